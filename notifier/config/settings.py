@@ -1,0 +1,229 @@
+"""Every configuration key. config.example.toml explains them."""
+
+from collections.abc import Mapping
+from datetime import time, timedelta
+from pathlib import Path
+from typing import Annotated, Literal, Self, get_args
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel, ConfigDict, Field, IPvAnyNetwork, SecretStr, model_validator
+
+from notifier.config.values import (
+    Address,
+    AnyCase,
+    BaseUrl,
+    Duration,
+    Folded,
+    Line,
+    LocalPath,
+    OneOrMany,
+    Origin,
+    Period,
+    TimeOfDay,
+    Zone,
+    is_loopback,
+)
+from notifier.text import fold
+
+Provider = Literal["none", "ses", "postmark", "mailgun", "sendgrid"]
+Security = Literal["starttls", "tls", "none"]
+Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+Port = Annotated[int, Field(ge=1, le=65535)]
+Positive = Annotated[int, Field(ge=1)]
+Count = Annotated[int, Field(ge=0)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+DEFAULT_HIDDEN = {"status": ["draft"], "draft": ["true"]}
+_NO_SECRET = SecretStr("")
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+
+
+class Newsletter(Section):
+    name: Annotated[Line, Field(min_length=1, max_length=100)]
+    base_url: BaseUrl
+    sender: Address = Field(alias="from")
+    reply_to: Address | None = None
+    postal_address: Line = ""
+    timezone: Zone = ZoneInfo("UTC")
+    description: Line = "A short email when a card ships or changes status."
+    consent: Line = ""
+    templates: LocalPath | None = None
+    archive: bool = True
+
+    @property
+    def consent_wording(self) -> str:
+        return self.consent or f"I want to get {self.name} by email. I can unsubscribe at any time."
+
+
+class Database(Section):
+    url: str = "sqlite:///notifier.db"
+    keep_deliveries: Period = timedelta(days=30)
+
+
+class Ledger(Section):
+    url: str = ""
+    query: str = ""
+    evidence_query: str = ""
+    watch: Annotated[list[Folded], OneOrMany, Field(min_length=1)] = ["status"]
+    hidden: dict[Folded, Annotated[list[Folded], OneOrMany]] = DEFAULT_HIDDEN
+    scan_every: Period = timedelta(minutes=1)
+    timeout: Period = timedelta(seconds=30)
+    url_pattern: str = ""
+    topic_separator: Annotated[str, Field(max_length=1)] = ","
+    labels: dict[Folded, Line] = {}
+    values: dict[Folded, dict[Folded, Line]] = {}
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if bool(self.url) != bool(self.query):
+            raise ValueError("set both url and query for your own ledger, or neither for the built-in one")
+        if self.evidence_query and not self.url:
+            raise ValueError("evidence_query needs url and query: the built-in ledger holds its own evidence")
+        if self.url_pattern and not self.url_pattern.startswith(("http://", "https://")):
+            raise ValueError('write url_pattern like "https://example.org/tools/{id}"')
+        return self
+
+    @property
+    def builtin(self) -> bool:
+        return not self.url
+
+    def label(self, field: str) -> str:
+        return self.labels.get(field) or field.replace("_", " ")
+
+    def value_label(self, field: str, value: str) -> str:
+        labels: Mapping[str, str] = self.values.get(field, {})
+        # SQLite and MySQL give 1 and 0 where PostgreSQL gives true and false.
+        alike = {"1": "true", "0": "false", "true": "1", "false": "0"}.get(fold(value), "")
+        return labels.get(fold(value)) or labels.get(alike) or value
+
+
+class Digest(Section):
+    review: Annotated[Literal["manual", "auto"], AnyCase] = "manual"
+    settle: Duration = timedelta(minutes=10)
+    max_wait: Duration = timedelta(hours=2)
+    auto_limit: Count = 25
+    max_items: Annotated[int, Field(ge=1, le=500)] = 12
+
+
+class Roundup(Section):
+    hour: TimeOfDay = time(8)
+    weekday: Annotated[Weekday, AnyCase] = "monday"
+
+    @property
+    def weekday_number(self) -> int:
+        return get_args(Weekday).index(self.weekday)
+
+
+class Signup(Section):
+    allowed_origins: Annotated[list[Origin], OneOrMany] = []
+    per_client_hour: Positive = 30
+    per_hour: Positive = 500
+
+
+class Smtp(Section):
+    host: Annotated[Line, Field(min_length=1)]
+    port: Port = 587
+    security: Annotated[Security, AnyCase] = "starttls"
+    username: str = ""
+    password: SecretStr = _NO_SECRET
+    ca_file: LocalPath | None = None
+    provider: Annotated[Provider, AnyCase] = "none"
+    ses_configuration_set: Line = ""
+    postmark_stream: Line = "broadcast"
+    connections: Annotated[int, Field(ge=1, le=256)] = 8
+    retry: Annotated[list[Duration], OneOrMany, Field(min_length=1)] = [
+        timedelta(minutes=minutes) for minutes in (1, 5, 30, 120, 360)
+    ]
+    lease: Period = timedelta(seconds=30)
+    timeout: Period = timedelta(seconds=60)
+    per_second: Count = 0
+    per_hour: Count = 0
+    per_day: Count = 0
+
+    @model_validator(mode="after")
+    def _credentials_stay_secret(self) -> Self:
+        if self.username and self.security == "none" and not is_loopback(self.host):
+            raise ValueError('the password would travel in clear text; set security to "starttls" or "tls"')
+        return self
+
+
+class Dkim(Section):
+    domain: Annotated[Folded, Field(pattern=r"^[A-Za-z0-9.-]+$")]
+    selector: Annotated[Folded, Field(pattern=r"^[A-Za-z0-9._-]+$")]
+    key_file: LocalPath
+
+
+class Bounces(Section):
+    return_path: Address | None = None
+    soft_limit: Annotated[int, Field(ge=2)] = 3
+    pause_at_bounces: Share = 0.05
+    pause_at_complaints: Share = 0.003
+    pause_after: Positive = 200
+
+    @model_validator(mode="after")
+    def _room_for_the_tag(self) -> Self:
+        if self.return_path and self.return_path.address.index("@") > 27:
+            raise ValueError("return_path may have 27 characters before the @, to leave room for its tag")
+        return self
+
+
+class Imap(Section):
+    host: Line
+    port: Port = 993
+    security: Annotated[Security, AnyCase] = "tls"
+    username: str
+    password: SecretStr = _NO_SECRET
+    ca_file: LocalPath | None = None
+    folder: str = "INBOX"
+    poll_every: Period = timedelta(minutes=5)
+
+    @model_validator(mode="after")
+    def _credentials_stay_secret(self) -> Self:
+        if self.security == "none" and not is_loopback(self.host):
+            raise ValueError('the password would travel in clear text; set security to "tls" or "starttls"')
+        return self
+
+
+class Hooks(Section):
+    username: str = "notifier"
+    password: SecretStr = _NO_SECRET
+    ses_topics: Annotated[list[str], OneOrMany] = []
+    mailgun_signing_key: SecretStr = _NO_SECRET
+    sendgrid_public_key: str = ""
+
+
+class Web(Section):
+    host: str = "127.0.0.1"
+    port: Port = 8000
+    trusted_proxies: Annotated[list[IPvAnyNetwork], OneOrMany] = []
+
+
+class Log(Section):
+    format: Annotated[Literal["plain", "json"], AnyCase] = "plain"
+    level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = "info"
+
+
+class Settings(Section):
+    newsletter: Newsletter
+    database: Database = Database()
+    ledger: Ledger = Ledger()
+    digest: Digest = Digest()
+    roundup: Roundup = Roundup()
+    signup: Signup = Signup()
+    smtp: Smtp
+    dkim: Dkim | None = None
+    bounces: Bounces = Bounces()
+    imap: Imap | None = None
+    hooks: Hooks = Hooks()
+    web: Web = Web()
+    log: Log = Log()
+
+    _folder: Path = Path()
+
+    @property
+    def folder(self) -> Path:
+        """Where relative paths start."""
+        return self._folder

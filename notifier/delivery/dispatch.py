@@ -1,0 +1,138 @@
+"""The sender's dealings with the database: one short transaction for every few mails."""
+
+import logging
+import secrets
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from notifier import problems
+from notifier.delivery import retries
+from notifier.delivery.gate import Cleared, Gate, Stopped
+from notifier.delivery.relay import Outcome
+from notifier.delivery.throttle import Throttle
+from notifier.digests import sending
+from notifier.outbox import leases
+from notifier.outbox.leases import Due, Result
+from notifier.problems import Cause
+from notifier.replies import Verdict, enhanced_status
+from notifier.site import Site, Tx
+from notifier.store.models import Delivery
+from notifier.store.vocabulary import DeliveryState, Feedback
+from notifier.subscribers import feedback
+
+log = logging.getLogger(__name__)
+
+HEARTBEAT = "sender_alive"
+_BOUNCES = {Verdict.DEAD: Feedback.DEAD, Verdict.SOFT: Feedback.SOFT}
+
+
+@dataclass(frozen=True)
+class Job:
+    due: Due
+    cleared: Cleared
+
+
+@dataclass(frozen=True)
+class Finished:
+    due: Due
+    result: Result
+    outcome: Outcome | None = None
+
+
+@dataclass
+class Turn:
+    jobs: list[Job] = field(default_factory=list)
+    stopped: list[Result] = field(default_factory=list)
+    # More is due, and the limit per second is all that holds it back.
+    throttled: bool = False
+
+
+class Dispatcher:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._holder = secrets.token_hex(8)
+        self._gate = Gate(site)
+        self._throttle = Throttle(site.settings.smtp)
+        self._last_heartbeat: datetime | None = None
+        self.on_hold = False
+
+    def turn(self, finished: Sequence[Finished], wanted: int, *, bulk: bool) -> Turn:
+        """Record results and lease the next mails in one commit: none starts before the last is safe."""
+        turn = Turn()
+        with self._site.write() as tx:
+            leases.record(tx, self._holder, [done.result for done in finished])
+            for done in finished:
+                if done.outcome and done.outcome.verdict in _BOUNCES:
+                    _record_bounce(tx, done.due, done.outcome)
+            if wanted and not self.on_hold:
+                self._take(tx, turn, wanted, bulk)
+        return turn
+
+    def still_cleared(self, job: Job) -> bool:
+        """Whether the lease, the reader's consent and the mail's content all still stand."""
+        with self._site.read() as tx:
+            self._gate.refresh(tx)
+            due = leases.still_held(tx, self._holder, job.due.id)
+            decision = due and self._gate.decide(tx, due)
+        return isinstance(decision, Cleared) and decision.content.key == job.cleared.content.key
+
+    def upkeep(self, in_flight: Collection[int]) -> None:
+        """Renew our leases, free those of dead senders, and notice a hold or a reason to brake."""
+        with self._site.write() as tx:
+            if in_flight:
+                leases.renew(tx, self._holder, in_flight)
+            if freed := leases.take_over_expired(tx):
+                log.warning("Took over %d deliveries from a sender that stopped answering", freed)
+            self.on_hold = problems.stands(tx, Cause.RESTORED)
+            if not self._last_heartbeat or abs(tx.now - self._last_heartbeat) > timedelta(seconds=15):
+                self._last_heartbeat = tx.now
+                tx.set_state(HEARTBEAT, tx.now.timestamp())
+
+    def apply_brake(self) -> None:
+        with self._site.read() as tx:
+            tripped = sending.check_brake(tx)
+        for digest_id, reason in tripped:
+            with self._site.write() as tx:
+                sending.brake(tx, digest_id, reason)
+
+    def others_hold_leases(self, ending_by: datetime) -> bool:
+        with self._site.read() as tx:
+            return leases.any_leased(tx, ending_by)
+
+    def set_problem(self, cause: Cause, message: str | None, about: str = "") -> None:
+        with self._site.write() as tx:
+            if message:
+                problems.report(tx, cause, message, about)
+            else:
+                problems.clear(tx, cause, about)
+
+    def _take(self, tx: Tx, turn: Turn, wanted: int, bulk: bool) -> None:
+        total, in_bulk = self._throttle.allowance(tx, wanted)
+        found = leases.due(tx, total, bulk=False) if total else []
+        if bulk and in_bulk > len(found):
+            found += leases.due(tx, in_bulk - len(found), bulk=True)
+        if self._throttle.brief and not found:
+            turn.throttled = bool(leases.due(tx, 1, bulk=False) or (bulk and leases.due(tx, 1, bulk=True)))
+        if not found:
+            return
+        self._gate.refresh(tx)
+        for due in found:
+            decision = self._gate.decide(tx, due)
+            if isinstance(decision, Stopped):
+                reason = None if decision.state is DeliveryState.HELD else decision.reason
+                turn.stopped.append(retries.untried(due, decision.state, tx.now, reason))
+            else:
+                turn.jobs.append(Job(due, decision))
+        leases.lease(tx, self._holder, [due.id for due in found])
+        leases.record(tx, self._holder, turn.stopped)
+        self._throttle.spend(tx, len(turn.jobs))
+
+
+def _record_bounce(tx: Tx, due: Due, outcome: Outcome) -> None:
+    delivery = tx.get(Delivery, due.id)
+    if delivery and delivery.recipient:  # unless they were erased meanwhile
+        kind = _BOUNCES[outcome.verdict]
+        report = feedback.Report(kind, due.recipient, enhanced_status(outcome.reason), outcome.reason)
+        event = f"relay {due.token} {secrets.token_hex(4)}"
+        feedback.record(tx, report, tx.site.keys.address_key(due.recipient), delivery, "relay", event)

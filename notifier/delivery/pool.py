@@ -1,0 +1,81 @@
+"""The sender's connections, and how many of them to use while the relay has trouble."""
+
+import asyncio
+import time
+
+from notifier.config import Settings
+from notifier.delivery.relay import Connection, tls_context
+
+# Seconds to wait after each fault in a row. The last repeats.
+_BACKOFF = (0, 0.2, 1, 2, 5, 15, 30, 60)
+_FAULTS_BEFORE_HOLD = 3
+_KEEP_OPEN = 5
+_WIDEN_EVERY = 1
+
+
+class Pool:
+    """Starts with one connection, so that a wrong password is tried once and not once per connection."""
+
+    def __init__(self, settings: Settings) -> None:
+        smtp = settings.smtp
+        tls = None if smtp.security == "none" else tls_context(smtp.ca_file, "smtp.ca_file")
+        self._idle = [Connection(settings, tls) for _ in range(smtp.connections)]
+        self._size = smtp.connections
+        self._width = 1
+        self._proven = False
+        self._faults = 0
+        self._rest_until = self._narrowed_at = self._used_at = 0.0
+
+    @property
+    def busy(self) -> int:
+        return self._size - len(self._idle)
+
+    @property
+    def resting(self) -> bool:
+        return time.monotonic() < self._rest_until
+
+    @property
+    def held(self) -> bool:
+        """Whether the relay has refused us often enough to call it a fault rather than a hiccup."""
+        return self._faults >= _FAULTS_BEFORE_HOLD
+
+    def free(self) -> int:
+        return 0 if self.resting else max(0, self._width - self.busy)
+
+    def take(self) -> Connection:
+        return self._idle.pop()
+
+    def give_back(self, connection: Connection) -> None:
+        # Open ones are taken first.
+        self._idle.insert(len(self._idle) if connection.is_open else 0, connection)
+        self._used_at = time.monotonic()
+
+    def note_progress(self) -> None:
+        """The relay accepted a sender, so it works."""
+        now = time.monotonic()
+        if not self._proven:
+            self._proven, self._width = True, self._size
+        elif self._width < self._size and now - self._narrowed_at > _WIDEN_EVERY:
+            self._width, self._narrowed_at = self._width + 1, now
+
+    def note_success(self) -> None:
+        self._faults = 0
+
+    def note_fault(self) -> None:
+        """Call before `give_back`. Some relays allow few connections, so a fault first narrows the pool."""
+        now = time.monotonic()
+        if self._width > 1 or self.busy > 1:
+            self._width, self._narrowed_at = max(1, min(self._width - 1, self.busy)), now
+            return
+        self._rest_until = now + _BACKOFF[min(self._faults, len(_BACKOFF) - 1)]
+        self._faults += 1
+        self._narrowed_at = now
+
+    async def close_if_unused(self) -> None:
+        if not self.busy and time.monotonic() - self._used_at > _KEEP_OPEN:
+            await self.close()
+
+    async def close(self) -> None:
+        await asyncio.gather(*(connection.close() for connection in self._idle if connection.is_open))
+        if not self._faults:
+            self._proven, self._width = False, 1

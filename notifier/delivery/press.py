@@ -1,0 +1,50 @@
+"""Makes the bytes of each mail, rendering the same content only once."""
+
+from collections import OrderedDict
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from notifier.delivery.gate import Cleared
+from notifier.digests.compose import Content
+from notifier.mail.mime import Header, Message
+from notifier.outbox.leases import Due
+from notifier.site import Site
+
+# About 40 MB of ordinary mails.
+_REMEMBERED = 4000
+
+
+@dataclass(frozen=True)
+class Envelope:
+    sender: str
+    recipient: str
+    headers: list[Header]
+    body: bytes
+
+
+class Press:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._messages: OrderedDict[Hashable, Message] = OrderedDict()
+
+    def forget(self) -> None:
+        """So that an edited template takes effect."""
+        self._messages.clear()
+
+    def envelope(self, due: Due, cleared: Cleared) -> Envelope:
+        """Raises TemplateError if the mail cannot be made."""
+        site, message = self._site, self._message(cleared.content)
+        sender = site.settings.newsletter.sender.address
+        if return_path := site.settings.bounces.return_path:
+            sender = return_path.address.replace("@", f"+{site.keys.return_tag(due.token)}@")
+        headers = message.headers(due.recipient, due.token, cleared.tokens, site.clock())
+        return Envelope(sender, due.recipient, headers, message.body(cleared.tokens))
+
+    def _message(self, content: Content) -> Message:
+        message = self._messages.get(content.key)
+        if message is None:
+            rendered = self._site.templates.render(content.kind, content.context)
+            message = self._messages[content.key] = Message(rendered, self._site.settings, self._site.links)
+            if len(self._messages) > _REMEMBERED:
+                self._messages.popitem(last=False)
+        return message

@@ -1,0 +1,50 @@
+"""What becomes of a delivery after the relay has answered. Pure, but for the jitter."""
+
+import random
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from notifier.delivery.relay import Outcome
+from notifier.outbox.leases import Due, Result
+from notifier.replies import Verdict
+from notifier.store.vocabulary import DeliveryState
+from notifier.subscribers.feedback import clean_reason
+
+GIVE_UP_AFTER = timedelta(days=4)
+MOST_UNCERTAIN_RETRIES = 2
+_LEAST_REPEATED = timedelta(seconds=1)
+
+
+def delay(schedule: Sequence[timedelta], attempts: int) -> timedelta | None:
+    """The wait after this many attempts, or None to give up.
+
+    Giving up goes by the waits that add up, not by the calendar, so time spent held does not count.
+    """
+    repeats, repeated = max(0, attempts - len(schedule)), max(schedule[-1], _LEAST_REPEATED)
+    if sum(schedule[:attempts], repeats * repeated) > GIVE_UP_AFTER:
+        return None
+    return repeated if repeats else schedule[attempts - 1]
+
+
+def untried(due: Due, state: DeliveryState, at: datetime, reason: str | None = None) -> Result:
+    """A result that uses up no attempt."""
+    return Result(due.id, state, at, due.attempts, due.uncertain, reason)
+
+
+def result(
+    due: Due, outcome: Outcome, carried: str | None, schedule: Sequence[timedelta], now: datetime
+) -> Result:
+    attempts = due.attempts + 1
+    if outcome.verdict is Verdict.SENT:
+        return Result(due.id, DeliveryState.SENT, now, attempts, due.uncertain, carried=carried)
+    reason = clean_reason(outcome.reason)
+    if outcome.verdict is Verdict.FAULT:
+        # To the back of the queue, in case it is this mail that the relay chokes on.
+        return untried(due, DeliveryState.WAITING, now, reason)
+    unsure = outcome.verdict is Verdict.UNCERTAIN
+    uncertain, wait = due.uncertain + unsure, delay(schedule, attempts)
+    again = outcome.verdict is Verdict.RETRY or (unsure and uncertain <= MOST_UNCERTAIN_RETRIES)
+    state, due_at = DeliveryState.FAILED, now
+    if again and wait is not None:
+        state, due_at = DeliveryState.WAITING, now + wait * random.uniform(0.8, 1)
+    return Result(due.id, state, due_at, attempts, uncertain, reason, carried=carried if unsure else None)

@@ -1,0 +1,247 @@
+"""The sender: keeps every connection busy, and records each result before that connection goes on.
+
+Database calls run on the event loop's own thread. They are short, and threads would cost more than
+they save.
+"""
+
+import asyncio
+import logging
+import sys
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from sqlalchemy.exc import SQLAlchemyError
+
+from notifier.delivery import retries
+from notifier.delivery.dispatch import Dispatcher, Finished, Job
+from notifier.delivery.pool import Pool
+from notifier.delivery.press import Press
+from notifier.delivery.relay import Connection, Outcome, check_links_can_work
+from notifier.errors import NotifierError
+from notifier.mail.mime import assemble
+from notifier.mail.render import TemplateError
+from notifier.problems import Cause
+from notifier.replies import Stage, Verdict
+from notifier.site import Site
+from notifier.store.engine import cause
+from notifier.store.vocabulary import FINISHED, DeliveryState
+from notifier.subscribers.feedback import clean_reason
+
+log = logging.getLogger(__name__)
+
+_POLL = 0.2
+# A mail that reaches its last step later than this after the gate passes the gate again.
+_FRESH_FOR = 0.15
+_GRACE_AT_STOP = 15
+_DATABASE_PATIENCE = 20
+_BROKEN_TEMPLATE_WAIT = timedelta(seconds=30)
+_BRAKE_EVERY = 5
+
+
+@dataclass
+class Tally:
+    """What a run did: deliveries by their new state, and what keeps mail from going."""
+
+    states: Counter[DeliveryState] = field(default_factory=Counter)
+    troubles: dict[tuple[Cause, str], str] = field(default_factory=dict)
+
+    @property
+    def finished(self) -> int:
+        return sum(self.states[state] for state in FINISHED)
+
+
+class Sender:
+    def __init__(self, site: Site, stop: threading.Event | None = None, *, bulk: bool = True) -> None:
+        check_links_can_work(site.settings)
+        self.tally = Tally()
+        self._site, self._bulk, self._stop = site, bulk, stop or threading.Event()
+        self._dispatcher, self._press, self._pool = Dispatcher(site), Press(site), Pool(site.settings)
+        self._finished: list[Finished] = []
+        self._tasks: dict[asyncio.Task[None], int] = {}
+        self._wake = asyncio.Event()
+        # What we have last stored for each trouble. None is stored as "no such problem".
+        self._stored: dict[tuple[Cause, str], str | None] = {}
+        self._to_store: dict[tuple[Cause, str], str | None] = {}
+        self._next_upkeep = self._next_brake = self._bulk_resumes = 0.0
+        self._bounces_since_brake = 0
+
+    def run(self, *, until_idle: bool, progress: Callable[[int], None] = lambda _: None) -> Tally:
+        """Send until stopped, or with `until_idle` until nothing more can go now."""
+        if sys.platform == "win32":
+            asyncio.run(self._run(until_idle, progress))
+        else:
+            import uvloop
+
+            uvloop.run(self._run(until_idle, progress))
+        return self.tally
+
+    async def _run(self, until_idle: bool, progress: Callable[[int], None]) -> None:
+        lease = self._site.settings.smtp.lease
+        # A lease that ends by then was not renewed, so its sender may be dead: wait and see.
+        orphans_by, wait_until = self._site.clock() + lease, time.monotonic() + lease.total_seconds() + 1
+        failing_since, reported = None, self.tally.finished
+        self._wake = asyncio.Event()
+        try:
+            while not self._stop.is_set():
+                try:
+                    more = self._step()
+                    progress(self.tally.finished - reported)
+                    reported = self.tally.finished
+                    if until_idle and not more and self._is_done(orphans_by, wait_until):
+                        break
+                    failing_since = None
+                except SQLAlchemyError as error:
+                    failing_since = failing_since or time.monotonic()
+                    log.warning("Sending waits for the database: %s", cause(error))
+                    if until_idle and time.monotonic() - failing_since > _DATABASE_PATIENCE:
+                        raise
+                    await asyncio.sleep(1)
+                    continue
+                await self._pause(more)
+        finally:
+            await self._wind_down()
+
+    def _step(self) -> bool:
+        """Returns whether more is known to be due."""
+        self._keep_up()
+        wanted, bulk = self._pool.free(), self._bulk and time.monotonic() >= self._bulk_resumes
+        if not (wanted or self._finished):
+            return False
+        turn = self._dispatcher.turn(self._finished, wanted, bulk=bulk)
+        recorded, self._finished = self._finished, []
+        self.tally.states.update(
+            [*(done.result.state for done in recorded), *(stop.state for stop in turn.stopped)]
+        )
+        for job in turn.jobs:
+            task = asyncio.create_task(self._deliver(self._pool.take(), job, time.monotonic()))
+            self._tasks[task] = job.due.id
+            task.add_done_callback(self._reap)
+        if turn.stopped:
+            self._wake.set()
+        return bool(turn.stopped or turn.throttled)
+
+    def _keep_up(self) -> None:
+        now = time.monotonic()
+        if now >= self._next_upkeep:
+            self._dispatcher.upkeep([*self._tasks.values(), *(done.due.id for done in self._finished)])
+            self._next_upkeep = now + min(1, self._site.settings.smtp.lease.total_seconds() / 3)
+        if self._bulk and (now >= self._next_brake or self._bounces_since_brake >= 10):
+            self._dispatcher.apply_brake()
+            self._next_brake, self._bounces_since_brake = now + _BRAKE_EVERY, 0
+        for key, message in list(self._to_store.items()):
+            self._dispatcher.set_problem(key[0], message, key[1])
+            self._stored[key] = self._to_store.pop(key)
+
+    def _is_done(self, orphans_by: datetime, wait_until: float) -> bool:
+        if self._tasks or self._finished or self._to_store:
+            return False
+        if self._pool.held or self._dispatcher.on_hold:
+            return True
+        if self._pool.resting:
+            return False
+        if self._bulk and time.monotonic() < wait_until and self._dispatcher.others_hold_leases(orphans_by):
+            return False
+        # The other sender may have finished, or left its mail to us, since the last turn.
+        return not (self._step() or self._tasks)
+
+    async def _pause(self, more: bool) -> None:
+        if not (self._tasks or more):
+            self._press.forget()
+            await self._pool.close_if_unused()
+        timer = asyncio.get_running_loop().call_later(0.02 if more else _POLL, self._wake.set)
+        await asyncio.sleep(0)
+        await self._wake.wait()
+        timer.cancel()
+        self._wake.clear()
+
+    async def _deliver(self, connection: Connection, job: Job, cleared_at: float) -> None:
+        def go_on() -> bool:
+            self._pool.note_progress()
+            try:
+                return time.monotonic() - cleared_at < _FRESH_FOR or self._dispatcher.still_cleared(job)
+            except SQLAlchemyError:
+                return False
+
+        due, outcome, wait = job.due, None, timedelta()
+        connection.stage = Stage.CONNECT
+        try:
+            envelope = self._press.envelope(due, job.cleared)
+            self._set_trouble(Cause.TEMPLATE, job.cleared.content.kind, None)
+            data = assemble(envelope.headers, envelope.body)
+            outcome = await connection.send(envelope.sender, envelope.recipient, data, go_on)
+        except TemplateError as error:
+            self._set_trouble(Cause.TEMPLATE, job.cleared.content.kind, str(error))
+            if due.bulk:
+                self._bulk_resumes = time.monotonic() + _BROKEN_TEMPLATE_WAIT.total_seconds()
+            else:
+                wait = _BROKEN_TEMPLATE_WAIT
+        except asyncio.CancelledError:
+            outcome = connection.failure(NotifierError("the sender was stopped"))
+        finally:
+            self._finish(connection, job, outcome, wait)
+
+    def _finish(self, connection: Connection, job: Job, outcome: Outcome | None, wait: timedelta) -> None:
+        now, smtp = self._site.clock(), self._site.settings.smtp
+        if outcome is None:
+            result = retries.untried(job.due, DeliveryState.WAITING, now + wait)
+        else:
+            result = retries.result(job.due, outcome, job.cleared.content.carried, smtp.retry, now)
+            if outcome.verdict is Verdict.SENT and smtp.provider == "ses":
+                # SES replaces our Message-ID, and its reports name the one in its reply.
+                result = result._replace(relay_id=clean_reason(outcome.reason).rpartition(" ")[2])
+            self._judge_relay(outcome)
+        self._finished.append(Finished(job.due, result, outcome))
+        self._pool.give_back(connection)
+
+    def _judge_relay(self, outcome: Outcome) -> None:
+        if outcome.verdict is Verdict.FAULT:
+            self._pool.note_fault()
+            if self._pool.held:
+                advice = (
+                    "Check the [smtp] settings and the relay. Nothing is lost: sending resumes by itself."
+                )
+                self._set_trouble(
+                    Cause.RELAY, "", f"The relay failed, {clean_reason(outcome.reason)}. {advice}"
+                )
+            return
+        self._pool.note_success()
+        self._set_trouble(Cause.RELAY, "", None)
+        self._bounces_since_brake += outcome.verdict is Verdict.DEAD
+
+    def _set_trouble(self, trouble: Cause, about: str, message: str | None) -> None:
+        key = (trouble, about)
+        if message:
+            self.tally.troubles[key] = message
+        else:
+            self.tally.troubles.pop(key, None)
+        if self._to_store.get(key, self._stored.get(key, "")) != message:
+            self._to_store[key] = message
+
+    def _reap(self, task: asyncio.Task[None]) -> None:
+        del self._tasks[task]
+        self._wake.set()
+        if not task.cancelled() and (error := task.exception()):
+            log.error("A delivery failed unexpectedly", exc_info=error)
+            self.tally.troubles[Cause.TEMPLATE, "unexpected"] = f"A mail could not be made: {error!r}."
+            self._stop.set()
+
+    async def _wind_down(self) -> None:
+        """Let mail in flight finish and record it. What cannot be recorded is freed when its lease ends."""
+        deadline = time.monotonic() + _GRACE_AT_STOP
+        while self._tasks or self._finished:
+            if time.monotonic() > deadline:
+                for task in self._tasks:
+                    task.cancel()
+            if self._tasks:
+                await asyncio.wait(self._tasks, timeout=_POLL)
+            finished, self._finished = self._finished, []
+            with suppress(SQLAlchemyError):
+                self._keep_up()
+                self._dispatcher.turn(finished, 0, bulk=False)
+                self.tally.states.update(done.result.state for done in finished)
+        await self._pool.close()

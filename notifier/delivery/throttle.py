@@ -1,0 +1,39 @@
+"""The relay's rate limits, which hold across processes and restarts."""
+
+from datetime import timedelta
+
+from notifier import limits
+from notifier.config.settings import Smtp
+from notifier.limits import Limit
+from notifier.site import Tx
+
+_SECOND = timedelta(seconds=1)
+
+
+class Throttle:
+    def __init__(self, smtp: Smtp) -> None:
+        windows = (
+            (smtp.per_second, _SECOND),
+            (smtp.per_hour, timedelta(hours=1)),
+            (smtp.per_day, timedelta(days=1)),
+        )
+        self._limits = [Limit("relay", most, window) for most, window in windows if most]
+        # True if the last allowance was cut by a limit that frees up within a second.
+        self.brief = False
+
+    def allowance(self, tx: Tx, wanted: int) -> tuple[int, int]:
+        """How many mails may go now, and how many of them may be bulk."""
+        rooms = [(limit, limits.room(tx, limit)) for limit in self._limits]
+        total = min([wanted, *(room for _, room in rooms)])
+        lasting = min([wanted, *(room - _reserve(limit) for limit, room in rooms if limit.window > _SECOND)])
+        self.brief = total < wanted and lasting > 0
+        return total, max(0, min(total, lasting))
+
+    def spend(self, tx: Tx, amount: int) -> None:
+        for limit in self._limits if amount else ():
+            limits.spend(tx, limit, amount)
+
+
+def _reserve(limit: Limit) -> int:
+    """The part of an hour's or a day's limit that is kept for confirmations: a tenth."""
+    return min(limit.most - 1, max(1, limit.most // 10))

@@ -1,0 +1,1 @@
+"""From the draft to queued mail: review, approval, release, roundups and corrections."""

@@ -1,0 +1,117 @@
+"""Chooses what one reader's digest or roundup says. Previews and real mail both come from here."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from notifier.cards import Change
+from notifier.digests.editions import Edition
+from notifier.follows import EVERYTHING, Follows
+from notifier.mail import markdown
+from notifier.mail.entries import Entry, preheader_for, subject_for
+from notifier.mail.render import Rendered
+from notifier.site import Site, Tx
+from notifier.store.vocabulary import DigestState, Kind
+from notifier.text import fold
+
+
+@dataclass(frozen=True)
+class Content:
+    """All that a mail's templates are given."""
+
+    kind: Kind
+    context: dict[str, Any]
+
+    @cached_property
+    def key(self) -> bytes:
+        """Equal for contents that give the same mail."""
+        return hashlib.sha256(repr((str(self.kind), self.context)).encode(errors="replace")).digest()
+
+    @cached_property
+    def carried(self) -> str | None:
+        """The items and corrections in the mail, in the form that `deliveries.carried` keeps."""
+        entries: Sequence[Entry] = self.context.get("items", ())
+        marks = [f"i{item_id}" for entry in entries for item_id in entry.item_ids]
+        marks += [f"c{notice.id}" for entry in entries for notice in entry.notices]
+        return f",{','.join(marks)}," if marks else None
+
+
+def digest(site: Site, edition: Edition, follows: Follows = EVERYTHING) -> Content | None:
+    """None if there is nothing in it for this reader."""
+    entries = _matching(edition.entries, follows)
+    if not (entries or (edition.letter and follows.gets_letters)):
+        return None
+    own_subject = edition.own_subject if len(entries) == len(edition.entries) else ""
+    web_url = site.links.url(
+        f"/archive/{edition.id}" if site.settings.newsletter.archive else _unlisted(site, edition.id)
+    )
+    return Content(Kind.DIGEST, _context(site, entries, follows, own_subject, edition.intro, web_url))
+
+
+def roundup(site: Site, editions: Sequence[Edition], follows: Follows, cadence: str) -> Content | None:
+    kept = [edition for edition in editions if edition.state != DigestState.CANCELLED]
+    entries = merge(entry for edition in kept for entry in _matching(edition.entries, follows))
+    if not entries:
+        return None
+    span = f"{editions[0].release}-{editions[-1].release}"
+    web_url = site.links.url(f"/roundup/{span}/{site.keys.sign('roundup', span)}")
+    return Content(Kind.ROUNDUP, {**_context(site, entries, follows, "", "", web_url), "cadence": cadence})
+
+
+def preview(tx: Tx, edition: Edition, follows: Follows = EVERYTHING) -> Rendered | None:
+    content = digest(tx.site, edition, follows)
+    return tx.site.templates.render(content.kind, content.context) if content else None
+
+
+def merge(entries: Iterable[Entry]) -> list[Entry]:
+    """One entry per card: its latest text, with every step that its fields took."""
+    merged: dict[str, Entry] = {}
+    for entry in entries:
+        earlier = merged.get(entry.news.card_id)
+        merged[entry.news.card_id] = _followed_by(earlier, entry) if earlier else entry
+    return list(merged.values())
+
+
+def _unlisted(site: Site, digest_id: int) -> str:
+    # With the archive off, only those who were mailed can reach the rest. The link is the same for all.
+    return f"/archive/{digest_id}/{site.keys.sign('digest', str(digest_id))}"
+
+
+def _matching(entries: Sequence[Entry], follows: Follows) -> Sequence[Entry]:
+    if follows.everything:
+        return entries
+    return [entry for entry in entries if follows.matches(entry.news.card_id, entry.news.topics)]
+
+
+def _context(
+    site: Site, entries: Sequence[Entry], follows: Follows, subject: str, intro: str, web_url: str
+) -> dict[str, Any]:
+    news, most = [entry.news for entry in entries], site.settings.digest.max_items
+    return {
+        "headline": subject
+        or subject_for(news, site.settings.ledger.watch[0])
+        or site.settings.newsletter.name,
+        "preheader": preheader_for(news, markdown.to_text(intro)),
+        "intro": intro,
+        "items": tuple(entries[:most]),
+        "more": max(0, len(entries) - most),
+        "web_url": web_url,
+        "follows_everything": follows.everything,
+    }
+
+
+def _followed_by(earlier: Entry, later: Entry) -> Entry:
+    changes: dict[str, Change] = {change.field: change for change in earlier.news.changes}
+    for change in later.news.changes:
+        if before := changes.get(change.field):
+            # A dismissed step lies between them if the later change starts elsewhere.
+            joined = fold(before.path[-1]) == fold(change.path[0])
+            change = replace(change, old=before.old, path=(*before.path, *change.path[joined:]))
+        changes[change.field] = change
+    notes = dict.fromkeys(filter(None, [earlier.news.note, later.news.note]))
+    news = replace(
+        later.news, kind=earlier.news.kind, changes=tuple(changes.values()), note="\n\n".join(notes)
+    )
+    return Entry(news, later.link, earlier.item_ids + later.item_ids, earlier.notices + later.notices)

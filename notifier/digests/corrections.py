@@ -1,0 +1,77 @@
+"""Correcting or withdrawing a released item, and mailing that to those who got it."""
+
+from sqlalchemy import exists, func, select
+
+from notifier import audit
+from notifier.digests import editions
+from notifier.digests.compose import Content
+from notifier.digests.editing import LIMITS
+from notifier.errors import Conflict, InvalidInput, NotFound
+from notifier.outbox import queue
+from notifier.outbox.queue import BulkMail
+from notifier.site import Tx
+from notifier.store.models import Correction, Delivery, Digest, Item, Subscriber
+from notifier.store.vocabulary import DeliveryState, Kind
+from notifier.text import many_lines
+
+
+def correct(
+    tx: Tx, digest_id: int, card_id: str, note: str, *, withdraw: bool = False, mail: bool = False
+) -> Correction:
+    tx.lock_editorial()
+    released = select(Item).join(Digest).where(Digest.id == digest_id, Digest.release.is_not(None))
+    item = tx.scalar(released.where(Item.card_id == card_id))
+    if item is None:
+        raise NotFound(f'Digest {digest_id} has no released item for the card "{card_id}".')
+    note = many_lines(note)
+    if not 0 < len(note) <= LIMITS["note"]:
+        raise InvalidInput(f"Say what was wrong, in at most {LIMITS['note']:,} characters.", "note")
+    for earlier in tx.scalars(select(Correction).where(Correction.item_id == item.id)):
+        if earlier.withdrawn or (earlier.note == note and not withdraw):
+            raise Conflict(
+                f"That item {'is withdrawn' if earlier.withdrawn else 'has this correction'} already."
+            )
+    if mail and not editions.entries(tx, Item.id == item.id)[0][1]:
+        raise Conflict(
+            "That card is not public now, so no mail may name it. Save the note without mailing it."
+        )
+    correction = Correction(
+        item_id=item.id, withdrawn=withdraw, note=note, at=tx.now, mailed=mail, cursor=0 if mail else None
+    )
+    tx.add(correction)
+    tx.content_moved()
+    audit.record(tx, "item withdrawn" if withdraw else "item corrected", f"digest {digest_id}", card_id)
+    return correction
+
+
+def queue_batch(tx: Tx) -> int:
+    """Go through the next subscribers for a correction that is to be mailed. Returns 0 when none is due."""
+    unfinished = select(Correction).where(Correction.cursor.is_not(None)).order_by(Correction.id)
+    correction = tx.scalar(unfinished.limit(1).with_for_update())
+    if correction is None:
+        return 0
+    start = correction.cursor or 0
+    end = start + queue.BATCH
+    theirs = Delivery.subscriber_id.between(start + 1, end)
+    # A mail on its way out may hold the uncorrected item. Wait until we know.
+    if tx.scalar(select(exists().where(theirs, Delivery.state == DeliveryState.LEASED))):
+        return 0
+    got_it = select(Delivery.subscriber_id).where(
+        theirs,
+        Delivery.carried.contains(f",i{correction.item_id},"),
+        ~Delivery.carried.contains(f",c{correction.id},"),
+    )
+    readers = tx.execute(select(Subscriber.email, Subscriber.id).where(Subscriber.id.in_(got_it)))
+    about = {"correction": correction.id}
+    queue.add_bulk(tx, [BulkMail(Kind.CORRECTION, email, reader, about=about) for email, reader in readers])
+    correction.cursor = end if end < (tx.scalar(select(func.max(Subscriber.id))) or 0) else None
+    return 1
+
+
+def content(tx: Tx, correction_id: int) -> Content | None:
+    """None while the card is not public."""
+    [(_, entry)] = editions.entries(tx, Item.id == tx.get_one(Correction, correction_id).item_id)
+    if entry is None:
+        return None
+    notice = next(notice for notice in entry.notices if notice.id == correction_id)
+    return Content(Kind.CORRECTION, {"item": entry, "notice": notice})

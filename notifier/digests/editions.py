@@ -1,0 +1,111 @@
+"""A digest as it may be shown now: the one place where hidden and withdrawn items drop out."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, select
+
+from notifier.cards import News
+from notifier.digests import draft as drafts
+from notifier.errors import NotFound
+from notifier.links import card_route
+from notifier.mail.entries import Entry, Notice, subject_for
+from notifier.site import Tx
+from notifier.store.models import Card, Correction, Digest, Item
+
+
+@dataclass(frozen=True)
+class Edition:
+    id: int
+    state: str
+    release: int | None
+    released_at: datetime | None
+    # The editor's own; blank once an item has dropped, since they may name it.
+    own_subject: str
+    intro: str
+    subject: str
+    # Public and not withdrawn.
+    entries: Sequence[Entry]
+    withdrawn: Sequence[Entry] = ()
+    letter: bool = False
+
+    @property
+    def empty(self) -> bool:
+        return not (self.entries or self.withdrawn or self.letter)
+
+
+def of_draft(tx: Tx, draft: drafts.Draft) -> Edition:
+    entries = [_entry_for(tx, item.news) for item in draft.items]
+    letter = bool(draft.intro) and not entries
+    return Edition(
+        draft.id, "draft", None, None, draft.own_subject, draft.intro, draft.subject, entries, (), letter
+    )
+
+
+def sample(tx: Tx) -> Edition:
+    """Real public cards, shown as if they were new."""
+    ledger = tx.settings.ledger
+    fullest = select(Card).where(Card.public).order_by(Card.summary == "", Card.search)
+    news = [drafts.item_for(card, None, ledger, as_new=True).news for card in tx.scalars(fullest.limit(3))]
+    if not news:
+        raise NotFound("There is no public card to make a sample from. Run `notifier scan` first.")
+    entries = [_entry_for(tx, item) for item in news]
+    return Edition(0, "draft", None, None, "", "", subject_for(news, ledger.watch[0]), entries)
+
+
+def of_digest(tx: Tx, digest: Digest) -> Edition:
+    return of_draft(tx, drafts.load(tx)) if digest.state == "draft" else of_digests(tx, [digest])[0]
+
+
+def of_releases(tx: Tx, first: int, last: int) -> list[Edition]:
+    released = select(Digest).where(Digest.release.between(first, last)).order_by(Digest.release)
+    return of_digests(tx, tx.scalars(released).all())
+
+
+def of_digests(tx: Tx, digests: Sequence[Digest]) -> list[Edition]:
+    items = defaultdict(list)
+    for item, entry in entries(tx, Item.digest_id.in_([digest.id for digest in digests])):
+        items[item.digest_id].append(entry)
+    return [_edition(tx, digest, items[digest.id]) for digest in digests]
+
+
+def entries(tx: Tx, which: ColumnElement[bool]) -> list[tuple[Item, Entry | None]]:
+    """Items with their corrections. The entry is None where the card is not public."""
+    notices = defaultdict(list)
+    for row in tx.scalars(select(Correction).join(Item).where(which).order_by(Correction.id)):
+        notices[row.item_id].append(Notice(row.id, row.at, row.note, row.withdrawn))
+    found = select(Item, Card.public).outerjoin(Card, Card.id == Item.card_id).where(which)
+    return [
+        (item, _entry_of(tx, item, notices[item.id]) if public else None)
+        for item, public in tx.execute(found.order_by(Item.digest_id, Item.position))
+    ]
+
+
+def _entry_of(tx: Tx, item: Item, notices: Sequence[Notice]) -> Entry:
+    entry = _entry_for(tx, News.load(item.news))
+    return replace(entry, item_ids=(item.id,), notices=tuple(notices), uid=item.uid)
+
+
+def _entry_for(tx: Tx, news: News) -> Entry:
+    return Entry(news, news.url or tx.site.links.url(card_route(news.card_id)))
+
+
+def _edition(tx: Tx, digest: Digest, found: Sequence[Entry | None]) -> Edition:
+    standing = [entry for entry in found if entry and not entry.withdrawn]
+    withdrawn = [entry for entry in found if entry and entry.withdrawn]
+    subject, intro = (digest.subject, digest.intro) if len(standing) == len(found) else ("", "")
+    made = subject_for([entry.news for entry in standing], tx.settings.ledger.watch[0])
+    return Edition(
+        id=digest.id,
+        state=digest.state,
+        release=digest.release,
+        released_at=digest.released_at,
+        own_subject=subject,
+        intro=intro,
+        subject=subject or made or ("Withdrawn" if withdrawn else ""),
+        entries=standing,
+        withdrawn=withdrawn,
+        letter=not found,
+    )

@@ -1,0 +1,130 @@
+"""Steering a released digest: pause, resume, cancel, retry, and the brake that pauses it by itself."""
+
+from sqlalchemy import and_, exists, func, select
+
+from notifier import audit, problems
+from notifier.digests import approval, fanout
+from notifier.errors import Conflict
+from notifier.follows import Cadence
+from notifier.outbox import queue
+from notifier.outbox.counts import counts
+from notifier.problems import Cause
+from notifier.site import Tx
+from notifier.store.models import Bounce, Delivery, Digest
+from notifier.store.vocabulary import OPEN, DeliveryState, DigestState, Feedback
+from notifier.text import count
+
+
+def pause(tx: Tx, digest_id: int, reason: str = "") -> None:
+    digest = _in_state(tx, digest_id, "paused", DigestState.SENDING)
+    _set(tx, digest, DigestState.PAUSED, "paused", reason or f"Paused by {tx.actor}.")
+
+
+def resume(tx: Tx, digest_id: int) -> None:
+    digest = _in_state(tx, digest_id, "resumed", DigestState.PAUSED)
+    digest.forgiven = _trouble(tx, digest)
+    _set(tx, digest, DigestState.SENDING, "resumed")
+
+
+def cancel(tx: Tx, digest_id: int) -> None:
+    """Before release the digest returns to the draft. After it, what is unsent stays so."""
+    digest = _in_state(
+        tx, digest_id, "cancelled", DigestState.APPROVED, DigestState.SENDING, DigestState.PAUSED
+    )
+    if digest.state == DigestState.APPROVED:
+        approval.take_back(tx, digest_id)
+    else:
+        _set(tx, digest, DigestState.CANCELLED, "cancelled", f"Cancelled by {tx.actor}.")
+
+
+def retry_failures(tx: Tx, digest_id: int | None) -> int:
+    """Of one digest, or with None of the mail that belongs to none. Consent is checked again as ever."""
+    digest = None
+    if digest_id is not None:
+        digest = _in_state(
+            tx, digest_id, "retried", DigestState.SENDING, DigestState.PAUSED, DigestState.SENT
+        )
+    failed = and_(Delivery.digest_id == digest_id, Delivery.state == DeliveryState.FAILED)
+    total = 0
+    while moved := queue.move_batch(tx, failed, DeliveryState.WAITING, attempts=0, uncertain=0):
+        total += moved
+    if digest and total and digest.state == DigestState.SENT:
+        digest.state, digest.forgiven = DigestState.SENDING, _trouble(tx, digest)
+    audit.record(tx, "failures retried", f"digest {digest_id}" if digest else "", count(total, "mail"))
+    return total
+
+
+def sweep_batch(tx: Tx) -> int:
+    """Let the deliveries of resumed and cancelled digests follow. Returns how many moved."""
+    cancelled = select(Digest.id).where(Digest.state == DigestState.CANCELLED)
+    unsent = Delivery.state.in_([DeliveryState.WAITING, DeliveryState.HELD])
+    reason = "The digest was cancelled"
+    moved = queue.move_batch(
+        tx, and_(Delivery.digest_id.in_(cancelled), unsent), DeliveryState.CANCELLED, reason=reason
+    )
+    held = Delivery.state == DeliveryState.HELD
+    if tx.scalar(select(exists().where(Digest.state == DigestState.PAUSED))):
+        running = select(Digest.id).where(Digest.state.in_([DigestState.SENDING, DigestState.SENT]))
+        held = and_(held, Delivery.digest_id.in_(running))
+    return moved + queue.move_batch(tx, held, DeliveryState.WAITING)
+
+
+def close_finished(tx: Tx) -> None:
+    tx.lock_editorial()
+    for digest in tx.scalars(select(Digest).where(Digest.state == DigestState.SENDING)).all():
+        unqueued = exists().where(fanout.behind(Cadence.EACH, digest.release or 0))
+        unsent = exists().where(Delivery.digest_id == digest.id, Delivery.state.in_(OPEN))
+        if not tx.scalar(select(unqueued | unsent)):
+            digest.state = DigestState.SENT
+
+
+def check_brake(tx: Tx) -> list[tuple[int, str]]:
+    """The digests whose bounces or complaints have passed the set rate, each with the reason."""
+    settings, tripped = tx.settings.bounces, []
+    rates = {Feedback.DEAD: settings.pause_at_bounces, Feedback.COMPLAINT: settings.pause_at_complaints}
+    reported = exists().where(Bounce.digest_id == Digest.id, Bounce.kind.in_(rates))
+    for digest in tx.scalars(select(Digest).where(Digest.state == DigestState.SENDING, reported)):
+        since = {name: number - digest.forgiven.get(name, 0) for name, number in _trouble(tx, digest).items()}
+        for kind, rate in rates.items():
+            # One complaint among the first few hundred is chance, not a rate.
+            if (
+                rate
+                and since["tried"] >= settings.pause_after
+                and since[kind] > max(1, rate * since["tried"])
+            ):
+                what = "bounced" if kind is Feedback.DEAD else "drew a complaint"
+                tripped.append(
+                    (digest.id, f"{since[kind]:,} of {since['tried']:,} mails {what}, over {rate:.1%}.")
+                )
+                break
+    return tripped
+
+
+def brake(tx: Tx, digest_id: int, reason: str) -> None:
+    if approval.require(tx, digest_id, lock=True).state == DigestState.SENDING:
+        pause(tx, digest_id, reason)
+        advice = "Check where the list came from, then resume or cancel it."
+        problems.report(tx, Cause.BRAKE, f"Digest {digest_id}: {reason} {advice}", about=digest_id)
+
+
+def _trouble(tx: Tx, digest: Digest) -> dict[str, int]:
+    people = select(Bounce.kind, func.count(Bounce.key.distinct())).where(Bounce.digest_id == digest.id)
+    found, mails = dict(tx.execute(people.group_by(Bounce.kind)).all()), counts(tx, digest)
+    return {"tried": mails.sent + mails.failed, **{str(kind): found.get(kind, 0) for kind in Feedback}}
+
+
+def _in_state(tx: Tx, digest_id: int, verb: str, *states: DigestState) -> Digest:
+    digest = approval.require(tx, digest_id, lock=True)
+    if digest.state not in states:
+        state = "the draft" if digest.state == DigestState.DRAFT else digest.state
+        raise Conflict(
+            f"Digest {digest_id} is {state}. Only one that is {' or '.join(states)} can be {verb}."
+        )
+    return digest
+
+
+def _set(tx: Tx, digest: Digest, state: DigestState, action: str, reason: str = "") -> None:
+    digest.state, digest.reason = state, reason
+    problems.clear(tx, Cause.BRAKE, about=digest.id)
+    tx.content_moved()
+    audit.record(tx, action, f"digest {digest.id}", reason)

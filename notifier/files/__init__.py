@@ -1,0 +1,1 @@
+"""Reading the files that people bring, as they saved them. Both importers share this."""

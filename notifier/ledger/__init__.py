@@ -1,0 +1,1 @@
+"""Reading ledgers, and keeping the snapshot of their cards."""

@@ -1,0 +1,60 @@
+"""Looking up cards and topics in the snapshot."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import TypeVar
+
+from sqlalchemy import Select, select
+
+from notifier.site import Tx
+from notifier.store.models import Card
+from notifier.text import fold, one_line
+
+T = TypeVar("T")
+
+_TOPICS = "topics"
+
+
+def batches(ids: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
+    """Slices small enough for an IN clause."""
+    return (ids[start : start + size] for start in range(0, len(ids), size))
+
+
+def by_id(tx: Tx, ids: Collection[str]) -> dict[str, Card]:
+    return {card.id: card for batch in batches(list(ids)) for card in tx.scalars(_among(batch))}
+
+
+def public_titles(tx: Tx, ids: Collection[str]) -> dict[str, str]:
+    """Id -> title, for those of `ids` that are public."""
+    public = select(Card.id, Card.title).where(Card.public)
+    return {
+        key: title
+        for batch in batches(list(ids))
+        for key, title in tx.execute(public.where(Card.id.in_(batch)))
+    }
+
+
+def public_card(tx: Tx, card_id: str) -> Card | None:
+    return tx.scalar(select(Card).where(Card.id == card_id, Card.public))
+
+
+def matching(words: str, *, public_only: bool) -> Select[Card]:
+    found = select(Card).order_by(Card.search, Card.id)
+    for word in fold(one_line(words)).split()[:8]:
+        found = found.where(Card.search.contains(word, autoescape=True))
+    return found.where(Card.public) if public_only else found
+
+
+def topics(tx: Tx) -> dict[str, str]:
+    """The topics of public cards: folded -> as written, in alphabetical order."""
+    return {fold(topic): topic for topic in tx.state(_TOPICS, [])}
+
+
+def index_topics(tx: Tx) -> None:
+    found = {
+        fold(topic): topic for own in tx.scalars(select(Card.topics).where(Card.public)) for topic in own
+    }
+    tx.set_state(_TOPICS, [found[key] for key in sorted(found)])
+
+
+def _among(ids: Sequence[str]) -> Select[Card]:
+    return select(Card).where(Card.id.in_(ids)).execution_options(populate_existing=True)

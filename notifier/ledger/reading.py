@@ -1,0 +1,96 @@
+"""One read of a ledger, and how its rows differ from those of the last scan."""
+
+import hashlib
+import pickle
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from notifier.config.settings import DEFAULT_HIDDEN, Ledger
+from notifier.errors import ConfigError, NotifierError
+from notifier.follows import MAX_NAME
+from notifier.ledger.rows import Record, Seen, as_text, is_hidden, read_card
+from notifier.text import count, listing, shorten, suggestion
+
+Row = tuple[Any, ...]
+
+
+class LedgerError(NotifierError):
+    """The ledger could not be read."""
+
+
+@dataclass
+class Difference:
+    # Card id -> (the hash of its rows, the card), for those that are new or differ.
+    changed: dict[str, tuple[str, Seen]] = field(default_factory=dict)
+    gone: list[str] = field(default_factory=list)
+    # Repeated ids keep their snapshot, except that one hidden row hides the card.
+    repeated_hidden: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Reading:
+    ledger: Ledger
+    columns: Collection[str]
+    rows: Sequence[Row]
+    id_at: int
+    record: Callable[[Row], Record]
+    evidence: Mapping[str, list[Record]] = field(default_factory=dict)
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for equal reads, so that an unchanged ledger needs no look at single rows."""
+        return _hash(pickle.dumps((self._rules, self.rows, self.evidence)))
+
+    @cached_property
+    def _rules(self) -> str:
+        used = self.ledger.model_dump_json(include={"watch", "hidden", "url_pattern", "topic_separator"})
+        return _hash(repr((used, None if self.ledger.builtin else self.columns)).encode())
+
+    def check_columns(self) -> None:
+        hidden = [] if self.ledger.hidden == DEFAULT_HIDDEN else list(self.ledger.hidden)
+        for key, names in (("watch", self.ledger.watch), ("hidden", hidden)):
+            if missing := next((name for name in names if name not in self.columns), None):
+                known = sorted(self.columns)
+                fix = "Change the setting" + ("" if self.ledger.builtin else ", or select it in ledger.query")
+                raise ConfigError(
+                    f'ledger.{key} names the column "{missing}", but the ledger has only '
+                    f"{listing(known, 12)}.{suggestion(missing, known)} {fix}."
+                )
+
+    def compare(self, known: Mapping[str, str | None]) -> Difference:
+        """`known` gives the row hash of each card in the snapshot."""
+        by_id: defaultdict[str, list[Row]] = defaultdict(list)
+        difference = Difference()
+        for number, row in enumerate(self.rows, 1):
+            card_id = as_text(row[self.id_at])
+            if 0 < len(card_id) <= MAX_NAME:
+                by_id[card_id].append(row)
+            else:
+                title = shorten(as_text(self.record(row).get("title")), 60)
+                what = f"an id longer than {MAX_NAME} characters" if card_id else "no id"
+                difference.skipped.append(f'row {number} ("{title}") has {what}')
+        if self.rows and not by_id:
+            raise LedgerError("No row of the ledger has an id. Check the id column of ledger.query.")
+        for card_id, rows in by_id.items():
+            if len(rows) > 1:
+                difference.skipped.append(f'the id "{card_id}" is on {count(len(rows), "row")}')
+                if any(is_hidden(self.record(row), self.ledger) for row in rows):
+                    difference.repeated_hidden.append(card_id)
+                continue
+            evidence = self.evidence.get(card_id)
+            row_hash = _hash(repr((self._rules, rows[0], evidence)).encode(errors="replace"))
+            if known.get(card_id) != row_hash:
+                record = {**self.record(rows[0]), "evidence": evidence} if evidence else self.record(rows[0])
+                difference.changed[card_id] = (row_hash, read_card(card_id, record, self.ledger))
+        difference.gone = [
+            card_id for card_id, row_hash in known.items() if row_hash and card_id not in by_id
+        ]
+        return difference
+
+
+def _hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]

@@ -1,0 +1,149 @@
+"""Turns a ledger's row, whatever its column types, into a card."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from datetime import datetime, time
+from decimal import Decimal
+from typing import Any
+from urllib.parse import quote
+
+from notifier.cards import NO_DETAIL, Detail, Evidence, Source
+from notifier.config.settings import Ledger
+from notifier.text import fold, one_line, shorten, web_url, without_campaigns
+
+Record = Mapping[str, Any]
+
+# Only these further columns reach the public card page: any other may be private.
+FACTS = {
+    "subtitle": "Also known as",
+    "maintainer": "Maintainer",
+    "since": "Since",
+    "unique": "What is unique",
+    "compares": "How it compares",
+    "last_verified": "Last verified",
+}
+EVIDENCE_COLUMNS = tuple(field.name for field in fields(Evidence))
+_SOURCE_COLUMNS = tuple(field.name for field in fields(Source))
+_YES, _NO = {"true", "1", "t", "yes", "y", "on"}, {"false", "0", "f", "no", "n", "off"}
+
+
+@dataclass(frozen=True)
+class Seen:
+    """A card as one row gives it. Blank values are None."""
+
+    title: str
+    summary: str
+    url: str
+    reason: str
+    topics: list[str]
+    values: dict[str, str | None]
+    detail: Detail
+    hidden: bool
+
+
+def as_text(value: Any) -> str:
+    """Any column's value as one line of text, the same whichever database it came from."""
+    match value:
+        case str():
+            return one_line(value)
+        case None:
+            return ""
+        case bool():
+            return "true" if value else "false"
+        case float() | Decimal():
+            return "" if value != value else format(Decimal(str(value)).normalize(), "f")
+        case bytes() | bytearray() | memoryview():
+            return _binary(bytes(value))
+        case datetime():
+            return str(value.date() if value.time() == time() else value)
+        case list() | tuple():
+            return ", ".join(filter(None, map(as_text, value)))
+        case dict():
+            return one_line(json.dumps(value, ensure_ascii=False, sort_keys=True, default=str))
+    return one_line(str(value))
+
+
+def is_hidden(record: Record, ledger: Ledger) -> bool:
+    for column, hiding in ledger.hidden.items():
+        value = record.get(column)
+        for found in map(fold, map(as_text, value if isinstance(value, list) else [value])):
+            # A boolean reads as 1, t or true, depending on the database.
+            alike = _YES if found in _YES else _NO if found in _NO else {found}
+            if found in hiding or any(word in hiding for word in alike & {"true", "false", "1", "0"}):
+                return True
+    return False
+
+
+def read_card(card_id: str, record: Record, ledger: Ledger) -> Seen:
+    topics = _several(record.get("topics") or record.get("topic"), ledger.topic_separator)
+    return Seen(
+        title=_prose(record.get("title"), 300),
+        summary=_prose(record.get("summary"), 2000),
+        url=_url(card_id, as_text(record.get("url")), ledger.url_pattern),
+        reason=_prose(record.get("reason"), 1000),
+        topics=list({fold(topic): topic for topic in (shorten(name, 100) for name in topics)}.values()),
+        values={name: shorten(as_text(record.get(name)), 1000) or None for name in ledger.watch},
+        detail=_detail(record),
+        hidden=is_hidden(record, ledger),
+    )
+
+
+def _binary(value: bytes) -> str:
+    if len(value) == 1 and value[0] < 32:  # MySQL's BIT
+        return str(value[0])
+    try:
+        text = value.decode()
+    except UnicodeError:
+        return value.hex()
+    return one_line(text) if "".join(text.split()).isprintable() else value.hex()
+
+
+def _prose(value: Any, limit: int) -> str:
+    return shorten(without_campaigns(as_text(value)), limit) if value is not None else ""
+
+
+def _url(card_id: str, given: str, pattern: str) -> str:
+    if url := web_url(given):
+        return url
+    if not pattern or ("{url}" in pattern and (not given or ":" in given)):
+        return ""
+    return web_url(
+        pattern.replace("{id}", quote(card_id)).replace("{url}", quote(given.lstrip("/"), "/%#?=&"))
+    )
+
+
+def _several(value: Any, separator: str) -> list[str]:
+    """A list, a JSON array in a text column, or text with separators."""
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        try:
+            value = json.loads(value)
+        except (ValueError, RecursionError):
+            value = str(value)
+    if isinstance(value, str) and separator:
+        value = value.split(separator)
+    return list(filter(None, map(as_text, value if isinstance(value, list | tuple) else [value])))
+
+
+def _detail(record: Record) -> Detail:
+    if record.keys().isdisjoint({"caveats", "caveat", "evidence", "sources", *FACTS}):
+        return NO_DETAIL
+    return Detail(
+        caveats=tuple(
+            _prose(text, 2000) for text in _several(record.get("caveats") or record.get("caveat"), "\n")
+        ),
+        evidence=tuple(Evidence(**row) for row in _table(record.get("evidence"), EVIDENCE_COLUMNS)),
+        sources=tuple(Source(**row) for row in _table(record.get("sources"), _SOURCE_COLUMNS)),
+        facts=tuple(
+            (label, text) for name, label in FACTS.items() if (text := _prose(record.get(name), 2000))
+        ),
+    )
+
+
+def _table(rows: Any, columns: Sequence[str]) -> list[dict[str, str]]:
+    table = [
+        {name: _prose(row.get(name), 2000) for name in columns}
+        for row in (rows if isinstance(rows, list) else ())
+        if isinstance(row, Mapping)
+    ]
+    return [{**row, "url": web_url(row["url"])} for row in table if any(row.values())]

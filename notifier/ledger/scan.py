@@ -1,0 +1,199 @@
+"""A scan: read the ledger, compare it with the snapshot, and store the difference whole."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, fields
+from datetime import datetime
+from typing import Any, cast
+
+from sqlalchemy import Table, delete, insert, select, update
+
+from notifier import audit, problems
+from notifier.errors import NotifierError
+from notifier.ledger import builtin, catalogue, outside
+from notifier.ledger.reading import Difference, LedgerError, Reading
+from notifier.ledger.snapshot import Snapshot, advance, describe, withdraw
+from notifier.problems import Cause
+from notifier.site import SYSTEM, Site, Tx
+from notifier.store.models import Card, CardReview, Event
+from notifier.text import count, listing
+
+_RECORD = "scan"
+_TRIES = 20
+_CARDS = cast(Table, Card.__table__)
+
+
+@dataclass(frozen=True)
+class Scan:
+    """What one scan found."""
+
+    cards: int
+    baseline: bool
+    created: int = 0
+    changed: int = 0
+    hidden: int = 0
+    skipped: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class LastScan:
+    generation: int = 0
+    rows: int = 0
+    digest: str = ""
+    watch: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+    timestamp: float | None = None
+    change_timestamp: float | None = None
+
+
+def last(tx: Tx) -> LastScan:
+    return LastScan(**tx.state(_RECORD, {}))
+
+
+def scan(site: Site, actor: str = SYSTEM) -> Scan:
+    with scanned(site, actor) as (_, found):
+        return found
+
+
+def baseline(site: Site, actor: str) -> int:
+    """Accept the ledger as it is, silently. Returns how many items that took out of the draft."""
+    with scanned(site, actor) as (tx, _):
+        settled = settle_quietly(tx)
+        audit.record(tx, "ledger baselined", detail=count(settled, "item"))
+        return settled
+
+
+@contextmanager
+def scanned(site: Site, actor: str = SYSTEM) -> Iterator[tuple[Tx, Scan]]:
+    """Scan, and hand over the transaction that stores it: what is done there commits against that scan."""
+    for _ in range(_TRIES):
+        # The slow part holds no lock, so the generation tells whether another scan got in first.
+        with site.read() as tx:
+            before = last(tx)
+        try:
+            reading = read(site)
+            with site.read() as tx:
+                difference = _compare(tx, reading, before)
+        except NotifierError as error:
+            with site.write() as tx:
+                problems.report(tx, Cause.LEDGER, str(error))
+            raise
+        with site.write(actor) as tx:
+            tx.lock_editorial()
+            if last(tx).generation == before.generation:
+                yield tx, _store(tx, reading, difference, before)
+                return
+    raise LedgerError("Other scans kept finishing first. Raise ledger.scan_every, or scan from fewer hosts.")
+
+
+def scan_builtin(tx: Tx) -> Scan:
+    """Scan the built-in ledger as this transaction has left it."""
+    tx.lock_editorial()
+    before, reading = last(tx), builtin.read(tx)
+    return _store(tx, reading, _compare(tx, reading, before), before)
+
+
+def read(site: Site) -> Reading:
+    if not site.settings.ledger.builtin:
+        return outside.read(site.settings.ledger, site.settings.folder)
+    with site.read() as tx:
+        return builtin.read(tx)
+
+
+def settle_quietly(tx: Tx, only: Collection[str] | None = None) -> int:
+    pending = tx.scalars(select(Card.id).where(Card.news_since.is_not(None))).all()
+    ids = [card_id for card_id in pending if only is None or card_id in only]
+    for batch in catalogue.batches(ids):
+        tx.affected(update(Card).where(Card.id.in_(batch)).values(settled=Card.values, news_since=None))
+        tx.affected(delete(CardReview).where(CardReview.card_id.in_(batch)))
+    return len(ids)
+
+
+def invalidate(tx: Tx) -> None:
+    """After the snapshot was edited: scans under way start again, and the next compares every row."""
+    before = last(tx)
+    if before.generation:
+        tx.set_state(_RECORD, {**vars(before), "generation": before.generation + 1, "digest": ""})
+
+
+def _compare(tx: Tx, reading: Reading, before: LastScan) -> Difference:
+    if before.rows and not reading.rows:
+        raise LedgerError(
+            f"The ledger gave no rows, where it had {before.rows:,}. Nothing was changed. "
+            "Check the ledger and ledger.query; to take every card down, hide them instead."
+        )
+    if reading.digest == before.digest:
+        return Difference(skipped=before.skipped)
+    known = dict(tx.connection().execute(select(Card.id, Card.row_hash)).all())
+    difference = reading.compare(known)
+    if reading.ledger.watch != before.watch:
+        # Absent cards must forget a field that is no longer watched, or its return would not be silent.
+        difference.gone += [
+            key for key, row_hash in known.items() if not row_hash and key not in difference.changed
+        ]
+    return difference
+
+
+def _store(tx: Tx, reading: Reading, difference: Difference, before: LastScan) -> Scan:
+    first = before.generation == 0
+    actions: Counter[str] = Counter()
+    touched = [*difference.changed, *difference.gone, *difference.repeated_hidden]
+    for batch in catalogue.batches(touched):
+        actions += _store_batch(tx, batch, difference, first)
+    if touched:
+        catalogue.index_topics(tx)
+        tx.content_moved()
+    now = tx.now.timestamp()
+    record = LastScan(
+        generation=before.generation + 1,
+        rows=len(reading.rows),
+        digest=reading.digest,
+        watch=reading.ledger.watch,
+        skipped=difference.skipped[:1000],
+        timestamp=now,
+        change_timestamp=now if actions else before.change_timestamp,
+    )
+    tx.set_state(_RECORD, vars(record))
+    _report(tx, difference.skipped)
+    return Scan(
+        len(reading.rows), first, actions["created"], actions["changed"], actions["hidden"], record.skipped
+    )
+
+
+def _store_batch(tx: Tx, ids: Collection[str], difference: Difference, quiet: bool) -> Counter[str]:
+    ledger, connection = tx.settings.ledger, tx.connection()
+    found = connection.execute(select(_CARDS).where(_CARDS.c.id.in_(ids))).mappings()
+    stored = {row["id"]: Snapshot(**row) for row in found}
+    rows: list[dict[str, Any]] = []
+    events: list[dict[str, str | datetime]] = []
+    for card_id in ids:
+        old = stored.get(card_id) or Snapshot(card_id)
+        if card_id in difference.changed:
+            row_hash, seen = difference.changed[card_id]
+            new = advance(old, seen, row_hash, ledger, tx.now, quiet)
+        elif card_id in stored:
+            new = withdraw(old, ledger)
+        else:
+            continue
+        rows.append(vars(new))
+        if not quiet and (news := describe(old, new)):
+            events.append({"action": news[0], "target": f"card {card_id}", "detail": news[1]})
+    if rows:
+        upsert = tx.upsert(Card)
+        replaced = {column.name: upsert.excluded[column.name] for column in fields(Snapshot)}
+        connection.execute(upsert.on_conflict_do_update(index_elements=["id"], set_=replaced), rows)
+    if events:
+        connection.execute(insert(Event).values(at=tx.now, actor=audit.LEDGER), events)
+    return Counter(str(event["action"]) for event in events)
+
+
+def _report(tx: Tx, skipped: list[str]) -> None:
+    standing = {problem.key for problem in problems.standing(tx)}
+    if Cause.LEDGER in standing:
+        problems.clear(tx, Cause.LEDGER)
+    if skipped:
+        message = f"Skipped because {listing(skipped)}. Give every row an id of its own."
+        problems.report(tx, Cause.ROWS, message)
+    elif Cause.ROWS in standing:
+        problems.clear(tx, Cause.ROWS)

@@ -1,0 +1,128 @@
+"""Writes a mail's bytes.
+
+The `email` package is not used: it encodes a long List-Unsubscribe, which voids it, lets a newline
+through in a subject, and would encode the same body again for every reader.
+"""
+
+import re
+import textwrap
+from base64 import b64encode
+from binascii import b2a_qp
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from email.utils import format_datetime
+
+from notifier.config import Settings
+from notifier.config.values import Mailbox
+from notifier.links import Links
+from notifier.mail.providers import provider_headers
+from notifier.mail.render import SLOT, Rendered
+
+Header = tuple[str, str]
+
+# "=_" cannot occur in quoted-printable text, so no body can hold this.
+_BOUNDARY = "=_pack"
+_TRAILING_SPACE = re.compile(r"[ \t]+\n")
+_LIST_MAIL = ("digest", "roundup", "correction")
+
+
+class Message:
+    """A rendered mail, encoded once. `headers` and `body` then add what is one reader's."""
+
+    def __init__(self, rendered: Rendered, settings: Settings, links: Links) -> None:
+        self._links = links
+        self._domain = settings.newsletter.sender.domain
+        self._list_mail = rendered.kind in _LIST_MAIL
+        self._shared = _shared_headers(rendered, settings)
+        # Encoded bytes alternate with the names of the tokens that go between them.
+        self._pieces: list[bytes | str] = []
+        for subtype, content in (("plain", rendered.text), ("html", rendered.html)):
+            opening = (
+                f"--{_BOUNDARY}\r\nContent-Type: text/{subtype}; charset=utf-8\r\n"
+                "Content-Transfer-Encoding: quoted-printable\r\n\r\n"
+            )
+            self._pieces += [opening.encode(), *_quoted_printable(content), b"\r\n"]
+        self._pieces.append(f"--{_BOUNDARY}--\r\n".encode())
+
+    def headers(self, recipient: str, token: str, tokens: Mapping[str, str], now: datetime) -> list[Header]:
+        own = [("To", recipient), ("Date", format_datetime(now)), ("Message-ID", f"<{token}@{self._domain}>")]
+        if self._list_mail:
+            own += [
+                ("List-Unsubscribe", f"<{self._links.url('/unsubscribe/' + tokens['unsubscribe'])}>"),
+                ("List-Unsubscribe-Post", "List-Unsubscribe=One-Click"),
+            ]
+        return own + self._shared
+
+    def body(self, tokens: Mapping[str, str]) -> bytes:
+        return b"".join(
+            [
+                piece if isinstance(piece, bytes) else f"{tokens[piece]}=\r\n".encode()
+                for piece in self._pieces
+            ]
+        )
+
+
+def assemble(headers: Sequence[Header], body: bytes) -> bytes:
+    return "".join([f"{name}: {value}\r\n" for name, value in headers]).encode() + b"\r\n" + body
+
+
+def _shared_headers(rendered: Rendered, settings: Settings) -> list[Header]:
+    newsletter = settings.newsletter
+    headers = [("From", _mailbox(newsletter.sender)), ("Subject", _unstructured(rendered.subject))]
+    if newsletter.reply_to:
+        headers.append(("Reply-To", _mailbox(newsletter.reply_to)))
+    if rendered.kind in _LIST_MAIL:
+        label = re.sub(r"[^a-z0-9]+", "-", newsletter.sender.address.partition("@")[0].lower())
+        name = f"{_phrase(newsletter.name)} " if _is_plain(newsletter.name) else ""
+        headers += [("List-Id", f"{name}<{label}.{newsletter.sender.domain}>"), ("Precedence", "bulk")]
+    else:
+        headers.append(("Auto-Submitted", "auto-generated"))
+    return [
+        *headers,
+        *provider_headers(settings.smtp, bulk=rendered.kind in _LIST_MAIL),
+        ("MIME-Version", "1.0"),
+        ("Content-Type", f'multipart/alternative; boundary="{_BOUNDARY}"'),
+    ]
+
+
+def _quoted_printable(content: str) -> list[bytes | str]:
+    *parts, last = SLOT.split(_TRAILING_SPACE.sub("\n", content))
+    pieces: list[bytes | str] = []
+    for text, slot in zip(parts[::2], parts[1::2], strict=True):
+        # A token gets a line of its own between soft breaks. The "x" keeps room for the first "=".
+        pieces += [_encode(text + "x")[:-1] + b"=\r\n", slot]
+    return [*pieces, _encode(last)]
+
+
+def _encode(text: str) -> bytes:
+    return b2a_qp(text.replace("\r", "").encode(errors="replace")).replace(b"\n", b"\r\n")
+
+
+def _is_plain(text: str) -> bool:
+    return text.isascii() and text.isprintable() and "=?" not in text
+
+
+def _unstructured(text: str) -> str:
+    if not _is_plain(text):
+        return _encoded_words(text)
+    return "\r\n ".join(textwrap.wrap(text, 68, break_long_words=False, break_on_hyphens=False))
+
+
+def _encoded_words(text: str) -> str:
+    words = [b""]
+    for character in text:
+        encoded = character.encode(errors="replace")
+        if len(words[-1]) + len(encoded) > 39:
+            words.append(b"")
+        words[-1] += encoded
+    return "\r\n ".join(f"=?utf-8?b?{b64encode(word).decode()}?=" for word in words)
+
+
+def _phrase(name: str) -> str:
+    if not _is_plain(name):
+        return _encoded_words(name)
+    return name if re.fullmatch(r"[\w '-]+", name) else '"' + re.sub(r'["\\]', r"\\\g<0>", name) + '"'
+
+
+def _mailbox(mailbox: Mailbox) -> str:
+    return f"{_phrase(mailbox.name)} <{mailbox.address}>" if mailbox.name else mailbox.address

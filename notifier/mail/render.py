@@ -1,0 +1,143 @@
+"""Renders a kind of mail from its templates, once for all readers who get the same content."""
+
+import re
+import secrets
+import traceback
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import css_inline
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateNotFound, select_autoescape
+from markupsafe import Markup
+
+from notifier import resources
+from notifier.config import Settings
+from notifier.errors import ConfigError, NotifierError
+from notifier.links import SAMPLE_TOKEN, Links
+from notifier.mail import guard, markdown
+from notifier.text import count, listing, one_line, shorten, without_campaigns
+from notifier.times import say_date
+
+# The per-reader links that each kind of mail may hold.
+READER_LINKS = {
+    "digest": ("unsubscribe", "manage"),
+    "roundup": ("unsubscribe", "manage"),
+    "correction": ("unsubscribe", "manage"),
+    "manage": ("unsubscribe", "manage"),
+    "data": (),
+    "confirm": ("confirm",),
+    "alert": (),
+}
+# Stands where a reader's token will go. Random, so that no card's text can hold it.
+_MARKER = secrets.token_hex(12)
+SLOT = re.compile(_MARKER + "(unsubscribe|manage|confirm)")
+
+
+class TemplateError(NotifierError):
+    """A template is broken, or the tracking guard refused what it made."""
+
+
+@dataclass(frozen=True)
+class Rendered:
+    """A mail with slots for the reader's tokens."""
+
+    kind: str
+    subject: str
+    text: str
+    html: str
+
+    def for_nobody(self) -> "Rendered":
+        """With links that belong to no reader, for previews."""
+        text, html = SLOT.sub(SAMPLE_TOKEN, self.text), SLOT.sub(SAMPLE_TOKEN, self.html)
+        return Rendered(self.kind, self.subject, text, html)
+
+
+class Templates:
+    def __init__(self, settings: Settings, links: Links) -> None:
+        newsletter = settings.newsletter
+        folders = [resources.folder("templates") / "email"]
+        if newsletter.templates:
+            if not newsletter.templates.is_dir():
+                raise ConfigError(f"newsletter.templates names {newsletter.templates}, which is no folder.")
+            folders.insert(0, newsletter.templates)
+        self._links = links
+        self._inliner = css_inline.CSSInliner(load_remote_stylesheets=False, keep_at_rules=True)
+        self._jinja = Environment(
+            loader=FileSystemLoader(folders, encoding="utf-8-sig"),
+            autoescape=select_autoescape(["html"]),
+            undefined=StrictUndefined,
+            finalize=_finalize,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        self._jinja.filters.update(text_filters(settings))
+        self._jinja.globals["newsletter"] = {
+            "name": newsletter.name,
+            "description": newsletter.description,
+            "postal_address": newsletter.postal_address,
+            "url": links.url(),
+        }
+
+    def render(self, kind: str, context: Mapping[str, Any]) -> Rendered:
+        own = {name: self._links.url(f"/{name}/{_MARKER}{name}") for name in READER_LINKS[kind]}
+        values = {"test": False, **context, **{f"{name}_url": url for name, url in own.items()}}
+        subject = shorten(one_line(self._render(f"{kind}/subject.txt", values)), 250)
+        if not subject or _MARKER in subject:
+            raise self._refusal(f"{kind}/subject.txt", "the subject is empty or holds a reader's link")
+        values["subject"] = subject
+        text = re.sub(r"\n{3,}", "\n\n", self._render(f"{kind}/body.txt", values)).strip() + "\n"
+        html = self._render(f"{kind}/body.html", values)
+        # Checked before inlining, which would quietly drop a remote stylesheet.
+        for name, body, check in (
+            ("body.txt", text, guard.check_text),
+            ("body.html", html, guard.check_html),
+        ):
+            if findings := sorted(set(check(body, _MARKER, own.values()))):
+                raise self._refusal(f"{kind}/{name}", f"the tracking guard refuses {listing(findings)}")
+            needed = next(iter(own), None)
+            if needed and _MARKER + needed not in body:
+                raise self._refusal(f"{kind}/{name}", f"it lacks {{{{ {needed}_url }}}}")
+        try:
+            html = self._inliner.inline(html)
+        except css_inline.InlineError as error:
+            raise self._refusal(f"{kind}/body.html", f"its CSS is broken ({error})") from None
+        return Rendered(kind, f"[Test] {subject}" if values["test"] else subject, text, html)
+
+    def _render(self, name: str, values: Mapping[str, Any]) -> str:
+        try:
+            return self._jinja.get_template(name).render(values)
+        except Exception as error:  # a template can raise anything
+            frames = traceback.extract_tb(error.__traceback__)
+            inside = [frame for frame in frames if frame.filename.endswith((".html", ".txt"))]
+            place = f"{inside[-1].filename}, line {inside[-1].lineno}" if inside else name
+            cause = str(error).rstrip(".")
+            if isinstance(error, TemplateNotFound):
+                cause = f"there is no template {error.name}"
+            elif isinstance(error, UnicodeError):
+                cause = "it or a template that it uses is not saved as UTF-8"
+            raise TemplateError(f"The template {place} is broken: {cause}. Correct or remove it.") from None
+
+    def _refusal(self, name: str, why: str) -> TemplateError:
+        path = self._jinja.get_template(name).filename
+        return TemplateError(f"The mail made from {path} cannot go: {why}. Correct it, or what it extends.")
+
+
+def text_filters(settings: Settings) -> dict[str, Any]:
+    """The filters that mail and pages share."""
+
+    def local_date(moment: datetime) -> str:
+        return say_date(moment.astimezone(settings.newsletter.timezone).date())
+
+    return {
+        "markdown": markdown.to_html,
+        "plain": markdown.to_text,
+        "date": local_date,
+        "counted": count,
+        "sentence": lambda text: text[:1].upper() + text[1:],
+    }
+
+
+def _finalize(value: Any) -> Any:
+    return without_campaigns(value) if isinstance(value, str) and not isinstance(value, Markup) else value

@@ -1,0 +1,1 @@
+"""The outbox: one row for every mail to every address."""

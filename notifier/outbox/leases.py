@@ -1,0 +1,135 @@
+"""A sender's side of the outbox: taking deliveries, keeping them, and recording what became of them."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import Integer, bindparam, exists, false, func, select, true, update
+from sqlalchemy.orm import aliased
+
+from notifier.follows import Follows
+from notifier.site import Tx
+from notifier.store.models import Delivery, Subscriber
+from notifier.store.vocabulary import DeliveryState, Kind
+
+
+class Due(NamedTuple):
+    """A delivery, with what its subscriber wants at this moment."""
+
+    id: int
+    token: str
+    kind: Kind
+    bulk: bool
+    recipient: str
+    key: str | None
+    digest_id: int | None
+    first_release: int | None
+    last_release: int | None
+    about: dict[str, Any] | None
+    attempts: int
+    uncertain: int
+    subscriber_key: str | None
+    status: str | None
+    follows: Follows | None
+    cadence: str | None
+
+
+class Result(NamedTuple):
+    """A delivery's next state."""
+
+    id: int
+    state: DeliveryState
+    due_at: datetime
+    attempts: int
+    uncertain: int
+    reason: str | None = None
+    relay_id: str | None = None
+    carried: str | None = None
+
+
+# These statements run for every few mails, so they are built once.
+_WITH_SUBSCRIBER = select(
+    *(getattr(Delivery, name) for name in Due._fields[:-4]),
+    Subscriber.key,
+    Subscriber.status,
+    Subscriber.follows,
+    Subscriber.cadence,
+).outerjoin(Subscriber, Subscriber.id == Delivery.subscriber_id)
+
+_earlier = aliased(Delivery)
+_BEHIND_ANOTHER = exists().where(
+    _earlier.subscriber_id == Delivery.subscriber_id,
+    _earlier.id < Delivery.id,
+    # Written with != so that the planner goes by subscriber, not through every open delivery.
+    _earlier.state != DeliveryState.SENT,
+    _earlier.state != DeliveryState.FAILED,
+    _earlier.state != DeliveryState.CANCELLED,
+)
+_DUE = {
+    bulk: _WITH_SUBSCRIBER.where(
+        Delivery.state == DeliveryState.WAITING,
+        Delivery.bulk == (true() if bulk else false()),
+        Delivery.due_at <= bindparam("now"),
+        ~_BEHIND_ANOTHER if bulk else true(),
+    )
+    .order_by(Delivery.due_at, Delivery.id)
+    .limit(bindparam("most", type_=Integer))
+    .with_for_update(of=Delivery, skip_locked=True)
+    for bulk in (False, True)
+}
+_ONE = update(Delivery).where(Delivery.id == bindparam("row"))
+_LEASE = _ONE.values(state=DeliveryState.LEASED, holder=bindparam("sender"), due_at=bindparam("until"))
+_NEXT: dict[str, Any] = {name: bindparam(f"next_{name}") for name in Result._fields[1:]}
+# What an uncertain attempt may have delivered is not forgotten by a later failure.
+_NEXT["carried"] = func.coalesce(_NEXT["carried"], Delivery.carried)
+# A 250 is recorded even if the lease was lost meanwhile, which spares the reader a repeat.
+_RECORD_SENT = _ONE.values(holder=None, **_NEXT)
+_RECORD = _RECORD_SENT.where(Delivery.holder == bindparam("sender"))
+
+
+def due(tx: Tx, most: int, *, bulk: bool) -> list[Due]:
+    """The next deliveries of one lane. Bulk mail waits for earlier bulk mail to the same subscriber."""
+    return [Due._make(row) for row in tx.connection().execute(_DUE[bulk], {"now": tx.now, "most": most})]
+
+
+def lease(tx: Tx, holder: str, ids: Sequence[int]) -> None:
+    until = tx.now + tx.settings.smtp.lease
+    if ids:
+        tx.connection().execute(_LEASE, [{"row": row, "sender": holder, "until": until} for row in ids])
+
+
+def renew(tx: Tx, holder: str, ids: Collection[int]) -> None:
+    held = update(Delivery).where(Delivery.id.in_(ids), Delivery.holder == holder)
+    tx.affected(held.values(due_at=tx.now + tx.settings.smtp.lease))
+
+
+def still_held(tx: Tx, holder: str, delivery_id: int) -> Due | None:
+    held = _WITH_SUBSCRIBER.where(
+        Delivery.id == delivery_id, Delivery.holder == holder, Delivery.due_at > tx.now
+    )
+    row = tx.connection().execute(held).first()
+    return Due._make(row) if row else None
+
+
+def record(tx: Tx, holder: str, results: Sequence[Result]) -> None:
+    for statement, sent in ((_RECORD_SENT, True), (_RECORD, False)):
+        rows = [
+            dict(zip(("row", *(f"next_{name}" for name in _NEXT)), result, strict=True), sender=holder)
+            for result in results
+            if (result.state is DeliveryState.SENT) is sent
+        ]
+        if rows:
+            tx.connection().execute(statement, rows)
+
+
+def take_over_expired(tx: Tx) -> int:
+    """Free what a dead or frozen sender held."""
+    expired = select(Delivery.id).where(Delivery.state == DeliveryState.LEASED, Delivery.due_at <= tx.now)
+    ids = tx.scalars(expired.with_for_update(skip_locked=True)).all()
+    freed = update(Delivery).where(Delivery.id.in_(ids))
+    return tx.affected(freed.values(state=DeliveryState.WAITING, holder=None)) if ids else 0
+
+
+def any_leased(tx: Tx, ending_by: datetime) -> bool:
+    leased = exists().where(Delivery.state == DeliveryState.LEASED, Delivery.due_at <= ending_by)
+    return bool(tx.scalar(select(leased)))

@@ -1,0 +1,76 @@
+"""Putting mail into the outbox, and acting on a digest's mail as a whole."""
+
+import secrets
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, insert, or_, select, update
+
+from notifier.site import Tx
+from notifier.store.models import Delivery
+from notifier.store.vocabulary import OPEN, DeliveryState, Kind
+
+BATCH = 1000
+TOKEN_LENGTH = 24
+
+
+class BulkMail(NamedTuple):
+    kind: Kind
+    recipient: str
+    subscriber_id: int
+    digest_id: int | None = None
+    first_release: int | None = None
+    last_release: int | None = None
+    about: dict[str, Any] | None = None
+
+
+def add(
+    tx: Tx, kind: Kind, recipient: str, about: dict[str, Any] | None = None, *, bulk: bool = False
+) -> int:
+    """Queue one mail to any address. Unless `bulk`, it goes ahead of digests."""
+    delivery = Delivery(
+        token=secrets.token_hex(TOKEN_LENGTH // 2),
+        kind=kind,
+        bulk=bulk,
+        recipient=recipient,
+        key=tx.site.keys.address_key(recipient),
+        about=about,
+        queued_at=tx.now,
+        due_at=tx.now,
+    )
+    tx.add(delivery)
+    tx.flush()
+    return delivery.id
+
+
+def add_bulk(tx: Tx, mails: Sequence[BulkMail]) -> None:
+    if not mails:
+        return
+    # A prefix shared by the batch keeps its tokens on a few pages of the index, however large that is.
+    prefix = secrets.token_hex(2)
+    rest = TOKEN_LENGTH - len(prefix)
+    noise = secrets.token_hex(rest * len(mails) // 2)
+    rows = [
+        {**mail._asdict(), "token": prefix + noise[index * rest : (index + 1) * rest]}
+        for index, mail in enumerate(mails)
+    ]
+    tx.connection().execute(insert(Delivery).values(bulk=True, queued_at=tx.now, due_at=tx.now), rows)
+
+
+def move_batch(tx: Tx, which: ColumnElement[bool], state: DeliveryState, **values: Any) -> int:
+    """Put up to a batch of deliveries into `state`. Returns how many there were."""
+    batch = select(Delivery.id).where(which).limit(BATCH)
+    moved = update(Delivery).where(Delivery.id.in_(batch), which)
+    return tx.affected(moved.values(state=state, due_at=tx.now, **values))
+
+
+def addressed_to(key: str, subscriber_id: int | None) -> ColumnElement[bool]:
+    return or_(Delivery.key == key, Delivery.subscriber_id == (subscriber_id or 0))
+
+
+def forget_address(tx: Tx, key: str, subscriber_id: int | None) -> None:
+    """Cancel what is still to go to an address, and leave its deliveries as bare counts."""
+    theirs = update(Delivery).where(addressed_to(key, subscriber_id))
+    cancelled = theirs.where(Delivery.state.in_(OPEN))
+    tx.affected(cancelled.values(state=DeliveryState.CANCELLED, due_at=tx.now, holder=None))
+    tx.affected(theirs.values(recipient="", key=None, subscriber_id=None, about=None, reason=None))

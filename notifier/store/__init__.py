@@ -1,0 +1,1 @@
+"""Our own database: connections, tables and migrations."""

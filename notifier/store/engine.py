@@ -1,0 +1,102 @@
+"""Opens our database, set up so that a commit survives a power cut and writers take turns."""
+
+import sqlite3
+import time
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from notifier.errors import ConfigError
+from notifier.text import one_line
+
+BUSY_SECONDS = 30
+_EXTRAS = {"postgresql": "postgres", "mysql": "mysql", "mariadb": "mysql"}
+_DRIVERS = {"postgres": "postgresql", "mysql": "mysql+pymysql", "mariadb": "mariadb+pymysql"}
+
+
+def parse_url(text: str, folder: Path, key: str) -> URL:
+    """A database URL with the driver that we ship for, and a SQLite path made absolute."""
+    try:
+        url = make_url(text)
+    except (ArgumentError, ValueError):
+        example = '"sqlite:///site.db" or "postgresql://user@host/name"'
+        raise ConfigError(f"{key} is not a database URL. Write it like {example}.") from None
+    url = url.set(drivername=_DRIVERS.get(url.drivername, url.drivername))
+    if url.get_backend_name() != "sqlite":
+        return url
+    if not url.database or url.database == ":memory:":
+        raise ConfigError(f'{key} needs a file, as in "sqlite:///site.db".')
+    return url.set(database=str(folder / Path(url.database.removeprefix("file:")).expanduser()), query={})
+
+
+def new_engine(url: URL, key: str, **options: Any) -> Engine:
+    try:
+        # Parameters hold addresses and tokens, which must stay out of logs.
+        return create_engine(url, hide_parameters=True, **options)
+    except ImportError as error:
+        extra = _EXTRAS.get(url.get_backend_name())
+        fix = f'`pip install ".[{extra}]"` in the checkout' if extra else f"`pip install {error.name}`"
+        raise ConfigError(f"{key} needs a driver that is not installed. Run {fix}.") from None
+    except ArgumentError:
+        raise ConfigError(f'{key} starts with "{url.drivername}", which is no known database.') from None
+
+
+def open_engine(url: URL) -> Engine:
+    backend = url.get_backend_name()
+    if backend == "postgresql":
+        arguments = {"connect_timeout": 10, "keepalives_idle": 30, "tcp_user_timeout": 60_000}
+        engine = new_engine(url, "database.url", pool_pre_ping=True, max_overflow=45, connect_args=arguments)
+        event.listen(engine, "connect", _set_up_postgresql)
+    elif backend == "sqlite":
+        engine = new_engine(url, "database.url", max_overflow=-1, connect_args={"timeout": BUSY_SECONDS})
+        event.listen(engine, "connect", _set_up_sqlite)
+        event.listen(engine, "begin", _begin_sqlite)
+    else:
+        raise ConfigError(f"database.url must be SQLite or PostgreSQL. {backend} works only as a ledger.")
+    return engine
+
+
+def sqlite_file(engine: Engine) -> Path | None:
+    return Path(str(engine.url.database)) if engine.dialect.name == "sqlite" else None
+
+
+def cause(error: Exception) -> str:
+    """The driver's own first line, without the statement."""
+    original = error.orig if isinstance(error, DBAPIError) else error
+    lines = str(original).strip().splitlines() or [type(original).__name__]
+    return one_line(lines[0]).rstrip(".")
+
+
+def _set_up_postgresql(connection: Any, _record: object) -> None:
+    # A frozen process must not keep its locks for ever.
+    connection.execute("SET idle_in_transaction_session_timeout = '60s'")
+    connection.commit()
+
+
+def _set_up_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    connection.isolation_level = None
+    for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def _begin_sqlite(connection: Connection) -> None:
+    driver: Any = connection.connection.driver_connection
+    if not connection.get_execution_options().get("writes"):
+        driver.execute("BEGIN")
+        return
+    # A read cannot be upgraded to a write, so writers lock first. SQLite's own wait backs off to
+    # 100 ms between tries and would miss the short gaps that a busy sender leaves.
+    deadline = time.monotonic() + BUSY_SECONDS
+    driver.execute("PRAGMA busy_timeout = 1")
+    try:
+        while True:
+            try:
+                driver.execute("BEGIN IMMEDIATE")
+                return
+            except sqlite3.Error as error:
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise DBAPIError.instance(None, None, error, sqlite3.Error) from None
+    finally:
+        driver.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")

@@ -1,0 +1,328 @@
+"""The tables. A change here needs a new migration."""
+
+from datetime import date, datetime
+from typing import Any, ClassVar
+
+from sqlalchemy import JSON, ForeignKey, Index, MetaData, Text, text
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+from notifier.cards import has_news
+from notifier.follows import EVERYTHING, Cadence, Follows
+from notifier.store.columns import FollowsText, RowId, UtcDateTime
+from notifier.store.vocabulary import DeliveryState, DigestState, Status
+
+_Json = JSON(none_as_null=True)
+_NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
+
+
+def _partial(name: str, *columns: str, where: str, unique: bool = False) -> Index:
+    return Index(name, *columns, unique=unique, sqlite_where=text(where), postgresql_where=text(where))
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "pk": "pk_%(table_name)s",
+        }
+    )
+    type_annotation_map: ClassVar = {
+        str: Text,
+        datetime: UtcDateTime,
+        Follows: FollowsText,
+        list[str]: _Json,
+        dict[str, Any]: _Json,
+        dict[str, int]: _Json,
+        dict[str, str | None]: _Json,
+    }
+
+
+class BuiltinCard(Base):
+    __tablename__ = "builtin_cards"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    # JSON kept as text, so that a scan can tell an unchanged card without parsing it.
+    data: Mapped[str]
+
+
+class Card(Base):
+    """The snapshot: a card as the latest scan saw it, and what was last settled for it."""
+
+    __tablename__ = "cards"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    title: Mapped[str]
+    summary: Mapped[str] = mapped_column(default="")
+    url: Mapped[str] = mapped_column(default="")
+    reason: Mapped[str] = mapped_column(default="")
+    topics: Mapped[list[str]] = mapped_column(default=list)
+    detail: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    search: Mapped[str] = mapped_column(default="")
+    values: Mapped[dict[str, str | None]] = mapped_column("watched")
+    # Null until the card was first baselined, released or dismissed.
+    settled: Mapped[dict[str, str | None] | None]
+    public: Mapped[bool]
+    # Of the rows that this was read from; null while the card is not in the ledger.
+    row_hash: Mapped[str | None]
+    # Since when the card has differed from what is settled: the draft's index.
+    news_since: Mapped[datetime | None] = mapped_column(index=True)
+
+    def settle(self, values: dict[str, str | None] | None, now: datetime) -> None:
+        self.settled = values
+        self.news_since = (self.news_since or now) if has_news(self.public, values, self.values) else None
+
+
+class CardReview(Base):
+    """What editors did with a card's item in the draft."""
+
+    __tablename__ = "card_reviews"
+
+    card_id: Mapped[str] = mapped_column(primary_key=True)
+    # Null leaves the note to the ledger's reason.
+    note: Mapped[str | None]
+    position: Mapped[int | None]
+    held: Mapped[bool] = mapped_column(default=False)
+    dismissed_at: Mapped[datetime | None]
+    settled_before_dismissal: Mapped[dict[str, str | None] | None]
+
+
+class Digest(Base):
+    __tablename__ = "digests"
+    __table_args__ = (
+        _partial("uq_digests_draft", "state", where="state = 'draft'", unique=True),
+        _NEVER_REUSE_IDS,
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    state: Mapped[str] = mapped_column(default=DigestState.DRAFT, index=True)
+    # The editor's own; when blank, one is made from the items.
+    subject: Mapped[str] = mapped_column(default="")
+    intro: Mapped[str] = mapped_column(default="")
+    # The cards that the subject and intro were written about, and so may name.
+    written_about: Mapped[list[str]] = mapped_column(default=list)
+    edited_at: Mapped[datetime | None]
+    taken_back: Mapped[bool] = mapped_column(default=False)
+    fingerprint: Mapped[str | None]
+    approved_at: Mapped[datetime | None]
+    approved_by: Mapped[str | None]
+    automatic: Mapped[bool] = mapped_column(default=False)
+    due_at: Mapped[datetime | None]
+    release: Mapped[int | None] = mapped_column(unique=True)
+    released_at: Mapped[datetime | None]
+    # Why it was returned, paused or cancelled.
+    reason: Mapped[str] = mapped_column(default="")
+    # Delivery state -> count, for deliveries that retention has removed.
+    tally: Mapped[dict[str, int]] = mapped_column(default=dict)
+    # The counts when an editor last resumed it: the brake judges only what follows.
+    forgiven: Mapped[dict[str, int]] = mapped_column(default=dict)
+
+
+class Item(Base):
+    """One card's news, frozen at approval."""
+
+    __tablename__ = "items"
+    __table_args__ = _NEVER_REUSE_IDS
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    digest_id: Mapped[int] = mapped_column(ForeignKey("digests.id"), index=True)
+    position: Mapped[int]
+    card_id: Mapped[str] = mapped_column(index=True)
+    news: Mapped[dict[str, Any]]
+    values: Mapped[dict[str, str | None]] = mapped_column("watched")
+    # Of the card's text at approval, to notice edits before release.
+    text_hash: Mapped[str]
+    uid: Mapped[str]
+
+
+class Correction(Base):
+    __tablename__ = "corrections"
+    __table_args__ = _NEVER_REUSE_IDS
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    item_id: Mapped[int] = mapped_column(ForeignKey("items.id"), index=True)
+    withdrawn: Mapped[bool]
+    note: Mapped[str]
+    at: Mapped[datetime]
+    mailed: Mapped[bool] = mapped_column(default=False)
+    # While its mail is being queued: the last subscriber who was considered.
+    cursor: Mapped[int | None] = mapped_column(RowId)
+
+
+class Subscriber(Base):
+    __tablename__ = "subscribers"
+    __table_args__ = (Index("ix_subscribers_due", "status", "cadence", "cursor", "id"), _NEVER_REUSE_IDS)
+
+    id: Mapped[int] = mapped_column(RowId, primary_key=True)
+    key: Mapped[str] = mapped_column(unique=True)
+    email: Mapped[str]
+    status: Mapped[str] = mapped_column(default=Status.ACTIVE)
+    follows: Mapped[Follows] = mapped_column(default=EVERYTHING)
+    cadence: Mapped[str] = mapped_column(default=Cadence.EACH)
+    # The last release that was queued for them, or that came before their time.
+    cursor: Mapped[int]
+    # With cadence `each`, releases up to this one go as one roundup.
+    backlog: Mapped[int] = mapped_column(default=0)
+    # Their next roundup is at the first slot after this.
+    slot_after: Mapped[datetime]
+    paused_until: Mapped[datetime | None]
+    consented_at: Mapped[datetime | None]
+    consent_source: Mapped[str] = mapped_column(default="")
+    consent_wording: Mapped[str] = mapped_column(default="")
+    left_at: Mapped[datetime | None]
+    # Set only by the reader's own unsubscribe.
+    undo_until: Mapped[datetime | None]
+
+
+class Erased(Base):
+    """The keyed hash of an erased address, which keeps imports from bringing it back."""
+
+    __tablename__ = "erased"
+
+    key: Mapped[str] = mapped_column(primary_key=True)
+
+
+class Signup(Base):
+    __tablename__ = "signups"
+
+    token: Mapped[str] = mapped_column(primary_key=True)
+    key: Mapped[str] = mapped_column(index=True)
+    email: Mapped[str]
+    follows: Mapped[Follows]
+    cadence: Mapped[str]
+    source: Mapped[str]
+    requested_at: Mapped[datetime]
+    expires_at: Mapped[datetime] = mapped_column(index=True)
+    used: Mapped[bool] = mapped_column(default=False)
+
+
+class Delivery(Base):
+    """One mail to one address: a row in the outbox."""
+
+    __tablename__ = "deliveries"
+    __table_args__ = (
+        Index("ix_deliveries_queue", "state", "bulk", "due_at", "id"),
+        Index("ix_deliveries_digest", "digest_id", "state"),
+        _partial("ix_deliveries_key", "key", where="key IS NOT NULL"),
+        _partial("ix_deliveries_relay_id", "relay_id", where="relay_id IS NOT NULL"),
+        _NEVER_REUSE_IDS,
+    )
+
+    id: Mapped[int] = mapped_column(RowId, primary_key=True)
+    # Random; the Message-ID and the return path are made from it.
+    token: Mapped[str] = mapped_column(unique=True)
+    kind: Mapped[str]
+    bulk: Mapped[bool]
+    recipient: Mapped[str]
+    # Bulk mail names its subscriber. Other mail may go to anyone, and keeps the address's key.
+    subscriber_id: Mapped[int | None] = mapped_column(RowId, index=True)
+    key: Mapped[str | None]
+    # What it is about: a digest, the releases of a digest or roundup, or whatever its kind needs.
+    digest_id: Mapped[int | None]
+    first_release: Mapped[int | None]
+    last_release: Mapped[int | None]
+    about: Mapped[dict[str, Any] | None]
+    state: Mapped[str] = mapped_column(default=DeliveryState.WAITING)
+    queued_at: Mapped[datetime]
+    # While waiting, when to try; while leased, when the lease ends; once finished, when that was.
+    due_at: Mapped[datetime]
+    holder: Mapped[str | None]
+    attempts: Mapped[int] = mapped_column(default=0)
+    # How often the body left without a reply.
+    uncertain: Mapped[int] = mapped_column(default=0)
+    # The relay's last refusal, or why it was cancelled.
+    reason: Mapped[str | None]
+    relay_id: Mapped[str | None]
+    # What the mail held, as ",i12,c3,": its items and corrections.
+    carried: Mapped[str | None]
+
+
+class Bounce(Base):
+    __tablename__ = "bounces"
+
+    id: Mapped[int] = mapped_column(RowId, primary_key=True)
+    # Names the report, so that one which arrives twice counts once.
+    event: Mapped[str] = mapped_column(unique=True)
+    key: Mapped[str] = mapped_column(index=True)
+    delivery_token: Mapped[str | None]
+    digest_id: Mapped[int | None] = mapped_column(index=True)
+    kind: Mapped[str]
+    status: Mapped[str]
+    detail: Mapped[str]
+    source: Mapped[str]
+    at: Mapped[datetime] = mapped_column(index=True)
+    # Cleared by an undo or a new confirmation.
+    counts: Mapped[bool] = mapped_column(default=True)
+
+
+class Editor(Base):
+    __tablename__ = "editors"
+    __table_args__ = _NEVER_REUSE_IDS
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    email: Mapped[str] = mapped_column(unique=True)
+    password_hash: Mapped[str]
+    admin: Mapped[bool]
+
+
+class Credential(Base):
+    """A desk session, a one-time sign-in link or an API token. Only its hash is kept."""
+
+    __tablename__ = "credentials"
+    __table_args__ = _NEVER_REUSE_IDS
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    hash: Mapped[str] = mapped_column(unique=True)
+    kind: Mapped[str]
+    editor_id: Mapped[int | None] = mapped_column(ForeignKey("editors.id", ondelete="CASCADE"))
+    name: Mapped[str] = mapped_column(default="")
+    scopes: Mapped[list[str]] = mapped_column(default=list)
+    created_at: Mapped[datetime]
+    expires_at: Mapped[datetime | None]
+
+
+class Event(Base):
+    """The audit trail."""
+
+    __tablename__ = "events"
+
+    id: Mapped[int] = mapped_column(RowId, primary_key=True)
+    at: Mapped[datetime]
+    actor: Mapped[str]
+    action: Mapped[str]
+    target: Mapped[str] = mapped_column(index=True)
+    detail: Mapped[str]
+
+
+class Problem(Base):
+    __tablename__ = "problems"
+
+    key: Mapped[str] = mapped_column(primary_key=True)
+    message: Mapped[str]
+    since: Mapped[datetime]
+    told_at: Mapped[datetime | None]
+
+
+class Counter(Base):
+    """Uses of a rate limit, grouped by when they stop counting."""
+
+    __tablename__ = "counters"
+
+    key: Mapped[str] = mapped_column(primary_key=True)
+    expires_at: Mapped[datetime] = mapped_column(primary_key=True, index=True)
+    used: Mapped[int]
+
+
+class Headcount(Base):
+    __tablename__ = "headcounts"
+
+    day: Mapped[date] = mapped_column(primary_key=True)
+    subscribers: Mapped[int]
+
+
+class State(Base):
+    __tablename__ = "state"
+
+    key: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[Any] = mapped_column(JSON)

@@ -1,0 +1,1 @@
+"""Subscribers: their consent, their choices, and their leaving."""

@@ -1,0 +1,77 @@
+"""What a subscriber can change or ask for on their manage page."""
+
+from datetime import timedelta
+
+from sqlalchemy import select
+
+from notifier import audit
+from notifier.errors import Conflict, InvalidInput
+from notifier.follows import Cadence, Follows
+from notifier.outbox import queue
+from notifier.site import Tx
+from notifier.store.models import Subscriber
+from notifier.store.vocabulary import SUBSCRIBED, Kind, Status
+from notifier.subscribers import consent, directory
+
+MAX_PAUSE_DAYS = 366
+
+
+def choose(tx: Tx, key: str, follows: Follows | None = None, cadence: Cadence | None = None) -> None:
+    subscriber = subscribed(tx, key)
+    if follows is not None:
+        subscriber.follows = follows
+    if cadence and cadence != subscriber.cadence:
+        # The cursor stays, so what they have not had yet goes at the new cadence's next slot.
+        subscriber.cadence = cadence
+        subscriber.slot_after = tx.now
+        subscriber.backlog = tx.latest_release()
+    audit.record(tx, "choices changed", f"subscriber {subscriber.id}")
+
+
+def pause(tx: Tx, key: str, days: int) -> None:
+    if not 1 <= days <= MAX_PAUSE_DAYS:
+        raise InvalidInput(f"Pause for between 1 and {MAX_PAUSE_DAYS} days.", "days")
+    subscriber = subscribed(tx, key)
+    subscriber.status, subscriber.paused_until = Status.PAUSED, tx.now + timedelta(days=days)
+    audit.record(tx, "paused", f"subscriber {subscriber.id}")
+
+
+def resume(tx: Tx, key: str) -> None:
+    subscriber = subscribed(tx, key)
+    if subscriber.status == Status.PAUSED:
+        _end_pause(tx, subscriber)
+
+
+def end_due_pauses(tx: Tx) -> int:
+    due = select(Subscriber).where(Subscriber.status == Status.PAUSED, Subscriber.paused_until <= tx.now)
+    ended = tx.scalars(due.limit(200).with_for_update(skip_locked=True)).all()
+    for subscriber in ended:
+        _end_pause(tx, subscriber)
+    return len(ended)
+
+
+def request_mail(tx: Tx, key: str, kind: Kind) -> None:
+    """Mail the manage link or a copy of their data. Silent if there is nobody to mail."""
+    subscriber = directory.find(tx, key)
+    if subscriber and may_get(kind, subscriber.status) and consent.may_mail(tx, kind, key):
+        queue.add(tx, kind, subscriber.email)
+
+
+def may_get(kind: Kind, status: str) -> bool:
+    # Anyone can ask for a link by address. A copy needs that link, so someone who left may have one too.
+    return status in SUBSCRIBED or (kind == Kind.DATA and status == Status.UNSUBSCRIBED)
+
+
+def subscribed(tx: Tx, key: str) -> Subscriber:
+    subscriber = directory.claim(tx, key)
+    if subscriber is None or subscriber.status not in SUBSCRIBED:
+        raise Conflict("This address is not subscribed. Sign up again to get mail.")
+    return subscriber
+
+
+def _end_pause(tx: Tx, subscriber: Subscriber) -> None:
+    # From when the pause ran out, not from when we noticed.
+    ended = min(tx.now, subscriber.paused_until or tx.now)
+    subscriber.status, subscriber.paused_until, subscriber.slot_after = Status.ACTIVE, None, ended
+    subscriber.cursor = max(subscriber.cursor, tx.latest_release(until=ended))
+    audit.record(tx, "pause ended", f"subscriber {subscriber.id}")

@@ -1,0 +1,128 @@
+"""Double opt-in: a signup is only a request until the link that it mailed is confirmed."""
+
+from datetime import timedelta
+
+from sqlalchemy import delete, select, update
+
+from notifier import addresses, audit, limits
+from notifier.errors import TooMany
+from notifier.follows import EVERYTHING, Cadence, Follows
+from notifier.limits import Limit
+from notifier.links import random_token
+from notifier.outbox import queue
+from notifier.site import Tx
+from notifier.store.models import Bounce, Erased, Signup, Subscriber
+from notifier.store.vocabulary import SUBSCRIBED, Kind, Status
+from notifier.subscribers import directory
+
+SIGNUP_LIFETIME = timedelta(days=7)
+RECONFIRMATION = "reconfirmation"
+_HOUR = timedelta(hours=1)
+
+
+def admit(tx: Tx, client: str | None) -> None:
+    """Count a request that may cause a mail. Counting ignores the address, so it reveals nothing."""
+    settings = tx.settings.signup
+    applicable = [Limit("requests", settings.per_hour, _HOUR)]
+    if client:
+        applicable.append(
+            Limit(f"client {tx.site.keys.sign('client', client)}", settings.per_client_hour, _HOUR)
+        )
+    if not limits.take(tx, *applicable):
+        raise TooMany("We are getting too many requests just now. Please try again in an hour.")
+
+
+def may_mail(tx: Tx, kind: Kind, key: str) -> bool:
+    """Keeps a stranger from filling someone's inbox."""
+    name = f"{kind} {key}"
+    return limits.take(tx, Limit(name, 1, timedelta(minutes=15)), Limit(name, 3, timedelta(days=1)))
+
+
+def request_signup(
+    tx: Tx, email: str, follows: Follows = EVERYTHING, cadence: Cadence = Cadence.EACH, source: str = "form"
+) -> None:
+    """Returns nothing, so that no caller can tell a visitor whether the address is known."""
+    address = addresses.parse(email)
+    key = tx.site.keys.address_key(address)
+    if may_mail(tx, Kind.CONFIRM, key):
+        open_request(tx, address, follows, cadence, source)
+
+
+def open_request(tx: Tx, address: str, follows: Follows, cadence: str, source: str) -> None:
+    signup = keep_request(tx, address, follows, cadence, source)
+    # A whole list of requests must not stand between a new reader and their confirmation.
+    queue.add(tx, Kind.CONFIRM, address, {"signup": signup.token}, bulk=source == RECONFIRMATION)
+
+
+def keep_request(tx: Tx, address: str, follows: Follows, cadence: str, source: str) -> Signup:
+    signup = Signup(
+        token=random_token(),
+        key=tx.site.keys.address_key(address),
+        email=address,
+        follows=follows,
+        cadence=cadence,
+        source=source,
+        requested_at=tx.now,
+        expires_at=tx.now + SIGNUP_LIFETIME,
+    )
+    tx.add(signup)
+    return signup
+
+
+def find_signup(tx: Tx, token: str) -> Signup | None:
+    if not (token.isascii() and token.isprintable()):
+        return None
+    found = select(Signup).where(Signup.token == token, Signup.expires_at > tx.now)
+    return tx.scalar(found.execution_options(populate_existing=True))
+
+
+def confirm(tx: Tx, token: str) -> Subscriber | None:
+    """Apply a signup, once. None if the link is unknown, expired or voided."""
+    signup = find_signup(tx, token)
+    if signup is None:
+        return None
+    subscriber = directory.claim(tx, signup.key)
+    # Read again under the lock: they may have left this instant.
+    signup = find_signup(tx, token)
+    if signup is None or signup.used:
+        return subscriber if signup else None
+    signup.used = True
+    if subscriber and subscriber.status in SUBSCRIBED:
+        subscriber.follows |= signup.follows
+        audit.record(tx, "follows added", f"subscriber {subscriber.id}")
+        return subscriber
+    return _activate(tx, subscriber or Subscriber(key=signup.key), signup)
+
+
+def void_signups(tx: Tx, key: str) -> None:
+    tx.affected(delete(Signup).where(Signup.key == key))
+
+
+def forget_expired(tx: Tx) -> int:
+    """Delete a batch of expired requests, and with them the address of someone who never confirmed."""
+    expired = select(Signup.token, Signup.key).where(Signup.expires_at <= tx.now).limit(200)
+    found = dict(tx.execute(expired).all())
+    if found:
+        tx.affected(delete(Signup).where(Signup.token.in_(found)))
+    for key in set(found.values()):
+        if not directory.find(tx, key) and not tx.scalar(select(Signup.token).where(Signup.key == key)):
+            queue.forget_address(tx, key, None)
+    return len(found)
+
+
+def _activate(tx: Tx, subscriber: Subscriber, signup: Signup) -> Subscriber:
+    subscriber.email = signup.email
+    subscriber.status = Status.ACTIVE
+    subscriber.follows = signup.follows
+    subscriber.cadence = signup.cadence
+    subscriber.cursor = tx.latest_release()
+    subscriber.slot_after = subscriber.consented_at = tx.now
+    subscriber.consent_source = signup.source
+    subscriber.consent_wording = tx.settings.newsletter.consent_wording
+    subscriber.left_at = subscriber.undo_until = subscriber.paused_until = None
+    tx.add(subscriber)
+    tx.affected(delete(Erased).where(Erased.key == signup.key))
+    tx.affected(update(Bounce).where(Bounce.key == signup.key).values(counts=False))
+    tx.flush()
+    audit.record(tx, "confirmed", f"subscriber {subscriber.id}", f"requested by {signup.source}")
+    return subscriber

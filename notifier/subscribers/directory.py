@@ -1,0 +1,82 @@
+"""Finding subscribers, and counting them."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from sqlalchemy import Select, func, select
+
+from notifier import addresses
+from notifier.errors import InvalidInput, NotFound
+from notifier.follows import Follows
+from notifier.site import Tx
+from notifier.store.models import Headcount, Signup, Subscriber
+from notifier.store.vocabulary import SUBSCRIBED, Status
+from notifier.text import one_line
+
+PENDING = "pending"
+
+
+def find(tx: Tx, key: str) -> Subscriber | None:
+    return tx.scalar(select(Subscriber).where(Subscriber.key == key))
+
+
+def claim(tx: Tx, key: str) -> Subscriber | None:
+    """Find in order to change: nothing else changes this address until the transaction ends."""
+    tx.lock("imports", shared=True)
+    tx.lock(f"address {key}")
+    found = select(Subscriber).where(Subscriber.key == key).with_for_update()
+    return tx.scalar(found.execution_options(populate_existing=True))
+
+
+def key_of(tx: Tx, email: str) -> str:
+    return tx.site.keys.address_key(addresses.parse(email))
+
+
+def require(tx: Tx, subscriber_id: int) -> Subscriber:
+    subscriber = tx.get(Subscriber, subscriber_id)
+    if subscriber is None:
+        raise NotFound("There is no such subscriber. They may have been erased.")
+    return subscriber
+
+
+def matching(tx: Tx, words: str = "", status: str = "") -> Select[Subscriber]:
+    found = select(Subscriber).where(Subscriber.status == status) if status else select(Subscriber)
+    try:
+        return found.where(Subscriber.key == key_of(tx, words))
+    except InvalidInput:
+        return found.where(Subscriber.email.icontains(one_line(words), autoescape=True)) if words else found
+
+
+def public_status(subscriber: Subscriber) -> str:
+    """A pause is a choice of an active subscriber, so exports and the API call them active."""
+    return Status.ACTIVE if subscriber.status == Status.PAUSED else subscriber.status
+
+
+def by_status(tx: Tx) -> dict[str, int]:
+    found = dict(tx.execute(select(Subscriber.status, func.count()).group_by(Subscriber.status)).all())
+    pending = select(func.count(Signup.key.distinct())).where(
+        ~Signup.used,
+        Signup.expires_at > tx.now,
+        ~select(Subscriber).where(Subscriber.key == Signup.key).exists(),
+    )
+    return {PENDING: tx.scalar(pending) or 0, **{str(status): found.get(status, 0) for status in Status}}
+
+
+def audiences(tx: Tx) -> Sequence[tuple[Follows, str, int]]:
+    """Active subscribers, counted by follows and cadence."""
+    groups = select(Subscriber.follows, Subscriber.cadence, func.count()).where(
+        Subscriber.status == Status.ACTIVE
+    )
+    return [(f, c, n) for f, c, n in tx.execute(groups.group_by(Subscriber.follows, Subscriber.cadence))]
+
+
+def note_headcount(tx: Tx) -> None:
+    day = tx.now.astimezone(tx.settings.newsletter.timezone).date()
+    number = tx.scalar(select(func.count()).where(Subscriber.status.in_(SUBSCRIBED)))
+    row = tx.upsert(Headcount).values(day=day, subscribers=number)
+    tx.execute(row.on_conflict_do_update(index_elements=["day"], set_={"subscribers": number}))
+
+
+def headcounts(tx: Tx, days: int) -> Sequence[Headcount]:
+    since = tx.now.date() - timedelta(days=days)
+    return tx.scalars(select(Headcount).where(Headcount.day >= since).order_by(Headcount.day)).all()

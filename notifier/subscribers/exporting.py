@@ -1,0 +1,67 @@
+"""Writes every subscriber as CSV, in the layout that the importer reads back."""
+
+import csv
+import io
+import json
+from collections.abc import Collection, Iterable, Iterator
+from datetime import datetime
+
+from sqlalchemy import select
+
+from notifier.files.cells import defuse
+from notifier.site import Tx
+from notifier.store.models import Signup, Subscriber
+from notifier.subscribers.directory import PENDING, public_status
+
+COLUMNS = (
+    "email", "status", "cadence", "topics", "cards",
+    "consented_at", "consent_source", "consent_wording", "left_at", "paused_until",
+)  # fmt: skip
+
+
+def export(tx: Tx) -> Iterator[str]:
+    """Pieces of the file, so that a large list never sits in memory."""
+    yield _csv([COLUMNS])
+    everyone = select(Subscriber).order_by(Subscriber.email).execution_options(yield_per=1000)
+    for batch in tx.scalars(everyone).partitions():
+        yield _csv(map(_subscriber, batch))
+    strangers = select(Signup).where(~Signup.used, Signup.expires_at > tx.now)
+    strangers = strangers.where(~select(Subscriber).where(Subscriber.key == Signup.key).exists())
+    previous = None
+    for signup in tx.scalars(
+        strangers.order_by(Signup.key, Signup.requested_at.desc()).execution_options(yield_per=1000)
+    ):
+        if signup.key != previous:
+            follows = (_names(signup.follows.topics), _names(signup.follows.cards))
+            yield _csv([(signup.email, PENDING, signup.cadence, *follows, "", "", "", "", "")])
+        previous = signup.key
+
+
+def _subscriber(subscriber: Subscriber) -> tuple[str, ...]:
+    return (
+        subscriber.email,
+        public_status(subscriber),
+        subscriber.cadence,
+        _names(subscriber.follows.topics),
+        _names(subscriber.follows.cards),
+        _time(subscriber.consented_at),
+        subscriber.consent_source,
+        subscriber.consent_wording,
+        _time(subscriber.left_at),
+        _time(subscriber.paused_until),
+    )
+
+
+def _names(names: Collection[str]) -> str:
+    # Where a spreadsheet splits on semicolons, one in a name could start a cell of the visitor's making.
+    return json.dumps(sorted(names), ensure_ascii=False).replace(";", "\\u003b") if names else ""
+
+
+def _time(moment: datetime | None) -> str:
+    return moment.isoformat() if moment else ""
+
+
+def _csv(rows: Iterable[Iterable[str]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([defuse(cell) for cell in row] for row in rows)
+    return text.getvalue()

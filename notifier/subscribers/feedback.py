@@ -1,0 +1,72 @@
+"""What a bounce or complaint does to a subscriber, wherever the report came from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from sqlalchemy import delete, func, select
+
+from notifier import addresses
+from notifier.site import Tx
+from notifier.store.models import Bounce, Delivery, Subscriber
+from notifier.store.vocabulary import Feedback, Status
+from notifier.subscribers import leaving
+from notifier.text import one_line, shorten
+
+# Soft bounces older than this no longer count, and reports about people still subscribed are deleted.
+MEMORY = timedelta(days=90)
+
+
+@dataclass(frozen=True)
+class Report:
+    kind: Feedback
+    recipient: str = ""
+    status: str = ""
+    detail: str = ""
+
+
+def record(tx: Tx, report: Report, key: str, delivery: Delivery | None, source: str, event: str) -> bool:
+    """Act on a report once. Returns False if `event` has been seen before."""
+    row = tx.upsert(Bounce).values(
+        event=event,
+        key=key,
+        # A soft bounce counts once for each mail to the list, and never for one that a stranger can cause.
+        delivery_token=delivery.token if delivery and delivery.subscriber_id else None,
+        digest_id=delivery.digest_id if delivery else None,
+        kind=report.kind,
+        status=shorten(one_line(report.status), 20),
+        detail=clean_reason(report.detail),
+        source=source,
+        at=tx.now,
+    )
+    if tx.scalar(row.on_conflict_do_nothing().returning(Bounce.id)) is None:
+        return False
+    if report.kind is Feedback.COMPLAINT:
+        leaving.stop(tx, key, Status.COMPLAINED)
+    elif report.kind is Feedback.DEAD or (report.kind is Feedback.SOFT and _keeps_bouncing(tx, key)):
+        leaving.stop(tx, key, Status.BOUNCED)
+    return True
+
+
+def clean_reason(text: str) -> str:
+    """A server's words without the address, fit for logs and for grouping."""
+    return shorten(addresses.redact(one_line(text[:2000])), 300)
+
+
+def reports(tx: Tx, key: str) -> Sequence[Bounce]:
+    return tx.scalars(select(Bounce).where(Bounce.key == key).order_by(Bounce.id.desc())).all()
+
+
+def forget_old(tx: Tx) -> None:
+    """The reports that explain a suppression stay for as long as it does."""
+    suppressed = select(Subscriber).where(
+        Subscriber.key == Bounce.key, Subscriber.status.in_([Status.BOUNCED, Status.COMPLAINED])
+    )
+    tx.affected(delete(Bounce).where(Bounce.at <= tx.now - MEMORY, ~suppressed.exists()))
+
+
+def _keeps_bouncing(tx: Tx, key: str) -> bool:
+    mails = select(func.count(Bounce.delivery_token.distinct())).where(
+        Bounce.key == key, Bounce.kind == Feedback.SOFT, Bounce.counts, Bounce.at > tx.now - MEMORY
+    )
+    return (tx.scalar(mails) or 0) >= tx.settings.bounces.soft_limit

@@ -1,0 +1,86 @@
+"""The ways off the list, and the two ways back that need no new confirmation."""
+
+from datetime import timedelta
+
+from sqlalchemy import delete, update
+
+from notifier import audit
+from notifier.errors import Conflict
+from notifier.outbox import queue
+from notifier.site import Tx
+from notifier.store.models import Bounce, Erased, Subscriber
+from notifier.store.vocabulary import SUBSCRIBED, Status
+from notifier.subscribers import consent, directory
+
+UNDO_WINDOW = timedelta(hours=1)
+# A status gives way only to a later one, so undoing a bounce cannot revive someone who also left.
+_FIRMNESS = (Status.ACTIVE, Status.PAUSED, Status.BOUNCED, Status.UNSUBSCRIBED, Status.COMPLAINED)
+
+
+def outranks(status: str, other: str) -> bool:
+    return _FIRMNESS.index(Status(status)) > _FIRMNESS.index(Status(other))
+
+
+def unsubscribe(tx: Tx, key: str, *, by_reader: bool) -> Subscriber | None:
+    """Safe to repeat, and for an address that we no longer know."""
+    subscriber = directory.claim(tx, key)
+    was_subscribed = subscriber is not None and subscriber.status in SUBSCRIBED
+    undo_until = subscriber.undo_until if subscriber else None
+    stop(tx, key, Status.UNSUBSCRIBED)
+    if subscriber and by_reader:
+        subscriber.undo_until = tx.now + UNDO_WINDOW if was_subscribed else undo_until
+    return subscriber
+
+
+def stop(tx: Tx, key: str, status: Status) -> None:
+    subscriber = directory.claim(tx, key)
+    consent.void_signups(tx, key)
+    if subscriber is None:
+        return
+    subscriber.undo_until = None
+    if outranks(status, subscriber.status):
+        subscriber.status, subscriber.left_at = status, tx.now
+        audit.record(tx, status, f"subscriber {subscriber.id}")
+
+
+def can_undo(tx: Tx, subscriber: Subscriber | None) -> bool:
+    return bool(subscriber and subscriber.undo_until and tx.now <= subscriber.undo_until)
+
+
+def undo_unsubscribe(tx: Tx, key: str) -> bool:
+    """Returns whether they are subscribed now."""
+    subscriber = directory.claim(tx, key)
+    if subscriber and can_undo(tx, subscriber):
+        _reinstate(tx, subscriber, "unsubscribe undone")
+    return subscriber is not None and subscriber.status in SUBSCRIBED
+
+
+def undo_bounce(tx: Tx, key: str) -> None:
+    subscriber = directory.claim(tx, key)
+    if subscriber is None or subscriber.status != Status.BOUNCED:
+        raise Conflict("Only a bounce can be undone. Someone who left or complained must sign up again.")
+    if subscriber.consented_at is None and not subscriber.consent_wording:
+        raise Conflict(
+            "This address was imported as bounced, with no consent on record. It must sign up again."
+        )
+    tx.affected(update(Bounce).where(Bounce.key == key).values(counts=False))
+    _reinstate(tx, subscriber, "bounce undone")
+
+
+def erase(tx: Tx, key: str) -> None:
+    subscriber = directory.claim(tx, key)
+    consent.void_signups(tx, key)
+    queue.forget_address(tx, key, subscriber.id if subscriber else None)
+    tx.affected(delete(Bounce).where(Bounce.key == key))
+    tx.execute(tx.upsert(Erased).values(key=key).on_conflict_do_nothing())
+    if subscriber:
+        audit.record(tx, "erased", f"subscriber {subscriber.id}")
+        tx.delete(subscriber)
+
+
+def _reinstate(tx: Tx, subscriber: Subscriber, action: str) -> None:
+    subscriber.status = Status.PAUSED if subscriber.paused_until else Status.ACTIVE
+    subscriber.left_at = subscriber.undo_until = None
+    # What was released while they were away goes as one mail, however long that was.
+    subscriber.backlog = tx.latest_release()
+    audit.record(tx, action, f"subscriber {subscriber.id}")

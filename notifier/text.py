@@ -1,0 +1,100 @@
+"""Making untrusted text safe to show, and a few turns of English."""
+
+import re
+from collections.abc import Sequence
+from difflib import get_close_matches
+from urllib.parse import quote, unquote, urlsplit
+
+# Controls, lone surrogates, and the overrides that reverse the text around them.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\ufeff\ufffe\uffff]")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z\"“])|(?<=[。！？])")
+_ABBREVIATION = re.compile(r"(?:\b(?:e\.g|i\.e|vs|al|etc|cf|Dr|Mr|Ms|Mrs|St|Inc|No|Fig)|\b[A-Z])\.$")
+_URL = re.compile(r"(?:https?://|www\.)[^\s<>\"]+", re.IGNORECASE)
+_CAMPAIGN_PARAMETER = re.compile(
+    r"(?:utm|pk|mtm|hsa|oly|vero|piwik|matomo)_\w*|mc_[ce]id|_hs(?:enc|mi)|__hs(?:tc|sc|fp)|_g(?:a|l)|_ke|__s"
+    r"|(?:fb|g|d|ms|tw|tt|y)clid|[gw]braid|gclsrc|gad_source|igshid|mkt_tok|li_fat_id|ck_subscriber_id"
+    r"|ml_subscriber(?:_hash)?|hsctatracking|_openstat|srsltid",
+    re.IGNORECASE,
+)
+
+
+def one_line(text: str) -> str:
+    line = " ".join(text.split())
+    return line if line.isprintable() else " ".join(_UNPRINTABLE.sub("", line).split())
+
+
+def many_lines(text: str) -> str:
+    return _UNPRINTABLE.sub("", "\n".join(text.splitlines())).strip()
+
+
+def fold(value: str) -> str:
+    """The form in which values are compared."""
+    return value.strip().casefold()
+
+
+def shorten(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    cut = text[: limit - 1]
+    if " " in cut[limit // 2 :]:
+        cut = cut.rpartition(" ")[0]
+    return cut.rstrip(" ,;:") + "…"
+
+
+def first_sentence(text: str, limit: int = 300) -> str:
+    for end in _SENTENCE_END.finditer(text, 0, limit + 2):
+        sentence = text[: end.start()]
+        if not _ABBREVIATION.search(sentence[-8:]):
+            return sentence
+    return shorten(text, limit)
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listing(parts: Sequence[str], limit: int = 5) -> str:
+    """'a, b and c', cut short after `limit` parts."""
+    if len(parts) > limit:
+        parts = [*parts[:limit], f"{len(parts) - limit:,} more"]
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def suggestion(word: str, known: Sequence[str]) -> str:
+    nearest = get_close_matches(word, known, n=1)
+    return f' Did you mean "{nearest[0]}"?' if nearest else ""
+
+
+def web_url(url: str) -> str:
+    """The URL without campaign parameters, or "" unless it is http(s)."""
+    url = url.strip()
+    if len(url) > 2000 or not url.isprintable():
+        return ""
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and " " not in parts.netloc
+    except ValueError:
+        return ""
+    if not usable:
+        return ""
+    return without_campaigns(re.sub(r"""[ <>"`\\]""", lambda match: quote(match[0]), parts.geturl()))
+
+
+def without_campaigns(text: str) -> str:
+    """The text, with campaign parameters taken out of any URL in it."""
+    return _URL.sub(_clean_url, text) if "=" in text else text
+
+
+def _clean_url(match: re.Match[str]) -> str:
+    # Pairs are kept byte for byte: decoding and encoding again could change what the site receives.
+    url = match[0].rstrip(".,;:!)]")
+    start, *rest = re.split(r"(?=[?&#])", url)
+    kept, opener = [start], ""
+    for pair in rest:
+        name, equals, _ = pair[1:].partition("=")
+        if equals and _CAMPAIGN_PARAMETER.fullmatch(unquote(name)):
+            opener = opener if pair[0] == "&" else pair[0]
+        else:
+            kept.append(opener + pair[1:] if opener and pair[0] == "&" else pair)
+            opener = ""
+    return "".join(kept) + match[0][len(url) :]
