@@ -1,0 +1,76 @@
+"""The `notifier` command: parse, call one function below, present.
+
+Commands import what they need when they run, which keeps `--help` and cron's calls quick.
+"""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from notifier import __version__
+from notifier.cli import digest, running, subscribers
+from notifier.cli.common import group, options
+from notifier.errors import NotifierError
+
+app = group("A short email when a card ships or changes status. Try `notifier demo`.")
+app.add_typer(running.app)
+app.add_typer(digest.app, name="digest")
+app.add_typer(subscribers.app, name="subscribers")
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"Pack Notifier {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _global_options(
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Else $NOTIFIER_CONFIG, else ./config.toml.")
+    ] = None,
+    _: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    options.config = config
+
+
+def main(arguments: list[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(encoding="utf-8", errors="replace", line_buffering=True)
+    try:
+        app(arguments, prog_name="notifier")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except Exception as error:
+        known = _for_people(error)
+        print(known, file=sys.stderr)
+        sys.exit(known.exit_code)
+
+
+def _for_people(error: Exception) -> NotifierError:
+    from sqlalchemy.exc import DBAPIError
+
+    from notifier.store.engine import cause
+
+    if isinstance(error, NotifierError):
+        return error
+    if os.environ.get("NOTIFIER_TRACEBACK"):
+        raise error
+    if isinstance(error, DBAPIError):
+        return NotifierError(
+            f"The database failed: {cause(error)}. Check database.url, its server and the free disk space."
+        )
+    if isinstance(error, OSError):
+        return NotifierError(
+            f"{error.filename or 'The system'}: {error.strerror or error}. Check the path and its rights."
+        )
+    return NotifierError(
+        f"Unexpected {error!r}. This is a bug: run again with NOTIFIER_TRACEBACK=1 and report it."
+    )

@@ -1,0 +1,321 @@
+"""`notifier digest`: the desk's actions."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from notifier.cli.common import (
+    AsJson,
+    Yes,
+    actor,
+    confirm,
+    group,
+    opened,
+    print_json,
+    print_table,
+    reading,
+    writing,
+)
+from notifier.errors import ConfigError, Conflict, NotifierError
+from notifier.text import count, shorten
+
+if TYPE_CHECKING:
+    from notifier.digests.summary import DigestSummary, ItemSummary
+    from notifier.site import Tx
+
+app = group("Review, approve and steer digests.")
+
+Id = Annotated[int, typer.Argument(metavar="ID", help="As `digest list` shows it.")]
+IdOrDraft = Annotated[int | None, typer.Argument(metavar="[ID]", help="The draft by default.")]
+IdOrOnly = Annotated[int | None, typer.Argument(metavar="[ID]", help="May be left out if only one fits.")]
+Cards = Annotated[list[str], typer.Argument(metavar="CARD_ID...")]
+Undo = Annotated[bool, typer.Option("--undo", help="Put them back into the draft.")]
+Sample = Annotated[bool, typer.Option("--sample", help="If the draft is empty, show real cards instead.")]
+Topics = Annotated[list[str] | None, typer.Option("--topic", help="As a reader who follows this topic.")]
+Followed = Annotated[list[str] | None, typer.Option("--card", help="As a reader who follows this card.")]
+
+
+@app.command()
+def show(digest_id: IdOrDraft = None, as_json: AsJson = False) -> None:
+    """Show the draft, or another digest."""
+    from notifier.digests import approval, draft, summary
+
+    with reading() as tx:
+        found = summary.of_digest(tx, draft.row(tx) if digest_id is None else approval.require(tx, digest_id))
+    if as_json:
+        print_json(None if found.state == "draft" and not (found.items or found.intro) else found)
+    else:
+        _print_digest(found)
+
+
+@app.command("list")
+def list_(as_json: AsJson = False, limit: Annotated[int, typer.Option(min=1, max=10_000)] = 50) -> None:
+    """List digests, newest first."""
+    from notifier.digests import draft, summary
+
+    with reading() as tx:
+        open_draft = draft.load(tx)
+        found = [summary.of_draft(open_draft)] * (not open_draft.empty) + summary.recent(tx, limit)
+    if as_json:
+        print_json(found)
+    elif found:
+        rows = [(one.id, one.state, len(one.items), _mails(one), shorten(one.subject, 60)) for one in found]
+        print_table(("ID", "State", "Items", "Mails", "Subject"), rows)
+    else:
+        print("There are no digests yet.")
+
+
+@app.command()
+def preview(
+    digest_id: IdOrDraft = None,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the HTML part here.")] = None,
+    eml: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the whole mail here.")] = None,
+    sample: Sample = False,
+    topic: Topics = None,
+    card: Followed = None,
+) -> None:
+    """Print the text part, or write the HTML or the whole mail."""
+    from notifier.digests import trials
+    from notifier.follows import Follows
+
+    with reading() as tx:
+        mail = trials.render(
+            tx, trials.choose(tx, digest_id, sample=sample), Follows.of(topic or (), card or ())
+        )
+        files = {html: mail.for_nobody().html.encode(), eml: trials.as_eml(tx, mail)}
+    for path, content in files.items():
+        if path:
+            path.write_bytes(content)
+            print(f"Wrote {path}.")
+    if not (html or eml):
+        print(f"Subject: {mail.subject}\n\n{mail.for_nobody().text}", end="")
+
+
+@app.command("test")
+def send_test(
+    address: Annotated[str | None, typer.Argument(metavar="[EMAIL]", help="The editor to mail.")] = None,
+    to: Annotated[str | None, typer.Option(metavar="EMAIL", help="The same, as an option.")] = None,
+    digest_id: Annotated[int | None, typer.Option("--id", help="The draft by default.")] = None,
+    sample: Sample = False,
+    topic: Topics = None,
+    card: Followed = None,
+) -> None:
+    """Mail a digest to an editor now, marked as a test."""
+    from notifier.delivery.sender import Sender
+    from notifier.digests import trials
+    from notifier.follows import Follows
+    from notifier.store.models import Delivery
+
+    with opened() as site:
+        sender = Sender(site, bulk=False)
+        with site.write(actor()) as tx:
+            edition, follows = (
+                trials.choose(tx, digest_id, sample=sample),
+                Follows.of(topic or (), card or ()),
+            )
+            delivery_id = trials.send(tx, address or to or trials.only_editor(tx), edition, follows)
+        troubles = sender.run(until_idle=True).troubles.values()
+        with site.read() as tx:
+            delivery = tx.get_one(Delivery, delivery_id)
+    if delivery.state == "leased":
+        print(f"The running service is sending the test to {delivery.recipient}.")
+    elif delivery.state == "sent":
+        print(f"Sent a test to {delivery.recipient}.")
+    else:
+        why = " ".join(troubles) or delivery.reason or "See `notifier status`."
+        raise NotifierError(f"The test mail is {delivery.state}. {why}")
+
+
+@app.command()
+def edit(
+    subject: Annotated[
+        str | None, typer.Option(help='"" returns to the subject made from the items.')
+    ] = None,
+    intro: Annotated[
+        str | None, typer.Option(help="Markdown. With no items, the digest is a letter.")
+    ] = None,
+    note: Annotated[list[str] | None, typer.Option(metavar="CARD_ID=TEXT", help="An item's note.")] = None,
+    first: Annotated[
+        list[str] | None, typer.Option(metavar="CARD_ID", help="Move an item to the top.")
+    ] = None,
+) -> None:
+    """Edit the draft's subject, intro, notes or order."""
+    from notifier.digests import draft, editing, summary
+
+    texts = {name: text for name, text in (("subject", subject), ("intro", intro)) if text is not None}
+    for pair in note or ():
+        if "=" not in pair:
+            raise ConfigError('Write a note as --note "CARD_ID=the text".')
+        texts[f"note:{pair.partition('=')[0]}"] = pair.partition("=")[2]
+    if not (texts or first):
+        raise ConfigError("Say what to change, with --subject, --intro, --note or --first.")
+    with writing() as tx:
+        editing.edit(tx, {name: editing.Edit(text) for name, text in texts.items()})
+        for card_id in reversed(first or ()):
+            editing.move(tx, [card_id], "top")
+        edited = summary.of_draft(draft.load(tx))
+    _print_digest(edited)
+
+
+@app.command()
+def hold(card_ids: Cards, undo: Undo = False) -> None:
+    """Keep items out of the draft until after the next release."""
+    from notifier.digests import editing
+
+    with writing() as tx:
+        editing.hold(tx, card_ids, held=not undo)
+    print(f"{'Put back' if undo else 'Held'} {count(len(card_ids), 'item')}.")
+
+
+@app.command()
+def dismiss(card_ids: Cards, undo: Undo = False) -> None:
+    """Settle items without telling anyone."""
+    from notifier.digests import editing
+
+    with writing() as tx:
+        if undo:
+            editing.undo_dismissal(tx, card_ids)
+        else:
+            editing.dismiss(tx, dict.fromkeys(card_ids))
+    print(f"{'Put back' if undo else 'Dismissed'} {count(len(card_ids), 'item')}.")
+
+
+@app.command()
+def approve(
+    fingerprint: Annotated[
+        str | None, typer.Option(help="Approve only the draft that `show` gave this.")
+    ] = None,
+    at: Annotated[
+        str | None, typer.Option(metavar="TIME", help='"2027-01-15 09:00", in the newsletter\'s zone.')
+    ] = None,
+    yes: Yes = False,
+    as_json: AsJson = False,
+) -> None:
+    """Approve the draft. `serve` or the next `send` releases it."""
+    from notifier.digests import approval, draft, summary
+    from notifier.times import parse_moment, say_moment
+
+    with opened() as site:
+        zone = site.settings.newsletter.timezone
+        due = None if at is None else parse_moment(at, zone)
+        if fingerprint is None:
+            with site.read() as tx:
+                seen = draft.load(tx)
+            fingerprint = seen.fingerprint
+            if not (seen.empty or (yes and as_json)):
+                _print_digest(summary.of_draft(seen))
+                confirm("\nApprove it? A sent mail cannot be taken back.", yes)
+        with site.write(actor()) as tx:
+            approved = summary.of_digest(tx, approval.approve(tx, fingerprint, due))
+    if as_json:
+        print_json(approved)
+    else:
+        when = f"at {say_moment(due, zone)}" if due else "now"
+        print(f"Approved digest {approved.id}. It is due {when}; `serve` or `notifier send` releases it.")
+
+
+@app.command()
+def pause(digest_id: IdOrOnly = None) -> None:
+    """Pause a digest that is sending."""
+    from notifier.digests import sending
+
+    with writing() as tx:
+        sending.pause(tx, digest_id := digest_id or _only(tx, "sending"))
+    print(f"Paused digest {digest_id}.")
+
+
+@app.command()
+def resume(digest_id: IdOrOnly = None) -> None:
+    """Let a paused digest go on."""
+    from notifier.digests import sending
+
+    with writing() as tx:
+        sending.resume(tx, digest_id := digest_id or _only(tx, "paused"))
+    print(f"Resumed digest {digest_id}.")
+
+
+@app.command()
+def cancel(digest_id: IdOrOnly = None) -> None:
+    """Take an approval back, or stop what is unsent of a released digest."""
+    from notifier.digests import approval, sending
+
+    with writing() as tx:
+        sending.cancel(tx, digest_id := digest_id or _only(tx, "approved", "sending", "paused"))
+        released = approval.require(tx, digest_id).release
+    print(
+        f"Cancelled digest {digest_id}. "
+        + ("No more of it will go." if released else "It is back in the draft.")
+    )
+
+
+@app.command()
+def retry(
+    digest_id: Annotated[
+        int | None, typer.Argument(metavar="[ID]", help="Else all mail that is no digest.")
+    ] = None,
+) -> None:
+    """Queue failed mails again."""
+    from notifier.digests import sending
+
+    with writing() as tx:
+        queued = sending.retry_failures(tx, digest_id)
+    print(f"Queued {count(queued, 'failed mail')} again.")
+
+
+@app.command()
+def correct(
+    digest_id: Id,
+    card_id: str,
+    note: Annotated[str, typer.Option(help="What was wrong, in Markdown. Readers see it with today's date.")],
+    withdraw: Annotated[bool, typer.Option("--withdraw", help="Withdraw the item altogether.")] = False,
+    mail: Annotated[
+        bool, typer.Option("--mail", help="Also mail the note to those who got the item.")
+    ] = False,
+) -> None:
+    """Correct or withdraw a released item."""
+    from notifier.digests import corrections
+
+    with writing() as tx:
+        corrections.correct(tx, digest_id, card_id, note, withdraw=withdraw, mail=mail)
+    print(f"{'Withdrew' if withdraw else 'Corrected'} the item." + " Those who got it will be mailed." * mail)
+
+
+def _only(tx: "Tx", *states: str) -> int:
+    from sqlalchemy import select
+
+    from notifier.store.models import Digest
+
+    ids = tx.scalars(select(Digest.id).where(Digest.state.in_(states))).all()
+    if len(ids) != 1:
+        raise Conflict(
+            f"{len(ids) or 'No'} digests are {' or '.join(states)}. Name one from `notifier digest list`."
+        )
+    return ids[0]
+
+
+def _mails(digest: "DigestSummary") -> str:
+    states = vars(digest.deliveries).items() if digest.deliveries else ()
+    return ", ".join(f"{number:,} {state}" for state, number in states if number)
+
+
+def _print_digest(digest: "DigestSummary") -> None:
+    if digest.state == "draft" and not (digest.items or digest.intro):
+        print("The draft is empty.")
+    else:
+        print(f"Digest {digest.id} ({digest.state}): {digest.subject}\nFingerprint: {digest.fingerprint}")
+    for line in filter(None, (digest.reason, _mails(digest), digest.intro and f"\n{digest.intro}")):
+        print(line)
+    for item in digest.items:
+        _print_item(item, item.kind)
+    for item in digest.held:
+        _print_item(item, "held")
+
+
+def _print_item(item: "ItemSummary", state: str) -> None:
+    moves = (
+        f"{change.field}: {f'{change.old} → ' if change.old else ''}{change.to}" for change in item.changes
+    )
+    print(f"\n{item.title} [{item.card_id}, {state}]")
+    for line in filter(None, (*moves, item.summary, item.url, item.note and f"Note: {item.note}")):
+        print(f"  {line}")

@@ -1,0 +1,1 @@
+"""The whole product on loopback, in a temporary folder, with an inbox of its own."""

@@ -1,0 +1,96 @@
+"""The demo's inbox: what its SMTP server received, and the pages to read it."""
+
+import email.policy
+import re
+import threading
+from dataclasses import dataclass
+from email import message_from_bytes
+from email.message import EmailMessage
+from functools import cached_property
+from typing import Any
+
+from fastapi import APIRouter
+from starlette.exceptions import HTTPException
+from starlette.responses import HTMLResponse, Response
+
+from notifier.errors import NotifierError
+from notifier.web.pages import MAIL_POLICY, ThePages
+from notifier.web.requests import whole_number
+
+
+@dataclass(frozen=True)
+class Mail:
+    sender: str
+    recipient: str
+    raw: bytes
+
+    @cached_property
+    def message(self) -> EmailMessage:
+        return message_from_bytes(self.raw, policy=email.policy.default)
+
+    @property
+    def subject(self) -> str:
+        return str(self.message["Subject"])
+
+    @property
+    def text(self) -> str:
+        return self._part("plain")
+
+    @property
+    def html(self) -> str:
+        return self._part("html")
+
+    def link(self, route: str) -> str:
+        """The reader's own link: confirm, manage or unsubscribe."""
+        return str(re.findall(rf"http\S+/{route}/[\w-]+", self.text)[-1])
+
+    def _part(self, subtype: str) -> str:
+        part = self.message.get_body((subtype,))
+        return str(part.get_content()).replace("\r\n", "\n") if part else ""
+
+
+class Inbox:
+    def __init__(self) -> None:
+        self.mails: list[Mail] = []
+        self._arrival = threading.Condition()
+
+    async def handle_DATA(self, _server: object, _session: object, envelope: Any) -> str:  # noqa: N802
+        with self._arrival:
+            self.mails += [
+                Mail(envelope.mail_from, to, envelope.original_content) for to in envelope.rcpt_tos
+            ]
+            self._arrival.notify_all()
+        return "250 OK"
+
+    def to(self, recipient: str) -> list[Mail]:
+        return [mail for mail in self.mails if mail.recipient == recipient]
+
+    def wait_for(self, recipient: str, number: int = 1, seconds: float = 30) -> Mail:
+        with self._arrival:
+            if not self._arrival.wait_for(lambda: len(self.to(recipient)) >= number, seconds):
+                raise NotifierError(f"No mail came for {recipient} in {seconds} seconds.")
+        return self.to(recipient)[number - 1]
+
+
+def routes(inbox: Inbox) -> APIRouter:
+    router = APIRouter(prefix="/inbox")
+
+    def numbered(number: str) -> Mail:
+        if not 0 < whole_number(number) <= len(inbox.mails):
+            raise HTTPException(404)
+        return inbox.mails[int(number) - 1]
+
+    @router.get("")
+    def everything(pages: ThePages) -> Response:
+        return pages.show("demo/inbox", mails=list(enumerate(inbox.mails, 1))[::-1][:200])
+
+    @router.get("/{number}")
+    def one(number: str, pages: ThePages) -> Response:
+        return pages.show("demo/mail", number=number, mail=numbered(number))
+
+    @router.get("/{number}/html")
+    def body(number: str) -> Response:
+        html = numbered(number).html.replace("<head>", '<head><base target="_blank">', 1)
+        return HTMLResponse(html, headers={"content-security-policy": MAIL_POLICY})
+
+    return router

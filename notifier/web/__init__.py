@@ -1,0 +1,30 @@
+"""The web application: public pages, the desk, the API and providers' hooks."""
+
+from fastapi import FastAPI
+from starlette.types import ASGIApp
+
+from notifier.site import Site
+from notifier.web import failures, public
+from notifier.web.edge import Edge
+from notifier.web.pages import Pages
+
+
+def create_api(site: Site) -> FastAPI:
+    """The routes, without the edge that `create_app` puts before them."""
+    app = FastAPI(
+        openapi_url=None,
+        # A redirect would break one-click unsubscribe, and lose the base URL's path.
+        redirect_slashes=False,
+        # These would record paths, which hold tokens.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
+    app.state.site = site
+    app.state.pages = Pages(site)
+    for router in (*public.ROUTERS,):
+        app.include_router(router)
+    failures.install(app)
+    return app
+
+
+def create_app(site: Site) -> ASGIApp:
+    return Edge(create_api(site), site.links.prefix)

@@ -1,0 +1,79 @@
+"""What every request and response passes: the base path, size limits and security headers."""
+
+from urllib.parse import unquote
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+_KB, _MB = 1024, 1024 * 1024
+# The first prefix that matches gives a request's largest body.
+_SIZES = (
+    ("/desk/subscribers/import", 64 * _MB),
+    ("/desk/draft", 16 * _MB),
+    ("/api/v1/cards", 64 * _MB),
+    ("/api/", _MB),
+    ("/hooks/", 2 * _MB),
+    ("/manage/", 512 * _KB),
+    ("/", 64 * _KB),
+)
+_POLICY = (
+    "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; "
+    "frame-ancestors 'none'"
+)
+_DESK_POLICY = f"{_POLICY}; script-src 'self'; connect-src 'self'; frame-src 'self'"
+_HEADERS = {
+    # Paths hold tokens, and a card's site need not learn that a reader came from us.
+    "referrer-policy": "no-referrer",
+    "x-content-type-options": "nosniff",
+    "cache-control": "no-store",
+}
+
+
+class Edge:
+    def __init__(self, app: ASGIApp, prefix: str, scripted: tuple[str, ...] = ("/desk",)) -> None:
+        """Only pages below `scripted` may run our script and show frames."""
+        self._app, self._prefix, self._scripted = app, unquote(prefix), scripted
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        path: str = scope["path"]
+        # A proxy may pass the base URL's path on or strip it.
+        if self._prefix and f"{path}/".startswith(f"{self._prefix}/"):
+            path = path.removeprefix(self._prefix) or "/"
+        most = next((size for start, size in _SIZES if path.startswith(start)), 0)
+        too_large = f"That request is too large: at most {most // _KB:,} KB are accepted here."
+        received = 0
+
+        async def receive_within_limit() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received > most:
+                raise HTTPException(413, too_large)
+            return message
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                policy = _DESK_POLICY if path.startswith(self._scripted) else _POLICY
+                for name, value in (*_HEADERS.items(), ("content-security-policy", policy)):
+                    headers.setdefault(name, value)
+            await send(message)
+
+        declared = Headers(scope=scope).get("content-length", "")
+        app = self._app
+        if declared.isdecimal() and (len(declared) > 12 or int(declared) > most):
+            app = PlainTextResponse(too_large, 413, {"connection": "close"})
+        inner = {
+            **scope,
+            # PostgreSQL cannot hold a NUL, and no id or token has one.
+            "path": path.replace("\0", "\ufffd"),
+            "query_string": scope["query_string"].replace(b"%00", b""),
+            # The server drops the body of a HEAD.
+            "method": "GET" if scope["method"] == "HEAD" else scope["method"],
+        }
+        await app(inner, receive_within_limit, send_with_headers)

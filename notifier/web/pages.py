@@ -1,0 +1,77 @@
+"""Renders pages from templates/web."""
+
+import hashlib
+from datetime import datetime
+from typing import Annotated, Any
+
+from fastapi import Depends, Request
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from starlette.responses import HTMLResponse, RedirectResponse
+
+from notifier import resources
+from notifier.links import card_route
+from notifier.mail.render import text_filters
+from notifier.site import Site
+from notifier.times import say_duration, say_moment
+
+FOLDER = resources.folder("templates") / "web"
+ASSETS = {"site.css": "text/css", "desk.js": "text/javascript", "icon.svg": "image/svg+xml"}
+
+# For a mail in a frame: its inline styles apply and its links open, and nothing else loads or runs.
+MAIL_POLICY = (
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'none'; "
+    "frame-ancestors 'self'; "
+    "sandbox allow-popups allow-popups-to-escape-sandbox"
+)
+
+
+class Pages:
+    def __init__(self, site: Site) -> None:
+        settings = site.settings
+        self._links = site.links
+        self.assets = {name: (FOLDER / "static" / name).read_bytes() for name in ASSETS}
+        version = hashlib.sha256(b"".join(self.assets.values())).hexdigest()[:8]
+        self._jinja = Environment(
+            loader=FileSystemLoader(FOLDER),
+            autoescape=True,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+
+        def moment(at: datetime) -> str:
+            return say_moment(at, settings.newsletter.timezone)
+
+        def ago(at: datetime) -> str:
+            return f"{say_duration(site.clock() - at)} ago"
+
+        self._jinja.filters.update(
+            text_filters(settings), moment=moment, ago=ago, duration=say_duration, number="{:,}".format
+        )
+        self._jinja.globals.update(
+            settings=settings,
+            newsletter=settings.newsletter,
+            path=site.links.path,
+            url=site.links.url,
+            card_route=card_route,
+            asset=lambda name: site.links.path(f"/static/{name}", v=version),
+            errors={},
+        )
+
+    def text(self, template: str, /, **context: Any) -> str:
+        return self._jinja.get_template(template).render(context)
+
+    def show(self, template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
+        return HTMLResponse(self.text(f"{template}.html", **context).encode(errors="replace"), status)
+
+    def go(self, route: str, /, fragment: str = "", **query: object) -> RedirectResponse:
+        return RedirectResponse(self._links.path(route, **query) + (f"#{fragment}" if fragment else ""), 303)
+
+
+async def _pages(request: Request) -> Pages:
+    pages: Pages = request.app.state.pages
+    return pages
+
+
+ThePages = Annotated[Pages, Depends(_pages)]

@@ -1,0 +1,89 @@
+"""Atom feeds of released items: for everything, a topic or a card."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import islice
+from uuid import UUID
+
+from fastapi import APIRouter, Request
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from notifier.digests import published
+from notifier.follows import Follows
+from notifier.ledger import catalogue
+from notifier.mail import markdown
+from notifier.mail.entries import Entry, headline
+from notifier.site import Site, Tx
+from notifier.text import fold
+from notifier.web.pages import Pages, ThePages
+from notifier.web.public.archive import require_archive
+from notifier.web.requests import TheSite
+
+router = APIRouter()
+
+_MOST = 100
+_NEVER = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class Post:
+    id: str
+    title: str
+    link: str
+    published: datetime
+    updated: datetime
+    html: str
+
+
+@router.get("/feed.atom")
+def feed(request: Request, site: TheSite, pages: ThePages, topic: str = "", card: str = "") -> Response:
+    require_archive(site)
+    with site.read() as tx:
+        if card:
+            about, query = catalogue.public_titles(tx, [card]).get(card), {"card": card}
+            posts = [
+                _post(site, pages, entry, at) for _, at, entry in published.card_history(tx, card)[:_MOST]
+            ]
+        else:
+            about, query = (
+                (catalogue.topics(tx).get(fold(topic)), {"topic": fold(topic)}) if topic else ("", {})
+            )
+            posts = list(islice(_posts(tx, pages, Follows(frozenset(query.values()))), _MOST))
+    if about is None:
+        raise HTTPException(404)
+    updated = max((post.updated for post in posts), default=_NEVER)
+    body = pages.text(
+        "feed.xml", about=about, address=site.links.url("/feed.atom", **query), posts=posts, updated=updated
+    )
+    etag = f'"{hashlib.sha256(body.encode()).hexdigest()[:32]}"'
+    # Readers must ask each time, so that a card which was hidden goes at once.
+    headers = {"etag": etag, "cache-control": "no-cache"}
+    if etag in request.headers.get("if-none-match", ""):
+        return Response(status_code=304, headers=headers)
+    return Response(body, media_type="application/atom+xml; charset=utf-8", headers=headers)
+
+
+def _posts(tx: Tx, pages: Pages, follows: Follows) -> Iterator[Post]:
+    for edition in published.newest_first(tx):
+        at = edition.released_at or _NEVER
+        if edition.letter and follows.everything:
+            uid = UUID(bytes=tx.site.keys.digest("letter", at.isoformat() + str(edition.id))[:16], version=4)
+            link = tx.site.links.url(f"/archive/{edition.id}")
+            yield Post(uid.urn, edition.subject, link, at, at, str(markdown.to_html(edition.intro)))
+        for entry in (*edition.entries, *edition.withdrawn):
+            if follows.matches(entry.news.card_id, entry.news.topics):
+                yield _post(tx.site, pages, entry, at)
+
+
+def _post(site: Site, pages: Pages, entry: Entry, at: datetime) -> Post:
+    title = (
+        f"Withdrawn: {entry.news.title}"
+        if entry.withdrawn
+        else headline(entry.news, site.settings.ledger.watch[0])
+    )
+    updated = max([at, *(notice.at for notice in entry.notices)])
+    html = pages.text("parts/news.html", item=entry).strip()
+    return Post(UUID(entry.uid, version=4).urn, title, entry.link, at, updated, html)

@@ -1,0 +1,55 @@
+"""Unsubscribing. This token can do nothing else, and shows nothing of the reader."""
+
+from typing import Annotated
+from urllib.parse import parse_qs
+
+from fastapi import APIRouter, Depends
+from starlette.responses import Response
+
+from notifier.links import SAMPLE_TOKEN
+from notifier.store.vocabulary import SUBSCRIBED
+from notifier.subscribers import directory, leaving
+from notifier.web.pages import Pages, ThePages
+from notifier.web.requests import RawBody, TheSite
+
+router = APIRouter()
+
+
+def bad_link(pages: Pages, token: str) -> Response:
+    if token == SAMPLE_TOKEN:
+        return pages.show("sample_link")
+    return pages.show("bad_link", 404, confirming=False)
+
+
+async def _wants_undo(body: RawBody) -> bool:
+    # Not parsed as a form: whatever else a mail client posts here, however malformed, must unsubscribe.
+    return parse_qs(body.decode("latin-1")).get("action") == ["undo"]
+
+
+@router.get("/unsubscribe/{token:path}")
+def unsubscribe_page(token: str, site: TheSite, pages: ThePages) -> Response:
+    key = site.keys.reader_key("unsubscribe", token)
+    if key is None:
+        return bad_link(pages, token)
+    with site.read() as tx:
+        subscriber = directory.find(tx, key)
+        if subscriber and subscriber.status in SUBSCRIBED:
+            return pages.show("unsubscribe", token=token, undone=False)
+        return pages.show(
+            "unsubscribed", token=token, can_undo=leaving.can_undo(tx, subscriber), too_late=False
+        )
+
+
+@router.post("/unsubscribe/{token:path}")
+def unsubscribe(
+    token: str, site: TheSite, pages: ThePages, undo: Annotated[bool, Depends(_wants_undo)]
+) -> Response:
+    key = site.keys.reader_key("unsubscribe", token)
+    if key is None:
+        return bad_link(pages, token)
+    with site.write("reader") as tx:
+        back = undo and leaving.undo_unsubscribe(tx, key)
+        can_undo = not undo and leaving.can_undo(tx, leaving.unsubscribe(tx, key, by_reader=True))
+    if back:
+        return pages.show("unsubscribe", token=token, undone=True)
+    return pages.show("unsubscribed", token=token, can_undo=can_undo, too_late=undo)

@@ -1,0 +1,163 @@
+"""The manage page behind the footer link, and asking for that link."""
+
+from fastapi import APIRouter
+from starlette.responses import Response
+
+from notifier import addresses
+from notifier.errors import Conflict, InvalidInput
+from notifier.follows import EVERYTHING, Cadence, Follows
+from notifier.ledger import catalogue
+from notifier.site import Site, Tx
+from notifier.store.vocabulary import SUBSCRIBED, Kind
+from notifier.subscribers import choices, consent, directory, leaving
+from notifier.text import fold
+from notifier.web.failures import status_of
+from notifier.web.pages import Pages, ThePages
+from notifier.web.public.leaving import bad_link
+from notifier.web.public.signup import HONEYPOT, MOST_TOPICS
+from notifier.web.requests import Client, Form, Posted, TheSite
+
+router = APIRouter()
+
+_RESULTS = 20
+_DONE = {
+    "save": "Your choices are saved.",
+    "pause": "Your mail is paused.",
+    "resume": "Your mail is back on.",
+    "copy": "A copy of your data is on its way. We send at most one every 15 minutes.",
+}
+
+
+@router.get("/manage")
+def ask_page(pages: ThePages) -> Response:
+    return pages.show("ask_link", form=Form(), asked=False)
+
+
+@router.post("/manage")
+def ask(site: TheSite, pages: ThePages, form: Posted, client: Client) -> Response:
+    try:
+        key = site.keys.address_key(addresses.parse(form["email"]))
+    except InvalidInput as error:
+        return pages.show("ask_link", 422, form=form, asked=False, errors={"email": str(error)})
+    if not form[HONEYPOT]:
+        with site.write("reader") as tx:
+            consent.admit(tx, client)
+            choices.request_mail(tx, key, Kind.MANAGE)
+    return pages.show("ask_link", form=Form(), asked=True)
+
+
+@router.get("/manage/{token:path}")
+def manage_page(token: str, site: TheSite, pages: ThePages, done: str = "", q: str = "") -> Response:
+    key = site.keys.reader_key("manage", token)
+    if key is None:
+        return bad_link(pages, token)
+    return _page(site, pages, key, Form([("q", q)]), notice=_DONE.get(done, ""))
+
+
+@router.post("/manage/{token:path}")
+def manage(token: str, site: TheSite, pages: ThePages, form: Posted, client: Client) -> Response:
+    key = site.keys.reader_key("manage", token)
+    if key is None:
+        return bad_link(pages, token)
+    action = form["action"] or "save"
+    if action == "search":
+        return _page(site, pages, key, form)
+    if action == "erase" and not form["sure"]:
+        return pages.show("erase", token=token)
+    try:
+        with site.write("reader") as tx:
+            _act(tx, key, action, form, client)
+    except (InvalidInput, Conflict) as error:
+        return _page(site, pages, key, form, error=error)
+    if action == "erase":
+        return pages.show("erased")
+    if action == "leave":
+        return pages.go(f"/unsubscribe/{site.keys.reader_token('unsubscribe', key)}")
+    return pages.go(f"/manage/{token}", done=action)
+
+
+def _act(tx: Tx, key: str, action: str, form: Form, client: str) -> None:
+    match action:
+        case "save":
+            follows = _chosen(tx, choices.subscribed(tx, key).follows, form)
+            if form["scope"] == "some" and follows.everything:
+                raise InvalidInput("Tick at least one topic or card, or choose everything.", "follows")
+            cadence = Cadence.parse(form["cadence"]) if form["cadence"] else None
+            choices.choose(tx, key, EVERYTHING if form["scope"] == "everything" else follows, cadence)
+        case "pause":
+            choices.pause(tx, key, form.number("days"))
+        case "resume":
+            choices.resume(tx, key)
+        case "leave":
+            leaving.unsubscribe(tx, key, by_reader=True)
+        case "erase":
+            leaving.erase(tx, key)
+        case "copy":
+            consent.admit(tx, client)
+            choices.request_mail(tx, key, Kind.DATA)
+        case _:
+            raise InvalidInput("That is not something this page can do.")
+
+
+def _unlisted(tx: Tx, follows: Follows) -> Follows:
+    """The follows that are not public now. The page may not name them, so it keeps or drops them as one."""
+    public = catalogue.public_titles(tx, follows.cards)
+    return Follows(follows.topics.difference(catalogue.topics(tx)), follows.cards.difference(public))
+
+
+def _chosen(tx: Tx, stored: Follows, form: Form) -> Follows:
+    if not any(name in form for name in ("scope", "topic", "card")):
+        return stored
+    kept = _unlisted(tx, stored) if form["unlisted"] else EVERYTHING
+    return Follows.of([*form.all("topic"), *kept.topics], [*form.all("card"), *kept.cards])
+
+
+def _page(
+    site: Site,
+    pages: Pages,
+    key: str,
+    form: Form,
+    notice: str = "",
+    error: InvalidInput | Conflict | None = None,
+) -> Response:
+    with site.read() as tx:
+        subscriber = directory.find(tx, key)
+        if subscriber is None:
+            return pages.show("erased")
+        # What was ticked but not yet saved survives a search or a refusal.
+        typed, stored, words = "scope" in form, subscriber.follows, form["q"].strip()
+        ticked = (
+            Follows(frozenset(map(fold, form.all("topic"))), frozenset(form.all("card"))) if typed else stored
+        )
+        followed = catalogue.public_titles(tx, ticked.cards)
+        found = (
+            tx.scalars(catalogue.matching(words, public_only=True).limit(_RESULTS + 1)).all() if words else []
+        )
+        topics = catalogue.topics(tx)
+        shown = {
+            *list(topics)[:MOST_TOPICS],
+            *ticked.topics,
+            *(name for name in topics if words and fold(words) in name),
+        }
+        unlisted = _unlisted(tx, stored)
+        return pages.show(
+            "manage",
+            status_of(error) if error else 200,
+            token=site.keys.reader_token("manage", key),
+            address=addresses.mask(subscriber.email),
+            subscriber=subscriber,
+            subscribed=subscriber.status in SUBSCRIBED,
+            may_copy=choices.may_get(Kind.DATA, subscriber.status),
+            some=bool(words) or (form["scope"] == "some" if typed else not stored.everything),
+            cadence=form["cadence"] or subscriber.cadence,
+            topics={name: label for name, label in topics.items() if name in shown},
+            ticked=ticked,
+            followed=followed,
+            words=words,
+            found=found[:_RESULTS],
+            more_found=len(found) > _RESULTS,
+            unlisted=len(unlisted.topics) + len(unlisted.cards),
+            keep_unlisted=bool(form["unlisted"]) or not typed,
+            notice=notice,
+            errors={getattr(error, "field", ""): str(error)} if error else {},
+        )

@@ -1,0 +1,143 @@
+"""Signing up and confirming."""
+
+import json
+from urllib.parse import urlsplit
+
+from fastapi import APIRouter, Request
+from starlette.responses import JSONResponse, RedirectResponse, Response
+
+from notifier import addresses
+from notifier.digests import following, published
+from notifier.errors import InvalidInput, NotifierError
+from notifier.follows import Cadence, Follows
+from notifier.ledger import catalogue
+from notifier.site import Site
+from notifier.store.vocabulary import SUBSCRIBED
+from notifier.subscribers import consent, directory
+from notifier.text import web_url
+from notifier.web.failures import status_of
+from notifier.web.pages import Pages, ThePages
+from notifier.web.requests import Client, Form, Posted, RawBody, TheSite
+
+router = APIRouter()
+
+# People do not see this field, and robots fill it in.
+HONEYPOT = "website"
+MOST_TOPICS = 40
+
+
+@router.get("/")
+def home(site: TheSite, pages: ThePages) -> Response:
+    return _signup_page(site, pages, Form())
+
+
+@router.post("/subscribe")
+def subscribe(
+    request: Request, site: TheSite, pages: ThePages, body: RawBody, form: Posted, client: Client
+) -> Response:
+    if "json" in request.headers.get("content-type", "").partition(";")[0]:
+        try:
+            hint = _request(site, _from_json(body), client)
+            answer = JSONResponse({"status": "check your inbox", "hint": hint}, 202)
+        except NotifierError as error:
+            answer = JSONResponse({"detail": str(error)}, status_of(error))
+        return _with_cors(answer, request, site)
+    try:
+        hint = _request(site, form, client)
+    except InvalidInput as error:
+        return _signup_page(site, pages, form, error)
+    back = web_url(form["redirect"])
+    if back and not hint and _origin(back) in site.settings.signup.allowed_origins:
+        return RedirectResponse(back, 303)
+    return pages.show("requested", hint=hint, form=form, days=consent.SIGNUP_LIFETIME.days)
+
+
+@router.get("/subscribe")
+def subscribe_reloaded(pages: ThePages) -> Response:
+    return pages.go("/")
+
+
+@router.options("/subscribe")
+def preflight(request: Request, site: TheSite) -> Response:
+    allowed = {"access-control-allow-methods": "POST", "access-control-allow-headers": "content-type"}
+    return _with_cors(Response(status_code=204, headers=allowed), request, site)
+
+
+@router.get("/confirm/{token:path}")
+def confirm_page(token: str, site: TheSite, pages: ThePages) -> Response:
+    with site.read() as tx:
+        signup = consent.find_signup(tx, token)
+        if signup is None:
+            return _expired(pages)
+        subscriber = directory.find(tx, signup.key)
+        return pages.show(
+            "confirm",
+            signup=signup,
+            address=addresses.mask(signup.email),
+            follows=following.in_words(tx, signup.follows),
+            adding=subscriber is not None and subscriber.status in SUBSCRIBED,
+        )
+
+
+@router.post("/confirm/{token:path}")
+def confirm(token: str, site: TheSite, pages: ThePages) -> Response:
+    with site.write("reader") as tx:
+        subscriber = consent.confirm(tx, token)
+        if subscriber is None or subscriber.status not in SUBSCRIBED:
+            return _expired(pages)
+        follows = following.in_words(tx, subscriber.follows)
+    manage_token = site.keys.reader_token("manage", subscriber.key)
+    return pages.show("confirmed", subscriber=subscriber, follows=follows, manage_token=manage_token)
+
+
+def _request(site: Site, form: Form, client: str) -> str | None:
+    """Returns the address that was probably meant, if the one given looks mistyped."""
+    address = addresses.parse(form["email"])
+    follows, cadence = Follows.of(form.all("topic"), form.all("card")), Cadence.parse(form["cadence"])
+    if not form[HONEYPOT]:
+        with site.write("reader") as tx:
+            consent.admit(tx, client)
+            consent.request_signup(tx, address, follows, cadence)
+    return addresses.typo_hint(address)
+
+
+def _from_json(body: bytes) -> Form:
+    try:
+        data = json.loads(body)
+        fields = [
+            (name, value)
+            for name, given in data.items()
+            for value in (given if isinstance(given, list) else [given])
+            if value is not None
+        ]
+    except (ValueError, AttributeError, RecursionError):
+        fields = None
+    if fields is None or not all(isinstance(value, str) for _, value in fields):
+        raise InvalidInput(
+            'Send a JSON object of texts, such as {"email": "name@example.org", "topic": ["Safety"]}.'
+        )
+    return Form(({"topics": "topic", "cards": "card"}.get(name, name), value) for name, value in fields)
+
+
+def _signup_page(site: Site, pages: Pages, form: Form, error: InvalidInput | None = None) -> Response:
+    with site.read() as tx:
+        topics = dict(list(catalogue.topics(tx).items())[:MOST_TOPICS])
+        latest = published.latest(tx) if site.settings.newsletter.archive else None
+    errors = {error.field: str(error)} if error else {}
+    return pages.show("home", 422 if error else 200, form=form, topics=topics, latest=latest, errors=errors)
+
+
+def _expired(pages: Pages) -> Response:
+    return pages.show("bad_link", 404, confirming=True, days=consent.SIGNUP_LIFETIME.days)
+
+
+def _origin(url: str) -> str:
+    parts = urlsplit(url.lower())
+    return f"{parts.scheme}://{parts.netloc}"
+
+
+def _with_cors(response: Response, request: Request, site: Site) -> Response:
+    response.headers["vary"] = "origin"
+    if request.headers.get("origin") in site.settings.signup.allowed_origins:
+        response.headers["access-control-allow-origin"] = request.headers["origin"]
+    return response
