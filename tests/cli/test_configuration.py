@@ -1,0 +1,92 @@
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from notifier import config
+from notifier.config.loading import known_keys
+from tests.support.pack import run_cli
+
+EXAMPLE = Path(__file__).parents[2] / "config.example.toml"
+MINIMAL = """[newsletter]
+name = "Päck"
+base_url = "https://example.org/pack/"
+from = "pack@example.org"
+[smtp]
+host = "smtp.example.org"
+"""
+
+
+def uncommented():
+    return tomllib.loads(re.sub(r"(?m)^# (\[\w+\]|\w+ = .*)$", r"\1", EXAMPLE.read_text("utf-8")))
+
+
+@pytest.fixture
+def file(tmp_path):
+    (tmp_path / "config.toml").write_text(MINIMAL, "utf-8")
+    return tmp_path / "config.toml"
+
+
+def test_the_example_has_every_key_and_no_other():
+    assert {name: set(keys) for name, keys in uncommented().items()} == {
+        name: set(keys) for name, keys in known_keys().items()
+    }
+
+
+def test_the_example_shows_the_real_defaults():
+    shown, defaults = config.from_mapping(uncommented(), EXAMPLE.parent), config.load(EXAMPLE)
+    for name, section in defaults:
+        for key, default in section or ():
+            if default:
+                assert getattr(getattr(shown, name), key) == default, f"{name}.{key}"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+def test_the_file_may_be_saved_any_way(file, encoding):
+    file.write_bytes(MINIMAL.replace("\n", "\r\n").encode(encoding))
+    assert config.load(file).newsletter.name == "Päck"
+
+
+def test_variables_override_the_file_and_name_it(file, monkeypatch):
+    monkeypatch.setenv("NOTIFIER_CONFIG", str(file))
+    monkeypatch.setenv("NOTIFIER_SMTP__PASSWORD", "12345")
+    monkeypatch.setenv("NOTIFIER_SMTP__RETRY", '["1s", "2m"]')
+    monkeypatch.setenv("NOTIFIER_NEWSLETTER__FROM", "Other <other@example.org>")
+    settings = config.load()
+    assert (settings.smtp.password.get_secret_value(), settings.smtp.host) == ("12345", "smtp.example.org")
+    assert (settings.smtp.retry[1].seconds, settings.newsletter.sender.name) == (120, "Other")
+
+
+def test_relative_paths_start_at_the_files_folder(file):
+    run_cli("--config", file, "init")
+    assert (file.parent / "notifier.db").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("host =", "hots =", 'smtp.hots is not a known key. Did you mean "host"?'),
+        ("[smtp]", "[smpt]", 'Did you mean "smtp"?'),
+        ("[smtp]", "[smtp]\nsettle = '1m'", "It belongs under [digest]."),
+        ('name = "Päck"', "", "newsletter.name is missing"),
+        ("https://", "http://", "newsletter.base_url is not usable: use https"),
+        ("pack@example.org", "pack", "newsletter.from is not usable"),
+        ("[smtp]", "timezone = 'Europe/Berlim'\n[smtp]", 'Did you mean "Europe/Berlin"?'),
+        ("[smtp]", "[smtp]\nlease = 30", "smtp.lease is not usable: write a number and a unit"),
+        ("[smtp]", "[smtp]\nsecurity = 'none'\nusername = 'me'", "clear text"),
+        ("[smtp]", "[ledger]\nurl = 'sqlite:///x.db'\n[smtp]", "set both url and query"),
+        ('"Päck"', "“Päck”", "line 2"),
+    ],
+)
+def test_a_wrong_setting_is_named_with_its_fix(file, old, new, message):
+    file.write_text(MINIMAL.replace(old, new), "utf-8")
+    error = run_cli("--config", file, "scan", code=2).err
+    assert str(file) in error
+    assert message in error
+
+
+def test_a_missing_file_or_database_points_to_init(file):
+    assert "notifier init" in run_cli("--config", file.with_name("other.toml"), "scan", code=2).err
+    assert "notifier init" in run_cli("--config", file, "scan", code=2).err
+    assert not (file.parent / "notifier.db").exists()

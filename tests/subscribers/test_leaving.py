@@ -1,0 +1,122 @@
+import asyncio
+
+import pytest
+
+from notifier.errors import Conflict
+from notifier.store.vocabulary import Status
+from notifier.subscribers import leaving
+from tests.support.pack import ANN, BOB
+
+ONE_CLICK = {"List-Unsubscribe": "One-Click"}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"data": ONE_CLICK},
+        {"files": {"List-Unsubscribe": (None, "One-Click")}},
+        {"content": b"broken", "headers": {"content-type": "multipart/form-data"}},
+        {},
+    ],
+)
+def test_one_click_needs_no_cookie_and_may_be_sent_twice(pack, body):
+    [mail] = pack.announce()
+    for _ in range(2):
+        answer = pack.web.post(mail.message["List-Unsubscribe"].strip("<>"), **body)
+        assert (answer.status_code, dict(answer.cookies)) == (200, {})
+    assert pack.statuses() == {ANN: "unsubscribed"}
+    assert pack.announce("b") == []
+
+
+def test_the_link_never_expires(pack):
+    [mail] = pack.announce()
+    pack.clock.advance(days=3650)
+    pack.run_jobs()
+    pack.web.post(mail.link("unsubscribe"))
+    assert pack.statuses() == {ANN: "unsubscribed"}
+
+
+def test_leaving_after_release_stops_the_queued_mail(pack):
+    pack.queue()
+    pack.web.post(pack.link("unsubscribe", ANN))
+    assert (pack.send(), pack.states()) == ([], {ANN: "cancelled"})
+
+
+def test_leaving_while_a_slow_relay_dawdles_stops_the_mail(pack):
+    async def dawdle(address):
+        pack.do(leaving.unsubscribe, pack.key(ANN), by_reader=True)
+        await asyncio.sleep(0.2)
+
+    pack.relay.on_rcpt = dawdle
+    assert (pack.announce(), pack.states()) == ([], {ANN: "cancelled"})
+
+
+def test_an_old_confirm_link_does_not_bring_anyone_back(pack):
+    used = pack.sign_up(BOB)
+    pack.clock.advance(minutes=15)
+    unused = pack.sign_up(BOB)
+    pack.web.post(used)
+    pack.web.post(pack.link("unsubscribe", BOB))
+    assert [pack.web.post(link).status_code for link in (used, unused)] == [404, 404]
+    assert pack.statuses()[BOB] == "unsubscribed"
+
+
+def test_a_new_signup_is_the_way_back_and_brings_no_backlog(pack):
+    pack.web.post(pack.link("unsubscribe", ANN))
+    pack.announce("a")
+    pack.web.post(pack.sign_up(ANN))
+    assert pack.send() == []
+    assert len(pack.announce("b")) == 1
+
+
+@pytest.mark.parametrize(("minutes", "status"), [(60, "active"), (61, "unsubscribed")])
+def test_a_reader_can_undo_for_an_hour_from_the_first_click(pack, minutes, status):
+    link = pack.link("unsubscribe", ANN)
+    assert "Undo" in pack.web.post(link).text
+    pack.clock.advance(minutes=minutes)
+    pack.web.post(link)
+    pack.web.post(link, data={"action": "undo"})
+    assert pack.statuses() == {ANN: status}
+
+
+@pytest.mark.parametrize("status", [Status.COMPLAINED, Status.BOUNCED, Status.UNSUBSCRIBED])
+def test_undo_lifts_only_the_readers_own_unsubscribe(pack, status):
+    link = pack.link("unsubscribe", ANN)
+    pack.do(leaving.stop, pack.key(ANN), status)
+    pack.web.post(link)
+    pack.web.post(link, data={"action": "undo"})
+    assert pack.statuses()[ANN] != "active"
+
+
+def test_a_complaint_ends_the_chance_to_undo(pack):
+    link = pack.link("unsubscribe", ANN)
+    pack.web.post(link)
+    pack.do(leaving.stop, pack.key(ANN), Status.COMPLAINED)
+    pack.web.post(link, data={"action": "undo"})
+    assert pack.statuses() == {ANN: "complained"}
+
+
+def test_undoing_a_bounce_does_not_revive_someone_who_also_left(pack):
+    pack.do(leaving.stop, pack.key(ANN), Status.BOUNCED)
+    pack.web.post(pack.link("unsubscribe", ANN))
+    with pytest.raises(Conflict):
+        pack.do(leaving.undo_bounce, pack.key(ANN))
+
+
+def test_the_unsubscribe_token_opens_nothing_else(pack):
+    link = pack.link("unsubscribe", ANN)
+    assert "example.org" not in pack.web.get(link).text
+    assert (
+        pack.web.post(
+            link.replace("unsubscribe", "manage"), data={"action": "erase", "sure": "1"}
+        ).status_code
+        == 404
+    )
+    assert pack.statuses() == {ANN: "active"}
+
+
+def test_ineligible_subscribers_at_the_front_do_not_starve_the_rest(pack):
+    pack.import_list("email,status\n" + "".join(f"gone{n}@example.org,unsubscribed\n" for n in range(1000)))
+    pack.subscribe(*(f"other{n}@example.org" for n in range(1100)), topics="Tools")
+    pack.subscribe(BOB)
+    assert sorted(mail.recipient for mail in pack.announce("a")) == [ANN, BOB]

@@ -1,0 +1,190 @@
+"""Real servers on loopback, each in a folder of its own, for as long as a test needs them."""
+
+import os
+import secrets
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+IS_ROOT = hasattr(os, "geteuid") and os.geteuid() == 0
+
+
+class NotInstalled(Exception):
+    pass
+
+
+def program(name, package):
+    extra = ["/usr/sbin", *map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True))]
+    found = shutil.which(name, path=os.pathsep.join([os.environ["PATH"], *extra]))
+    if not found:
+        raise NotInstalled(f"{name} is not installed (Debian: {package})")
+    return found
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def wait_until(condition, seconds=60):
+    """For other processes, whose clock is not ours to move."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.02)
+    return result
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+class Server:
+    """Database servers refuse to run as root, so under root they run as nobody."""
+
+    user = "nobody" if IS_ROOT else None
+    stop_signal = signal.SIGTERM
+
+    def __init__(self):
+        self.folder, self.port, self.process = (
+            Path(tempfile.mkdtemp(prefix="notifier-test-")),
+            free_port(),
+            None,
+        )
+        self.folder.chmod(0o755)
+        if self.user:
+            shutil.chown(self.folder, self.user)
+
+    def __enter__(self):
+        try:
+            self.prepare()
+            self.start()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def prepare(self):
+        pass
+
+    def run(self, *command):
+        subprocess.run(command, user=self.user, cwd=self.folder, check=True, capture_output=True)
+
+    def start(self):
+        with (self.folder / "output").open("ab") as log:
+            self.process = subprocess.Popen(
+                self.command(), user=self.user, cwd=self.folder, stdout=log, stderr=log
+            )
+        wait_until(lambda: self.process.poll() is not None or self.is_ready())
+        assert self.process.poll() is None, (self.folder / "output").read_text()
+
+    def is_ready(self):
+        return is_listening(self.port)
+
+    def stop(self):
+        if self.process:
+            self.process.send_signal(self.stop_signal)
+            self.process.wait(60)
+            self.process = None
+
+
+class PostgreSQL(Server):
+    stop_signal = signal.SIGINT
+
+    def __init__(self, *, durable=False):
+        self.initdb, self.durable = Path(program("initdb", "postgresql")).resolve(), durable
+        super().__init__()
+
+    def prepare(self):
+        self.run(
+            self.initdb,
+            "-D",
+            "data",
+            "-U",
+            "postgres",
+            "-A",
+            "trust",
+            "-E",
+            "UTF8",
+            "--locale=C",
+            "--no-sync",
+        )
+
+    def command(self):
+        options = ["-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
+        return [self.initdb.with_name("postgres"), *options, *([] if self.durable else ["-F"])]
+
+    def is_ready(self):
+        import psycopg
+
+        try:
+            self.execute("select 1")
+        except psycopg.OperationalError:
+            return False
+        return True
+
+    def execute(self, statement, url=None):
+        import psycopg
+
+        with psycopg.connect(url or self.url("postgres"), autocommit=True) as connection:
+            cursor = connection.execute(statement)
+            return cursor.fetchall() if cursor.description else None
+
+    def url(self, name):
+        return f"postgresql://postgres@127.0.0.1:{self.port}/{name}"
+
+    def new_database(self):
+        name = f"test_{secrets.token_hex(6)}"
+        self.execute(f"create database {name}")
+        return self.url(name)
+
+    def drop(self, url):
+        self.execute(f"drop database {url.rpartition('/')[2]} with (force)")
+
+
+class MariaDB(Server):
+    def __init__(self):
+        self.server = program("mariadbd", "mariadb-server")
+        super().__init__()
+        self.options = ["--no-defaults", f"--datadir={self.folder}/data", "--innodb-log-file-size=4M"]
+
+    def prepare(self):
+        self.run(
+            program("mariadb-install-db", "mariadb-server"),
+            *self.options,
+            "--auth-root-authentication-method=normal",
+        )
+
+    def command(self):
+        return [
+            self.server,
+            *self.options,
+            "--bind-address=127.0.0.1",
+            f"--port={self.port}",
+            f"--socket={self.folder}/s",
+        ]
+
+    def execute(self, statement, url=None):
+        import pymysql
+
+        name = url and url.rpartition("/")[2]
+        with pymysql.connect(
+            host="127.0.0.1", port=self.port, user="root", database=name, autocommit=True
+        ) as connection:
+            cursor = connection.cursor()
+            cursor.execute(statement)
+            return list(cursor.fetchall())
+
+    def new_database(self):
+        name = f"test_{secrets.token_hex(6)}"
+        self.execute(f"create database {name} character set utf8mb4")
+        return f"mysql://root@127.0.0.1:{self.port}/{name}"
