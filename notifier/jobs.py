@@ -13,7 +13,7 @@ from functools import partial
 from notifier import limits, problems
 from notifier.digests import auto, corrections, fanout, release, sending
 from notifier.digests.release import Releases
-from notifier.editors import alerts
+from notifier.editors import alerts, credentials
 from notifier.errors import NotifierError
 from notifier.follows import Cadence
 from notifier.outbox import counts
@@ -80,6 +80,7 @@ class Jobs:
         self._in_batches(counts.shrink_batch)
         with self._site.write() as tx:
             limits.forget_expired(tx)
+            credentials.forget_expired(tx)
             feedback.forget_old(tx)
             directory.note_headcount(tx)
 

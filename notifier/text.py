@@ -60,6 +60,10 @@ def listing(parts: Sequence[str], limit: int = 5) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
+def slug(title: str) -> str:
+    return re.sub(r"[\W_]+", "-", title.casefold()).strip("-")[:100]
+
+
 def suggestion(word: str, known: Sequence[str]) -> str:
     nearest = get_close_matches(word, known, n=1)
     return f' Did you mean "{nearest[0]}"?' if nearest else ""

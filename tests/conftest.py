@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from notifier.demo.smtp import LocalSmtp
+from tests.support.desk import Desk
 from tests.support.pack import Pack
 from tests.support.relay import Relay
 from tests.support.servers import MariaDB, NotInstalled, PostgreSQL
@@ -86,3 +87,8 @@ def empty(new_pack):
 def pack(empty):
     """Cards a (Safety), b (Tools) and c (both), all Promising and baselined. Ann follows everything."""
     return empty.fill()
+
+
+@pytest.fixture
+def desk(pack):
+    return Desk(pack)

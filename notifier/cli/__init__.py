@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from notifier import __version__
-from notifier.cli import digest, running, subscribers
+from notifier.cli import digest, editors, running, subscribers
 from notifier.cli.common import group, options
 from notifier.errors import NotifierError
 
@@ -19,6 +19,8 @@ app = group("A short email when a card ships or changes status. Try `notifier de
 app.add_typer(running.app)
 app.add_typer(digest.app, name="digest")
 app.add_typer(subscribers.app, name="subscribers")
+app.add_typer(editors.app, name="editors")
+app.add_typer(editors.tokens, name="tokens")
 
 
 def _version(asked: bool) -> None:

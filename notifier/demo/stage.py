@@ -1,6 +1,7 @@
 """Sets up a throwaway installation with cards, readers and a waiting draft, and runs it."""
 
 import io
+import secrets
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,6 +13,7 @@ from notifier import config, logs
 from notifier.config.settings import Log
 from notifier.demo import inbox
 from notifier.demo.smtp import LocalSmtp
+from notifier.editors import accounts, credentials
 from notifier.errors import NotifierError
 from notifier.ledger import builtin, changes
 from notifier.service import Service, listen
@@ -22,6 +24,17 @@ from notifier.web import create_api
 from notifier.web.edge import Edge
 
 ACTOR = "demo"
+EDITOR = "editor@example.org"
+_WELCOME = """Pack Notifier is running on this machine only. No mail leaves it, and nothing is kept.
+
+  1. Sign in to the desk, where a draft is waiting:  {link}
+  2. Change a status under Cards if you like, then approve the draft.
+  3. Read what your readers got:                     {inbox}
+
+To be a reader yourself, sign up with any address:   {home}
+The sign-in link works once. After that, use {editor} and the password {password}
+
+Ctrl-C stops the demo."""
 _READERS = """email,cadence,topics
 everything@example.org,each,
 safety-only@example.org,each,Safety
@@ -67,7 +80,12 @@ class Stage:
         self._stack.close()
 
     def welcome(self) -> str:
-        return f"Signup {self.site.links.url()}\nInbox {self.site.links.url('/inbox')}"
+        password, links = secrets.token_urlsafe(9), self.site.links
+        with self.site.write(ACTOR) as tx:
+            link = credentials.issue_link(tx, accounts.add(tx, EDITOR, password, admin=True))
+        return _WELCOME.format(
+            link=link, inbox=links.url("/inbox"), home=links.url(), editor=EDITOR, password=password
+        )
 
     def make_news(self) -> str:
         """Change one more card, and say what happened."""

@@ -65,6 +65,14 @@ def approve(tx: Tx, fingerprint: str, at: datetime | None = None, *, automatic: 
     return digest
 
 
+def hasten(tx: Tx, digest_id: int) -> None:
+    """Make an approved digest due at once."""
+    digest = require(tx, digest_id, lock=True)
+    if digest.state == DigestState.APPROVED:
+        digest.due_at = tx.now
+        audit.record(tx, "brought forward", f"digest {digest_id}")
+
+
 def take_back(tx: Tx, digest_id: int) -> None:
     digest = require(tx, digest_id, lock=True)
     if digest.release:

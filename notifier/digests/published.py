@@ -1,6 +1,6 @@
 """What the archive, card pages and feeds may show: released digests, less what is hidden now."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from sqlalchemy import and_, select
@@ -36,10 +36,14 @@ def card_history(tx: Tx, card_id: str) -> list[tuple[int, datetime, Entry]]:
     """(digest id, release time, entry) for what was announced about a card, newest first."""
     released = select(Digest.id).where(Digest.release.is_not(None))
     found = editions.entries(tx, and_(Item.card_id == card_id, Item.digest_id.in_(released)))
-    digests = tx.scalars(select(Digest).join(Item).where(Item.card_id == card_id))
-    times = {digest.id: digest.released_at for digest in digests}
+    times = {digest.id: digest.released_at for digest in digests_about(tx, card_id)}
     return [
         (item.digest_id, at, entry)
         for item, entry in reversed(found)
         if entry and (at := times[item.digest_id])
     ]
+
+
+def digests_about(tx: Tx, card_id: str) -> Sequence[Digest]:
+    released = select(Digest).join(Item).where(Item.card_id == card_id, Digest.release.is_not(None))
+    return tx.scalars(released.order_by(Digest.release.desc())).all()

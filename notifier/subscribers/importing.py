@@ -53,7 +53,7 @@ class Report:
             "kept as suppressions": self.suppressed,
             "unsubscribed, having left since": self.unsubscribed,
             "not subscribed, each with its line and reason": len(self.skipped),
-            "of the new ones carry no proof of confirmation": self.without_proof,
+            "with no proof of confirmation in the file": self.without_proof,
         }
         first = f"Read {count(self.rows, 'row')} ({listing(self.layouts)}): {self.added:,} subscribed."
         return [first, *(f"{number:,} {what}." for what, number in amounts.items() if number)]

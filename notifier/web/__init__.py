@@ -4,9 +4,11 @@ from fastapi import FastAPI
 from starlette.types import ASGIApp
 
 from notifier.site import Site
-from notifier.web import failures, public
+from notifier.web import desk, failures, public
 from notifier.web.edge import Edge
 from notifier.web.pages import Pages
+
+ROUTERS = (*public.ROUTERS, *desk.ROUTERS)
 
 
 def create_api(site: Site) -> FastAPI:
@@ -20,7 +22,7 @@ def create_api(site: Site) -> FastAPI:
     )
     app.state.site = site
     app.state.pages = Pages(site)
-    for router in (*public.ROUTERS,):
+    for router in ROUTERS:
         app.include_router(router)
     failures.install(app)
     return app

@@ -44,7 +44,8 @@ class Pages:
             return say_moment(at, settings.newsletter.timezone)
 
         def ago(at: datetime) -> str:
-            return f"{say_duration(site.clock() - at)} ago"
+            span = site.clock() - at
+            return "just now" if span.total_seconds() < 5 else f"{say_duration(span)} ago"
 
         self._jinja.filters.update(
             text_filters(settings), moment=moment, ago=ago, duration=say_duration, number="{:,}".format

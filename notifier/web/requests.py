@@ -1,6 +1,6 @@
 """What routes take from a request: the site, the posted form, the client."""
 
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncGenerator, Iterable
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from typing import Annotated
 
@@ -53,7 +53,7 @@ async def _site(request: Request) -> Site:
     return site
 
 
-async def posted_form(request: Request) -> AsyncIterator[Form]:
+async def posted_form(request: Request) -> AsyncGenerator[Form, None]:
     try:
         data = await request.form(max_files=1, max_fields=_MOST_FIELDS, max_part_size=16 * 1024 * 1024)
     except (ValueError, LookupError, ClientDisconnect):

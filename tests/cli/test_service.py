@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-import httpx
+import httpx2
 
 from tests.support.pack import ANN, BOB
 from tests.support.relay import Barrier
@@ -17,7 +17,7 @@ def test_serve_runs_every_role_and_finishes_mail_in_flight_on_sigterm(pack):
     with pack.spawn("serve") as process:
         try:
             wait_until(lambda: is_listening(port))
-            httpx.post(f"http://127.0.0.1:{port}/subscribe", data={"email": BOB}, trust_env=False)
+            httpx2.post(f"http://127.0.0.1:{port}/subscribe", data={"email": BOB}, trust_env=False)
             pack.relay.wait_for(BOB)
             barrier = pack.relay.after_data = Barrier()
             pack.put("a", "Solid")

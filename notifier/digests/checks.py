@@ -1,0 +1,96 @@
+"""What an editor should know before approving."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from notifier import problems
+from notifier.digests import compose, editions, trials
+from notifier.digests import draft as drafts
+from notifier.digests.draft import Draft, DraftItem
+from notifier.digests.fanout import Reach
+from notifier.follows import Cadence
+from notifier.mail.mime import Message
+from notifier.mail.render import TemplateError
+from notifier.problems import Cause
+from notifier.site import Tx
+from notifier.subscribers import directory
+from notifier.text import count, fold, listing
+
+# Gmail clips HTML near 102 KB, which hides the footer and its unsubscribe link.
+CLIPPING_WARNING = 90_000
+
+
+@dataclass(frozen=True)
+class Check:
+    level: Literal["good", "warn", "stop"]
+    text: str
+
+
+def run(tx: Tx, draft: Draft) -> list[Check]:
+    return [_audience(tx, draft), *_mail(tx, draft), *_items(draft.items), *_surroundings(tx, draft)]
+
+
+def _audience(tx: Tx, draft: Draft) -> Check:
+    news = [item.news for item in draft.items]
+    reach = Reach(
+        draft.id, {item.card_id for item in news}, {fold(topic) for item in news for topic in item.topics}
+    )
+    reached = [
+        (cadence, number) for follows, cadence, number in directory.audiences(tx) if reach.includes(follows)
+    ]
+    total = sum(number for _, number in reached)
+    later = sum(number for cadence, number in reached if cadence != Cadence.EACH)
+    if not total:
+        return Check("warn", "Nobody will get it: no active subscriber follows any of this.")
+    when = f": {total - later:,} at release and {later:,} at their daily or weekly time" if later else ""
+    return Check("good", f"{count(total, 'person', 'people')} will get it{when}.")
+
+
+def _mail(tx: Tx, draft: Draft) -> Iterator[Check]:
+    if not draft.subject:
+        yield Check("stop", "A letter without items needs a subject.")
+    try:
+        rendered = compose.preview(tx, editions.of_draft(tx, draft))
+    except TemplateError as error:
+        yield Check("stop", str(error))
+        return
+    if rendered:
+        size = len(
+            Message(rendered, tx.settings, tx.site.links).body(trials.NOBODY).partition(b"text/html")[2]
+        )
+        if size > CLIPPING_WARNING:
+            yield Check("warn", f"At {size // 1000} KB, Gmail may clip it and hide the footer. Shorten it.")
+        else:
+            yield Check("good", f"{size // 1000} KB, under Gmail's clipping, and free of tracking.")
+
+
+def _items(items: Sequence[DraftItem]) -> Iterator[Check]:
+    flaws = {
+        "No link of its own, so it leads to our card page": [item for item in items if not item.news.url],
+        "No summary": [item for item in items if not item.news.summary],
+        "Unchecked evidence": [
+            item for item in items if not all(row.checked for row in item.detail.evidence)
+        ],
+        "Scores that lack a subject, scenario, metric or release": [
+            item for item in items if any(row.gaps for row in item.detail.evidence)
+        ],
+    }
+    for flaw, flawed in flaws.items():
+        if flawed:
+            yield Check("warn", f"{flaw}: {listing([item.news.title for item in flawed], 3)}.")
+
+
+def _surroundings(tx: Tx, draft: Draft) -> Iterator[Check]:
+    if len(draft.items) > (most := tx.settings.digest.max_items):
+        yield Check(
+            "warn", f"The mail shows {most} of the {len(draft.items):,} items, and links to the rest."
+        )
+    if hidden := drafts.no_longer_public(tx, drafts.row(tx)):
+        yield Check(
+            "warn", f"Hidden since the subject or intro was written, so do not name: {listing(hidden)}."
+        )
+    if problems.stands(tx, Cause.LEDGER):
+        yield Check("warn", "The ledger cannot be read just now. Release will wait until it can.")
+    if not tx.settings.newsletter.postal_address:
+        yield Check("warn", "The footer has no postal address. Set newsletter.postal_address.")

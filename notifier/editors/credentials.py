@@ -1,0 +1,119 @@
+"""Desk sessions, one-time sign-in links and API tokens. Only a hash of each is stored."""
+
+import hashlib
+from collections.abc import Collection, Sequence
+from datetime import timedelta
+from enum import StrEnum
+
+from sqlalchemy import delete, or_, select
+
+from notifier import audit
+from notifier.errors import InvalidInput, NotFound
+from notifier.links import random_token
+from notifier.site import Tx
+from notifier.store.models import Credential, Editor
+from notifier.text import listing, one_line
+
+SESSION_LIFETIME = timedelta(days=14)
+_LINK_LIFETIME = timedelta(days=1)
+
+SCOPES = {
+    "cards": "Read and change cards, and trigger a scan",
+    "digests": "Read digests and edit the draft",
+    "approve": "Approve the draft, which sends mail",
+    "signup": "Request a signup",
+    "subscribers": "Look up, unsubscribe and erase subscribers",
+    "metrics": "Read /metrics",
+}
+
+
+class Purpose(StrEnum):
+    SESSION = "session"
+    LINK = "link"
+    API = "api"
+
+
+def start_session(tx: Tx, editor: Editor) -> str:
+    audit.record(tx, "signed in")
+    return _issue(
+        tx, Credential(kind=Purpose.SESSION, editor_id=editor.id, expires_at=tx.now + SESSION_LIFETIME)
+    )
+
+
+def end_session(tx: Tx, secret: str) -> None:
+    audit.record(tx, "signed out")
+    _use_up(tx, Purpose.SESSION, secret)
+
+
+def end_all(tx: Tx, editor: Editor) -> None:
+    tx.affected(delete(Credential).where(Credential.editor_id == editor.id))
+
+
+def issue_link(tx: Tx, editor: Editor) -> str:
+    secret = _issue(
+        tx, Credential(kind=Purpose.LINK, editor_id=editor.id, expires_at=tx.now + _LINK_LIFETIME)
+    )
+    return tx.site.links.url(f"/desk/enter/{secret}")
+
+
+def redeem_link(tx: Tx, secret: str) -> Editor | None:
+    editor = editor_of(tx, Purpose.LINK, secret)
+    return editor if editor and _use_up(tx, Purpose.LINK, secret) else None
+
+
+def editor_of(tx: Tx, purpose: Purpose, secret: str) -> Editor | None:
+    credential = find(tx, purpose, secret)
+    return tx.get(Editor, credential.editor_id) if credential else None
+
+
+def create_token(tx: Tx, name: str, scopes: Collection[str]) -> str:
+    name = one_line(name)
+    if not 0 < len(name) <= 60:
+        raise InvalidInput("Name the token after what will use it, in at most 60 characters.", "name")
+    if any(token.name == name for token in tokens(tx)):
+        raise InvalidInput(f'There is a token named "{name}" already. Choose another name.', "name")
+    if not scopes or not set(scopes) <= SCOPES.keys():
+        raise InvalidInput(f"Choose one or more of the scopes {listing(list(SCOPES), 10)}.", "scope")
+    audit.record(tx, "token created", detail=f"{name}: {', '.join(sorted(scopes))}")
+    return _issue(tx, Credential(kind=Purpose.API, name=name, scopes=sorted(set(scopes))), prefix="pack_")
+
+
+def revoke_token(tx: Tx, name: str) -> None:
+    if not tx.affected(delete(Credential).where(Credential.kind == Purpose.API, Credential.name == name)):
+        raise NotFound(f'There is no token named "{name}".')
+    audit.record(tx, "token revoked", detail=name)
+
+
+def tokens(tx: Tx) -> Sequence[Credential]:
+    return tx.scalars(
+        select(Credential).where(Credential.kind == Purpose.API).order_by(Credential.name)
+    ).all()
+
+
+def find(tx: Tx, purpose: Purpose, secret: str) -> Credential | None:
+    alive = or_(Credential.expires_at.is_(None), Credential.expires_at > tx.now)
+    return tx.scalar(
+        select(Credential).where(Credential.hash == _hash(secret), Credential.kind == purpose, alive)
+    )
+
+
+def forget_expired(tx: Tx) -> None:
+    tx.affected(delete(Credential).where(Credential.expires_at <= tx.now))
+
+
+def _issue(tx: Tx, credential: Credential, prefix: str = "") -> str:
+    secret = prefix + random_token()
+    credential.hash, credential.created_at = _hash(secret), tx.now
+    tx.add(credential)
+    return secret
+
+
+def _use_up(tx: Tx, purpose: Purpose, secret: str) -> bool:
+    return bool(
+        tx.affected(delete(Credential).where(Credential.hash == _hash(secret), Credential.kind == purpose))
+    )
+
+
+def _hash(secret: str) -> str:
+    # These are long and random, so a quick hash is enough.
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -1,0 +1,1 @@
+"""Running an installation: its status, checks, backups and moves."""

@@ -1,0 +1,114 @@
+"""Who may use the desk. Routers made here check the session, and for a POST the CSRF token."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AbstractContextManager, aclosing
+from dataclasses import dataclass
+from typing import Annotated, Any, Generic, TypeVar
+
+from fastapi import APIRouter, Depends, Request
+from sqlalchemy import Select
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from notifier.editors import credentials
+from notifier.errors import InvalidInput, NotifierError
+from notifier.site import Site, Tx
+from notifier.store.models import Editor
+from notifier.web.failures import status_of
+from notifier.web.pages import Pages, ThePages
+from notifier.web.requests import Form, TheSite, posted_form, whole_number
+
+T = TypeVar("T")
+
+COOKIE = "desk"
+PER_PAGE = 50
+
+
+@dataclass(frozen=True)
+class Desk:
+    """A signed-in editor's request."""
+
+    site: Site
+    pages: Pages
+    editor: Editor
+    session: str
+
+    def write(self) -> AbstractContextManager[Tx]:
+        return self.site.write(self.editor.email)
+
+    def show(self, template: str, error: NotifierError | None = None, /, **context: Any) -> Response:
+        shared = {"editor": self.editor, "csrf": csrf_token(self.site, self.session), "notice": ""}
+        errors = {error.field if isinstance(error, InvalidInput) else "": str(error)} if error else {}
+        return self.pages.show(
+            f"desk/{template}", status_of(error) if error else 200, **{**shared, "errors": errors, **context}
+        )
+
+    def go(self, route: str, /, **query: Any) -> Response:
+        return self.pages.go(f"/desk{route}", **query)
+
+
+@dataclass(frozen=True)
+class Page(Generic[T]):
+    number: int
+    rows: Sequence[T]
+    more: bool
+
+
+def page_of(tx: Tx, query: Select[T], number: str) -> Page[T]:
+    at = max(1, whole_number(number))
+    rows = tx.scalars(query.offset((at - 1) * PER_PAGE).limit(PER_PAGE + 1)).all()
+    return Page(at, rows[:PER_PAGE], len(rows) > PER_PAGE)
+
+
+def csrf_token(site: Site, cookie: str) -> str:
+    return site.keys.sign("csrf", cookie)
+
+
+def check_csrf(site: Site, request: Request, form: Form) -> None:
+    cookie = request.cookies.get(COOKIE)
+    if not (cookie and site.keys.verify("csrf", cookie, form["csrf"])):
+        raise HTTPException(
+            403, "This form has expired, so nothing was changed. Reload its page and try again."
+        )
+
+
+def _signed_in(request: Request, site: TheSite, pages: ThePages) -> Desk:
+    session = request.cookies.get(COOKIE, "")
+    with site.read() as tx:
+        editor = credentials.editor_of(tx, credentials.Purpose.SESSION, session)
+    if editor is None:
+        wanted = request.scope["path"] if request.method == "GET" else ""
+        raise HTTPException(
+            303, "Please sign in.", {"location": site.links.path("/desk/sign-in", next=wanted)}
+        )
+    return Desk(site, pages, editor, session)
+
+
+TheDesk = Annotated[Desk, Depends(_signed_in)]
+
+
+async def _admin(desk: TheDesk) -> None:
+    if not desk.editor.admin:
+        raise HTTPException(403, "Only admins see subscribers and tokens.")
+
+
+async def _checked_form(request: Request, desk: TheDesk) -> AsyncIterator[Form]:
+    """Read only after the session is known, so that a stranger cannot make us take in an upload."""
+    if request.method == "GET":
+        yield Form()
+        return
+    async with aclosing(posted_form(request)) as posted:
+        form = await anext(posted)
+        check_csrf(desk.site, request, form)
+        yield form
+
+
+DeskForm = Annotated[Form, Depends(_checked_form)]
+
+
+def desk_router(*, admin: bool = False) -> APIRouter:
+    checks = [Depends(_admin)] * admin + [Depends(_checked_form)]
+    return APIRouter(
+        prefix="/desk",
+        dependencies=checks,
+    )

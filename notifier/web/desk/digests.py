@@ -1,0 +1,133 @@
+"""Digests after approval: their progress, steering them, and corrections."""
+
+from sqlalchemy import select
+from starlette.responses import HTMLResponse, Response
+
+from notifier import audit
+from notifier.digests import approval, corrections, editions, sending, summary, trials
+from notifier.digests import draft as drafts
+from notifier.errors import Conflict, InvalidInput, NotFound, NotifierError
+from notifier.ops.status import troubles
+from notifier.outbox import counts
+from notifier.store.models import Digest, Item
+from notifier.store.vocabulary import DigestState
+from notifier.web.desk import previews
+from notifier.web.desk.access import Desk, DeskForm, TheDesk, desk_router, page_of
+from notifier.web.pages import MAIL_POLICY
+from notifier.web.requests import Form, whole_number
+
+router = desk_router()
+
+_ACTIONS = {
+    "take-back": approval.take_back,
+    "hasten": approval.hasten,
+    "pause": sending.pause,
+    "resume": sending.resume,
+    "cancel": sending.cancel,
+    "retry": sending.retry_failures,
+}
+_DONE = {
+    "retry": "The failed mails are queued again.",
+    "correct": "Saved. Pages, feeds and unsent mail follow.",
+}
+
+
+@router.get("/digests")
+def all_digests(desk: TheDesk, page: str = "") -> Response:
+    with desk.site.read() as tx:
+        found = page_of(
+            tx, select(Digest).where(Digest.state != DigestState.DRAFT).order_by(Digest.id.desc()), page
+        )
+        return desk.show(
+            "digests", page=found, summaries=[summary.of_digest(tx, digest) for digest in found.rows]
+        )
+
+
+@router.get("/digests/{digest_id}")
+def one_digest(digest_id: str, desk: TheDesk, page: str = "", done: str = "") -> Response:
+    return _page(desk, whole_number(digest_id), page, notice=_DONE.get(done, ""))
+
+
+@router.post("/digests/{digest_id}")
+def steer(digest_id: str, desk: TheDesk, form: DeskForm) -> Response:
+    number, action = whole_number(digest_id), form["action"]
+    if action not in _ACTIONS:
+        raise InvalidInput("That is not something a digest can do.")
+    try:
+        with desk.write() as tx:
+            _ACTIONS[action](tx, number)
+    except Conflict as error:
+        return _page(desk, number, "", error)
+    if action == "take-back":
+        return desk.go("/draft", done="taken-back")
+    return desk.go(f"/digests/{number}", done=action if action in _DONE else "")
+
+
+@router.get("/digests/{digest_id}/mail")
+def mail(digest_id: str, desk: TheDesk, reader: str = "", fingerprint: str = "") -> Response:
+    with desk.site.read() as tx:
+        digest = approval.require(tx, whole_number(digest_id))
+        draft = drafts.load(tx) if digest.state == DigestState.DRAFT else None
+        edition = editions.of_draft(tx, draft) if draft else editions.of_digest(tx, digest)
+        try:
+            # The page around this frame approves by its fingerprint, so the frame shows that or nothing.
+            if draft and fingerprint not in ("", draft.fingerprint):
+                raise Conflict("The draft has just changed. Reload the page to see it.")
+            html = trials.render(tx, edition, previews.follows_of(reader)).for_nobody().html
+        except NotifierError as error:
+            html = desk.pages.text("desk/no_mail.html", message=str(error))
+    return HTMLResponse(html, headers={"content-security-policy": MAIL_POLICY})
+
+
+@router.get("/digests/{digest_id}/correct")
+def correction_page(digest_id: str, desk: TheDesk, card: str = "") -> Response:
+    return _correction_page(desk, whole_number(digest_id), Form([("card", card)]))
+
+
+@router.post("/digests/{digest_id}/correct")
+def correct(digest_id: str, desk: TheDesk, form: DeskForm) -> Response:
+    number, withdraw = whole_number(digest_id), form["kind"] == "withdraw"
+    try:
+        with desk.write() as tx:
+            corrections.correct(
+                tx, number, form["card"], form["note"], withdraw=withdraw, mail=bool(form["mail"])
+            )
+    except (InvalidInput, Conflict) as error:
+        return _correction_page(desk, number, form, error)
+    return desk.go(f"/digests/{number}", done="correct")
+
+
+def _page(
+    desk: Desk, digest_id: int, page: str, error: NotifierError | None = None, notice: str = ""
+) -> Response:
+    with desk.site.read() as tx:
+        digest = approval.require(tx, digest_id)
+        if digest.state == DigestState.DRAFT:
+            return desk.go("/draft")
+        edition = editions.of_digest(tx, digest)
+        return desk.show(
+            "digest",
+            error,
+            notice=notice,
+            digest=digest,
+            now=tx.now,
+            summary=summary.of_digest(tx, digest),
+            page=page_of(tx, select(Item).where(Item.digest_id == digest_id).order_by(Item.position), page),
+            entries={entry.news.card_id: entry for entry in (*edition.entries, *edition.withdrawn)},
+            reasons=counts.reasons(tx, digest),
+            troubles=[
+                trouble
+                for trouble in troubles(tx)
+                if trouble.cause in ("relay", "template", "ledger", "restored")
+            ],
+            events=audit.history(tx, f"digest {digest_id}", limit=20),
+            preview=previews.prepare(tx, edition, ""),
+        )
+
+
+def _correction_page(desk: Desk, digest_id: int, form: Form, error: NotifierError | None = None) -> Response:
+    with desk.site.read() as tx:
+        item = tx.scalar(select(Item).where(Item.digest_id == digest_id, Item.card_id == form["card"]))
+    if item is None:
+        raise NotFound("That digest has no such item.")
+    return desk.show("correct", error, digest_id=digest_id, item=item.news, form=form)

@@ -1,0 +1,159 @@
+"""The draft page. It is one form, so whichever button is pressed, what was typed is saved first."""
+
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
+from typing import cast, get_args
+
+from fastapi import Request
+from starlette.responses import Response
+
+from notifier.digests import approval, checks, editing, editions, trials
+from notifier.digests import draft as drafts
+from notifier.digests.editing import Edit, EditConflict
+from notifier.digests.seen import Seen
+from notifier.errors import Conflict, InvalidInput, NotifierError
+from notifier.ops.status import troubles
+from notifier.site import Tx
+from notifier.text import many_lines
+from notifier.times import parse_moment
+from notifier.web.desk import previews
+from notifier.web.desk.access import PER_PAGE, Desk, DeskForm, TheDesk, desk_router
+from notifier.web.requests import Form, whole_number
+
+router = desk_router()
+
+UNDO_WINDOW = timedelta(seconds=60)
+_DONE = {
+    "save": "Saved.",
+    "unseen": "Your edits are saved, but not yet approved. Check the mail, then approve it.",
+    "test": "A test is on its way to you.",
+    "hold": "Held until after the next release.",
+    "dismiss": "Dismissed. You can undo that below the items.",
+    "unhold": "Back in the draft.",
+    "undismiss": "Back in the draft.",
+    "taken-back": "The digest is back in the draft. Nobody was mailed.",
+    "card": "The card is saved.",
+}
+
+
+@router.get("/draft")
+def draft_page(request: Request, desk: TheDesk, done: str = "") -> Response:
+    shown = Form((name, request.query_params.get(name, "")) for name in ("page", "as"))
+    return _page(desk, shown, notice=_DONE.get(done, ""))
+
+
+@router.post("/draft")
+def act(desk: TheDesk, form: DeskForm) -> Response:
+    action, _, argument = form["action"].partition(":")
+    edits, page = _edits(form), argument if action == "page" else form["page"]
+    try:
+        if edits:
+            with desk.write() as tx:
+                editing.edit(tx, edits, form.number("draft"))
+    except NotifierError as error:
+        return _page(desk, form, error, unsaved=edits)
+    if edits and action in ("approve", "schedule"):
+        action = "unseen"
+    try:
+        with desk.write() as tx:
+            approved = _perform(tx, action, argument, form)
+    except approval.AlreadyApproved as error:
+        approved = error.digest_id
+    except NotifierError as error:
+        return _page(desk, form, error)
+    if approved:
+        return desk.go(f"/digests/{approved}")
+    view = {"page": whole_number(page), "as": form["as"], "done": action if action in _DONE else ""}
+    return desk.go("/draft", fragment=_anchor(action, argument), **view)
+
+
+def _edits(form: Form) -> dict[str, Edit]:
+    fields = (name for name in form.names() if name in ("subject", "intro") or name.startswith("note:"))
+    edits = {name: Edit(form[name], was=form[f"was:{name}"]) for name in fields}
+    return {name: edit for name, edit in edits.items() if many_lines(edit.text) != many_lines(edit.was or "")}
+
+
+def _perform(tx: Tx, action: str, argument: str, form: Form) -> int | None:
+    """Returns the digest's id if one was approved. A row's own button names its card in `argument`."""
+    seen = Seen.load(form["seen"]).items
+    chosen = [argument] if argument else list(seen) if form["all"] else form.all("item")
+    match action:
+        case "approve":
+            return approval.approve(tx, form["fingerprint"], tx.now + UNDO_WINDOW).id
+        case "schedule":
+            if not form["at"]:
+                raise InvalidInput("Choose a day and a time first.", "at")
+            return approval.approve(
+                tx, form["fingerprint"], parse_moment(form["at"], tx.settings.newsletter.timezone)
+            ).id
+        case "test":
+            trials.send(tx, tx.actor, trials.choose(tx, sample=True), previews.follows_of(form["as"]))
+        case "hold" | "unhold":
+            editing.hold(tx, chosen, held=action == "hold")
+        case "dismiss":
+            editing.dismiss(tx, {card_id: seen.get(card_id, ("", ""))[1] for card_id in chosen})
+        case "unhold-all":
+            editing.hold(tx, [item.news.card_id for item in drafts.load(tx).held], held=False)
+        case "undismiss":
+            editing.undo_dismissal(tx, chosen)
+        case "undismiss-last":
+            found = editing.dismissed(tx)
+            last = [card.id for card, review in found if review.dismissed_at == found[0][1].dismissed_at]
+            editing.undo_dismissal(tx, last)
+        case _ if action in get_args(editing.Direction):
+            editing.move(tx, chosen, cast(editing.Direction, action))
+    return None
+
+
+def _anchor(action: str, card_id: str) -> str:
+    if action in ("up", "down") and card_id:
+        return _item_anchor(card_id)
+    return {"page": "items", "view": "preview"}.get(action, "")
+
+
+def _item_anchor(card_id: str) -> str:
+    return f"item-{card_id.encode().hex()}"
+
+
+def _page(
+    desk: Desk,
+    form: Form,
+    error: NotifierError | None = None,
+    notice: str = "",
+    unsaved: Mapping[str, Edit] | None = None,
+) -> Response:
+    with desk.site.read() as tx:
+        draft = drafts.load(tx)
+        last_page = max(1, -(-len(draft.items) // PER_PAGE))
+        page = min(last_page, max(1, form.number("page")))
+        items = draft.items[(page - 1) * PER_PAGE : page * PER_PAGE]
+        differences: Sequence[str] = ()
+        if isinstance(error, approval.StaleApproval):
+            differences = Seen.load(form["seen"]).differences(tx, draft, form["subject"], form["intro"])
+        typed = {name: edit.text for name, edit in (unsaved or {}).items()}
+        editable = {"subject", "intro", *(f"note:{item.news.card_id}" for item in items)}
+        # After a refusal of another kind, what they started from still guards the next try.
+        was = (
+            {} if isinstance(error, Conflict) else {name: edit.was for name, edit in (unsaved or {}).items()}
+        )
+        return desk.show(
+            "draft",
+            error,
+            notice=notice,
+            draft=draft,
+            items=items,
+            page=page,
+            last_page=last_page,
+            anchor=_item_anchor,
+            seen=Seen.of(draft).dump(),
+            form=form,
+            typed=typed,
+            was=was,
+            theirs=error.theirs if isinstance(error, EditConflict) else {},
+            homeless={name: text for name, text in typed.items() if name not in editable},
+            differences=differences,
+            dismissed=editing.dismissed(tx, limit=PER_PAGE),
+            checks=[] if draft.empty else checks.run(tx, draft),
+            troubles=troubles(tx),
+            preview=previews.prepare(tx, editions.of_draft(tx, draft), form["as"], draft.fingerprint),
+        )

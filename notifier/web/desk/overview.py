@@ -1,0 +1,70 @@
+"""The desk's front page, the audit trail, and signing out."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import select
+from starlette.responses import Response
+
+from notifier import audit
+from notifier.digests import sending
+from notifier.editors import credentials
+from notifier.ops.status import status
+from notifier.outbox import counts
+from notifier.store.models import Event, Headcount
+from notifier.subscribers import directory
+from notifier.web.desk.access import TheDesk, desk_router, page_of
+from notifier.web.desk.sign_in import set_cookie
+
+router = desk_router()
+
+_CHART_DAYS = 180
+
+
+@router.get("")
+@router.get("/")
+def overview(desk: TheDesk, done: str = "") -> Response:
+    with desk.site.read() as tx:
+        days = directory.headcounts(tx, _CHART_DAYS)
+        return desk.show(
+            "overview",
+            status=status(tx),
+            reasons=counts.reasons(tx),
+            days=days,
+            points=_points(days),
+            notice="The failed mails are queued again." if done == "retry" else "",
+        )
+
+
+@router.post("/retry")
+def retry(desk: TheDesk) -> Response:
+    with desk.write() as tx:
+        sending.retry_failures(tx, None)
+    return desk.go("/", done="retry")
+
+
+@router.get("/audit")
+def trail(desk: TheDesk, page: str = "") -> Response:
+    # What scans saw and what readers did themselves is on the card's or subscriber's own page.
+    events = select(Event).where(Event.actor.not_in([audit.LEDGER, "reader"])).order_by(Event.id.desc())
+    if not desk.editor.admin:
+        events = events.where(~Event.target.startswith("subscriber "), ~Event.action.startswith("token "))
+    with desk.site.read() as tx:
+        return desk.show("audit", page=page_of(tx, events, page))
+
+
+@router.post("/sign-out")
+def sign_out(desk: TheDesk) -> Response:
+    with desk.write() as tx:
+        credentials.end_session(tx, desk.session)
+    return set_cookie(desk.go("/sign-in"), desk.site, "")
+
+
+def _points(days: Sequence[Headcount]) -> str:
+    """The chart's line, in a box of 300 by 60 whose floor is zero."""
+    if len(days) < 2:
+        return ""
+    first, span = days[0].day, (days[-1].day - days[0].day).days
+    top = max(1, *(day.subscribers for day in days))
+    return " ".join(
+        f"{(day.day - first).days * 300 / span:.1f},{60 - day.subscribers * 57 / top:.1f}" for day in days
+    )

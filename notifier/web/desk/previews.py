@@ -1,0 +1,42 @@
+"""The mail beside a digest, made by the code that sends it."""
+
+from dataclasses import dataclass
+
+from notifier.digests import compose
+from notifier.digests.editions import Edition
+from notifier.follows import EVERYTHING, Follows
+from notifier.mail.render import Rendered, TemplateError
+from notifier.site import Tx
+from notifier.text import fold
+
+_MOST_CHOICES = 100
+
+
+@dataclass(frozen=True)
+class Preview:
+    mail: Rendered | None
+    frame: str
+    # The reader to show it as: "", "topic:NAME" or "card:ID". Then the choices, with their labels.
+    reader: str
+    readers: dict[str, str]
+
+
+def follows_of(reader: str) -> Follows:
+    kind, _, name = reader.partition(":")
+    if kind == "topic":
+        return Follows(topics=frozenset([fold(name)]))
+    return Follows(cards=frozenset([name])) if kind == "card" else EVERYTHING
+
+
+def prepare(tx: Tx, edition: Edition, reader: str, fingerprint: str = "") -> Preview:
+    news = [entry.news for entry in edition.entries]
+    topics = {f"topic:{fold(topic)}": f"the topic {topic}" for item in news for topic in item.topics}
+    cards = {f"card:{item.card_id}": f"the card {item.title}" for item in news[:_MOST_CHOICES]}
+    readers = {"": "everything", **dict(sorted(topics.items())[:_MOST_CHOICES]), **cards}
+    reader = reader if reader in readers else ""
+    try:
+        mail = compose.preview(tx, edition, follows_of(reader))
+    except TemplateError:  # the checks say why
+        mail = None
+    frame = tx.site.links.path(f"/desk/digests/{edition.id}/mail", reader=reader, fingerprint=fingerprint)
+    return Preview(mail.for_nobody() if mail else None, frame, reader, readers)

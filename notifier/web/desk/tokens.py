@@ -1,0 +1,44 @@
+"""API tokens, for admins."""
+
+from starlette.responses import Response
+
+from notifier.editors import credentials
+from notifier.errors import InvalidInput
+from notifier.web.desk.access import Desk, DeskForm, TheDesk, desk_router
+from notifier.web.requests import Form
+
+router = desk_router(admin=True)
+
+
+@router.get("/tokens")
+def tokens(desk: TheDesk) -> Response:
+    return _page(desk, Form())
+
+
+@router.post("/tokens")
+def create(desk: TheDesk, form: DeskForm) -> Response:
+    try:
+        with desk.write() as tx:
+            secret = credentials.create_token(tx, form["name"], form.all("scope"))
+    except InvalidInput as error:
+        return _page(desk, form, error)
+    return _page(desk, Form(), secret=secret)
+
+
+@router.post("/tokens/revoke")
+def revoke(desk: TheDesk, form: DeskForm) -> Response:
+    with desk.write() as tx:
+        credentials.revoke_token(tx, form["name"])
+    return desk.go("/tokens")
+
+
+def _page(desk: Desk, form: Form, error: InvalidInput | None = None, secret: str = "") -> Response:
+    with desk.site.read() as tx:
+        return desk.show(
+            "tokens",
+            error,
+            tokens=credentials.tokens(tx),
+            scopes=credentials.SCOPES,
+            form=form,
+            secret=secret,
+        )

@@ -1,0 +1,64 @@
+"""An editor at the desk, without a browser: reads a page's form and posts it back as a browser would."""
+
+from html.parser import HTMLParser
+
+from starlette.testclient import TestClient
+
+from notifier.editors import accounts, credentials
+from notifier.store.models import Editor
+from notifier.web import create_app
+from notifier.web.desk.access import COOKIE, csrf_token
+from tests.support.pack import EDITOR
+
+
+class Fields(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.values, self._area = {}, None
+        self.feed(html)
+
+    def handle_starttag(self, tag, attrs):
+        attributes = dict(attrs)
+        if tag == "textarea":
+            self._area = attributes["name"]
+        elif tag == "input" and (
+            attributes.get("type") not in ("checkbox", "radio") or "checked" in attributes
+        ):
+            self.values[attributes["name"]] = attributes.get("value", "")
+
+    def handle_data(self, data):
+        if self._area:
+            self.values[self._area] = data.removeprefix("\n").replace("\n", "\r\n")
+
+    def handle_endtag(self, tag):
+        self._area = None
+
+
+def add_editor(pack, email=EDITOR, admin=True):
+    """Without a usable password, which would take argon2 a while to hash."""
+    pack.do(lambda tx: tx.add(Editor(email=email, password_hash="none", admin=admin)))
+
+
+class Desk:
+    def __init__(self, pack, email=EDITOR, admin=True):
+        if not pack.get(accounts.find, email):
+            add_editor(pack, email, admin)
+        session = pack.do(lambda tx: credentials.start_session(tx, accounts.require(tx, email)))
+        self.csrf = csrf_token(pack.site, session)
+        self.client = TestClient(
+            create_app(pack.site), base_url="https://example.org", cookies={COOKIE: session}
+        )
+
+    def get(self, route):
+        return self.client.get(f"/desk{route}")
+
+    def form(self, route="/draft"):
+        return Fields(self.get(route).text).values
+
+    def post(self, route, fields=None, files=None, **more):
+        return self.client.post(
+            f"/desk{route}", data={"csrf": self.csrf, **(fields or {}), **more}, files=files
+        )
+
+    def press(self, action, **typed):
+        return self.post("/draft", {**self.form(), **typed, "action": action})
