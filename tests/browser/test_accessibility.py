@@ -1,0 +1,121 @@
+"""Every page and mail, in light on a desktop and in dark at 320 px.
+
+With NOTIFIER_SCREENSHOTS naming a folder, a picture of each is kept there.
+"""
+
+import os
+from pathlib import Path
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+
+from notifier.mail import samples
+
+WCAG_22_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
+
+
+def visit_everything(page, stage):
+    """Yields a name each time the page shows something new."""
+
+    def go(name, route):
+        page.goto(route)
+        return name
+
+    def press(name, button):
+        with page.expect_navigation():
+            page.get_by_role("button", name=button).first.click()
+        return name
+
+    yield go("archive-empty", "/archive")
+    yield go("inbox-empty", "/inbox")
+    yield go("sign-in", "/desk/sign-in")
+    yield go("enter", stage.sign_in_link)
+    yield press("draft", "Open the desk")
+    for route in (
+        "digests",
+        "cards",
+        "cards/helm-safety",
+        "new-card",
+        "subscribers",
+        "subscribers/import",
+        "tokens",
+    ):
+        yield go(f"desk-{route}", f"/desk/{route}")
+    page.get_by_label("Name").fill("site")
+    yield press("token-refused", "Make the token")
+    page.get_by_role("checkbox").first.check()
+    yield press("token-made", "Make the token")
+    page.goto("/desk/subscribers/import")
+    page.get_by_label("File").set_input_files(
+        {"name": "l.csv", "mimeType": "text/csv", "buffer": b"email\na@b.org\nx"}
+    )
+    page.get_by_label("I attest").check()
+    yield press("import-report", "Dry run")
+    page.goto("/desk/draft")
+    stage.make_news()
+    yield press("draft-stale", "Approve and send")
+    press("", "Dismiss : TruthfulQA")
+    press("", "Hold : MMLU")
+    yield press("approved", "Approve and send")
+    press("", "Send without waiting")
+    digest = stage.inbox.wait_for("everything@example.org")
+    page.locator("[data-state=sent]").wait_for()
+    yield go("digest-sent", "/desk/digests/1")
+    yield go("correct", "/desk/digests/1/correct?card=helm-safety")
+    page.get_by_label("What was wrong").fill("The scores are *sample* data.")
+    yield press("corrected", "Publish the note")
+    page.goto("/desk/draft")
+    yield press("draft-empty", "Dismiss : MMLU")
+    for route in ("", "digests", "subscribers/1", "audit"):
+        yield go(f"desk-{route}-later", f"/desk/{route}")
+
+    for route in (
+        "archive",
+        "archive/1",
+        "cards/helm-safety",
+        "cards/lm-evaluation-harness",
+        "privacy",
+        "manage",
+    ):
+        yield go(route, f"/{route}")
+    for route in ("inbox", "inbox/1", "nowhere", "confirm/cut", "unsubscribe/cut", "unsubscribe/sample"):
+        yield go(route, f"/{route}")
+    yield go("roundup", f"/roundup/1-1/{stage.site.keys.sign('roundup', '1-1')}")
+    yield go("home", "/")
+    page.get_by_label("Your email address").fill("nonsense")
+    page.get_by_text("Choose topics").click()
+    page.get_by_label("Safety").first.check()
+    yield press("home-refused", "Subscribe")
+    page.get_by_label("Your email address").fill("reader@gmial.com")
+    yield press("requested", "Subscribe")
+    yield go("confirm", stage.inbox.wait_for("reader@gmial.com").link("confirm"))
+    yield press("confirmed", "Confirm")
+    yield go("manage-search", digest.link("manage") + "?q=bench")
+    yield press("manage-paused", "Pause")
+    yield go("unsubscribe", digest.link("unsubscribe"))
+    yield press("unsubscribed", "Unsubscribe")
+    yield press("undone", "Undo")
+    page.goto(digest.link("manage"))
+    yield press("erase", "Erase everything")
+    yield press("erased", "Yes, erase")
+
+    page.goto("about:blank")
+    mails = {mail.kind: mail.for_nobody().html for mail in samples.render_all(stage.site.templates)}
+    for kind, html in {**mails, "digest": digest.html}.items():
+        page.set_content(html)
+        yield f"mail-{kind}"
+
+
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 320)])
+def test_no_page_or_mail_breaks_wcag_or_overflows(stage, open_page, scheme, width):
+    page, axe, faults = open_page(viewport={"width": width, "height": 800}, color_scheme=scheme), Axe(), []
+    for name in visit_everything(page, stage):
+        if folder := os.environ.get("NOTIFIER_SCREENSHOTS"):
+            page.screenshot(path=Path(folder) / f"{name.replace('/', '-')}-{scheme}.png", full_page=True)
+        # The frames hold mail, which is checked by itself, and may run no script.
+        options = {"runOnly": WCAG_22_AA, "iframes": False, "preload": False}
+        found = axe.run(page, options=options).response["violations"]
+        faults += [(name, violation["id"], violation["nodes"][0]["html"]) for violation in found]
+        if page.evaluate("document.documentElement.scrollWidth") > width:
+            faults.append((name, "wider than the screen"))
+    assert faults == []
