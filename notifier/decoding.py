@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from typing import IO, TextIO
 
 from notifier.errors import NotifierError
@@ -14,6 +15,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _CHUNK = 1 << 16
+FENCE = re.compile(r"```\w*")
 
 
 def open_text(stream: IO[bytes], name: str) -> TextIO:
@@ -24,7 +26,12 @@ def open_text(stream: IO[bytes], name: str) -> TextIO:
 
 
 def decode(data: bytes, name: str) -> str:
-    return open_text(io.BytesIO(data), name).read()
+    text = open_text(io.BytesIO(data), name).read()
+    # Copied from a manual or a chat, a file often keeps its code fence.
+    lines = text.strip().split("\n")
+    if FENCE.fullmatch(lines[0]) and lines[-1] == "```" and text.count("```") == 2:
+        return "\n".join(["", *lines[1:-1], ""])
+    return text
 
 
 def _encoding(stream: IO[bytes], name: str) -> str:

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 from urllib.parse import quote, unquote, urlsplit
 
-# Controls, lone surrogates, and the overrides that reverse the text around them.
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\ufeff\ufffe\uffff]")
+# Terminal colours, controls, lone surrogates, and the overrides that reverse the text around them.
+_UNPRINTABLE = re.compile(
+    r"\x1b\[[\d;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\ufeff\ufffe\uffff]"
+)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z\"“])|(?<=[。！？])")
 _ABBREVIATION = re.compile(r"(?:\b(?:e\.g|i\.e|vs|al|etc|cf|Dr|Mr|Ms|Mrs|St|Inc|No|Fig)|\b[A-Z])\.$")
 _URL = re.compile(r"(?:https?://|www\.)[^\s<>\"]+", re.IGNORECASE)

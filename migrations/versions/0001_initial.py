@@ -43,6 +43,7 @@ def upgrade() -> None:
         sa.Column("note", sa.Text(), nullable=True),
         sa.Column("position", sa.Integer(), nullable=True),
         sa.Column("held", sa.Boolean(), nullable=False),
+        sa.Column("taken_back", sa.Boolean(), nullable=False),
         sa.Column("dismissed_at", sa.DateTime(), nullable=True),
         sa.Column("settled_before_dismissal", sa.JSON(), nullable=True),
         sa.PrimaryKeyConstraint("card_id", name="pk_card_reviews"),
@@ -124,7 +125,6 @@ def upgrade() -> None:
         sa.Column("intro", sa.Text(), nullable=False),
         sa.Column("written_about", sa.JSON(), nullable=False),
         sa.Column("edited_at", sa.DateTime(), nullable=True),
-        sa.Column("taken_back", sa.Boolean(), nullable=False),
         sa.Column("fingerprint", sa.Text(), nullable=True),
         sa.Column("approved_at", sa.DateTime(), nullable=True),
         sa.Column("approved_by", sa.Text(), nullable=True),
@@ -280,4 +280,4 @@ def upgrade() -> None:
     op.create_index("ix_corrections_item_id", "corrections", ["item_id"])
     op.bulk_insert(state, [{"key": "secret", "value": secrets.token_hex(32)}])
     blank = {"subject": "", "intro": "", "reason": "", "written_about": [], "tally": {}, "forgiven": {}}
-    op.bulk_insert(digests, [{"state": "draft", "taken_back": False, "automatic": False, **blank}])
+    op.bulk_insert(digests, [{"state": "draft", "automatic": False, **blank}])

@@ -30,7 +30,7 @@ def load(given: Path | None = None) -> Settings:
         raise ConfigError(f"Cannot read {path}: {error.strerror}. Check the path and its rights.") from None
     except tomllib.TOMLDecodeError as error:
         raise ConfigError(
-            f'{path} is not valid TOML: {error}. Text needs straight quotes: key = "text".'
+            f'{path} is not valid TOML: {error}. Use straight quotes and plain spaces: key = "text".'
         ) from None
     except NotifierError as error:
         raise ConfigError(str(error)) from None
@@ -77,6 +77,8 @@ def _explain(error: ErrorDetails) -> str:
         key += f" (from ${variable})"
     if error["type"] == "missing":
         return f"{key} is missing. Add `{parts[-1]} = …` under [{parts[0]}]."
+    if error["type"] in ("too_short", "string_too_short"):
+        return f"{key} is empty. Give it a value."
     if error["type"] == "extra_forbidden":
         return f"{key} is not a known key.{_nearest(parts) or ' Remove it.'}"
     reason = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")

@@ -7,15 +7,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self
 
-import yaml
-
 from notifier import config, logs
 from notifier.config.settings import Log
 from notifier.demo import inbox
+from notifier.demo.cast import ACTOR, Samples, YourOwn
 from notifier.demo.smtp import LocalSmtp
+from notifier.digests import trials
 from notifier.editors import accounts, credentials
 from notifier.errors import NotifierError
-from notifier.ledger import builtin, changes
 from notifier.service import Service, listen
 from notifier.site import Site
 from notifier.store import schema
@@ -23,7 +22,6 @@ from notifier.subscribers.importing import import_list
 from notifier.web import create_api
 from notifier.web.edge import Edge
 
-ACTOR = "demo"
 EDITOR = "editor@example.org"
 _WELCOME = """Pack Notifier is running on this machine only. No mail leaves it, and nothing is kept.
 
@@ -40,19 +38,11 @@ everything@example.org,each,
 safety-only@example.org,each,Safety
 weekly@example.org,weekly,
 """
-_NEWS = {
-    "helm-safety": {
-        "status": "Solid",
-        "reason": "Sample data: this status is invented and the scores are unaudited.",
-    },
-    "mmlu": {"contamination_risk": "High"},
-    "promptbench": {"status": "Promising"},
-}
 
 
 class Stage:
-    def __init__(self, port: int) -> None:
-        self._port = port
+    def __init__(self, port: int, cast: Samples | YourOwn | None = None) -> None:
+        self._port, self._cast = port, cast or Samples()
         self.inbox = inbox.Inbox()
 
     def __enter__(self) -> Self:
@@ -65,7 +55,9 @@ class Stage:
             except NotifierError:
                 listener = stack.enter_context(listen("127.0.0.1", 0))
             # Not `config.load`: no file or variable may point the demo at a real relay.
-            self.site = Site(config.from_mapping(_settings(listener.getsockname()[1], smtp.port), folder))
+            self.site = Site(
+                config.from_mapping(_settings(listener.getsockname()[1], smtp.port, self._cast), folder)
+            )
             stack.callback(self.site.close)
             schema.upgrade(self.site.engine)
             self._fill()
@@ -88,33 +80,24 @@ class Stage:
         )
 
     def make_news(self) -> str:
-        """Change one more card, and say what happened."""
-        self.change_card("truthfulqa", {"status": "Solid"})
-        return "TruthfulQA goes from Promising to Solid, and joins the draft."
-
-    def change_card(self, card_id: str, fields: dict[str, str]) -> None:
-        with self.site.write(ACTOR) as tx:
-            changes.put_card(tx, card_id, {**(builtin.get(tx, card_id) or {}), **fields})
+        return self._cast.make_news(self.site)
 
     def _fill(self) -> None:
-        cards = yaml.load(Path(__file__).with_name("cards.yaml").read_text("utf-8"), yaml.BaseLoader)
-        with self.site.write(ACTOR) as tx:
-            changes.import_cards(tx, {card["id"]: card for card in cards})
-        for card_id, fields in _NEWS.items():
-            self.change_card(card_id, fields)
+        self._cast.fill(self.site)
         import_list(self.site, ACTOR, io.BytesIO(_READERS.encode()), "readers.csv", "consented")
+        if isinstance(self._cast, YourOwn):
+            with self.site.write(ACTOR) as tx:
+                trials.send(tx, EDITOR, trials.choose(tx))
 
 
-def _settings(web_port: int, smtp_port: int) -> dict[str, Any]:
+def _settings(web_port: int, smtp_port: int, cast: Samples | YourOwn) -> dict[str, Any]:
     return {
         "newsletter": {
             "name": "The Pack",
             "base_url": f"http://127.0.0.1:{web_port}",
             "from": "The Pack <pack@example.org>",
-            "postal_address": (
-                "1 Example Street, Exampleton (a demo: statuses are invented, scores unaudited)"
-            ),
+            "postal_address": (f"1 Example Street, Exampleton ({cast.disclaimer})"),
         },
-        "ledger": {"watch": ["status", "lifecycle", "contamination_risk"], "scan_every": "5s"},
+        "ledger": {"scan_every": "5s", **cast.ledger()},
         "smtp": {"host": "127.0.0.1", "port": smtp_port, "security": "none"},
     }

@@ -5,8 +5,9 @@ from textwrap import indent
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 
+from notifier.demo.cast import ACTOR
 from notifier.demo.inbox import Mail
-from notifier.demo.stage import ACTOR, Stage
+from notifier.demo.stage import Stage
 from notifier.digests import approval, draft
 from notifier.errors import NotifierError
 from notifier.store.vocabulary import Status

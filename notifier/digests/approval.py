@@ -6,12 +6,12 @@ from datetime import datetime
 from sqlalchemy import insert, select
 
 from notifier import audit, problems
-from notifier.digests import compose, editions
+from notifier.digests import checks, compose, editions
 from notifier.digests import draft as drafts
 from notifier.errors import Conflict, InvalidInput, NotFound
 from notifier.problems import Cause
 from notifier.site import Tx
-from notifier.store.models import Digest, Item
+from notifier.store.models import CardReview, Digest, Item
 from notifier.store.vocabulary import DigestState
 from notifier.text import count
 from notifier.times import say_moment
@@ -34,7 +34,8 @@ def approve(tx: Tx, fingerprint: str, at: datetime | None = None, *, automatic: 
     if draft.fingerprint != fingerprint or draft.empty:
         raise _refusal(tx, fingerprint, draft)
     if not draft.subject:
-        raise InvalidInput("A letter without items needs a subject. Write one first.", "subject")
+        why = checks.left_out(draft) if draft.hidden_since else "A letter without items needs a subject."
+        raise InvalidInput(why, "subject")
     if at and at < tx.now:
         zone = tx.settings.newsletter.timezone
         raise InvalidInput(f"{say_moment(at, zone)} is in the past. Pick a later time.", "at")
@@ -92,10 +93,14 @@ def return_to_draft(tx: Tx, digest: Digest, reason: str, *, needs_editor: bool) 
     displaced = draft.subject if digest.subject not in ("", draft.subject) else ""
     draft.subject = digest.subject or draft.subject
     draft.intro = "\n\n".join(dict.fromkeys(filter(None, [digest.intro, displaced, draft.intro])))
-    cards = tx.scalars(select(Item.card_id).where(Item.digest_id == digest.id))
+    cards = tx.scalars(select(Item.card_id).where(Item.digest_id == digest.id)).all()
     if digest.subject or digest.intro:
         draft.written_about = sorted({*draft.written_about, *digest.written_about, *cards})
-    draft.taken_back |= needs_editor
+    if needs_editor and cards:
+        flag = tx.upsert(CardReview).on_conflict_do_update(
+            index_elements=["card_id"], set_={"taken_back": True}
+        )
+        tx.connection().execute(flag, [{"card_id": card_id, "taken_back": True} for card_id in cards])
     draft.edited_at = tx.now
     digest.state, digest.reason = DigestState.RETURNED, reason
 

@@ -29,15 +29,13 @@ def review(tx: Tx) -> Digest | None:
     digest = drafts.row(tx)
     size, since = drafts.size_and_age(tx)
     if since is None:
-        _nothing_waits(tx, digest)
+        _nothing_waits(tx)
         return None
     changed = datetime.fromtimestamp(scan.last(tx).change_timestamp or 0, since.tzinfo)
     if not has_settled(tx.settings.digest, tx.now, since, max(since, changed, digest.edited_at or since)):
         return None
     if tx.settings.digest.review == "manual":
-        _ask_editors(
-            tx, digest, Cause.DRAFT, f"It has {count(size, 'item')}. Nothing goes out until you approve it."
-        )
+        _ask_editors(tx, Cause.DRAFT, f"It has {count(size, 'item')}. Nothing goes out until you approve it.")
         return None
     obstacle = _obstacle(tx, digest, size)
     if obstacle is None:
@@ -45,15 +43,16 @@ def review(tx: Tx) -> Digest | None:
             return approval.approve(tx, drafts.load(tx).fingerprint, automatic=True)
         except TemplateError as error:
             obstacle = str(error)
-    _ask_editors(tx, digest, Cause.AUTO, obstacle)
+    _ask_editors(tx, Cause.AUTO, obstacle)
     return None
 
 
 def _obstacle(tx: Tx, digest: Digest, size: int) -> str | None:
-    if digest.taken_back:
+    if drafts.holds_taken_back(tx):
         return "It holds a digest that came back, so it waits for your approval."
-    if drafts.no_longer_public(tx, digest):
-        return "A card was hidden after the subject or intro was written. Check that they do not name it."
+    if digest.subject or digest.intro:
+        # Only a person can tell whether they are finished, and still true.
+        return "It has an editor's own subject or intro, so it waits for your approval."
     limit, recent = tx.settings.digest.auto_limit, _approved_automatically(tx)
     if recent + size > limit:
         earlier = f", after {recent:,} approved automatically in the last 24 hours" if recent else ""
@@ -73,18 +72,14 @@ def _approved_automatically(tx: Tx) -> int:
     return tx.scalar(recent) or 0
 
 
-def _ask_editors(tx: Tx, digest: Digest, cause: Cause, message: str) -> None:
-    # They know already if it was sent back, or if they have just taken it back themselves.
-    just_taken_back = digest.taken_back and tx.now - (digest.edited_at or tx.now) < tx.settings.digest.settle
-    if not (just_taken_back or problems.stands(tx, Cause.SENT_BACK)):
+def _ask_editors(tx: Tx, cause: Cause, message: str) -> None:
+    if not problems.stands(tx, Cause.SENT_BACK):  # of which they know already
         problems.report(tx, cause, message)
 
 
-def _nothing_waits(tx: Tx, digest: Digest) -> None:
+def _nothing_waits(tx: Tx) -> None:
     problems.clear(tx, Cause.DRAFT)
     problems.clear(tx, Cause.AUTO)
-    if not (digest.subject or digest.intro):
-        digest.taken_back = False
-        sent_back = tx.get(Problem, Cause.SENT_BACK)
-        if sent_back and tx.now - sent_back.since > _DAY:
-            tx.delete(sent_back)
+    sent_back = tx.get(Problem, Cause.SENT_BACK)
+    if sent_back and tx.now - sent_back.since > _DAY:
+        problems.clear(tx, Cause.SENT_BACK)

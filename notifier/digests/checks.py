@@ -6,7 +6,6 @@ from typing import Literal
 
 from notifier import problems
 from notifier.digests import compose, editions, trials
-from notifier.digests import draft as drafts
 from notifier.digests.draft import Draft, DraftItem
 from notifier.digests.fanout import Reach
 from notifier.follows import Cadence
@@ -29,6 +28,13 @@ class Check:
 
 def run(tx: Tx, draft: Draft) -> list[Check]:
     return [_audience(tx, draft), *_mail(tx, draft), *_items(draft.items), *_surroundings(tx, draft)]
+
+
+def left_out(draft: Draft) -> str:
+    return (
+        "Your subject and intro are left out, since they may name a card that is now hidden "
+        f"({listing(draft.hidden_since)}). Edit either one to use them again."
+    )
 
 
 def _audience(tx: Tx, draft: Draft) -> Check:
@@ -86,10 +92,8 @@ def _surroundings(tx: Tx, draft: Draft) -> Iterator[Check]:
         yield Check(
             "warn", f"The mail shows {most} of the {len(draft.items):,} items, and links to the rest."
         )
-    if hidden := drafts.no_longer_public(tx, drafts.row(tx)):
-        yield Check(
-            "warn", f"Hidden since the subject or intro was written, so do not name: {listing(hidden)}."
-        )
+    if draft.hidden_since:
+        yield Check("warn", left_out(draft))
     if problems.stands(tx, Cause.LEDGER):
         yield Check("warn", "The ledger cannot be read just now. Release will wait until it can.")
     if not tx.settings.newsletter.postal_address:

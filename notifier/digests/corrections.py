@@ -13,6 +13,7 @@ from notifier.site import Tx
 from notifier.store.models import Correction, Delivery, Digest, Item, Subscriber
 from notifier.store.vocabulary import DeliveryState, Kind
 from notifier.text import many_lines
+from notifier.times import say_duration
 
 
 def correct(
@@ -34,6 +35,11 @@ def correct(
     if mail and not editions.entries(tx, Item.id == item.id)[0][1]:
         raise Conflict(
             "That card is not public now, so no mail may name it. Save the note without mailing it."
+        )
+    kept = tx.settings.database.keep_deliveries
+    if mail and tx.now - (tx.get_one(Digest, digest_id).released_at or tx.now) >= kept:
+        raise Conflict(
+            f"After {say_duration(kept)} we no longer know who got it. Save the note without mailing it."
         )
     correction = Correction(
         item_id=item.id, withdrawn=withdraw, note=note, at=tx.now, mailed=mail, cursor=0 if mail else None

@@ -51,6 +51,8 @@ class Draft:
     subject: str
     items: Sequence[DraftItem]
     held: Sequence[DraftItem]
+    # Cards that were hidden after the subject or intro was written. While there are any, both are left out.
+    hidden_since: Sequence[str]
 
     @property
     def empty(self) -> bool:
@@ -58,7 +60,9 @@ class Draft:
 
     @cached_property
     def fingerprint(self) -> str:
-        return _hash([self.id, self.subject, self.intro, [item.mark for item in self.items]])[:20]
+        return _hash(
+            [self.id, self.subject, self.intro, self.hidden_since, [item.mark for item in self.items]]
+        )[:20]
 
 
 def row(tx: Tx) -> Digest:
@@ -72,10 +76,16 @@ def load(tx: Tx) -> Draft:
     found = tx.execute(_pending(select(Card, CardReview)).order_by(*order))
     every = [item_for(card, review, ledger) for card, review in found]
     items = [item for item in every if not item.held]
-    subject = digest.subject or subject_for([item.news for item in items], ledger.watch[0])
-    return Draft(
-        digest.id, digest.subject, digest.intro, subject, items, [item for item in every if item.held]
+    held, hidden = [item for item in every if item.held], no_longer_public(tx, digest)
+    subject = ("" if hidden else digest.subject) or subject_for(
+        [item.news for item in items], ledger.watch[0]
     )
+    return Draft(digest.id, digest.subject, digest.intro, subject, items, held, hidden)
+
+
+def holds_taken_back(tx: Tx) -> bool:
+    flagged = _pending(select(Card.id, CardReview.held)).where(CardReview.taken_back, ~CardReview.held)
+    return tx.execute(flagged.limit(1)).first() is not None
 
 
 def size_and_age(tx: Tx) -> tuple[int, datetime | None]:

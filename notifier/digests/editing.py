@@ -107,6 +107,7 @@ def dismiss(tx: Tx, seen: Mapping[str, str | None]) -> None:
         if review.dismissed_at:
             review.note = None
         review.dismissed_at, review.settled_before_dismissal, review.held = tx.now, card.settled, False
+        review.taken_back = False
         card.settle(card.values, tx.now)
     _record(tx, draft, "items dismissed", seen)
 
@@ -145,8 +146,11 @@ def _save(tx: Tx, draft: Draft, changed: Mapping[str, str]) -> None:
     if len(notes) < len(changed):
         digest.subject = changed.get("subject", digest.subject)
         digest.intro = changed.get("intro", digest.intro)
-        earlier = digest.written_about if digest.subject or digest.intro else []
-        digest.written_about = sorted({*earlier, *(item.news.card_id for item in draft.items)})
+        # Editing answers the warning about cards that were hidden, so those stop counting.
+        earlier = set(digest.written_about if digest.subject or digest.intro else ()) - set(
+            draft.hidden_since
+        )
+        digest.written_about = sorted(earlier | {item.news.card_id for item in (*draft.items, *draft.held)})
     _record(tx, draft, "draft edited", changed)
 
 

@@ -38,10 +38,9 @@ class Edition:
 
 def of_draft(tx: Tx, draft: drafts.Draft) -> Edition:
     entries = [_entry_for(tx, item.news) for item in draft.items]
-    letter = bool(draft.intro) and not entries
-    return Edition(
-        draft.id, "draft", None, None, draft.own_subject, draft.intro, draft.subject, entries, (), letter
-    )
+    subject, intro = ("", "") if draft.hidden_since else (draft.own_subject, draft.intro)
+    letter = bool(intro) and not entries
+    return Edition(draft.id, "draft", None, None, subject, intro, draft.subject, entries, letter=letter)
 
 
 def sample(tx: Tx) -> Edition:
@@ -95,7 +94,8 @@ def _entry_for(tx: Tx, news: News) -> Entry:
 def _edition(tx: Tx, digest: Digest, found: Sequence[Entry | None]) -> Edition:
     standing = [entry for entry in found if entry and not entry.withdrawn]
     withdrawn = [entry for entry in found if entry and entry.withdrawn]
-    subject, intro = (digest.subject, digest.intro) if len(standing) == len(found) else ("", "")
+    intact = len(standing) == len(found) and not drafts.no_longer_public(tx, digest)
+    subject, intro = (digest.subject, digest.intro) if intact else ("", "")
     made = subject_for([entry.news for entry in standing], tx.settings.ledger.watch[0])
     return Edition(
         id=digest.id,
@@ -107,5 +107,5 @@ def _edition(tx: Tx, digest: Digest, found: Sequence[Entry | None]) -> Edition:
         subject=subject or made or ("Withdrawn" if withdrawn else ""),
         entries=standing,
         withdrawn=withdrawn,
-        letter=not found,
+        letter=intact and not found,
     )

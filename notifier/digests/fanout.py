@@ -57,7 +57,7 @@ def queue_batch(tx: Tx, cadence: Cadence) -> int:
         BulkMail(kind, email, subscriber_id, digest_id, first, last)
         for subscriber_id, email, follows, cursor, backlog in rows
         for kind, digest_id, first, last in _owed(
-            reaches, follows, cursor, target if slot else backlog, target
+            reaches, follows, cursor, target if slot else min(backlog, target), target
         )
     ]
     queue.add_bulk(tx, mails)

@@ -61,10 +61,10 @@ def _due(tx: Tx) -> Select[Digest]:
 
 def _send_back(tx: Tx, digest: Digest, objections: list[str]) -> str:
     reason = f"Sent back because {listing(objections)}."
-    # An editor's words may describe what is no longer so, and auto mode cannot judge that.
+    # An editor's note may describe what is no longer so, and auto mode cannot judge that.
     own_notes = select(CardReview).join(Item, Item.card_id == CardReview.card_id)
     noted = tx.scalar(own_notes.where(Item.digest_id == digest.id, CardReview.note != "").limit(1))
-    approval.return_to_draft(tx, digest, reason, needs_editor=bool(digest.subject or digest.intro or noted))
+    approval.return_to_draft(tx, digest, reason, needs_editor=noted is not None)
     problems.clear(tx, Cause.SENT_BACK)
     problems.report(tx, Cause.SENT_BACK, f"{reason} Nobody was mailed. What still holds is in the draft.")
     audit.record(tx, "sent back", f"digest {digest.id}", reason)

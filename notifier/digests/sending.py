@@ -1,6 +1,6 @@
 """Steering a released digest: pause, resume, cancel, retry, and the brake that pauses it by itself."""
 
-from sqlalchemy import and_, exists, func, select
+from sqlalchemy import and_, exists, func, or_, select
 
 from notifier import audit, problems
 from notifier.digests import approval, fanout
@@ -44,7 +44,9 @@ def retry_failures(tx: Tx, digest_id: int | None) -> int:
         digest = _in_state(
             tx, digest_id, "retried", DigestState.SENDING, DigestState.PAUSED, DigestState.SENT
         )
-    failed = and_(Delivery.digest_id == digest_id, Delivery.state == DeliveryState.FAILED)
+    failed = and_(
+        Delivery.digest_id == digest_id, Delivery.state == DeliveryState.FAILED, Delivery.recipient != ""
+    )
     total = 0
     while moved := queue.move_batch(tx, failed, DeliveryState.WAITING, attempts=0, uncertain=0):
         total += moved
@@ -52,6 +54,12 @@ def retry_failures(tx: Tx, digest_id: int | None) -> int:
         digest.state, digest.forgiven = DigestState.SENDING, _trouble(tx, digest)
     audit.record(tx, "failures retried", f"digest {digest_id}" if digest else "", count(total, "mail"))
     return total
+
+
+def awaits_roundups(tx: Tx, digest: Digest) -> bool:
+    """Sent to those who get each digest, and still to go to daily or weekly readers."""
+    behind = (exists().where(fanout.behind(cadence, digest.release or 0)) for cadence in Cadence)
+    return digest.state == DigestState.SENT and bool(tx.scalar(select(or_(*behind))))
 
 
 def sweep_batch(tx: Tx) -> int:
@@ -108,14 +116,16 @@ def brake(tx: Tx, digest_id: int, reason: str) -> None:
 
 
 def _trouble(tx: Tx, digest: Digest) -> dict[str, int]:
-    people = select(Bounce.kind, func.count(Bounce.key.distinct())).where(Bounce.digest_id == digest.id)
+    people = select(Bounce.kind, func.count(Bounce.key.distinct())).where(
+        Bounce.digest_id == digest.id, Bounce.counts
+    )
     found, mails = dict(tx.execute(people.group_by(Bounce.kind)).all()), counts(tx, digest)
     return {"tried": mails.sent + mails.failed, **{str(kind): found.get(kind, 0) for kind in Feedback}}
 
 
 def _in_state(tx: Tx, digest_id: int, verb: str, *states: DigestState) -> Digest:
     digest = approval.require(tx, digest_id, lock=True)
-    if digest.state not in states:
+    if digest.state not in states and not (DigestState.SENDING in states and awaits_roundups(tx, digest)):
         state = "the draft" if digest.state == DigestState.DRAFT else digest.state
         raise Conflict(
             f"Digest {digest_id} is {state}. Only one that is {' or '.join(states)} can be {verb}."

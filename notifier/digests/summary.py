@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import select
 
 from notifier.cards import News
+from notifier.digests import checks
 from notifier.digests import draft as drafts
 from notifier.mail.entries import subject_for
 from notifier.outbox.counts import Counts, counts
@@ -51,11 +52,12 @@ def of_draft(draft: drafts.Draft) -> DigestSummary:
     return DigestSummary(
         id=draft.id,
         state=DigestState.DRAFT,
-        subject=draft.subject,
+        subject=draft.own_subject or draft.subject,
         fingerprint=draft.fingerprint,
         items=[_item(item.news) for item in draft.items],
         intro=draft.intro,
         held=[_item(item.news) for item in draft.held],
+        reason=checks.left_out(draft) if draft.hidden_since else "",
     )
 
 

@@ -3,13 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import select
-
 from notifier import addresses, audit
 from notifier.digests import approval, compose, editions
 from notifier.digests import draft as drafts
 from notifier.digests.compose import Content
 from notifier.digests.editions import Edition
+from notifier.editors import accounts
 from notifier.errors import InvalidInput, NotFound
 from notifier.follows import EVERYTHING, Follows
 from notifier.links import SAMPLE_TOKEN
@@ -17,8 +16,8 @@ from notifier.mail.mime import Message, assemble
 from notifier.mail.render import Rendered
 from notifier.outbox import queue
 from notifier.site import Tx
-from notifier.store.models import Editor
 from notifier.store.vocabulary import Kind
+from notifier.subscribers import directory, leaving
 
 NOBODY = {"unsubscribe": SAMPLE_TOKEN, "manage": SAMPLE_TOKEN}
 
@@ -46,7 +45,7 @@ def as_eml(tx: Tx, rendered: Rendered) -> bytes:
 
 
 def only_editor(tx: Tx) -> str:
-    editors = tx.scalars(select(Editor.email).limit(2)).all()
+    editors = [editor.email for editor in accounts.everyone(tx)]
     if len(editors) != 1:
         raise InvalidInput("Say which editor gets the test, as in `notifier digest test you@example.org`.")
     return editors[0]
@@ -55,6 +54,10 @@ def only_editor(tx: Tx) -> str:
 def send(tx: Tx, to: str, edition: Edition, follows: Follows = EVERYTHING) -> int:
     """Queue a test mail, and return its delivery's id."""
     render(tx, edition, follows)
+    if leaving.has_left(tx, directory.key_of(tx, to)) and not accounts.find(tx, to):
+        raise InvalidInput(
+            f"{to} has left the list and is no editor, so we do not mail them. Name an editor."
+        )
     audit.record(tx, "test sent", f"digest {edition.id}" if edition.id else "")
     return queue.add(tx, Kind.TEST, addresses.parse(to), {"digest": edition.id, "follows": follows.dump()})
 

@@ -13,7 +13,7 @@ from itertools import chain, islice
 from pathlib import PurePosixPath
 from typing import IO, Any
 
-from notifier.decoding import open_text
+from notifier.decoding import FENCE, open_text
 from notifier.errors import NotifierError
 
 MOST_UNPACKED = 1024**3
@@ -152,7 +152,8 @@ def _lines(text: Iterable[str], delimiter: str, name: str, *, whole: bool = True
                 return
             if cells and cells[-1].endswith(_END):
                 raise csv.Error
-            yield start, cells
+            if len(cells) != 1 or not FENCE.fullmatch(cells[0]):
+                yield start, cells
             start = reader.line_num + 1
     except csv.Error:
         if whole:

@@ -46,12 +46,17 @@ def records(tx: Tx) -> dict[str, dict[str, Any]]:
     return {card_id: json.loads(data) for card_id, data in rows}
 
 
+def compact(card: Mapping[str, Any]) -> dict[str, Any]:
+    """A blank cell and an absent key are the same, whichever format the card came in."""
+    return {key: value for key, value in card.items() if value}
+
+
 def write(tx: Tx, cards: Mapping[str, Mapping[str, Any]], remove: Collection[str] = ()) -> None:
     if cards:
         upsert = tx.upsert(BuiltinCard)
         tx.connection().execute(
             upsert.on_conflict_do_update(index_elements=["id"], set_={"data": upsert.excluded.data}),
-            [{"id": card_id, "data": json.dumps(card)} for card_id, card in cards.items()],
+            [{"id": card_id, "data": json.dumps(compact(card))} for card_id, card in cards.items()],
         )
         tx.set_state(_COLUMNS, sorted({"id", "title", *tx.state(_COLUMNS, [])}.union(*cards.values())))
     for batch in batches(list(remove)):

@@ -12,6 +12,7 @@ from notifier.text import fold, one_line
 T = TypeVar("T")
 
 _TOPICS = "topics"
+_RENAMED = "renamed"
 
 
 def batches(ids: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
@@ -54,6 +55,16 @@ def index_topics(tx: Tx) -> None:
         fold(topic): topic for own in tx.scalars(select(Card.topics).where(Card.public)) for topic in own
     }
     tx.set_state(_TOPICS, [found[key] for key in sorted(found)])
+
+
+def note_rename(tx: Tx, old: str, new: str) -> None:
+    renamed = {before: new if after == old else after for before, after in tx.state(_RENAMED, {}).items()}
+    tx.set_state(_RENAMED, {**renamed, old: new})
+
+
+def current_id(tx: Tx, card_id: str) -> str:
+    """Links in sent mail keep a card's earlier id."""
+    return card_id if tx.get(Card, card_id) else str(tx.state(_RENAMED, {}).get(card_id, card_id))
 
 
 def _among(ids: Sequence[str]) -> Select[Card]:

@@ -7,46 +7,70 @@ from typing import Any
 from notifier import audit
 from notifier.errors import Conflict, NotFound
 from notifier.ledger import builtin, scan
-from notifier.site import Tx
+from notifier.site import Site, Tx
 
 Cards = Mapping[str, Mapping[str, Any]]
+
+DEFAULT_STATUS = "published"
+
+
+@dataclass(frozen=True)
+class How:
+    prune: bool = False
+    quiet: bool = False
+    # Without it, the first import into a ledger that never held a card is quiet.
+    announce: bool = False
+    dry_run: bool = False
 
 
 @dataclass(frozen=True)
 class Imported:
-    added: list[str]
-    changed: list[str]
-    removed: list[str]
+    added: int
+    changed: int
     unchanged: int
+    removed: int
     baseline: bool
+    dry_run: bool
+    added_ids: list[str]
+    changed_ids: list[str]
+    removed_ids: list[str]
 
 
-def import_cards(
-    tx: Tx, cards: Cards, *, prune: bool = False, quiet: bool = False, announce: bool = False
-) -> Imported:
-    """The first import into a ledger that never held a card is quiet, unless `announce`."""
-    _prepare(tx)
-    quiet = quiet or not (announce or builtin.ever_held_a_card(tx))
-    stored = builtin.records(tx)
-    added = [card_id for card_id in cards if card_id not in stored]
-    changed = [card_id for card_id, card in cards.items() if card_id in stored and stored[card_id] != card]
-    removed = [card_id for card_id in stored if card_id not in cards] if prune else []
-    _write(tx, {card_id: cards[card_id] for card_id in added + changed}, removed)
-    if quiet:
-        scan.settle_quietly(tx, only=cards)
-    if added or changed or removed:
-        detail = f"{len(added)} added, {len(changed)} changed, {len(removed)} removed"
-        audit.record(tx, "cards imported", detail=detail)
-    return Imported(added, changed, removed, len(cards) - len(added) - len(changed), quiet)
+def import_cards(site: Site, actor: str, cards: Cards, how: How | None = None) -> Imported:
+    """All of them or none. A dry run does all the same work, and then undoes it."""
+    how = how or How()
+    with site.write(actor) as tx:
+        _prepare(tx)
+        quiet = how.quiet or not (how.announce or builtin.ever_held_a_card(tx))
+        stored = builtin.records(tx)
+        cards = {key: _complete(card, stored.get(key)) for key, card in cards.items()}
+        added = [key for key in cards if key not in stored]
+        changed = [key for key in cards if key in stored and stored[key] != builtin.compact(cards[key])]
+        removed = [key for key in stored if key not in cards] if how.prune else []
+        _write(tx, {key: cards[key] for key in added + changed}, removed)
+        if quiet:
+            scan.settle_quietly(tx, only=cards)
+        if added or changed or removed:
+            audit.record(
+                tx,
+                "cards imported",
+                detail=f"{len(added)} added, {len(changed)} changed, {len(removed)} removed",
+            )
+        if how.dry_run:
+            tx.rollback()
+    unchanged = len(cards) - len(added) - len(changed)
+    return Imported(
+        len(added), len(changed), unchanged, len(removed), quiet, how.dry_run, added, changed, removed
+    )
 
 
 def put_card(tx: Tx, card_id: str, card: Mapping[str, Any]) -> bool:
     """Add or replace one card. Returns whether it is new."""
     _prepare(tx)
-    new = builtin.get(tx, card_id) is None
-    audit.record(tx, "card added" if new else "card edited", f"card {card_id}")
-    _write(tx, {card_id: card}, [])
-    return new
+    stored = builtin.get(tx, card_id)
+    audit.record(tx, "card edited" if stored else "card added", f"card {card_id}")
+    _write(tx, {card_id: _complete(card, stored)}, [])
+    return stored is None
 
 
 def remove_card(tx: Tx, card_id: str) -> None:
@@ -55,6 +79,12 @@ def remove_card(tx: Tx, card_id: str) -> None:
         raise NotFound(f'The built-in ledger has no card "{card_id}".')
     audit.record(tx, "card removed", f"card {card_id}")
     _write(tx, {}, [card_id])
+
+
+def _complete(card: Mapping[str, Any], stored: Mapping[str, Any] | None) -> Mapping[str, Any]:
+    # A status that was blanked is unknown, so the last one stands. It must not publish a draft.
+    last = stored.get("status") if stored and "status" in card else None
+    return {**card, "status": card.get("status") or last or DEFAULT_STATUS}
 
 
 def _prepare(tx: Tx) -> None:

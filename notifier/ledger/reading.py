@@ -27,6 +27,7 @@ class Difference:
     changed: dict[str, tuple[str, Seen]] = field(default_factory=dict)
     gone: list[str] = field(default_factory=list)
     # Repeated ids keep their snapshot, except that one hidden row hides the card.
+    repeated: list[str] = field(default_factory=list)
     repeated_hidden: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
 
@@ -78,6 +79,7 @@ class Reading:
         for card_id, rows in by_id.items():
             if len(rows) > 1:
                 difference.skipped.append(f'the id "{card_id}" is on {count(len(rows), "row")}')
+                difference.repeated.append(card_id)
                 if any(is_hidden(self.record(row), self.ledger) for row in rows):
                     difference.repeated_hidden.append(card_id)
                 continue

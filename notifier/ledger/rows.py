@@ -1,7 +1,7 @@
 """Turns a ledger's row, whatever its column types, into a card."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from datetime import datetime, time
 from decimal import Decimal
@@ -23,8 +23,16 @@ FACTS = {
     "compares": "How it compares",
     "last_verified": "Last verified",
 }
-EVIDENCE_COLUMNS = tuple(field.name for field in fields(Evidence))
-_SOURCE_COLUMNS = tuple(field.name for field in fields(Source))
+_EVIDENCE_STAND_INS = {
+    "subject": ("model",),
+    "released": ("model_release_date", "release_date"),
+    "release": ("benchmark_release",),
+    "score": ("value",),
+    "source": ("source_title",),
+    "url": ("source_url", "link"),
+    "date": ("recorded",),
+    "trust": ("trust_label",),
+}
 _YES, _NO = {"true", "1", "t", "yes", "y", "on"}, {"false", "0", "f", "no", "n", "off"}
 
 
@@ -76,7 +84,7 @@ def is_hidden(record: Record, ledger: Ledger) -> bool:
 
 
 def read_card(card_id: str, record: Record, ledger: Ledger) -> Seen:
-    topics = _several(record.get("topics") or record.get("topic"), ledger.topic_separator)
+    topics = several(record.get("topics") or record.get("topic"), ledger.topic_separator)
     return Seen(
         title=_prose(record.get("title"), 300),
         summary=_prose(record.get("summary"), 2000),
@@ -113,7 +121,7 @@ def _url(card_id: str, given: str, pattern: str) -> str:
     )
 
 
-def _several(value: Any, separator: str) -> list[str]:
+def several(value: Any, separator: str) -> list[str]:
     """A list, a JSON array in a text column, or text with separators."""
     if isinstance(value, str) and value.lstrip().startswith("["):
         try:
@@ -125,25 +133,35 @@ def _several(value: Any, separator: str) -> list[str]:
     return list(filter(None, map(as_text, value if isinstance(value, list | tuple) else [value])))
 
 
+def evidence_row(row: Record) -> dict[str, str]:
+    found = {
+        column.name: next(filter(None, (_prose(row.get(key), 2000) for key in keys)), "")
+        for column in fields(Evidence)
+        for keys in [(column.name, *_EVIDENCE_STAND_INS.get(column.name, ()))]
+    }
+    if not found["trust"] and (confidence := as_text(row.get("confidence"))):
+        found["trust"] = f"{confidence} confidence"
+    return {**found, "url": web_url(found["url"])}
+
+
 def _detail(record: Record) -> Detail:
     if record.keys().isdisjoint({"caveats", "caveat", "evidence", "sources", *FACTS}):
         return NO_DETAIL
+    caveats = several(record.get("caveats") or record.get("caveat"), "\n")
     return Detail(
-        caveats=tuple(
-            _prose(text, 2000) for text in _several(record.get("caveats") or record.get("caveat"), "\n")
+        caveats=tuple(_prose(text, 2000) for text in caveats),
+        evidence=tuple(Evidence(**evidence_row(row)) for row in _rows(record.get("evidence"))),
+        sources=tuple(
+            Source(
+                _prose(row.get("title"), 300), web_url(as_text(row.get("url"))), as_text(row.get("checked"))
+            )
+            for row in _rows(record.get("sources"))
         ),
-        evidence=tuple(Evidence(**row) for row in _table(record.get("evidence"), EVIDENCE_COLUMNS)),
-        sources=tuple(Source(**row) for row in _table(record.get("sources"), _SOURCE_COLUMNS)),
         facts=tuple(
             (label, text) for name, label in FACTS.items() if (text := _prose(record.get(name), 2000))
         ),
     )
 
 
-def _table(rows: Any, columns: Sequence[str]) -> list[dict[str, str]]:
-    table = [
-        {name: _prose(row.get(name), 2000) for name in columns}
-        for row in (rows if isinstance(rows, list) else ())
-        if isinstance(row, Mapping)
-    ]
-    return [{**row, "url": web_url(row["url"])} for row in table if any(row.values())]
+def _rows(value: Any) -> list[Record]:
+    return [row for row in value if row and isinstance(row, Mapping)] if isinstance(value, list) else []

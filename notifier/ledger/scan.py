@@ -1,7 +1,7 @@
 """A scan: read the ledger, compare it with the snapshot, and store the difference whole."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from datetime import datetime
@@ -43,6 +43,8 @@ class LastScan:
     digest: str = ""
     watch: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
+    # Ids that were repeated at the first scan. Their baseline is the first time they can be read.
+    unbaselined: list[str] = field(default_factory=list)
     timestamp: float | None = None
     change_timestamp: float | None = None
 
@@ -139,8 +141,9 @@ def _store(tx: Tx, reading: Reading, difference: Difference, before: LastScan) -
     first = before.generation == 0
     actions: Counter[str] = Counter()
     touched = [*difference.changed, *difference.gone, *difference.repeated_hidden]
+    quiet = set(touched if first else before.unbaselined)
     for batch in catalogue.batches(touched):
-        actions += _store_batch(tx, batch, difference, first)
+        actions += _store_batch(tx, batch, difference, quiet)
     if touched:
         catalogue.index_topics(tx)
         tx.content_moved()
@@ -151,6 +154,7 @@ def _store(tx: Tx, reading: Reading, difference: Difference, before: LastScan) -
         digest=reading.digest,
         watch=reading.ledger.watch,
         skipped=difference.skipped[:1000],
+        unbaselined=difference.repeated if first else sorted(quiet - difference.changed.keys()),
         timestamp=now,
         change_timestamp=now if actions else before.change_timestamp,
     )
@@ -161,7 +165,7 @@ def _store(tx: Tx, reading: Reading, difference: Difference, before: LastScan) -
     )
 
 
-def _store_batch(tx: Tx, ids: Collection[str], difference: Difference, quiet: bool) -> Counter[str]:
+def _store_batch(tx: Tx, ids: Collection[str], difference: Difference, quiet: Container[str]) -> Counter[str]:
     ledger, connection = tx.settings.ledger, tx.connection()
     found = connection.execute(select(_CARDS).where(_CARDS.c.id.in_(ids))).mappings()
     stored = {row["id"]: Snapshot(**row) for row in found}
@@ -171,13 +175,13 @@ def _store_batch(tx: Tx, ids: Collection[str], difference: Difference, quiet: bo
         old = stored.get(card_id) or Snapshot(card_id)
         if card_id in difference.changed:
             row_hash, seen = difference.changed[card_id]
-            new = advance(old, seen, row_hash, ledger, tx.now, quiet)
+            new = advance(old, seen, row_hash, ledger, tx.now, card_id in quiet)
         elif card_id in stored:
             new = withdraw(old, ledger)
         else:
             continue
         rows.append(vars(new))
-        if not quiet and (news := describe(old, new)):
+        if card_id not in quiet and (news := describe(old, new)):
             events.append({"action": news[0], "target": f"card {card_id}", "detail": news[1]})
     if rows:
         upsert = tx.upsert(Card)

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, insert, or_, select, update
@@ -12,6 +13,7 @@ from notifier.store.vocabulary import OPEN, DeliveryState, Kind
 
 BATCH = 1000
 TOKEN_LENGTH = 24
+NO_LONGER_SUBSCRIBED = "No longer subscribed"
 
 
 class BulkMail(NamedTuple):
@@ -62,6 +64,13 @@ def move_batch(tx: Tx, which: ColumnElement[bool], state: DeliveryState, **value
     batch = select(Delivery.id).where(which).limit(BATCH)
     moved = update(Delivery).where(Delivery.id.in_(batch), which)
     return tx.affected(moved.values(state=state, due_at=tx.now, **values))
+
+
+def revive(tx: Tx, subscriber_id: int, since: datetime) -> None:
+    """Queue again what was cancelled only because they had left, now that they took that back."""
+    theirs = update(Delivery).where(Delivery.subscriber_id == subscriber_id, Delivery.due_at >= since)
+    cancelled = theirs.where(Delivery.reason == NO_LONGER_SUBSCRIBED)
+    tx.affected(cancelled.values(state=DeliveryState.WAITING, due_at=tx.now, reason=None))
 
 
 def addressed_to(key: str, subscriber_id: int | None) -> ColumnElement[bool]:

@@ -84,6 +84,8 @@ class CardReview(Base):
     note: Mapped[str | None]
     position: Mapped[int | None]
     held: Mapped[bool] = mapped_column(default=False)
+    # Its digest came back, so auto mode leaves it to an editor.
+    taken_back: Mapped[bool] = mapped_column(default=False)
     dismissed_at: Mapped[datetime | None]
     settled_before_dismissal: Mapped[dict[str, str | None] | None]
 
@@ -103,7 +105,6 @@ class Digest(Base):
     # The cards that the subject and intro were written about, and so may name.
     written_about: Mapped[list[str]] = mapped_column(default=list)
     edited_at: Mapped[datetime | None]
-    taken_back: Mapped[bool] = mapped_column(default=False)
     fingerprint: Mapped[str | None]
     approved_at: Mapped[datetime | None]
     approved_by: Mapped[str | None]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import and_, delete, func, select
 
 from notifier import addresses
 from notifier.site import Tx
@@ -15,6 +15,7 @@ from notifier.text import one_line, shorten
 
 # Soft bounces older than this no longer count, and reports about people still subscribed are deleted.
 MEMORY = timedelta(days=90)
+_FINAL = and_(Bounce.counts, Bounce.kind.in_([Feedback.DEAD, Feedback.COMPLAINT]))
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Report:
     recipient: str = ""
     status: str = ""
     detail: str = ""
+    # False where the fault is not the address's, as with a policy block. Such a report is only noted.
+    counts: bool = True
 
 
 def record(tx: Tx, report: Report, key: str, delivery: Delivery | None, source: str, event: str) -> bool:
@@ -38,9 +41,12 @@ def record(tx: Tx, report: Report, key: str, delivery: Delivery | None, source: 
         detail=clean_reason(report.detail),
         source=source,
         at=tx.now,
+        counts=report.counts,
     )
     if tx.scalar(row.on_conflict_do_nothing().returning(Bounce.id)) is None:
         return False
+    if not report.counts:
+        return True
     if report.kind is Feedback.COMPLAINT:
         leaving.stop(tx, key, Status.COMPLAINED)
     elif report.kind is Feedback.DEAD or (report.kind is Feedback.SOFT and _keeps_bouncing(tx, key)):
@@ -59,10 +65,13 @@ def reports(tx: Tx, key: str) -> Sequence[Bounce]:
 
 def forget_old(tx: Tx) -> None:
     """The reports that explain a suppression stay for as long as it does."""
-    suppressed = select(Subscriber).where(
-        Subscriber.key == Bounce.key, Subscriber.status.in_([Status.BOUNCED, Status.COMPLAINED])
-    )
-    tx.affected(delete(Bounce).where(Bounce.at <= tx.now - MEMORY, ~suppressed.exists()))
+    bounced = select(Subscriber).where(Subscriber.key == Bounce.key, Subscriber.status == Status.BOUNCED)
+    tx.affected(delete(Bounce).where(Bounce.at <= tx.now - MEMORY, ~_FINAL, ~bounced.exists()))
+
+
+def refusing(tx: Tx, keys: Sequence[str]) -> set[str]:
+    """Those that are dead or have complained. Someone who never confirmed has no other record of it."""
+    return set(tx.scalars(select(Bounce.key).where(Bounce.key.in_(keys), _FINAL)))
 
 
 def _keeps_bouncing(tx: Tx, key: str) -> bool:

@@ -17,7 +17,7 @@ from notifier.outbox.queue import BATCH
 from notifier.site import WRITERS_GAP, Site, Tx
 from notifier.store.models import Erased, Signup, Subscriber
 from notifier.store.vocabulary import SUBSCRIBED, Status
-from notifier.subscribers import consent, leaving
+from notifier.subscribers import consent, feedback, leaving
 from notifier.subscribers.directory import PENDING
 from notifier.subscribers.layouts import OURS, UNKNOWN
 from notifier.subscribers.staging import Skipped, Staged, Staging
@@ -105,12 +105,15 @@ class _Batch:
         stored = {key: (status, at) for key, status, at in tx.execute(known)}
         erased = set(tx.scalars(select(Erased.key).where(Erased.key.in_(keys))))
         asked = set(tx.scalars(select(Signup.key).where(Signup.key.in_(keys), Signup.expires_at > tx.now)))
+        refusing = feedback.refusing(tx, keys)
         for row in batch:
             reason: str | None
             if row.key in erased:
                 reason = "they had their data erased, and must sign up themselves"
             elif row.key in stored:
                 reason = self._known(row, *stored[row.key])
+            elif row.key in refusing:
+                reason = "an earlier mail to them bounced or drew a complaint"
             else:
                 reason = self._unknown(row, row.key in asked)
             if reason:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
+from unicodedata import normalize
 
 from notifier import addresses
 from notifier.errors import InvalidInput
@@ -161,7 +162,9 @@ class Layout:
     def _verdicts(self, cells: Mapping[str, str]) -> Iterator[tuple[str, str]]:
         yield self._whole_file
         for column in self._statuses:
-            if (status := _STATUSES.get(fold(cells[column]), UNKNOWN)) != Status.ACTIVE:
+            if (
+                status := _STATUSES.get(fold(normalize("NFKC", cells[column])).rstrip("."), UNKNOWN)
+            ) != Status.ACTIVE:
                 yield status, _quote(cells, column)
         for column in self._flags:
             value = fold(cells[column])

@@ -43,6 +43,11 @@ def stop(tx: Tx, key: str, status: Status) -> None:
         audit.record(tx, status, f"subscriber {subscriber.id}")
 
 
+def has_left(tx: Tx, key: str) -> bool:
+    subscriber = directory.find(tx, key)
+    return subscriber.status not in SUBSCRIBED if subscriber else tx.get(Erased, key) is not None
+
+
 def can_undo(tx: Tx, subscriber: Subscriber | None) -> bool:
     return bool(subscriber and subscriber.undo_until and tx.now <= subscriber.undo_until)
 
@@ -51,6 +56,7 @@ def undo_unsubscribe(tx: Tx, key: str) -> bool:
     """Returns whether they are subscribed now."""
     subscriber = directory.claim(tx, key)
     if subscriber and can_undo(tx, subscriber):
+        queue.revive(tx, subscriber.id, subscriber.left_at or tx.now)
         _reinstate(tx, subscriber, "unsubscribe undone")
     return subscriber is not None and subscriber.status in SUBSCRIBED
 

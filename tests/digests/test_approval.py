@@ -96,7 +96,7 @@ def test_a_digest_is_sent_back_if_a_card_moved_even_without_a_scan(pack, edit):
     assert "sent-back" in pack.problems()
     draft = pack.draft()
     notes = {item.news.card_id: item.news.note for item in draft.items}
-    assert (draft.subject, draft.intro, notes["b"]) == ("Mine", "My intro", "My note")
+    assert (draft.own_subject, draft.intro, notes["b"]) == ("Mine", "My intro", "My note")
 
 
 def test_release_waits_while_the_ledger_cannot_be_read(pack):

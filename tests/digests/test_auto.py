@@ -86,3 +86,23 @@ def test_a_half_written_letter_is_not_sent(pack):
     pack.write(subject="Dear readers", intro="I was just")
     pack.clock.advance(days=1)
     assert pack.send() == []
+
+
+def test_a_leftover_subject_does_not_ride_on_later_news(pack):
+    pack.change("a", "Solid")
+    pack.write(subject="Card a is now Solid")
+    pack.change("a", "Promising")
+    pack.change("b", "Solid")
+    pack.clock.advance(days=1)
+    assert pack.send() == []
+    assert "own subject or intro" in pack.problems()["auto"]
+
+
+def test_a_take_back_is_remembered_while_the_card_is_away(pack):
+    pack.change("a", "Solid")
+    pack.do(approval.take_back, pack.approve())
+    pack.change("a", "draft")
+    pack.run_jobs()
+    pack.change("a", "Solid")
+    pack.clock.advance(days=1)
+    assert pack.send() == []

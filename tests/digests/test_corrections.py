@@ -69,3 +69,10 @@ def test_a_double_click_mails_one_correction(pack, desk):
     for _ in range(2):
         desk.post("/digests/1/correct", card="a", note="Sorry.", mail="yes")
     assert [mail.subject for mail in pack.send() if mail.recipient == ANN] == ["Correction: Card a"]
+
+
+def test_mailing_is_refused_once_we_no_longer_know_who_got_it(pack):
+    pack.announce("a")
+    pack.clock.advance(days=30)
+    with pytest.raises(Conflict, match="no longer know"):
+        pack.do(corrections.correct, 1, "a", "Late", mail=True)

@@ -154,3 +154,11 @@ def test_one_roundup_a_day_when_new_yorks_clocks_change(pack, hour, start, expec
 def test_weekly_at_noon_in_berlin(pack, start, expected):
     pack.configure(newsletter={"timezone": "Europe/Berlin"}, roundup={"hour": 12, "weekday": "Wednesday"})
     assert roundup_times(pack, "weekly", start, hours=30, minutes=60) == [expected]
+
+
+def test_a_sent_digest_can_still_be_kept_from_roundups(pack):
+    pack.subscribe(BOB, cadence="weekly")
+    pack.announce("a")
+    pack.do(sending.cancel, 1)
+    pack.clock.advance(days=7)
+    assert pack.send() == []

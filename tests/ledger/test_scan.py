@@ -191,3 +191,14 @@ def test_a_broken_ledger_setting_is_named_and_changes_nothing(pack, ledger, erro
 def test_the_default_hidden_setting_may_name_absent_columns(pack):
     pack.configure(ledger={"query": "select id, title, status from cards where title not like ':x%'"})
     assert pack.scan().cards == 3
+
+
+def test_a_card_that_was_repeated_at_the_first_scan_is_baselined_when_it_can_be_read(empty):
+    empty.sql("insert into cards (id, title, status) values ('a', 'One', 'Solid'), ('a', 'Two', 'Solid')")
+    empty.scan()
+    empty.scan()
+    empty.sql("delete from cards where title = 'Two'")
+    empty.scan()
+    assert empty.news() == {}
+    empty.change("a", "Retired")
+    assert empty.news() == {"a": "Solid>Retired"}

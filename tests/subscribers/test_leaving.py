@@ -120,3 +120,16 @@ def test_ineligible_subscribers_at_the_front_do_not_starve_the_rest(pack):
     pack.subscribe(*(f"other{n}@example.org" for n in range(1100)), topics="Tools")
     pack.subscribe(BOB)
     assert sorted(mail.recipient for mail in pack.announce("a")) == [ANN, BOB]
+
+
+def test_undoing_brings_the_mail_that_was_cancelled_meanwhile(pack):
+    pack.queue()
+    pack.web.post(pack.link("unsubscribe", ANN))
+    assert pack.send() == []
+    pack.web.post(pack.link("unsubscribe", ANN), data={"action": "undo"})
+    assert len(pack.send()) == 1
+
+
+def test_no_test_mail_goes_to_someone_who_left(pack):
+    pack.web.post(pack.link("unsubscribe", ANN))
+    assert "has left" in pack.cli("digest", "test", ANN, "--sample", code=2).err

@@ -1,0 +1,154 @@
+"""YAML, JSON and TOML as trees of text: a value stays as it was typed, so `no`, `1.10` and `010` survive."""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import yaml
+
+from notifier.files.tables import FileError
+
+Tree: TypeAlias = "str | list[Tree] | dict[str, Tree]"
+
+MOST_DEPTH = 32
+# How much text aliases may add to one file, in characters.
+MOST_ALIASED = 5_000_000
+
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_DEEP_TOML_KEY = re.compile(rf"^[\[\s]*(?:[\w\"' -]++\.){{{MOST_DEPTH}}}", re.MULTILINE)
+
+
+def from_json(text: str, name: str, first_line: int = 1) -> Tree:
+    def pairs(items: list[tuple[str, Any]]) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for key, value in items:
+            if key in found:
+                raise FileError(f'{name} has the key "{key}" twice in one object. Remove one.')
+            found[key] = value
+        return found
+
+    try:
+        loaded = json.loads(
+            text, parse_float=str, parse_int=str, parse_constant=lambda _: "", object_pairs_hook=pairs
+        )
+    except json.JSONDecodeError as error:
+        raise FileError(
+            f"{name}, line {error.lineno + first_line - 1}, is not valid JSON: {error.msg}. "
+            "Look for a comment, or a comma too many or too few."
+        ) from None
+    except RecursionError:
+        raise _too_deep(name) from None
+    return as_tree(loaded, name)
+
+
+def from_toml(text: str, name: str) -> Tree:
+    if _DEEP_TOML_KEY.search(text):
+        raise _too_deep(name)
+    try:
+        return as_tree(tomllib.loads(text, parse_float=str), name)
+    except ValueError as error:
+        raise FileError(f"{name} is not valid TOML: {error}.") from None
+    except RecursionError:
+        raise _too_deep(name) from None
+
+
+def from_yaml(text: str, name: str) -> list[Tree]:
+    """Every document in the text."""
+    try:
+        return list(_YamlReader(text, name).documents())
+    except yaml.MarkedYAMLError as error:
+        if "nesting depth" in str(error.problem):
+            raise _too_deep(name) from None
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        advice = 'Use plain spaces, not tabs or no-break spaces, and put quotes around text that holds ": ".'
+        raise FileError(f"{name}, line {line}, is not valid YAML: {error.problem}. {advice}") from None
+    except yaml.YAMLError:
+        raise FileError(f"{name} holds control characters, which YAML forbids. Remove them.") from None
+
+
+def as_tree(value: Any, name: str, depth: int = 0) -> Tree:
+    if isinstance(value, str):
+        return value
+    if depth > MOST_DEPTH:
+        raise _too_deep(name)
+    if isinstance(value, dict):
+        return {key: as_tree(item, name, depth + 1) for key, item in value.items()}
+    if isinstance(value, list):
+        return [as_tree(item, name, depth + 1) for item in value]
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _too_deep(name: str) -> FileError:
+    return FileError(f"{name} is nested more than {MOST_DEPTH} levels deep. Flatten it.")
+
+
+class _YamlReader:
+    """Builds from the parser's events, so that limits apply before the work is done."""
+
+    def __init__(self, text: str, name: str) -> None:
+        self._events, self._name = yaml.parse(text, _LOADER), name
+        self._anchors: dict[str, tuple[Tree, int]] = {}
+        self._size = self._aliased = 0
+
+    def documents(self) -> Iterator[Tree]:
+        for event in self._events:
+            if isinstance(event, yaml.NodeEvent):
+                yield as_tree(self._node(event, 0), self._name)
+
+    def _node(self, event: Any, depth: int) -> Tree:
+        if depth > MOST_DEPTH:
+            raise _too_deep(self._name)
+        if isinstance(event, yaml.AliasEvent):
+            return self._alias(event)
+        start = self._size
+        self._size += 8
+        tree: Tree
+        if isinstance(event, yaml.ScalarEvent):
+            tree = "" if not event.style and event.value in ("~", "null") else event.value
+            self._size += len(tree)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            tree = [self._node(child, depth + 1) for child in self._children()]
+        else:
+            tree = self._mapping(depth)
+        if event.anchor:
+            self._anchors[event.anchor] = (tree, self._size - start)
+        return tree
+
+    def _children(self) -> Iterator[Any]:
+        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+            yield event
+
+    def _mapping(self, depth: int) -> dict[str, Tree]:
+        own: dict[str, Tree] = {}
+        merged: dict[str, Tree] = {}
+        for event in self._children():
+            key, value = self._node(event, depth + 1), self._node(next(self._events), depth + 1)
+            if not isinstance(key, str):
+                raise self._refusal(
+                    event, "a key must be plain text. Put quotes around a value that starts with {"
+                )
+            if key == "<<":
+                for other in value if isinstance(value, list) else [value]:
+                    merged = (other if isinstance(other, dict) else {}) | merged
+            elif key in own:
+                raise self._refusal(event, f'the key "{key}" appears twice. Remove one')
+            else:
+                own[key] = value
+        return merged | own
+
+    def _alias(self, event: yaml.AliasEvent) -> Tree:
+        if event.anchor not in self._anchors:
+            raise self._refusal(
+                event, f"*{event.anchor} names no earlier anchor. Put quotes around such text"
+            )
+        tree, size = self._anchors[event.anchor]
+        self._size += size
+        self._aliased += size
+        if self._aliased > MOST_ALIASED:
+            raise self._refusal(event, f"aliases expand to more than {MOST_ALIASED // 10**6} MB. Use fewer")
+        return tree
+
+    def _refusal(self, event: Any, why: str) -> FileError:
+        return FileError(f"{self._name}, line {event.start_mark.line + 1}: {why}.")

@@ -1,0 +1,106 @@
+"""Brings a card, under whichever key names it came, into the form that the built-in ledger stores."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from notifier.errors import InvalidInput
+from notifier.files.documents import Tree
+from notifier.files.tables import column_name
+from notifier.ledger.rows import as_text, evidence_row, several
+
+# A key, then the others that stand in for it. Those stay on the card too, and can be watched.
+STAND_INS = {
+    "id": ("slug",),
+    "title": ("name",),
+    "summary": ("description", "one_line_summary", "blurb", "excerpt"),
+    "url": ("link", "permalink"),
+    "topics": ("topic", "category", "categories", "capability"),
+    "unique": ("what_is_unique", "whats_unique", "what's_unique"),
+    "compares": ("how_it_compares", "comparison"),
+}
+# These are gathered into one list each.
+_CAVEATS = {
+    "caveats": "",
+    "caveat": "",
+    "does_not_measure": "Does not measure: ",
+    "known_gaps": "Known gap: ",
+    "disputed_statements": "Disputed: ",
+}
+_SOURCES = ("sources", "primary_sources", "secondary_sources", "references")
+_EVIDENCE = ("evidence", "atomic_facts")
+LISTS = ("topics", *_CAVEATS, *_SOURCES, *_EVIDENCE)
+
+
+def normalise(
+    raw: Mapping[str, Tree], renames: Mapping[str, str] | None = None, read_date: Callable[[str], str] = str
+) -> dict[str, Any]:
+    """`renames` is {our key: their key}. A record that is already normal comes back unchanged."""
+    card = keyed(raw)
+    card |= {ours: card.get(theirs, "") for ours, theirs in (renames or {}).items()}
+    for key, others in STAND_INS.items():
+        if not card.get(key) and (found := next((card[other] for other in others if card.get(other)), None)):
+            card[key] = found
+    card.pop("topic", None)
+    for key in ("id", "title", "status"):
+        if not isinstance(card.get(key, ""), str):
+            raise InvalidInput(f"its {key} is a list or a table, and must be one value", key)
+    if card.get("last_verified"):
+        card["last_verified"] = read_date(as_text(card["last_verified"]))
+    lists = {
+        "topics": several(card.pop("topics", ""), ","),
+        "caveats": [
+            label + text for key, label in _CAVEATS.items() for text in _statements(card.pop(key, ""))
+        ],
+        "sources": [_source(row, read_date) for key in _SOURCES for row in _rows(card.pop(key, ""))],
+        "evidence": [_evidence(row, read_date) for key in _EVIDENCE for row in _rows(card.pop(key, ""))],
+    }
+    return card | {key: values for key, values in lists.items() if values}
+
+
+def keyed(raw: Mapping[str, Tree]) -> dict[str, Any]:
+    card: dict[str, Any] = {}
+    for key, value in raw.items():
+        name, value = column_name(as_text(key)), value.strip() if isinstance(value, str) else value
+        if name in card and card[name] != value:
+            raise InvalidInput(f'two of its keys read as "{name}"; remove one', name)
+        if name:
+            card[name] = value
+    return card
+
+
+def _rows(value: Tree) -> list[Tree]:
+    if isinstance(value, str):
+        return list(several(value, "\n"))
+    return [row for row in (value if isinstance(value, list) else [value]) if row]
+
+
+def _statements(value: Tree) -> Iterator[str]:
+    for row in _rows(value):
+        if isinstance(row, dict):
+            # Unquoted in YAML, "- Does not measure: risk" is a table with one key.
+            said = row.get("statement") or row.get("claim") or row.get("text")
+            row = said or "; ".join(f"{key}: {as_text(text)}" for key, text in row.items())
+        yield as_text(row)
+
+
+def _source(row: Tree, read_date: Callable[[str], str]) -> dict[str, str]:
+    if not isinstance(row, dict):
+        text = as_text(row)
+        return {"url" if text.startswith(("http://", "https://")) else "title": text}
+    fields = keyed(row)
+    checked = as_text(fields.get("checked") or fields.get("checked_at") or fields.get("accessed"))
+    source = {
+        "title": as_text(fields.get("title") or fields.get("name")),
+        "url": as_text(fields.get("url") or fields.get("link")),
+        "checked": checked and read_date(checked),
+    }
+    return {key: value for key, value in source.items() if value}
+
+
+def _evidence(row: Tree, read_date: Callable[[str], str]) -> dict[str, str]:
+    fields = evidence_row(keyed(row) if isinstance(row, dict) else {"statement": row})
+    return {
+        key: read_date(value) if key in ("date", "released") else value
+        for key, value in fields.items()
+        if value
+    }

@@ -1,0 +1,227 @@
+import csv
+import io
+import zipfile
+
+import pytest
+
+from notifier.errors import NotifierError
+from notifier.files.dates import parse_time
+from notifier.store.vocabulary import Feedback, Status
+from notifier.subscribers import feedback, leaving
+from tests.support.pack import ANN, BOB, CAT
+
+# In each, Ann is mailable, Bob has left and Cat is neither.
+EXPORTS = {
+    "Substack": ("active_subscription,expiry,email_disabled", "false,,false", "true,,true", "true,,maybe"),
+    "Buttondown": ("subscriber_type,subscription_date", "gifted,", "removed,", "unactivated,"),
+    "Ghost": ("subscribed_to_emails,deleted_at", "true,", "true,2024-01-02T03:04:05.000Z", ","),
+    "listmonk": ("uuid,attributes,status", '1,"{""a"": 1}",enabled', "2,{},blocklisted", "3,{},disabled"),
+    "beehiiv": ("status,tier,unsubscribed_at", "active,,", "active,,2023-03-24 10:23:10 UTC", "invalid,,"),
+    "Kit": ("first_name,created_at,status", "A,2026-07-22 14:31:55 UTC,active", "B,,inactive", "C,,cold"),
+}
+
+
+def zipped(files):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return content.getvalue()
+
+
+def spreadsheet(rows):
+    schemas = "http://schemas.openxmlformats.org"
+    main, kinds = f"{schemas}/spreadsheetml/2006/main", f"{schemas}/officeDocument/2006/relationships"
+
+    def relation(kind, target):
+        one = f'<Relationship Id="r" Type="{kinds}/{kind}" Target="{target}"/>'
+        return f'<Relationships xmlns="{schemas}/package/2006/relationships">{one}</Relationships>'
+
+    row = '<row r="{0}"><c r="A{0}" t="inlineStr"><is><t>{1}</t></is></c></row>'
+    data = f"<sheetData>{''.join(row.format(*item) for item in rows.items())}</sheetData>"
+    sheets = '<sheets><sheet name="S" sheetId="1" r:id="r"/></sheets>'
+    return zipped(
+        {
+            "[Content_Types].xml": "<Types/>",
+            "_rels/.rels": relation("officeDocument", "xl/workbook.xml"),
+            "xl/_rels/workbook.xml.rels": relation("worksheet", "worksheets/sheet1.xml"),
+            "xl/workbook.xml": f'<workbook xmlns="{main}" xmlns:r="{kinds}">{sheets}</workbook>',
+            "xl/worksheets/sheet1.xml": f'<worksheet xmlns="{main}">{data}</worksheet>',
+        }
+    )
+
+
+@pytest.mark.parametrize("tool", EXPORTS)
+def test_another_tools_export_is_recognised(empty, tool):
+    rows = zip(("email", ANN, BOB, CAT), EXPORTS[tool], strict=True)
+    report = empty.import_list("\n".join(map(",".join, rows)))
+    assert report.layouts == [tool]
+    assert empty.statuses() == {ANN: "active", BOB: "unsubscribed"}
+    assert [row.line for row in report.skipped] == [3, 4]
+    assert (report.without_proof, empty.subscriber(ANN).consented_at) == (1, None)
+    assert bool(report.warnings) == (tool == "listmonk")
+
+
+def test_mailchimps_zip_keeps_consent_times_and_leavers_and_drops_the_rest(empty):
+    head = "Email Address,First Name,OPTIN_TIME,OPTIN_IP,CONFIRM_TIME,LEID"
+    members = [
+        f"{ANN},Annabel,2018-02-05 19:00:00,203.0.113.9,2018-02-05 19:28:23,1",
+        "dan@example.org,,2019-01-01 00:00:00,,,2",
+        f"{BOB},,,,,3",
+    ]
+    files = {
+        "subscribed_members_export_1.csv": "\n".join([head, *members]),
+        "b.csv": f"{head},UNSUB_TIME\n{BOB},,,,,3,",
+        "c.csv": f"{head},CLEAN_TIME\n{CAT},,,,,4,2020-01-01 00:00:00",
+        "__MACOSX/._b.csv": "\0\0",
+    }
+    report = empty.import_list(zipped(files))
+    assert empty.statuses() == {
+        ANN: "active",
+        BOB: "unsubscribed",
+        CAT: "bounced",
+        "dan@example.org": "active",
+    }
+    assert empty.subscriber(ANN).consented_at.isoformat() == "2018-02-05T19:28:23+00:00"
+    assert (report.layouts, report.without_proof) == (["Mailchimp"], 1)
+    assert not any(text in repr(empty.dump()) for text in ("Annabel", "203.0.113.9"))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "\ufeffemail\r\nzoë@example.org\r\n".encode(),
+        "Name\tE-Mail\r\nZ\tzoë@example.org\r\n".encode("utf-16"),
+        "sep=;\nOur readers;\n;\nEMAIL;Name\n\n zoë@example.org ;Z, Y\n".encode("cp1252"),
+        'Email Address\n"Z, Y" <zoë@EXAMPLE.org>\n'.encode(),
+        "zoë@example.org".encode(),
+        spreadsheet({2: "Readers", 3: "Email", 5: "zoë@example.org"}),
+    ],
+    ids=["excel", "utf-16", "european", "named", "bare", "xlsx"],
+)
+def test_a_list_imports_however_it_was_saved(empty, content):
+    assert empty.import_list(content).skipped == []
+    assert empty.statuses() == {"zoë@example.org": "active"}
+
+
+@pytest.mark.parametrize("mode", ["consented", "reconfirm"])
+@pytest.mark.parametrize("status", [Status.UNSUBSCRIBED, Status.BOUNCED, Status.COMPLAINED])
+def test_someone_who_left_stays_out_and_is_reported(pack, mode, status):
+    pack.do(leaving.stop, pack.key(ANN), status)
+    [row] = pack.import_list("email,status\nANN@example.org,active", mode).skipped
+    assert (row.line, status in row.reason) == (2, True)
+    assert (pack.announce(), pack.statuses()) == ([], {ANN: status})
+
+
+def test_a_second_import_unsubscribes_those_who_left_since_but_not_those_who_came_back(pack):
+    pack.web.post(pack.sign_up(BOB))
+    report = pack.import_list(f"email,unsubscribed_at\n{ANN},2025-01-01\n{BOB},2025-01-01")
+    assert (report.unsubscribed, pack.statuses()) == (1, {ANN: "unsubscribed", BOB: "active"})
+
+
+def test_every_skipped_row_has_its_line_and_reason(empty):
+    text = f'email,note,cadence\n{ANN},"two\nlines",\nnonsense,,\n,x,\nAnn@example.org,,\n'
+    text += f"{BOB},,hourly\n{CAT},a,each,extra"
+    found = {row.line: row.reason for row in empty.import_list(text).skipped}
+    expected = {
+        4: "Enter an address",
+        5: "no address",
+        6: "same address as line 2",
+        7: "not a cadence",
+        8: "4 cells",
+    }
+    assert found.keys() == expected.keys()
+    assert all(text in found[line] for line, text in expected.items())
+
+
+def test_reconfirm_asks_each_person_once_and_subscribes_nobody(pack):
+    for _ in range(2):
+        pack.import_list(f"email,topics\n{ANN},\n{BOB},Tools\n{BOB},Tools", "reconfirm")
+    [mail] = pack.send()
+    assert (mail.recipient, pack.statuses()[BOB]) == (BOB, "pending")
+    assert "earlier mailing list" in mail.text
+    pack.web.post(mail.link("confirm"))
+    assert pack.subscriber(BOB).follows.topics == {"tools"}
+
+
+def test_without_a_word_on_consent_nobody_is_imported(empty):
+    (empty.folder / "list.csv").write_text(f"email\n{ANN}")
+    assert "--consented" in empty.cli("subscribers", "import", empty.folder / "list.csv", code=2).err
+    assert (
+        "Dry run"
+        in empty.cli("subscribers", "import", empty.folder / "list.csv", "--consented", "--dry-run").out
+    )
+    assert empty.statuses() == {}
+    assert (
+        empty.cli("subscribers", "import", empty.folder / "list.csv", "--consented", "--json").json()["added"]
+        == 1
+    )
+    assert f"{ANN},active" in empty.cli("subscribers", "export").out
+
+
+def test_export_then_import_loses_nothing_and_no_cell_is_a_formula(pack, new_pack):
+    pack.configure(newsletter={"consent": "=SUM(1) means yes"})
+    pack.web.post(pack.sign_up("+cmd@example.org", cadence="weekly", topic=["a;=1", "Safety"], card='b,"c"'))
+    pack.sign_up("=pending@example.org", card="a")
+    pack.web.post(pack.link("manage", ANN), data={"action": "pause", "days": "7"})
+    pack.subscribe(BOB, CAT)
+    pack.do(leaving.stop, pack.key(BOB), Status.COMPLAINED)
+    pack.web.post(pack.link("unsubscribe", CAT))
+    exported, other = pack.export(), new_pack()
+    other.import_list(exported)
+    assert other.export() == exported
+    assert other.send() == []
+    for delimiter in ",;":
+        cells = [cell for row in csv.reader(io.StringIO(exported), delimiter=delimiter) for cell in row]
+        assert not any(cell.startswith(("=", "+", "-", "@")) for cell in cells)
+
+
+def test_an_ambiguous_date_stops_the_import_before_anything_is_stored(empty):
+    text = f"email,confirmed_at\n{BOB},2020-01-01\n{ANN},03/04/2026"
+    with pytest.raises(NotifierError, match='line 3: the date "03/04/2026" could be day/month or month/day'):
+        empty.import_list(text)
+    assert empty.statuses() == {}
+    empty.import_list(f"{text}\n{CAT},12/31/2025")
+    assert empty.subscriber(ANN).consented_at.month == 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2024-03-13 14:05:00.000000+00:00",
+        "2024-03-13 14:05:00.000000 +0000 UTC",
+        "2024-03-13T15:05:00+01:00",
+        "3/13/24 2:05 PM",
+        "13.03.2024 14:05",
+        "March 13th, 2024 at 2:05 pm",
+        "13-Mar-2024 14:05",
+        "45364.586805556",
+        "1710338700",
+    ],
+)
+def test_times_are_read_as_tools_and_spreadsheets_write_them(text):
+    assert parse_time(text).isoformat() == "2024-03-13T14:05:00+00:00"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"name,phone\nA,1", "no header"),
+        (b"PK\x03\x04broken", "damaged"),
+        (bytes(range(256)), "not text"),
+        (b"", "no header"),
+    ],
+)
+def test_a_file_that_is_no_list_is_refused(empty, content, message):
+    with pytest.raises(NotifierError, match=message):
+        empty.import_list(content)
+
+
+def test_a_complaint_from_someone_who_never_confirmed_still_stops_imports(empty):
+    empty.import_list(f"email\n{BOB}", "reconfirm")
+    empty.do(feedback.record, feedback.Report(Feedback.COMPLAINT), empty.key(BOB), None, "test", "event")
+    empty.clock.advance(days=400)
+    empty.run_jobs()
+    for mode in ("consented", "reconfirm"):
+        assert "complaint" in empty.import_list(f"email\n{BOB}", mode).skipped[0].reason
+    assert (empty.send(), empty.statuses()) == ([], {})
