@@ -4,7 +4,7 @@ DATABASE ?= sqlite
 
 BIN := .venv/bin
 
-.PHONY: demo test check lint install clean
+.PHONY: demo test check lint soak bench install clean
 
 demo: .venv/installed
 	$(BIN)/notifier demo $(ARGS)
@@ -19,6 +19,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
+
+soak: .venv/installed-dev
+	$(BIN)/python -m benchmarks.soak $(ARGS)
 
 install: .venv/installed
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from notifier.errors import InvalidInput
 
 _PLAIN_LOCAL = re.compile(r"[\w%+'-]+(?:\.[\w%+'-]+)*", re.ASCII)
-_ANY_ADDRESS = re.compile(r"[^\s<>()\"',;:@]{1,128}@[^\s<>()\"',;:@]+")
+_ANY_ADDRESS = re.compile(r"[^\s<>()\",;:@]{1,128}@[^\s<>()\"',;:@]+")
 _COMMON_DOMAINS = (
     "gmail.com", "googlemail.com", "hotmail.com", "outlook.com", "yahoo.com", "icloud.com", "protonmail.com",
 )  # fmt: skip

@@ -55,6 +55,19 @@ class Jobs:
             self._keep_house()
         return done
 
+    def read_bounces(self, *, now: bool = False) -> list[str]:
+        """Poll the bounce mailbox if that is due, or `now`. Returns what went wrong."""
+        imap = self._site.settings.imap
+        if imap is None or not (self._is_time_for("mailbox_polled", imap.poll_every) or now):
+            return []
+        from notifier.bounces import mailbox  # slow to import
+
+        try:
+            mailbox.poll(self._site, imap)
+        except NotifierError as error:
+            return [str(error)]
+        return []
+
     def wrap_up(self) -> int:
         """What follows from sending. Returns how many alerts it queued."""
         self._is_time_for(HEARTBEAT, timedelta(seconds=15))

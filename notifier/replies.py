@@ -3,6 +3,8 @@
 import re
 from enum import StrEnum
 
+from notifier.addresses import redact
+
 
 class Stage(StrEnum):
     CONNECT = "connect"
@@ -45,6 +47,8 @@ def enhanced_status(text: str) -> str:
 
 
 def classify(stage: Stage, code: int, text: str) -> Verdict:
+    # Relays echo the address, which a stranger chose and could make say anything.
+    text = redact(text)
     status = enhanced_status(text)
     if stage in (Stage.CONNECT, Stage.MAIL) or code in (421, 454, 530, 534, 535, 538):
         return Verdict.FAULT

@@ -64,6 +64,8 @@ class Service:
         if "scheduler" in self._roles:
             self._every(self._site.settings.ledger.scan_every.total_seconds(), self._scan)
             self._every(_TICK, self._run_jobs)
+            if self._site.settings.imap:
+                self._every(_TICK, Jobs(self._site).read_bounces)
             self._scheduler.start()
         return self
 
@@ -107,7 +109,7 @@ class Service:
         self._threads.append(threading.Thread(target=run, name=role))
         self._threads[-1].start()
 
-    def _every(self, seconds: float, work: Callable[[], None]) -> None:
+    def _every(self, seconds: float, work: Callable[[], object]) -> None:
         def tick() -> None:
             try:
                 work()

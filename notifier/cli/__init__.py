@@ -11,16 +11,20 @@ from typing import Annotated
 import typer
 
 from notifier import __version__
-from notifier.cli import digest, editors, running, subscribers
+from notifier.cli import delivery, digest, editors, ledger, operations, running, subscribers
 from notifier.cli.common import group, options
 from notifier.errors import NotifierError
 
 app = group("A short email when a card ships or changes status. Try `notifier demo`.")
 app.add_typer(running.app)
+app.add_typer(operations.app)
 app.add_typer(digest.app, name="digest")
+app.add_typer(ledger.app, name="ledger")
 app.add_typer(subscribers.app, name="subscribers")
 app.add_typer(editors.app, name="editors")
 app.add_typer(editors.tokens, name="tokens")
+app.add_typer(delivery.bounces, name="bounces")
+app.add_typer(delivery.dkim, name="dkim")
 
 
 def _version(asked: bool) -> None:

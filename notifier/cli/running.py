@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from notifier.cli.common import AsJson, actor, group, opened, options, print_json, progress, warn
+from notifier.cli.ledger import IdFrom, Renames, parse_renames
 from notifier.errors import ConfigError, NotifierError
 from notifier.text import count, suggestion
 
@@ -37,12 +38,23 @@ def demo(
     port: Annotated[
         int, typer.Option(min=0, max=65535, help="On loopback. If taken, another is used.")
     ] = 8000,
+    ledger: Annotated[
+        str, typer.Option(metavar="PATH|URL", help="Your own cards: a folder, a file or a database.")
+    ] = "",
+    query: Annotated[str, typer.Option(help="With a database. Without it, one is proposed.")] = "",
+    watch: Annotated[
+        list[str] | None, typer.Option(metavar="FIELD", help="Instead of status. May be repeated.")
+    ] = None,
+    id_from: IdFrom = "id",
+    renames: Renames = None,
 ) -> None:
     """Try the whole product with a local inbox. No mail leaves this machine."""
     from notifier.demo import tour
+    from notifier.demo.cast import YourOwn
     from notifier.demo.stage import Stage
 
-    with Stage(port=0 if once else port) as stage:
+    cast = YourOwn(ledger, query, watch or [], id_from, parse_renames(renames)) if ledger else None
+    with Stage(0 if once else port, cast) as stage:
         if once:
             tour.walk(stage)
         else:
@@ -101,14 +113,21 @@ def scan(as_json: AsJson = False) -> None:
 @app.command()
 def baseline(as_json: AsJson = False) -> None:
     """Accept the ledger as it is, and tell nobody."""
+    from notifier.digests import draft
     from notifier.ledger import scan as scans
 
     with opened() as site:
         settled = scans.baseline(site, actor())
+        with site.read() as tx:
+            if tx.scalar(draft.approved_cards().limit(1)):
+                warn(
+                    "An approved digest is still due, and will go out. "
+                    "`notifier digest cancel` takes it back."
+                )
     if as_json:
         print_json({"settled": settled})
     else:
-        print(f"The ledger is the baseline now. {count(settled, 'item')} left the draft unannounced.")
+        print(f"The ledger is the baseline now. {count(settled, 'item')} settled.")
 
 
 @app.command()
@@ -123,6 +142,7 @@ def send(as_json: AsJson = False) -> None:
     stop = stop_on_signal(threading.Event())
     with opened() as site, progress() as advance:
         sender, jobs = Sender(site, stop), Jobs(site, stop, lambda queued: advance("Queueing", queued))
+        unread = jobs.read_bounces(now=True)
         done = jobs.run_due()
         with site.read() as tx:
             waiting = counts(tx).waiting
@@ -144,5 +164,5 @@ def send(as_json: AsJson = False) -> None:
             ", ".join(f"{number:,} {state}" for state, number in {**finished, "waiting": waiting}.items())
             + "."
         )
-    if errors := [*done.errors, *sender.tally.troubles.values(), *held]:
+    if errors := [*unread, *done.errors, *sender.tally.troubles.values(), *held]:
         raise NotifierError("\n".join(errors))

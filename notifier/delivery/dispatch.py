@@ -39,6 +39,10 @@ class Finished:
     result: Result
     outcome: Outcome | None = None
 
+    @property
+    def faulted(self) -> bool:
+        return self.outcome is not None and self.outcome.verdict is Verdict.FAULT
+
 
 @dataclass
 class Turn:
@@ -55,11 +59,15 @@ class Dispatcher:
         self._gate = Gate(site)
         self._throttle = Throttle(site.settings.smtp)
         self._last_heartbeat: datetime | None = None
+        self._urgent_mail_faulted = False
         self.on_hold = False
 
     def turn(self, finished: Sequence[Finished], wanted: int, *, bulk: bool) -> Turn:
         """Record results and lease the next mails in one commit: none starts before the last is safe."""
         turn = Turn()
+        if finished:
+            # The relay may choke on that one mail only, which must not keep the other lane waiting.
+            self._urgent_mail_faulted = finished[-1].faulted and not finished[-1].due.bulk
         with self._site.write() as tx:
             leases.record(tx, self._holder, [done.result for done in finished])
             for done in finished:
@@ -109,9 +117,11 @@ class Dispatcher:
 
     def _take(self, tx: Tx, turn: Turn, wanted: int, bulk: bool) -> None:
         total, in_bulk = self._throttle.allowance(tx, wanted)
-        found = leases.due(tx, total, bulk=False) if total else []
-        if bulk and in_bulk > len(found):
-            found += leases.due(tx, in_bulk - len(found), bulk=True)
+        lanes = [(False, total), (True, in_bulk if bulk else 0)]
+        found: list[Due] = []
+        for is_bulk, most in reversed(lanes) if self._urgent_mail_faulted else lanes:
+            if most > len(found):
+                found += leases.due(tx, most - len(found), bulk=is_bulk)
         if self._throttle.brief and not found:
             turn.throttled = bool(leases.due(tx, 1, bulk=False) or (bulk and leases.due(tx, 1, bulk=True)))
         if not found:

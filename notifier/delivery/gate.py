@@ -11,6 +11,7 @@ from notifier.digests import compose, corrections, editions, following, trials
 from notifier.digests.compose import Content
 from notifier.follows import EVERYTHING, MAX_FOLLOWS
 from notifier.outbox.leases import Due
+from notifier.outbox.queue import NO_LONGER_SUBSCRIBED
 from notifier.site import CONTENT_VERSION, Site, Tx
 from notifier.store.models import Editor, State
 from notifier.store.vocabulary import SUBSCRIBED, DeliveryState, DigestState, Kind, Status
@@ -35,7 +36,7 @@ class Stopped:
     reason: str
 
 
-_NO_CONSENT = Stopped(DeliveryState.CANCELLED, "No longer subscribed")
+_NO_CONSENT = Stopped(DeliveryState.CANCELLED, NO_LONGER_SUBSCRIBED)
 _NOTHING_LEFT = Stopped(DeliveryState.CANCELLED, "Nothing in it is still public and followed")
 _PAUSED = Stopped(DeliveryState.HELD, "The digest is paused")
 _CANCELLED = Stopped(DeliveryState.CANCELLED, "The digest was cancelled")
@@ -56,6 +57,8 @@ class Gate:
             self._version, self._known = version, {}
 
     def decide(self, tx: Tx, due: Due) -> Cleared | Stopped:
+        if not due.recipient:  # erased
+            return _NO_CONSENT
         about = due.about or {}
         match due.kind:
             case Kind.DIGEST | Kind.ROUNDUP:

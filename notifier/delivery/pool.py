@@ -4,7 +4,8 @@ import asyncio
 import time
 
 from notifier.config import Settings
-from notifier.delivery.relay import Connection, tls_context
+from notifier.delivery.relay import Connection
+from notifier.tls import tls_context
 
 # Seconds to wait after each fault in a row. The last repeats.
 _BACKOFF = (0, 0.2, 1, 2, 5, 15, 30, 60)

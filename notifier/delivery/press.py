@@ -2,11 +2,11 @@
 
 from collections import OrderedDict
 from collections.abc import Hashable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from notifier.delivery.gate import Cleared
 from notifier.digests.compose import Content
-from notifier.mail.mime import Header, Message
+from notifier.mail.mime import Message, assemble
 from notifier.outbox.leases import Due
 from notifier.site import Site
 
@@ -14,17 +14,20 @@ from notifier.site import Site
 _REMEMBERED = 4000
 
 
-@dataclass(frozen=True)
-class Envelope:
+class Envelope(NamedTuple):
     sender: str
     recipient: str
-    headers: list[Header]
-    body: bytes
+    data: bytes
 
 
 class Press:
     def __init__(self, site: Site) -> None:
         self._site = site
+        self._signer = None
+        if site.settings.dkim:
+            from notifier.delivery.signing import load_signer  # slow to import
+
+            self._signer = load_signer(site.settings.dkim)
         self._messages: OrderedDict[Hashable, Message] = OrderedDict()
 
     def forget(self) -> None:
@@ -37,8 +40,11 @@ class Press:
         sender = site.settings.newsletter.sender.address
         if return_path := site.settings.bounces.return_path:
             sender = return_path.address.replace("@", f"+{site.keys.return_tag(due.token)}@")
-        headers = message.headers(due.recipient, due.token, cleared.tokens, site.clock())
-        return Envelope(sender, due.recipient, headers, message.body(cleared.tokens))
+        headers = message.headers(due.recipient, due.token, cleared.tokens, now := site.clock())
+        body = message.body(cleared.tokens)
+        if self._signer:
+            headers.insert(0, self._signer.sign(headers, body, now))
+        return Envelope(sender, due.recipient, assemble(headers, body))
 
     def _message(self, content: Content) -> Message:
         message = self._messages.get(content.key)

@@ -25,16 +25,6 @@ class Outcome:
     reason: str
 
 
-def tls_context(ca_file: object, key: str) -> ssl.SSLContext:
-    context = ssl.create_default_context()
-    try:
-        if ca_file:
-            context.load_verify_locations(str(ca_file))
-    except OSError as error:
-        raise ConfigError(f"{key} names {ca_file}, which is no readable PEM certificate ({error}).") from None
-    return context
-
-
 def check_links_can_work(settings: Settings) -> None:
     public_host = urlsplit(settings.newsletter.base_url).hostname or ""
     if is_loopback(public_host) and not is_loopback(settings.smtp.host):

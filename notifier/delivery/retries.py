@@ -1,17 +1,19 @@
-"""What becomes of a delivery after the relay has answered. Pure, but for the jitter."""
+"""What becomes of a delivery after the relay has answered."""
 
 import random
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from notifier.delivery.relay import Outcome
 from notifier.outbox.leases import Due, Result
-from notifier.replies import Verdict
+from notifier.replies import Stage, Verdict
 from notifier.store.vocabulary import DeliveryState
 from notifier.subscribers.feedback import clean_reason
 
 GIVE_UP_AFTER = timedelta(days=4)
 MOST_UNCERTAIN_RETRIES = 2
+_STRIKES = 3
 _LEAST_REPEATED = timedelta(seconds=1)
 
 
@@ -48,3 +50,22 @@ def result(
     if again and wait is not None:
         state, due_at = DeliveryState.WAITING, now + wait * random.uniform(0.8, 1)
     return Result(due.id, state, due_at, attempts, uncertain, reason, carried=carried if unsure else None)
+
+
+class Blame:
+    """Tells a relay's fault from one mail's: a mail that keeps failing while others go is its own trouble."""
+
+    def __init__(self) -> None:
+        self._successes = 0
+        # Delivery id -> how many mails had gone at each of its faults.
+        self._faults: defaultdict[int, set[int]] = defaultdict(set)
+
+    def assign(self, delivery_id: int, stage: Stage, outcome: Outcome) -> Outcome:
+        self._successes += outcome.verdict is Verdict.SENT
+        if outcome.verdict is not Verdict.FAULT:
+            self._faults.pop(delivery_id, None)
+        elif stage not in (Stage.CONNECT, Stage.MAIL):
+            self._faults[delivery_id].add(self._successes)
+            if len(self._faults[delivery_id]) >= _STRIKES:
+                return Outcome(Verdict.RETRY, outcome.reason)
+        return outcome

@@ -23,7 +23,6 @@ from notifier.delivery.pool import Pool
 from notifier.delivery.press import Press
 from notifier.delivery.relay import Connection, Outcome, check_links_can_work
 from notifier.errors import NotifierError
-from notifier.mail.mime import assemble
 from notifier.mail.render import TemplateError
 from notifier.problems import Cause
 from notifier.replies import Stage, Verdict
@@ -61,6 +60,7 @@ class Sender:
         self.tally = Tally()
         self._site, self._bulk, self._stop = site, bulk, stop or threading.Event()
         self._dispatcher, self._press, self._pool = Dispatcher(site), Press(site), Pool(site.settings)
+        self._blame = retries.Blame()
         self._finished: list[Finished] = []
         self._tasks: dict[asyncio.Task[None], int] = {}
         self._wake = asyncio.Event()
@@ -172,8 +172,7 @@ class Sender:
         try:
             envelope = self._press.envelope(due, job.cleared)
             self._set_trouble(Cause.TEMPLATE, job.cleared.content.kind, None)
-            data = assemble(envelope.headers, envelope.body)
-            outcome = await connection.send(envelope.sender, envelope.recipient, data, go_on)
+            outcome = await connection.send(*envelope, go_on)
         except TemplateError as error:
             self._set_trouble(Cause.TEMPLATE, job.cleared.content.kind, str(error))
             if due.bulk:
@@ -190,6 +189,7 @@ class Sender:
         if outcome is None:
             result = retries.untried(job.due, DeliveryState.WAITING, now + wait)
         else:
+            outcome = self._blame.assign(job.due.id, connection.stage, outcome)
             result = retries.result(job.due, outcome, job.cleared.content.carried, smtp.retry, now)
             if outcome.verdict is Verdict.SENT and smtp.provider == "ses":
                 # SES replaces our Message-ID, and its reports name the one in its reply.

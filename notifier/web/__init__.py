@@ -4,11 +4,11 @@ from fastapi import FastAPI
 from starlette.types import ASGIApp
 
 from notifier.site import Site
-from notifier.web import desk, failures, public
+from notifier.web import desk, failures, hooks, public
 from notifier.web.edge import Edge
 from notifier.web.pages import Pages
 
-ROUTERS = (*public.ROUTERS, *desk.ROUTERS)
+ROUTERS = (*public.ROUTERS, *desk.ROUTERS, hooks.router)
 
 
 def create_api(site: Site) -> FastAPI:

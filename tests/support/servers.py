@@ -1,6 +1,8 @@
 """Real servers on loopback, each in a folder of its own, for as long as a test needs them."""
 
+import grp
 import os
+import pwd
 import secrets
 import shutil
 import signal
@@ -10,7 +12,9 @@ import tempfile
 import time
 from pathlib import Path
 
-IS_ROOT = hasattr(os, "geteuid") and os.geteuid() == 0
+from tests.support.certificates import make_certificate
+
+IS_ROOT = os.geteuid() == 0
 
 
 class NotInstalled(Exception):
@@ -188,3 +192,46 @@ class MariaDB(Server):
         name = f"test_{secrets.token_hex(6)}"
         self.execute(f"create database {name} character set utf8mb4")
         return f"mysql://root@127.0.0.1:{self.port}/{name}"
+
+
+class Dovecot(Server):
+    """One mailbox, behind TLS, for any user with the password "secret"."""
+
+    user = None
+
+    def __init__(self):
+        self.server = program("dovecot", "dovecot-imapd")
+        super().__init__()
+
+    def prepare(self):
+        owner = pwd.getpwnam("nobody") if IS_ROOT else pwd.getpwuid(os.geteuid())
+        group = grp.getgrgid(owner.pw_gid).gr_name
+        (self.folder / "home").mkdir()
+        os.chown(self.folder / "home", owner.pw_uid, owner.pw_gid)
+        account = f"uid={owner.pw_uid} gid={owner.pw_gid} home={self.folder}/home"
+        self.certificate = make_certificate(self.folder)
+        (self.folder / "dovecot.conf").write_text(f"""
+            base_dir = {self.folder}/run
+            state_dir = {self.folder}/state
+            log_path = /dev/stderr
+            protocols = imap
+            listen = 127.0.0.1
+            ssl_cert = <{self.certificate}
+            ssl_key = <{self.certificate}
+            default_login_user = {owner.pw_name}
+            default_internal_user = {owner.pw_name}
+            default_internal_group = {group}
+            auth_failure_delay = 0
+            mail_location = maildir:{self.folder}/home/mail
+            passdb {{\n driver = static\n args = password=secret\n }}
+            userdb {{\n driver = static\n args = {account}\n }}
+            service anvil {{\n chroot =\n }}
+            service imap-login {{
+              chroot =
+              inet_listener imap {{\n port = 0\n }}
+              inet_listener imaps {{\n port = {self.port}\n }}
+            }}
+        """)
+
+    def command(self):
+        return [self.server, "-F", "-c", self.folder / "dovecot.conf"]

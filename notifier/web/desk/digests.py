@@ -111,6 +111,7 @@ def _page(
             notice=notice,
             digest=digest,
             now=tx.now,
+            awaits_roundups=sending.awaits_roundups(tx, digest),
             summary=summary.of_digest(tx, digest),
             page=page_of(tx, select(Item).where(Item.digest_id == digest_id).order_by(Item.position), page),
             entries={entry.news.card_id: entry for entry in (*edition.entries, *edition.withdrawn)},

@@ -6,6 +6,7 @@ from sqlalchemy import select
 from starlette.responses import Response
 
 from notifier import audit
+from notifier.bounces import providers
 from notifier.digests import sending
 from notifier.editors import credentials
 from notifier.ops.status import status
@@ -30,6 +31,7 @@ def overview(desk: TheDesk, done: str = "") -> Response:
             status=status(tx),
             reasons=counts.reasons(tx),
             days=days,
+            confirmations=providers.ses_confirmations(tx) if desk.editor.admin else {},
             points=_points(days),
             notice="The failed mails are queued again." if done == "retry" else "",
         )

@@ -64,6 +64,7 @@ def roundup(span: str, signature: str, site: TheSite, pages: ThePages) -> Respon
 @router.get("/cards/{card_id:path}")
 def card(card_id: str, site: TheSite, pages: ThePages) -> Response:
     with site.read() as tx:
+        card_id = catalogue.current_id(tx, card_id)
         found = catalogue.public_card(tx, card_id)
         if found is None:
             raise HTTPException(404)

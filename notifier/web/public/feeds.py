@@ -43,6 +43,7 @@ def feed(request: Request, site: TheSite, pages: ThePages, topic: str = "", card
     require_archive(site)
     with site.read() as tx:
         if card:
+            card = catalogue.current_id(tx, card)
             about, query = catalogue.public_titles(tx, [card]).get(card), {"card": card}
             posts = [
                 _post(site, pages, entry, at) for _, at, entry in published.card_history(tx, card)[:_MOST]

@@ -1,0 +1,1 @@
+"""Measurements and fault runs, outside the quick tests. Everything here stays on loopback."""

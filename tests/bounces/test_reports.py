@@ -1,0 +1,179 @@
+import csv
+import subprocess
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from imapclient import SEEN
+
+from notifier.bounces import acting, mailbox, reports
+from tests.support.pack import ANN, BOB, run_cli
+from tests.support.servers import Dovecot
+
+
+def dsn(
+    to="pack@example.org", recipient=ANN, status="5.1.1", why="User unknown", action="failed", returned=""
+):
+    return f"""From: MAILER-DAEMON@mx.example.org
+To: {to}
+Subject: Undelivered Mail
+Content-Type: multipart/report; report-type=delivery-status; boundary=b
+
+--b
+
+Sorry.
+--b
+Content-Type: message/delivery-status
+
+Reporting-MTA: dns; mx.example.org
+
+Final-Recipient: rfc822; {recipient}
+Action: {action}
+Status: {status}
+Diagnostic-Code: smtp; 550 {why}
+
+--b
+Content-Type: text/rfc822-headers
+
+{returned}
+--b--
+""".encode()
+
+
+def arf(kind, message_id):
+    return f"""From: abuse@isp.example
+Content-Type: multipart/report; report-type=feedback-report; boundary=b
+
+--b
+Content-Type: message/feedback-report
+
+Feedback-Type: {kind}
+
+--b
+Content-Type: message/rfc822
+
+To: redacted@isp.example
+Message-ID: {message_id}
+
+--b--
+""".encode()
+
+
+def letter(to, subject, text):
+    return f"Return-Path: <>\nFrom: {ANN}\nTo: {to}\nSubject: {subject}\n\n{text}\n".encode()
+
+
+@pytest.fixture
+def sent(pack):
+    pack.configure(bounces={"return_path": "bounces@example.org"})
+    pack.subscribe(BOB)
+    pack.announce()
+    return pack.relay.to(ANN)[0]
+
+
+@pytest.mark.parametrize("tie", ["return path", "RETURN PATH", "message id"])
+def test_a_report_about_our_mail_suppresses_once(pack, sent, tie):
+    report = {
+        "return path": dsn(to=sent.sender),
+        "RETURN PATH": dsn(to=sent.sender.upper()),
+        "message id": dsn(returned=f"Message-ID: {sent.message['Message-ID']}"),
+    }[tie]
+    assert len(sent.sender.partition("@")[0]) <= 64
+    assert [pack.do(acting.ingest, report).acted for _ in range(2)] == [True, False]
+    assert pack.statuses() == {ANN: "bounced", BOB: "active"}
+
+
+def test_a_forged_report_changes_nothing(pack, sent):
+    wrong_signature = sent.sender[:-24] + "0" * 12 + "@example.org"
+    about_bob = dsn(recipient=BOB, returned=f"Message-ID: {sent.message['Message-ID']}")
+    for forged in (dsn(), dsn(to=wrong_signature), arf("abuse", f"<{'0' * 24}@example.org>"), about_bob):
+        assert not pack.do(acting.ingest, forged).acted
+    assert set(pack.statuses().values()) == {"active"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "status"), [("abuse", "complained"), ("not-spam", "active"), ("auth-failure", "active")]
+)
+def test_a_redacted_complaint_is_tied_by_its_message_id(pack, sent, kind, status):
+    pack.do(acting.ingest, arf(kind, sent.message["Message-ID"]))
+    assert pack.statuses()[ANN] == status
+
+
+@pytest.mark.parametrize(
+    ("fields", "after_three"),
+    [
+        ({"status": "5.2.2", "why": "Mailbox full"}, "bounced"),
+        ({"status": "5.7.1", "why": "Blocked by policy"}, "active"),
+        ({"status": "4.4.1", "why": "User unknown", "action": "delayed"}, "active"),
+    ],
+)
+def test_only_soft_bounces_that_repeat_across_digests_suppress(pack, sent, fields, after_three):
+    for card_id in "bc":
+        for _ in range(3):
+            pack.do(acting.ingest, dsn(to=pack.relay.to(ANN)[-1].sender, **fields))
+        assert pack.statuses()[ANN] == "active"
+        pack.announce(card_id)
+    pack.do(acting.ingest, dsn(to=pack.relay.to(ANN)[-1].sender, **fields))
+    assert pack.statuses()[ANN] == after_three
+
+
+def test_a_report_can_be_piped_in(pack, sent):
+    with pack.spawn("bounces", "ingest", "-", stdin=subprocess.PIPE) as process:
+        assert process.communicate(dsn(to=sent.sender).decode(), timeout=60)[0] == "-: dead, recorded.\n"
+
+
+def test_in_a_mailbox_only_the_report_acts_and_the_rest_is_left_alone(pack, sent):
+    with Dovecot() as server:
+        imap = {"host": "127.0.0.1", "port": server.port, "username": "u", "password": "secret"}
+        pack.configure(imap={**imap, "ca_file": server.certificate})
+        bobs = pack.relay.to(BOB)[0]
+        with mailbox.connect(pack.site.settings.imap) as client:
+            client.append(
+                "INBOX",
+                letter(bobs.sender, "Auto: Undeliverable?", "I am away. This user does not exist until May."),
+            )
+            client.append("INBOX", dsn(to=sent.sender))
+            client.append(
+                "INBOX",
+                letter(
+                    "pack@example.org", "Re: news", f"550 5.1.1 user unknown {bobs.message['Message-ID']}"
+                ),
+            )
+            pack.cli("send")
+            pack.cli("send")
+            client.select_folder("INBOX")
+            assert [SEEN in flags for flags in client.get_flags([1, 2, 3]).values()] == [False, True, False]
+        assert pack.statuses() == {ANN: "bounced", BOB: "active"}
+        pack.configure(imap={"ca_file": None})
+        assert "certificate verify failed" in pack.cli("send", code=1).err
+        assert "mailbox" in pack.problems()
+
+
+@given(st.data())
+def test_no_damage_to_a_report_crashes_the_reader(data):
+    raw = data.draw(st.sampled_from([dsn(), arf("abuse", "<x@y>")]))
+    at = data.draw(st.integers(0, len(raw)))
+    junk = data.draw(
+        st.binary(max_size=20)
+        | st.sampled_from([b"=?x?b?\xff?=", b"; charset=\0", b"\n\n", b"; boundary*=%"])
+    )
+    assert reports.parse(raw[:at] + junk + raw[at + data.draw(st.integers(0, 40)) :]).reports
+
+
+def test_the_public_sample_of_real_reports_is_classified_well(corpus):
+    folder = corpus / "bounces"
+    expected = list(csv.DictReader((folder / "expected.tsv").read_text().splitlines(), delimiter="\t"))
+    found = run_cli("bounces", "explain", *(folder / row["file"] for row in expected), "--json").json()
+    assert set(found[0]) == {"file", "kind", "recipient", "status"}
+    pairs = [(row, result["kind"]) for row, result in zip(expected, found, strict=True)]
+    hard = [kind == "dead" for row, kind in pairs if row["class"] == "hard"]
+    others = [kind == "dead" for row, kind in pairs if row["class"] != "hard"]
+    standard = [kind == "complaint" for row, kind in pairs if row["format"] == "arf"]
+    print(
+        f"dead: {sum(hard)} of {len(hard)} hard, {sum(others)} of {len(others)} others; "
+        f"{sum(standard)} complaints"
+    )
+    assert sum(hard) >= 0.75 * len(hard)
+    assert sum(others) <= 0.04 * len(others)
+    assert all(standard)
+    assert {kind for row, kind in pairs if row["class"] == "autoreply"} == {"other"}

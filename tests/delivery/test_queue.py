@@ -1,0 +1,73 @@
+import pytest
+
+from notifier.delivery.dispatch import Dispatcher
+from notifier.digests import sending
+from tests.support.desk import add_editor
+from tests.support.pack import ANN, BOB, EDITOR
+from tests.support.relay import once
+
+
+def test_pausing_after_four_of_ten_and_resuming_gives_each_one(pack):
+    pack.configure(smtp={"connections": 1})
+    everyone = sorted([ANN, *pack.crowd(9)])
+    pack.relay.after_data = lambda address: pack.do(sending.pause, 1) if len(pack.relay.mails) == 4 else None
+    assert len(pack.announce() + pack.send()) == 4
+    pack.cli("digest", "resume")
+    pack.send()
+    assert (pack.relay.recipients(), pack.digest(1).state) == (everyone, "sent")
+
+
+def test_a_confirmation_goes_ahead_of_bulk_mail(pack):
+    pack.configure(smtp={"connections": 1})
+    pack.crowd(5)
+    pack.queue()
+    pack.web.post("/subscribe", data={"email": BOB})
+    assert pack.send()[0].recipient == BOB
+
+
+def test_bulk_mail_to_one_address_keeps_release_order_through_a_retry(pack):
+    pack.relay.on_rcpt = once("451 4.3.0 Later")
+    assert pack.announce("a") + pack.announce("b") == []
+    pack.clock.advance(minutes=1)
+    assert [mail.subject for mail in pack.send()] == ["Card a is now Solid", "Card b is now Solid"]
+
+
+@pytest.mark.parametrize(("limit", "later"), [("per_hour", {"minutes": 61}), ("per_day", {"hours": 25})])
+def test_a_limit_holds_across_restarts_and_leaves_room_for_confirmations(pack, limit, later):
+    pack.configure(smtp={limit: 10})
+    pack.crowd(14)
+    assert len(pack.announce()) == 9
+    pack.configure()
+    assert pack.send() == []
+    for name in "xy":
+        pack.web.post("/subscribe", data={"email": f"{name}@example.org"})
+    assert [mail.recipient for mail in pack.send()] == ["x@example.org"]
+    pack.clock.advance(**later)
+    assert len(pack.send()) == 7
+
+
+def test_the_limit_per_second_is_shared_by_all_senders(pack):
+    pack.configure(smtp={"per_second": 5})
+    pack.crowd(19)
+    pack.queue()
+    first, second = Dispatcher(pack.site), Dispatcher(pack.site)
+    assert [len(sender.turn([], 3, bulk=True).jobs) for sender in (first, second)] == [3, 2]
+    pack.clock.advance(milliseconds=900)
+    assert first.turn([], 3, bulk=True).throttled
+    pack.clock.advance(milliseconds=120)
+    assert len(second.turn([], 8, bulk=True).jobs) == 5
+
+
+def test_a_digest_to_a_stale_list_pauses_itself_and_tells_the_editors(pack):
+    pack.configure(bounces={"pause_after": 20})
+    add_editor(pack)
+    dead = set(pack.crowd(199)[::2])
+    pack.relay.on_rcpt = lambda address: "550 5.1.1 Unknown" if address in dead else None
+    pack.announce()
+    assert pack.digest(1).state == "paused"
+    assert len(pack.relay.tried) < 100
+    assert "paused itself" in pack.relay.to(EDITOR)[0].subject
+    dead.clear()
+    pack.do(sending.resume, 1)
+    pack.send()
+    assert (pack.digest(1).state, pack.problems()) == ("sent", {})
