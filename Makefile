@@ -23,6 +23,10 @@ lint: .venv/installed-dev
 soak: .venv/installed-dev
 	$(BIN)/python -m benchmarks.soak $(ARGS)
 
+bench: .venv/installed-dev
+	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt django-post_office
+	$(BIN)/python -m benchmarks.bench $(ARGS)
+
 install: .venv/installed
 
 clean:

@@ -34,6 +34,8 @@ from notifier.subscribers.feedback import clean_reason
 log = logging.getLogger(__name__)
 
 _POLL = 0.2
+# A result waits this long for others, so that one commit serves many connections.
+_GATHER_FOR = 0.003
 # A mail that reaches its last step later than this after the gate passes the gate again.
 _FRESH_FOR = 0.15
 _GRACE_AT_STOP = 15
@@ -224,11 +226,18 @@ class Sender:
 
     def _reap(self, task: asyncio.Task[None]) -> None:
         del self._tasks[task]
-        self._wake.set()
+        if not self._tasks:
+            self._wake.set()
+        elif len(self._finished) == 1:
+            asyncio.get_running_loop().call_later(_GATHER_FOR, self._wake_if_gathering, self._finished)
         if not task.cancelled() and (error := task.exception()):
             log.error("A delivery failed unexpectedly", exc_info=error)
             self.tally.troubles[Cause.TEMPLATE, "unexpected"] = f"A mail could not be made: {error!r}."
             self._stop.set()
+
+    def _wake_if_gathering(self, gathering: list[Finished]) -> None:
+        if gathering is self._finished:
+            self._wake.set()
 
     async def _wind_down(self) -> None:
         """Let mail in flight finish and record it. What cannot be recorded is freed when its lease ends."""

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Collection, Iterator
+from functools import lru_cache
+from html import unescape
 from html.parser import HTMLParser
 
 from notifier.text import shorten, without_campaigns
@@ -23,13 +25,28 @@ _INLINE_IMAGE = re.compile(r"data:image/(?:png|gif|jpeg|webp);base64,[\w+/=\s]*"
 # A backslash could spell any of these in disguise.
 _LOADING_CSS = re.compile(r"url\s*\(|image-set|@import|@font-face|expression\s*\(|\\", re.IGNORECASE)
 _CSS_INLINE_IMAGE = re.compile(rf"url\(\s*['\"]?{_INLINE_IMAGE.pattern}['\"]?\s*\)", re.IGNORECASE)
+# A comment, a style element with its content, or an opening or closing tag.
+_MARKUP = re.compile(
+    r"""(<!--.*?(?:-->|$)|<style\b.*?(?:</style[^>]*>|$)|</?[a-z](?:=\s*"[^"]*"|=\s*'[^']*'|[^>])*+>)""",
+    re.IGNORECASE | re.DOTALL,
+)
 _LINK = re.compile(r"(?:https?://|mailto:|tel:|#)", re.IGNORECASE)
 
 
 def check_html(html: str, marker: str, allowed: Collection[str]) -> list[str]:
     """What is wrong with the HTML. `marker` is in every per-reader token; `allowed` are their own links."""
+    pieces, allowed = _MARKUP.split(html), frozenset(allowed)
+    findings = check_text(unescape(" ".join(pieces[::2])), marker, allowed)
+    return findings + [
+        finding for piece in set(pieces[1::2]) for finding in _check_markup(piece, marker, allowed)
+    ]
+
+
+# The mails of one digest are made of the same tags, and parsing them took half the time of rendering.
+@lru_cache(maxsize=8192)
+def _check_markup(piece: str, marker: str, allowed: frozenset[str]) -> list[str]:
     inspector = _Inspector(marker, allowed)
-    inspector.feed(html)
+    inspector.feed(piece)
     inspector.close()
     return inspector.findings
 

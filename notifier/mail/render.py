@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import time
 import traceback
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -63,12 +64,15 @@ class Templates:
                 raise ConfigError(f"newsletter.templates names {newsletter.templates}, which is no folder.")
             folders.insert(0, newsletter.templates)
         self._links = links
+        self._looked_at = 0.0
         self._inliner = css_inline.CSSInliner(load_remote_stylesheets=False, keep_at_rules=True)
         self._jinja = Environment(
             loader=FileSystemLoader(folders, encoding="utf-8-sig"),
             autoescape=select_autoescape(["html"]),
             undefined=StrictUndefined,
             finalize=_finalize,
+            # It would look at the disk for every item of every mail. `_notice_edits` does so once a second.
+            auto_reload=False,
             trim_blocks=True,
             lstrip_blocks=True,
         )
@@ -81,6 +85,7 @@ class Templates:
         }
 
     def render(self, kind: str, context: Mapping[str, Any]) -> Rendered:
+        self._notice_edits()
         own = {name: self._links.url(f"/{name}/{_MARKER}{name}") for name in READER_LINKS[kind]}
         values = {"test": False, **context, **{f"{name}_url": url for name, url in own.items()}}
         subject = shorten(one_line(self._render(f"{kind}/subject.txt", values)), 250)
@@ -104,6 +109,13 @@ class Templates:
         except css_inline.InlineError as error:
             raise self._refusal(f"{kind}/body.html", f"its CSS is broken ({error})") from None
         return Rendered(kind, f"[Test] {subject}" if values["test"] else subject, text, html)
+
+    def _notice_edits(self) -> None:
+        loaded = self._jinja.cache
+        if loaded and time.monotonic() - self._looked_at > 1:
+            self._looked_at = time.monotonic()
+            if not all(template.is_up_to_date for template in loaded.values()):
+                loaded.clear()
 
     def _render(self, name: str, values: Mapping[str, Any]) -> str:
         try:

@@ -73,6 +73,7 @@ def test_a_template_that_breaks_after_release_loses_nothing_and_stops_no_confirm
         "<style>@font-face { font-family: x }</style>",
         '<link rel="stylesheet" href="https://t.example/a.css">',
         "<script>1</script>",
+        '<img alt="a > b" src="https://t.example/p.gif">',
         '<p onclick="x()">x</p>',
         "<form></form>",
         '<meta http-equiv="refresh" content="0; https://t.example">',

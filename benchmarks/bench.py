@@ -1,0 +1,46 @@
+"""`make bench`: us and the references in one run, in turns, judged by the medians of several rounds."""
+
+import argparse
+import os
+import platform
+import sqlite3
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import quick, scale, sending
+from benchmarks.measuring import Figures, fsync_milliseconds
+
+PARTS = {"sending": sending, "scale": scale, "quick": quick}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=PARTS, action="append")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--readers", type=int, default=20_000)
+    parser.add_argument("--large", type=int, default=1_000_000)
+    options, figures = parser.parse_args(), Figures()
+    parts = [PARTS[name] for name in options.only or PARTS]
+    for part in parts:
+        # On the checkout's disk: a temporary folder may be in memory, where a commit costs nothing.
+        with tempfile.TemporaryDirectory(dir=sys.prefix) as folder:
+            figures.add("fsync, ms", fsync_milliseconds(Path(folder)))
+            part.measure(figures, Path(folder), options)
+    print(
+        f"\n{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, "
+        f"SQLite {sqlite3.sqlite_version}"
+    )
+    print(
+        f"Medians of {options.rounds} rounds (lowest to highest); "
+        f"the large list has {options.large:,} readers.\n"
+    )
+    figures.table()
+    print()
+    for part in parts:
+        part.judge(figures)
+    sys.exit(1 if figures.missed else 0)
+
+
+if __name__ == "__main__":
+    main()

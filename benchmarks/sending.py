@@ -1,0 +1,119 @@
+"""Mails a second: `notifier send` as a whole process, release included, beside the references."""
+
+import json
+import random
+import shutil
+import sys
+from itertools import combinations
+
+from benchmarks import postfix
+from benchmarks.installation import Installation
+from benchmarks.measuring import timed
+from benchmarks.relay import Relay
+
+CONNECTIONS = 8
+# This many items make a mail of about 10 KB.
+ITEMS = 7
+DELAY, SLOW_CONNECTIONS = 0.02, 32
+SUMMARY = (
+    "A suite that reports several safety metrics for each scenario, keeps them apart, "
+    "and gives no overall score."
+)
+
+
+def with_draft(installation, cards=ITEMS):
+    rows = [
+        (f"c{n}", f"Benchmark number {n}", SUMMARY, f"https://example.org/benchmarks/{n}")
+        for n in range(cards)
+    ]
+    installation.sql("insert into cards values (?, ?, 'Promising', ?, ?, 'Safety')", rows)
+    installation.run("scan")
+    installation.sql("update cards set status = 'Solid'")
+    installation.run("scan")
+    return installation
+
+
+class Prepared:
+    """An approved digest and its readers, put back before every run."""
+
+    def __init__(self, folder, port, readers, varied=False, **sections):
+        folder.mkdir()
+        self.readers, self.installation = (
+            readers,
+            with_draft(Installation(folder, port, **sections), 2 * ITEMS if varied else ITEMS),
+        )
+        # Each set is another choice of cards, so each is another mail of the same size.
+        sets = random.Random(1).sample(list(combinations(range(2 * ITEMS), ITEMS)), 1000)
+
+        def follows(reader):
+            return "", "|".join(f"c{card}" for card in sets[reader % 1000]) if varied else ""
+
+        self.installation.run(
+            "subscribers", "import", self.installation.write_list(readers, follows), "--consented"
+        )
+        self.installation.run("digest", "preview", "--eml", folder / "mail.eml")
+        self.installation.run("digest", "approve", "--yes")
+        if "dkim" in sections:
+            self.installation.run("dkim", "keygen")
+        shutil.copy(folder / "notifier.db", folder / "prepared.db")
+
+    def rate(self):
+        shutil.copy(self.installation.folder / "prepared.db", self.installation.folder / "notifier.db")
+        run = timed(self.installation.command("send", "--json"))
+        assert json.loads(run.output)["sent"] == self.readers, run.output
+        return self.readers / run.seconds
+
+
+def measure(figures, folder, options):
+    readers = options.readers
+    with postfix.sink() as port, Relay(DELAY) as slow:
+        ours = {
+            "unsigned": Prepared(folder / "unsigned", port, readers),
+            "with DKIM": Prepared(
+                folder / "dkim",
+                port,
+                readers,
+                dkim={"domain": "example.org", "selector": "b", "key_file": "k.pem"},
+            ),
+            "1,000 sets of follows": Prepared(folder / "varied", port, readers, varied=True),
+            "slow relay": Prepared(
+                folder / "slow", slow.port, readers // 2, smtp={"connections": SLOW_CONNECTIONS}
+            ),
+        }
+        sample = folder / "unsigned"
+        figures.add("size of the mail, KB", (sample / "mail.eml").stat().st_size / 1000)
+
+        def reference(name, mails, connections):
+            command = [sys.executable, "-m", "benchmarks.references", name, str(sample), str(port)]
+            if name == "post_office":
+                timed([*command, "0", "1"])
+            return mails / timed([*command, str(mails), str(connections)]).seconds
+
+        threads = max((1, 2, 4, 8), key=lambda threads: reference("post_office", readers // 20, threads))
+        figures.add("django-post_office, best number of threads", threads)
+        for _ in range(options.rounds):
+            figures.add("django-post_office, mails/s", reference("post_office", readers, threads))
+            for name, prepared in ours.items():
+                figures.add(f"ours, {name}, mails/s", prepared.rate())
+            figures.add("bare aiosmtplib, mails/s", reference("aiosmtplib", readers, CONNECTIONS))
+            source = postfix.source(port, readers, CONNECTIONS, sample / "mail.eml")
+            figures.add("smtp-source, mails/s", readers / timed(source, env=postfix.ENVIRONMENT).seconds)
+
+
+def judge(figures):
+    unsigned, rival = figures["ours, unsigned, mails/s"], figures["django-post_office, mails/s"]
+    figures.target("unsigned / django-post_office", unsigned / rival, least=3)
+    figures.target("with DKIM / django-post_office", figures["ours, with DKIM, mails/s"] / rival, least=1.5)
+    figures.target("unsigned / bare aiosmtplib", unsigned / figures["bare aiosmtplib, mails/s"])
+    figures.target("unsigned / smtp-source", unsigned / figures["smtp-source, mails/s"])
+    figures.target(
+        "1,000 sets of follows / unsigned",
+        figures["ours, 1,000 sets of follows, mails/s"] / unsigned,
+        least=0.6,
+    )
+    # A mail takes four replies.
+    figures.target(
+        "slow relay / what its delay allows",
+        figures["ours, slow relay, mails/s"] * 4 * DELAY / SLOW_CONNECTIONS,
+        least=0.85,
+    )
