@@ -1,4 +1,4 @@
-"""How long a reader waits for `serve` while it is idle, releasing to a large list, and sending at full speed."""
+"""How long a reader waits for `serve` when idle, in a large release, and at full speed."""
 
 import statistics
 import subprocess

@@ -1,4 +1,4 @@
-"""Postfix's smtp-sink and smtp-source, unpacked from Debian's package. No mail server is installed or started."""
+"""Postfix's smtp-sink and smtp-source, unpacked from Debian's package. No mail server is started."""
 
 import os
 import subprocess

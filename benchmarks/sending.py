@@ -77,7 +77,7 @@ def measure(figures, folder, options):
             ),
             "1,000 sets of follows": Prepared(folder / "varied", port, readers, varied=True),
             "slow relay": Prepared(
-                folder / "slow", slow.port, readers // 2, smtp={"connections": SLOW_CONNECTIONS}
+                folder / "slow", slow.port, readers, smtp={"connections": SLOW_CONNECTIONS}
             ),
         }
         sample = folder / "unsigned"

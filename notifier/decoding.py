@@ -5,7 +5,7 @@ import io
 import re
 from typing import IO, TextIO
 
-from notifier.errors import NotifierError
+from notifier.errors import FileError
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -48,7 +48,7 @@ def _encoding(stream: IO[bytes], name: str) -> str:
     for encoding in candidates:
         if _decodes(stream, encoding):
             return encoding
-    raise NotifierError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    raise FileError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
 
 
 def _decodes(stream: IO[bytes], encoding: str) -> bool:

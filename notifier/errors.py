@@ -31,3 +31,7 @@ class Conflict(NotifierError):
 
 class TooMany(NotifierError):
     """A rate limit was reached."""
+
+
+class FileError(NotifierError):
+    """A file cannot be read as it is."""

@@ -4,6 +4,7 @@ import re
 from enum import StrEnum
 
 from notifier.addresses import redact
+from notifier.text import one_line, shorten
 
 
 class Stage(StrEnum):
@@ -27,8 +28,8 @@ class Verdict(StrEnum):
 DEAD_STATUSES = frozenset({"5.1.1", "5.1.2", "5.1.3", "5.1.6", "5.1.10"})
 _SOFT_STATUSES = frozenset({"5.2.0", "5.2.1", "5.2.2", "5.4.4", "5.4.7", "5.1.0", "5.0.0"})
 # Bad sender address, sending quota, encryption or sign-in required.
-_OUR_STATUS = re.compile(r"[45]\.(?:1\.[78]|4\.5|7\.(?:8|9|10|11|12|13|14))")
-_STATUS = re.compile(r"(?<![\d.])([245]\.\d{1,3}\.\d{1,3})(?!\.?\d)")
+_OUR_STATUS = re.compile(r"[45]\.(?:1\.[78]|4\.5|7\.(?:8|9|10|11|12|13|14|57|60))")
+ENHANCED_STATUS = re.compile(r"(?<![\d.])([45]\.\d{1,3}\.\d{1,3})(?!\.?\d)")
 _OUR_FAULT = re.compile(
     r"relay(?:ing)? (?:access )?(?:is )?(?:denied|not "
     r"(?:permitted|allowed))|(?:unable|not permitted) to relay"
@@ -42,8 +43,13 @@ _OUR_FAULT = re.compile(
 
 
 def enhanced_status(text: str) -> str:
-    match = _STATUS.search(text)
+    match = ENHANCED_STATUS.search(text)
     return match[1] if match else ""
+
+
+def clean_reason(text: str) -> str:
+    """A server's words without the address, fit for logs and for grouping."""
+    return shorten(redact(one_line(text[:2000])), 300)
 
 
 def classify(stage: Stage, code: int, text: str) -> Verdict:

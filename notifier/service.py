@@ -2,6 +2,7 @@
 
 import logging
 import socket
+import sys
 import threading
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -54,6 +55,8 @@ class Service:
         self._scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
 
     def __enter__(self) -> "Service":
+        # A release keeps one thread busy, and a reader's request must get its turns quickly all the same.
+        sys.setswitchinterval(0.001)
         # Whatever can refuse to start does so before any thread runs.
         samples.render_all(self._site.templates)
         sender = Sender(self._site, self.stop) if "sender" in self._roles else None

@@ -1,6 +1,6 @@
 """One installation, and a transaction on it: what every function that does something is given."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from functools import cached_property
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 SYSTEM = "system"
 CONTENT_VERSION = "content"
+# Set by a restore, after which the draft may hold what was announced already. Auto mode waits meanwhile.
+NEEDS_AN_EDITOR = "needs_an_editor"
 # Seconds between the batches of a long job: enough for a waiting writer to get SQLite's lock.
 WRITERS_GAP = 0.003
 
@@ -101,6 +103,25 @@ class Tx(Session):
     def upsert(self, model: type[Base]) -> postgresql.Insert | sqlite.Insert:
         """An INSERT that takes ON CONFLICT."""
         return postgresql.insert(model) if self.on_postgresql else sqlite.insert(model)
+
+    def insert_many(
+        self, model: type[Base], names: Sequence[str], rows: Iterable[Sequence[Any]], **shared: Any
+    ) -> None:
+        """Converts `shared` once, where SQLAlchemy would for each row. Applies no column defaults."""
+        connection, columns = self.connection(), model.__table__.columns
+        dialect, every = connection.dialect, [*names, *shared]
+        convert = {name: columns[name].type.dialect_impl(dialect).bind_processor(dialect) for name in every}
+        tail = tuple(one(value) if (one := convert[name]) else value for name, value in shared.items())
+        by_column = [
+            map(one, values) if (one := convert[name]) else values
+            for name, values in zip(names, zip(*rows, strict=True), strict=True)
+        ]
+        quoted, marks = (
+            map(dialect.identifier_preparer.quote, every),
+            ["%s" if self.on_postgresql else "?"] * len(every),
+        )
+        statement = f"INSERT INTO {model.__tablename__} ({', '.join(quoted)}) VALUES ({', '.join(marks)})"
+        connection.exec_driver_sql(statement, [row + tail for row in zip(*by_column, strict=True)])
 
     def affected(self, statement: Executable) -> int:
         result = self.execute(statement, execution_options={"synchronize_session": False})

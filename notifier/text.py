@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 from urllib.parse import quote, unquote, urlsplit
 
+YES, NO = {"true", "1", "t", "yes", "y", "on"}, {"false", "0", "f", "no", "n", "off"}
+
 # Terminal colours, controls, lone surrogates, and the overrides that reverse the text around them.
 _UNPRINTABLE = re.compile(
     r"\x1b\[[\d;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\ufeff\ufffe\uffff]"

@@ -109,13 +109,6 @@ def upgrade() -> None:
         postgresql_where=sa.text("key IS NOT NULL"),
     )
     op.create_index("ix_deliveries_queue", "deliveries", ["state", "bulk", "due_at", "id"])
-    op.create_index(
-        "ix_deliveries_relay_id",
-        "deliveries",
-        ["relay_id"],
-        sqlite_where=sa.text("relay_id IS NOT NULL"),
-        postgresql_where=sa.text("relay_id IS NOT NULL"),
-    )
     op.create_index("ix_deliveries_subscriber_id", "deliveries", ["subscriber_id"])
     digests = op.create_table(
         "digests",

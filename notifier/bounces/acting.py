@@ -51,6 +51,11 @@ def ingest(tx: Tx, raw: bytes) -> Ingested:
     return Ingested(report.kind, new, "recorded" if new else "recorded before")
 
 
+def left(address: str) -> Report:
+    """They used a link of the provider's own."""
+    return Report(Feedback.LEFT, address, detail="Unsubscribed at the provider")
+
+
 def from_provider(tx: Tx, provider: str, event: str, report: Report, message_id: str) -> bool:
     """A provider is authenticated, so the address is enough. The mail is looked up to count it by digest."""
     key = _key(tx, report.recipient)

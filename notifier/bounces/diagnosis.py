@@ -3,7 +3,7 @@
 import re
 
 from notifier.addresses import redact
-from notifier.replies import DEAD_STATUSES
+from notifier.replies import DEAD_STATUSES, ENHANCED_STATUS
 from notifier.store.vocabulary import Feedback
 from notifier.subscribers.feedback import Report
 
@@ -35,7 +35,6 @@ _POLICY_STATUS = re.compile(r"[45]\.(?:[67]\.\d+|1\.[78]|2\.3|3\.4)")
 # A server that took the recipient and refused later has a filter or a fault, whatever it says. The signs:
 # the stage is named, the place for the address in "550 <address>: …" is empty, or a local program failed.
 _AFTER_ACCEPTING = re.compile(r"end of data|after data|command data|data command|\b550:? : |^x-unix;")
-_STATUS = re.compile(r"(?<![\d.])([45]\.\d\.\d{1,3})(?!\.?\d)")
 _VAGUE = re.compile(r"[45]\.(?:\d\.0|4\.4)|")
 
 
@@ -44,7 +43,7 @@ def diagnose(recipient: str, status: str, text: str, context: str = "") -> Repor
     detail = " ".join(text.split())
     words = redact(detail).lower()
     # A gateway's own code is often 5.0.0, with the real one in the reply that it quotes.
-    codes = [*_STATUS.findall(status), *_STATUS.findall(words)]
+    codes = [*ENHANCED_STATUS.findall(status), *ENHANCED_STATUS.findall(words)]
     status = next((code for code in codes if not _VAGUE.fullmatch(code)), codes[0] if codes else "")
     by_policy = bool(_POLICY_STATUS.fullmatch(status) or _NOT_THE_ADDRESS.search(words))
     passing = status.startswith(("4", "5.2.")) or MAILBOX_TROUBLE.search(words)

@@ -9,8 +9,8 @@ from notifier.bounces.reports import MOST_BYTES
 from notifier.config.settings import Imap
 from notifier.errors import NotifierError
 from notifier.problems import Cause
+from notifier.replies import clean_reason
 from notifier.site import Site
-from notifier.subscribers.feedback import clean_reason
 from notifier.tls import tls_context
 
 _POSITION = "mailbox_position"

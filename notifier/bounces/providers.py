@@ -137,6 +137,8 @@ def _postmark(_tx: Tx, record: Any) -> Iterator[Event]:
         return
     if "SpamComplaint" in (kind, record["RecordType"]):
         report = Report(Feedback.COMPLAINT, address)
+    elif kind == "ManualSuppression":
+        report = acting.left(address)
     elif kind in ("HardBounce", "BadEmailAddress", "SoftBounce", "DnsError"):
         report = _settled(report, permanent=kind in ("HardBounce", "BadEmailAddress"))
     elif kind in ("Blocked", "DMARCPolicy", "SpamNotification", "SMTPApiError"):
@@ -160,6 +162,8 @@ def _mailgun(tx: Tx, payload: Any) -> Iterator[Event]:
     address, reason = _get(data, "recipient"), _get(data, "reason")
     if data["event"] == "complained" or reason == "suppress-complaint":
         report = Report(Feedback.COMPLAINT, address)
+    elif data["event"] == "unsubscribed":
+        report = acting.left(address)
     elif data["event"] == "failed" and data.get("severity") == "permanent":
         status = data.get("delivery-status") or {}
         report = diagnose(
@@ -183,6 +187,8 @@ def _sendgrid(_tx: Tx, events: Any) -> Iterator[Event]:
         address, kind, reason = _get(event, "email"), event["event"], _get(event, "reason")
         if kind == "spamreport" or (kind, reason) == ("dropped", "Spam Reporting Address"):
             report = Report(Feedback.COMPLAINT, address)
+        elif kind in ("unsubscribe", "group_unsubscribe"):
+            report = acting.left(address)
         elif kind == "bounce" or (kind == "dropped" and reason in ("Bounced Address", "Invalid")):
             blocked = event.get("type") == "blocked"
             report = _settled(diagnose(address, _get(event, "status"), reason), permanent=not blocked)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from email import message_from_bytes
-from email.errors import HeaderParseError
+from email.errors import MessageError
 from email.header import decode_header, make_header
 from email.message import Message
 
@@ -52,7 +52,7 @@ def parse(raw: bytes) -> Parsed:
         message = message_from_bytes(raw.lstrip(b"\xef\xbb\xbf \t\r\n"))
         everything = [_text(part) for part in message.walk() if not part.is_multipart()]
         return Parsed(_reports(message) or [_NOTHING], "\n".join([raw.decode(errors="replace"), *everything]))
-    except RecursionError:  # parts nested beyond reason
+    except Exception:  # Anyone can send anything, and one such mail must not block those behind it.
         return Parsed([_NOTHING], "")
 
 
@@ -165,7 +165,7 @@ def _header(message: Message, name: str) -> str:
     value = str(message.get(name, ""))
     try:
         return str(make_header(decode_header(value)))
-    except (HeaderParseError, LookupError, ValueError):
+    except (MessageError, LookupError, ValueError):
         return value
 
 

@@ -11,12 +11,13 @@ from typing import Annotated
 import typer
 
 from notifier import __version__
-from notifier.cli import delivery, digest, editors, ledger, operations, running, subscribers
+from notifier.cli import delivery, digest, editors, ledger, operations, running, setup, subscribers
 from notifier.cli.common import group, options
 from notifier.errors import NotifierError
 
 app = group("A short email when a card ships or changes status. Try `notifier demo`.")
 app.add_typer(running.app)
+app.add_typer(setup.app)
 app.add_typer(operations.app)
 app.add_typer(digest.app, name="digest")
 app.add_typer(ledger.app, name="ledger")
@@ -25,6 +26,7 @@ app.add_typer(editors.app, name="editors")
 app.add_typer(editors.tokens, name="tokens")
 app.add_typer(delivery.bounces, name="bounces")
 app.add_typer(delivery.dkim, name="dkim")
+app.add_typer(operations.database, name="database")
 
 
 def _version(asked: bool) -> None:

@@ -4,7 +4,7 @@ import getpass
 import json
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Annotated, Any
@@ -14,6 +14,7 @@ import typer
 from notifier.errors import ConfigError
 
 if TYPE_CHECKING:
+    from notifier.config import Settings
     from notifier.site import Site, Tx
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -47,21 +48,23 @@ def actor() -> str:
         return "command line"
 
 
-@contextmanager
-def opened() -> Iterator["Site"]:
+def settings() -> "Settings":
     import logging
 
     from notifier import config
-    from notifier.site import Site
 
     # A command says what matters itself. `serve` sets up real logging.
     if not logging.root.handlers:
         logging.root.addHandler(logging.NullHandler())
-    site = Site.open(config.load(options.config))
-    try:
+    return config.load(options.config)
+
+
+@contextmanager
+def opened() -> Iterator["Site"]:
+    from notifier.site import Site
+
+    with closing(Site.open(settings())) as site:
         yield site
-    finally:
-        site.close()
 
 
 @contextmanager

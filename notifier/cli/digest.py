@@ -44,7 +44,7 @@ def show(digest_id: IdOrDraft = None, as_json: AsJson = False) -> None:
     with reading() as tx:
         found = summary.of_digest(tx, draft.row(tx) if digest_id is None else approval.require(tx, digest_id))
     if as_json:
-        print_json(None if found.state == "draft" and not (found.items or found.intro) else found)
+        print_json(None if found.empty else found)
     else:
         _print_digest(found)
 
@@ -52,11 +52,10 @@ def show(digest_id: IdOrDraft = None, as_json: AsJson = False) -> None:
 @app.command("list")
 def list_(as_json: AsJson = False, limit: Annotated[int, typer.Option(min=1, max=10_000)] = 50) -> None:
     """List digests, newest first."""
-    from notifier.digests import draft, summary
+    from notifier.digests import summary
 
     with reading() as tx:
-        open_draft = draft.load(tx)
-        found = [summary.of_draft(open_draft)] * (not open_draft.empty) + summary.recent(tx, limit)
+        found = summary.recent(tx, limit)
     if as_json:
         print_json(found)
     elif found:
@@ -300,7 +299,7 @@ def _mails(digest: "DigestSummary") -> str:
 
 
 def _print_digest(digest: "DigestSummary") -> None:
-    if digest.state == "draft" and not (digest.items or digest.intro):
+    if digest.empty:
         print("The draft is empty.")
     else:
         print(f"Digest {digest.id} ({digest.state}): {digest.subject}\nFingerprint: {digest.fingerprint}")

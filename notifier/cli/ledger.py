@@ -53,11 +53,16 @@ def import_(
     prune: Annotated[bool, typer.Option("--prune", help="Remove the cards that these files lack.")] = False,
     quiet: Annotated[bool, typer.Option("--quiet", help="Import as the baseline: tell nobody.")] = False,
     announce: Annotated[bool, typer.Option("--announce", help="Treat even a first import as news.")] = False,
+    to: Annotated[
+        str, typer.Option(metavar="URL", help="Through the API of the newsletter at this base URL.")
+    ] = "",
+    token: Annotated[str, typer.Option(envvar="NOTIFIER_TOKEN", help="For --to. Else $NOTIFIER_TOKEN.")] = "",
     dry_run: DryRun = False,
     as_json: AsJson = False,
 ) -> None:
     """Put cards into the built-in ledger, all of them or none."""
     from notifier.ledger import changes, importing
+    from notifier.ops import remote
 
     if quiet and announce:
         raise ConfigError("--quiet and --announce contradict each other. Give one.")
@@ -71,8 +76,11 @@ def import_(
         )
         advance("Storing cards", len(cards))
         how = changes.How(prune=prune, quiet=quiet, announce=announce, dry_run=dry_run)
-        with opened() as site:
-            done = changes.import_cards(site, actor(), cards, how)
+        if to:
+            done = remote.sync_cards(to, token, cards, how)
+        else:
+            with opened() as site:
+                done = changes.import_cards(site, actor(), cards, how)
     if as_json:
         print_json(done)
         return
@@ -129,6 +137,9 @@ def inspect(
         "then run `notifier ledger check`:\n"
     )
     print(f"[ledger]\nurl = {json.dumps(str(make_url(url)))}\nquery = {json.dumps(found[0].query)}")
+    if len(found[0].hidden) > 1:
+        pairs = (f"{name} = {json.dumps(values)}" for name, values in found[0].hidden.items())
+        print("hidden = {", ", ".join(pairs), "}")
     if make_url(url).password:
         warn("\nPut the password in place of ***, or the whole URL into NOTIFIER_LEDGER__URL.")
     if not found[0].has_status:

@@ -1,9 +1,27 @@
 """Commands for whoever runs the installation."""
 
-from notifier.cli.common import AsJson, group, print_json, reading
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from notifier.cli.common import (
+    AsJson,
+    Yes,
+    actor,
+    confirm,
+    group,
+    opened,
+    print_json,
+    progress,
+    reading,
+    settings,
+    writing,
+)
 from notifier.text import count
 
 app = group()
+database = group("Our own database.")
 
 
 @app.command()
@@ -36,3 +54,56 @@ def status(as_json: AsJson = False) -> None:
     print("\n".join(f"{name:<12} {value}" for name, value in lines.items()))
     for problem in found.problems:
         print(f"\n{problem.title}, for {say_duration(now - problem.since)}: {problem.message}")
+
+
+@app.command()
+def backup(file: Path) -> None:
+    """Write a backup, also while the service runs."""
+    from notifier.ops import moving
+
+    with opened() as site, progress() as advance:
+        moving.backup(site, file, advance)
+    print(f"Wrote {file}. It holds every address, and the secret behind all links, so keep it safe.")
+
+
+@app.command()
+def restore(file: Path, yes: Yes = False) -> None:
+    """Replace the database with a backup. Stop the service first. Sending is held afterwards."""
+    from contextlib import closing
+
+    from notifier.ops import moving
+    from notifier.site import Site
+
+    with closing(Site(settings())) as site:
+        if moving.holds_anything(site):
+            confirm(f"Replace everything in {site.engine.url}?", yes)
+        with progress() as advance:
+            kept = moving.restore(site, file, actor(), advance)
+    print(f"Restored {file}." + f" What the database held is kept in {kept}." * bool(kept))
+    print(f"Queued mail is cancelled. Releases and sending are held.\n\n{moving.AFTER_RESTORE}")
+
+
+@app.command("lift-hold")
+def lift_hold() -> None:
+    """Let releases and sending go on after a restore."""
+    from notifier.ops import moving
+
+    with writing() as tx:
+        moving.lift_hold(tx)
+    print("The hold is lifted.")
+
+
+@database.command()
+def copy(
+    url: Annotated[str, typer.Argument(help="An empty database, such as postgresql://user@host/name.")],
+) -> None:
+    """Copy the installation to another database. Stop the service first."""
+    from notifier.ops import moving
+
+    with opened() as site, progress() as advance:
+        moving.copy_to(site, url, advance)
+    print(
+        "Copied; links in sent mail will keep working. Set database.url to the new database, "
+        "then start the service."
+    )
+    print("Do not run the old one again: both would send the same mail.")

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from notifier.cli.common import AsJson, actor, group, opened, options, print_json, progress, warn
+from notifier.cli.common import AsJson, actor, group, opened, print_json, progress, warn
 from notifier.cli.ledger import IdFrom, Renames, parse_renames
 from notifier.errors import ConfigError, NotifierError
 from notifier.text import count, suggestion
@@ -18,16 +18,6 @@ def stop_on_signal(stop: threading.Event) -> threading.Event:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())
     return stop
-
-
-@app.command()
-def init() -> None:
-    """Create or upgrade the database. Safe to repeat."""
-    from notifier import config
-    from notifier.site import Site
-    from notifier.store import schema
-
-    schema.upgrade(Site(config.load(options.config)).engine)
 
 
 @app.command()
@@ -151,7 +141,7 @@ def send(as_json: AsJson = False) -> None:
             sender.run(until_idle=True)
         with site.read() as tx:
             waiting = counts(tx).waiting
-            held = [row.message for row in problems.standing(tx) if row.key == problems.Cause.RESTORED]
+            held = problems.stands(tx, problems.Cause.RESTORED)
     finished = {str(state): sender.tally.states[state] for state in FINISHED}
     if as_json:
         print_json({**vars(done.releases), **finished, "waiting": waiting})
@@ -164,5 +154,10 @@ def send(as_json: AsJson = False) -> None:
             ", ".join(f"{number:,} {state}" for state, number in {**finished, "waiting": waiting}.items())
             + "."
         )
-    if errors := [*unread, *done.errors, *sender.tally.troubles.values(), *held]:
+    if errors := [
+        *unread,
+        *done.errors,
+        *sender.tally.troubles.values(),
+        *["Sending is held after a restore. See `notifier status`, then run `notifier lift-hold`."] * held,
+    ]:
         raise NotifierError("\n".join(errors))

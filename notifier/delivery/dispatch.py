@@ -69,10 +69,16 @@ class Dispatcher:
             # The relay may choke on that one mail only, which must not keep the other lane waiting.
             self._urgent_mail_faulted = finished[-1].faulted and not finished[-1].due.bulk
         with self._site.write() as tx:
+            # Addresses are locked before deliveries, as erasing does, or the two could wait for each other.
+            bounced = [
+                (done.due, done.outcome)
+                for done in finished
+                if done.outcome and done.outcome.verdict in _BOUNCES
+            ]
+            for due, outcome in sorted(bounced, key=lambda pair: pair[0].recipient):
+                _record_bounce(tx, due, outcome)
             leases.record(tx, self._holder, [done.result for done in finished])
-            for done in finished:
-                if done.outcome and done.outcome.verdict in _BOUNCES:
-                    _record_bounce(tx, done.due, done.outcome)
+            self._throttle.refund(tx, sum(done.faulted for done in finished))
             if wanted and not self.on_hold:
                 self._take(tx, turn, wanted, bulk)
         return turn

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import bindparam, select
 
-from notifier.digests import compose, corrections, editions, following, trials
+from notifier.digests import compose, corrections, editions, following, sending, trials
 from notifier.digests.compose import Content
 from notifier.follows import EVERYTHING, MAX_FOLLOWS
 from notifier.outbox.leases import Due
@@ -39,7 +39,7 @@ class Stopped:
 _NO_CONSENT = Stopped(DeliveryState.CANCELLED, NO_LONGER_SUBSCRIBED)
 _NOTHING_LEFT = Stopped(DeliveryState.CANCELLED, "Nothing in it is still public and followed")
 _PAUSED = Stopped(DeliveryState.HELD, "The digest is paused")
-_CANCELLED = Stopped(DeliveryState.CANCELLED, "The digest was cancelled")
+_CANCELLED = Stopped(DeliveryState.CANCELLED, sending.CANCELLED)
 
 
 class Gate:

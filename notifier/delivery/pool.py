@@ -53,14 +53,13 @@ class Pool:
 
     def note_progress(self) -> None:
         """The relay accepted a sender, so it works."""
-        now = time.monotonic()
         if not self._proven:
             self._proven, self._width = True, self._size
-        elif self._width < self._size and now - self._narrowed_at > _WIDEN_EVERY:
-            self._width, self._narrowed_at = self._width + 1, now
 
     def note_success(self) -> None:
         self._faults = 0
+        if self._width < self._size and time.monotonic() - self._narrowed_at > _WIDEN_EVERY:
+            self._width, self._narrowed_at = self._width + 1, time.monotonic()
 
     def note_fault(self) -> None:
         """Call before `give_back`. Some relays allow few connections, so a fault first narrows the pool."""

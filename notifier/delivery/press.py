@@ -1,5 +1,6 @@
 """Makes the bytes of each mail, rendering the same content only once."""
 
+import asyncio
 from collections import OrderedDict
 from collections.abc import Hashable
 from typing import NamedTuple
@@ -34,7 +35,7 @@ class Press:
         """So that an edited template takes effect."""
         self._messages.clear()
 
-    def envelope(self, due: Due, cleared: Cleared) -> Envelope:
+    async def envelope(self, due: Due, cleared: Cleared) -> Envelope:
         """Raises TemplateError if the mail cannot be made."""
         site, message = self._site, self._message(cleared.content)
         sender = site.settings.newsletter.sender.address
@@ -43,7 +44,11 @@ class Press:
         headers = message.headers(due.recipient, due.token, cleared.tokens, now := site.clock())
         body = message.body(cleared.tokens)
         if self._signer:
-            headers.insert(0, self._signer.sign(headers, body, now))
+            # RSA takes longer than all the rest, and runs on other cores meanwhile.
+            headers.insert(
+                0,
+                await asyncio.get_running_loop().run_in_executor(None, self._signer.sign, headers, body, now),
+            )
         return Envelope(sender, due.recipient, assemble(headers, body))
 
     def _message(self, content: Content) -> Message:

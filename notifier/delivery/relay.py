@@ -110,14 +110,19 @@ class Connection:
                 self.stage = Stage.RCPT
                 return Outcome(Verdict.REFUSED, "The relay lacks SMTPUTF8, which this address needs")
             options = b" SMTPUTF8" + (b" BODY=8BITMIME" if client.supports_extension("8bitmime") else b"")
-        for self.stage, command, expected in (
+        commands = (
             (Stage.MAIL, f"MAIL FROM:<{sender}>".encode() + options, (250,)),
             (Stage.RCPT, f"RCPT TO:<{recipient}>".encode(), (250, 251)),
             (Stage.DATA, b"DATA", (354,)),
-        ):
-            reply = await client.execute_command(command)
-            if reply.code not in expected:
-                return await self._refused(reply)
+        )
+        # One timer for the three, which costs less than the library's one for each.
+        async with asyncio.timeout(self._timeout):
+            for self.stage, command, expected in commands:
+                reply = await client.execute_command(command, timeout=None)
+                if reply.code not in expected:
+                    break
+        if reply.code not in expected:
+            return await self._refused(reply)
         if not go_on():
             self.abort()
             return None

@@ -7,9 +7,8 @@ from datetime import datetime, timedelta
 
 from notifier.delivery.relay import Outcome
 from notifier.outbox.leases import Due, Result
-from notifier.replies import Stage, Verdict
+from notifier.replies import Stage, Verdict, clean_reason
 from notifier.store.vocabulary import DeliveryState
-from notifier.subscribers.feedback import clean_reason
 
 GIVE_UP_AFTER = timedelta(days=4)
 MOST_UNCERTAIN_RETRIES = 2

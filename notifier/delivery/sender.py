@@ -25,17 +25,18 @@ from notifier.delivery.relay import Connection, Outcome, check_links_can_work
 from notifier.errors import NotifierError
 from notifier.mail.render import TemplateError
 from notifier.problems import Cause
-from notifier.replies import Stage, Verdict
+from notifier.replies import Stage, Verdict, clean_reason
 from notifier.site import Site
 from notifier.store.engine import cause
 from notifier.store.vocabulary import FINISHED, DeliveryState
-from notifier.subscribers.feedback import clean_reason
 
 log = logging.getLogger(__name__)
 
 _POLL = 0.2
 # A result waits this long for others, so that one commit serves many connections.
 _GATHER_FOR = 0.003
+# With a slower relay there is time for more commits, and connections that move in step only queue up.
+_QUICK = 0.04
 # A mail that reaches its last step later than this after the gate passes the gate again.
 _FRESH_FOR = 0.15
 _GRACE_AT_STOP = 15
@@ -71,6 +72,7 @@ class Sender:
         self._to_store: dict[tuple[Cause, str], str | None] = {}
         self._next_upkeep = self._next_brake = self._bulk_resumes = 0.0
         self._bounces_since_brake = 0
+        self._relay_is_quick = False
 
     def run(self, *, until_idle: bool, progress: Callable[[int], None] = lambda _: None) -> Tally:
         """Send until stopped, or with `until_idle` until nothing more can go now."""
@@ -172,7 +174,7 @@ class Sender:
         due, outcome, wait = job.due, None, timedelta()
         connection.stage = Stage.CONNECT
         try:
-            envelope = self._press.envelope(due, job.cleared)
+            envelope = await self._press.envelope(due, job.cleared)
             self._set_trouble(Cause.TEMPLATE, job.cleared.content.kind, None)
             outcome = await connection.send(*envelope, go_on)
         except TemplateError as error:
@@ -183,7 +185,12 @@ class Sender:
                 wait = _BROKEN_TEMPLATE_WAIT
         except asyncio.CancelledError:
             outcome = connection.failure(NotifierError("the sender was stopped"))
+        except Exception as error:  # a bug, which one mail must not turn into the end of the service
+            log.exception("A delivery failed unexpectedly")
+            connection.abort()
+            outcome = Outcome(Verdict.RETRY, f"Unexpected {error!r}")
         finally:
+            self._relay_is_quick = time.monotonic() - cleared_at < _QUICK
             self._finish(connection, job, outcome, wait)
 
     def _finish(self, connection: Connection, job: Job, outcome: Outcome | None, wait: timedelta) -> None:
@@ -213,7 +220,7 @@ class Sender:
             return
         self._pool.note_success()
         self._set_trouble(Cause.RELAY, "", None)
-        self._bounces_since_brake += outcome.verdict is Verdict.DEAD
+        self._bounces_since_brake += outcome.verdict in (Verdict.DEAD, Verdict.SOFT, Verdict.REFUSED)
 
     def _set_trouble(self, trouble: Cause, about: str, message: str | None) -> None:
         key = (trouble, about)
@@ -226,14 +233,10 @@ class Sender:
 
     def _reap(self, task: asyncio.Task[None]) -> None:
         del self._tasks[task]
-        if not self._tasks:
+        if not (self._tasks and self._relay_is_quick):
             self._wake.set()
         elif len(self._finished) == 1:
             asyncio.get_running_loop().call_later(_GATHER_FOR, self._wake_if_gathering, self._finished)
-        if not task.cancelled() and (error := task.exception()):
-            log.error("A delivery failed unexpectedly", exc_info=error)
-            self.tally.troubles[Cause.TEMPLATE, "unexpected"] = f"A mail could not be made: {error!r}."
-            self._stop.set()
 
     def _wake_if_gathering(self, gathering: list[Finished]) -> None:
         if gathering is self._finished:

@@ -33,6 +33,12 @@ class Throttle:
         for limit in self._limits if amount else ():
             limits.spend(tx, limit, amount)
 
+    def refund(self, tx: Tx, amount: int) -> None:
+        """Tries that the relay never took must not use up the hour or the day."""
+        for limit in self._limits if amount else ():
+            if limit.window > _SECOND:
+                limits.spend(tx, limit, -amount)
+
 
 def _reserve(limit: Limit) -> int:
     """The part of an hour's or a day's limit that is kept for confirmations: a tenth."""

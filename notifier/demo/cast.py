@@ -63,7 +63,7 @@ class YourOwn:
             url = self.source if "://" in self.source else f"sqlite:///{path}"
             # From here, not from the demo's own folder.
             url = parse_url(url, Path.cwd(), "--ledger").render_as_string(hide_password=False)
-            settings |= {"url": url, "query": self.query or _proposed(url)}
+            settings |= {"url": url, **({"query": self.query} if self.query else _proposed(url))}
         return settings
 
     def fill(self, site: Site) -> None:
@@ -85,8 +85,8 @@ class YourOwn:
         return "the draft holds your cards as if they had just shipped. Your ledger is only read."
 
 
-def _proposed(url: str) -> str:
+def _proposed(url: str) -> dict[str, Any]:
     tables = survey.likely_tables(url, Path.cwd())
     if not tables:
         raise ConfigError("No table there looks like cards. Give --query, with id, title and status columns.")
-    return tables[0].query
+    return {"query": tables[0].query, "hidden": tables[0].hidden}

@@ -3,13 +3,13 @@
 from itertools import count
 from textwrap import indent
 from urllib.parse import urlencode
-from urllib.request import ProxyHandler, build_opener
 
 from notifier.demo.cast import ACTOR
 from notifier.demo.inbox import Mail
 from notifier.demo.stage import Stage
 from notifier.digests import approval, draft
 from notifier.errors import NotifierError
+from notifier.ops.remote import open_url
 from notifier.store.vocabulary import Status
 from notifier.subscribers import directory
 
@@ -50,8 +50,7 @@ def walk(stage: Stage) -> None:
 
 
 def _post(url: str, fields: dict[str, str]) -> int:
-    # Without proxies, whatever the environment says: this stays on loopback.
-    with build_opener(ProxyHandler({})).open(url, urlencode(fields).encode(), timeout=30) as response:
+    with open_url(url, urlencode(fields).encode(), timeout=30) as response:
         return int(response.status)
 
 

@@ -10,7 +10,7 @@ from notifier.digests import checks, compose, editions
 from notifier.digests import draft as drafts
 from notifier.errors import Conflict, InvalidInput, NotFound
 from notifier.problems import Cause
-from notifier.site import Tx
+from notifier.site import NEEDS_AN_EDITOR, Tx
 from notifier.store.models import CardReview, Digest, Item
 from notifier.store.vocabulary import DigestState
 from notifier.text import count
@@ -60,6 +60,7 @@ def approve(tx: Tx, fingerprint: str, at: datetime | None = None, *, automatic: 
     if frozen:
         tx.execute(insert(Item), frozen)
     tx.add(Digest())
+    tx.set_state(NEEDS_AN_EDITOR, False)
     for cause in (Cause.DRAFT, Cause.AUTO, Cause.SENT_BACK):
         problems.clear(tx, cause)
     audit.record(tx, "approved", f"digest {digest.id}", count(len(frozen), "item"))

@@ -11,7 +11,7 @@ from notifier.digests import draft as drafts
 from notifier.ledger import scan
 from notifier.mail.render import TemplateError
 from notifier.problems import Cause
-from notifier.site import Tx
+from notifier.site import NEEDS_AN_EDITOR, Tx
 from notifier.store.models import Digest, Item, Problem
 from notifier.store.vocabulary import DigestState
 from notifier.text import count
@@ -48,6 +48,8 @@ def review(tx: Tx) -> Digest | None:
 
 
 def _obstacle(tx: Tx, digest: Digest, size: int) -> str | None:
+    if tx.state(NEEDS_AN_EDITOR):
+        return "A backup was restored, so some of it may have gone out already. Review it."
     if drafts.holds_taken_back(tx):
         return "It holds a digest that came back, so it waits for your approval."
     if digest.subject or digest.intro:

@@ -13,7 +13,6 @@ from notifier.follows import MAX_NAME
 from notifier.ledger import builtin, catalogue, scan
 from notifier.site import Tx
 from notifier.store.models import Card, CardReview, Digest, Event, Item, Signup, Subscriber
-from notifier.store.vocabulary import DigestState
 from notifier.text import one_line
 
 Follower = TypeVar("Follower", Subscriber, Signup)
@@ -37,9 +36,7 @@ def rename(tx: Tx, old: str, new: str) -> int:
     tx.affected(update(Event).where(Event.target == f"card {old}").values(target=f"card {new}"))
     for item in tx.scalars(select(Item).where(Item.card_id == old)).all():
         item.card_id, item.news = new, {**item.news, "card_id": new}
-    for digest in tx.scalars(
-        select(Digest).where(Digest.state.in_([DigestState.DRAFT, DigestState.APPROVED]))
-    ):
+    for digest in tx.scalars(select(Digest)):
         digest.written_about = [new if card_id == old else card_id for card_id in digest.written_about]
     _move_followers(tx, Signup, old, new)
     followers = _move_followers(tx, Subscriber, old, new)

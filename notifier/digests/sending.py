@@ -14,6 +14,9 @@ from notifier.store.models import Bounce, Delivery, Digest
 from notifier.store.vocabulary import OPEN, DeliveryState, DigestState, Feedback
 from notifier.text import count
 
+CANCELLED = "The digest was cancelled"
+_MOST_FAILURES = 0.8
+
 
 def pause(tx: Tx, digest_id: int, reason: str = "") -> None:
     digest = _in_state(tx, digest_id, "paused", DigestState.SENDING)
@@ -66,9 +69,8 @@ def sweep_batch(tx: Tx) -> int:
     """Let the deliveries of resumed and cancelled digests follow. Returns how many moved."""
     cancelled = select(Digest.id).where(Digest.state == DigestState.CANCELLED)
     unsent = Delivery.state.in_([DeliveryState.WAITING, DeliveryState.HELD])
-    reason = "The digest was cancelled"
     moved = queue.move_batch(
-        tx, and_(Delivery.digest_id.in_(cancelled), unsent), DeliveryState.CANCELLED, reason=reason
+        tx, and_(Delivery.digest_id.in_(cancelled), unsent), DeliveryState.CANCELLED, reason=CANCELLED
     )
     held = Delivery.state == DeliveryState.HELD
     if tx.scalar(select(exists().where(Digest.state == DigestState.PAUSED))):
@@ -91,18 +93,20 @@ def check_brake(tx: Tx) -> list[tuple[int, str]]:
     settings, tripped = tx.settings.bounces, []
     rates = {Feedback.DEAD: settings.pause_at_bounces, Feedback.COMPLAINT: settings.pause_at_complaints}
     reported = exists().where(Bounce.digest_id == Digest.id, Bounce.kind.in_(rates))
-    for digest in tx.scalars(select(Digest).where(Digest.state == DigestState.SENDING, reported)):
+    failed = exists().where(Delivery.digest_id == Digest.id, Delivery.state == DeliveryState.FAILED)
+    # When most mail is refused, the cause is ours or the relay's, though no reply has said so.
+    limits = {
+        "bounced": rates[Feedback.DEAD],
+        "drew a complaint": rates[Feedback.COMPLAINT],
+        "failed": _MOST_FAILURES,
+    }
+    for digest in tx.scalars(select(Digest).where(Digest.state == DigestState.SENDING, reported | failed)):
         since = {name: number - digest.forgiven.get(name, 0) for name, number in _trouble(tx, digest).items()}
-        for kind, rate in rates.items():
+        for what, rate in limits.items() if since["tried"] >= settings.pause_after else ():
             # One complaint among the first few hundred is chance, not a rate.
-            if (
-                rate
-                and since["tried"] >= settings.pause_after
-                and since[kind] > max(1, rate * since["tried"])
-            ):
-                what = "bounced" if kind is Feedback.DEAD else "drew a complaint"
+            if rate and since[what] > max(1, rate * since["tried"]):
                 tripped.append(
-                    (digest.id, f"{since[kind]:,} of {since['tried']:,} mails {what}, over {rate:.1%}.")
+                    (digest.id, f"{since[what]:,} of {since['tried']:,} mails {what}, over {rate:.1%}.")
                 )
                 break
     return tripped
@@ -111,7 +115,7 @@ def check_brake(tx: Tx) -> list[tuple[int, str]]:
 def brake(tx: Tx, digest_id: int, reason: str) -> None:
     if approval.require(tx, digest_id, lock=True).state == DigestState.SENDING:
         pause(tx, digest_id, reason)
-        advice = "Check where the list came from, then resume or cancel it."
+        advice = "Check the reasons on its page and where the list came from, then resume or cancel it."
         problems.report(tx, Cause.BRAKE, f"Digest {digest_id}: {reason} {advice}", about=digest_id)
 
 
@@ -120,7 +124,12 @@ def _trouble(tx: Tx, digest: Digest) -> dict[str, int]:
         Bounce.digest_id == digest.id, Bounce.counts
     )
     found, mails = dict(tx.execute(people.group_by(Bounce.kind)).all()), counts(tx, digest)
-    return {"tried": mails.sent + mails.failed, **{str(kind): found.get(kind, 0) for kind in Feedback}}
+    return {
+        "tried": mails.sent + mails.failed,
+        "failed": mails.failed,
+        "bounced": found.get(Feedback.DEAD, 0),
+        "drew a complaint": found.get(Feedback.COMPLAINT, 0),
+    }
 
 
 def _in_state(tx: Tx, digest_id: int, verb: str, *states: DigestState) -> Digest:

@@ -47,6 +47,10 @@ class DigestSummary(BaseModel):
     reason: str = ""
     deliveries: Counts | None = None
 
+    @property
+    def empty(self) -> bool:
+        return not (self.items or self.intro)
+
 
 def of_draft(draft: drafts.Draft) -> DigestSummary:
     return DigestSummary(
@@ -81,12 +85,12 @@ def of_digest(tx: Tx, digest: Digest) -> DigestSummary:
 
 
 def recent(tx: Tx, limit: int, before: int | None = None) -> list[DigestSummary]:
-    """All but the draft, newest first."""
-    found = select(Digest).where(Digest.state != DigestState.DRAFT).order_by(Digest.id.desc()).limit(limit)
-    return [
-        of_digest(tx, digest)
-        for digest in tx.scalars(found.where(Digest.id < before) if before else found).all()
+    """Newest first, and so beginning with the draft, unless that is empty."""
+    newest = select(Digest).order_by(Digest.id.desc()).limit(limit + 1)
+    found = [
+        of_digest(tx, one) for one in tx.scalars(newest.where(Digest.id < before) if before else newest).all()
     ]
+    return [digest for digest in found if not digest.empty][:limit]
 
 
 def frozen_news(tx: Tx, digest: Digest) -> list[News]:

@@ -14,7 +14,7 @@ from pathlib import PurePosixPath
 from typing import IO, Any
 
 from notifier.decoding import FENCE, open_text
-from notifier.errors import NotifierError
+from notifier.errors import FileError
 
 MOST_UNPACKED = 1024**3
 # A spreadsheet is read whole, unlike text.
@@ -30,10 +30,6 @@ Line = tuple[int, Sequence[str]]
 FindHeader = Callable[[Sequence[str]], tuple[list[str], bool] | None]
 
 
-class FileError(NotifierError):
-    """A file cannot be read as it is."""
-
-
 @dataclass(frozen=True)
 class Row:
     line: int
@@ -45,6 +41,7 @@ class Row:
 @dataclass(frozen=True)
 class Table:
     name: str
+    # Empty for a sheet or an archive's file that has no header we know.
     columns: list[str]
     rows: Iterator[Row]
 
@@ -58,7 +55,7 @@ def read_tables(stream: IO[bytes], name: str, find_header: FindHeader, needs: st
     """Use up each table before asking for the next. `needs` says what a header must have."""
     found = False
     for table in _tables(stream, name, find_header):
-        found = True
+        found = found or bool(table.columns)
         yield table
     if not found:
         raise FileError(f"{name} has no header with {needs} in its first {_HEADER_WITHIN} rows. Add one.")
@@ -99,8 +96,8 @@ def _archive(stream: IO[bytes], name: str, find_header: FindHeader) -> Iterator[
             with archive.open(member) as packed, tempfile.TemporaryFile() as unpacked:
                 shutil.copyfileobj(packed, unpacked)
                 unpacked.seek(0)
-                if table := _delimited(unpacked, f"{name}/{path.name}", find_header):
-                    yield table
+                inside = f"{name}/{path.name}"
+                yield _delimited(unpacked, inside, find_header) or Table(inside, [], iter(()))
 
 
 def _sheets(stream: IO[bytes], name: str, find_header: FindHeader) -> Iterator[Table]:
@@ -113,8 +110,9 @@ def _sheets(stream: IO[bytes], name: str, find_header: FindHeader) -> Iterator[T
             sheet = book.get_sheet_by_name(title)
             rows = sheet.iter_rows() if sheet.height else ()
             lines = ((number, [_cell(value) for value in row]) for number, row in enumerate(rows, 1))
-            if table := _table(f"{name}/{title}" if len(book.sheet_names) > 1 else name, lines, find_header):
-                yield table
+            inside = f"{name}/{title}" if len(book.sheet_names) > 1 else name
+            if sheet.height:
+                yield _table(inside, lines, find_header) or Table(inside, [], iter(()))
     except CalamineError as error:
         raise FileError(f"{name} is not a readable spreadsheet ({error}). Save it as CSV.") from None
 
@@ -133,7 +131,7 @@ def _delimited(stream: IO[bytes], name: str, find_header: FindHeader) -> Table |
     head = list(islice(text, 4 * _HEADER_WITHIN))
     # The right delimiter is the one that shows a header, and splits it into the most columns.
     widths = {}
-    for delimiter in _DELIMITERS:
+    for delimiter in [one for one in _DELIMITERS if any(one in line for line in head)] or [","]:
         lines = _lines(head, delimiter, name, whole=False)
         if table := _table(name, lines, find_header):
             widths[delimiter] = len(table.columns)
@@ -164,12 +162,16 @@ def _lines(text: Iterable[str], delimiter: str, name: str, *, whole: bool = True
 
 def _table(name: str, lines: Iterator[Line], find_header: FindHeader) -> Table | None:
     filled = (line for line in lines if any(map(str.strip, line[1])))
+    wide = False
     for line in islice(filled, _HEADER_WITHIN):
         if header := find_header(line[1]):
             columns, is_data = header
+            if is_data and wide:  # there was a header, with names that we do not know
+                return None
             return Table(
                 name, columns, _rows(chain([line] if is_data else [], filled), columns, line[1], is_data)
             )
+        wide = wide or sum(bool(cell.strip()) for cell in line[1]) > 1
     return None
 
 
@@ -185,6 +187,8 @@ def _rows(lines: Iterable[Line], columns: list[str], first: Sequence[str], headl
                 f"it has {len(values)} cells under {len(columns)} headings; "
                 "quote text that holds the separator"
             )
+        elif headless and sum(map(bool, values)) > 1:
+            flaw = "it has several cells, and there is no header to say what they mean"
         named = dict(zip(columns, chain(values, [""] * len(columns)), strict=False))
         for column, value in zip(columns, values, strict=False) if repeated else ():
             if column and value and (named[column] or value) != value:

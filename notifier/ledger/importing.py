@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from notifier.decoding import decode
-from notifier.errors import ConfigError, InvalidInput
+from notifier.errors import ConfigError, FileError, InvalidInput
 from notifier.files import documents
 from notifier.files.cells import restore
 from notifier.files.dates import AmbiguousDate, DateOrder, evident_order, parse_time
 from notifier.files.documents import Tree
-from notifier.files.tables import FileError, column_name, read_tables
+from notifier.files.tables import column_name, read_tables
 from notifier.follows import MAX_NAME
 from notifier.ledger import prose, records
 from notifier.ledger.rows import as_text
@@ -24,6 +24,7 @@ MOST_BYTES = 100 * 1024**2
 MOST_MARKDOWN_BYTES = 2 * 1024**2
 _MARKDOWN = (".md", ".markdown", ".mdx")
 _SUFFIXES = (*_MARKDOWN, ".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".ndjson", ".yaml", ".yml")
+_MARKS_A_CARD = {"id", "slug", "status"}
 _NAMING = {"id", "slug", "title", "name"}
 
 
@@ -93,7 +94,7 @@ def _files(path: Path) -> Iterator[tuple[Path, str]]:
         for file in sorted(path.rglob("*")):
             inside = file.relative_to(path)
             skipped = file.stem.upper() == "README" or any(
-                re.match(r"\.|~\$|node_modules$", part) for part in inside.parts
+                re.match(r"\.|~\$|(?:node_modules|_drafts)$", part) for part in inside.parts
             )
             if file.suffix.lower() in _SUFFIXES and file.is_file() and not skipped:
                 yield file, inside.with_suffix("").as_posix()
@@ -176,6 +177,10 @@ def _unwrap(tree: Tree, naming: set[str]) -> Sequence[Tree]:
     by_name = {column_name(key): value for key, value in tree.items()}
     if isinstance(by_name.get("cards"), list | dict):
         return _unwrap(by_name["cards"], naming)
+    # With only a name of its own, and a list of things with ids or statuses, it is a wrapper and no card.
+    wrapped = [value for key, value in by_name.items() if key not in records.LISTS and _lists_cards(value)]
+    if len(wrapped) == 1 and _MARKS_A_CARD.isdisjoint(by_name):
+        return _unwrap(wrapped[0], naming)
     if any(isinstance(by_name.get(key), str) for key in naming):
         return [tree]
     if len(lists := [value for value in tree.values() if isinstance(value, list)]) == 1:
@@ -183,6 +188,12 @@ def _unwrap(tree: Tree, naming: set[str]) -> Sequence[Tree]:
     if all(isinstance(value, dict) for value in tree.values()):
         return [{"id": key, **value} for key, value in tree.items() if isinstance(value, dict)]
     return [tree]
+
+
+def _lists_cards(value: Tree) -> bool:
+    return isinstance(value, list) and any(
+        isinstance(row, dict) and _MARKS_A_CARD.intersection(row) for row in value
+    )
 
 
 def _order_in(found: Sequence[Found]) -> DateOrder | None:

@@ -7,8 +7,8 @@ from pathlib import PurePath
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from notifier.errors import FileError
 from notifier.files.documents import Tree, from_toml, from_yaml
-from notifier.files.tables import FileError
 from notifier.text import one_line
 
 _BLOCKS = MarkdownIt("commonmark").enable("table").disable("inline")

@@ -7,6 +7,7 @@ from notifier.errors import InvalidInput
 from notifier.files.documents import Tree
 from notifier.files.tables import column_name
 from notifier.ledger.rows import as_text, evidence_row, several
+from notifier.text import NO, fold
 
 # A key, then the others that stand in for it. Those stay on the card too, and can be watched.
 STAND_INS = {
@@ -36,6 +37,10 @@ def normalise(
 ) -> dict[str, Any]:
     """`renames` is {our key: their key}. A record that is already normal comes back unchanged."""
     card = keyed(raw)
+    # Neither another key taken as the status, nor Jekyll's way of saying it, may publish a draft.
+    replaced = "status" in (renames or {}) and fold(as_text(card.get("status"))) == "draft"
+    if replaced or fold(as_text(card.get("published"))) in NO:
+        card["draft"] = "true"
     card |= {ours: card.get(theirs, "") for ours, theirs in (renames or {}).items()}
     for key, others in STAND_INS.items():
         if not card.get(key) and (found := next((card[other] for other in others if card.get(other)), None)):

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from notifier.cards import NO_DETAIL, Detail, Evidence, Source
 from notifier.config.settings import Ledger
-from notifier.text import fold, one_line, shorten, web_url, without_campaigns
+from notifier.text import NO, YES, fold, one_line, shorten, web_url, without_campaigns
 
 Record = Mapping[str, Any]
 
@@ -33,7 +33,6 @@ _EVIDENCE_STAND_INS = {
     "date": ("recorded",),
     "trust": ("trust_label",),
 }
-_YES, _NO = {"true", "1", "t", "yes", "y", "on"}, {"false", "0", "f", "no", "n", "off"}
 
 
 @dataclass(frozen=True)
@@ -74,10 +73,11 @@ def as_text(value: Any) -> str:
 
 def is_hidden(record: Record, ledger: Ledger) -> bool:
     for column, hiding in ledger.hidden.items():
-        value = record.get(column)
+        if (value := record.get(column)) is None:
+            continue
         for found in map(fold, map(as_text, value if isinstance(value, list) else [value])):
             # A boolean reads as 1, t or true, depending on the database.
-            alike = _YES if found in _YES else _NO if found in _NO else {found}
+            alike = YES if found in YES else NO if found in NO else {found}
             if found in hiding or any(word in hiding for word in alike & {"true", "false", "1", "0"}):
                 return True
     return False

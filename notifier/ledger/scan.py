@@ -15,7 +15,7 @@ from notifier.ledger import builtin, catalogue, outside
 from notifier.ledger.reading import Difference, LedgerError, Reading
 from notifier.ledger.snapshot import Snapshot, advance, describe, withdraw
 from notifier.problems import Cause
-from notifier.site import SYSTEM, Site, Tx
+from notifier.site import NEEDS_AN_EDITOR, SYSTEM, Site, Tx
 from notifier.store.models import Card, CardReview, Event
 from notifier.text import count, listing
 
@@ -58,10 +58,18 @@ def scan(site: Site, actor: str = SYSTEM) -> Scan:
         return found
 
 
+def scan_on_request(site: Site, actor: str) -> Scan:
+    """Unlike the scheduler's and cron's, it goes into the audit trail."""
+    with scanned(site, actor) as (tx, found):
+        audit.record(tx, "scanned")
+        return found
+
+
 def baseline(site: Site, actor: str) -> int:
     """Accept the ledger as it is, silently. Returns how many items that took out of the draft."""
     with scanned(site, actor) as (tx, _):
         settled = settle_quietly(tx)
+        tx.set_state(NEEDS_AN_EDITOR, False)
         audit.record(tx, "ledger baselined", detail=count(settled, "item"))
         return settled
 

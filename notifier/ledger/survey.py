@@ -1,5 +1,6 @@
 """Looking at a ledger without storing anything: which table it may be, and what a scan would see."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,22 +18,16 @@ from notifier.ledger.snapshot import Snapshot, advance
 _LIKELY = {
     "id": ("slug", "id", "uuid", "key", "code"),
     "title": ("title", "name", "label", "heading"),
-    "status": (
-        "status",
-        "state",
-        "stage",
-        "verdict",
-        "lifecycle",
-        "phase",
-        "maturity",
-        "confidence",
-        "published",
-    ),
+    "status": ("status", "state", "stage", "verdict", "lifecycle", "phase", "maturity", "confidence"),
     "summary": ("summary", "blurb", "excerpt", "description", "tagline", "abstract"),
     "url": ("url", "link", "permalink", "href", "homepage"),
     "topic": ("topics", "topic", "category", "area", "tags", "section"),
     "reason": ("reason", "status_reason", "change_note"),
-    "draft": ("draft", "is_draft", "hidden", "is_hidden", "private", "is_private"),
+}
+# Flags that keep a row from the public, by the value that does so.
+_HIDING = {
+    "true": re.compile(r"(?:is_?)?(?:draft|hidden|private|deleted|unlisted)"),
+    "false": re.compile(r"(?:is_?)?(?:published|public|visible|listed)"),
 }
 _PEOPLE = {"password", "password_hash", "email"}
 
@@ -42,6 +37,7 @@ class Candidate:
     table: str
     columns: list[str]
     query: str
+    hidden: dict[str, list[str]]
     has_status: bool
 
 
@@ -77,13 +73,7 @@ def likely_tables(url: str, folder: Path) -> list[Candidate]:
             chosen = _choose(table, columns, schema.get_pk_constraint(table)["constrained_columns"])
             if {"id", "title"} <= chosen.keys():
                 score = len(chosen) + 3 * ("status" in chosen) - 5 * bool(_PEOPLE.intersection(columns))
-                scored.append(
-                    (
-                        -score,
-                        table,
-                        Candidate(table, columns, _query(connection, table, chosen), "status" in chosen),
-                    )
-                )
+                scored.append((-score, table, _candidate(connection, table, columns, chosen)))
     return [candidate for *_, candidate in sorted(scored)]
 
 
@@ -127,11 +117,21 @@ def _choose(table: str, columns: Sequence[str], primary_key: Sequence[str]) -> d
     return chosen
 
 
-def _query(connection: Connection, table: str, chosen: dict[str, str]) -> str:
+def _candidate(connection: Connection, table: str, columns: list[str], chosen: dict[str, str]) -> Candidate:
     quote = connection.dialect.identifier_preparer.quote
+    flags = {
+        name: value
+        for name in columns
+        for value, pattern in _HIDING.items()
+        if pattern.fullmatch(name.lower())
+    }
     picks = [
         quote(theirs) if theirs == ours else f"{quote(theirs)} as {ours}" for ours, theirs in chosen.items()
     ]
     # Without a status, a card can still be announced when it appears.
-    picks += ["'published' as status"] * ("status" not in chosen)
-    return f"select {', '.join(picks)} from {quote(table)}"
+    picks += ["'published' as status"] * ("status" not in chosen) + [quote(name) for name in flags]
+    query = f"select {', '.join(picks)} from {quote(table)}" + " where deleted_at is null" * (
+        "deleted_at" in columns
+    )
+    hidden = {"status": ["draft"], **{name.lower(): [value] for name, value in flags.items()}}
+    return Candidate(table, columns, query, hidden, "status" in chosen)

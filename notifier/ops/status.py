@@ -12,7 +12,7 @@ from notifier.digests import draft
 from notifier.ledger import scan
 from notifier.outbox import counts
 from notifier.outbox.counts import Counts
-from notifier.site import Tx
+from notifier.site import Site, Tx
 from notifier.store.models import Digest
 from notifier.store.vocabulary import DigestState
 from notifier.subscribers import directory
@@ -70,6 +70,11 @@ def troubles(tx: Tx) -> list[Trouble]:
         for cause, row in found
         if cause is not problems.Cause.DRAFT
     ]
+
+
+def proof(site: Site, challenge: str) -> str:
+    """Lets `doctor` tell this installation from any other that answers at its address."""
+    return site.keys.sign("doctor", challenge)
 
 
 def pulses(tx: Tx) -> dict[str, Pulse]:

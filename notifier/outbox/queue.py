@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, insert, or_, select, update
+from sqlalchemy import ColumnElement, or_, select, update
 
 from notifier.site import Tx
 from notifier.store.models import Delivery
 from notifier.store.vocabulary import OPEN, DeliveryState, Kind
 
-BATCH = 1000
+# Rows in one transaction of a long job. Other writers wait for at most one such batch.
+BATCH = 500
 TOKEN_LENGTH = 24
 NO_LONGER_SUBSCRIBED = "No longer subscribed"
 
@@ -52,11 +53,15 @@ def add_bulk(tx: Tx, mails: Sequence[BulkMail]) -> None:
     prefix = secrets.token_hex(2)
     rest = TOKEN_LENGTH - len(prefix)
     noise = secrets.token_hex(rest * len(mails) // 2)
-    rows = [
-        {**mail._asdict(), "token": prefix + noise[index * rest : (index + 1) * rest]}
-        for index, mail in enumerate(mails)
-    ]
-    tx.connection().execute(insert(Delivery).values(bulk=True, queued_at=tx.now, due_at=tx.now), rows)
+    rows = [(*mail, prefix + noise[index * rest : (index + 1) * rest]) for index, mail in enumerate(mails)]
+    fresh = {
+        "state": DeliveryState.WAITING,
+        "attempts": 0,
+        "uncertain": 0,
+        "queued_at": tx.now,
+        "due_at": tx.now,
+    }
+    tx.insert_many(Delivery, [*BulkMail._fields, "token"], rows, bulk=True, **fresh)
 
 
 def move_batch(tx: Tx, which: ColumnElement[bool], state: DeliveryState, **values: Any) -> int:

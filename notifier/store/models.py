@@ -206,7 +206,6 @@ class Delivery(Base):
         Index("ix_deliveries_queue", "state", "bulk", "due_at", "id"),
         Index("ix_deliveries_digest", "digest_id", "state"),
         _partial("ix_deliveries_key", "key", where="key IS NOT NULL"),
-        _partial("ix_deliveries_relay_id", "relay_id", where="relay_id IS NOT NULL"),
         _NEVER_REUSE_IDS,
     )
 

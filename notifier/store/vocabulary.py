@@ -50,11 +50,9 @@ class Kind(StrEnum):
     TEST = "test"
 
 
-BULK = (Kind.DIGEST, Kind.ROUNDUP, Kind.CORRECTION)
-
-
 class Feedback(StrEnum):
     DEAD = "dead"
     SOFT = "soft"
     COMPLAINT = "complaint"
+    LEFT = "left"  # by a provider's own unsubscribe link
     OTHER = "other"

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from sqlalchemy import and_, delete, func, select
 
-from notifier import addresses
+from notifier.replies import clean_reason
 from notifier.site import Tx
 from notifier.store.models import Bounce, Delivery, Subscriber
 from notifier.store.vocabulary import Feedback, Status
@@ -49,14 +49,11 @@ def record(tx: Tx, report: Report, key: str, delivery: Delivery | None, source: 
         return True
     if report.kind is Feedback.COMPLAINT:
         leaving.stop(tx, key, Status.COMPLAINED)
+    elif report.kind is Feedback.LEFT:
+        leaving.stop(tx, key, Status.UNSUBSCRIBED)
     elif report.kind is Feedback.DEAD or (report.kind is Feedback.SOFT and _keeps_bouncing(tx, key)):
         leaving.stop(tx, key, Status.BOUNCED)
     return True
-
-
-def clean_reason(text: str) -> str:
-    """A server's words without the address, fit for logs and for grouping."""
-    return shorten(addresses.redact(one_line(text[:2000])), 300)
 
 
 def reports(tx: Tx, key: str) -> Sequence[Bounce]:

@@ -8,7 +8,7 @@ from datetime import datetime
 from itertools import islice
 from typing import IO, Any, Literal
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import delete, select
 
 from notifier import audit
 from notifier.files.dates import DateOrder
@@ -119,8 +119,8 @@ class _Batch:
             if reason:
                 self.report.skipped.append(Skipped(row.file, row.line, reason))
         if self.new and not self.report.dry_run:
-            fixed = insert(Subscriber).values(cursor=tx.latest_release(), slot_after=tx.now, backlog=0)
-            tx.connection().execute(fixed, self.new)
+            fresh = {"cursor": tx.latest_release(), "slot_after": tx.now, "backlog": 0}
+            tx.insert_many(Subscriber, list(self.new[0]), [tuple(row.values()) for row in self.new], **fresh)
             leavers = [
                 row["key"] for row in self.new if row["key"] in asked and row["status"] not in SUBSCRIBED
             ]

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -13,7 +14,7 @@ from notifier.files.tables import Table, column_name
 from notifier.follows import Cadence, Follows
 from notifier.store.vocabulary import Status
 from notifier.subscribers.directory import PENDING
-from notifier.text import fold, one_line, shorten
+from notifier.text import NO, YES, fold, one_line, shorten
 
 OURS = "Pack Notifier"
 UNKNOWN = "unknown"
@@ -59,7 +60,6 @@ _STATUSES = {
     }.items()
     for word in words.split()
 }
-_YES, _NO = {"true", "t", "yes", "y", "1"}, {"false", "f", "no", "n", "0"}
 # Column -> the status that its "no" means.
 _MUST_BE_YES = {
     **dict.fromkeys(("subscribed_to_emails", "subscribed"), Status.UNSUBSCRIBED),
@@ -74,6 +74,7 @@ _LEFT_WHEN_SET = ("unsubscribed_at", "deleted_at")
 _LEFT_TIMES = ("left_at", "unsub_time", "clean_time", "unsubscription_date", *_LEFT_WHEN_SET)
 _PROOF_TIMES = ("consented_at", "confirm_time", "confirmed_at")
 _CONSENT_TIMES = (*_PROOF_TIMES, "optin_time", "subscription_date")
+_NOT_READERS = re.compile(r"unsub|non.?subscribed|bounce|cleaned|suppress|opt.?out|complain|transactional")
 _NOTHING = {"", "null", "none", "n/a", "na", "-", "\\n"}
 _IN_BRACKETS = re.compile(r"[^<>]*<([^<>]+)>")
 
@@ -121,13 +122,14 @@ class Layout:
 
         self._email = present(_EMAIL)[0]
         self._statuses, self._left_when_set = present(_STATUS_COLUMNS), present(_LEFT_WHEN_SET)
+        if not self._statuses:
+            self._left_when_set += present(("left_at", "unsubscription_date"))
         self._flags = present(_MUST_BE_YES) + present(_MUST_BE_NO)
         self._proof, self._consent, self._left = (
             present(_PROOF_TIMES),
             present(_CONSENT_TIMES),
             present(_LEFT_TIMES),
         )
-        self._has_follows = bool(present(("topics", "cards")))
         self._whole_file = _status_of_file(table.name.rpartition("/")[2].lower(), columns)
 
     def read(self, cells: Mapping[str, str]) -> Person:
@@ -135,23 +137,20 @@ class Layout:
         status, because = max(self._verdicts(cells), key=lambda verdict: FIRMNESS.index(verdict[0]))
         email, ours = _address(cells[self._email]), self.name == OURS
         try:
-            follows = (
-                Follows.of(_names(cells, "topics"), _names(cells, "cards")).dump()
-                if self._has_follows
-                else ""
+            follows, cadence = _choices(
+                cells.get("topics", ""), cells.get("cards", ""), cells.get("cadence", "")
             )
-            cadence = Cadence.parse(cells["cadence"]) if "cadence" in cells else Cadence.EACH
         except InvalidInput:
             if status == Status.ACTIVE:
                 raise
-            follows, cadence = "", Cadence.EACH  # a flaw here must not lose a suppression
+            follows, cadence = _choices("", "", "")  # a flaw here must not lose a suppression
         return Person(
             email=email,
             status=str(status),
             because=because,
             proven=bool(_first(cells, self._proof)),
             follows=follows,
-            cadence=str(cadence),
+            cadence=cadence,
             consented_at=_first(cells, self._consent),
             left_at=_first(cells, self._left) if status != Status.ACTIVE else "",
             paused_until=_first(cells, ["paused_until"]) if ours else "",
@@ -168,10 +167,10 @@ class Layout:
                 yield status, _quote(cells, column)
         for column in self._flags:
             value = fold(cells[column])
-            if column in _MUST_BE_YES and value not in _YES:
-                yield _MUST_BE_YES[column] if value in _NO else UNKNOWN, _quote(cells, column)
-            elif column in _MUST_BE_NO and value not in _NO | _NOTHING:
-                yield _MUST_BE_NO[column] if value in _YES else UNKNOWN, _quote(cells, column)
+            if column in _MUST_BE_YES and value not in YES:
+                yield _MUST_BE_YES[column] if value in NO else UNKNOWN, _quote(cells, column)
+            elif column in _MUST_BE_NO and value not in NO | _NOTHING:
+                yield _MUST_BE_NO[column] if value in YES else UNKNOWN, _quote(cells, column)
         for column in self._left_when_set:
             if _first(cells, [column]):
                 yield Status.UNSUBSCRIBED, f"{column} is set"
@@ -179,12 +178,16 @@ class Layout:
 
 def _status_of_file(name: str, columns: set[str]) -> tuple[str, str]:
     """Mailchimp has no status column: it puts each status into a file of its own."""
-    if "clean_time" in columns or name.startswith("cleaned_"):
+    if "clean_time" in columns:
         return Status.BOUNCED, "the file lists cleaned addresses"
-    if "unsub_time" in columns or name.startswith("unsubscribed"):
+    if "unsub_time" in columns:
         return Status.UNSUBSCRIBED, "the file lists people who left"
-    if name.startswith(("nonsubscribed", "non_subscribed", "non-subscribed", "transactional_")):
-        return UNKNOWN, "the file lists people who never subscribed"
+    # A name is weak evidence: enough not to mail them, and not enough to suppress them for good.
+    if _NOT_READERS.search(name) and columns.isdisjoint(_STATUS_COLUMNS):
+        return (
+            UNKNOWN,
+            "the name of the file or sheet says that these are not readers (rename it if they are)",
+        )
     return Status.ACTIVE, ""
 
 
@@ -197,8 +200,12 @@ def _address(cell: str) -> str:
     return addresses.parse(text.removeprefix("mailto:").rstrip(",;"))
 
 
-def _names(cells: Mapping[str, str], column: str) -> list[str]:
-    cell = cells.get(column, "")
+@lru_cache(maxsize=1024)
+def _choices(topics: str, cards: str, cadence: str) -> tuple[str, str]:
+    return Follows.of(_names(topics, "topics"), _names(cards, "cards")).dump(), str(Cadence.parse(cadence))
+
+
+def _names(cell: str, column: str) -> list[str]:
     if not cell.startswith("["):
         return re.split(r"[|,;]", cell)
     try:

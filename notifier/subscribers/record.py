@@ -8,6 +8,7 @@ from notifier import audit
 from notifier.outbox.queue import addressed_to
 from notifier.site import Tx
 from notifier.store.models import Delivery, Signup, Subscriber
+from notifier.store.vocabulary import OPEN
 from notifier.subscribers import feedback
 from notifier.times import say_moment
 
@@ -37,7 +38,10 @@ def describe(tx: Tx, subscriber: Subscriber, follows: str) -> list[tuple[str, st
         ("Left", at(subscriber.left_at)),
         *(("Signup", f"{at(row.requested_at)}, {'confirmed' if row.used else 'open'}") for row in requests),
         *(("Event", f"{at(event.at)}, {event.action}") for event in events),
-        *(("Mail", f"{at(row.queued_at)}, {row.kind}, {row.state}") for row in deliveries(tx, subscriber)),
+        *(
+            ("Mail", f"{at(row.queued_at)}, {row.kind}, {'waiting' if row.state in OPEN else row.state}")
+            for row in deliveries(tx, subscriber)
+        ),
         *(
             ("Report", f"{at(row.at)}, {row.kind} {row.status}")
             for row in feedback.reports(tx, subscriber.key)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import IO, NamedTuple
 
-from notifier.errors import InvalidInput
+from notifier.errors import FileError, InvalidInput
 from notifier.files.dates import AmbiguousDate, DateOrder, evident_order, parse_time
-from notifier.files.tables import FileError, Table, read_tables
+from notifier.files.tables import Table, read_tables
 from notifier.links import Keys
 from notifier.store.vocabulary import Status
 from notifier.subscribers.layouts import FIRMNESS, Layout, Person, find_header
@@ -78,6 +78,9 @@ class Staging:
             return None
 
     def _read(self, table: Table, progress: Callable[[int], None]) -> Iterator[tuple[object, ...]]:
+        if not table.columns:
+            self.skipped.append(Skipped(table.name, 1, 'it has no "email" column, so none of it was read'))
+            return
         layout = Layout(table)
         if layout.name not in self.layouts:
             self.layouts.append(layout.name)
@@ -86,9 +89,10 @@ class Staging:
             if self.rows % 1000 == 0:
                 progress(1000)
             try:
-                if row.flaw:
-                    raise InvalidInput(row.flaw)
                 person = layout.read(row.cells)
+                # A flaw is a reason not to mail someone, and none to forget that they left.
+                if row.flaw and person.status == Status.ACTIVE:
+                    raise InvalidInput(row.flaw)
                 for text in filter(None, (person.consented_at, person.left_at, person.paused_until)):
                     self._check_time(text, f"{table.name}, line {row.line}", person)
             except InvalidInput as error:

@@ -4,11 +4,11 @@ from fastapi import FastAPI
 from starlette.types import ASGIApp
 
 from notifier.site import Site
-from notifier.web import desk, failures, hooks, public
+from notifier.web import api, desk, failures, health, hooks, public
 from notifier.web.edge import Edge
 from notifier.web.pages import Pages
 
-ROUTERS = (*public.ROUTERS, *desk.ROUTERS, hooks.router)
+ROUTERS = (*public.ROUTERS, *desk.ROUTERS, *api.ROUTERS, hooks.router, health.router, health.guarded)
 
 
 def create_api(site: Site) -> FastAPI:

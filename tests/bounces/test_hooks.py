@@ -162,3 +162,13 @@ def test_a_malformed_notification_is_no_500(hooked, body):
         assert hooked.web.post(
             f"/hooks/{provider}", content=body, auth=("notifier", "right")
         ).status_code in (200, 422)
+
+
+def test_leaving_by_a_providers_own_link_counts(hooked):
+    change = {"RecordType": "SubscriptionChange", "Recipient": ANN, "SuppressSending": True}
+    hooked.web.post(
+        "/hooks/postmark",
+        json={**change, "SuppressionReason": "ManualSuppression"},
+        auth=("notifier", "right"),
+    )
+    assert hooked.statuses() == {ANN: "unsubscribed"}

@@ -155,7 +155,7 @@ def test_no_damage_to_a_report_crashes_the_reader(data):
     at = data.draw(st.integers(0, len(raw)))
     junk = data.draw(
         st.binary(max_size=20)
-        | st.sampled_from([b"=?x?b?\xff?=", b"; charset=\0", b"\n\n", b"; boundary*=%"])
+        | st.sampled_from([b"=?x?b?\xff?=", "=?é?q?x?=".encode(), b"; charset=\0", b"\n\n", b"; boundary*=%"])
     )
     assert reports.parse(raw[:at] + junk + raw[at + data.draw(st.integers(0, 40)) :]).reports
 

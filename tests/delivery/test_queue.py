@@ -1,7 +1,7 @@
 import pytest
 
 from notifier.delivery.dispatch import Dispatcher
-from notifier.digests import sending
+from notifier.digests import corrections, sending
 from tests.support.desk import add_editor
 from tests.support.pack import ANN, BOB, EDITOR
 from tests.support.relay import once
@@ -71,3 +71,33 @@ def test_a_digest_to_a_stale_list_pauses_itself_and_tells_the_editors(pack):
     pack.do(sending.resume, 1)
     pack.send()
     assert (pack.digest(1).state, pack.problems()) == ("sent", {})
+
+
+def test_a_digest_that_is_refused_for_everyone_pauses_itself(pack):
+    pack.configure(bounces={"pause_after": 20})
+    pack.crowd(99)
+    pack.relay.on_rcpt = lambda address: "550 Administrative prohibition"
+    pack.announce()
+    assert (pack.digest(1).state, len(pack.relay.tried) < 60) == ("paused", True)
+
+
+def test_an_outage_does_not_use_up_the_days_limit(pack):
+    pack.configure(smtp={"per_day": 3})
+    pack.relay.on_mail = lambda address: "421 4.3.2 Closing"
+    pack.announce()
+    pack.relay.on_mail = lambda address: None
+    assert len(pack.send()) == 1
+
+
+def test_every_kind_of_mail_passes_the_second_look_that_a_slow_relay_brings(pack):
+    add_editor(pack)
+    pack.announce("a")
+    pack.do(corrections.correct, 1, "a", "Sorry", mail=True)
+    pack.queue("b")
+    pack.web.post("/subscribe", data={"email": BOB})
+    pack.web.post("/manage", data={"email": ANN})
+    pack.web.post(pack.link("manage", ANN), data={"action": "copy"})
+    sender = Dispatcher(pack.site)
+    jobs = sender.turn([], 8, bulk=True).jobs
+    assert len(jobs) == 4
+    assert all(sender.still_cleared(job) for job in jobs)

@@ -221,3 +221,18 @@ def test_every_public_sample_card_imports_and_renders(pack, corpus):
         assert item.news.summary in mail
         assert all(row.statement in page for row in item.detail.evidence)
         assert "{'" not in page
+
+
+def test_drafts_stay_hidden_however_they_are_marked(pack):
+    files = {"a.md": "status: draft", "b.md": "published: false", "_drafts/c.md": "", "d.md": ""}
+    pack.bring(
+        {name: f"---\nconfidence: low\n{line}\n---" for name, line in files.items()},
+        "--map",
+        "status=confidence",
+        "--announce",
+    )
+    assert list(pack.news()) == ["d"]
+
+
+def test_a_named_wrapper_is_not_taken_for_a_card(tmp_path):
+    assert read(tmp_path, "c.json", '{"name": "My site", "tools": [{"id": "a"}]}') == [{"id": "a"}]

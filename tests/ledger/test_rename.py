@@ -6,6 +6,8 @@ from tests.support.pack import BOB
 @pytest.mark.parametrize("when", ["before the ledger changes", "before a scan", "after a scan"])
 def test_a_renamed_card_keeps_history_followers_and_old_links(pack, when):
     pack.subscribe(BOB, cards="a")
+    pack.change("a", "Shaky")
+    pack.write(intro="My words")
     pack.announce("a", "Shaky")
     steps = [lambda: pack.sql("update cards set id = 'new/a' where id = 'a'"), pack.scan]
     steps.insert(
@@ -15,6 +17,7 @@ def test_a_renamed_card_keeps_history_followers_and_old_links(pack, when):
     for step in steps:
         step()
     assert pack.news() == {}
+    assert "My words" in pack.web.get("/archive/1").text
     assert all("Promising → <strong>Shaky" in pack.web.get(f"/cards/{name}").text for name in ("a", "new/a"))
     pack.announce("new/a", "Solid")
     assert "Shaky → Solid" in pack.relay.to(BOB)[1].text

@@ -1,5 +1,7 @@
 """Outside ledgers on the real database servers."""
 
+import tomllib
+
 import pytest
 
 from notifier.errors import NotifierError
@@ -118,7 +120,7 @@ def test_inspect_proposes_a_query_that_check_accepts_and_nothing_is_stored(ledge
     best = ledger.cli("ledger", "inspect", url, "--json").json()[0]
     assert best["table"] == "tools"
     assert "[ledger]" in ledger.cli("ledger", "inspect", url).out
-    ledger.configure(ledger={"query": best["query"]})
+    ledger.configure(ledger={"query": best["query"], "hidden": best["hidden"]})
     before = ledger.dump()
     assert "1 row: 1 public" in ledger.cli("ledger", "check").out
     assert ledger.dump() == before
@@ -129,3 +131,18 @@ def test_an_unreachable_server_is_named_without_its_password(pack):
     error = pack.cli("scan", code=1).err
     assert "Cannot open the ledger" in error
     assert "hunter2" not in error + repr(pack.problems())
+
+
+def test_a_proposal_hides_what_the_tables_flags_hide(empty):
+    empty.sql(
+        "create table posts (slug, title, status, summary, url, topic, reason, published, "
+        "is_private, deleted_at)"
+    )
+    for slug, *flags in (("a", 1, 0, None), ("b", 0, 0, None), ("c", 1, 1, None), ("d", 1, 0, "2020-01-01")):
+        empty.sql("insert into posts values (?, 'T', 'Solid', '', '', '', '', ?, ?, ?)", slug, *flags)
+    empty.sql("drop table cards")
+    proposal = empty.cli("ledger", "inspect", empty.folder / "ledger.db").out.partition("[ledger]")[2]
+    empty.configure(ledger=tomllib.loads(proposal))
+    assert [
+        card["id"] for card in empty.cli("ledger", "check", "--json").json()["cards"] if card["public"]
+    ] == ["a"]

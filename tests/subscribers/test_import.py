@@ -225,3 +225,18 @@ def test_a_complaint_from_someone_who_never_confirmed_still_stops_imports(empty)
     for mode in ("consented", "reconfirm"):
         assert "complaint" in empty.import_list(f"email\n{BOB}", mode).skipped[0].reason
     assert (empty.send(), empty.statuses()) == ([], {})
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.csv": f"{ANN},\n{BOB},unsubscribed"},
+        {"a.csv": f"email\n{ANN}", "Opt-outs.csv": f"email\n{BOB}"},
+        {"a.csv": f"email\n{ANN}", "b.csv": f"who,what\n{BOB},\n"},
+        {"a.csv": f"email,unsubscription_date\n{ANN},\n{BOB},2020-01-01"},
+        {"a.csv": f"email,status\n{ANN},active\n{BOB},active\n{BOB},unsubscribed,stray"},
+    ],
+)
+def test_a_sign_that_someone_left_is_never_passed_over_in_silence(empty, files):
+    assert empty.import_list(zipped(files)).skipped
+    assert [email for email, status in empty.statuses().items() if status == "active"] == [ANN]

@@ -7,7 +7,7 @@ import signal
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing, redirect_stderr, redirect_stdout
+from contextlib import closing, contextmanager, redirect_stderr, redirect_stdout
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from types import SimpleNamespace
@@ -20,6 +20,7 @@ from notifier.delivery.sender import Sender
 from notifier.digests import approval, draft, editing
 from notifier.jobs import Jobs
 from notifier.ledger import scan
+from notifier.service import Service, listen
 from notifier.site import Site
 from notifier.store import schema
 from notifier.store.models import Base, Delivery
@@ -265,3 +266,12 @@ def run_cli(*arguments, stdin="", code=0):
     assert exit_code == code, out.getvalue() + err.getvalue()
     assert "Unexpected" not in err.getvalue()
     return SimpleNamespace(out=out.getvalue(), err=err.getvalue(), json=lambda: json.loads(out.getvalue()))
+
+
+@contextmanager
+def serving(pack):
+    """The pages on a real socket, which becomes the base URL."""
+    with listen("127.0.0.1", 0) as listener:
+        pack.configure(newsletter={"base_url": f"http://127.0.0.1:{listener.getsockname()[1]}"})
+        with Service(pack.site, ["web"], listener):
+            yield pack.site.links.base

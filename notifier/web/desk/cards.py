@@ -33,8 +33,8 @@ def all_cards(desk: TheDesk, q: str = "", page: str = "") -> Response:
 @router.post("/scan")
 def scan_now(desk: TheDesk) -> Response:
     # A failed scan is recorded as a problem, which the next page shows.
-    with suppress(NotifierError), scan.scanned(desk.site, desk.editor.email) as (tx, _):
-        audit.record(tx, "scanned")
+    with suppress(NotifierError):
+        scan.scan_on_request(desk.site, desk.editor.email)
     return desk.go("/")
 
 

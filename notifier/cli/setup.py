@@ -1,0 +1,147 @@
+"""`notifier init` and `notifier doctor`."""
+
+import sys
+from typing import Annotated, Any, Literal
+
+import typer
+
+from notifier.cli.common import AsJson, group, options, print_json, warn
+from notifier.errors import NotifierError
+from notifier.text import count
+
+app = group()
+
+_PROVIDERS = ("none", "ses", "postmark", "mailgun", "sendgrid")
+
+
+@app.command()
+def init(
+    name: Annotated[str, typer.Option(help="The newsletter's name.")] = "",
+    base_url: Annotated[str, typer.Option(help="Where readers reach its pages.")] = "",
+    sender: Annotated[str, typer.Option("--from", help="The address that mail comes from.")] = "",
+    postal_address: Annotated[str, typer.Option(help="For every footer.")] = "",
+    timezone: Annotated[str, typer.Option(help="Such as Europe/Berlin.")] = "",
+    provider: Annotated[
+        Literal["none", "ses", "postmark", "mailgun", "sendgrid"] | None,
+        typer.Option(help="Fills in the relay."),
+    ] = None,
+    region: Annotated[str, typer.Option(help="For SES, such as eu-west-1. For Mailgun, eu.")] = "",
+    smtp_host: str = "",
+    smtp_port: int = 0,
+    smtp_username: str = "",
+    database_url: Annotated[str, typer.Option(help="Instead of SQLite beside the configuration.")] = "",
+) -> None:
+    """Write a configuration if there is none; create or upgrade the database. Safe to repeat."""
+    from contextlib import closing
+
+    from notifier import config
+    from notifier.ops import setup
+    from notifier.site import Site
+    from notifier.store import schema
+
+    path = config.config_path(options.config)
+    newsletter = {
+        "name": name,
+        "base_url": base_url,
+        "from": sender,
+        "postal_address": postal_address,
+        "timezone": timezone,
+    }
+    smtp = {"host": smtp_host, "port": smtp_port, "username": smtp_username}
+    flagged = any((*newsletter.values(), *smtp.values(), provider, database_url))
+    if not path.exists():
+        chosen: str = provider or "none"
+        if sys.stdin.isatty() and not flagged:
+            chosen, region = _interview(newsletter, smtp)
+        given: dict[str, dict[str, Any]] = {
+            "newsletter": newsletter,
+            "smtp": smtp,
+            "database": {"url": database_url},
+        }
+        setup.write(path, setup.complete(given, chosen, region))
+        print(f"Wrote {path}.")
+    elif flagged:
+        warn(f"{path} exists and was left as it is, so the options were not used. Edit it instead.")
+    with closing(Site(config.load(path))) as site:
+        new, kept = schema.revision(site.engine) is None, schema.upgrade(site.engine)
+    print(
+        f"{'Created' if new else 'Up to date:'} the database {site.engine.url}."
+        + f" The old one is {kept}." * bool(kept)
+    )
+    if new:
+        settings = site.settings
+        steps = {
+            "Set NOTIFIER_SMTP__PASSWORD, and smtp.username": settings.smtp.provider != "none"
+            or settings.smtp.username,
+            (
+                "notifier ledger import FOLDER, or for your own database: notifier ledger inspect URL"
+            ): settings.ledger.builtin,
+            "notifier editors add you@example.org --admin": True,
+            f"notifier serve, and open {site.links.url('/desk/')}": True,
+            "notifier doctor, before real mail goes out": True,
+        }
+        print("\nNext:", *(f"  {n}. {step}" for n, step in enumerate(filter(steps.get, steps), 1)), sep="\n")
+
+
+@app.command()
+def doctor(
+    as_json: AsJson = False,
+    nameserver: Annotated[str, typer.Option(metavar="IP[#PORT]", help="Ask this DNS server.")] = "",
+) -> None:
+    """Check everything from the configuration to DNS, with a fix for each failure."""
+    from notifier.ops.doctor import examine
+
+    findings = []
+    for finding in examine(options.config, nameserver):
+        findings.append(finding)
+        if not as_json:
+            level = {"ok": "ok", "warn": "warn", "fail": "FAIL"}[finding.level]
+            print(
+                f"{level:<5} {finding.check:<15} {finding.message}"
+                + f"\n{'':<21} → {finding.fix}" * bool(finding.fix)
+            )
+    if as_json:
+        print_json(findings)
+    if failed := sum(finding.level == "fail" for finding in findings):
+        error = NotifierError(f"{count(failed, 'check')} failed.")
+        error.exit_code = 2 if findings[0].level == "fail" else 1
+        raise error
+
+
+def _interview(newsletter: dict[str, str], smtp: dict[str, object]) -> tuple[str, str]:
+    """Fills in the answers, and returns the provider and its region."""
+    from notifier.ops.setup import TRIAL
+
+    newsletter["name"] = _ask("The newsletter's name", TRIAL["name"], "name")
+    newsletter["base_url"] = _ask("Where readers will reach its pages", TRIAL["base_url"], "base_url")
+    newsletter["from"] = _ask("The address that mail comes from", TRIAL["from"], "from")
+    newsletter["postal_address"] = _ask("A postal address for the footer", "", "postal_address")
+    provider = region = ""
+    while provider not in _PROVIDERS:
+        provider = _ask(f"Mail provider ({', '.join(_PROVIDERS)})", "none").lower()
+    if provider in ("ses", "mailgun"):
+        region = _ask("Its region", "us-east-1" if provider == "ses" else "us")
+    if provider == "none":
+        smtp["host"] = _ask("Your SMTP relay's host", "127.0.0.1")
+    if provider != "sendgrid":
+        smtp["username"] = _ask("The user name for the relay, if any", "")
+    return provider, region
+
+
+def _ask(question: str, default: str, key: str = "") -> str:
+    """With `key`, asks until the answer is a usable value for that key of [newsletter]."""
+    from pathlib import Path
+
+    from notifier import config
+    from notifier.ops.setup import TRIAL
+
+    while True:
+        answer = str(typer.prompt(question, default, show_default=bool(default))).strip()
+        try:
+            config.from_mapping(
+                {"newsletter": TRIAL | ({key: answer} if key else {}), "smtp": {"host": "x"}}, Path(), "Sorry"
+            )
+        except NotifierError as error:
+            warn(str(error))
+        else:
+            return answer

@@ -1,0 +1,60 @@
+"""Writes a first configuration."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from notifier import config
+from notifier.config.values import is_loopback
+
+Sections = dict[str, dict[str, Any]]
+
+# Enough to try things out on this machine, where mail can reach no further than a local relay.
+TRIAL = {"name": "My newsletter", "base_url": "http://127.0.0.1:8000", "from": "newsletter@example.org"}
+
+
+def relay_for(provider: str, region: str) -> dict[str, Any]:
+    match provider:
+        case "ses":
+            return {"provider": provider, "host": f"email-smtp.{region or 'us-east-1'}.amazonaws.com"}
+        case "postmark":
+            return {"provider": provider, "host": "smtp-broadcasts.postmarkapp.com"}
+        case "mailgun":
+            return {
+                "provider": provider,
+                "host": "smtp.eu.mailgun.org" if region.startswith("eu") else "smtp.mailgun.org",
+            }
+        case "sendgrid":
+            return {"provider": provider, "host": "smtp.sendgrid.net", "username": "apikey"}
+    return {"host": "127.0.0.1"}
+
+
+def complete(given: Mapping[str, Mapping[str, Any]], provider: str, region: str) -> Sections:
+    """What was given, over the defaults that follow from it. Blank answers are left out."""
+    sections = {name: {key: value for key, value in keys.items() if value} for name, keys in given.items()}
+    smtp = relay_for(provider, region) | sections["smtp"]
+    if is_loopback(smtp["host"]):
+        smtp = {"host": smtp["host"], "port": 25, "security": "none"} | smtp
+    elif smtp.get("port") == 465:
+        smtp.setdefault("security", "tls")
+    sections |= {"newsletter": TRIAL | sections["newsletter"], "smtp": smtp}
+    if sections["newsletter"]["base_url"].startswith("https:"):
+        sections["web"] = {"trusted_proxies": ["127.0.0.1", "::1"]}
+    return {name: keys for name, keys in sections.items() if keys}
+
+
+def write(path: Path, sections: Sections) -> None:
+    config.from_mapping(sections, path.parent, "Nothing was written")
+    lines = ["# config.example.toml, which comes with Pack Notifier, explains every key."]
+    for name, keys in sections.items():
+        lines += [
+            "",
+            f"[{name}]",
+            *(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in keys.items()),
+        ]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # It may come to hold passwords.
+    with os.fdopen(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600), "w", encoding="utf-8") as file:
+        file.write("\n".join(lines) + "\n")

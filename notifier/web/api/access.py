@@ -1,0 +1,86 @@
+"""Bearer tokens and their scopes, and what the API's routes share."""
+
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from typing import Annotated, Any, Generic, TypeVar
+
+from fastapi import APIRouter, Depends, Path, Query, Request
+from fastapi.routing import APIRoute
+from fastapi.security import HTTPBearer
+from pydantic import BaseModel, ConfigDict, Field
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from notifier.editors import credentials
+from notifier.site import Site
+from notifier.store.models import Credential
+
+T = TypeVar("T")
+
+PREFIX = "/api/v1"
+_BEARER = HTTPBearer(auto_error=False, description="From `notifier tokens add`, or the desk.")
+
+Id = Annotated[int, Path(ge=1, lt=2**31)]
+After = Annotated[int | None, Query(ge=1, lt=2**31, description="The `next` of the page before.")]
+Limit = Annotated[int, Query(ge=1, le=500)]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Refusal(BaseModel):
+    detail: str
+
+
+class Page(BaseModel, Generic[T]):
+    items: list[T]
+    next: str | None = Field(description="Pass it as `after` for the next page. Null on the last.")
+
+
+def paged(found: Sequence[T], limit: int, key: Callable[[T], object]) -> Page[T]:
+    """`found` holds one more than `limit` if there is a next page."""
+    return Page(items=list(found[:limit]), next=str(key(found[limit - 1])) if len(found) > limit else None)
+
+
+class TokenRoute(APIRoute):
+    """Checks the token before the body is read, which a dependency could not."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def checked(request: Request) -> Response:
+            given = await _BEARER(request)
+            token = await run_in_threadpool(_find, request.app.state.site, given.credentials if given else "")
+            if not token:
+                raise HTTPException(
+                    401, "Send a valid token as `Authorization: Bearer …`.", {"www-authenticate": "Bearer"}
+                )
+            request.state.token = token
+            return await handle(request)
+
+        return checked
+
+
+def needs(scope: str) -> Callable[..., Awaitable[str]]:
+    """A dependency that gives the actor's name for the audit trail."""
+
+    async def actor(request: Request, _: Annotated[object, Depends(_BEARER)]) -> str:
+        token: Credential = request.state.token
+        if scope not in token.scopes:
+            raise HTTPException(403, f"This token lacks the scope `{scope}`. Make one that has it.")
+        return f"token {token.name}"
+
+    return actor
+
+
+def api_router(tag: str) -> APIRouter:
+    refusals: dict[int | str, dict[str, Any]] = {
+        status: {"model": Refusal} for status in (400, 401, 403, 404, 409, 422, 429)
+    }
+    return APIRouter(prefix=PREFIX, route_class=TokenRoute, tags=[tag], responses=refusals)
+
+
+def _find(site: Site, secret: str) -> Credential | None:
+    with site.read() as tx:
+        return credentials.find(tx, credentials.Purpose.API, secret)

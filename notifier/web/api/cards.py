@@ -1,0 +1,98 @@
+"""Cards and scans."""
+
+from typing import Annotated, Any
+
+from fastapi import Depends
+from pydantic import BaseModel, Field
+from sqlalchemy import select
+
+from notifier.errors import InvalidInput, NotFound
+from notifier.files.documents import as_tree
+from notifier.follows import MAX_NAME
+from notifier.ledger import changes, records, scan
+from notifier.ledger.rows import as_text
+from notifier.store.models import Card
+from notifier.web.api.access import Body, Limit, Page, api_router, needs, paged
+from notifier.web.requests import TheSite
+
+router = api_router("cards")
+Actor = Annotated[str, Depends(needs("cards"))]
+
+_EXAMPLE = {"id": "helm-safety", "title": "HELM Safety", "status": "Solid", "topics": ["Safety"]}
+
+
+class ScannedCard(BaseModel, from_attributes=True):
+    id: str
+    title: str
+    summary: str
+    url: str
+    topics: list[str]
+    values: dict[str, str | None]
+    public: bool
+
+
+class Sync(Body):
+    cards: list[dict[str, Any]] = Field(min_length=1, examples=[[_EXAMPLE]])
+    prune: bool = False
+    quiet: bool = False
+    announce: bool = False
+    dry_run: bool = False
+
+
+@router.get("/cards")
+def list_cards(site: TheSite, _: Actor, after: str = "", limit: Limit = 100) -> Page[ScannedCard]:
+    """Cards as the latest scan saw them, hidden ones included."""
+    with site.read() as tx:
+        found = tx.scalars(select(Card).where(Card.id > after).order_by(Card.id).limit(limit + 1))
+        return paged([ScannedCard.model_validate(card) for card in found], limit, lambda card: card.id)
+
+
+@router.post("/cards")
+def import_cards(sync: Sync, site: TheSite, actor: Actor) -> changes.Imported:
+    """Put many cards into the built-in ledger, all or none, as `ledger import` does."""
+    cards: dict[str, dict[str, Any]] = {}
+    for number, given in enumerate(sync.cards, 1):
+        card = _record(given, f"Card {number}")
+        if cards.setdefault(card["id"], card) is not card:
+            raise InvalidInput(f'The id "{card["id"]}" is given twice, so nothing was imported.')
+    return changes.import_cards(site, actor, cards, changes.How(**sync.model_dump(exclude={"cards"})))
+
+
+@router.get("/cards/{card_id:path}")
+def get_card(card_id: str, site: TheSite, _: Actor) -> ScannedCard:
+    with site.read() as tx:
+        card = tx.get(Card, card_id)
+    if card is None:
+        raise NotFound("No scan has seen such a card.")
+    return ScannedCard.model_validate(card)
+
+
+@router.put("/cards/{card_id:path}")
+def put_card(card_id: str, card: dict[str, Any], site: TheSite, actor: Actor) -> ScannedCard:
+    """Add or replace one card of the built-in ledger."""
+    record = _record({**card, "id": card_id}, "The card")
+    with site.write(actor) as tx:
+        changes.put_card(tx, record["id"], record)
+        return ScannedCard.model_validate(tx.get_one(Card, record["id"]))
+
+
+@router.delete("/cards/{card_id:path}", status_code=204)
+def remove_card(card_id: str, site: TheSite, actor: Actor) -> None:
+    with site.write(actor) as tx:
+        changes.remove_card(tx, card_id)
+
+
+@router.post("/scan")
+def trigger_scan(site: TheSite, actor: Actor) -> scan.Scan:
+    return scan.scan_on_request(site, actor)
+
+
+def _record(given: dict[str, Any], name: str) -> dict[str, Any]:
+    try:
+        record = records.normalise({key: as_tree(value, name) for key, value in given.items()})
+    except InvalidInput as error:
+        raise InvalidInput(f"{name}: {error}.") from None
+    record["id"] = as_text(record.get("id"))
+    if not 0 < len(record["id"]) <= MAX_NAME:
+        raise InvalidInput(f"{name} needs an id of at most {MAX_NAME} characters.")
+    return record

@@ -1,0 +1,71 @@
+"""Reading, editing and approving digests."""
+
+from typing import Annotated
+
+from fastapi import Depends
+from pydantic import Field
+
+from notifier.digests import approval, draft, editing, summary
+from notifier.digests.summary import DigestSummary
+from notifier.errors import Conflict
+from notifier.times import parse_moment
+from notifier.web.api.access import After, Body, Id, Limit, Page, api_router, needs, paged
+from notifier.web.requests import TheSite
+
+router = api_router("digests")
+Actor = Annotated[str, Depends(needs("digests"))]
+Approver = Annotated[str, Depends(needs("approve"))]
+
+
+class Edits(Body):
+    subject: str | None = None
+    intro: str | None = None
+    notes: dict[str, str] = Field({}, description="Card id -> note, in Markdown.")
+    fingerprint: str | None = Field(
+        None, description="If given, nothing is edited unless the draft still has it."
+    )
+
+
+class Approval(Body):
+    fingerprint: str
+    at: str | None = Field(
+        None, description="An ISO time; without an offset, in the newsletter's zone. Else now."
+    )
+
+
+@router.get("/digests")
+def list_digests(site: TheSite, _: Actor, after: After = None, limit: Limit = 20) -> Page[DigestSummary]:
+    """Newest first, beginning with the draft unless it is empty."""
+    with site.read() as tx:
+        return paged(summary.recent(tx, limit + 1, after), limit, lambda digest: digest.id)
+
+
+@router.get("/digests/draft")
+def get_draft(site: TheSite, _: Actor) -> DigestSummary:
+    with site.read() as tx:
+        return summary.of_draft(draft.load(tx))
+
+
+@router.patch("/digests/draft")
+def edit_draft(edits: Edits, site: TheSite, actor: Actor) -> DigestSummary:
+    texts = edits.model_dump(include={"subject", "intro"}, exclude_none=True)
+    texts |= {f"note:{card_id}": note for card_id, note in edits.notes.items()}
+    with site.write(actor) as tx:
+        if edits.fingerprint not in (None, editing.open_draft(tx).fingerprint):
+            raise Conflict("The draft has changed since you read it, so nothing was edited. Read it again.")
+        editing.edit(tx, {name: editing.Edit(text) for name, text in texts.items()})
+        return summary.of_draft(draft.load(tx))
+
+
+@router.post("/digests/draft/approve")
+def approve_draft(given: Approval, site: TheSite, actor: Approver) -> DigestSummary:
+    """Approves only the draft with this fingerprint. There is no time to undo, unless `at` leaves some."""
+    at = None if given.at is None else parse_moment(given.at, site.settings.newsletter.timezone)
+    with site.write(actor) as tx:
+        return summary.of_digest(tx, approval.approve(tx, given.fingerprint, at))
+
+
+@router.get("/digests/{digest_id}")
+def get_digest(digest_id: Id, site: TheSite, _: Actor) -> DigestSummary:
+    with site.read() as tx:
+        return summary.of_digest(tx, approval.require(tx, digest_id))

@@ -1,0 +1,96 @@
+"""Subscribers. Addresses travel in bodies and never in URLs, which proxies log."""
+
+from datetime import datetime
+from typing import Annotated
+
+from fastapi import Depends
+from pydantic import BaseModel, Field
+
+from notifier import audit
+from notifier.errors import NotFound
+from notifier.follows import Cadence, Follows
+from notifier.store.models import Subscriber
+from notifier.subscribers import consent, directory, leaving
+from notifier.web.api.access import After, Body, Id, Limit, Page, api_router, needs, paged
+from notifier.web.requests import TheSite
+
+router = api_router("subscribers")
+Actor = Annotated[str, Depends(needs("subscribers"))]
+Requester = Annotated[str, Depends(needs("signup"))]
+
+
+class Address(Body):
+    email: str = Field(examples=["reader@example.org"])
+
+
+class SignupRequest(Address):
+    cadence: Cadence = Cadence.EACH
+    topics: list[str] = Field([], description="With no topic and no card, they follow everything.")
+    cards: list[str] = Field([])
+
+
+class Record(BaseModel):
+    id: int
+    email: str
+    status: str
+    cadence: str
+    topics: list[str]
+    cards: list[str]
+    paused_until: datetime | None
+    consented_at: datetime | None
+    consent_source: str
+    consent_wording: str
+    left_at: datetime | None
+
+
+@router.post("/subscribers", status_code=202)
+def request_signup(given: SignupRequest, site: TheSite, actor: Requester) -> dict[str, str]:
+    """Mails a request to confirm. The answer is the same for every valid address."""
+    with site.write(actor) as tx:
+        consent.admit(tx, client=None)
+        consent.request_signup(tx, given.email, Follows.of(given.topics, given.cards), given.cadence, "api")
+        audit.record(tx, "signup requested")
+    return {"status": "check your inbox"}
+
+
+@router.get("/subscribers")
+def list_subscribers(site: TheSite, _: Actor, after: After = None, limit: Limit = 100) -> Page[Record]:
+    with site.read() as tx:
+        later = directory.matching(tx).where(Subscriber.id > (after or 0)).order_by(Subscriber.id)
+        return paged([_record(one) for one in tx.scalars(later.limit(limit + 1))], limit, lambda one: one.id)
+
+
+@router.post("/subscribers/lookup")
+def look_up(given: Address, site: TheSite, _: Actor) -> Record:
+    with site.read() as tx:
+        subscriber = directory.find(tx, directory.key_of(tx, given.email))
+    if subscriber is None:
+        raise NotFound("That address is not a subscriber.")
+    return _record(subscriber)
+
+
+@router.get("/subscribers/{subscriber_id}")
+def get_subscriber(subscriber_id: Id, site: TheSite, _: Actor) -> Record:
+    with site.read() as tx:
+        return _record(directory.require(tx, subscriber_id))
+
+
+@router.post("/subscribers/{subscriber_id}/unsubscribe")
+def unsubscribe(subscriber_id: Id, site: TheSite, actor: Actor) -> Record:
+    with site.write(actor) as tx:
+        subscriber = directory.require(tx, subscriber_id)
+        leaving.unsubscribe(tx, subscriber.key, by_reader=False)
+        return _record(subscriber)
+
+
+@router.delete("/subscribers/{subscriber_id}", status_code=204)
+def erase(subscriber_id: Id, site: TheSite, actor: Actor) -> None:
+    """Leaves only a keyed hash of the address."""
+    with site.write(actor) as tx:
+        leaving.erase(tx, directory.require(tx, subscriber_id).key)
+
+
+def _record(subscriber: Subscriber) -> Record:
+    follows = {"topics": sorted(subscriber.follows.topics), "cards": sorted(subscriber.follows.cards)}
+    stored = {name: getattr(subscriber, name) for name in Record.model_fields.keys() - follows.keys()}
+    return Record(**{**stored, **follows, "status": directory.public_status(subscriber)})

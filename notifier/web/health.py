@@ -1,0 +1,31 @@
+"""For supervisors and monitoring."""
+
+from fastapi import APIRouter, Depends
+from sqlalchemy.exc import SQLAlchemyError
+from starlette.responses import JSONResponse, Response
+
+from notifier.ops import metrics, status
+from notifier.web.api.access import TokenRoute, needs
+from notifier.web.requests import TheSite
+
+router = APIRouter()
+guarded = APIRouter(route_class=TokenRoute, dependencies=[Depends(needs("metrics"))])
+
+
+@router.get("/healthz")
+def health(site: TheSite, challenge: str = "") -> Response:
+    """A stalled role is reported but is no failure: taking the pages down would stop unsubscribes."""
+    try:
+        with site.read() as tx:
+            roles = status.pulses(tx)
+        proof = {"proof": status.proof(site, challenge)} if challenge else {}
+    except SQLAlchemyError:
+        return JSONResponse({"status": "failing", "database": "away"}, 503)
+    overall = "degraded" if "stalled" in roles.values() else "ok"
+    return JSONResponse({"status": overall, "database": "ok", **roles, **proof})
+
+
+@guarded.get("/metrics")
+def prometheus(site: TheSite) -> Response:
+    with site.read() as tx:
+        return Response(metrics.render(tx), media_type="text/plain; version=0.0.4")

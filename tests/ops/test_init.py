@@ -1,0 +1,47 @@
+import os
+import pty
+import subprocess
+import sys
+
+from notifier import config
+from tests.support.pack import run_cli
+
+
+def test_flags_and_a_provider_fill_in_the_relay(tmp_path):
+    file = tmp_path / "new" / "config.toml"
+    flags = ["--name", 'The "Päck"', "--base-url", "https://example.org/pack", "--from", "pack@example.org"]
+    said = run_cli("--config", file, "init", *flags, "--provider", "ses", "--region", "eu-west-1").out
+    settings = config.load(file)
+    assert (settings.newsletter.name, settings.smtp.host) == (
+        'The "Päck"',
+        "email-smtp.eu-west-1.amazonaws.com",
+    )
+    assert (settings.smtp.provider, settings.smtp.security) == ("ses", "starttls")
+    assert all(step in said for step in ("NOTIFIER_SMTP__PASSWORD", "editors add", "notifier doctor"))
+    written = file.read_text()
+    assert "left as it is" in run_cli("--config", file, "init", "--name", "Other").err
+    assert file.read_text() == written
+
+
+def test_a_wrong_flag_writes_nothing(tmp_path):
+    assert (
+        "use https"
+        in run_cli("--config", tmp_path / "c.toml", "init", "--base-url", "http://example.org", code=2).err
+    )
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_on_a_terminal_it_asks_and_asks_again_after_a_wrong_answer(tmp_path):
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"Mine\nexample.org\nhttps://example.org\nme@example.org\n1 Street\nsendgrid\n")
+    command = [sys.executable, "-m", "notifier", "init"]
+    done = subprocess.run(command, stdin=terminal, cwd=tmp_path, capture_output=True, text=True, timeout=60)
+    for descriptor in (keyboard, terminal):
+        os.close(descriptor)
+    assert "base_url is not usable" in done.stderr
+    settings = config.load(tmp_path / "config.toml")
+    assert (settings.newsletter.name, settings.newsletter.postal_address, settings.smtp.username) == (
+        "Mine",
+        "1 Street",
+        "apikey",
+    )
