@@ -49,8 +49,8 @@ def sending_rate(installation, readers):
             assert counts(tx).waiting == readers
         stop = threading.Event()
         sender, start = Sender(site, stop), time.perf_counter()
-        sender.run(until_idle=True, progress=lambda _: sender.tally.finished >= SAMPLE and stop.set())
-        return sender.tally.finished / (time.perf_counter() - start)
+        sender.run(until_idle=True, progress=lambda _: sender.finished >= SAMPLE and stop.set())
+        return sender.finished / (time.perf_counter() - start)
 
 
 def judge(figures):

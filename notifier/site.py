@@ -108,20 +108,18 @@ class Tx(Session):
         self, model: type[Base], names: Sequence[str], rows: Iterable[Sequence[Any]], **shared: Any
     ) -> None:
         """Converts `shared` once, where SQLAlchemy would for each row. Applies no column defaults."""
-        connection, columns = self.connection(), model.__table__.columns
-        dialect, every = connection.dialect, [*names, *shared]
-        convert = {name: columns[name].type.dialect_impl(dialect).bind_processor(dialect) for name in every}
-        tail = tuple(one(value) if (one := convert[name]) else value for name, value in shared.items())
-        by_column = [
-            map(one, values) if (one := convert[name]) else values
-            for name, values in zip(names, zip(*rows, strict=True), strict=True)
-        ]
-        quoted, marks = (
-            map(dialect.identifier_preparer.quote, every),
-            ["%s" if self.on_postgresql else "?"] * len(every),
-        )
+        dialect = self.site.engine.dialect
+
+        def stored(name: str, values: Sequence[Any]) -> Iterable[Any]:
+            convert = model.__table__.columns[name].type.dialect_impl(dialect).bind_processor(dialect)
+            return map(convert, values) if convert else values
+
+        columns = map(stored, names, zip(*rows, strict=True))
+        tail = tuple(value for name in shared for value in stored(name, [shared[name]]))
+        quoted = [dialect.identifier_preparer.quote(name) for name in (*names, *shared)]
+        marks = ["%s" if self.on_postgresql else "?"] * len(quoted)
         statement = f"INSERT INTO {model.__tablename__} ({', '.join(quoted)}) VALUES ({', '.join(marks)})"
-        connection.exec_driver_sql(statement, [row + tail for row in zip(*by_column, strict=True)])
+        self.connection().exec_driver_sql(statement, [row + tail for row in zip(*columns, strict=True)])
 
     def affected(self, statement: Executable) -> int:
         result = self.execute(statement, execution_options={"synchronize_session": False})

@@ -142,22 +142,17 @@ def send(as_json: AsJson = False) -> None:
         with site.read() as tx:
             waiting = counts(tx).waiting
             held = problems.stands(tx, problems.Cause.RESTORED)
-    finished = {str(state): sender.tally.states[state] for state in FINISHED}
+    mails = {**{str(state): sender.tally[state] for state in FINISHED}, "waiting": waiting}
     if as_json:
-        print_json({**vars(done.releases), **finished, "waiting": waiting})
+        print_json({**vars(done.releases), **mails})
     else:
         for digest_id in done.releases.released:
             print(f"Released digest {digest_id}.")
         for digest_id, reason in done.releases.sent_back.items():
             print(f"Digest {digest_id}: {reason}")
-        print(
-            ", ".join(f"{number:,} {state}" for state, number in {**finished, "waiting": waiting}.items())
-            + "."
-        )
-    if errors := [
-        *unread,
-        *done.errors,
-        *sender.tally.troubles.values(),
-        *["Sending is held after a restore. See `notifier status`, then run `notifier lift-hold`."] * held,
-    ]:
+        print(", ".join(f"{number:,} {state}" for state, number in mails.items()) + ".")
+    errors = [*unread, *done.errors, *sender.troubles.messages]
+    if held:
+        errors.append("Sending is held after a restore. See `notifier status`; `notifier lift-hold` ends it.")
+    if errors:
         raise NotifierError("\n".join(errors))

@@ -63,24 +63,13 @@ def init(
     elif flagged:
         warn(f"{path} exists and was left as it is, so the options were not used. Edit it instead.")
     with closing(Site(config.load(path))) as site:
-        new, kept = schema.revision(site.engine) is None, schema.upgrade(site.engine)
-    print(
-        f"{'Created' if new else 'Up to date:'} the database {site.engine.url}."
-        + f" The old one is {kept}." * bool(kept)
-    )
-    if new:
-        settings = site.settings
-        steps = {
-            "Set NOTIFIER_SMTP__PASSWORD, and smtp.username": settings.smtp.provider != "none"
-            or settings.smtp.username,
-            (
-                "notifier ledger import FOLDER, or for your own database: notifier ledger inspect URL"
-            ): settings.ledger.builtin,
-            "notifier editors add you@example.org --admin": True,
-            f"notifier serve, and open {site.links.url('/desk/')}": True,
-            "notifier doctor, before real mail goes out": True,
-        }
-        print("\nNext:", *(f"  {n}. {step}" for n, step in enumerate(filter(steps.get, steps), 1)), sep="\n")
+        before, kept = schema.revision(site.engine), schema.upgrade(site.engine)
+    if before is None:
+        print(f"Created the database {site.engine.url}.\n\nNext:")
+        for number, step in enumerate(setup.next_steps(site), 1):
+            print(f"  {number}. {step}")
+    else:
+        print("The database is up to date." + f" As it was, it is kept in {kept}." * bool(kept))
 
 
 @app.command()

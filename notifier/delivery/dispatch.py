@@ -11,7 +11,7 @@ from notifier.delivery import retries
 from notifier.delivery.gate import Cleared, Gate, Stopped
 from notifier.delivery.relay import Outcome
 from notifier.delivery.throttle import Throttle
-from notifier.digests import sending
+from notifier.digests import brake, sending
 from notifier.outbox import leases
 from notifier.outbox.leases import Due, Result
 from notifier.problems import Cause
@@ -105,21 +105,14 @@ class Dispatcher:
 
     def apply_brake(self) -> None:
         with self._site.read() as tx:
-            tripped = sending.check_brake(tx)
-        for digest_id, reason in tripped:
+            tripped = brake.tripped(tx)
+        for digest_id, reason in tripped.items():
             with self._site.write() as tx:
-                sending.brake(tx, digest_id, reason)
+                sending.pause_by_brake(tx, digest_id, reason)
 
     def others_hold_leases(self, ending_by: datetime) -> bool:
         with self._site.read() as tx:
             return leases.any_leased(tx, ending_by)
-
-    def set_problem(self, cause: Cause, message: str | None, about: str = "") -> None:
-        with self._site.write() as tx:
-            if message:
-                problems.report(tx, cause, message, about)
-            else:
-                problems.clear(tx, cause, about)
 
     def _take(self, tx: Tx, turn: Turn, wanted: int, bulk: bool) -> None:
         total, in_bulk = self._throttle.allowance(tx, wanted)

@@ -12,7 +12,6 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from sqlalchemy.exc import SQLAlchemyError
@@ -22,6 +21,7 @@ from notifier.delivery.dispatch import Dispatcher, Finished, Job
 from notifier.delivery.pool import Pool
 from notifier.delivery.press import Press
 from notifier.delivery.relay import Connection, Outcome, check_links_can_work
+from notifier.delivery.troubles import Troubles
 from notifier.errors import NotifierError
 from notifier.mail.render import TemplateError
 from notifier.problems import Cause
@@ -43,38 +43,30 @@ _GRACE_AT_STOP = 15
 _DATABASE_PATIENCE = 20
 _BROKEN_TEMPLATE_WAIT = timedelta(seconds=30)
 _BRAKE_EVERY = 5
-
-
-@dataclass
-class Tally:
-    """What a run did: deliveries by their new state, and what keeps mail from going."""
-
-    states: Counter[DeliveryState] = field(default_factory=Counter)
-    troubles: dict[tuple[Cause, str], str] = field(default_factory=dict)
-
-    @property
-    def finished(self) -> int:
-        return sum(self.states[state] for state in FINISHED)
+_HELD = "The relay failed, {}. Check it and the [smtp] settings. Nothing is lost: sending resumes by itself."
 
 
 class Sender:
     def __init__(self, site: Site, stop: threading.Event | None = None, *, bulk: bool = True) -> None:
         check_links_can_work(site.settings)
-        self.tally = Tally()
+        # Deliveries by the state that this sender left them in.
+        self.tally: Counter[DeliveryState] = Counter()
+        self.troubles = Troubles(site)
         self._site, self._bulk, self._stop = site, bulk, stop or threading.Event()
         self._dispatcher, self._press, self._pool = Dispatcher(site), Press(site), Pool(site.settings)
         self._blame = retries.Blame()
         self._finished: list[Finished] = []
         self._tasks: dict[asyncio.Task[None], int] = {}
         self._wake = asyncio.Event()
-        # What we have last stored for each trouble. None is stored as "no such problem".
-        self._stored: dict[tuple[Cause, str], str | None] = {}
-        self._to_store: dict[tuple[Cause, str], str | None] = {}
         self._next_upkeep = self._next_brake = self._bulk_resumes = 0.0
-        self._bounces_since_brake = 0
+        self._refusals = 0
         self._relay_is_quick = False
 
-    def run(self, *, until_idle: bool, progress: Callable[[int], None] = lambda _: None) -> Tally:
+    @property
+    def finished(self) -> int:
+        return sum(self.tally[state] for state in FINISHED)
+
+    def run(self, *, until_idle: bool, progress: Callable[[int], None] = lambda _: None) -> None:
         """Send until stopped, or with `until_idle` until nothing more can go now."""
         if sys.platform == "win32":
             asyncio.run(self._run(until_idle, progress))
@@ -82,20 +74,19 @@ class Sender:
             import uvloop
 
             uvloop.run(self._run(until_idle, progress))
-        return self.tally
 
     async def _run(self, until_idle: bool, progress: Callable[[int], None]) -> None:
         lease = self._site.settings.smtp.lease
         # A lease that ends by then was not renewed, so its sender may be dead: wait and see.
         orphans_by, wait_until = self._site.clock() + lease, time.monotonic() + lease.total_seconds() + 1
-        failing_since, reported = None, self.tally.finished
+        failing_since, reported = None, self.finished
         self._wake = asyncio.Event()
         try:
             while not self._stop.is_set():
                 try:
                     more = self._step()
-                    progress(self.tally.finished - reported)
-                    reported = self.tally.finished
+                    progress(self.finished - reported)
+                    reported = self.finished
                     if until_idle and not more and self._is_done(orphans_by, wait_until):
                         break
                     failing_since = None
@@ -118,9 +109,7 @@ class Sender:
             return False
         turn = self._dispatcher.turn(self._finished, wanted, bulk=bulk)
         recorded, self._finished = self._finished, []
-        self.tally.states.update(
-            [*(done.result.state for done in recorded), *(stop.state for stop in turn.stopped)]
-        )
+        self.tally.update([*(done.result.state for done in recorded), *(stop.state for stop in turn.stopped)])
         for job in turn.jobs:
             task = asyncio.create_task(self._deliver(self._pool.take(), job, time.monotonic()))
             self._tasks[task] = job.due.id
@@ -134,15 +123,14 @@ class Sender:
         if now >= self._next_upkeep:
             self._dispatcher.upkeep([*self._tasks.values(), *(done.due.id for done in self._finished)])
             self._next_upkeep = now + min(1, self._site.settings.smtp.lease.total_seconds() / 3)
-        if self._bulk and (now >= self._next_brake or self._bounces_since_brake >= 10):
+        # Sooner after a run of refusals, but less often as the digest grows and counting it gets dear.
+        if self._bulk and (now >= self._next_brake or self._refusals >= min(500, 10 + self.finished // 200)):
             self._dispatcher.apply_brake()
-            self._next_brake, self._bounces_since_brake = now + _BRAKE_EVERY, 0
-        for key, message in list(self._to_store.items()):
-            self._dispatcher.set_problem(key[0], message, key[1])
-            self._stored[key] = self._to_store.pop(key)
+            self._next_brake, self._refusals = now + _BRAKE_EVERY, 0
+        self.troubles.store()
 
     def _is_done(self, orphans_by: datetime, wait_until: float) -> bool:
-        if self._tasks or self._finished or self._to_store:
+        if self._tasks or self._finished or self.troubles.unstored:
             return False
         if self._pool.held or self._dispatcher.on_hold:
             return True
@@ -175,10 +163,10 @@ class Sender:
         connection.stage = Stage.CONNECT
         try:
             envelope = await self._press.envelope(due, job.cleared)
-            self._set_trouble(Cause.TEMPLATE, job.cleared.content.kind, None)
+            self.troubles.note(Cause.TEMPLATE, None, job.cleared.content.kind)
             outcome = await connection.send(*envelope, go_on)
         except TemplateError as error:
-            self._set_trouble(Cause.TEMPLATE, job.cleared.content.kind, str(error))
+            self.troubles.note(Cause.TEMPLATE, str(error), job.cleared.content.kind)
             if due.bulk:
                 self._bulk_resumes = time.monotonic() + _BROKEN_TEMPLATE_WAIT.total_seconds()
             else:
@@ -211,25 +199,11 @@ class Sender:
         if outcome.verdict is Verdict.FAULT:
             self._pool.note_fault()
             if self._pool.held:
-                advice = (
-                    "Check the [smtp] settings and the relay. Nothing is lost: sending resumes by itself."
-                )
-                self._set_trouble(
-                    Cause.RELAY, "", f"The relay failed, {clean_reason(outcome.reason)}. {advice}"
-                )
+                self.troubles.note(Cause.RELAY, _HELD.format(clean_reason(outcome.reason)))
             return
         self._pool.note_success()
-        self._set_trouble(Cause.RELAY, "", None)
-        self._bounces_since_brake += outcome.verdict in (Verdict.DEAD, Verdict.SOFT, Verdict.REFUSED)
-
-    def _set_trouble(self, trouble: Cause, about: str, message: str | None) -> None:
-        key = (trouble, about)
-        if message:
-            self.tally.troubles[key] = message
-        else:
-            self.tally.troubles.pop(key, None)
-        if self._to_store.get(key, self._stored.get(key, "")) != message:
-            self._to_store[key] = message
+        self.troubles.note(Cause.RELAY, None)
+        self._refusals += outcome.verdict in (Verdict.DEAD, Verdict.SOFT, Verdict.REFUSED)
 
     def _reap(self, task: asyncio.Task[None]) -> None:
         del self._tasks[task]
@@ -255,5 +229,5 @@ class Sender:
             with suppress(SQLAlchemyError):
                 self._keep_up()
                 self._dispatcher.turn(finished, 0, bulk=False)
-                self.tally.states.update(done.result.state for done in finished)
+                self.tally.update(done.result.state for done in finished)
         await self._pool.close()

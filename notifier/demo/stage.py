@@ -96,7 +96,7 @@ def _settings(web_port: int, smtp_port: int, cast: Samples | YourOwn) -> dict[st
             "name": "The Pack",
             "base_url": f"http://127.0.0.1:{web_port}",
             "from": "The Pack <pack@example.org>",
-            "postal_address": (f"1 Example Street, Exampleton ({cast.disclaimer})"),
+            "postal_address": f"1 Example Street, Exampleton ({cast.disclaimer})",
         },
         "ledger": {"scan_every": "5s", **cast.ledger()},
         "smtp": {"host": "127.0.0.1", "port": smtp_port, "security": "none"},

@@ -1,7 +1,7 @@
 """Approving the draft, and returning an approved digest to it."""
 
 import secrets
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlalchemy import insert, select
 
@@ -15,6 +15,9 @@ from notifier.store.models import CardReview, Digest, Item
 from notifier.store.vocabulary import DigestState
 from notifier.text import count
 from notifier.times import say_moment
+
+# A time is chosen to the minute, and a little before it is sent in.
+_JUST_NOW = timedelta(minutes=2)
 
 
 class StaleApproval(Conflict):
@@ -36,7 +39,7 @@ def approve(tx: Tx, fingerprint: str, at: datetime | None = None, *, automatic: 
     if not draft.subject:
         why = checks.left_out(draft) if draft.hidden_since else "A letter without items needs a subject."
         raise InvalidInput(why, "subject")
-    if at and at < tx.now:
+    if at and at < tx.now - _JUST_NOW:
         zone = tx.settings.newsletter.timezone
         raise InvalidInput(f"{say_moment(at, zone)} is in the past. Pick a later time.", "at")
     # A mail that cannot be made is refused now, while someone is looking.

@@ -14,6 +14,7 @@ from notifier.links import card_route
 from notifier.mail.entries import Entry, Notice, subject_for
 from notifier.site import Tx
 from notifier.store.models import Card, Correction, Digest, Item
+from notifier.store.vocabulary import DigestState
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,9 @@ def of_draft(tx: Tx, draft: drafts.Draft) -> Edition:
     entries = [_entry_for(tx, item.news) for item in draft.items]
     subject, intro = ("", "") if draft.hidden_since else (draft.own_subject, draft.intro)
     letter = bool(intro) and not entries
-    return Edition(draft.id, "draft", None, None, subject, intro, draft.subject, entries, letter=letter)
+    return Edition(
+        draft.id, DigestState.DRAFT, None, None, subject, intro, draft.subject, entries, letter=letter
+    )
 
 
 def sample(tx: Tx) -> Edition:
@@ -51,11 +54,11 @@ def sample(tx: Tx) -> Edition:
     if not news:
         raise NotFound("There is no public card to make a sample from. Run `notifier scan` first.")
     entries = [_entry_for(tx, item) for item in news]
-    return Edition(0, "draft", None, None, "", "", subject_for(news, ledger.watch[0]), entries)
+    return Edition(0, DigestState.DRAFT, None, None, "", "", subject_for(news, ledger.watch[0]), entries)
 
 
 def of_digest(tx: Tx, digest: Digest) -> Edition:
-    return of_draft(tx, drafts.load(tx)) if digest.state == "draft" else of_digests(tx, [digest])[0]
+    return of_draft(tx, drafts.load(tx)) if digest.state == DigestState.DRAFT else of_digests(tx, [digest])[0]
 
 
 def of_releases(tx: Tx, first: int, last: int) -> list[Edition]:

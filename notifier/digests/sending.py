@@ -1,21 +1,19 @@
-"""Steering a released digest: pause, resume, cancel, retry, and the brake that pauses it by itself."""
+"""Steering a released digest: pause, resume, cancel and retry."""
 
-from sqlalchemy import and_, exists, func, or_, select
+from sqlalchemy import and_, exists, or_, select
 
 from notifier import audit, problems
-from notifier.digests import approval, fanout
+from notifier.digests import approval, brake, fanout
 from notifier.errors import Conflict
 from notifier.follows import Cadence
 from notifier.outbox import queue
-from notifier.outbox.counts import counts
 from notifier.problems import Cause
 from notifier.site import Tx
-from notifier.store.models import Bounce, Delivery, Digest
-from notifier.store.vocabulary import OPEN, DeliveryState, DigestState, Feedback
+from notifier.store.models import Delivery, Digest
+from notifier.store.vocabulary import OPEN, DeliveryState, DigestState
 from notifier.text import count
 
 CANCELLED = "The digest was cancelled"
-_MOST_FAILURES = 0.8
 
 
 def pause(tx: Tx, digest_id: int, reason: str = "") -> None:
@@ -25,7 +23,7 @@ def pause(tx: Tx, digest_id: int, reason: str = "") -> None:
 
 def resume(tx: Tx, digest_id: int) -> None:
     digest = _in_state(tx, digest_id, "resumed", DigestState.PAUSED)
-    digest.forgiven = _trouble(tx, digest)
+    brake.forgive(tx, digest)
     _set(tx, digest, DigestState.SENDING, "resumed")
 
 
@@ -54,7 +52,8 @@ def retry_failures(tx: Tx, digest_id: int | None) -> int:
     while moved := queue.move_batch(tx, failed, DeliveryState.WAITING, attempts=0, uncertain=0):
         total += moved
     if digest and total and digest.state == DigestState.SENT:
-        digest.state, digest.forgiven = DigestState.SENDING, _trouble(tx, digest)
+        digest.state = DigestState.SENDING
+        brake.forgive(tx, digest)
     audit.record(tx, "failures retried", f"digest {digest_id}" if digest else "", count(total, "mail"))
     return total
 
@@ -88,48 +87,10 @@ def close_finished(tx: Tx) -> None:
             digest.state = DigestState.SENT
 
 
-def check_brake(tx: Tx) -> list[tuple[int, str]]:
-    """The digests whose bounces or complaints have passed the set rate, each with the reason."""
-    settings, tripped = tx.settings.bounces, []
-    rates = {Feedback.DEAD: settings.pause_at_bounces, Feedback.COMPLAINT: settings.pause_at_complaints}
-    reported = exists().where(Bounce.digest_id == Digest.id, Bounce.kind.in_(rates))
-    failed = exists().where(Delivery.digest_id == Digest.id, Delivery.state == DeliveryState.FAILED)
-    # When most mail is refused, the cause is ours or the relay's, though no reply has said so.
-    limits = {
-        "bounced": rates[Feedback.DEAD],
-        "drew a complaint": rates[Feedback.COMPLAINT],
-        "failed": _MOST_FAILURES,
-    }
-    for digest in tx.scalars(select(Digest).where(Digest.state == DigestState.SENDING, reported | failed)):
-        since = {name: number - digest.forgiven.get(name, 0) for name, number in _trouble(tx, digest).items()}
-        for what, rate in limits.items() if since["tried"] >= settings.pause_after else ():
-            # One complaint among the first few hundred is chance, not a rate.
-            if rate and since[what] > max(1, rate * since["tried"]):
-                tripped.append(
-                    (digest.id, f"{since[what]:,} of {since['tried']:,} mails {what}, over {rate:.1%}.")
-                )
-                break
-    return tripped
-
-
-def brake(tx: Tx, digest_id: int, reason: str) -> None:
+def pause_by_brake(tx: Tx, digest_id: int, reason: str) -> None:
     if approval.require(tx, digest_id, lock=True).state == DigestState.SENDING:
         pause(tx, digest_id, reason)
-        advice = "Check the reasons on its page and where the list came from, then resume or cancel it."
-        problems.report(tx, Cause.BRAKE, f"Digest {digest_id}: {reason} {advice}", about=digest_id)
-
-
-def _trouble(tx: Tx, digest: Digest) -> dict[str, int]:
-    people = select(Bounce.kind, func.count(Bounce.key.distinct())).where(
-        Bounce.digest_id == digest.id, Bounce.counts
-    )
-    found, mails = dict(tx.execute(people.group_by(Bounce.kind)).all()), counts(tx, digest)
-    return {
-        "tried": mails.sent + mails.failed,
-        "failed": mails.failed,
-        "bounced": found.get(Feedback.DEAD, 0),
-        "drew a complaint": found.get(Feedback.COMPLAINT, 0),
-    }
+        brake.report(tx, digest_id, reason)
 
 
 def _in_state(tx: Tx, digest_id: int, verb: str, *states: DigestState) -> Digest:

@@ -48,7 +48,7 @@ def backup(site: Site, target: Path, progress: Progress) -> None:
         raise ConfigError(f"{target} is the database itself. Name another file.")
     if not target.parent.is_dir():
         raise ConfigError(f"There is no folder {target.parent}. Make it first.")
-    if target.exists():
+    if target.exists() and target.stat().st_size:
         _require_backup(target, "It was left as it is; name another file.")
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".backup-") as folder:
         partial = Path(folder) / "backup.db"

@@ -2,12 +2,13 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from notifier import config
 from notifier.config.values import is_loopback
+from notifier.site import Site
 
 Sections = dict[str, dict[str, Any]]
 
@@ -58,3 +59,16 @@ def write(path: Path, sections: Sections) -> None:
     # It may come to hold passwords.
     with os.fdopen(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600), "w", encoding="utf-8") as file:
         file.write("\n".join(lines) + "\n")
+
+
+def next_steps(site: Site) -> Iterator[str]:
+    smtp = site.settings.smtp
+    if smtp.provider != "none" and not smtp.username:
+        yield "Put the relay's user name into smtp.username."
+    if smtp.provider != "none" or smtp.username:
+        yield "Put the relay's password into NOTIFIER_SMTP__PASSWORD."
+    if site.settings.ledger.builtin:
+        yield "Bring cards: `notifier ledger import FOLDER`, or `notifier ledger inspect URL` for a database."
+    yield "Make your account: `notifier editors add you@example.org --admin`."
+    yield f"Run `notifier serve`, and open {site.links.url('/desk/')}"
+    yield "Before real mail goes out, run `notifier doctor`."

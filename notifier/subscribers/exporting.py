@@ -6,7 +6,7 @@ import json
 from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 
-from sqlalchemy import select
+from sqlalchemy import select, text
 
 from notifier.files.cells import defuse
 from notifier.site import Tx
@@ -21,6 +21,8 @@ COLUMNS = (
 
 def export(tx: Tx) -> Iterator[str]:
     """Pieces of the file, so that a large list never sits in memory."""
+    if tx.on_postgresql:  # whoever takes the pieces may be slow
+        tx.execute(text("SET LOCAL idle_in_transaction_session_timeout = 0"))
     yield _csv([COLUMNS])
     everyone = select(Subscriber).order_by(Subscriber.email).execution_options(yield_per=1000)
     for batch in tx.scalars(everyone).partitions():
@@ -62,6 +64,6 @@ def _time(moment: datetime | None) -> str:
 
 
 def _csv(rows: Iterable[Iterable[str]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([defuse(cell) for cell in row] for row in rows)
-    return text.getvalue()
+    written = io.StringIO()
+    csv.writer(written, lineterminator="\n").writerows([defuse(cell) for cell in row] for row in rows)
+    return written.getvalue()

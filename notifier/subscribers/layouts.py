@@ -122,6 +122,9 @@ class Layout:
 
         self._email = present(_EMAIL)[0]
         self._statuses, self._left_when_set = present(_STATUS_COLUMNS), present(_LEFT_WHEN_SET)
+        # "State" may be part of a postal address, and in these layouts "status" is the owner's own column.
+        custom = self.name in ("Mailchimp", "Substack", "Ghost", "Buttondown")
+        self._surely_status = {"subscriber_type"} if custom else set(self._statuses) - {"state"}
         if not self._statuses:
             self._left_when_set += present(("left_at", "unsubscription_date"))
         self._flags = present(_MUST_BE_YES) + present(_MUST_BE_NO)
@@ -161,9 +164,8 @@ class Layout:
     def _verdicts(self, cells: Mapping[str, str]) -> Iterator[tuple[str, str]]:
         yield self._whole_file
         for column in self._statuses:
-            if (
-                status := _STATUSES.get(fold(normalize("NFKC", cells[column])).rstrip("."), UNKNOWN)
-            ) != Status.ACTIVE:
+            status = _STATUSES.get(fold(normalize("NFKC", cells[column])).rstrip("."), UNKNOWN)
+            if status != Status.ACTIVE and (status != UNKNOWN or column in self._surely_status):
                 yield status, _quote(cells, column)
         for column in self._flags:
             value = fold(cells[column])

@@ -8,6 +8,7 @@ import pytest
 from notifier import resources
 from notifier.delivery.sender import Sender
 from notifier.store import schema
+from notifier.times import utc_now
 from tests.support.pack import ANN, BOB, CAT
 from tests.support.relay import Barrier
 
@@ -36,6 +37,7 @@ def test_a_restored_backup_resends_nothing_and_waits_for_an_operator(pack):
         text in said for text in ("unsubscribe", "notifier baseline", "notifier lift-hold", "before-restore")
     )
     pack.configure()
+    pack.clock.now = utc_now()
     assert "lift-hold" in pack.cli("send", code=1).err
     pack.scan()
     pack.web.post("/subscribe", data={"email": CAT})

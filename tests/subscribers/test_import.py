@@ -240,3 +240,9 @@ def test_a_complaint_from_someone_who_never_confirmed_still_stops_imports(empty)
 def test_a_sign_that_someone_left_is_never_passed_over_in_silence(empty, files):
     assert empty.import_list(zipped(files)).skipped
     assert [email for email, status in empty.statuses().items() if status == "active"] == [ANN]
+
+
+@pytest.mark.parametrize("head", ["email,State", "Email Address,Status,OPTIN_TIME"])
+def test_an_owners_own_column_is_no_status_unless_it_says_that_someone_left(empty, head):
+    empty.import_list(f"{head}\n{ANN},Ohio\n{BOB},unsubscribed")
+    assert empty.statuses() == {ANN: "active", BOB: "unsubscribed"}

@@ -165,7 +165,7 @@ class Pack:
         """All that `notifier send` does. Returns the mail that arrived meanwhile."""
         before = len(self.relay.mails)
         self.run_jobs()
-        self.tally = Sender(self.site).run(until_idle=True)
+        Sender(self.site).run(until_idle=True)
         if Jobs(self.site).wrap_up():
             Sender(self.site).run(until_idle=True)
         return self.relay.mails[before:]
