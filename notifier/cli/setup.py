@@ -31,7 +31,10 @@ def init(
     smtp_username: str = "",
     database_url: Annotated[str, typer.Option(help="Instead of SQLite beside the configuration.")] = "",
 ) -> None:
-    """Write a configuration if there is none; create or upgrade the database. Safe to repeat."""
+    """Set up, or upgrade the database.
+
+    Writes a configuration if there is none. Safe to repeat.
+    """
     from contextlib import closing
 
     from notifier import config
@@ -77,7 +80,7 @@ def doctor(
     as_json: AsJson = False,
     nameserver: Annotated[str, typer.Option(metavar="IP[#PORT]", help="Ask this DNS server.")] = "",
 ) -> None:
-    """Check everything from the configuration to DNS, with a fix for each failure."""
+    """Check the installation, with a fix for each failure."""
     from notifier.ops.doctor import examine
 
     findings = []
