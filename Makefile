@@ -10,7 +10,7 @@ demo: .venv/installed
 	$(BIN)/notifier demo $(ARGS)
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n auto --maxprocesses 4 --database $(DATABASE) $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal --database $(DATABASE) $(ARGS)
 
 check: lint test
 
