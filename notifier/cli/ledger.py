@@ -181,7 +181,7 @@ def check(
         print(f"{name}: {', '.join(f'{value} ({number:,})' for value, number in values.items())}")
     print(f"{found.without_link:,} without a link and {found.without_summary:,} without a summary.")
     if found.without_link:
-        print("Those without a link lead to our own card page. Select a `url` column, or set ledger.url_pattern.")
+        print("Those without a link lead to our card page. Select a `url`, or set ledger.url_pattern.")
     for row in found.skipped:
         print(f"Skipped: {row}.")
 
