@@ -13,6 +13,11 @@ MAX_FOLLOWS = 500
 MAX_NAME = 500
 
 
+def is_card_id(text: str) -> bool:
+    """Short enough to be followed, which every card must be."""
+    return 0 < len(text) <= MAX_NAME
+
+
 class Cadence(StrEnum):
     EACH = "each"
     DAILY = "daily"

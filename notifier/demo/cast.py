@@ -4,13 +4,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import select
-
 from notifier.errors import ConfigError, NotFound
-from notifier.ledger import builtin, changes, importing, scan, survey
+from notifier.ledger import builtin, catalogue, changes, importing, scan, survey
 from notifier.site import Site
 from notifier.store.engine import parse_url
-from notifier.store.models import Card
 
 ACTOR = "demo"
 _NEWS = {
@@ -72,8 +69,7 @@ class YourOwn:
             changes.import_cards(site, ACTOR, cards)
         scan.scan(site)
         with site.write(ACTOR) as tx:
-            fullest = select(Card).where(Card.public).order_by(Card.summary == "", Card.search)
-            shown = tx.scalars(fullest.limit(site.settings.digest.max_items)).all()
+            shown = catalogue.showcase(tx, site.settings.digest.max_items)
             if not shown:
                 raise NotFound(
                     "None of those cards is public. Name the column that holds their status with --watch."

@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, select
 from notifier.cards import News
 from notifier.digests import draft as drafts
 from notifier.errors import NotFound
+from notifier.ledger import catalogue
 from notifier.links import card_route
 from notifier.mail.entries import Entry, Notice, subject_for
 from notifier.site import Tx
@@ -49,8 +50,7 @@ def of_draft(tx: Tx, draft: drafts.Draft) -> Edition:
 def sample(tx: Tx) -> Edition:
     """Real public cards, shown as if they were new."""
     ledger = tx.settings.ledger
-    fullest = select(Card).where(Card.public).order_by(Card.summary == "", Card.search)
-    news = [drafts.item_for(card, None, ledger, as_new=True).news for card in tx.scalars(fullest.limit(3))]
+    news = [drafts.item_for(card, None, ledger, as_new=True).news for card in catalogue.showcase(tx, 3)]
     if not news:
         raise NotFound("There is no public card to make a sample from. Run `notifier scan` first.")
     entries = [_entry_for(tx, item) for item in news]

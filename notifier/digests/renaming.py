@@ -9,7 +9,7 @@ from sqlalchemy import Text, cast, delete, select, update
 from notifier import audit
 from notifier.digests import draft as drafts
 from notifier.errors import Conflict, InvalidInput, NotFound
-from notifier.follows import MAX_NAME
+from notifier.follows import MAX_NAME, is_card_id
 from notifier.ledger import builtin, catalogue, scan
 from notifier.site import Tx
 from notifier.store.models import Card, CardReview, Digest, Event, Item, Signup, Subscriber
@@ -21,7 +21,7 @@ Follower = TypeVar("Follower", Subscriber, Signup)
 def rename(tx: Tx, old: str, new: str) -> int:
     """Works before or after a scan has seen the new id. Returns how many subscribers follow the card."""
     tx.lock_editorial()
-    if new == old or new != one_line(new) or not 0 < len(new) <= MAX_NAME:
+    if new == old or new != one_line(new) or not is_card_id(new):
         raise InvalidInput(
             f"The new id must differ from the old, on one line of at most {MAX_NAME} characters."
         )

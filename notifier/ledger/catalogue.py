@@ -45,6 +45,12 @@ def matching(words: str, *, public_only: bool) -> Select[Card]:
     return found.where(Card.public) if public_only else found
 
 
+def showcase(tx: Tx, most: int) -> Sequence[Card]:
+    """Public cards for a sample, those with a summary first."""
+    fullest = select(Card).where(Card.public).order_by(Card.summary == "", Card.search)
+    return tx.scalars(fullest.limit(most)).all()
+
+
 def topics(tx: Tx) -> dict[str, str]:
     """The topics of public cards: folded -> as written, in alphabetical order."""
     return {fold(topic): topic for topic in tx.state(_TOPICS, [])}

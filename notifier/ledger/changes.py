@@ -64,13 +64,12 @@ def import_cards(site: Site, actor: str, cards: Cards, how: How | None = None) -
     )
 
 
-def put_card(tx: Tx, card_id: str, card: Mapping[str, Any]) -> bool:
-    """Add or replace one card. Returns whether it is new."""
+def put_card(tx: Tx, card_id: str, card: Mapping[str, Any]) -> None:
+    """Add or replace one card."""
     _prepare(tx)
     stored = builtin.get(tx, card_id)
     audit.record(tx, "card edited" if stored else "card added", f"card {card_id}")
     _write(tx, {card_id: _complete(card, stored)}, [])
-    return stored is None
 
 
 def remove_card(tx: Tx, card_id: str) -> None:

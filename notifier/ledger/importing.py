@@ -15,7 +15,7 @@ from notifier.files.cells import restore
 from notifier.files.dates import AmbiguousDate, DateOrder, evident_order, parse_time
 from notifier.files.documents import Tree
 from notifier.files.tables import column_name, read_tables
-from notifier.follows import MAX_NAME
+from notifier.follows import MAX_NAME, is_card_id
 from notifier.ledger import prose, records
 from notifier.ledger.rows import as_text
 from notifier.text import listing, slug, suggestion
@@ -223,6 +223,6 @@ def _card(found: Found, renames: Mapping[str, str], order: DateOrder | None) -> 
     card |= {key: value for key, value in found.fallback.items() if value and not card.get(key)}
     # An id column with a gap is a mistake. Without such a column, titles name the cards.
     card["id"] = as_text(card["id"] if "id" in card else slug(card.get("title", "")))
-    if not 0 < len(card["id"]) <= MAX_NAME:
+    if not is_card_id(card["id"]):
         raise FileError(f"{found.where} has no id, or one of more than {MAX_NAME} characters. Give it one.")
     return card

@@ -10,7 +10,7 @@ from typing import Any
 
 from notifier.config.settings import DEFAULT_HIDDEN, Ledger
 from notifier.errors import ConfigError, NotifierError
-from notifier.follows import MAX_NAME
+from notifier.follows import MAX_NAME, is_card_id
 from notifier.ledger.rows import Record, Seen, as_text, is_hidden, read_card
 from notifier.text import count, listing, shorten, suggestion
 
@@ -68,7 +68,7 @@ class Reading:
         difference = Difference()
         for number, row in enumerate(self.rows, 1):
             card_id = as_text(row[self.id_at])
-            if 0 < len(card_id) <= MAX_NAME:
+            if is_card_id(card_id):
                 by_id[card_id].append(row)
             else:
                 title = shorten(as_text(self.record(row).get("title")), 60)

@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from notifier.errors import InvalidInput, NotFound
 from notifier.files.documents import as_tree
-from notifier.follows import MAX_NAME
+from notifier.follows import MAX_NAME, is_card_id
 from notifier.ledger import changes, records, scan
 from notifier.ledger.rows import as_text
 from notifier.store.models import Card
@@ -93,6 +93,6 @@ def _record(given: dict[str, Any], name: str) -> dict[str, Any]:
     except InvalidInput as error:
         raise InvalidInput(f"{name}: {error}.") from None
     record["id"] = as_text(record.get("id"))
-    if not 0 < len(record["id"]) <= MAX_NAME:
+    if not is_card_id(record["id"]):
         raise InvalidInput(f"{name} needs an id of at most {MAX_NAME} characters.")
     return record

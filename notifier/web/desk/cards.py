@@ -9,7 +9,7 @@ from notifier import audit
 from notifier.cards import Detail
 from notifier.digests import published
 from notifier.errors import Conflict, InvalidInput, NotFound, NotifierError
-from notifier.follows import MAX_NAME
+from notifier.follows import MAX_NAME, is_card_id
 from notifier.ledger import builtin, catalogue, changes, scan
 from notifier.ledger.rows import as_text
 from notifier.links import card_route
@@ -52,7 +52,7 @@ def add_card(desk: TheDesk, form: DeskForm) -> Response:
         with desk.write() as tx:
             tx.lock_editorial()
             record = _edited(tx, {"id": card_id}, form)
-            if not 0 < len(card_id) <= MAX_NAME:
+            if not is_card_id(card_id):
                 raise InvalidInput(f"Give the card an id of at most {MAX_NAME} characters.", "id")
             if builtin.get(tx, card_id):
                 raise InvalidInput(f'There is a card with the id "{card_id}" already. Choose another.', "id")

@@ -1,0 +1,33 @@
+import os
+import pty
+import subprocess
+import sys
+
+from notifier.store.vocabulary import Status
+from notifier.subscribers import leaving
+from tests.support.pack import ANN
+
+
+def test_show_undo_bounce_unsubscribe_and_erase(pack):
+    pack.do(leaving.stop, pack.key(ANN), Status.BOUNCED)
+    assert "Status: bounced" in pack.cli("subscribers", "show", ANN).out
+    pack.cli("subscribers", "undo-bounce", ANN)
+    assert pack.statuses() == {ANN: "active"}
+    pack.cli("subscribers", "unsubscribe", ANN)
+    assert pack.statuses() == {ANN: "unsubscribed"}
+    pack.cli("subscribers", "erase", ANN, "--yes")
+    assert pack.statuses() == {}
+
+
+def test_a_long_command_shows_progress_with_a_rate_on_a_terminal(empty):
+    (empty.folder / "list.csv").write_text(f"email\n{ANN}")
+    screen, terminal = pty.openpty()
+    command = [sys.executable, "-m", "notifier", "subscribers", "import", "list.csv", "--consented"]
+    environment = {**os.environ, "TERM": "xterm", "TTY_INTERACTIVE": "1"}
+    subprocess.run(command, cwd=empty.folder, env=environment, stderr=terminal, check=True, timeout=60)
+    os.write(terminal, b"end")  # so that the read cannot wait for ever
+    shown = os.read(screen, 65536).decode(errors="replace")
+    for descriptor in (screen, terminal):
+        os.close(descriptor)
+    assert "Storing" in shown
+    assert "a second" in shown
