@@ -1,0 +1,19 @@
+import json
+from pathlib import Path
+
+from tests.upgrade import interface
+from tests.upgrade.observing import differences
+
+RECORDED = json.loads((Path(__file__).with_name("format_1") / "interface.json").read_text("utf-8"))
+
+
+def test_commands_json_keys_routes_metrics_and_template_variables_are_as_released(empty):
+    assert differences(RECORDED, interface.describe(empty)) == []
+
+
+def test_a_lost_key_or_another_value_is_a_difference_and_a_new_key_is_none():
+    recorded = {"kept": 1, "lost": 2, "rows": [{"state": "sent"}]}
+    assert differences(recorded, {"kept": 1, "new": 3, "rows": [{"state": "done"}]}) == [
+        "/lost: was 2, is '<gone>'",
+        "/rows/0/state: was 'sent', is 'done'",
+    ]
