@@ -11,7 +11,7 @@ from sqlalchemy import exists, select
 from benchmarks.installation import Installation, address
 from benchmarks.measuring import seconds_for
 from notifier.digests import fanout
-from notifier.follows import EVERYTHING, Cadence
+from notifier.domain.follows import EVERYTHING, Cadence
 from notifier.store.models import Delivery
 from notifier.subscribers import consent
 from tests.support.servers import free_port, is_listening, wait_until

@@ -11,7 +11,7 @@ from benchmarks.sending import SUMMARY
 from notifier.ledger import scan
 
 CARDS = 100_000
-EVERYTHING = "import notifier.cli, notifier.service"
+EVERYTHING = "import notifier.cli, notifier.service.server"
 
 
 def measure(figures, folder, options):

@@ -21,7 +21,7 @@ from sqlalchemy import exists, select
 from benchmarks.installation import Installation, address
 from benchmarks.relay import Relay
 from notifier.digests import fanout
-from notifier.follows import Cadence
+from notifier.domain.follows import Cadence
 from tests.support.servers import PostgreSQL
 
 CONNECTIONS = 8
@@ -29,7 +29,7 @@ TOPICS = 5
 CARDS = 2000
 # Says when Python has loaded, so that kills fall into the work and not into the start.
 WORKER = (
-    "import sys, notifier.cli, notifier.jobs, notifier.delivery.sender; print(flush=True); "
+    "import sys, notifier.cli, notifier.service.jobs, notifier.delivery.sender; print(flush=True); "
     "notifier.cli.main(sys.argv[3:])"
 )
 

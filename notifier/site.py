@@ -10,12 +10,12 @@ from sqlalchemy import CursorResult, Executable, func, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
+from notifier.common.times import Clock, utc_now
 from notifier.config import Settings
-from notifier.links import Keys, Links, random_token
+from notifier.domain.links import Keys, Links, random_token
 from notifier.store import schema
 from notifier.store.engine import open_engine, parse_url
 from notifier.store.models import Base, Digest, State
-from notifier.times import Clock, utc_now
 
 if TYPE_CHECKING:
     from notifier.mail.render import Templates

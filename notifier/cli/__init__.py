@@ -11,12 +11,12 @@ from typing import Annotated
 import typer
 
 from notifier import __version__
-from notifier.cli import delivery, digest, editors, ledger, operations, running, setup, steering, subscribers
+from notifier.cli import bounces, digest, editors, ledger, operations, service, setup, steering, subscribers
 from notifier.cli.common import group, options
-from notifier.errors import NotifierError
+from notifier.common.errors import NotifierError
 
 app = group("A short email when a card ships or changes status. Try `notifier demo`.")
-app.add_typer(running.app)
+app.add_typer(service.app)
 app.add_typer(setup.app)
 app.add_typer(operations.app)
 digest.app.add_typer(steering.app)
@@ -25,8 +25,8 @@ app.add_typer(ledger.app, name="ledger")
 app.add_typer(subscribers.app, name="subscribers")
 app.add_typer(editors.app, name="editors")
 app.add_typer(editors.tokens, name="tokens")
-app.add_typer(delivery.bounces, name="bounces")
-app.add_typer(delivery.dkim, name="dkim")
+app.add_typer(bounces.bounces, name="bounces")
+app.add_typer(bounces.dkim, name="dkim")
 app.add_typer(operations.database, name="database")
 
 

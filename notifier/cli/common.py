@@ -11,7 +11,7 @@ from typing import IO, TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from notifier.errors import ConfigError
+from notifier.common.errors import ConfigError
 
 if TYPE_CHECKING:
     from notifier.config import Settings
@@ -136,7 +136,7 @@ def progress() -> Iterator[Callable[..., None]]:
     if not sys.stderr.isatty():
         yield lambda *_: None
         return
-    from notifier.cli.meter import Meter
+    from notifier.cli.progress import Meter
 
     with Meter() as meter:
         yield meter.advance

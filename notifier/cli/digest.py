@@ -17,11 +17,11 @@ from notifier.cli.common import (
     reading,
     writing,
 )
-from notifier.errors import ConfigError, NotifierError
-from notifier.text import count, shorten
+from notifier.common.errors import ConfigError, NotifierError
+from notifier.common.text import count, shorten
 
 if TYPE_CHECKING:
-    from notifier.digests.summary import DigestSummary, ItemSummary
+    from notifier.digests.schemas import DigestSummary, ItemSummary
 
 app = group("Review, approve and steer digests.")
 
@@ -36,10 +36,11 @@ Followed = Annotated[list[str] | None, typer.Option("--card", help="As a reader 
 @app.command()
 def show(digest_id: IdOrDraft = None, as_json: AsJson = False) -> None:
     """Show the draft, or another digest."""
-    from notifier.digests import approval, draft, summary
+    from notifier.digests import approval, schemas
+    from notifier.drafts import draft
 
     with reading() as tx:
-        found = summary.of_digest(tx, draft.row(tx) if digest_id is None else approval.require(tx, digest_id))
+        found = schemas.of_digest(tx, draft.row(tx) if digest_id is None else approval.require(tx, digest_id))
     if as_json:
         print_json(None if found.empty else found)
     else:
@@ -49,10 +50,10 @@ def show(digest_id: IdOrDraft = None, as_json: AsJson = False) -> None:
 @app.command("list")
 def list_(as_json: AsJson = False, limit: Annotated[int, typer.Option(min=1, max=10_000)] = 50) -> None:
     """List digests, newest first."""
-    from notifier.digests import summary
+    from notifier.digests import schemas
 
     with reading() as tx:
-        found = summary.recent(tx, limit)
+        found = schemas.recent(tx, limit)
     if as_json:
         print_json(found)
     elif found:
@@ -72,14 +73,14 @@ def preview(
     card: Followed = None,
 ) -> None:
     """Print the text part, or write the HTML or the whole mail."""
-    from notifier.digests import trials
-    from notifier.follows import Follows
+    from notifier.digests import test_sends
+    from notifier.domain.follows import Follows
 
     with reading() as tx:
-        mail = trials.render(
-            tx, trials.choose(tx, digest_id, sample=sample), Follows.of(topic or (), card or ())
+        mail = test_sends.render(
+            tx, test_sends.choose(tx, digest_id, sample=sample), Follows.of(topic or (), card or ())
         )
-        files = {html: mail.for_nobody().html.encode(), eml: trials.as_eml(tx, mail)}
+        files = {html: mail.for_nobody().html.encode(), eml: test_sends.as_eml(tx, mail)}
     for path, content in files.items():
         if path:
             path.write_bytes(content)
@@ -99,18 +100,18 @@ def send_test(
 ) -> None:
     """Mail a digest to an editor now, marked as a test."""
     from notifier.delivery.sender import Sender
-    from notifier.digests import trials
-    from notifier.follows import Follows
+    from notifier.digests import test_sends
+    from notifier.domain.follows import Follows
     from notifier.store.models import Delivery
 
     with opened() as site:
         sender = Sender(site, bulk=False)
         with site.write(actor()) as tx:
             edition, follows = (
-                trials.choose(tx, digest_id, sample=sample),
+                test_sends.choose(tx, digest_id, sample=sample),
                 Follows.of(topic or (), card or ()),
             )
-            delivery_id = trials.send(tx, address or to or trials.only_editor(tx), edition, follows)
+            delivery_id = test_sends.send(tx, address or to or test_sends.only_editor(tx), edition, follows)
         sender.run(until_idle=True)
         with site.read() as tx:
             delivery = tx.get_one(Delivery, delivery_id)
@@ -137,7 +138,8 @@ def edit(
     ] = None,
 ) -> None:
     """Edit the draft's subject, intro, notes or order."""
-    from notifier.digests import draft, editing, summary
+    from notifier.digests import schemas
+    from notifier.drafts import draft, editing
 
     texts = {name: text for name, text in (("subject", subject), ("intro", intro)) if text is not None}
     for pair in note or ():
@@ -150,14 +152,14 @@ def edit(
         editing.edit(tx, {name: editing.Edit(text) for name, text in texts.items()})
         for card_id in reversed(first or ()):
             editing.move(tx, [card_id], "top")
-        edited = summary.of_draft(draft.load(tx))
+        edited = schemas.of_draft(draft.load(tx))
     _print_digest(edited)
 
 
 @app.command()
 def hold(card_ids: Cards, undo: Undo = False) -> None:
     """Keep items out of the draft until after the next release."""
-    from notifier.digests import editing
+    from notifier.drafts import editing
 
     with writing() as tx:
         editing.hold(tx, card_ids, held=not undo)
@@ -167,7 +169,7 @@ def hold(card_ids: Cards, undo: Undo = False) -> None:
 @app.command()
 def dismiss(card_ids: Cards, undo: Undo = False) -> None:
     """Settle items without telling anyone."""
-    from notifier.digests import editing
+    from notifier.drafts import editing
 
     with writing() as tx:
         if undo:
@@ -189,8 +191,9 @@ def approve(
     as_json: AsJson = False,
 ) -> None:
     """Approve the draft. `serve` or the next `send` releases it."""
-    from notifier.digests import approval, draft, summary
-    from notifier.times import parse_moment, say_moment
+    from notifier.common.times import parse_moment, say_moment
+    from notifier.digests import approval, schemas
+    from notifier.drafts import draft
 
     with opened() as site:
         zone = site.settings.newsletter.timezone
@@ -200,10 +203,10 @@ def approve(
                 seen = draft.load(tx)
             fingerprint = seen.fingerprint
             if not (seen.empty or (yes and as_json)):
-                _print_digest(summary.of_draft(seen))
+                _print_digest(schemas.of_draft(seen))
                 confirm("\nApprove it? A sent mail cannot be taken back.", yes)
         with site.write(actor()) as tx:
-            approved = summary.of_digest(tx, approval.approve(tx, fingerprint, due))
+            approved = schemas.of_digest(tx, approval.approve(tx, fingerprint, due))
     if as_json:
         print_json(approved)
     else:

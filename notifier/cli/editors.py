@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from notifier.cli.common import AsJson, actor, group, opened, print_json, print_table, reading, warn, writing
-from notifier.errors import ConfigError
+from notifier.common.errors import ConfigError
 
 app = group("Accounts for the desk.")
 tokens = group("Tokens for the API and /metrics.")

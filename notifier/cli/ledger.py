@@ -21,8 +21,8 @@ from notifier.cli.common import (
     warn,
     writing,
 )
-from notifier.errors import ConfigError, NotFound
-from notifier.text import count, listing, shorten
+from notifier.common.errors import ConfigError, NotFound
+from notifier.common.text import count, listing, shorten
 
 app = group("Look at a ledger, or fill the built-in one.")
 
@@ -61,8 +61,8 @@ def import_(
     as_json: AsJson = False,
 ) -> None:
     """Put cards into the built-in ledger, all of them or none."""
-    from notifier.ledger import changes, importing
-    from notifier.ops import remote
+    from notifier.ledger import editing, importing
+    from notifier.ops import api_client
 
     if quiet and announce:
         raise ConfigError("--quiet and --announce contradict each other. Give one.")
@@ -75,12 +75,12 @@ def import_(
             progress=lambda done, total: advance("Reading files", done, total),
         )
         advance("Storing cards", len(cards))
-        how = changes.How(prune=prune, quiet=quiet, announce=announce, dry_run=dry_run)
+        how = editing.How(prune=prune, quiet=quiet, announce=announce, dry_run=dry_run)
         if to:
-            done = remote.sync_cards(to, token, cards, how)
+            done = api_client.sync_cards(to, token, cards, how)
         else:
             with opened() as site:
-                done = changes.import_cards(site, actor(), cards, how)
+                done = editing.import_cards(site, actor(), cards, how)
     if as_json:
         print_json(done)
         return
@@ -104,7 +104,8 @@ def export(
     form: Annotated[Literal["json", "jsonl", "yaml", "csv"], typer.Option("--format")] = "json",
 ) -> None:
     """Write the built-in ledger to standard output."""
-    from notifier.ledger import builtin, exporting
+    from notifier.ledger import exporting
+    from notifier.ledger.sources import builtin
 
     with reading() as tx:
         builtin.require(tx)
@@ -118,10 +119,10 @@ def inspect(
     """List the tables that may hold cards, and propose a query. Needs no configuration."""
     from sqlalchemy import make_url
 
-    from notifier.ledger import survey
+    from notifier.ledger import inspection
 
     url = url if "://" in url else f"sqlite:///{Path(url).absolute()}"
-    found = survey.likely_tables(url, Path.cwd())
+    found = inspection.likely_tables(url, Path.cwd())
     if as_json:
         print_json(found)
         return
@@ -152,14 +153,15 @@ def check(
 ) -> None:
     """Show what a scan would see, and store nothing."""
     from notifier import config
-    from notifier.ledger import builtin, outside, survey
+    from notifier.ledger import inspection
+    from notifier.ledger.sources import builtin, sql
 
     settings = config.load(options.config)
     if settings.ledger.builtin:
         with reading() as tx:
-            found = survey.survey(builtin.read(tx), limit)
+            found = inspection.survey(builtin.read(tx), limit)
     else:
-        found = survey.survey(outside.read(settings.ledger, settings.folder), limit)
+        found = inspection.survey(sql.read(settings.ledger, settings.folder), limit)
     if as_json:
         print_json(found)
         return

@@ -18,7 +18,7 @@ from notifier.cli.common import (
     settings,
     writing,
 )
-from notifier.text import count
+from notifier.common.text import count
 
 app = group()
 database = group("Our own database.")
@@ -27,8 +27,8 @@ database = group("Our own database.")
 @app.command()
 def status(as_json: AsJson = False) -> None:
     """Show what is waiting, and what needs attention."""
+    from notifier.common.times import say_duration
     from notifier.ops.status import status as look
-    from notifier.times import say_duration
 
     with reading() as tx:
         found, now = look(tx), tx.now
@@ -59,10 +59,10 @@ def status(as_json: AsJson = False) -> None:
 @app.command()
 def backup(file: Path) -> None:
     """Write a backup, also while the service runs."""
-    from notifier.ops import moving
+    from notifier.ops import backup
 
     with opened() as site, progress() as advance:
-        moving.backup(site, file, advance)
+        backup.backup(site, file, advance)
     print(f"Wrote {file}. It holds every address, and the secret behind all links, so keep it safe.")
 
 
@@ -71,25 +71,25 @@ def restore(file: Path, yes: Yes = False) -> None:
     """Replace the database with a backup. Stop the service first. Sending is held afterwards."""
     from contextlib import closing
 
-    from notifier.ops import moving
+    from notifier.ops import backup
     from notifier.site import Site
 
     with closing(Site(settings())) as site:
-        if moving.holds_anything(site):
+        if backup.holds_anything(site):
             confirm(f"Replace everything in {site.engine.url}?", yes)
         with progress() as advance:
-            kept = moving.restore(site, file, actor(), advance)
+            kept = backup.restore(site, file, actor(), advance)
     print(f"Restored {file}." + f" What the database held is kept in {kept}." * bool(kept))
-    print(f"Queued mail is cancelled. Releases and sending are held.\n\n{moving.AFTER_RESTORE}")
+    print(f"Queued mail is cancelled. Releases and sending are held.\n\n{backup.AFTER_RESTORE}")
 
 
 @app.command("lift-hold")
 def lift_hold() -> None:
     """Let releases and sending go on after a restore."""
-    from notifier.ops import moving
+    from notifier.ops import backup
 
     with writing() as tx:
-        moving.lift_hold(tx)
+        backup.lift_hold(tx)
     print("The hold is lifted.")
 
 
@@ -98,10 +98,10 @@ def copy(
     url: Annotated[str, typer.Argument(help="An empty database, such as postgresql://user@host/name.")],
 ) -> None:
     """Copy the installation to another database. Stop the service first."""
-    from notifier.ops import moving
+    from notifier.ops import backup
 
     with opened() as site, progress() as advance:
-        moving.copy_to(site, url, advance)
+        backup.copy_to(site, url, advance)
     print(
         "Copied; links in sent mail will keep working. Set database.url to the new database, "
         "then start the service."

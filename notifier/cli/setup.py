@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 import typer
 
 from notifier.cli.common import AsJson, group, options, print_json, warn
-from notifier.errors import NotifierError
-from notifier.text import count
+from notifier.common.errors import NotifierError
+from notifier.common.text import count
 
 app = group()
 

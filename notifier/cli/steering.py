@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from notifier.cli.common import group, writing
-from notifier.errors import Conflict
-from notifier.text import count
+from notifier.common.errors import Conflict
+from notifier.common.text import count
 
 if TYPE_CHECKING:
     from notifier.site import Tx
@@ -20,30 +20,30 @@ IdOrOnly = Annotated[int | None, typer.Argument(metavar="[ID]", help="May be lef
 @app.command()
 def pause(digest_id: IdOrOnly = None) -> None:
     """Pause a digest that is sending."""
-    from notifier.digests import sending
+    from notifier.digests import actions
 
     with writing() as tx:
-        sending.pause(tx, digest_id := digest_id or _only(tx, "sending"))
+        actions.pause(tx, digest_id := digest_id or _only(tx, "sending"))
     print(f"Paused digest {digest_id}.")
 
 
 @app.command()
 def resume(digest_id: IdOrOnly = None) -> None:
     """Let a paused digest go on."""
-    from notifier.digests import sending
+    from notifier.digests import actions
 
     with writing() as tx:
-        sending.resume(tx, digest_id := digest_id or _only(tx, "paused"))
+        actions.resume(tx, digest_id := digest_id or _only(tx, "paused"))
     print(f"Resumed digest {digest_id}.")
 
 
 @app.command()
 def cancel(digest_id: IdOrOnly = None) -> None:
     """Take an approval back, or stop what is unsent of a released digest."""
-    from notifier.digests import approval, sending
+    from notifier.digests import actions, approval
 
     with writing() as tx:
-        sending.cancel(tx, digest_id := digest_id or _only(tx, "approved", "sending", "paused"))
+        actions.cancel(tx, digest_id := digest_id or _only(tx, "approved", "sending", "paused"))
         released = approval.require(tx, digest_id).release
     print(
         f"Cancelled digest {digest_id}. "
@@ -58,10 +58,10 @@ def retry(
     ] = None,
 ) -> None:
     """Queue failed mails again."""
-    from notifier.digests import sending
+    from notifier.digests import actions
 
     with writing() as tx:
-        queued = sending.retry_failures(tx, digest_id)
+        queued = actions.retry_failures(tx, digest_id)
     print(f"Queued {count(queued, 'failed mail')} again.")
 
 

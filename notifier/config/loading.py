@@ -10,10 +10,10 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 from pydantic_settings import EnvSettingsSource, SettingsError
 
+from notifier.common.errors import ConfigError, NotifierError
+from notifier.common.text import suggestion
 from notifier.config.settings import Settings
-from notifier.decoding import decode
-from notifier.errors import ConfigError, NotifierError
-from notifier.text import suggestion
+from notifier.files.decoding import decode
 
 
 def config_path(given: Path | None = None) -> Path:

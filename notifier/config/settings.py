@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field, IPvAnyNetwork, SecretStr, model_validator
 
+from notifier.common.text import fold
 from notifier.config.values import (
     Address,
     AnyCase,
@@ -23,7 +24,6 @@ from notifier.config.values import (
     Zone,
     is_loopback,
 )
-from notifier.text import fold
 
 Provider = Literal["none", "ses", "postmark", "mailgun", "sendgrid"]
 Security = Literal["starttls", "tls", "none"]

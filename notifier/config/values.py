@@ -12,10 +12,10 @@ from zoneinfo import ZoneInfo, available_timezones
 from pydantic import AfterValidator, BeforeValidator, PlainValidator, ValidationInfo
 from pydantic_settings import NoDecode
 
-from notifier import addresses
-from notifier.errors import InvalidInput
-from notifier.text import fold, one_line, suggestion
-from notifier.times import parse_duration
+from notifier.common.errors import InvalidInput
+from notifier.common.text import fold, one_line, suggestion
+from notifier.common.times import parse_duration
+from notifier.domain import addresses
 
 _NAMED = re.compile(r'"?(.*?)"?\s*<([^<>]*)>')
 

@@ -6,19 +6,19 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from notifier import problems
 from notifier.delivery import retries
-from notifier.delivery.gate import Cleared, Gate, Stopped
-from notifier.delivery.relay import Outcome
+from notifier.delivery.eligibility import Cleared, Gate, Stopped
+from notifier.delivery.smtp import Outcome
 from notifier.delivery.throttle import Throttle
-from notifier.digests import brake, sending
+from notifier.digests import actions, auto_pause
+from notifier.domain.replies import Verdict, enhanced_status
+from notifier.domain.states import DeliveryState, Feedback
 from notifier.outbox import leases
 from notifier.outbox.leases import Due, Result
-from notifier.problems import Cause
-from notifier.replies import Verdict, enhanced_status
 from notifier.site import Site, Tx
+from notifier.store import problems
 from notifier.store.models import Delivery
-from notifier.store.vocabulary import DeliveryState, Feedback
+from notifier.store.problems import Cause
 from notifier.subscribers import feedback
 
 log = logging.getLogger(__name__)
@@ -105,10 +105,10 @@ class Dispatcher:
 
     def apply_brake(self) -> None:
         with self._site.read() as tx:
-            tripped = brake.tripped(tx)
+            tripped = auto_pause.tripped(tx)
         for digest_id, reason in tripped.items():
             with self._site.write() as tx:
-                sending.pause_by_brake(tx, digest_id, reason)
+                actions.pause_by_brake(tx, digest_id, reason)
 
     def others_hold_leases(self, ending_by: datetime) -> bool:
         with self._site.read() as tx:

@@ -3,9 +3,9 @@
 import asyncio
 import time
 
+from notifier.common.tls import tls_context
 from notifier.config import Settings
-from notifier.delivery.relay import Connection
-from notifier.tls import tls_context
+from notifier.delivery.smtp import Connection
 
 # Seconds to wait after each fault in a row. The last repeats.
 _BACKOFF = (0, 0.2, 1, 2, 5, 15, 30, 60)

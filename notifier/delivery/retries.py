@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from notifier.delivery.relay import Outcome
+from notifier.delivery.smtp import Outcome
+from notifier.domain.replies import Stage, Verdict, clean_reason
+from notifier.domain.states import DeliveryState
 from notifier.outbox.leases import Due, Result
-from notifier.replies import Stage, Verdict, clean_reason
-from notifier.store.vocabulary import DeliveryState
 
 GIVE_UP_AFTER = timedelta(days=4)
 MOST_UNCERTAIN_RETRIES = 2

@@ -16,19 +16,19 @@ from datetime import datetime, timedelta
 
 from sqlalchemy.exc import SQLAlchemyError
 
+from notifier.common.errors import NotifierError
 from notifier.delivery import retries
 from notifier.delivery.dispatch import Dispatcher, Finished, Job
+from notifier.delivery.message_builder import Press
 from notifier.delivery.pool import Pool
-from notifier.delivery.press import Press
-from notifier.delivery.relay import Connection, Outcome, check_links_can_work
-from notifier.delivery.troubles import Troubles
-from notifier.errors import NotifierError
+from notifier.delivery.relay_health import Troubles
+from notifier.delivery.smtp import Connection, Outcome, check_links_can_work
+from notifier.domain.replies import Stage, Verdict, clean_reason
+from notifier.domain.states import FINISHED, DeliveryState
 from notifier.mail.render import TemplateError
-from notifier.problems import Cause
-from notifier.replies import Stage, Verdict, clean_reason
 from notifier.site import Site
 from notifier.store.engine import cause
-from notifier.store.vocabulary import FINISHED, DeliveryState
+from notifier.store.problems import Cause
 
 log = logging.getLogger(__name__)
 

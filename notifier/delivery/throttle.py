@@ -2,10 +2,10 @@
 
 from datetime import timedelta
 
-from notifier import limits
 from notifier.config.settings import Smtp
-from notifier.limits import Limit
 from notifier.site import Tx
+from notifier.store import rate_limits
+from notifier.store.rate_limits import Limit
 
 _SECOND = timedelta(seconds=1)
 
@@ -23,7 +23,7 @@ class Throttle:
 
     def allowance(self, tx: Tx, wanted: int) -> tuple[int, int]:
         """How many mails may go now, and how many of them may be bulk."""
-        rooms = [(limit, limits.room(tx, limit)) for limit in self._limits]
+        rooms = [(limit, rate_limits.room(tx, limit)) for limit in self._limits]
         total = min([wanted, *(room for _, room in rooms)])
         lasting = min([wanted, *(room - _reserve(limit) for limit, room in rooms if limit.window > _SECOND)])
         self.brief = total < wanted and lasting > 0
@@ -31,13 +31,13 @@ class Throttle:
 
     def spend(self, tx: Tx, amount: int) -> None:
         for limit in self._limits if amount else ():
-            limits.spend(tx, limit, amount)
+            rate_limits.spend(tx, limit, amount)
 
     def refund(self, tx: Tx, amount: int) -> None:
         """Tries that the relay never took must not use up the hour or the day."""
         for limit in self._limits if amount else ():
             if limit.window > _SECOND:
-                limits.spend(tx, limit, -amount)
+                rate_limits.spend(tx, limit, -amount)
 
 
 def _reserve(limit: Limit) -> int:

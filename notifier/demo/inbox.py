@@ -13,7 +13,7 @@ from fastapi import APIRouter
 from starlette.exceptions import HTTPException
 from starlette.responses import HTMLResponse, Response
 
-from notifier.errors import NotifierError
+from notifier.common.errors import NotifierError
 from notifier.web.pages import MAIL_POLICY, ThePages
 from notifier.web.requests import whole_number
 

@@ -4,13 +4,14 @@ from itertools import count
 from textwrap import indent
 from urllib.parse import urlencode
 
-from notifier.demo.cast import ACTOR
+from notifier.common.errors import NotifierError
+from notifier.demo.environment import Stage
 from notifier.demo.inbox import Mail
-from notifier.demo.stage import Stage
-from notifier.digests import approval, draft
-from notifier.errors import NotifierError
-from notifier.ops.remote import open_url
-from notifier.store.vocabulary import Status
+from notifier.demo.sample_cards import ACTOR
+from notifier.digests import approval
+from notifier.domain.states import Status
+from notifier.drafts import draft
+from notifier.ops.api_client import open_url
 from notifier.subscribers import directory
 
 READER = "new-reader@example.org"

@@ -5,16 +5,16 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import insert, select
 
-from notifier import audit, problems
+from notifier.common.errors import Conflict, InvalidInput, NotFound
+from notifier.common.text import count
+from notifier.common.times import say_moment
 from notifier.digests import checks, compose, editions
-from notifier.digests import draft as drafts
-from notifier.errors import Conflict, InvalidInput, NotFound
-from notifier.problems import Cause
+from notifier.domain.states import DigestState
+from notifier.drafts import draft as drafts
 from notifier.site import NEEDS_AN_EDITOR, Tx
+from notifier.store import audit, problems
 from notifier.store.models import CardReview, Digest, Item
-from notifier.store.vocabulary import DigestState
-from notifier.text import count
-from notifier.times import say_moment
+from notifier.store.problems import Cause
 
 # A time is chosen to the minute, and a little before it is sent in.
 _JUST_NOW = timedelta(minutes=2)

@@ -4,17 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from notifier import problems
-from notifier.digests import compose, editions, trials
-from notifier.digests.draft import Draft, DraftItem
+from notifier.common.text import count, fold, listing
+from notifier.digests import compose, editions, test_sends
 from notifier.digests.fanout import Reach
-from notifier.follows import Cadence
+from notifier.domain.follows import Cadence
+from notifier.drafts.draft import Draft, DraftItem
 from notifier.mail.mime import Message
 from notifier.mail.render import TemplateError
-from notifier.problems import Cause
 from notifier.site import Tx
+from notifier.store import problems
+from notifier.store.problems import Cause
 from notifier.subscribers import directory
-from notifier.text import count, fold, listing
 
 # Gmail clips HTML near 102 KB, which hides the footer and its unsubscribe link.
 CLIPPING_WARNING = 90_000
@@ -63,7 +63,7 @@ def _mail(tx: Tx, draft: Draft) -> Iterator[Check]:
         return
     if rendered:
         size = len(
-            Message(rendered, tx.settings, tx.site.links).body(trials.NOBODY).partition(b"text/html")[2]
+            Message(rendered, tx.settings, tx.site.links).body(test_sends.NOBODY).partition(b"text/html")[2]
         )
         if size > CLIPPING_WARNING:
             yield Check("warn", f"At {size // 1000} KB, Gmail may clip it and hide the footer. Shorten it.")

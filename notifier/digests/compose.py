@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from notifier.cards import Change
+from notifier.common.text import fold
 from notifier.digests.editions import Edition
-from notifier.follows import EVERYTHING, Follows
+from notifier.domain.cards import Change
+from notifier.domain.follows import EVERYTHING, Follows
+from notifier.domain.states import DigestState, Kind
 from notifier.mail import markdown
 from notifier.mail.entries import Entry, preheader_for, subject_for
 from notifier.mail.render import Rendered
 from notifier.site import Site, Tx
-from notifier.store.vocabulary import DigestState, Kind
-from notifier.text import fold
 
 
 @dataclass(frozen=True)

@@ -2,18 +2,18 @@
 
 from sqlalchemy import exists, func, select
 
-from notifier import audit
+from notifier.common.errors import Conflict, InvalidInput, NotFound
+from notifier.common.text import many_lines
+from notifier.common.times import say_duration
 from notifier.digests import editions
 from notifier.digests.compose import Content
-from notifier.digests.editing import LIMITS
-from notifier.errors import Conflict, InvalidInput, NotFound
+from notifier.domain.states import DeliveryState, Kind
+from notifier.drafts.editing import LIMITS
 from notifier.outbox import queue
 from notifier.outbox.queue import BulkMail
 from notifier.site import Tx
+from notifier.store import audit
 from notifier.store.models import Correction, Delivery, Digest, Item, Subscriber
-from notifier.store.vocabulary import DeliveryState, Kind
-from notifier.text import many_lines
-from notifier.times import say_duration
 
 
 def correct(

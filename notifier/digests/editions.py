@@ -7,15 +7,15 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, select
 
-from notifier.cards import News
-from notifier.digests import draft as drafts
-from notifier.errors import NotFound
+from notifier.common.errors import NotFound
+from notifier.domain.cards import News
+from notifier.domain.links import card_route
+from notifier.domain.states import DigestState
+from notifier.drafts import draft as drafts
 from notifier.ledger import catalogue
-from notifier.links import card_route
 from notifier.mail.entries import Entry, Notice, subject_for
 from notifier.site import Tx
 from notifier.store.models import Card, Correction, Digest, Item
-from notifier.store.vocabulary import DigestState
 
 
 @dataclass(frozen=True)

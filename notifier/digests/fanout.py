@@ -10,14 +10,14 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, and_, select, true, update
 
-from notifier.follows import Cadence, Follows
+from notifier.common.text import fold
+from notifier.common.times import latest_slot
+from notifier.domain.follows import Cadence, Follows
+from notifier.domain.states import DigestState, Kind, Status
 from notifier.outbox import queue
 from notifier.outbox.queue import BulkMail
 from notifier.site import Tx
 from notifier.store.models import Digest, Item, Subscriber
-from notifier.store.vocabulary import DigestState, Kind, Status
-from notifier.text import fold
-from notifier.times import latest_slot
 
 
 @dataclass

@@ -4,16 +4,16 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Select, delete, select, update
 
-from notifier import audit, problems
-from notifier.cards import moved_fields
+from notifier.common.text import listing
 from notifier.digests import approval
-from notifier.digests import draft as drafts
+from notifier.domain.cards import moved_fields
+from notifier.domain.states import DigestState
+from notifier.drafts import draft as drafts
 from notifier.ledger import catalogue, scan
-from notifier.problems import Cause
 from notifier.site import Site, Tx
+from notifier.store import audit, problems
 from notifier.store.models import Card, CardReview, Digest, Item
-from notifier.store.vocabulary import DigestState
-from notifier.text import listing
+from notifier.store.problems import Cause
 
 
 @dataclass

@@ -6,14 +6,15 @@ from typing import TypeVar
 
 from sqlalchemy import Text, cast, delete, select, update
 
-from notifier import audit
-from notifier.digests import draft as drafts
-from notifier.errors import Conflict, InvalidInput, NotFound
-from notifier.follows import MAX_NAME, is_card_id
-from notifier.ledger import builtin, catalogue, scan
+from notifier.common.errors import Conflict, InvalidInput, NotFound
+from notifier.common.text import one_line
+from notifier.domain.follows import MAX_NAME, is_card_id
+from notifier.drafts import draft as drafts
+from notifier.ledger import catalogue, scan
+from notifier.ledger.sources import builtin
 from notifier.site import Tx
+from notifier.store import audit
 from notifier.store.models import Card, CardReview, Digest, Event, Item, Signup, Subscriber
-from notifier.text import one_line
 
 Follower = TypeVar("Follower", Subscriber, Signup)
 

@@ -10,13 +10,14 @@ from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 from sqlalchemy import select
 
-from notifier import addresses, audit, limits
+from notifier.common.errors import Conflict, InvalidInput, NotFound, TooMany
+from notifier.domain import addresses
+from notifier.domain.links import random_token
 from notifier.editors import credentials
-from notifier.errors import Conflict, InvalidInput, NotFound, TooMany
-from notifier.limits import Limit
-from notifier.links import random_token
 from notifier.site import Site, Tx
+from notifier.store import audit, rate_limits
 from notifier.store.models import Editor
+from notifier.store.rate_limits import Limit
 
 SHORTEST_PASSWORD = 8
 _HASHER = PasswordHasher()
@@ -75,7 +76,7 @@ def sign_in(site: Site, email: str, password: str, client: str) -> str:
         Limit(f"sign-in {who}", 50, _WINDOW),
     )
     with site.write() as tx:
-        if not limits.take(tx, *attempts):
+        if not rate_limits.take(tx, *attempts):
             raise TooMany("Too many attempts. Wait 15 minutes and try again.")
         known = find(tx, email)
     if _verify(known.password_hash if known else _decoy(), password) and known:
@@ -83,7 +84,7 @@ def sign_in(site: Site, email: str, password: str, client: str) -> str:
             editor = tx.get(Editor, known.id, with_for_update=True)
             # The password may have changed while we were hashing.
             if editor and editor.password_hash == known.password_hash:
-                limits.reset(tx, attempts[0])
+                rate_limits.reset(tx, attempts[0])
                 return credentials.start_session(tx, editor)
     raise InvalidInput("That address and password do not match.", "password")
 

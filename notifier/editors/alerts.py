@@ -4,13 +4,13 @@ from datetime import timedelta
 
 from sqlalchemy import select
 
-from notifier import limits, problems
-from notifier.limits import Limit
+from notifier.domain.states import Kind
 from notifier.outbox import queue
-from notifier.problems import Cause
 from notifier.site import Tx
+from notifier.store import problems, rate_limits
 from notifier.store.models import Editor
-from notifier.store.vocabulary import Kind
+from notifier.store.problems import Cause
+from notifier.store.rate_limits import Limit
 
 REMIND_AFTER = timedelta(days=3)
 # These come and go with a flaky server, and each return must not be another mail.
@@ -30,7 +30,9 @@ def queue_due(tx: Tx) -> int:
         cause = problems.cause_of(problem.key)
         if cause in _UNMAILABLE or (problem.told_at and tx.now - problem.told_at < REMIND_AFTER):
             continue
-        if cause in _FLAPPING and not limits.take(tx, Limit(f"alert {problem.key}", 1, _QUIET_AFTER_FLAP)):
+        if cause in _FLAPPING and not rate_limits.take(
+            tx, Limit(f"alert {problem.key}", 1, _QUIET_AFTER_FLAP)
+        ):
             continue
         about = {
             "title": problems.TITLES[cause],

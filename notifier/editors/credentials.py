@@ -7,12 +7,12 @@ from enum import StrEnum
 
 from sqlalchemy import delete, or_, select
 
-from notifier import audit
-from notifier.errors import InvalidInput, NotFound
-from notifier.links import random_token
+from notifier.common.errors import InvalidInput, NotFound
+from notifier.common.text import listing, one_line
+from notifier.domain.links import random_token
 from notifier.site import Tx
+from notifier.store import audit
 from notifier.store.models import Credential, Editor
-from notifier.text import listing, one_line
 
 SESSION_LIFETIME = timedelta(days=14)
 _LINK_LIFETIME = timedelta(days=1)

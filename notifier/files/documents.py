@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import yaml
 
-from notifier.errors import FileError
+from notifier.common.errors import FileError
 
 Tree: TypeAlias = "str | list[Tree] | dict[str, Tree]"
 

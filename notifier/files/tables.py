@@ -13,8 +13,8 @@ from itertools import chain, islice
 from pathlib import PurePosixPath
 from typing import IO, Any
 
-from notifier.decoding import FENCE, open_text
-from notifier.errors import FileError
+from notifier.common.errors import FileError
+from notifier.files.decoding import FENCE, open_text
 
 MOST_UNPACKED = 1024**3
 # A spreadsheet is read whole, unlike text.

@@ -5,9 +5,9 @@ from typing import TypeVar
 
 from sqlalchemy import Select, select
 
+from notifier.common.text import fold, one_line
 from notifier.site import Tx
 from notifier.store.models import Card
-from notifier.text import fold, one_line
 
 T = TypeVar("T")
 

@@ -8,17 +8,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from notifier.decoding import decode
-from notifier.errors import ConfigError, FileError, InvalidInput
+from notifier.common.errors import ConfigError, FileError, InvalidInput
+from notifier.common.text import listing, slug, suggestion
+from notifier.domain.follows import MAX_NAME, is_card_id
 from notifier.files import documents
 from notifier.files.cells import restore
 from notifier.files.dates import AmbiguousDate, DateOrder, evident_order, parse_time
+from notifier.files.decoding import decode
 from notifier.files.documents import Tree
 from notifier.files.tables import column_name, read_tables
-from notifier.follows import MAX_NAME, is_card_id
-from notifier.ledger import prose, records
+from notifier.ledger import records
+from notifier.ledger.formats import markdown
 from notifier.ledger.rows import as_text
-from notifier.text import listing, slug, suggestion
 
 MOST_BYTES = 100 * 1024**2
 MOST_MARKDOWN_BYTES = 2 * 1024**2
@@ -121,8 +122,8 @@ def _read(file: Path, stem: str, naming: set[str]) -> Iterator[Found]:
     if not text.strip():
         raise FileError(f"{name} is empty, as a failed export leaves a file. Fill it or remove it.")
     if suffix in _MARKDOWN:
-        front_matter, body = prose.split(text, name)
-        yield Found(name, front_matter, {"id": stem, **prose.glean(body, name)})
+        front_matter, body = markdown.split(text, name)
+        yield Found(name, front_matter, {"id": stem, **markdown.glean(body, name)})
     elif suffix in (".yaml", ".yml"):
         yield from _from_trees(documents.from_yaml(text, name), name, naming)
     elif not re.match(r"\s*\{[^\n]*\}[ \t]*\n\s*\{", text):  # whatever its name, it is not JSON Lines

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from notifier.common.errors import ConfigError, NotifierError
+from notifier.common.text import count, listing, shorten, suggestion
 from notifier.config.settings import DEFAULT_HIDDEN, Ledger
-from notifier.errors import ConfigError, NotifierError
-from notifier.follows import MAX_NAME, is_card_id
+from notifier.domain.follows import MAX_NAME, is_card_id
 from notifier.ledger.rows import Record, Seen, as_text, is_hidden, read_card
-from notifier.text import count, listing, shorten, suggestion
 
 Row = tuple[Any, ...]
 

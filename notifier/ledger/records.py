@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from notifier.errors import InvalidInput
+from notifier.common.errors import InvalidInput
+from notifier.common.text import NO, fold
 from notifier.files.documents import Tree
 from notifier.files.tables import column_name
 from notifier.ledger.rows import as_text, evidence_row, several
-from notifier.text import NO, fold
 
 # A key, then the others that stand in for it. Those stay on the card too, and can be watched.
 STAND_INS = {

@@ -8,9 +8,9 @@ from decimal import Decimal
 from typing import Any
 from urllib.parse import quote
 
-from notifier.cards import NO_DETAIL, Detail, Evidence, Source
+from notifier.common.text import NO, YES, fold, one_line, shorten, web_url, without_campaigns
 from notifier.config.settings import Ledger
-from notifier.text import NO, YES, fold, one_line, shorten, web_url, without_campaigns
+from notifier.domain.cards import NO_DETAIL, Detail, Evidence, Source
 
 Record = Mapping[str, Any]
 

@@ -9,15 +9,16 @@ from typing import Any, cast
 
 from sqlalchemy import Table, delete, insert, select, update
 
-from notifier import audit, problems
-from notifier.errors import NotifierError
-from notifier.ledger import builtin, catalogue, outside
+from notifier.common.errors import NotifierError
+from notifier.common.text import count, listing
+from notifier.ledger import catalogue
 from notifier.ledger.reading import Difference, LedgerError, Reading
 from notifier.ledger.snapshot import Snapshot, advance, describe, withdraw
-from notifier.problems import Cause
+from notifier.ledger.sources import builtin, sql
 from notifier.site import NEEDS_AN_EDITOR, SYSTEM, Site, Tx
+from notifier.store import audit, problems
 from notifier.store.models import Card, CardReview, Event
-from notifier.text import count, listing
+from notifier.store.problems import Cause
 
 _RECORD = "scan"
 _TRIES = 20
@@ -106,7 +107,7 @@ def scan_builtin(tx: Tx) -> Scan:
 
 def read(site: Site) -> Reading:
     if not site.settings.ledger.builtin:
-        return outside.read(site.settings.ledger, site.settings.folder)
+        return sql.read(site.settings.ledger, site.settings.folder)
     with site.read() as tx:
         return builtin.read(tx)
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-from notifier.cards import has_news, moved_fields
+from notifier.common.text import fold
 from notifier.config.settings import Ledger
+from notifier.domain.cards import has_news, moved_fields
 from notifier.ledger.rows import Seen, is_hidden
-from notifier.text import fold
 
 
 @dataclass(frozen=True)

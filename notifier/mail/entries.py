@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from notifier.cards import News
-from notifier.text import count, listing, shorten
+from notifier.common.text import count, listing, shorten
+from notifier.domain.cards import News
 
 _TITLE_IN_SUBJECT = 110
 

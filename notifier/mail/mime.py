@@ -14,7 +14,7 @@ from email.utils import format_datetime
 
 from notifier.config import Settings
 from notifier.config.values import Mailbox
-from notifier.links import Links
+from notifier.domain.links import Links
 from notifier.mail.providers import provider_headers
 from notifier.mail.render import SLOT, Rendered
 

@@ -13,13 +13,13 @@ import css_inline
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateNotFound, select_autoescape
 from markupsafe import Markup
 
-from notifier import resources
+from notifier.common import resources
+from notifier.common.errors import ConfigError, NotifierError
+from notifier.common.text import count, listing, one_line, shorten, without_campaigns
+from notifier.common.times import say_date
 from notifier.config import Settings
-from notifier.errors import ConfigError, NotifierError
-from notifier.links import SAMPLE_TOKEN, Links
-from notifier.mail import guard, markdown
-from notifier.text import count, listing, one_line, shorten, without_campaigns
-from notifier.times import say_date
+from notifier.domain.links import SAMPLE_TOKEN, Links
+from notifier.mail import markdown, tracking_guard
 
 # The per-reader links that each kind of mail may hold.
 READER_LINKS = {
@@ -96,8 +96,8 @@ class Templates:
         html = self._render(f"{kind}/body.html", values)
         # Checked before inlining, which would quietly drop a remote stylesheet.
         for name, body, check in (
-            ("body.txt", text, guard.check_text),
-            ("body.html", html, guard.check_html),
+            ("body.txt", text, tracking_guard.check_text),
+            ("body.html", html, tracking_guard.check_html),
         ):
             if findings := sorted(set(check(body, _MARKER, own.values()))):
                 raise self._refusal(f"{kind}/{name}", f"the tracking guard refuses {listing(findings)}")

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from notifier.cards import Change, News
+from notifier.domain.cards import Change, News
 from notifier.mail.entries import Entry, Notice
 from notifier.mail.render import Rendered, Templates
 

@@ -13,22 +13,22 @@ from aiosmtplib import SMTPException
 from sqlalchemy.exc import SQLAlchemyError
 
 from notifier import config
+from notifier.common.errors import NotifierError
+from notifier.common.text import count, listing
+from notifier.common.tls import tls_context
 from notifier.config.values import is_loopback
-from notifier.delivery.relay import Connection, check_links_can_work
+from notifier.delivery.smtp import Connection, check_links_can_work
+from notifier.domain.links import random_token
 from notifier.editors import accounts
-from notifier.errors import NotifierError
-from notifier.ledger import scan, survey
-from notifier.links import random_token
+from notifier.ledger import inspection, scan
 from notifier.mail import samples
 from notifier.mail.providers import SWITCH_OFF
-from notifier.ops import remote, status
-from notifier.ops.domain import Domain
+from notifier.ops import api_client, status
+from notifier.ops.dns_checks import Domain
 from notifier.ops.findings import Finding
 from notifier.site import Site
 from notifier.store import schema
 from notifier.store.engine import cause
-from notifier.text import count, listing
-from notifier.tls import tls_context
 
 
 def examine(config_file: Path | None, nameserver: str = "") -> Iterator[Finding]:
@@ -89,7 +89,7 @@ def _database(site: Site) -> Iterator[Finding]:
 
 
 def _ledger(site: Site) -> Iterator[Finding]:
-    found = survey.survey(scan.read(site), 0)
+    found = inspection.survey(scan.read(site), 0)
     summary = f"{count(found.rows, 'row')}, {found.public:,} public"
     if found.skipped:
         yield Finding(
@@ -183,7 +183,7 @@ def _people_and_problems(site: Site) -> Iterator[Finding]:
 def _base_url(site: Site) -> Finding:
     challenge, base = random_token(), site.links.base
     try:
-        with remote.open_url(site.links.url("/healthz", challenge=challenge), timeout=10) as answer:
+        with api_client.open_url(site.links.url("/healthz", challenge=challenge), timeout=10) as answer:
             proof = json.loads(answer.read(10_000)).get("proof")
     except (OSError, HTTPException) as error:
         fix = "Start `notifier serve`, and let your proxy pass that address on to it."

@@ -7,11 +7,11 @@ from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from sqlalchemy import func, select, text
 
+from notifier.domain.states import FINISHED, DeliveryState, Feedback
 from notifier.ops.status import status
-from notifier.problems import Cause
 from notifier.site import Tx
 from notifier.store.models import Bounce, Delivery
-from notifier.store.vocabulary import FINISHED, DeliveryState, Feedback
+from notifier.store.problems import Cause
 
 
 @dataclass

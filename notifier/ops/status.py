@@ -6,15 +6,16 @@ from typing import Literal
 
 from sqlalchemy import select
 
-from notifier import jobs, problems
 from notifier.delivery import dispatch
-from notifier.digests import draft
+from notifier.domain.states import DigestState
+from notifier.drafts import draft
 from notifier.ledger import scan
 from notifier.outbox import counts
 from notifier.outbox.counts import Counts
+from notifier.service import jobs
 from notifier.site import Site, Tx
+from notifier.store import problems
 from notifier.store.models import Digest
-from notifier.store.vocabulary import DigestState
 from notifier.subscribers import directory
 
 Pulse = Literal["ok", "stalled", "never ran"]

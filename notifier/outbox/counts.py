@@ -6,10 +6,10 @@ from datetime import datetime
 
 from sqlalchemy import delete, func, select
 
+from notifier.domain.states import FINISHED, OPEN, DeliveryState
 from notifier.outbox.queue import BATCH
 from notifier.site import Tx
 from notifier.store.models import Delivery, Digest
-from notifier.store.vocabulary import FINISHED, OPEN, DeliveryState
 
 _TALLY = "tally"
 

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from sqlalchemy import Integer, bindparam, exists, false, func, select, true, update
 from sqlalchemy.orm import aliased
 
-from notifier.follows import Follows
+from notifier.domain.follows import Follows
+from notifier.domain.states import DeliveryState, Kind
 from notifier.site import Tx
 from notifier.store.models import Delivery, Subscriber
-from notifier.store.vocabulary import DeliveryState, Kind
 
 
 class Due(NamedTuple):

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, or_, select, update
 
+from notifier.domain.states import OPEN, DeliveryState, Kind
 from notifier.site import Tx
 from notifier.store.models import Delivery
-from notifier.store.vocabulary import OPEN, DeliveryState, Kind
 
 # Rows in one transaction of a long job. Other writers wait for at most one such batch.
 BATCH = 500

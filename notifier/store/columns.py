@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import BigInteger, DateTime, Dialect, Integer, Text, TypeDecorator
 
-from notifier.follows import Follows
+from notifier.domain.follows import Follows
 
 # SQLite numbers rows only in a column that is declared INTEGER.
 RowId = BigInteger().with_variant(Integer, "sqlite")

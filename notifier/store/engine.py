@@ -8,8 +8,8 @@ from typing import Any
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from notifier.errors import ConfigError
-from notifier.text import one_line
+from notifier.common.errors import ConfigError
+from notifier.common.text import one_line
 
 BUSY_SECONDS = 30
 _EXTRAS = {"postgresql": "postgres", "mysql": "mysql", "mariadb": "mysql"}

@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 from sqlalchemy import JSON, ForeignKey, Index, MetaData, Text, text
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
-from notifier.cards import has_news
-from notifier.follows import EVERYTHING, Cadence, Follows
+from notifier.domain.cards import has_news
+from notifier.domain.follows import EVERYTHING, Cadence, Follows
+from notifier.domain.states import DeliveryState, DigestState, Status
 from notifier.store.columns import FollowsText, RowId, UtcDateTime
-from notifier.store.vocabulary import DeliveryState, DigestState, Status
 
 _Json = JSON(none_as_null=True)
 _NEVER_REUSE_IDS = {"sqlite_autoincrement": True}

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, Engine, inspect, text
 
-from notifier import resources
-from notifier.errors import ConfigError, NotifierError
+from notifier.common import resources
+from notifier.common.errors import ConfigError, NotifierError
 from notifier.store.engine import sqlite_file
 
 if TYPE_CHECKING:

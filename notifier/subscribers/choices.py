@@ -4,13 +4,13 @@ from datetime import timedelta
 
 from sqlalchemy import select
 
-from notifier import audit
-from notifier.errors import Conflict, InvalidInput
-from notifier.follows import Cadence, Follows
+from notifier.common.errors import Conflict, InvalidInput
+from notifier.domain.follows import Cadence, Follows
+from notifier.domain.states import SUBSCRIBED, Kind, Status
 from notifier.outbox import queue
 from notifier.site import Tx
+from notifier.store import audit
 from notifier.store.models import Subscriber
-from notifier.store.vocabulary import SUBSCRIBED, Kind, Status
 from notifier.subscribers import consent, directory
 
 MAX_PAUSE_DAYS = 366

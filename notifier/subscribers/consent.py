@@ -4,15 +4,16 @@ from datetime import timedelta
 
 from sqlalchemy import delete, select, update
 
-from notifier import addresses, audit, limits
-from notifier.errors import TooMany
-from notifier.follows import EVERYTHING, Cadence, Follows
-from notifier.limits import Limit
-from notifier.links import random_token
+from notifier.common.errors import TooMany
+from notifier.domain import addresses
+from notifier.domain.follows import EVERYTHING, Cadence, Follows
+from notifier.domain.links import random_token
+from notifier.domain.states import SUBSCRIBED, Kind, Status
 from notifier.outbox import queue
 from notifier.site import Tx
+from notifier.store import audit, rate_limits
 from notifier.store.models import Bounce, Erased, Signup, Subscriber
-from notifier.store.vocabulary import SUBSCRIBED, Kind, Status
+from notifier.store.rate_limits import Limit
 from notifier.subscribers import directory
 
 SIGNUP_LIFETIME = timedelta(days=7)
@@ -28,14 +29,14 @@ def admit(tx: Tx, client: str | None) -> None:
         applicable.append(
             Limit(f"client {tx.site.keys.sign('client', client)}", settings.per_client_hour, _HOUR)
         )
-    if not limits.take(tx, *applicable):
+    if not rate_limits.take(tx, *applicable):
         raise TooMany("We are getting too many requests just now. Please try again in an hour.")
 
 
 def may_mail(tx: Tx, kind: Kind, key: str) -> bool:
     """Keeps a stranger from filling someone's inbox."""
     name = f"{kind} {key}"
-    return limits.take(tx, Limit(name, 1, timedelta(minutes=15)), Limit(name, 3, timedelta(days=1)))
+    return rate_limits.take(tx, Limit(name, 1, timedelta(minutes=15)), Limit(name, 3, timedelta(days=1)))
 
 
 def request_signup(

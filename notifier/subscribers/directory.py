@@ -5,13 +5,13 @@ from datetime import timedelta
 
 from sqlalchemy import Select, func, select
 
-from notifier import addresses
-from notifier.errors import InvalidInput, NotFound
-from notifier.follows import Follows
+from notifier.common.errors import InvalidInput, NotFound
+from notifier.common.text import one_line
+from notifier.domain import addresses
+from notifier.domain.follows import Follows
+from notifier.domain.states import SUBSCRIBED, Status
 from notifier.site import Tx
 from notifier.store.models import Headcount, Signup, Subscriber
-from notifier.store.vocabulary import SUBSCRIBED, Status
-from notifier.text import one_line
 
 PENDING = "pending"
 

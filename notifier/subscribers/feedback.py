@@ -6,12 +6,12 @@ from datetime import timedelta
 
 from sqlalchemy import and_, delete, func, select
 
-from notifier.replies import clean_reason
+from notifier.common.text import one_line, shorten
+from notifier.domain.replies import clean_reason
+from notifier.domain.states import Feedback, Status
 from notifier.site import Tx
 from notifier.store.models import Bounce, Delivery, Subscriber
-from notifier.store.vocabulary import Feedback, Status
 from notifier.subscribers import leaving
-from notifier.text import one_line, shorten
 
 # Soft bounces older than this no longer count, and reports about people still subscribed are deleted.
 MEMORY = timedelta(days=90)

@@ -10,19 +10,19 @@ from typing import IO, Any, Literal
 
 from sqlalchemy import delete, select
 
-from notifier import audit
+from notifier.common.text import count, listing
+from notifier.common.times import say_date
+from notifier.domain.follows import Follows
+from notifier.domain.states import SUBSCRIBED, Status
 from notifier.files.dates import DateOrder
-from notifier.follows import Follows
 from notifier.outbox.queue import BATCH
 from notifier.site import WRITERS_GAP, Site, Tx
+from notifier.store import audit
 from notifier.store.models import Erased, Signup, Subscriber
-from notifier.store.vocabulary import SUBSCRIBED, Status
 from notifier.subscribers import consent, feedback, leaving
 from notifier.subscribers.directory import PENDING
 from notifier.subscribers.layouts import OURS, UNKNOWN
 from notifier.subscribers.staging import Skipped, Staged, Staging
-from notifier.text import count, listing
-from notifier.times import say_date
 
 Mode = Literal["consented", "reconfirm"]
 

@@ -7,14 +7,14 @@ from functools import lru_cache
 from typing import NamedTuple
 from unicodedata import normalize
 
-from notifier import addresses
-from notifier.errors import InvalidInput
+from notifier.common.errors import InvalidInput
+from notifier.common.text import NO, YES, fold, one_line, shorten
+from notifier.domain import addresses
+from notifier.domain.follows import Cadence, Follows
+from notifier.domain.states import Status
 from notifier.files.cells import restore
 from notifier.files.tables import Table, column_name
-from notifier.follows import Cadence, Follows
-from notifier.store.vocabulary import Status
 from notifier.subscribers.directory import PENDING
-from notifier.text import NO, YES, fold, one_line, shorten
 
 OURS = "Pack Notifier"
 UNKNOWN = "unknown"

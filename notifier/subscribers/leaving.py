@@ -4,12 +4,12 @@ from datetime import timedelta
 
 from sqlalchemy import delete, update
 
-from notifier import audit
-from notifier.errors import Conflict
+from notifier.common.errors import Conflict
+from notifier.domain.states import SUBSCRIBED, Status
 from notifier.outbox import queue
 from notifier.site import Tx
+from notifier.store import audit
 from notifier.store.models import Bounce, Erased, Subscriber
-from notifier.store.vocabulary import SUBSCRIBED, Status
 from notifier.subscribers import consent, directory
 
 UNDO_WINDOW = timedelta(hours=1)

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import IO, NamedTuple
 
-from notifier.errors import FileError, InvalidInput
+from notifier.common.errors import FileError, InvalidInput
+from notifier.common.text import one_line, shorten
+from notifier.domain.links import Keys
+from notifier.domain.states import Status
 from notifier.files.dates import AmbiguousDate, DateOrder, evident_order, parse_time
 from notifier.files.tables import Table, read_tables
-from notifier.links import Keys
-from notifier.store.vocabulary import Status
 from notifier.subscribers.layouts import FIRMNESS, Layout, Person, find_header
-from notifier.text import one_line, shorten
 
 
 class Skipped(NamedTuple):

@@ -4,8 +4,8 @@ from fastapi import FastAPI
 from starlette.types import ASGIApp
 
 from notifier.site import Site
-from notifier.web import api, desk, failures, health, hooks, public
-from notifier.web.edge import Edge
+from notifier.web import api, desk, errors, health, hooks, public
+from notifier.web.middleware import Edge
 from notifier.web.pages import Pages
 
 ROUTERS = (*public.ROUTERS, *desk.ROUTERS, *api.ROUTERS, hooks.router, health.router, health.guarded)
@@ -24,7 +24,7 @@ def create_api(site: Site) -> FastAPI:
     app.state.pages = Pages(site)
     for router in ROUTERS:
         app.include_router(router)
-    failures.install(app)
+    errors.install(app)
     return app
 
 

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request
 from starlette.exceptions import HTTPException
 
-from notifier.bounces import providers
+from notifier.bounces import hooks
 from notifier.web.requests import RawBody, TheSite
 
 router = APIRouter()
@@ -11,10 +11,10 @@ router = APIRouter()
 
 @router.post("/hooks/{provider}")
 def hook(provider: str, request: Request, site: TheSite, body: RawBody) -> dict[str, int]:
-    if provider not in providers.PROVIDERS:
-        raise HTTPException(404, f"There are hooks for {', '.join(providers.PROVIDERS)}.")
+    if provider not in hooks.PROVIDERS:
+        raise HTTPException(404, f"There are hooks for {', '.join(hooks.PROVIDERS)}.")
     try:
-        return {"recorded": providers.receive(site, provider, request.headers, body)}
-    except providers.NotAuthentic as error:
+        return {"recorded": hooks.receive(site, provider, request.headers, body)}
+    except hooks.NotAuthentic as error:
         # SNS sends its credentials only after this challenge.
         raise HTTPException(401, str(error), {"www-authenticate": 'Basic realm="hooks"'}) from None

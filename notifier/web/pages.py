@@ -8,11 +8,11 @@ from fastapi import Depends, Request
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from starlette.responses import HTMLResponse, RedirectResponse
 
-from notifier import resources
-from notifier.links import card_route
+from notifier.common import resources
+from notifier.common.times import say_duration, say_moment
+from notifier.domain.links import card_route
 from notifier.mail.render import text_filters
 from notifier.site import Site
-from notifier.times import say_duration, say_moment
 
 FOLDER = resources.folder("templates") / "web"
 ASSETS = {"site.css": "text/css", "desk.js": "text/javascript", "icon.svg": "image/svg+xml"}

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from imapclient import SEEN
 
-from notifier.bounces import acting, mailbox, reports
+from notifier.bounces import imap, ingest, reports
 from tests.support.pack import ANN, BOB, run_cli
 from tests.support.servers import Dovecot
 
@@ -79,7 +79,7 @@ def test_a_report_about_our_mail_suppresses_once(pack, sent, tie):
         "message id": dsn(returned=f"Message-ID: {sent.message['Message-ID']}"),
     }[tie]
     assert len(sent.sender.partition("@")[0]) <= 64
-    assert [pack.do(acting.ingest, report).acted for _ in range(2)] == [True, False]
+    assert [pack.do(ingest.ingest, report).acted for _ in range(2)] == [True, False]
     assert pack.statuses() == {ANN: "bounced", BOB: "active"}
 
 
@@ -87,7 +87,7 @@ def test_a_forged_report_changes_nothing(pack, sent):
     wrong_signature = sent.sender[:-24] + "0" * 12 + "@example.org"
     about_bob = dsn(recipient=BOB, returned=f"Message-ID: {sent.message['Message-ID']}")
     for forged in (dsn(), dsn(to=wrong_signature), arf("abuse", f"<{'0' * 24}@example.org>"), about_bob):
-        assert not pack.do(acting.ingest, forged).acted
+        assert not pack.do(ingest.ingest, forged).acted
     assert set(pack.statuses().values()) == {"active"}
 
 
@@ -95,7 +95,7 @@ def test_a_forged_report_changes_nothing(pack, sent):
     ("kind", "status"), [("abuse", "complained"), ("not-spam", "active"), ("auth-failure", "active")]
 )
 def test_a_redacted_complaint_is_tied_by_its_message_id(pack, sent, kind, status):
-    pack.do(acting.ingest, arf(kind, sent.message["Message-ID"]))
+    pack.do(ingest.ingest, arf(kind, sent.message["Message-ID"]))
     assert pack.statuses()[ANN] == status
 
 
@@ -110,10 +110,10 @@ def test_a_redacted_complaint_is_tied_by_its_message_id(pack, sent, kind, status
 def test_only_soft_bounces_that_repeat_across_digests_suppress(pack, sent, fields, after_three):
     for card_id in "bc":
         for _ in range(3):
-            pack.do(acting.ingest, dsn(to=pack.relay.to(ANN)[-1].sender, **fields))
+            pack.do(ingest.ingest, dsn(to=pack.relay.to(ANN)[-1].sender, **fields))
         assert pack.statuses()[ANN] == "active"
         pack.announce(card_id)
-    pack.do(acting.ingest, dsn(to=pack.relay.to(ANN)[-1].sender, **fields))
+    pack.do(ingest.ingest, dsn(to=pack.relay.to(ANN)[-1].sender, **fields))
     assert pack.statuses()[ANN] == after_three
 
 
@@ -124,10 +124,10 @@ def test_a_report_can_be_piped_in(pack, sent):
 
 def test_in_a_mailbox_only_the_report_acts_and_the_rest_is_left_alone(pack, sent):
     with Dovecot() as server:
-        imap = {"host": "127.0.0.1", "port": server.port, "username": "u", "password": "secret"}
-        pack.configure(imap={**imap, "ca_file": server.certificate})
+        account = {"host": "127.0.0.1", "port": server.port, "username": "u", "password": "secret"}
+        pack.configure(imap={**account, "ca_file": server.certificate})
         bobs = pack.relay.to(BOB)[0]
-        with mailbox.connect(pack.site.settings.imap) as client:
+        with imap.connect(pack.site.settings.imap) as client:
             client.append(
                 "INBOX",
                 letter(bobs.sender, "Auto: Undeliverable?", "I am away. This user does not exist until May."),

@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import sync_playwright
 
-from notifier.demo.stage import Stage
+from notifier.demo.environment import Stage
 from tests.support.servers import program
 
 

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from notifier.demo.stage import EDITOR
+from notifier.demo.environment import EDITOR
 
 expect.set_options(timeout=30_000)
 

@@ -3,7 +3,7 @@ import pty
 import subprocess
 import sys
 
-from notifier.store.vocabulary import Status
+from notifier.domain.states import Status
 from notifier.subscribers import leaving
 from tests.support.pack import ANN
 

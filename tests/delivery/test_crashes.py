@@ -13,9 +13,9 @@ import pytest
 from benchmarks import soak
 from notifier.delivery.sender import Sender
 from notifier.digests import fanout, release
-from notifier.follows import Cadence
+from notifier.domain.follows import Cadence
 from notifier.outbox import queue
-from notifier.service import Service
+from notifier.service.server import Service
 from notifier.site import Site
 from tests.support.pack import ANN
 from tests.support.relay import Barrier

@@ -1,7 +1,7 @@
 import pytest
 
 from notifier.delivery.dispatch import Dispatcher
-from notifier.digests import corrections, sending
+from notifier.digests import actions, corrections
 from tests.support.desk import add_editor
 from tests.support.pack import ANN, BOB, EDITOR
 from tests.support.relay import once
@@ -10,7 +10,7 @@ from tests.support.relay import once
 def test_pausing_after_four_of_ten_and_resuming_gives_each_one(pack):
     pack.configure(smtp={"connections": 1})
     everyone = sorted([ANN, *pack.crowd(9)])
-    pack.relay.after_data = lambda address: pack.do(sending.pause, 1) if len(pack.relay.mails) == 4 else None
+    pack.relay.after_data = lambda address: pack.do(actions.pause, 1) if len(pack.relay.mails) == 4 else None
     assert len(pack.announce() + pack.send()) == 4
     pack.cli("digest", "resume")
     pack.send()
@@ -68,7 +68,7 @@ def test_a_digest_to_a_stale_list_pauses_itself_and_tells_the_editors(pack):
     assert len(pack.relay.tried) < 100
     assert "paused itself" in pack.relay.to(EDITOR)[0].subject
     dead.clear()
-    pack.do(sending.resume, 1)
+    pack.do(actions.resume, 1)
     pack.send()
     assert (pack.digest(1).state, pack.problems()) == ("sent", {})
 

@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 
 from notifier.delivery.retries import delay
-from notifier.digests import sending
-from notifier.replies import Stage, classify
+from notifier.digests import actions
+from notifier.domain.replies import Stage, classify
 from tests.support.pack import ANN, BOB, CAT
 from tests.support.relay import DROP, STALL, once
 
@@ -100,7 +100,7 @@ def test_repeated_soft_bounces_across_digests_suppress(pack):
     pack.relay.on_rcpt = lambda address: "552 5.2.2 Full"
     pack.announce("a")
     for _ in range(3):
-        pack.do(sending.retry_failures, 1)
+        pack.do(actions.retry_failures, 1)
         pack.send()
     pack.announce("b")
     assert pack.statuses() == {ANN: "active"}
@@ -114,5 +114,5 @@ def test_failed_mail_whose_address_is_forgotten_is_not_retried(pack):
     pack.send()
     pack.clock.advance(days=8)
     pack.run_jobs()
-    assert pack.do(sending.retry_failures, None) == 0
+    assert pack.do(actions.retry_failures, None) == 0
     assert len(pack.announce()) == 1

@@ -2,8 +2,8 @@ from datetime import timedelta
 
 import pytest
 
-from notifier.digests import approval, sending
-from notifier.errors import Conflict, InvalidInput
+from notifier.common.errors import Conflict, InvalidInput
+from notifier.digests import actions, approval
 
 
 def in_four_days(pack):
@@ -117,7 +117,7 @@ def test_released_text_stays_as_approved(pack):
     assert "Renamed" not in mail.text
 
 
-@pytest.mark.parametrize("undo", [approval.take_back, sending.cancel])
+@pytest.mark.parametrize("undo", [approval.take_back, actions.cancel])
 def test_a_digest_taken_back_merges_into_the_draft_with_everyones_text(pack, undo):
     pack.change("a", "Solid")
     pack.write(subject="First subject", intro="First intro")

@@ -1,7 +1,7 @@
 import pytest
 
+from notifier.common.errors import Conflict
 from notifier.digests import corrections
-from notifier.errors import Conflict
 from tests.support.pack import ANN, BOB, CAT
 
 

@@ -19,7 +19,7 @@ from hypothesis.stateful import (
 )
 
 from notifier.delivery.sender import Sender
-from notifier.follows import Cadence
+from notifier.domain.follows import Cadence
 from notifier.subscribers import choices, leaving
 
 FOLLOWS = {"all@example.org": "abc", "safety@example.org": "ac", "b@example.org": "b"}

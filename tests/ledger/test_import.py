@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from notifier.demo import cast
-from notifier.errors import NotifierError
-from notifier.ledger import builtin
+from notifier.common.errors import NotifierError
+from notifier.demo import sample_cards
 from notifier.ledger.importing import read_cards
+from notifier.ledger.sources import builtin
 
 CARD = {"id": "010", "title": "Café, 1.10", "status": "no", "topics": ["A", "B"]}
 FORMATS = {
@@ -147,7 +147,7 @@ def test_export_writes_what_import_reads(pack, form):
             "p.md": PROSE,
         }
     )
-    pack.cli("ledger", "import", Path(cast.__file__).with_name("cards.yaml"))
+    pack.cli("ledger", "import", Path(sample_cards.__file__).with_name("cards.yaml"))
     exported = pack.cli("ledger", "export", "--format", form).out
     (pack.folder / f"out.{form}").write_text(exported, "utf-8")
     assert "0 added, 0 changed, 11 unchanged" in pack.cli("ledger", "import", pack.folder / f"out.{form}").out

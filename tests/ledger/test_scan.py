@@ -1,6 +1,6 @@
 import pytest
 
-from notifier.errors import ConfigError, NotifierError
+from notifier.common.errors import ConfigError, NotifierError
 from notifier.ledger import catalogue, scan
 
 

@@ -4,7 +4,7 @@ import tomllib
 
 import pytest
 
-from notifier.errors import NotifierError
+from notifier.common.errors import NotifierError
 from notifier.ledger import catalogue
 
 UUID = "0b0e8a5c-3f6d-4c1e-9a55-7d2f1c9e4b10"

@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from notifier import config
+from notifier.common.text import one_line
 from notifier.demo.inbox import Mail
-from notifier.links import Links
+from notifier.domain.links import Links
 from notifier.mail import markdown
 from notifier.mail.mime import Message, assemble
 from notifier.mail.render import Rendered
-from notifier.text import one_line
 
 SETTINGS = config.from_mapping(
     {

@@ -1,9 +1,9 @@
 import pytest
 
+from notifier.common.resources import folder
+from notifier.common.text import web_url
 from notifier.mail import samples
 from notifier.mail.render import READER_LINKS, TemplateError
-from notifier.resources import folder
-from notifier.text import web_url
 from tests.support.pack import ANN, BOB
 
 

@@ -6,8 +6,8 @@ import dns.rcode
 import dns.rrset
 import pytest
 
-from notifier.delivery.signing import create_key, load_signer
-from notifier.ops.domain import Domain
+from notifier.delivery.dkim_keys import create_key, load_signer
+from notifier.ops.dns_checks import Domain
 from tests.support.desk import add_editor
 from tests.support.pack import run_cli, serving
 

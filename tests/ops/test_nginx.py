@@ -3,7 +3,7 @@ from pathlib import Path
 
 import httpx2
 
-from notifier.service import Service, listen
+from notifier.service.server import Service, listen
 from tests.support.certificates import make_certificate
 from tests.support.pack import BOB
 from tests.support.servers import Server, program

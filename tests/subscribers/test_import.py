@@ -4,9 +4,9 @@ import zipfile
 
 import pytest
 
-from notifier.errors import NotifierError
+from notifier.common.errors import NotifierError
+from notifier.domain.states import Feedback, Status
 from notifier.files.dates import parse_time
-from notifier.store.vocabulary import Feedback, Status
 from notifier.subscribers import feedback, leaving
 from tests.support.pack import ANN, BOB, CAT
 

@@ -2,8 +2,8 @@ import asyncio
 
 import pytest
 
-from notifier.errors import Conflict
-from notifier.store.vocabulary import Status
+from notifier.common.errors import Conflict
+from notifier.domain.states import Status
 from notifier.subscribers import leaving
 from tests.support.pack import ANN, BOB
 

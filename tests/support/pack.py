@@ -15,14 +15,15 @@ from types import SimpleNamespace
 from sqlalchemy import select
 from starlette.testclient import TestClient
 
-from notifier import cli, config, problems
+from notifier import cli, config
 from notifier.delivery.sender import Sender
-from notifier.digests import approval, draft, editing
-from notifier.jobs import Jobs
+from notifier.digests import approval
+from notifier.drafts import draft, editing
 from notifier.ledger import scan
-from notifier.service import Service, listen
+from notifier.service.jobs import Jobs
+from notifier.service.server import Service, listen
 from notifier.site import Site
-from notifier.store import schema
+from notifier.store import problems, schema
 from notifier.store.models import Base, Delivery
 from notifier.subscribers import directory, exporting
 from notifier.subscribers.importing import import_list

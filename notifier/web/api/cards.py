@@ -6,10 +6,10 @@ from fastapi import Depends
 from pydantic import BaseModel, Field
 from sqlalchemy import select
 
-from notifier.errors import InvalidInput, NotFound
+from notifier.common.errors import InvalidInput, NotFound
+from notifier.domain.follows import MAX_NAME, is_card_id
 from notifier.files.documents import as_tree
-from notifier.follows import MAX_NAME, is_card_id
-from notifier.ledger import changes, records, scan
+from notifier.ledger import editing, records, scan
 from notifier.ledger.rows import as_text
 from notifier.store.models import Card
 from notifier.web.api.access import Body, Limit, Page, api_router, needs, paged
@@ -48,14 +48,14 @@ def list_cards(site: TheSite, _: Actor, after: str = "", limit: Limit = 100) -> 
 
 
 @router.post("/cards")
-def import_cards(sync: Sync, site: TheSite, actor: Actor) -> changes.Imported:
+def import_cards(sync: Sync, site: TheSite, actor: Actor) -> editing.Imported:
     """Put many cards into the built-in ledger, all or none, as `ledger import` does."""
     cards: dict[str, dict[str, Any]] = {}
     for number, given in enumerate(sync.cards, 1):
         card = _record(given, f"Card {number}")
         if cards.setdefault(card["id"], card) is not card:
             raise InvalidInput(f'The id "{card["id"]}" is given twice, so nothing was imported.')
-    return changes.import_cards(site, actor, cards, changes.How(**sync.model_dump(exclude={"cards"})))
+    return editing.import_cards(site, actor, cards, editing.How(**sync.model_dump(exclude={"cards"})))
 
 
 @router.get("/cards/{card_id:path}")
@@ -72,14 +72,14 @@ def put_card(card_id: str, card: dict[str, Any], site: TheSite, actor: Actor) ->
     """Add or replace one card of the built-in ledger."""
     record = _record({**card, "id": card_id}, "The card")
     with site.write(actor) as tx:
-        changes.put_card(tx, record["id"], record)
+        editing.put_card(tx, record["id"], record)
         return ScannedCard.model_validate(tx.get_one(Card, record["id"]))
 
 
 @router.delete("/cards/{card_id:path}", status_code=204)
 def remove_card(card_id: str, site: TheSite, actor: Actor) -> None:
     with site.write(actor) as tx:
-        changes.remove_card(tx, card_id)
+        editing.remove_card(tx, card_id)
 
 
 @router.post("/scan")

@@ -5,10 +5,11 @@ from typing import Annotated
 from fastapi import Depends
 from pydantic import Field
 
-from notifier.digests import approval, draft, editing, summary
-from notifier.digests.summary import DigestSummary
-from notifier.errors import Conflict
-from notifier.times import parse_moment
+from notifier.common.errors import Conflict
+from notifier.common.times import parse_moment
+from notifier.digests import approval, schemas
+from notifier.digests.schemas import DigestSummary
+from notifier.drafts import draft, editing
 from notifier.web.api.access import After, Body, Id, Limit, Page, api_router, needs, paged
 from notifier.web.requests import TheSite
 
@@ -37,13 +38,13 @@ class Approval(Body):
 def list_digests(site: TheSite, _: Actor, after: After = None, limit: Limit = 20) -> Page[DigestSummary]:
     """Newest first, beginning with the draft unless it is empty."""
     with site.read() as tx:
-        return paged(summary.recent(tx, limit + 1, after), limit, lambda digest: digest.id)
+        return paged(schemas.recent(tx, limit + 1, after), limit, lambda digest: digest.id)
 
 
 @router.get("/digests/draft")
 def get_draft(site: TheSite, _: Actor) -> DigestSummary:
     with site.read() as tx:
-        return summary.of_draft(draft.load(tx))
+        return schemas.of_draft(draft.load(tx))
 
 
 @router.patch("/digests/draft")
@@ -54,7 +55,7 @@ def edit_draft(edits: Edits, site: TheSite, actor: Actor) -> DigestSummary:
         if edits.fingerprint not in (None, editing.open_draft(tx).fingerprint):
             raise Conflict("The draft has changed since you read it, so nothing was edited. Read it again.")
         editing.edit(tx, {name: editing.Edit(text) for name, text in texts.items()})
-        return summary.of_draft(draft.load(tx))
+        return schemas.of_draft(draft.load(tx))
 
 
 @router.post("/digests/draft/approve")
@@ -62,10 +63,10 @@ def approve_draft(given: Approval, site: TheSite, actor: Approver) -> DigestSumm
     """Approves only the draft with this fingerprint. There is no time to undo, unless `at` leaves some."""
     at = None if given.at is None else parse_moment(given.at, site.settings.newsletter.timezone)
     with site.write(actor) as tx:
-        return summary.of_digest(tx, approval.approve(tx, given.fingerprint, at))
+        return schemas.of_digest(tx, approval.approve(tx, given.fingerprint, at))
 
 
 @router.get("/digests/{digest_id}")
 def get_digest(digest_id: Id, site: TheSite, _: Actor) -> DigestSummary:
     with site.read() as tx:
-        return summary.of_digest(tx, approval.require(tx, digest_id))
+        return schemas.of_digest(tx, approval.require(tx, digest_id))

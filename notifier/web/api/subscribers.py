@@ -6,9 +6,9 @@ from typing import Annotated
 from fastapi import Depends
 from pydantic import BaseModel, Field
 
-from notifier import audit
-from notifier.errors import NotFound
-from notifier.follows import Cadence, Follows
+from notifier.common.errors import NotFound
+from notifier.domain.follows import Cadence, Follows
+from notifier.store import audit
 from notifier.store.models import Subscriber
 from notifier.subscribers import consent, directory, leaving
 from notifier.web.api.access import After, Body, Id, Limit, Page, api_router, needs, paged

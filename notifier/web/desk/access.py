@@ -10,11 +10,11 @@ from sqlalchemy import Select
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
+from notifier.common.errors import InvalidInput, NotifierError
 from notifier.editors import credentials
-from notifier.errors import InvalidInput, NotifierError
 from notifier.site import Site, Tx
 from notifier.store.models import Editor
-from notifier.web.failures import status_of
+from notifier.web.errors import status_of
 from notifier.web.pages import Pages, ThePages
 from notifier.web.requests import Form, TheSite, posted_form, whole_number
 

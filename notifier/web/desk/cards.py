@@ -5,17 +5,18 @@ from contextlib import suppress
 
 from starlette.responses import Response
 
-from notifier import audit
-from notifier.cards import Detail
+from notifier.common.errors import Conflict, InvalidInput, NotFound, NotifierError
+from notifier.common.text import one_line, slug, web_url
 from notifier.digests import published
-from notifier.errors import Conflict, InvalidInput, NotFound, NotifierError
-from notifier.follows import MAX_NAME, is_card_id
-from notifier.ledger import builtin, catalogue, changes, scan
+from notifier.domain.cards import Detail
+from notifier.domain.follows import MAX_NAME, is_card_id
+from notifier.domain.links import card_route
+from notifier.ledger import catalogue, editing, scan
 from notifier.ledger.rows import as_text
-from notifier.links import card_route
+from notifier.ledger.sources import builtin
 from notifier.site import Tx
+from notifier.store import audit
 from notifier.store.models import Card
-from notifier.text import one_line, slug, web_url
 from notifier.web.desk.access import Desk, DeskForm, TheDesk, desk_router, page_of
 from notifier.web.requests import Form
 
@@ -56,7 +57,7 @@ def add_card(desk: TheDesk, form: DeskForm) -> Response:
                 raise InvalidInput(f"Give the card an id of at most {MAX_NAME} characters.", "id")
             if builtin.get(tx, card_id):
                 raise InvalidInput(f'There is a card with the id "{card_id}" already. Choose another.', "id")
-            changes.put_card(tx, card_id, record)
+            editing.put_card(tx, card_id, record)
     except NotifierError as error:
         return desk.show("new_card", error, form=form, stored={})
     return _after_saving(desk, card_id)
@@ -75,7 +76,7 @@ def edit_card(card_id: str, desk: TheDesk, form: DeskForm) -> Response:
             stored = builtin.get(tx, card_id)
             if stored is None:
                 raise NotFound("The built-in ledger has no such card.")
-            changes.put_card(tx, card_id, _edited(tx, stored, form))
+            editing.put_card(tx, card_id, _edited(tx, stored, form))
     except NotifierError as error:
         return _page(desk, card_id, form, error)
     return _after_saving(desk, card_id)

@@ -3,14 +3,14 @@
 from sqlalchemy import select
 from starlette.responses import HTMLResponse, Response
 
-from notifier import audit
-from notifier.digests import approval, corrections, editions, sending, summary, trials
-from notifier.digests import draft as drafts
-from notifier.errors import Conflict, InvalidInput, NotFound, NotifierError
+from notifier.common.errors import Conflict, InvalidInput, NotFound, NotifierError
+from notifier.digests import actions, approval, corrections, editions, schemas, test_sends
+from notifier.domain.states import DigestState
+from notifier.drafts import draft as drafts
 from notifier.ops.status import troubles
 from notifier.outbox import counts
+from notifier.store import audit
 from notifier.store.models import Digest, Item
-from notifier.store.vocabulary import DigestState
 from notifier.web.desk import previews
 from notifier.web.desk.access import Desk, DeskForm, TheDesk, desk_router, page_of
 from notifier.web.pages import MAIL_POLICY
@@ -21,10 +21,10 @@ router = desk_router()
 _ACTIONS = {
     "take-back": approval.take_back,
     "hasten": approval.hasten,
-    "pause": sending.pause,
-    "resume": sending.resume,
-    "cancel": sending.cancel,
-    "retry": sending.retry_failures,
+    "pause": actions.pause,
+    "resume": actions.resume,
+    "cancel": actions.cancel,
+    "retry": actions.retry_failures,
 }
 _DONE = {
     "retry": "The failed mails are queued again.",
@@ -39,7 +39,7 @@ def all_digests(desk: TheDesk, page: str = "") -> Response:
             tx, select(Digest).where(Digest.state != DigestState.DRAFT).order_by(Digest.id.desc()), page
         )
         return desk.show(
-            "digests", page=found, summaries=[summary.of_digest(tx, digest) for digest in found.rows]
+            "digests", page=found, summaries=[schemas.of_digest(tx, digest) for digest in found.rows]
         )
 
 
@@ -73,7 +73,7 @@ def mail(digest_id: str, desk: TheDesk, reader: str = "", fingerprint: str = "")
             # The page around this frame approves by its fingerprint, so the frame shows that or nothing.
             if draft and fingerprint not in ("", draft.fingerprint):
                 raise Conflict("The draft has just changed. Reload the page to see it.")
-            html = trials.render(tx, edition, previews.follows_of(reader)).for_nobody().html
+            html = test_sends.render(tx, edition, previews.follows_of(reader)).for_nobody().html
         except NotifierError as error:
             html = desk.pages.text("desk/no_mail.html", message=str(error))
     return HTMLResponse(html, headers={"content-security-policy": MAIL_POLICY})
@@ -111,8 +111,8 @@ def _page(
             notice=notice,
             digest=digest,
             now=tx.now,
-            awaits_roundups=sending.awaits_roundups(tx, digest),
-            summary=summary.of_digest(tx, digest),
+            awaits_roundups=actions.awaits_roundups(tx, digest),
+            summary=schemas.of_digest(tx, digest),
             page=page_of(tx, select(Item).where(Item.digest_id == digest_id).order_by(Item.position), page),
             entries={entry.news.card_id: entry for entry in (*edition.entries, *edition.withdrawn)},
             reasons=counts.reasons(tx, digest),

@@ -7,15 +7,16 @@ from typing import cast, get_args
 from fastapi import Request
 from starlette.responses import Response
 
-from notifier.digests import approval, checks, editing, editions, trials
-from notifier.digests import draft as drafts
-from notifier.digests.editing import Edit, EditConflict
-from notifier.digests.seen import Seen
-from notifier.errors import Conflict, InvalidInput, NotifierError
+from notifier.common.errors import Conflict, InvalidInput, NotifierError
+from notifier.common.text import many_lines
+from notifier.common.times import parse_moment
+from notifier.digests import approval, checks, editions, test_sends
+from notifier.drafts import draft as drafts
+from notifier.drafts import editing
+from notifier.drafts.changes_since import Seen
+from notifier.drafts.editing import Edit, EditConflict
 from notifier.ops.status import troubles
 from notifier.site import Tx
-from notifier.text import many_lines
-from notifier.times import parse_moment
 from notifier.web.desk import previews
 from notifier.web.desk.access import PER_PAGE, Desk, DeskForm, TheDesk, desk_router
 from notifier.web.requests import Form, whole_number
@@ -87,7 +88,7 @@ def _perform(tx: Tx, action: str, argument: str, form: Form) -> int | None:
                 tx, form["fingerprint"], parse_moment(form["at"], tx.settings.newsletter.timezone)
             ).id
         case "test":
-            trials.send(tx, tx.actor, trials.choose(tx, sample=True), previews.follows_of(form["as"]))
+            test_sends.send(tx, tx.actor, test_sends.choose(tx, sample=True), previews.follows_of(form["as"]))
         case "hold" | "unhold":
             editing.hold(tx, chosen, held=action == "hold")
         case "dismiss":

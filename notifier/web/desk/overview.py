@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from sqlalchemy import select
 from starlette.responses import Response
 
-from notifier import audit
-from notifier.bounces import providers
-from notifier.digests import sending
+from notifier.bounces import hooks
+from notifier.digests import actions
 from notifier.editors import credentials
 from notifier.ops.status import status
 from notifier.outbox import counts
+from notifier.store import audit
 from notifier.store.models import Event, Headcount
 from notifier.subscribers import directory
 from notifier.web.desk.access import TheDesk, desk_router, page_of
@@ -31,7 +31,7 @@ def overview(desk: TheDesk, done: str = "") -> Response:
             status=status(tx),
             reasons=counts.reasons(tx),
             days=days,
-            confirmations=providers.ses_confirmations(tx) if desk.editor.admin else {},
+            confirmations=hooks.ses_confirmations(tx) if desk.editor.admin else {},
             points=_points(days),
             notice="The failed mails are queued again." if done == "retry" else "",
         )
@@ -40,7 +40,7 @@ def overview(desk: TheDesk, done: str = "") -> Response:
 @router.post("/retry")
 def retry(desk: TheDesk) -> Response:
     with desk.write() as tx:
-        sending.retry_failures(tx, None)
+        actions.retry_failures(tx, None)
     return desk.go("/", done="retry")
 
 

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
+from notifier.common.text import fold
 from notifier.digests import compose
 from notifier.digests.editions import Edition
-from notifier.follows import EVERYTHING, Follows
+from notifier.domain.follows import EVERYTHING, Follows
 from notifier.mail.render import Rendered, TemplateError
 from notifier.site import Tx
-from notifier.text import fold
 
 _MOST_CHOICES = 100
 

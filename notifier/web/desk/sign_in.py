@@ -5,13 +5,13 @@ import re
 from fastapi import APIRouter, Request
 from starlette.responses import Response
 
+from notifier.common.errors import InvalidInput, TooMany
+from notifier.domain.links import random_token
 from notifier.editors import accounts, credentials
 from notifier.editors.credentials import Purpose
-from notifier.errors import InvalidInput, TooMany
-from notifier.links import random_token
 from notifier.site import Site
 from notifier.web.desk.access import COOKIE, check_csrf, csrf_token
-from notifier.web.failures import status_of
+from notifier.web.errors import status_of
 from notifier.web.pages import Pages, ThePages
 from notifier.web.requests import Client, Form, Posted, TheSite
 

@@ -7,14 +7,13 @@ from typing import IO, Any
 
 from starlette.responses import Response, StreamingResponse
 
-from notifier import audit
-from notifier.digests import following
-from notifier.errors import Conflict, InvalidInput, NotifierError
+from notifier.common.errors import Conflict, InvalidInput, NotifierError
+from notifier.common.text import one_line
 from notifier.files.dates import DateOrder
+from notifier.store import audit
 from notifier.store.models import Subscriber
-from notifier.subscribers import directory, exporting, feedback, leaving, record
+from notifier.subscribers import directory, exporting, feedback, following, leaving, personal_data
 from notifier.subscribers.importing import Report, import_list
-from notifier.text import one_line
 from notifier.web.desk.access import Desk, DeskForm, TheDesk, desk_router, page_of
 from notifier.web.requests import Form, whole_number
 
@@ -127,6 +126,6 @@ def _page(desk: Desk, subscriber_id: int, error: NotifierError | None = None) ->
             subscriber=subscriber,
             follows=following.in_words(tx, subscriber.follows),
             reports=feedback.reports(tx, subscriber.key),
-            deliveries=record.deliveries(tx, subscriber)[:50],
+            deliveries=personal_data.deliveries(tx, subscriber)[:50],
             events=audit.history(tx, f"subscriber {subscriber_id}"),
         )

@@ -2,8 +2,8 @@
 
 from starlette.responses import Response
 
+from notifier.common.errors import InvalidInput
 from notifier.editors import credentials
-from notifier.errors import InvalidInput
 from notifier.web.desk.access import Desk, DeskForm, TheDesk, desk_router
 from notifier.web.requests import Form
 

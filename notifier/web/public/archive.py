@@ -6,11 +6,11 @@ from fastapi import APIRouter
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from notifier.cards import Detail
 from notifier.digests import compose, editions, published
+from notifier.domain.cards import Detail
+from notifier.domain.states import DigestState
 from notifier.ledger import catalogue
 from notifier.site import Site
-from notifier.store.vocabulary import DigestState
 from notifier.subscribers import consent, feedback
 from notifier.web.pages import ASSETS, Pages, ThePages
 from notifier.web.public import evidence

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from notifier.cards import Evidence
+from notifier.domain.cards import Evidence
 
 # Beyond this, filling in every absent cell would bury the results and grow quadratically.
 _MOST_CELLS = 2000

@@ -11,13 +11,13 @@ from fastapi import APIRouter, Request
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
+from notifier.common.text import fold
 from notifier.digests import published
-from notifier.follows import Follows
+from notifier.domain.follows import Follows
 from notifier.ledger import catalogue
 from notifier.mail import markdown
 from notifier.mail.entries import Entry, headline
 from notifier.site import Site, Tx
-from notifier.text import fold
 from notifier.web.pages import Pages, ThePages
 from notifier.web.public.archive import require_archive
 from notifier.web.requests import TheSite

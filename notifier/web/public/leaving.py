@@ -6,8 +6,8 @@ from urllib.parse import parse_qs
 from fastapi import APIRouter, Depends
 from starlette.responses import Response
 
-from notifier.links import SAMPLE_TOKEN
-from notifier.store.vocabulary import SUBSCRIBED
+from notifier.domain.links import SAMPLE_TOKEN
+from notifier.domain.states import SUBSCRIBED
 from notifier.subscribers import directory, leaving
 from notifier.web.pages import Pages, ThePages
 from notifier.web.requests import RawBody, TheSite

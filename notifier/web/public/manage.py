@@ -3,15 +3,15 @@
 from fastapi import APIRouter
 from starlette.responses import Response
 
-from notifier import addresses
-from notifier.errors import Conflict, InvalidInput
-from notifier.follows import EVERYTHING, Cadence, Follows
+from notifier.common.errors import Conflict, InvalidInput
+from notifier.common.text import fold
+from notifier.domain import addresses
+from notifier.domain.follows import EVERYTHING, Cadence, Follows
+from notifier.domain.states import SUBSCRIBED, Kind
 from notifier.ledger import catalogue
 from notifier.site import Site, Tx
-from notifier.store.vocabulary import SUBSCRIBED, Kind
 from notifier.subscribers import choices, consent, directory, leaving
-from notifier.text import fold
-from notifier.web.failures import status_of
+from notifier.web.errors import status_of
 from notifier.web.pages import Pages, ThePages
 from notifier.web.public.leaving import bad_link
 from notifier.web.public.signup import HONEYPOT, MOST_TOPICS

@@ -6,16 +6,16 @@ from urllib.parse import urlsplit
 from fastapi import APIRouter, Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 
-from notifier import addresses
-from notifier.digests import following, published
-from notifier.errors import InvalidInput, NotifierError
-from notifier.follows import Cadence, Follows
+from notifier.common.errors import InvalidInput, NotifierError
+from notifier.common.text import web_url
+from notifier.digests import published
+from notifier.domain import addresses
+from notifier.domain.follows import Cadence, Follows
+from notifier.domain.states import SUBSCRIBED
 from notifier.ledger import catalogue
 from notifier.site import Site
-from notifier.store.vocabulary import SUBSCRIBED
-from notifier.subscribers import consent, directory
-from notifier.text import web_url
-from notifier.web.failures import status_of
+from notifier.subscribers import consent, directory, following
+from notifier.web.errors import status_of
 from notifier.web.pages import Pages, ThePages
 from notifier.web.requests import Client, Form, Posted, RawBody, TheSite
 

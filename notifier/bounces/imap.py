@@ -1,0 +1,68 @@
+"""Reads reports from an IMAP mailbox. A report that we act on is marked as read; all else is left alone."""
+
+from imapclient import SEEN, IMAPClient
+from imapclient.exceptions import IMAPClientError
+
+from notifier.bounces import ingest
+from notifier.bounces.reports import MOST_BYTES
+from notifier.common.errors import NotifierError
+from notifier.common.tls import tls_context
+from notifier.config.settings import Imap
+from notifier.domain.replies import clean_reason
+from notifier.site import Site
+from notifier.store import problems
+from notifier.store.problems import Cause
+
+_POSITION = "mailbox_position"
+_MOST_PER_POLL = 5000
+
+
+def connect(settings: Imap) -> IMAPClient:
+    tls = tls_context(settings.ca_file, "imap.ca_file")
+    client = IMAPClient(
+        settings.host, settings.port, ssl=settings.security == "tls", ssl_context=tls, timeout=30
+    )
+    try:
+        if settings.security == "starttls":
+            client.starttls(tls)
+        client.login(settings.username, settings.password.get_secret_value())
+    except BaseException:
+        client.shutdown()
+        raise
+    return client
+
+
+def poll(site: Site, settings: Imap) -> None:
+    try:
+        with connect(settings) as client:
+            _read_new(site, settings, client)
+    except (IMAPClientError, OSError, UnicodeError) as error:
+        message = (
+            f"Cannot read the mailbox at {settings.host}: {clean_reason(str(error))}. "
+            "Check the [imap] settings."
+        )
+        with site.write() as tx:
+            problems.report(tx, Cause.MAILBOX, message)
+        raise NotifierError(message) from None
+    with site.write() as tx:
+        problems.clear(tx, Cause.MAILBOX)
+
+
+def _read_new(site: Site, settings: Imap, client: IMAPClient) -> None:
+    # We remember where we were rather than trust flags, which a person who reads the mailbox would set.
+    folder = [
+        settings.host,
+        settings.username,
+        settings.folder,
+        client.select_folder(settings.folder)[b"UIDVALIDITY"],
+    ]
+    with site.read() as tx:
+        known, last = tx.state(_POSITION, [None, 0])
+    last = last if known == folder else 0
+    for uid in sorted(uid for uid in client.search(["UID", f"{last + 1}:*"]) if uid > last)[:_MOST_PER_POLL]:
+        raw = client.fetch([uid], [f"BODY.PEEK[]<0.{MOST_BYTES}>"]).get(uid, {}).get(b"BODY[]<0>") or b""
+        with site.write("bounce report") as tx:
+            acted = ingest.ingest(tx, raw).acted
+            tx.set_state(_POSITION, [folder, uid])
+        if acted:
+            client.add_flags([uid], [SEEN])

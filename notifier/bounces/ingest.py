@@ -1,0 +1,98 @@
+"""Ties a report to a mail that we sent, and acts on it."""
+
+import re
+from dataclasses import dataclass
+
+from sqlalchemy import select
+
+from notifier.bounces import reports
+from notifier.common.errors import InvalidInput
+from notifier.domain.links import same_secret
+from notifier.domain.states import DeliveryState, Feedback
+from notifier.outbox.queue import TOKEN_LENGTH, addressed_to
+from notifier.site import Tx
+from notifier.store.models import Delivery
+from notifier.subscribers import directory, feedback
+from notifier.subscribers.feedback import Report
+
+_RETURN_TAG = re.compile(rf"\+([0-9a-f]{{{TOKEN_LENGTH + 12}}})@")
+_MESSAGE_ID = re.compile(rf"(?<![\w+])([0-9a-f]{{{TOKEN_LENGTH}}})@")
+_MOST_CANDIDATES = 20
+
+
+@dataclass(frozen=True)
+class Ingested:
+    kind: Feedback
+    acted: bool
+    why: str
+
+
+def ingest(tx: Tx, raw: bytes) -> Ingested:
+    """Anyone can mail us a report. It touches only the reader whose mail it proves to have seen."""
+    parsed = reports.parse(raw)
+    report, text = parsed.reports[0], parsed.text.lower()
+    if report.kind is Feedback.OTHER:
+        return Ingested(report.kind, False, "not a bounce or complaint")
+    by_tag = _by_return_tag(tx, text)
+    delivery = by_tag or _by_message_id(tx, text)
+    if delivery is None:
+        return Ingested(report.kind, False, "not about a mail that we sent")
+    key = tx.site.keys.address_key(delivery.recipient)
+    about_them = next((one for one in parsed.reports if _key(tx, one.recipient) == key), None)
+    # A forwarded or redacted report names someone else. A bounce then needs the return path as well.
+    if not (about_them or by_tag or not report.recipient or report.kind is Feedback.COMPLAINT):
+        return Ingested(report.kind, False, "about another address than the one we mailed")
+    report = about_them or report
+    if report.kind is Feedback.OTHER:
+        return Ingested(report.kind, False, "not a bounce or complaint")
+    new = feedback.record(
+        tx, report, key, delivery, "mail", f"mail {delivery.token} {report.kind} {report.counts}"
+    )
+    return Ingested(report.kind, new, "recorded" if new else "recorded before")
+
+
+def left(address: str) -> Report:
+    """They used a link of the provider's own."""
+    return Report(Feedback.LEFT, address, detail="Unsubscribed at the provider")
+
+
+def from_provider(tx: Tx, provider: str, event: str, report: Report, message_id: str) -> bool:
+    """A provider is authenticated, so the address is enough. The mail is looked up to count it by digest."""
+    key = _key(tx, report.recipient)
+    if key is None or report.kind is Feedback.OTHER:
+        return False
+    subscriber = directory.find(tx, key)
+    theirs = select(Delivery).where(addressed_to(key, subscriber.id if subscriber else None))
+    sent = tx.scalars(
+        theirs.where(Delivery.state != DeliveryState.WAITING).order_by(Delivery.id.desc()).limit(50)
+    ).all()
+    named = (one for one in sent if one.token in message_id or one.relay_id == message_id)
+    delivery = next(named, None) or next((one for one in sent if one.state == DeliveryState.SENT), None)
+    if not (subscriber or delivery):
+        return False
+    return feedback.record(
+        tx, report, key, delivery, provider, f"{provider} {tx.site.keys.sign('event', event)} {key}"
+    )
+
+
+def _by_message_id(tx: Tx, text: str) -> Delivery | None:
+    return _by_token(tx, _MESSAGE_ID.findall(text))
+
+
+def _by_return_tag(tx: Tx, text: str) -> Delivery | None:
+    tags = _RETURN_TAG.findall(text)[:_MOST_CANDIDATES]
+    signed = (tag for tag in tags if same_secret(tx.site.keys.return_tag(tag[:TOKEN_LENGTH]), tag))
+    return _by_token(tx, [tag[:TOKEN_LENGTH] for tag in signed])
+
+
+def _by_token(tx: Tx, tokens: list[str]) -> Delivery | None:
+    return tx.scalar(
+        select(Delivery).where(Delivery.token.in_(tokens[:_MOST_CANDIDATES]), Delivery.recipient != "")
+    )
+
+
+def _key(tx: Tx, address: str) -> str | None:
+    try:
+        return directory.key_of(tx, address.rpartition("<")[2].rstrip("> "))
+    except InvalidInput:
+        return None

@@ -1,0 +1,84 @@
+"""`notifier bounces` and `notifier dkim`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from notifier.cli.common import AsJson, group, input_file, opened, options, print_json, print_table, warn
+
+bounces = group("Bounce and complaint reports that came by mail.")
+dkim = group("The key that signs mail.")
+
+Files = Annotated[
+    list[Path], typer.Argument(metavar="FILE...", help="One mail in each; - is standard input.")
+]
+
+
+@bounces.command()
+def ingest(files: Files, as_json: AsJson = False) -> None:
+    """Act on the reports that are about mail we sent."""
+    from notifier.bounces import ingest
+
+    results = []
+    with opened() as site:
+        for name, raw in _mails(files):
+            with site.write("bounce report") as tx:
+                results.append({"file": name, **vars(ingest.ingest(tx, raw))})
+    if as_json:
+        print_json(results)
+    else:
+        print("\n".join(f"{result['file']}: {result['kind']}, {result['why']}." for result in results))
+
+
+@bounces.command()
+def explain(files: Files, as_json: AsJson = False) -> None:
+    """Only say what each report is. Needs no configuration."""
+    from notifier.bounces import reports
+    from notifier.common.text import one_line
+
+    found = [(name, reports.parse(raw).reports[0]) for name, raw in _mails(files)]
+    rows = [
+        (name, report.kind, report.recipient or None, one_line(report.status) or None)
+        for name, report in found
+    ]
+    if as_json:
+        print_json([dict(zip(("file", "kind", "recipient", "status"), row, strict=True)) for row in rows])
+    else:
+        print_table(("File", "Kind", "Recipient", "Status"), [[cell or "" for cell in row] for row in rows])
+
+
+@dkim.command()
+def keygen() -> None:
+    """Make the key if there is none, and print its DNS record."""
+    from notifier import config
+    from notifier.config.settings import Dkim
+    from notifier.delivery import dkim_keys
+    from notifier.mail.dkim import zone_line
+
+    settings = config.load(options.config)
+    wanted = settings.dkim or Dkim(
+        domain=settings.newsletter.sender.domain, selector="pack", key_file=settings.folder / "dkim.pem"
+    )
+    made = dkim_keys.create_key(wanted)
+    signer = dkim_keys.load_signer(wanted)
+    print(
+        f"{'Wrote a new key to' if made else 'Kept the key in'} {wanted.key_file}. Publish this TXT record:\n"
+    )
+    print(
+        f"Name:  {signer.record_name}\nValue: {signer.record}\n\nOr, in a zone file:\n\n{zone_line(signer)}"
+    )
+    if not settings.dkim:
+        warn(
+            f'\nThen add to the configuration:\n\n[dkim]\ndomain = "{wanted.domain}"\nselector '
+            '= "pack"\nkey_file = "dkim.pem"'
+        )
+
+
+def _mails(files: list[Path]) -> Iterator[tuple[str, bytes]]:
+    from notifier.bounces.reports import MOST_BYTES
+
+    for path in files:
+        with input_file(path) as stream:
+            yield str(path), stream.read(MOST_BYTES)

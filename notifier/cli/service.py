@@ -1,0 +1,158 @@
+"""Commands that run the newsletter: demo, serve, scan, baseline, send."""
+
+import signal
+import threading
+from typing import Annotated
+
+import typer
+
+from notifier.cli.common import AsJson, actor, group, opened, print_json, progress, warn
+from notifier.cli.ledger import IdFrom, Renames, parse_renames
+from notifier.common.errors import ConfigError, NotifierError
+from notifier.common.text import count, suggestion
+
+app = group()
+
+
+def stop_on_signal(stop: threading.Event) -> threading.Event:
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stop.set())
+    return stop
+
+
+@app.command()
+def demo(
+    once: Annotated[
+        bool, typer.Option("--once", help="Walk from signup to unsubscribe, print it, and exit.")
+    ] = False,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="On loopback. If taken, another is used.")
+    ] = 8000,
+    ledger: Annotated[
+        str, typer.Option(metavar="PATH|URL", help="Your own cards: a folder, a file or a database.")
+    ] = "",
+    query: Annotated[str, typer.Option(help="With a database. Without it, one is proposed.")] = "",
+    watch: Annotated[
+        list[str] | None, typer.Option(metavar="FIELD", help="Instead of status. May be repeated.")
+    ] = None,
+    id_from: IdFrom = "id",
+    renames: Renames = None,
+) -> None:
+    """Try the whole product with a local inbox. No mail leaves this machine."""
+    from notifier.demo import tour
+    from notifier.demo.environment import Stage
+    from notifier.demo.sample_cards import YourOwn
+
+    cast = YourOwn(ledger, query, watch or [], id_from, parse_renames(renames)) if ledger else None
+    with Stage(0 if once else port, cast) as stage:
+        if once:
+            tour.walk(stage)
+        else:
+            stop_on_signal(stage.service.stop)
+            print(stage.welcome())
+            stage.service.stop.wait()
+
+
+@app.command()
+def serve(
+    roles: Annotated[str, typer.Option(help="Which parts this process runs.")] = "web,scheduler,sender",
+) -> None:
+    """Run the service: pages, scans and sending."""
+    import logging
+
+    from notifier.service import logs
+    from notifier.service.server import ROLES, Service
+
+    chosen = [role.strip().lower() for role in roles.split(",")]
+    for role in set(chosen) - set(ROLES):
+        raise ConfigError(f'"{role}" is not a role.{suggestion(role, ROLES)} Choose from {", ".join(ROLES)}.')
+    with opened() as site:
+        logs.configure(site.settings.log)
+        log, web, service = logging.getLogger("notifier"), site.settings.web, Service(site, chosen)
+        stop_on_signal(service.stop)
+        with service:
+            log.info("Running %s%s", ", ".join(chosen), f" on {web.host}:{web.port}" * ("web" in chosen))
+            service.stop.wait()
+        log.info("Stopped")
+    raise typer.Exit(int(service.failed))
+
+
+@app.command()
+def scan(as_json: AsJson = False) -> None:
+    """Read the ledger once and compare it with what we saw last."""
+    from notifier.drafts import draft
+    from notifier.ledger import scan as scans
+
+    with opened() as site:
+        found = scans.scan(site, actor())
+        with site.read() as tx:
+            waiting, _ = draft.size_and_age(tx)
+    for row in found.skipped:
+        warn(f"Skipped: {row}.")
+    if as_json:
+        print_json({**vars(found), "draft_items": waiting})
+    elif found.baseline:
+        print(
+            f"First scan: {count(found.cards, 'card')} taken as the baseline. Changes from now on are news."
+        )
+    else:
+        moves = f"{found.created:,} created, {found.changed:,} changed, {found.hidden:,} hidden"
+        print(f"Scanned {count(found.cards, 'card')}: {moves}. The draft has {count(waiting, 'item')}.")
+
+
+@app.command()
+def baseline(as_json: AsJson = False) -> None:
+    """Accept the ledger as it is, and tell nobody."""
+    from notifier.drafts import draft
+    from notifier.ledger import scan as scans
+
+    with opened() as site:
+        settled = scans.baseline(site, actor())
+        with site.read() as tx:
+            if tx.scalar(draft.approved_cards().limit(1)):
+                warn(
+                    "An approved digest is still due, and will go out. "
+                    "`notifier digest cancel` takes it back."
+                )
+    if as_json:
+        print_json({"settled": settled})
+    else:
+        print(f"The ledger is the baseline now. {count(settled, 'item')} settled.")
+
+
+@app.command()
+def send(as_json: AsJson = False) -> None:
+    """Do all due work but scanning, send what is due, and exit."""
+    from notifier.delivery.sender import Sender
+    from notifier.domain.states import FINISHED
+    from notifier.outbox.counts import counts
+    from notifier.service.jobs import Jobs
+    from notifier.store import problems
+
+    stop = stop_on_signal(threading.Event())
+    with opened() as site, progress() as advance:
+        sender, jobs = Sender(site, stop), Jobs(site, stop, lambda queued: advance("Queueing", queued))
+        unread = jobs.read_bounces(now=True)
+        done = jobs.run_due()
+        with site.read() as tx:
+            waiting = counts(tx).waiting
+        sender.run(until_idle=True, progress=lambda finished: advance("Sending", finished, waiting))
+        if jobs.wrap_up():
+            sender.run(until_idle=True)
+        with site.read() as tx:
+            waiting = counts(tx).waiting
+            held = problems.stands(tx, problems.Cause.RESTORED)
+    mails = {**{str(state): sender.tally[state] for state in FINISHED}, "waiting": waiting}
+    if as_json:
+        print_json({**vars(done.releases), **mails})
+    else:
+        for digest_id in done.releases.released:
+            print(f"Released digest {digest_id}.")
+        for digest_id, reason in done.releases.sent_back.items():
+            print(f"Digest {digest_id}: {reason}")
+        print(", ".join(f"{number:,} {state}" for state, number in mails.items()) + ".")
+    errors = [*unread, *done.errors, *sender.troubles.messages]
+    if held:
+        errors.append("Sending is held after a restore. See `notifier status`; `notifier lift-hold` ends it.")
+    if errors:
+        raise NotifierError("\n".join(errors))

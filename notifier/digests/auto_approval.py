@@ -1,0 +1,87 @@
+"""A draft that has settled is approved in auto mode, and otherwise brought to the editors."""
+
+from datetime import datetime, timedelta
+
+from sqlalchemy import func, select
+
+from notifier.common.text import count
+from notifier.config.settings import Digest as DigestSettings
+from notifier.digests import approval
+from notifier.domain.states import DigestState
+from notifier.drafts import draft as drafts
+from notifier.ledger import scan
+from notifier.mail.render import TemplateError
+from notifier.site import NEEDS_AN_EDITOR, Tx
+from notifier.store import problems
+from notifier.store.models import Digest, Item, Problem
+from notifier.store.problems import Cause
+
+_DAY = timedelta(hours=24)
+
+
+def has_settled(settings: DigestSettings, now: datetime, since: datetime, last_change: datetime) -> bool:
+    return now - last_change >= settings.settle or now - since >= settings.max_wait
+
+
+def review(tx: Tx) -> Digest | None:
+    """Returns the digest, if one was approved."""
+    tx.lock_editorial()
+    digest = drafts.row(tx)
+    size, since = drafts.size_and_age(tx)
+    if since is None:
+        _nothing_waits(tx)
+        return None
+    changed = datetime.fromtimestamp(scan.last(tx).change_timestamp or 0, since.tzinfo)
+    if not has_settled(tx.settings.digest, tx.now, since, max(since, changed, digest.edited_at or since)):
+        return None
+    if tx.settings.digest.review == "manual":
+        _ask_editors(tx, Cause.DRAFT, f"It has {count(size, 'item')}. Nothing goes out until you approve it.")
+        return None
+    obstacle = _obstacle(tx, digest, size)
+    if obstacle is None:
+        try:
+            return approval.approve(tx, drafts.load(tx).fingerprint, automatic=True)
+        except TemplateError as error:
+            obstacle = str(error)
+    _ask_editors(tx, Cause.AUTO, obstacle)
+    return None
+
+
+def _obstacle(tx: Tx, digest: Digest, size: int) -> str | None:
+    if tx.state(NEEDS_AN_EDITOR):
+        return "A backup was restored, so some of it may have gone out already. Review it."
+    if drafts.holds_taken_back(tx):
+        return "It holds a digest that came back, so it waits for your approval."
+    if digest.subject or digest.intro:
+        # Only a person can tell whether they are finished, and still true.
+        return "It has an editor's own subject or intro, so it waits for your approval."
+    limit, recent = tx.settings.digest.auto_limit, _approved_automatically(tx)
+    if recent + size > limit:
+        earlier = f", after {recent:,} approved automatically in the last 24 hours" if recent else ""
+        return f"It has {count(size, 'item')}{earlier}, which is over digest.auto_limit ({limit}). Review it."
+    return None
+
+
+def _approved_automatically(tx: Tx) -> int:
+    by_editor = select(func.max(Digest.id)).where(~Digest.automatic, Digest.approved_at.is_not(None))
+    recent = (
+        select(func.count())
+        .select_from(Item)
+        .join(Digest)
+        .where(Digest.automatic, Digest.state != DigestState.RETURNED)
+        .where(Digest.approved_at > tx.now - _DAY, Digest.id > (tx.scalar(by_editor) or 0))
+    )
+    return tx.scalar(recent) or 0
+
+
+def _ask_editors(tx: Tx, cause: Cause, message: str) -> None:
+    if not problems.stands(tx, Cause.SENT_BACK):  # of which they know already
+        problems.report(tx, cause, message)
+
+
+def _nothing_waits(tx: Tx) -> None:
+    problems.clear(tx, Cause.DRAFT)
+    problems.clear(tx, Cause.AUTO)
+    sent_back = tx.get(Problem, Cause.SENT_BACK)
+    if sent_back and tx.now - sent_back.since > _DAY:
+        problems.clear(tx, Cause.SENT_BACK)

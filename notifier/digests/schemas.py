@@ -1,0 +1,110 @@
+"""Digests as plain data, for `--json` and the API."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import select
+
+from notifier.digests import checks
+from notifier.domain.cards import News
+from notifier.domain.states import DigestState
+from notifier.drafts import draft as drafts
+from notifier.mail.entries import subject_for
+from notifier.outbox.counts import Counts, counts
+from notifier.site import Tx
+from notifier.store.models import Digest, Item
+
+
+class ChangeSummary(BaseModel):
+    model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True)
+
+    field: str
+    old: str | None = Field(alias="from")
+    to: str
+
+
+class ItemSummary(BaseModel):
+    card_id: str
+    title: str
+    kind: Literal["created", "changed"]
+    changes: list[ChangeSummary]
+    summary: str
+    url: str
+    note: str
+
+
+class DigestSummary(BaseModel):
+    id: int
+    state: DigestState
+    subject: str
+    fingerprint: str
+    items: list[ItemSummary]
+    intro: str
+    held: list[ItemSummary] = []
+    due_at: datetime | None = None
+    released_at: datetime | None = None
+    reason: str = ""
+    deliveries: Counts | None = None
+
+    @property
+    def empty(self) -> bool:
+        return not (self.items or self.intro)
+
+
+def of_draft(draft: drafts.Draft) -> DigestSummary:
+    return DigestSummary(
+        id=draft.id,
+        state=DigestState.DRAFT,
+        subject=draft.own_subject or draft.subject,
+        fingerprint=draft.fingerprint,
+        items=[_item(item.news) for item in draft.items],
+        intro=draft.intro,
+        held=[_item(item.news) for item in draft.held],
+        reason=checks.left_out(draft) if draft.hidden_since else "",
+    )
+
+
+def of_digest(tx: Tx, digest: Digest) -> DigestSummary:
+    """As it was approved, for editors: an item stays here when its card is hidden."""
+    if digest.state == DigestState.DRAFT:
+        return of_draft(drafts.load(tx))
+    news = frozen_news(tx, digest)
+    return DigestSummary(
+        id=digest.id,
+        state=DigestState(digest.state),
+        subject=digest.subject or subject_for(news, tx.settings.ledger.watch[0]),
+        fingerprint=digest.fingerprint or "",
+        items=[_item(item) for item in news],
+        intro=digest.intro,
+        due_at=digest.due_at,
+        released_at=digest.released_at,
+        reason=digest.reason,
+        deliveries=counts(tx, digest) if digest.release else None,
+    )
+
+
+def recent(tx: Tx, limit: int, before: int | None = None) -> list[DigestSummary]:
+    """Newest first, and so beginning with the draft, unless that is empty."""
+    newest = select(Digest).order_by(Digest.id.desc()).limit(limit + 1)
+    found = [
+        of_digest(tx, one) for one in tx.scalars(newest.where(Digest.id < before) if before else newest).all()
+    ]
+    return [digest for digest in found if not digest.empty][:limit]
+
+
+def frozen_news(tx: Tx, digest: Digest) -> list[News]:
+    frozen = select(Item.news).where(Item.digest_id == digest.id).order_by(Item.position)
+    return [News.load(data) for data in tx.scalars(frozen)]
+
+
+def _item(news: News) -> ItemSummary:
+    return ItemSummary(
+        card_id=news.card_id,
+        title=news.title,
+        kind=news.kind,
+        changes=[ChangeSummary(field=change.field, old=change.old, to=change.new) for change in news.changes],
+        summary=news.summary,
+        url=news.url,
+        note=news.note,
+    )

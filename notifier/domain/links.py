@@ -1,0 +1,77 @@
+"""Every URL that we hand out, and the tokens in them."""
+
+import hmac
+import secrets
+from base64 import urlsafe_b64encode
+from typing import Literal
+from urllib.parse import quote, urlencode, urlsplit
+
+from notifier.domain.addresses import canonical
+
+Purpose = Literal["unsubscribe", "manage"]
+
+KEY_LENGTH = 22
+# Stands in for a reader's token in previews and test mails. It belongs to nobody.
+SAMPLE_TOKEN = "sample"
+
+
+def random_token() -> str:
+    return secrets.token_urlsafe(24)
+
+
+class Keys:
+    """Keyed hashes under the installation's secret. Links in sent mail depend on every byte of this."""
+
+    def __init__(self, secret: str) -> None:
+        self._secret = bytes.fromhex(secret)
+
+    def digest(self, purpose: str, value: str) -> bytes:
+        return hmac.digest(self._secret, f"{purpose}\0{value}".encode(errors="replace"), "sha256")
+
+    def sign(self, purpose: str, value: str) -> str:
+        return urlsafe_b64encode(self.digest(purpose, value))[:KEY_LENGTH].decode()
+
+    def verify(self, purpose: str, value: str, signature: str) -> bool:
+        return same_secret(self.sign(purpose, value), signature)
+
+    def address_key(self, address: str) -> str:
+        """Identifies a subscriber, and is all that remains of one who was erased."""
+        return self.sign("address", canonical(address))
+
+    def reader_token(self, purpose: Purpose, key: str) -> str:
+        return key + self.sign(purpose, key)
+
+    def reader_key(self, purpose: Purpose, token: str) -> str | None:
+        key, signature = token[:KEY_LENGTH], token[KEY_LENGTH:]
+        return key if self.verify(purpose, key, signature) else None
+
+    def return_tag(self, delivery_token: str) -> str:
+        """The signed part of a return path: lower-case, since relays may fold its case."""
+        return delivery_token + self.digest("return", delivery_token).hex()[:12]
+
+
+def same_secret(expected: str, given: str) -> bool:
+    return hmac.compare_digest(expected.encode(errors="replace"), given.encode(errors="replace"))
+
+
+class Links:
+    def __init__(self, base_url: str) -> None:
+        self.base = base_url
+        self.prefix = urlsplit(base_url).path
+
+    def url(self, route: str = "/", **query: str) -> str:
+        return self.base + _with_query(route, query)
+
+    def path(self, route: str = "/", **query: object) -> str:
+        """For pages, which then work under whichever host name served them."""
+        return self.prefix + _with_query(route, {name: str(value) for name, value in query.items() if value})
+
+
+def card_route(card_id: str, below: str = "/cards") -> str:
+    # Browsers resolve dot segments and proxies merge slashes, so such ids travel as one segment.
+    plain = {"", ".", ".."}.isdisjoint(card_id.split("/"))
+    return f"{below}/{quote(card_id, safe='/' if plain else '')}"
+
+
+def _with_query(route: str, query: dict[str, str]) -> str:
+    return f"{route}?{urlencode(query)}" if query else route

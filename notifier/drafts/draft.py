@@ -1,0 +1,153 @@
+"""The draft: the net difference between each public card and what was last settled for it."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import TypeVar
+
+from sqlalchemy import Select, func, select
+
+from notifier.common.text import first_sentence, fold, shorten
+from notifier.config.settings import Ledger
+from notifier.domain.cards import Change, Detail, News, Values, moved_fields
+from notifier.domain.states import DigestState
+from notifier.ledger import catalogue
+from notifier.mail import markdown
+from notifier.mail.entries import subject_for
+from notifier.site import Tx
+from notifier.store.models import Card, CardReview, Digest, Item
+
+A = TypeVar("A")
+B = TypeVar("B")
+
+
+@dataclass(frozen=True)
+class DraftItem:
+    news: News
+    values: Values
+    text_hash: str
+    detail: Detail
+    held: bool
+
+    @cached_property
+    def mark(self) -> str:
+        """Names all that an editor sees of the item."""
+        return _hash(self.news.dump())[:12]
+
+    @property
+    def values_mark(self) -> str:
+        """Names the values alone, which is what a dismissal covers."""
+        return _hash({name: fold(value or "") for name, value in self.values.items()})[:12]
+
+
+@dataclass(frozen=True)
+class Draft:
+    id: int
+    own_subject: str
+    intro: str
+    subject: str
+    items: Sequence[DraftItem]
+    held: Sequence[DraftItem]
+    # Cards that were hidden after the subject or intro was written. While there are any, both are left out.
+    hidden_since: Sequence[str]
+
+    @property
+    def empty(self) -> bool:
+        return not (self.items or self.intro)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return _hash(
+            [self.id, self.subject, self.intro, self.hidden_since, [item.mark for item in self.items]]
+        )[:20]
+
+
+def row(tx: Tx) -> Digest:
+    found = select(Digest).where(Digest.state == DigestState.DRAFT)
+    return tx.scalars(found.execution_options(populate_existing=True)).one()
+
+
+def load(tx: Tx) -> Draft:
+    digest, ledger = row(tx), tx.settings.ledger
+    order = (CardReview.position.asc().nulls_last(), Card.settled.is_not(None), Card.search, Card.id)
+    found = tx.execute(_pending(select(Card, CardReview)).order_by(*order))
+    every = [item_for(card, review, ledger) for card, review in found]
+    items = [item for item in every if not item.held]
+    held, hidden = [item for item in every if item.held], no_longer_public(tx, digest)
+    subject = ("" if hidden else digest.subject) or subject_for(
+        [item.news for item in items], ledger.watch[0]
+    )
+    return Draft(digest.id, digest.subject, digest.intro, subject, items, held, hidden)
+
+
+def holds_taken_back(tx: Tx) -> bool:
+    flagged = _pending(select(Card.id, CardReview.held)).where(CardReview.taken_back, ~CardReview.held)
+    return tx.execute(flagged.limit(1)).first() is not None
+
+
+def size_and_age(tx: Tx) -> tuple[int, datetime | None]:
+    """How many items the draft has and since when, without building them."""
+    unheld = _pending(select(func.count(), func.min(Card.news_since)).select_from(Card))
+    size, since = tx.execute(unheld.where(CardReview.held.is_not(True))).one()
+    return size, since
+
+
+def no_longer_public(tx: Tx, digest: Digest) -> list[str]:
+    """Cards that the editor's subject or intro may name, and that have been hidden since."""
+    if not (digest.subject or digest.intro):
+        return []
+    public = catalogue.public_titles(tx, digest.written_about)
+    return [card_id for card_id in digest.written_about if card_id not in public]
+
+
+def item_for(card: Card, review: CardReview | None, ledger: Ledger, *, as_new: bool = False) -> DraftItem:
+    settled = None if as_new else card.settled
+    fields = moved_fields(dict.fromkeys(card.values) if settled is None else settled, card.values)
+    changes = []
+    for name in fields:
+        old, new = (settled or {}).get(name), card.values[name] or ""
+        path = tuple(shorten(ledger.value_label(name, value), 120) for value in (old, new) if value)
+        changes.append(Change(name, ledger.label(name), old, new, path))
+    detail = Detail.load(card.detail)
+    # The note on a dismissed item was about other news.
+    own_note = review.note if review and not review.dismissed_at else None
+    news = News(
+        card_id=card.id,
+        kind="created" if settled is None else "changed",
+        title=card.title,
+        changes=tuple(changes),
+        summary=first_sentence(card.summary),
+        url=card.url,
+        topics=tuple(card.topics),
+        caveat=_caveat(detail),
+        evidence=detail.evidence_line,
+        note=markdown.escape(card.reason) if own_note is None else own_note,
+    )
+    return DraftItem(news, card.values, text_hash(card), detail, held=bool(review and review.held))
+
+
+def text_hash(card: Card) -> str:
+    return _hash([card.title, card.summary, card.url])[:20]
+
+
+def approved_cards() -> Select[str]:
+    return select(Item.card_id).join(Digest).where(Digest.state == DigestState.APPROVED)
+
+
+def _pending(query: Select[A, B]) -> Select[A, B]:
+    joined = query.outerjoin(CardReview, CardReview.card_id == Card.id)
+    return joined.where(Card.news_since.is_not(None), Card.id.not_in(approved_cards()))
+
+
+def _caveat(detail: Detail) -> str:
+    if not detail.caveats:
+        return ""
+    caveat = shorten(detail.caveats[0], 240)
+    return caveat if ": " in caveat[:30] else f"Caveat: {caveat}"
+
+
+def _hash(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,187 @@
+"""What editors do to the draft: write, reorder, hold and dismiss."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlalchemy import select
+
+from notifier.common.errors import Conflict, InvalidInput, NotFound
+from notifier.common.text import listing, many_lines, one_line
+from notifier.drafts import draft as drafts
+from notifier.drafts.draft import Draft, DraftItem
+from notifier.ledger import catalogue
+from notifier.site import Tx
+from notifier.store import audit
+from notifier.store.models import Card, CardReview
+
+Direction = Literal["top", "up", "down", "bottom"]
+
+LIMITS = {"subject": 200, "intro": 20_000, "note": 2000}
+
+
+@dataclass(frozen=True)
+class Edit:
+    """New text. With `was`, the text that the editor started from, it never overwrites another's."""
+
+    text: str
+    was: str | None = None
+
+
+class EditConflict(Conflict):
+    def __init__(self, theirs: Mapping[str, str]) -> None:
+        super().__init__("Someone else changed this text while you were editing, so nothing was saved.")
+        # Field -> the text that stands now. A note's field is "note:" and its card's id.
+        self.theirs = theirs
+
+
+def open_draft(tx: Tx, draft_id: int | None = None) -> Draft:
+    """The draft, locked. `draft_id` is the one that the editor was looking at."""
+    tx.lock_editorial()
+    draft = drafts.load(tx)
+    if draft_id not in (None, draft.id):
+        raise Conflict("That draft has been approved meanwhile, so nothing was saved. This is the next one.")
+    return draft
+
+
+def edit(tx: Tx, edits: Mapping[str, Edit], draft_id: int | None = None) -> None:
+    """`edits` is keyed by "subject", "intro", or "note:" and a card's id."""
+    draft = open_draft(tx, draft_id)
+    current = {"subject": draft.own_subject, "intro": draft.intro}
+    current |= {f"note:{item.news.card_id}": item.news.note for item in (*draft.items, *draft.held)}
+    changed, theirs = {}, {}
+    for field, change in edits.items():
+        text, was = _clean(field, change.text), change.was and _clean(field, change.was, limited=False)
+        if text in (was, current.get(field)):
+            continue
+        if field not in current:
+            raise NotFound(f'The draft has no item for the card "{field.removeprefix("note:")}".')
+        changed[field] = text
+        if was not in (None, current[field]):
+            theirs[field] = current[field]
+    if theirs:
+        raise EditConflict(theirs)
+    if changed:
+        _save(tx, draft, changed)
+
+
+def move(tx: Tx, card_ids: Collection[str], direction: Direction) -> None:
+    draft = open_draft(tx)
+    chosen = {item.news.card_id for item in _items(draft.items, card_ids)}
+    order = [item.news.card_id for item in draft.items]
+    if direction in ("down", "bottom"):
+        order.reverse()
+    if direction in ("top", "bottom"):
+        order.sort(key=lambda card_id: card_id not in chosen)
+    for at in range(1, len(order)):
+        if order[at] in chosen and order[at - 1] not in chosen:
+            order[at - 1], order[at] = order[at], order[at - 1]
+    if direction in ("down", "bottom"):
+        order.reverse()
+    reviews = _reviews(tx, order)
+    for position, card_id in enumerate(order):
+        reviews[card_id].position = position
+    _record(tx, draft, "items reordered", chosen)
+
+
+def hold(tx: Tx, card_ids: Collection[str], *, held: bool = True) -> None:
+    """Keep items out of the draft until after the next release, or let them back in."""
+    draft = open_draft(tx)
+    _items((*draft.items, *draft.held), card_ids)
+    for review in _reviews(tx, card_ids).values():
+        review.held = held
+    _record(tx, draft, "items held" if held else "items put back", card_ids)
+
+
+def dismiss(tx: Tx, seen: Mapping[str, str | None]) -> None:
+    """Settle cards without telling anyone. `seen` gives each one's `values_mark`, if one was seen."""
+    draft = open_draft(tx)
+    items = _items((*draft.items, *draft.held), seen)
+    if moved := [
+        item.news.title for item in items if seen[item.news.card_id] not in (None, item.values_mark)
+    ]:
+        raise Conflict(f"{listing(moved)} changed again since you looked, so nothing was dismissed.")
+    reviews = _reviews(tx, seen)
+    for card in catalogue.by_id(tx, seen).values():
+        review = reviews[card.id]
+        if review.dismissed_at:
+            review.note = None
+        review.dismissed_at, review.settled_before_dismissal, review.held = tx.now, card.settled, False
+        review.taken_back = False
+        card.settle(card.values, tx.now)
+    _record(tx, draft, "items dismissed", seen)
+
+
+def undo_dismissal(tx: Tx, card_ids: Collection[str]) -> None:
+    draft = open_draft(tx)
+    undoable = {card.id: (card, review) for card, review in dismissed(tx)}
+    for card_id in set(card_ids):
+        if card_id not in undoable:
+            raise NotFound(f'The card "{card_id}" has no dismissal to undo.')
+        card, review = undoable[card_id]
+        before, now = review.settled_before_dismissal, card.settled or {}
+        card.settle(before and {name: before.get(name, value) for name, value in now.items()}, tx.now)
+        review.dismissed_at = review.settled_before_dismissal = None
+    _record(tx, draft, "dismissal undone", card_ids)
+
+
+def dismissed(tx: Tx, limit: int | None = None) -> list[tuple[Card, CardReview]]:
+    """The dismissals that can be undone, newest first."""
+    found = (
+        select(Card, CardReview)
+        .join(CardReview, CardReview.card_id == Card.id)
+        .where(CardReview.dismissed_at.is_not(None), Card.id.not_in(drafts.approved_cards()))
+        .order_by(CardReview.dismissed_at.desc(), Card.search)
+    )
+    return [(card, review) for card, review in tx.execute(found.limit(limit))]
+
+
+def _save(tx: Tx, draft: Draft, changed: Mapping[str, str]) -> None:
+    digest = drafts.row(tx)
+    notes = {
+        field.removeprefix("note:"): text for field, text in changed.items() if field.startswith("note:")
+    }
+    for card_id, review in _reviews(tx, notes).items():
+        review.note, review.dismissed_at = notes[card_id], None
+    if len(notes) < len(changed):
+        digest.subject = changed.get("subject", digest.subject)
+        digest.intro = changed.get("intro", digest.intro)
+        # Editing answers the warning about cards that were hidden, so those stop counting.
+        earlier = set(digest.written_about if digest.subject or digest.intro else ()) - set(
+            draft.hidden_since
+        )
+        digest.written_about = sorted(earlier | {item.news.card_id for item in (*draft.items, *draft.held)})
+    _record(tx, draft, "draft edited", changed)
+
+
+def _clean(field: str, text: str, *, limited: bool = True) -> str:
+    name = field.partition(":")[0]
+    text = one_line(text) if name == "subject" else many_lines(text)
+    if limited and len(text) > LIMITS[name]:
+        raise InvalidInput(f"The {name} has {len(text):,} characters. Keep it to {LIMITS[name]:,}.", field)
+    return text
+
+
+def _items(items: Sequence[DraftItem], card_ids: Collection[str]) -> list[DraftItem]:
+    by_id = {item.news.card_id: item for item in items}
+    if not card_ids:
+        raise InvalidInput("Choose at least one item first.", "items")
+    if missing := [f'"{card_id}"' for card_id in card_ids if card_id not in by_id]:
+        raise NotFound(f"The draft has no item for {listing(missing)}, so nothing was changed.")
+    return [by_id[card_id] for card_id in card_ids]
+
+
+def _reviews(tx: Tx, card_ids: Collection[str]) -> dict[str, CardReview]:
+    found = {
+        review.card_id: review
+        for batch in catalogue.batches(list(card_ids))
+        for review in tx.scalars(select(CardReview).where(CardReview.card_id.in_(batch)))
+    }
+    new = {card_id: CardReview(card_id=card_id) for card_id in card_ids if card_id not in found}
+    tx.add_all(new.values())
+    return found | new
+
+
+def _record(tx: Tx, draft: Draft, action: str, names: Collection[str]) -> None:
+    drafts.row(tx).edited_at = tx.now
+    audit.record(tx, action, f"digest {draft.id}", listing(sorted(names)))

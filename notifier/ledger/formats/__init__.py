@@ -1,0 +1,1 @@
+"""The formats that cards are written in, a file for each."""

@@ -1,0 +1,1 @@
+"""Where a ledger can live. Each file reads one kind."""

@@ -1,0 +1,120 @@
+"""Reads someone else's database: one SELECT, on a read-only connection, with a timeout."""
+
+import math
+import re
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from sqlalchemy import URL, Connection, NullPool
+from sqlalchemy.exc import SQLAlchemyError
+
+from notifier.common.errors import ConfigError
+from notifier.common.text import fold, listing
+from notifier.config.settings import Ledger
+from notifier.ledger.reading import LedgerError, Reading, Row
+from notifier.ledger.rows import Record, as_text
+from notifier.store.engine import cause, new_engine, parse_url
+
+_SELECT = re.compile(
+    r"(?:\s|--[^\n]*|/\*.*?\*/|\()*+(?:select|with|table|values)\b", re.IGNORECASE | re.DOTALL
+)
+
+
+def read(ledger: Ledger, folder: Path) -> Reading:
+    evidence: defaultdict[str, list[Record]] = defaultdict(list)
+    with connect(ledger, folder) as connection:
+        columns, rows = _select(connection, ledger.query, "ledger.query", needed=("id", "title"))
+        if ledger.evidence_query:
+            names, found = _select(connection, ledger.evidence_query, "ledger.evidence_query", ("card_id",))
+            for row in found:
+                evidence[as_text(row[names.index("card_id")])].append(dict(zip(names, row, strict=True)))
+    reading = Reading(
+        ledger, columns, rows, columns.index("id"), lambda row: dict(zip(columns, row, strict=True)), evidence
+    )
+    reading.check_columns()
+    return reading
+
+
+@contextmanager
+def connect(ledger: Ledger, folder: Path) -> Iterator[Connection]:
+    url = parse_url(ledger.url, folder, "ledger.url")
+    seconds = ledger.timeout.total_seconds()
+    backend = url.get_backend_name()
+    if backend == "sqlite" and not Path(str(url.database)).is_file():
+        raise LedgerError(f"There is no ledger at {url.database}. Correct ledger.url.")
+    target, arguments = _read_only(url, math.ceil(seconds))
+    engine = new_engine(target, "ledger.url", poolclass=NullPool, connect_args=arguments)
+    try:
+        with engine.connect() as connection:
+            _restrict(connection, seconds)
+            yield connection
+    except SQLAlchemyError as error:
+        raise LedgerError(f"Cannot open the ledger {url}: {cause(error)}. Check ledger.url.") from None
+
+
+def _read_only(url: URL, seconds: int) -> tuple[URL, dict[str, Any]]:
+    match url.get_backend_name():
+        case "sqlite":
+            uri = url.set(database=f"file:{quote(str(url.database))}", query={"mode": "ro", "uri": "true"})
+            return uri, {"timeout": seconds}
+        case "postgresql":
+            return url, {"connect_timeout": seconds, "keepalives_idle": seconds, "keepalives_interval": 2}
+        case "mysql" | "mariadb":
+            return url, {"connect_timeout": seconds, "read_timeout": seconds + 1}
+    return url, {}
+
+
+def _restrict(connection: Connection, seconds: float) -> None:
+    dialect = connection.dialect
+    if dialect.name == "sqlite":
+        deadline = time.monotonic() + seconds
+        driver: Any = connection.connection.driver_connection
+        driver.set_progress_handler(lambda: time.monotonic() > deadline, 100_000)
+    elif dialect.name == "postgresql":
+        connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        connection.exec_driver_sql(f"SET LOCAL statement_timeout = {math.ceil(seconds * 1000)}")
+    elif dialect.name in ("mysql", "mariadb"):
+        mariadb = getattr(dialect, "is_mariadb", False)
+        limit = f"max_statement_time = {seconds}" if mariadb else f"max_execution_time = {seconds * 1000:.0f}"
+        connection.exec_driver_sql("SET SESSION TRANSACTION READ ONLY")
+        connection.exec_driver_sql(f"SET SESSION {limit}")
+
+
+def _select(
+    connection: Connection, query: str, key: str, needed: tuple[str, ...]
+) -> tuple[list[str], list[Row]]:
+    if not _SELECT.match(query):
+        raise ConfigError(f"{key} must be one SELECT: the ledger is only ever read.")
+    try:
+        columns, rows = _fetch(connection.connection.driver_connection, query)
+    except connection.dialect.loaded_dbapi.Error as error:
+        why = cause(error)
+        if re.search(r"interrupted|timeout|timed out", why):
+            raise LedgerError(f"{key} took too long. Make it quicker, or raise ledger.timeout.") from None
+        raise LedgerError(
+            f"{key} failed: {why}. Correct the query; `notifier ledger check` tries it."
+        ) from None
+    if missing := next((name for name in needed if name not in columns), None):
+        raise ConfigError(
+            f'{key} has no column "{missing}", only {listing(columns, 12)}. Name one with `… as {missing}`.'
+        )
+    if twice := next((name for name in columns if columns.count(name) > 1), None):
+        raise ConfigError(f'{key} gives the column "{twice}" twice. Rename one of them with `as`.')
+    return columns, rows
+
+
+def _fetch(driver: Any, query: str) -> tuple[list[str], list[Row]]:
+    """On the driver's own cursor, so that "%" and ":" in the query mean nothing special."""
+    if hasattr(driver, "text_factory"):
+        driver.text_factory = lambda data: data.decode(errors="replace")
+    with closing(driver.cursor()) as cursor:
+        # Only in a pipeline does psycopg refuse a second statement, which could lift READ ONLY.
+        with driver.pipeline() if hasattr(driver, "pipeline") else nullcontext():
+            cursor.execute(query)
+        rows = list(cursor.fetchall())
+        return [fold(column[0]) for column in cursor.description or ()], rows

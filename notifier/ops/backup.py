@@ -1,0 +1,185 @@
+"""Backups, restoring one, and moving to another database. A backup is always a SQLite file."""
+
+import shutil
+import sqlite3
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from sqlalchemy import delete, func, insert, select, text, update
+from sqlalchemy.exc import DBAPIError
+
+from notifier.common.errors import ConfigError, Conflict, NotifierError
+from notifier.digests import approval
+from notifier.domain.states import OPEN, DeliveryState, DigestState
+from notifier.outbox import leases
+from notifier.site import NEEDS_AN_EDITOR, Site, Tx
+from notifier.store import audit, problems, schema
+from notifier.store.engine import sqlite_file
+from notifier.store.models import (
+    Base,
+    Card,
+    Correction,
+    Credential,
+    Delivery,
+    Digest,
+    Erased,
+    Signup,
+    Subscriber,
+)
+from notifier.store.problems import Cause
+
+Progress = Callable[[str, int], None]
+
+AFTER_RESTORE = (
+    "All that happened after the backup is undone. Whoever left since is subscribed again: reapply that with "
+    "`notifier subscribers unsubscribe` or by importing a later export. Redo later erasures, withdrawals, "
+    "hidden built-in cards, removed editors and revoked tokens too. Changes that were announced since are "
+    "news again: `notifier baseline` drops them. Then run `notifier lift-hold`."
+)
+
+
+def backup(site: Site, target: Path, progress: Progress) -> None:
+    """Consistent while the service runs. `target` appears whole or not at all."""
+    own = sqlite_file(site.engine)
+    if own and target.exists() and target.samefile(own):
+        raise ConfigError(f"{target} is the database itself. Name another file.")
+    if not target.parent.is_dir():
+        raise ConfigError(f"There is no folder {target.parent}. Make it first.")
+    if target.exists() and target.stat().st_size:
+        _require_backup(target, "It was left as it is; name another file.")
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".backup-") as folder:
+        partial = Path(folder) / "backup.db"
+        if own:
+            schema.copy_sqlite(own, partial)
+        else:
+            with _beside(site, f"sqlite:///{partial.absolute()}") as copy:
+                _transfer(site, copy, progress)
+        with closing(sqlite3.connect(partial)) as database:
+            database.execute("PRAGMA journal_mode = DELETE")  # so that it is one file
+        partial.replace(target)
+
+
+def restore(site: Site, source: Path, actor: str, progress: Progress) -> Path | None:
+    """Returns where what the installation held before is kept, if it held anything."""
+    _require_backup(source, "Nothing was changed.")
+    own, kept = sqlite_file(site.engine), None
+    with tempfile.TemporaryDirectory(dir=own.parent if own and own.parent.is_dir() else None) as folder:
+        prepared = Path(folder) / "restored.db"
+        shutil.copyfile(source, prepared)
+        # Held before it goes live, so that no crash can leave it restored and sending.
+        with _beside(site, f"sqlite:///{prepared.absolute()}") as copy:
+            with copy.write(actor) as tx:
+                _hold(tx)
+            if holds_anything(site):
+                name = f"before-restore-{site.clock():%Y%m%d-%H%M%S-%f}.db"
+                kept = _set_aside(site, (own.parent if own else site.settings.folder) / name, progress)
+            schema.upgrade(site.engine)
+            _transfer(copy, site, progress)
+    return kept
+
+
+def lift_hold(tx: Tx) -> None:
+    if not problems.stands(tx, Cause.RESTORED):
+        raise Conflict("Nothing is held after a restore, so there is nothing to lift.")
+    problems.clear(tx, Cause.RESTORED)
+    audit.record(tx, "hold lifted")
+
+
+def copy_to(site: Site, url: str, progress: Progress) -> None:
+    with site.read() as tx:
+        if leases.any_leased(tx, ending_by=tx.now + 2 * site.settings.smtp.lease):
+            raise Conflict(
+                "Mail is being sent, and the copy would send it again. Stop the service; "
+                "`notifier send` finishes it."
+            )
+    with _beside(site, url) as target:
+        if holds_anything(target):
+            raise Conflict(f"{target.engine.url} holds an installation already. Name an empty database.")
+        _transfer(site, target, progress)
+
+
+def holds_anything(site: Site) -> bool:
+    try:
+        if schema.revision(site.engine) is None:
+            return False
+        with site.read() as tx:
+            return any(
+                tx.scalar(select(select(model).exists())) for model in (Subscriber, Signup, Erased, Card)
+            )
+    except DBAPIError:
+        if sqlite_file(site.engine):
+            return True  # damaged, which is what a backup is for
+        raise
+
+
+def _hold(tx: Tx) -> None:
+    """Anything that the backup still owed may have been sent since."""
+    reason = "Restored from a backup"
+    unsent = update(Delivery).where(Delivery.state.in_(OPEN))
+    tx.affected(unsent.values(state=DeliveryState.CANCELLED, reason=reason, holder=None, due_at=tx.now))
+    tx.affected(update(Subscriber).values(cursor=tx.latest_release()))
+    tx.affected(update(Correction).values(cursor=None))
+    under_way = update(Digest).where(Digest.state.in_([DigestState.SENDING, DigestState.PAUSED]))
+    tx.affected(under_way.values(state=DigestState.CANCELLED, reason=f"{reason}."))
+    for digest in tx.scalars(select(Digest).where(Digest.state == DigestState.APPROVED)).all():
+        approval.return_to_draft(tx, digest, f"{reason}: it may have gone out since.", needs_editor=True)
+    tx.affected(delete(Credential).where(Credential.editor_id.is_not(None)))
+    tx.set_state(NEEDS_AN_EDITOR, True)
+    tx.content_moved()
+    problems.report(tx, Cause.RESTORED, AFTER_RESTORE)
+    audit.record(tx, "restored from a backup")
+
+
+def _set_aside(site: Site, kept: Path, progress: Progress) -> Path:
+    own = sqlite_file(site.engine)
+    if own is None or _is_sound(own):
+        backup(site, kept, progress)
+        return kept
+    site.close()
+    for suffix in ("", "-wal", "-shm"):
+        if Path(f"{own}{suffix}").exists():
+            Path(f"{own}{suffix}").replace(f"{kept}{suffix}")
+    return kept
+
+
+@contextmanager
+def _beside(site: Site, url: str) -> Iterator[Site]:
+    """The same installation on another database, with its schema brought up to date."""
+    database = site.settings.database.model_copy(update={"url": url})
+    with closing(Site(site.settings.model_copy(update={"database": database}), site.clock)) as other:
+        schema.upgrade(other.engine)
+        yield other
+
+
+def _transfer(source: Site, target: Site, progress: Progress) -> None:
+    """Replace every row of `target`, in one transaction, with those of `source` at one moment."""
+    tables = Base.metadata.sorted_tables
+    with source.read() as origin, target.write() as tx:
+        for table in reversed(tables):
+            tx.execute(delete(table))
+        for table in tables:
+            for rows in (
+                origin.execute(select(table).execution_options(yield_per=2000)).mappings().partitions()
+            ):
+                tx.connection().execute(insert(table), [dict(row) for row in rows])
+                progress("Copying", len(rows))
+            if tx.on_postgresql and table.autoincrement_column is not None:
+                highest = tx.scalar(select(func.max(table.autoincrement_column))) or 0
+                sequence = text("SELECT setval(pg_get_serial_sequence(:table, 'id'), :next, false)")
+                tx.execute(sequence, {"table": table.name, "next": highest + 1})
+
+
+def _is_sound(path: Path) -> bool:
+    try:
+        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
+            ours = database.execute("SELECT 1 FROM alembic_version, state WHERE key = 'secret'").fetchone()
+            return bool(ours) and database.execute("PRAGMA quick_check").fetchone() == ("ok",)
+    except sqlite3.Error:
+        return False
+
+
+def _require_backup(path: Path, consequence: str) -> None:
+    if not _is_sound(path):
+        raise NotifierError(f"{path} is not a whole backup from `notifier backup`. {consequence}")

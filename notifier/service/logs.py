@@ -1,0 +1,36 @@
+"""Logging, plain or as JSON, with a last filter that keeps addresses and tokens out."""
+
+import json
+import logging
+import re
+import sys
+from datetime import UTC, datetime
+
+from notifier.config.settings import Log
+from notifier.domain import addresses
+
+_TOKEN = re.compile(r"(/(?:confirm|unsubscribe|manage|enter)/)[\w-]+")
+
+
+class _Formatter(logging.Formatter):
+    def __init__(self, as_json: bool) -> None:
+        super().__init__()
+        self._as_json = as_json
+
+    def format(self, record: logging.LogRecord) -> str:
+        message = _TOKEN.sub(r"\1[token]", addresses.redact(super().format(record)))
+        at = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="seconds")
+        level = record.levelname.lower()
+        if self._as_json:
+            return json.dumps({"at": at, "level": level, "logger": record.name, "message": message})
+        return f"{at} {level} {message}"
+
+
+def configure(settings: Log) -> None:
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(_Formatter(settings.format == "json"))
+    # Libraries stay at warnings whatever the level: below that they log peers' addresses and raw traffic.
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.getLogger("notifier").setLevel(settings.level.upper())
+    # It warns of each tick that it skips while a long job runs, which is what we ask of it.
+    logging.getLogger("apscheduler").setLevel(logging.ERROR)

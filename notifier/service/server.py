@@ -1,0 +1,138 @@
+"""`serve`: the web pages, the scheduler's ticks and the sender, each in a thread of one process."""
+
+import logging
+import socket
+import sys
+import threading
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from datetime import UTC, datetime
+
+import uvicorn
+from apscheduler.schedulers.background import BackgroundScheduler
+from sqlalchemy.exc import SQLAlchemyError
+from starlette.types import ASGIApp
+
+from notifier.common.errors import NotifierError
+from notifier.delivery.sender import Sender
+from notifier.ledger import scan
+from notifier.mail import samples
+from notifier.service.jobs import Jobs
+from notifier.site import Site
+from notifier.store.engine import cause
+from notifier.web import create_app
+
+log = logging.getLogger(__name__)
+
+ROLES = ("web", "scheduler", "sender")
+_TICK = 1
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise NotifierError(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another port."
+        ) from None
+
+
+class Service:
+    """Starts on entering and winds down on leaving. `stop` is set if a role dies, or to ask for the end."""
+
+    def __init__(
+        self,
+        site: Site,
+        roles: Collection[str] = ROLES,
+        listener: socket.socket | None = None,
+        app: ASGIApp | None = None,
+    ) -> None:
+        self.stop = threading.Event()
+        self.failed = False
+        self._site, self._roles, self._listener, self._app = site, roles, listener, app
+        self._threads: list[threading.Thread] = []
+        self._server: uvicorn.Server | None = None
+        self._scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
+
+    def __enter__(self) -> "Service":
+        # A release keeps one thread busy, and a reader's request must get its turns quickly all the same.
+        sys.setswitchinterval(0.001)
+        # Whatever can refuse to start does so before any thread runs.
+        samples.render_all(self._site.templates)
+        sender = Sender(self._site, self.stop) if "sender" in self._roles else None
+        if "web" in self._roles:
+            self._start_web()
+        if sender:
+            self._spawn("sender", lambda: sender.run(until_idle=False))
+        if "scheduler" in self._roles:
+            self._every(self._site.settings.ledger.scan_every.total_seconds(), self._scan)
+            self._every(_TICK, self._run_jobs)
+            if self._site.settings.imap:
+                self._every(_TICK, Jobs(self._site).read_bounces)
+            self._scheduler.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop.set()
+        if self._server:
+            self._server.should_exit = True
+        if self._scheduler.running:
+            self._scheduler.shutdown()
+        for thread in self._threads:
+            thread.join()
+
+    def _start_web(self) -> None:
+        web = self._site.settings.web
+        listener = self._listener or listen(web.host, web.port)
+        config = uvicorn.Config(
+            self._app or create_app(self._site),
+            log_config=None,
+            # It would log client addresses, and the tokens in paths.
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            lifespan="off",
+            ws="none",
+            timeout_graceful_shutdown=5,
+        )
+        server = self._server = uvicorn.Server(config)
+        self._spawn("web", lambda: server.run([listener]))
+
+    def _spawn(self, role: str, work: Callable[[], object]) -> None:
+        def run() -> None:
+            try:
+                work()
+            except Exception:
+                log.exception("The %s stopped", role)
+                self.failed = True
+            finally:
+                # Half a service would look alive, so the rest ends too and a supervisor restarts it.
+                self.stop.set()
+
+        self._threads.append(threading.Thread(target=run, name=role))
+        self._threads[-1].start()
+
+    def _every(self, seconds: float, work: Callable[[], object]) -> None:
+        def tick() -> None:
+            try:
+                work()
+            except SQLAlchemyError as error:
+                log.warning("The scheduler waits for the database: %s", cause(error))
+
+        self._scheduler.add_job(tick, "interval", seconds=seconds, next_run_time=datetime.now(UTC))
+
+    def _scan(self) -> None:
+        with suppress(NotifierError):  # the scan has recorded it as a problem
+            found = scan.scan(self._site)
+            if found.created or found.changed or found.hidden:
+                log.info(
+                    "Scan: %d created, %d changed, %d hidden", found.created, found.changed, found.hidden
+                )
+
+    def _run_jobs(self) -> None:
+        done = Jobs(self._site, self.stop).run_due()
+        for digest_id in done.releases.released:
+            log.info("Released digest %d", digest_id)
+        if done.errors:
+            # A ledger that is down is not asked again at every tick.
+            self.stop.wait(min(15, self._site.settings.ledger.scan_every.total_seconds()))

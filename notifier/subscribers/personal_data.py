@@ -1,0 +1,50 @@
+"""Everything that we store about one subscriber, in words."""
+
+from datetime import datetime
+
+from sqlalchemy import select
+
+from notifier.common.times import say_moment
+from notifier.domain.states import OPEN
+from notifier.outbox.queue import addressed_to
+from notifier.site import Tx
+from notifier.store import audit
+from notifier.store.models import Delivery, Signup, Subscriber
+from notifier.subscribers import feedback
+
+
+def deliveries(tx: Tx, subscriber: Subscriber) -> list[Delivery]:
+    theirs = select(Delivery).where(addressed_to(subscriber.key, subscriber.id))
+    return list(tx.scalars(theirs.order_by(Delivery.id.desc())))
+
+
+def describe(tx: Tx, subscriber: Subscriber, follows: str) -> list[tuple[str, str]]:
+    """(label, value) pairs. `follows` is worded by the caller, who knows which cards are public."""
+
+    def at(moment: datetime | None) -> str:
+        return say_moment(moment, tx.settings.newsletter.timezone) if moment else ""
+
+    requests = tx.scalars(select(Signup).where(Signup.key == subscriber.key))
+    events = audit.history(tx, f"subscriber {subscriber.id}", limit=1000)
+    pairs = [
+        ("Address", subscriber.email),
+        ("Status", subscriber.status),
+        ("Follows", follows),
+        ("Cadence", subscriber.cadence),
+        ("Paused until", at(subscriber.paused_until)),
+        ("Consented", at(subscriber.consented_at)),
+        ("Consent came by", subscriber.consent_source),
+        ("Consent wording", subscriber.consent_wording),
+        ("Left", at(subscriber.left_at)),
+        *(("Signup", f"{at(row.requested_at)}, {'confirmed' if row.used else 'open'}") for row in requests),
+        *(("Event", f"{at(event.at)}, {event.action}") for event in events),
+        *(
+            ("Mail", f"{at(row.queued_at)}, {row.kind}, {'waiting' if row.state in OPEN else row.state}")
+            for row in deliveries(tx, subscriber)
+        ),
+        *(
+            ("Report", f"{at(row.at)}, {row.kind} {row.status}")
+            for row in feedback.reports(tx, subscriber.key)
+        ),
+    ]
+    return [(label, value) for label, value in pairs if value]

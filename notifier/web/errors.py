@@ -1,0 +1,56 @@
+"""Turns whatever went wrong into a friendly page, or into JSON where JSON was asked for."""
+
+import logging
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from sqlalchemy.exc import OperationalError, TimeoutError  # noqa: A004
+from starlette.exceptions import HTTPException
+from starlette.responses import JSONResponse, Response
+
+from notifier.common.errors import Conflict, InvalidInput, NotFound, NotifierError, TooMany
+from notifier.store.engine import cause
+from notifier.web.pages import Pages
+
+log = logging.getLogger(__name__)
+
+_STATUSES = ((InvalidInput, 422), (NotFound, 404), (Conflict, 409), (TooMany, 429))
+_TITLES = {404: "There is nothing here", 429: "Please try again later", 503: "We will be back shortly"}
+_STOCK_PHRASES = {
+    "Not Found": "The link may be cut short, or the page may have gone.",
+    "Method Not Allowed": "This address does not take that kind of request.",
+}
+
+
+def status_of(error: NotifierError) -> int:
+    return next((status for kind, status in _STATUSES if isinstance(error, kind)), 409)
+
+
+def install(app: FastAPI) -> None:
+    for kind in (HTTPException, RequestValidationError, NotifierError, OperationalError, TimeoutError):
+        app.add_exception_handler(kind, _handle)
+
+
+async def _handle(request: Request, error: Exception) -> Response:
+    headers: dict[str, str] = {}
+    if isinstance(error, HTTPException):
+        status, message = error.status_code, _STOCK_PHRASES.get(error.detail, error.detail)
+        headers.update(error.headers or {})
+    elif isinstance(error, RequestValidationError):
+        found = (f"{'.'.join(map(str, item['loc']))}: {item['msg']}." for item in error.errors()[:5])
+        status, message = 422, " ".join(found)
+    elif isinstance(error, NotifierError):
+        status, message = status_of(error), str(error)
+    else:
+        log.warning("A request failed because the database is away: %s", cause(error))
+        status, message = 503, "Our database is away, so nothing was changed. Please try again in a minute."
+    if status in (429, 503):
+        headers["retry-after"] = "3600" if status == 429 else "60"
+    message, path = message.encode(errors="replace").decode(), request.scope["path"]
+    if path.startswith(("/api/", "/hooks/", "/metrics")):
+        return JSONResponse({"detail": message}, status, headers)
+    pages: Pages = request.app.state.pages
+    title = _TITLES.get(status, "That did not work")
+    response = pages.show("failure", status, title=title, message=message, desk=path.startswith("/desk"))
+    response.headers.update(headers)
+    return response

@@ -1,0 +1,108 @@
+import pytest
+
+from notifier.digests import approval, auto_approval
+
+
+@pytest.fixture
+def pack(pack):
+    pack.configure(digest={"review": "auto"})
+    return pack
+
+
+def test_the_draft_goes_once_no_change_has_arrived_for_a_while(pack):
+    pack.change("a", "Solid")
+    pack.clock.advance(minutes=9)
+    pack.change("b", "Solid")
+    pack.clock.advance(minutes=9)
+    assert pack.send() == []
+    pack.clock.advance(minutes=1)
+    assert [mail.subject for mail in pack.send()] == ["2 status changes"]
+
+
+def test_a_ledger_that_never_rests_is_announced_after_max_wait(pack):
+    for step in range(24):
+        pack.change("a", f"Step {step}")
+        assert pack.send() == []
+        pack.clock.advance(minutes=5)
+    assert len(pack.send()) == 1
+
+
+def test_a_rekeyed_ledger_waits_for_an_editor(pack):
+    for number in range(30):
+        pack.put(f"old-{number}", "Solid")
+    pack.cli("baseline")
+    pack.sql("update cards set id = 'new-' || id")
+    pack.scan()
+    pack.clock.advance(days=2)
+    assert pack.send() == []
+    assert "over digest.auto_limit (25)" in pack.problems()["auto"]
+
+
+def test_a_slow_drip_stops_at_the_limit_until_an_editor_approves(pack):
+    for number in range(200):
+        pack.change(f"drip-{number}", "Solid")
+        pack.clock.advance(minutes=11)
+        pack.run_jobs()
+    assert len(pack.send()) == 25
+    assert len(pack.news()) == 175
+    pack.approve()
+    pack.change("a", "Solid")
+    pack.clock.advance(minutes=11)
+    assert len(pack.send()) == 2
+    assert pack.problems() == {}
+
+
+def test_a_draft_that_an_editor_took_back_is_left_to_an_editor(pack):
+    pack.change("a", "Solid")
+    pack.clock.advance(minutes=10)
+    pack.do(approval.take_back, pack.do(auto_approval.review).id)
+    pack.change("b", "Solid")
+    pack.clock.advance(days=3)
+    assert pack.send() == []
+    assert "auto" in pack.problems()
+
+
+def test_an_editors_words_about_a_card_since_hidden_are_not_sent(pack):
+    pack.change("a", "Solid")
+    pack.change("b", "Solid")
+    pack.write(intro="Card a is the big one")
+    pack.change("a", "draft")
+    pack.clock.advance(days=1)
+    assert pack.send() == []
+
+
+def test_an_editors_words_that_were_sent_back_are_not_sent(pack):
+    pack.change("a", "Solid")
+    pack.change("b", "Solid")
+    pack.write(subject="Card a is Solid at last")
+    pack.approve()
+    pack.put("a", "Promising")
+    pack.send()
+    pack.clock.advance(days=1)
+    assert pack.send() == []
+
+
+def test_a_half_written_letter_is_not_sent(pack):
+    pack.write(subject="Dear readers", intro="I was just")
+    pack.clock.advance(days=1)
+    assert pack.send() == []
+
+
+def test_a_leftover_subject_does_not_ride_on_later_news(pack):
+    pack.change("a", "Solid")
+    pack.write(subject="Card a is now Solid")
+    pack.change("a", "Promising")
+    pack.change("b", "Solid")
+    pack.clock.advance(days=1)
+    assert pack.send() == []
+    assert "own subject or intro" in pack.problems()["auto"]
+
+
+def test_a_take_back_is_remembered_while_the_card_is_away(pack):
+    pack.change("a", "Solid")
+    pack.do(approval.take_back, pack.approve())
+    pack.change("a", "draft")
+    pack.run_jobs()
+    pack.change("a", "Solid")
+    pack.clock.advance(days=1)
+    assert pack.send() == []

@@ -1,0 +1,119 @@
+import pytest
+
+from notifier.common.errors import Conflict, InvalidInput, NotFound
+from notifier.drafts import editing
+from notifier.drafts.editing import Edit, EditConflict
+
+
+def test_steps_net_out_to_one_item(pack):
+    pack.change("a", "Shaky")
+    pack.change("a", "Solid")
+    assert pack.news() == {"a": "Promising>Solid"}
+
+
+def test_there_and_back_is_no_item(pack):
+    pack.change("a", "Solid")
+    pack.change("a", "Promising")
+    assert pack.draft().empty
+
+
+def test_a_note_starts_as_the_ledgers_reason_and_an_editors_own_survives_rescans(pack):
+    pack.change("a", "Solid", reason="Replicated twice")
+    assert pack.draft().items[0].news.note == "Replicated twice"
+    pack.write(notes={"a": "Mine"})
+    pack.change("a", "Retired", reason="Another")
+    assert pack.draft().items[0].news.note == "Mine"
+    pack.write(notes={"a": ""})
+    assert pack.draft().items[0].news.note == ""
+
+
+def test_a_note_is_not_reused_for_later_news(pack):
+    pack.change("a", "Solid")
+    pack.write(notes={"a": "Now solid"})
+    pack.announce("a", "Solid")
+    pack.change("a", "Retired")
+    assert pack.draft().items[0].news.note == ""
+
+
+def test_a_held_item_returns_after_the_next_release(pack):
+    pack.change("a", "Solid")
+    pack.do(editing.hold, ["a"])
+    [mail] = pack.announce("b", "Solid")
+    assert "Card a" not in mail.text
+    assert pack.news() == {"a": "Promising>Solid"}
+
+
+def test_a_dismissal_covers_only_those_values_and_can_be_undone(pack):
+    pack.change("a", "Solid")
+    pack.do(editing.dismiss, {"a": None})
+    assert pack.news() == {}
+    pack.change("a", "Retired")
+    assert pack.news() == {"a": "Solid>Retired"}
+    pack.do(editing.undo_dismissal, ["a"])
+    assert pack.news() == {"a": "Promising>Retired"}
+
+
+def test_undoing_the_dismissal_of_a_new_card_makes_it_new_again(pack):
+    pack.change("new", "Solid")
+    pack.write(notes={"new": "Kept"})
+    pack.do(editing.dismiss, {"new": None})
+    pack.do(editing.undo_dismissal, ["new"])
+    [item] = pack.draft().items
+    assert (item.news.kind, item.news.note) == ("created", "Kept")
+
+
+def test_values_that_the_editor_did_not_see_are_not_dismissed(pack):
+    pack.change("a", "Solid")
+    seen = pack.draft().items[0].values_mark
+    pack.change("a", "Retired")
+    with pytest.raises(Conflict, match="changed again"):
+        pack.do(editing.dismiss, {"a": seen})
+    assert pack.news() == {"a": "Promising>Retired"}
+
+
+def test_a_dismissal_cannot_be_undone_once_later_news_is_out(pack):
+    pack.change("a", "Solid")
+    pack.do(editing.dismiss, {"a": None})
+    pack.announce("a", "Retired")
+    with pytest.raises(NotFound):
+        pack.do(editing.undo_dismissal, ["a"])
+
+
+@pytest.mark.parametrize(
+    ("chosen", "direction", "order"),
+    [
+        ("c", "top", "cab"),
+        ("c", "up", "acb"),
+        ("a", "down", "bac"),
+        ("ab", "bottom", "cab"),
+        ("ab", "up", "abc"),
+    ],
+)
+def test_items_can_be_reordered(pack, chosen, direction, order):
+    for card_id in "abc":
+        pack.change(card_id, "Solid")
+    pack.do(editing.move, list(chosen), direction)
+    assert "".join(pack.news()) == order
+
+
+def test_two_editors_never_overwrite_each_other_silently(pack):
+    pack.change("a", "Solid")
+    pack.do(editing.edit, {"intro": Edit("First", was="")})
+    pack.do(editing.edit, {"intro": Edit("", was=""), "subject": Edit("Other field", was="")})
+    with pytest.raises(EditConflict) as conflict:
+        pack.do(editing.edit, {"intro": Edit("Second", was=""), "note:a": Edit("Note", was="")})
+    assert conflict.value.theirs == {"intro": "First"}
+    draft = pack.draft()
+    assert (draft.subject, draft.intro, draft.items[0].news.note) == ("Other field", "First", "")
+
+
+def test_text_meant_for_an_approved_draft_does_not_land_in_the_next(pack):
+    pack.change("a", "Solid")
+    approved = pack.approve()
+    with pytest.raises(Conflict, match="approved meanwhile"):
+        pack.do(editing.edit, {"intro": Edit("Late", was="")}, approved)
+
+
+def test_an_overlong_subject_is_refused(pack):
+    with pytest.raises(InvalidInput, match="Keep it to 200"):
+        pack.write(subject="x" * 201)
