@@ -42,12 +42,16 @@ def receive(site: Site, provider: str, headers: Headers, body: bytes) -> int:
     """Returns how many reports were new."""
     authentic, read = PROVIDERS[provider]
     if not authentic(site.settings.hooks, headers, body):
-        raise NotAuthentic(f"This request is not signed or signed in as [hooks] sets out for {provider}.")
+        raise NotAuthentic(
+            f"This request is not signed or signed in as {provider} should.", "Check the [hooks] settings."
+        )
     with site.write(provider) as tx:
         try:
             events = list(read(tx, json.loads(body)))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
-            raise InvalidInput(f"That is not a notification as {provider} sends them.") from None
+            raise InvalidInput(
+                f"That is not a notification as {provider} sends them.", "Check the hook's settings there."
+            ) from None
         # In one order, so that two batches at once cannot wait for each other's addresses.
         events.sort(key=lambda event: event.report.recipient.lower())
         return sum(ingest.from_provider(tx, provider, *event) for event in events)
@@ -95,7 +99,7 @@ def _sendgrid_signed(settings: Hooks, headers: Headers, body: bytes) -> bool:
 def _ses(tx: Tx, envelope: Any) -> Iterator[Event]:
     topic, waiting = envelope["TopicArn"], ses_confirmations(tx)
     if topic not in tx.settings.hooks.ses_topics:
-        raise NotAuthentic("That topic is not in hooks.ses_topics.")
+        raise NotAuthentic("That topic is not known here.", "Add it to hooks.ses_topics.")
     if envelope["Type"] == "SubscriptionConfirmation" and _SNS_LINK.fullmatch(envelope["SubscribeURL"]):
         tx.set_state(_CONFIRMATIONS, {**waiting, topic: envelope["SubscribeURL"]})
     if envelope["Type"] != "Notification":
@@ -154,7 +158,7 @@ def _mailgun(tx: Tx, payload: Any) -> Iterator[Event]:
     proof, data = payload["signature"], payload["event-data"]
     # The event itself is not signed, so a signature that was overheard must not work again.
     if not abs(tx.now.timestamp() - float(proof["timestamp"])) < _REPLAY_WINDOW.total_seconds() / 2:
-        raise NotAuthentic("That signature is too old.")
+        raise NotAuthentic("That signature is too old.", "Check this machine's clock.")
     if not rate_limits.take(
         tx, Limit(f"mailgun {tx.site.keys.sign('hook', str(proof['signature']))}", 1, _REPLAY_WINDOW)
     ):

@@ -37,13 +37,11 @@ def poll(site: Site, settings: Imap) -> None:
         with connect(settings) as client:
             _read_new(site, settings, client)
     except (IMAPClientError, OSError, UnicodeError) as error:
-        message = (
-            f"Cannot read the mailbox at {settings.host}: {clean_reason(str(error))}. "
-            "Check the [imap] settings."
-        )
+        cause = f"Cannot read the mailbox at {settings.host}: {clean_reason(str(error))}."
+        failure = NotifierError(cause, "Check the [imap] settings.")
         with site.write() as tx:
-            problems.report(tx, Cause.MAILBOX, message)
-        raise NotifierError(message) from None
+            problems.report(tx, Cause.MAILBOX, str(failure))
+        raise failure from None
     with site.write() as tx:
         problems.clear(tx, Cause.MAILBOX)
 

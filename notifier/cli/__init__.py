@@ -74,12 +74,12 @@ def _for_people(error: Exception) -> NotifierError:
         raise error
     if isinstance(error, DBAPIError):
         return NotifierError(
-            f"The database failed: {cause(error)}. Check database.url, its server and the free disk space."
+            f"The database failed: {cause(error)}.", "Check database.url, its server and the free disk space."
         )
     if isinstance(error, OSError):
         return NotifierError(
-            f"{error.filename or 'The system'}: {error.strerror or error}. Check the path and its rights."
+            f"{error.filename or 'The system'}: {error.strerror or error}.", "Check the path and its rights."
         )
     return NotifierError(
-        f"Unexpected {error!r}. This is a bug: run again with NOTIFIER_TRACEBACK=1 and report it."
+        f"Unexpected {error!r}.", "This is a bug: run again with NOTIFIER_TRACEBACK=1 and report it."
     )

@@ -86,7 +86,7 @@ def input_file(path: Path) -> Iterator[IO[bytes]]:
     import tempfile
 
     if str(path) != "-" and (not path.exists() or path.is_dir()):
-        raise ConfigError(f"There is no file {path}. Check the path.")
+        raise ConfigError(f"There is no file {path}.", "Check the path.")
     with open(sys.stdin.fileno(), "rb", closefd=False) if str(path) == "-" else path.open("rb") as stream:
         if stream.seekable():
             yield stream
@@ -104,7 +104,7 @@ def confirm(question: str, yes: bool) -> None:
         answer = input(f"{question} [y/N] ")
     except EOFError:
         raise ConfigError(
-            "\nThere was no answer, so nothing was done. Add --yes to skip the question."
+            "\nThere was no answer, so nothing was done.", "Add --yes to skip the question."
         ) from None
     if answer.strip().lower() not in ("y", "yes"):
         print("Nothing was done.", file=sys.stderr)

@@ -121,7 +121,7 @@ def send_test(
         print(f"Sent a test to {delivery.recipient}.")
     else:
         why = " ".join(sender.troubles.messages) or delivery.reason or "See `notifier status`."
-        raise NotifierError(f"The test mail is {delivery.state}. {why}")
+        raise NotifierError(f"The test mail is {delivery.state}.", why)
 
 
 @app.command()
@@ -144,10 +144,10 @@ def edit(
     texts = {name: text for name, text in (("subject", subject), ("intro", intro)) if text is not None}
     for pair in note or ():
         if "=" not in pair:
-            raise ConfigError('Write a note as --note "CARD_ID=the text".')
+            raise ConfigError("That note names no card.", 'Write it as --note "CARD_ID=the text".')
         texts[f"note:{pair.partition('=')[0]}"] = pair.partition("=")[2]
     if not (texts or first):
-        raise ConfigError("Say what to change, with --subject, --intro, --note or --first.")
+        raise ConfigError("There is nothing to change.", "Give --subject, --intro, --note or --first.")
     with writing() as tx:
         editing.edit(tx, {name: editing.Edit(text) for name, text in texts.items()})
         for card_id in reversed(first or ()):

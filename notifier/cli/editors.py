@@ -116,8 +116,8 @@ def _password(from_stdin: bool) -> str:
     if from_stdin:
         return sys.stdin.readline().rstrip("\r\n")
     if not sys.stdin.isatty():
-        raise ConfigError("There is no terminal to ask for a password. Pipe it in with --password-stdin.")
+        raise ConfigError("There is no terminal to ask for a password.", "Pipe it in with --password-stdin.")
     typed = getpass.getpass("Password: ")
     if typed != getpass.getpass("Once more: "):
-        raise ConfigError("The two passwords differ, so nothing was changed. Try again.")
+        raise ConfigError("The two passwords differ, so nothing was changed.", "Try again.")
     return typed

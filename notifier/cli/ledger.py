@@ -38,7 +38,7 @@ Renames = Annotated[
 def parse_renames(pairs: list[str] | None) -> dict[str, str]:
     renames = dict(pair.partition("=")[::2] for pair in pairs or ())
     if not all((*renames, *renames.values())):
-        raise ConfigError("Write --map as OURS=THEIRS, such as --map status=confidence.")
+        raise ConfigError("--map needs two names.", "Write OURS=THEIRS, such as status=confidence.")
     return renames
 
 
@@ -65,7 +65,7 @@ def import_(
     from notifier.ops import api_client
 
     if quiet and announce:
-        raise ConfigError("--quiet and --announce contradict each other. Give one.")
+        raise ConfigError("--quiet and --announce contradict each other.", "Give one.")
     with progress() as advance:
         cards = importing.read_cards(
             paths,
@@ -128,7 +128,8 @@ def inspect(
         return
     if not found:
         raise NotFound(
-            "No table has something like an id and a title. Write ledger.query by hand, with `as` for both."
+            "No table has something like an id and a title.",
+            "Write ledger.query by hand, with `as` for both.",
         )
     print_table(
         ("Table", "Columns"), [(one.table, shorten(", ".join(one.columns), 90)) for one in found[:10]]

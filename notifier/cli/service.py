@@ -9,7 +9,7 @@ import typer
 from notifier.cli.common import AsJson, actor, group, opened, print_json, progress, warn
 from notifier.cli.ledger import IdFrom, Renames, parse_renames
 from notifier.common.errors import ConfigError, NotifierError
-from notifier.common.text import count, suggestion
+from notifier.common.text import count, listing, suggestion
 
 app = group()
 
@@ -65,7 +65,9 @@ def serve(
 
     chosen = [role.strip().lower() for role in roles.split(",")]
     for role in set(chosen) - set(ROLES):
-        raise ConfigError(f'"{role}" is not a role.{suggestion(role, ROLES)} Choose from {", ".join(ROLES)}.')
+        raise ConfigError(
+            f'"{role}" is not a role.{suggestion(role, ROLES)}', f"The roles are {listing(ROLES)}."
+        )
     with opened() as site:
         logs.configure(site.settings.log)
         log, web, service = logging.getLogger("notifier"), site.settings.web, Service(site, chosen)
@@ -155,4 +157,4 @@ def send(as_json: AsJson = False) -> None:
     if held:
         errors.append("Sending is held after a restore. See `notifier status`; `notifier lift-hold` ends it.")
     if errors:
-        raise NotifierError("\n".join(errors))
+        raise NotifierError("\n".join(errors), "")

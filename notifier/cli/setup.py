@@ -95,7 +95,7 @@ def doctor(
     if as_json:
         print_json(findings)
     if failed := sum(finding.level == "fail" for finding in findings):
-        error = NotifierError(f"{count(failed, 'check')} failed.")
+        error = NotifierError(f"{count(failed, 'check')} failed.", "Each has its fix above.")
         error.exit_code = 2 if findings[0].level == "fail" else 1
         raise error
 

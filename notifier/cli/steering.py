@@ -91,6 +91,6 @@ def _only(tx: "Tx", *states: str) -> int:
     ids = tx.scalars(select(Digest.id).where(Digest.state.in_(states))).all()
     if len(ids) != 1:
         raise Conflict(
-            f"{len(ids) or 'No'} digests are {' or '.join(states)}. Name one from `notifier digest list`."
+            f"{len(ids) or 'No'} digests are {' or '.join(states)}.", "Name one from `notifier digest list`."
         )
     return ids[0]

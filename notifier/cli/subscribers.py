@@ -42,8 +42,9 @@ def import_(
 
     if consented == reconfirm:
         raise ConfigError(
-            "Nobody was imported, since we mail only people who agreed to it. Give either --consented, "
-            "to attest that they opted in, or --reconfirm, to send each one request to confirm."
+            "Nobody was imported, since we mail only people who agreed to it.",
+            "Give either --consented, to attest that they opted in, or --reconfirm, to send each one "
+            "request to confirm.",
         )
     with opened() as site, input_file(file) as stream, progress() as advance:
         report = import_list(
@@ -83,7 +84,7 @@ def show(email: str, as_json: AsJson = False) -> None:
     with reading() as tx:
         subscriber = directory.find(tx, directory.key_of(tx, email))
         if subscriber is None:
-            raise NotFound(f"{email} is not a subscriber. `notifier subscribers export` lists them.")
+            raise NotFound(f"{email} is not a subscriber.", "`notifier subscribers export` lists them.")
         pairs = personal_data.describe(tx, subscriber, following.in_words(tx, subscriber.follows))
     if as_json:
         print_json([{"label": label, "value": value} for label, value in pairs])

@@ -32,9 +32,11 @@ def parse_moment(text: str, zone: ZoneInfo, field: str = "at") -> datetime:
             return moment.astimezone(UTC)
         exact = moment.replace(tzinfo=zone).astimezone(UTC)
     except (ValueError, OverflowError):
-        raise InvalidInput(f'"{text}" is not a time. Write it as 2027-01-15 09:00.', field) from None
+        raise InvalidInput(f'"{text}" is not a time.', "Write it as 2027-01-15 09:00.", field) from None
     if exact.astimezone(zone).replace(tzinfo=None) != moment:
-        raise InvalidInput(f"The clocks skip {moment:%H:%M} on that day in {zone}. Pick another time.", field)
+        raise InvalidInput(
+            f"The clocks skip {moment:%H:%M} on that day in {zone}.", "Pick another time.", field
+        )
     return exact
 
 

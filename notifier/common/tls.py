@@ -13,5 +13,7 @@ def tls_context(ca_file: Path | None, key: str) -> ssl.SSLContext:
         if ca_file:
             context.load_verify_locations(ca_file)
     except OSError as error:
-        raise ConfigError(f"{key} names {ca_file}, which is no readable PEM certificate ({error}).") from None
+        raise ConfigError(
+            f"{key} names {ca_file}, which cannot be read ({error}).", "Name a PEM certificate."
+        ) from None
     return context

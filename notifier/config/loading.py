@@ -25,15 +25,17 @@ def load(given: Path | None = None) -> Settings:
     try:
         data = tomllib.loads(decode(path.read_bytes(), str(path)))
     except FileNotFoundError:
-        raise ConfigError(f"There is no {path}. Run `notifier init`, or name one with --config.") from None
+        raise ConfigError(f"There is no {path}.", "Run `notifier init`, or name one with --config.") from None
     except OSError as error:
-        raise ConfigError(f"Cannot read {path}: {error.strerror}. Check the path and its rights.") from None
+        raise ConfigError(
+            f"Cannot read {path}: {error.strerror}.", "Check the path and its rights."
+        ) from None
     except tomllib.TOMLDecodeError as error:
         raise ConfigError(
-            f'{path} is not valid TOML: {error}. Use straight quotes and plain spaces: key = "text".'
+            f"{path} is not valid TOML: {error}.", 'Use straight quotes and plain spaces: key = "text".'
         ) from None
     except NotifierError as error:
-        raise ConfigError(str(error)) from None
+        raise ConfigError(error.cause, error.fix) from None
     for section, overrides in _environment().items():
         present = data.get(section, {})
         both_tables = isinstance(present, dict) and isinstance(overrides, dict)
@@ -47,7 +49,8 @@ def from_mapping(data: Mapping[str, Any], folder: Path, source: str = "The confi
         settings = Settings.model_validate({"newsletter": {}, "smtp": {}, **data}, context={"folder": folder})
     except ValidationError as invalid:
         errors = sorted(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
-        raise ConfigError("\n".join(f"{source}: {_explain(error)}" for error in errors[:5])) from None
+        causes = "\n".join(f"{source}: {_explain(error)}" for error in errors[:5])
+        raise ConfigError(causes, "config.example.toml explains every key.") from None
     settings._folder = folder
     return settings
 
@@ -66,7 +69,7 @@ def _environment() -> dict[str, Any]:
     try:
         return source()
     except SettingsError as error:
-        raise ConfigError(f"A NOTIFIER_ variable is unreadable: {error}. Write lists as JSON.") from None
+        raise ConfigError(f"A NOTIFIER_ variable is unreadable: {error}.", "Write lists as JSON.") from None
 
 
 def _explain(error: ErrorDetails) -> str:

@@ -16,14 +16,12 @@ def load_signer(settings: Dkim) -> Signer:
         key = serialization.load_pem_private_key(settings.key_file.read_bytes(), password=None)
     except OSError as error:
         fix = "Run `notifier dkim keygen`, or correct the path and its rights."
-        raise ConfigError(
-            f"Cannot read dkim.key_file, {settings.key_file}: {error.strerror}. {fix}"
-        ) from None
+        raise ConfigError(f"Cannot read dkim.key_file, {settings.key_file}: {error.strerror}.", fix) from None
     except (ValueError, TypeError, UnsupportedAlgorithm):
         key = None
     if not isinstance(key, rsa.RSAPrivateKey) or key.key_size < 1024:
         raise ConfigError(
-            f"{settings.key_file} is not an RSA private key in PEM form, without a password. Replace it."
+            f"{settings.key_file} is not an RSA private key in PEM form, without a password.", "Replace it."
         )
     return Signer(settings.domain, settings.selector, key)
 

@@ -16,7 +16,6 @@ from datetime import datetime, timedelta
 
 from sqlalchemy.exc import SQLAlchemyError
 
-from notifier.common.errors import NotifierError
 from notifier.delivery import retries
 from notifier.delivery.dispatch import Dispatcher, Finished, Job
 from notifier.delivery.message_builder import Press
@@ -172,7 +171,7 @@ class Sender:
             else:
                 wait = _BROKEN_TEMPLATE_WAIT
         except asyncio.CancelledError:
-            outcome = connection.failure(NotifierError("the sender was stopped"))
+            outcome = connection.failure(InterruptedError("the sender was stopped"))
         except Exception as error:  # a bug, which one mail must not turn into the end of the service
             log.exception("A delivery failed unexpectedly")
             connection.abort()

@@ -30,7 +30,8 @@ def check_links_can_work(settings: Settings) -> None:
     if is_loopback(public_host) and not is_loopback(settings.smtp.host):
         raise ConfigError(
             f"newsletter.base_url is on {public_host}, so nobody could unsubscribe from mail sent through "
-            f"{settings.smtp.host}. Nothing was sent. Set base_url to the public address."
+            f"{settings.smtp.host}. Nothing was sent.",
+            "Set base_url to the public address.",
         )
 
 

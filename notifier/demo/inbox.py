@@ -68,7 +68,7 @@ class Inbox:
     def wait_for(self, recipient: str, number: int = 1, seconds: float = 30) -> Mail:
         with self._arrival:
             if not self._arrival.wait_for(lambda: len(self.to(recipient)) >= number, seconds):
-                raise NotifierError(f"No mail came for {recipient} in {seconds} seconds.")
+                raise NotifierError(f"No mail came for {recipient} in {seconds} seconds.", "Try again.")
         return self.to(recipient)[number - 1]
 
 

@@ -73,7 +73,7 @@ class YourOwn:
             shown = catalogue.showcase(tx, site.settings.digest.max_items)
             if not shown:
                 raise NotFound(
-                    "None of those cards is public. Name the column that holds their status with --watch."
+                    "None of those cards is public.", "Name the column that holds their status with --watch."
                 )
             for card in shown:
                 card.settle(None, tx.now)
@@ -85,5 +85,7 @@ class YourOwn:
 def _proposed(url: str) -> dict[str, Any]:
     tables = inspection.likely_tables(url, Path.cwd())
     if not tables:
-        raise ConfigError("No table there looks like cards. Give --query, with id, title and status columns.")
+        raise ConfigError(
+            "No table there looks like cards.", "Give --query, with id, title and status columns."
+        )
     return {"query": tables[0].query, "hidden": tables[0].hidden}

@@ -65,4 +65,4 @@ def _expect(stage: Stage, status: Status) -> None:
     with stage.site.read() as tx:
         subscriber = directory.find(tx, directory.key_of(tx, READER))
     if subscriber is None or subscriber.status != status:
-        raise NotifierError(f"The demo's reader should be {status} now, and is not. This is a bug.")
+        raise NotifierError(f"The demo's reader should be {status} now, and is not.", "This is a bug.")

@@ -98,7 +98,7 @@ def _in_state(tx: Tx, digest_id: int, verb: str, *states: DigestState) -> Digest
     if digest.state not in states and not (DigestState.SENDING in states and awaits_roundups(tx, digest)):
         state = "the draft" if digest.state == DigestState.DRAFT else digest.state
         raise Conflict(
-            f"Digest {digest_id} is {state}. Only one that is {' or '.join(states)} can be {verb}."
+            f"Digest {digest_id} is {state}.", f"Only one that is {' or '.join(states)} can be {verb}."
         )
     return digest
 

@@ -8,7 +8,7 @@ from sqlalchemy import insert, select
 from notifier.common.errors import Conflict, InvalidInput, NotFound
 from notifier.common.text import count
 from notifier.common.times import say_moment
-from notifier.digests import checks, compose, editions
+from notifier.digests import compose, editions
 from notifier.domain.states import DigestState
 from notifier.drafts import draft as drafts
 from notifier.site import NEEDS_AN_EDITOR, Tx
@@ -26,7 +26,7 @@ class StaleApproval(Conflict):
 
 class AlreadyApproved(Conflict):
     def __init__(self, digest_id: int) -> None:
-        super().__init__(f"That draft is already approved, as digest {digest_id}. It goes out once.")
+        super().__init__(f"That draft is already approved, as digest {digest_id}.", "It goes out once.")
         self.digest_id = digest_id
 
 
@@ -37,11 +37,10 @@ def approve(tx: Tx, fingerprint: str, at: datetime | None = None, *, automatic: 
     if draft.fingerprint != fingerprint or draft.empty:
         raise _refusal(tx, fingerprint, draft)
     if not draft.subject:
-        why = checks.left_out(draft) if draft.hidden_since else "A letter without items needs a subject."
-        raise InvalidInput(why, "subject")
+        raise draft.text_left_out or InvalidInput("A letter needs a subject.", "Write one.", "subject")
     if at and at < tx.now - _JUST_NOW:
         zone = tx.settings.newsletter.timezone
-        raise InvalidInput(f"{say_moment(at, zone)} is in the past. Pick a later time.", "at")
+        raise InvalidInput(f"{say_moment(at, zone)} is in the past.", "Pick a later time.", "at")
     # A mail that cannot be made is refused now, while someone is looking.
     compose.preview(tx, editions.of_draft(tx, draft))
     digest = drafts.row(tx)
@@ -82,10 +81,10 @@ def take_back(tx: Tx, digest_id: int) -> None:
     digest = require(tx, digest_id, lock=True)
     if digest.release:
         raise Conflict(
-            f"Digest {digest_id} is already released. You can still pause or cancel what is unsent."
+            f"Digest {digest_id} is already released.", "You can still pause or cancel what is unsent."
         )
     if digest.state != DigestState.APPROVED:
-        raise Conflict(f"Digest {digest_id} is not waiting for release, so there is nothing to take back.")
+        raise Conflict(f"Digest {digest_id} is not waiting for release.", "Nothing needs taking back.")
     return_to_draft(tx, digest, f"Taken back by {tx.actor}.", needs_editor=True)
     audit.record(tx, "taken back", f"digest {digest_id}")
 
@@ -114,7 +113,7 @@ def require(tx: Tx, digest_id: int, *, lock: bool = False) -> Digest:
         tx.lock_editorial()
     digest = tx.get(Digest, digest_id, populate_existing=True) if 0 < digest_id < 2**31 else None
     if digest is None:
-        raise NotFound(f"There is no digest {digest_id}.")
+        raise NotFound(f"There is no digest {digest_id}.", "`notifier digest list` shows them.")
     return digest
 
 
@@ -126,5 +125,7 @@ def _refusal(tx: Tx, fingerprint: str, draft: drafts.Draft) -> Conflict:
         if approved := tx.scalar(same):
             return AlreadyApproved(approved)
     if draft.empty:
-        return StaleApproval("The draft is empty, so there is nothing to approve.")
-    return StaleApproval("The draft has changed since you saw it, so nothing was approved. Look at it again.")
+        return StaleApproval("The draft is empty, so there is nothing to approve.", "Wait for news.")
+    return StaleApproval(
+        "The draft has changed since you saw it, so nothing was approved.", "Look at it again."
+    )

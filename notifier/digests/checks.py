@@ -30,13 +30,6 @@ def run(tx: Tx, draft: Draft) -> list[Check]:
     return [_audience(tx, draft), *_mail(tx, draft), *_items(draft.items), *_surroundings(tx, draft)]
 
 
-def left_out(draft: Draft) -> str:
-    return (
-        "Your subject and intro are left out, since they may name a card that is now hidden "
-        f"({listing(draft.hidden_since)}). Edit either one to use them again."
-    )
-
-
 def _audience(tx: Tx, draft: Draft) -> Check:
     news = [item.news for item in draft.items]
     reach = Reach(
@@ -92,8 +85,8 @@ def _surroundings(tx: Tx, draft: Draft) -> Iterator[Check]:
         yield Check(
             "warn", f"The mail shows {most} of the {len(draft.items):,} items, and links to the rest."
         )
-    if draft.hidden_since:
-        yield Check("warn", left_out(draft))
+    if draft.text_left_out:
+        yield Check("warn", str(draft.text_left_out))
     if problems.stands(tx, Cause.LEDGER):
         yield Check("warn", "The ledger cannot be read just now. Release will wait until it can.")
     if not tx.settings.newsletter.postal_address:

@@ -23,23 +23,28 @@ def correct(
     released = select(Item).join(Digest).where(Digest.id == digest_id, Digest.release.is_not(None))
     item = tx.scalar(released.where(Item.card_id == card_id))
     if item is None:
-        raise NotFound(f'Digest {digest_id} has no released item for the card "{card_id}".')
+        raise NotFound(
+            f'Digest {digest_id} has no released item for the card "{card_id}".', "Check both ids."
+        )
     note = many_lines(note)
     if not 0 < len(note) <= LIMITS["note"]:
-        raise InvalidInput(f"Say what was wrong, in at most {LIMITS['note']:,} characters.", "note")
+        raise InvalidInput(
+            "The note is empty or too long.", f"Keep it to {LIMITS['note']:,} characters.", "note"
+        )
     for earlier in tx.scalars(select(Correction).where(Correction.item_id == item.id)):
         if earlier.withdrawn or (earlier.note == note and not withdraw):
             raise Conflict(
-                f"That item {'is withdrawn' if earlier.withdrawn else 'has this correction'} already."
+                f"That item {'is withdrawn' if earlier.withdrawn else 'has this correction'} already.",
+                "Nothing more is needed.",
             )
     if mail and not editions.entries(tx, Item.id == item.id)[0][1]:
         raise Conflict(
-            "That card is not public now, so no mail may name it. Save the note without mailing it."
+            "That card is not public now, so no mail may name it.", "Save the note without mailing it."
         )
     kept = tx.settings.database.keep_deliveries
     if mail and tx.now - (tx.get_one(Digest, digest_id).released_at or tx.now) >= kept:
         raise Conflict(
-            f"After {say_duration(kept)} we no longer know who got it. Save the note without mailing it."
+            f"After {say_duration(kept)} we no longer know who got it.", "Save the note without mailing it."
         )
     correction = Correction(
         item_id=item.id, withdrawn=withdraw, note=note, at=tx.now, mailed=mail, cursor=0 if mail else None

@@ -52,7 +52,7 @@ def sample(tx: Tx) -> Edition:
     ledger = tx.settings.ledger
     news = [drafts.item_for(card, None, ledger, as_new=True).news for card in catalogue.showcase(tx, 3)]
     if not news:
-        raise NotFound("There is no public card to make a sample from. Run `notifier scan` first.")
+        raise NotFound("There is no public card to make a sample from.", "Run `notifier scan` first.")
     entries = [_entry_for(tx, item) for item in news]
     return Edition(0, DigestState.DRAFT, None, None, "", "", subject_for(news, ledger.watch[0]), entries)
 

@@ -24,11 +24,11 @@ def rename(tx: Tx, old: str, new: str) -> int:
     tx.lock_editorial()
     if new == old or new != one_line(new) or not is_card_id(new):
         raise InvalidInput(
-            f"The new id must differ from the old, on one line of at most {MAX_NAME} characters."
+            "That is no new id.", f"Give another, on one line of at most {MAX_NAME} characters."
         )
     card, twin = tx.get(Card, old), tx.get(Card, new)
     if card is None:
-        raise NotFound(f'No scan has seen a card "{old}". Check its id on the desk.')
+        raise NotFound(f'No scan has seen a card "{old}".', "Check its id on the desk.")
     if twin:
         _absorb(tx, card, twin)
     else:
@@ -55,11 +55,11 @@ def rename(tx: Tx, old: str, new: str) -> int:
 def _absorb(tx: Tx, card: Card, twin: Card) -> None:
     if card.row_hash and twin.row_hash:
         raise Conflict(
-            f'The last scan saw both "{card.id}" and "{twin.id}". Remove one from the ledger, and scan.'
+            f'The last scan saw both "{card.id}" and "{twin.id}".', "Remove one from the ledger, and scan."
         )
     if twin.id in tx.scalars(drafts.approved_cards()).all():
         raise Conflict(
-            f'An approved digest announces "{twin.id}" as new. Run `notifier digest cancel` first.'
+            f'An approved digest announces "{twin.id}" as new.', "Run `notifier digest cancel` first."
         )
     if twin.settled is None:
         twin.values = {name: value or card.values.get(name) for name, value in twin.values.items()}

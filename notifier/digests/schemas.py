@@ -6,7 +6,6 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import select
 
-from notifier.digests import checks
 from notifier.domain.cards import News
 from notifier.domain.states import DigestState
 from notifier.drafts import draft as drafts
@@ -61,7 +60,7 @@ def of_draft(draft: drafts.Draft) -> DigestSummary:
         items=[_item(item.news) for item in draft.items],
         intro=draft.intro,
         held=[_item(item.news) for item in draft.held],
-        reason=checks.left_out(draft) if draft.hidden_since else "",
+        reason=str(draft.text_left_out or ""),
     )
 
 

@@ -34,10 +34,8 @@ def render(tx: Tx, edition: Edition, follows: Follows = EVERYTHING) -> Rendered:
     if rendered:
         return rendered
     if edition.empty and edition.state == "draft":
-        raise NotFound("The draft is empty. Add --sample to see a digest made from real cards.")
-    raise NotFound(
-        "That reader would get no mail: nothing in this digest is public and matches their follows."
-    )
+        raise NotFound("The draft is empty.", "Add --sample to see a digest made from real cards.")
+    raise NotFound("That reader would get no mail.", "Choose one who follows something public in it.")
 
 
 def as_eml(tx: Tx, rendered: Rendered) -> bytes:
@@ -48,7 +46,9 @@ def as_eml(tx: Tx, rendered: Rendered) -> bytes:
 def only_editor(tx: Tx) -> str:
     editors = [editor.email for editor in accounts.everyone(tx)]
     if len(editors) != 1:
-        raise InvalidInput("Say which editor gets the test, as in `notifier digest test you@example.org`.")
+        raise InvalidInput(
+            "Which editor gets the test is not clear.", "Name one: `notifier digest test EMAIL`."
+        )
     return editors[0]
 
 
@@ -57,7 +57,7 @@ def send(tx: Tx, to: str, edition: Edition, follows: Follows = EVERYTHING) -> in
     render(tx, edition, follows)
     if leaving.has_left(tx, directory.key_of(tx, to)) and not accounts.find(tx, to):
         raise InvalidInput(
-            f"{to} has left the list and is no editor, so we do not mail them. Name an editor."
+            f"{to} has left the list and is no editor, so we do not mail them.", "Name an editor."
         )
     audit.record(tx, "test sent", f"digest {edition.id}" if edition.id else "")
     return queue.add(tx, Kind.TEST, addresses.parse(to), {"digest": edition.id, "follows": follows.dump()})

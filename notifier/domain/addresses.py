@@ -20,12 +20,12 @@ def parse(text: str) -> str:
     text = text.strip()
     local, _, domain = text.rpartition("@")
     if len(text) > 254:
-        raise InvalidInput("That address is too long. Check it for pasted text.", "email")
+        raise InvalidInput("That address is too long.", "Check it for pasted text.", "email")
     # The full check takes 0.1 ms, and a large list has few distinct domains.
     if len(local) <= 64 and _PLAIN_LOCAL.fullmatch(local):
         return f"{local}@{_domain(domain)}"
     if "=?" in text:
-        raise InvalidInput('An address cannot hold "=?". Check it for pasted text.', "email")
+        raise InvalidInput('An address cannot hold "=?".', "Check it for pasted text.", "email")
     return _validated(text)
 
 
@@ -67,9 +67,9 @@ def _validated(text: str) -> str:
     from email_validator import EmailNotValidError, validate_email
 
     if "@" not in text:
-        raise InvalidInput("Enter an address such as name@example.org.", "email")
+        raise InvalidInput("That has no @.", "Enter an address such as name@example.org.", "email")
     try:
         found = validate_email(text, check_deliverability=False, test_environment=True, strict=True)
     except EmailNotValidError as error:
-        raise InvalidInput(str(error), "email") from None
+        raise InvalidInput(str(error), "Check its spelling.", "email") from None
     return f"{found.local_part}@{found.ascii_domain}"

@@ -28,8 +28,8 @@ class Cadence(StrEnum):
         try:
             return cls(fold(text) or cls.EACH)
         except ValueError:
-            message = f'"{shorten(one_line(text), 40)}" is not a cadence. Choose each, daily or weekly.'
-            raise InvalidInput(message, "cadence") from None
+            cause = f'"{shorten(one_line(text), 40)}" is not a cadence.'
+            raise InvalidInput(cause, "Choose each, daily or weekly.", "cadence") from None
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,11 @@ class Follows:
         )
         names = [*follows.topics, *follows.cards]
         if len(names) > MAX_FOLLOWS:
-            raise InvalidInput(f"Follow at most {MAX_FOLLOWS} topics and cards, or everything.", "follows")
+            raise InvalidInput(
+                f"That is more than {MAX_FOLLOWS} follows.", "Choose fewer, or everything.", "follows"
+            )
         if any(len(name) > MAX_NAME for name in names):
-            raise InvalidInput(f"A topic or card id has at most {MAX_NAME} characters.", "follows")
+            raise InvalidInput(f"A topic or card id is over {MAX_NAME} characters.", "Check it.", "follows")
         return follows
 
     @property

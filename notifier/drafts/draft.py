@@ -10,7 +10,8 @@ from typing import TypeVar
 
 from sqlalchemy import Select, func, select
 
-from notifier.common.text import first_sentence, fold, shorten
+from notifier.common.errors import InvalidInput
+from notifier.common.text import first_sentence, fold, listing, shorten
 from notifier.config.settings import Ledger
 from notifier.domain.cards import Change, Detail, News, Values, moved_fields
 from notifier.domain.states import DigestState
@@ -57,6 +58,15 @@ class Draft:
     @property
     def empty(self) -> bool:
         return not (self.items or self.intro)
+
+    @property
+    def text_left_out(self) -> InvalidInput | None:
+        """Why the editor's subject and intro are not used, if they are not."""
+        hidden = listing(self.hidden_since)
+        cause = (
+            f"Your subject and intro are left out, since they may name a card that is now hidden ({hidden})."
+        )
+        return InvalidInput(cause, "Edit either one to use them again.", "subject") if hidden else None
 
     @cached_property
     def fingerprint(self) -> str:

@@ -30,7 +30,7 @@ class Edit:
 
 class EditConflict(Conflict):
     def __init__(self, theirs: Mapping[str, str]) -> None:
-        super().__init__("Someone else changed this text while you were editing, so nothing was saved.")
+        super().__init__("Someone else changed this while you were editing.", "Nothing was saved.")
         # Field -> the text that stands now. A note's field is "note:" and its card's id.
         self.theirs = theirs
 
@@ -40,7 +40,9 @@ def open_draft(tx: Tx, draft_id: int | None = None) -> Draft:
     tx.lock_editorial()
     draft = drafts.load(tx)
     if draft_id not in (None, draft.id):
-        raise Conflict("That draft has been approved meanwhile, so nothing was saved. This is the next one.")
+        raise Conflict(
+            "That draft has been approved meanwhile, so nothing was saved.", "This is the next one."
+        )
     return draft
 
 
@@ -55,7 +57,9 @@ def edit(tx: Tx, edits: Mapping[str, Edit], draft_id: int | None = None) -> None
         if text in (was, current.get(field)):
             continue
         if field not in current:
-            raise NotFound(f'The draft has no item for the card "{field.removeprefix("note:")}".')
+            raise NotFound(
+                f'The draft has no item for the card "{field.removeprefix("note:")}".', "Check its id."
+            )
         changed[field] = text
         if was not in (None, current[field]):
             theirs[field] = current[field]
@@ -100,7 +104,9 @@ def dismiss(tx: Tx, seen: Mapping[str, str | None]) -> None:
     if moved := [
         item.news.title for item in items if seen[item.news.card_id] not in (None, item.values_mark)
     ]:
-        raise Conflict(f"{listing(moved)} changed again since you looked, so nothing was dismissed.")
+        raise Conflict(
+            f"{listing(moved)} changed again since you looked, so nothing was dismissed.", "Look again."
+        )
     reviews = _reviews(tx, seen)
     for card in catalogue.by_id(tx, seen).values():
         review = reviews[card.id]
@@ -117,7 +123,7 @@ def undo_dismissal(tx: Tx, card_ids: Collection[str]) -> None:
     undoable = {card.id: (card, review) for card, review in dismissed(tx)}
     for card_id in set(card_ids):
         if card_id not in undoable:
-            raise NotFound(f'The card "{card_id}" has no dismissal to undo.')
+            raise NotFound(f'The card "{card_id}" has no dismissal to undo.', "Check its id.")
         card, review = undoable[card_id]
         before, now = review.settled_before_dismissal, card.settled or {}
         card.settle(before and {name: before.get(name, value) for name, value in now.items()}, tx.now)
@@ -158,16 +164,20 @@ def _clean(field: str, text: str, *, limited: bool = True) -> str:
     name = field.partition(":")[0]
     text = one_line(text) if name == "subject" else many_lines(text)
     if limited and len(text) > LIMITS[name]:
-        raise InvalidInput(f"The {name} has {len(text):,} characters. Keep it to {LIMITS[name]:,}.", field)
+        raise InvalidInput(
+            f"The {name} has {len(text):,} characters.", f"Keep it to {LIMITS[name]:,}.", field
+        )
     return text
 
 
 def _items(items: Sequence[DraftItem], card_ids: Collection[str]) -> list[DraftItem]:
     by_id = {item.news.card_id: item for item in items}
     if not card_ids:
-        raise InvalidInput("Choose at least one item first.", "items")
+        raise InvalidInput("Nothing is ticked.", "Choose at least one item first.", "items")
     if missing := [f'"{card_id}"' for card_id in card_ids if card_id not in by_id]:
-        raise NotFound(f"The draft has no item for {listing(missing)}, so nothing was changed.")
+        raise NotFound(
+            f"The draft has no item for {listing(missing)}, so nothing was changed.", "Check the ids."
+        )
     return [by_id[card_id] for card_id in card_ids]
 
 

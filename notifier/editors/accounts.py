@@ -28,7 +28,7 @@ _WINDOW = timedelta(minutes=15)
 
 def add(tx: Tx, email: str, password: str, *, admin: bool = False) -> Editor:
     if find(tx, email):
-        raise Conflict(f"{email} is an editor already. `notifier editors password` sets a new password.")
+        raise Conflict(f"{email} is an editor already.", "`notifier editors password` sets a new password.")
     editor = Editor(email=_spelled(email), password_hash=_hash(password), admin=admin)
     tx.add(editor)
     tx.flush()
@@ -61,7 +61,7 @@ def find(tx: Tx, email: str) -> Editor | None:
 def require(tx: Tx, email: str) -> Editor:
     editor = find(tx, email)
     if editor is None:
-        raise NotFound(f"{email} is not an editor. `notifier editors list` shows who is.")
+        raise NotFound(f"{email} is not an editor.", "`notifier editors list` shows who is.")
     return editor
 
 
@@ -77,7 +77,7 @@ def sign_in(site: Site, email: str, password: str, client: str) -> str:
     )
     with site.write() as tx:
         if not rate_limits.take(tx, *attempts):
-            raise TooMany("Too many attempts. Wait 15 minutes and try again.")
+            raise TooMany("Too many attempts.", "Wait 15 minutes and try again.")
         known = find(tx, email)
     if _verify(known.password_hash if known else _decoy(), password) and known:
         with site.write(email) as tx:
@@ -86,7 +86,7 @@ def sign_in(site: Site, email: str, password: str, client: str) -> str:
             if editor and editor.password_hash == known.password_hash:
                 rate_limits.reset(tx, attempts[0])
                 return credentials.start_session(tx, editor)
-    raise InvalidInput("That address and password do not match.", "password")
+    raise InvalidInput("That address and password do not match.", "Try again.", "password")
 
 
 def _spelled(email: str) -> str:
@@ -95,7 +95,7 @@ def _spelled(email: str) -> str:
 
 def _hash(password: str) -> str:
     if len(password) < SHORTEST_PASSWORD:
-        raise InvalidInput(f"Use a password of at least {SHORTEST_PASSWORD} characters.", "password")
+        raise InvalidInput("That is too short.", f"Use at least {SHORTEST_PASSWORD} characters.", "password")
     with _HASHING:
         return _HASHER.hash(unicodedata.normalize("NFKC", password))
 

@@ -69,18 +69,20 @@ def editor_of(tx: Tx, purpose: Purpose, secret: str) -> Editor | None:
 def create_token(tx: Tx, name: str, scopes: Collection[str]) -> str:
     name = one_line(name)
     if not 0 < len(name) <= 60:
-        raise InvalidInput("Name the token after what will use it, in at most 60 characters.", "name")
+        raise InvalidInput(
+            "The name is empty or over 60 characters.", "Name what will use the token.", "name"
+        )
     if any(token.name == name for token in tokens(tx)):
-        raise InvalidInput(f'There is a token named "{name}" already. Choose another name.', "name")
+        raise InvalidInput(f'There is a token named "{name}" already.', "Choose another name.", "name")
     if not scopes or not set(scopes) <= SCOPES.keys():
-        raise InvalidInput(f"Choose one or more of the scopes {listing(list(SCOPES), 10)}.", "scope")
+        raise InvalidInput("That names no known scope.", f"Choose from {listing(list(SCOPES), 10)}.", "scope")
     audit.record(tx, "token created", detail=f"{name}: {', '.join(sorted(scopes))}")
     return _issue(tx, Credential(kind=Purpose.API, name=name, scopes=sorted(set(scopes))), prefix="pack_")
 
 
 def revoke_token(tx: Tx, name: str) -> None:
     if not tx.affected(delete(Credential).where(Credential.kind == Purpose.API, Credential.name == name)):
-        raise NotFound(f'There is no token named "{name}".')
+        raise NotFound(f'There is no token named "{name}".', "`notifier tokens list` shows them.")
     audit.record(tx, "token revoked", detail=name)
 
 

@@ -48,7 +48,7 @@ def _encoding(stream: IO[bytes], name: str) -> str:
     for encoding in candidates:
         if _decodes(stream, encoding):
             return encoding
-    raise FileError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    raise FileError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252.", "Save it as UTF-8.")
 
 
 def _decodes(stream: IO[bytes], encoding: str) -> bool:

@@ -25,7 +25,7 @@ def from_json(text: str, name: str, first_line: int = 1) -> Tree:
         found: dict[str, Any] = {}
         for key, value in items:
             if key in found:
-                raise FileError(f'{name} has the key "{key}" twice in one object. Remove one.')
+                raise FileError(f'{name} has the key "{key}" twice in one object.', "Remove one.")
             found[key] = value
         return found
 
@@ -35,8 +35,8 @@ def from_json(text: str, name: str, first_line: int = 1) -> Tree:
         )
     except json.JSONDecodeError as error:
         raise FileError(
-            f"{name}, line {error.lineno + first_line - 1}, is not valid JSON: {error.msg}. "
-            "Look for a comment, or a comma too many or too few."
+            f"{name}, line {error.lineno + first_line - 1}, is not valid JSON: {error.msg}.",
+            "Look for a comment, or a comma too many or too few.",
         ) from None
     except RecursionError:
         raise _too_deep(name) from None
@@ -49,7 +49,7 @@ def from_toml(text: str, name: str) -> Tree:
     try:
         return as_tree(tomllib.loads(text, parse_float=str), name)
     except ValueError as error:
-        raise FileError(f"{name} is not valid TOML: {error}.") from None
+        raise FileError(f"{name} is not valid TOML: {error}.", "Correct it.") from None
     except RecursionError:
         raise _too_deep(name) from None
 
@@ -63,9 +63,9 @@ def from_yaml(text: str, name: str) -> list[Tree]:
             raise _too_deep(name) from None
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         advice = 'Use plain spaces, not tabs or no-break spaces, and put quotes around text that holds ": ".'
-        raise FileError(f"{name}, line {line}, is not valid YAML: {error.problem}. {advice}") from None
+        raise FileError(f"{name}, line {line}, is not valid YAML: {error.problem}.", advice) from None
     except yaml.YAMLError:
-        raise FileError(f"{name} holds control characters, which YAML forbids. Remove them.") from None
+        raise FileError(f"{name} holds control characters, which YAML forbids.", "Remove them.") from None
 
 
 def as_tree(value: Any, name: str, depth: int = 0) -> Tree:
@@ -81,7 +81,7 @@ def as_tree(value: Any, name: str, depth: int = 0) -> Tree:
 
 
 def _too_deep(name: str) -> FileError:
-    return FileError(f"{name} is nested more than {MOST_DEPTH} levels deep. Flatten it.")
+    return FileError(f"{name} is nested more than {MOST_DEPTH} levels deep.", "Flatten it.")
 
 
 class _YamlReader:
@@ -126,29 +126,25 @@ class _YamlReader:
         for event in self._children():
             key, value = self._node(event, depth + 1), self._node(next(self._events), depth + 1)
             if not isinstance(key, str):
-                raise self._refusal(
-                    event, "a key must be plain text. Put quotes around a value that starts with {"
-                )
+                raise self._refusal(event, "a key must be plain text", "Quote a value that starts with {.")
             if key == "<<":
                 for other in value if isinstance(value, list) else [value]:
                     merged = (other if isinstance(other, dict) else {}) | merged
             elif key in own:
-                raise self._refusal(event, f'the key "{key}" appears twice. Remove one')
+                raise self._refusal(event, f'the key "{key}" appears twice', "Remove one.")
             else:
                 own[key] = value
         return merged | own
 
     def _alias(self, event: yaml.AliasEvent) -> Tree:
         if event.anchor not in self._anchors:
-            raise self._refusal(
-                event, f"*{event.anchor} names no earlier anchor. Put quotes around such text"
-            )
+            raise self._refusal(event, f"*{event.anchor} names no earlier anchor", "Quote such text.")
         tree, size = self._anchors[event.anchor]
         self._size += size
         self._aliased += size
         if self._aliased > MOST_ALIASED:
-            raise self._refusal(event, f"aliases expand to more than {MOST_ALIASED // 10**6} MB. Use fewer")
+            raise self._refusal(event, f"aliases expand to over {MOST_ALIASED // 10**6} MB", "Use fewer.")
         return tree
 
-    def _refusal(self, event: Any, why: str) -> FileError:
-        return FileError(f"{self._name}, line {event.start_mark.line + 1}: {why}.")
+    def _refusal(self, event: Any, why: str, fix: str) -> FileError:
+        return FileError(f"{self._name}, line {event.start_mark.line + 1}: {why}.", fix)

@@ -13,7 +13,7 @@ from itertools import chain, islice
 from pathlib import PurePosixPath
 from typing import IO, Any
 
-from notifier.common.errors import FileError
+from notifier.common.errors import FileError, InvalidInput
 from notifier.files.decoding import FENCE, open_text
 
 MOST_UNPACKED = 1024**3
@@ -35,7 +35,7 @@ class Row:
     line: int
     cells: dict[str, str]
     # Set if the cells cannot be trusted to stand under their headings.
-    flaw: str = ""
+    flaw: InvalidInput | None = None
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def read_tables(stream: IO[bytes], name: str, find_header: FindHeader, needs: st
         found = found or bool(table.columns)
         yield table
     if not found:
-        raise FileError(f"{name} has no header with {needs} in its first {_HEADER_WITHIN} rows. Add one.")
+        raise FileError(f"{name} has no header with {needs} in its first {_HEADER_WITHIN} rows.", "Add one.")
 
 
 def _tables(stream: IO[bytes], name: str, find_header: FindHeader) -> Iterator[Table]:
@@ -72,7 +72,7 @@ def _tables(stream: IO[bytes], name: str, find_header: FindHeader) -> Iterator[T
         elif table := _delimited(stream, name, find_header):
             yield table
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
-        raise FileError(f"{name} is a damaged archive ({error}). Download it again.") from None
+        raise FileError(f"{name} is a damaged archive ({error}).", "Download it again.") from None
 
 
 def _archive(stream: IO[bytes], name: str, find_header: FindHeader) -> Iterator[Table]:
@@ -82,7 +82,7 @@ def _archive(stream: IO[bytes], name: str, find_header: FindHeader) -> Iterator[
         most = MOST_UNPACKED_SHEET if spreadsheet else MOST_UNPACKED
         if sum(member.file_size for member in members) > most:
             raise FileError(
-                f"{name} unpacks to more than {most // 1024**2:,} MB. Save it as CSV, or split it."
+                f"{name} unpacks to more than {most // 1024**2:,} MB.", "Save it as CSV, or split it."
             )
         if spreadsheet:
             yield from _sheets(stream, name, find_header)
@@ -92,7 +92,7 @@ def _archive(stream: IO[bytes], name: str, find_header: FindHeader) -> Iterator[
             if path.suffix.lower() not in (".csv", ".tsv") or path.name.startswith("."):
                 continue
             if member.flag_bits & 1:
-                raise FileError(f"{name} has a password. Unpack it, and import the files in it.")
+                raise FileError(f"{name} has a password.", "Unpack it, and import the files in it.")
             with archive.open(member) as packed, tempfile.TemporaryFile() as unpacked:
                 shutil.copyfileobj(packed, unpacked)
                 unpacked.seek(0)
@@ -114,7 +114,7 @@ def _sheets(stream: IO[bytes], name: str, find_header: FindHeader) -> Iterator[T
             if sheet.height:
                 yield _table(inside, lines, find_header) or Table(inside, [], iter(()))
     except CalamineError as error:
-        raise FileError(f"{name} is not a readable spreadsheet ({error}). Save it as CSV.") from None
+        raise FileError(f"{name} is not a readable spreadsheet ({error}).", "Save it as CSV.") from None
 
 
 def _cell(value: Any) -> str:
@@ -156,7 +156,8 @@ def _lines(text: Iterable[str], delimiter: str, name: str, *, whole: bool = True
     except csv.Error:
         if whole:
             raise FileError(
-                f"{name}, line {start}: a quote is never closed, or a cell is over 1 MB. Correct that line."
+                f"{name}, line {start}: a quote is never closed, or a cell is over 1 MB.",
+                "Correct that line.",
             ) from None
 
 
@@ -181,17 +182,15 @@ def _rows(lines: Iterable[Line], columns: list[str], first: Sequence[str], headl
         if not headless and cells == first:  # two exports pasted together
             continue
         values = [cell.strip() for cell in cells]
-        flaw = ""
+        flaw = None
         if any(values[len(columns) :]):
-            flaw = (
-                f"it has {len(values)} cells under {len(columns)} headings; "
-                "quote text that holds the separator"
-            )
+            cause = f"it has {len(values)} cells under {len(columns)} headings."
+            flaw = InvalidInput(cause, "Quote text that holds the separator.")
         elif headless and sum(map(bool, values)) > 1:
-            flaw = "it has several cells, and there is no header to say what they mean"
+            flaw = InvalidInput("it has several cells, and no header says what they mean.", "Add one.")
         named = dict(zip(columns, chain(values, [""] * len(columns)), strict=False))
         for column, value in zip(columns, values, strict=False) if repeated else ():
             if column and value and (named[column] or value) != value:
-                flaw = f'two columns are headed "{column}" and they differ; rename one'
+                flaw = InvalidInput(f'two columns are headed "{column}" and they differ.', "Rename one.")
             named[column] = named[column] or value
         yield Row(number, named, flaw)

@@ -76,7 +76,7 @@ def put_card(tx: Tx, card_id: str, card: Mapping[str, Any]) -> None:
 def remove_card(tx: Tx, card_id: str) -> None:
     _prepare(tx)
     if builtin.get(tx, card_id) is None:
-        raise NotFound(f'The built-in ledger has no card "{card_id}".')
+        raise NotFound(f'The built-in ledger has no card "{card_id}".', "Check its id.")
     audit.record(tx, "card removed", f"card {card_id}")
     _write(tx, {}, [card_id])
 
@@ -98,5 +98,7 @@ def _prepare(tx: Tx) -> None:
 def _write(tx: Tx, cards: Cards, remove: list[str]) -> None:
     builtin.write(tx, cards, remove)
     if remove and not builtin.read(tx).rows:
-        raise Conflict("That would leave the ledger empty, so nothing was changed. Hide the cards instead.")
+        raise Conflict(
+            "That would leave the ledger empty, so nothing was changed.", "Hide the cards instead."
+        )
     scan.scan_builtin(tx)

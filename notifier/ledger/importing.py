@@ -68,12 +68,12 @@ def read_cards(
         progress(1, len(files))
     if not cards:
         raise FileError(
-            f"There are no cards in {listing([str(path) for path in paths])}. "
-            f"We read {listing(_SUFFIXES, 12)}."
+            f"There are no cards in {listing([str(path) for path in paths])}.",
+            f"We read {listing(_SUFFIXES, 12)}.",
         )
     for missing in set(renames.values()) - keys:
         raise ConfigError(
-            f'No card has the key "{missing}".{suggestion(missing, sorted(keys))} Nothing was imported.'
+            f'No card has the key "{missing}".{suggestion(missing, sorted(keys))}', "Correct --map."
         )
     if repeats := [
         f'"{card_id}" is in {listing(where)}' for card_id, where in places.items() if len(where) > 1
@@ -84,7 +84,8 @@ def read_cards(
             else "use --id-from path to name cards by their files"
         )
         raise FileError(
-            f"Nothing was imported, because ids repeat: {'; '.join(repeats[:10])}. Change one, or {way_out}."
+            f"Nothing was imported, because ids repeat: {'; '.join(repeats[:10])}.",
+            f"Change one, or {way_out}.",
         )
     return cards
 
@@ -100,10 +101,10 @@ def _files(path: Path) -> Iterator[tuple[Path, str]]:
             if file.suffix.lower() in _SUFFIXES and file.is_file() and not skipped:
                 yield file, inside.with_suffix("").as_posix()
     elif not path.exists():
-        raise ConfigError(f"There is no file or folder {path}. Check the path.")
+        raise ConfigError(f"There is no file or folder {path}.", "Check the path.")
     elif path.suffix.lower() not in (*_SUFFIXES, ".txt"):
         raise FileError(
-            f"{path} is of no kind that we read. Its name must end in one of {listing(_SUFFIXES, 12)}."
+            f"{path} is of no kind that we read.", f"Its name must end in one of {listing(_SUFFIXES, 12)}."
         )
     else:
         yield path, path.stem
@@ -113,14 +114,14 @@ def _read(file: Path, stem: str, naming: set[str]) -> Iterator[Found]:
     name, suffix = str(file), file.suffix.lower()
     most = MOST_MARKDOWN_BYTES if suffix in _MARKDOWN else MOST_BYTES
     if file.stat().st_size > most:
-        raise FileError(f"{name} is larger than {most // 1024**2} MB. Split it.")
+        raise FileError(f"{name} is larger than {most // 1024**2} MB.", "Split it.")
     data = file.read_bytes()
     if suffix in (".csv", ".tsv", ".txt", ".xlsx"):
         yield from _from_table(data, name, naming)
         return
     text = decode(data, name)
     if not text.strip():
-        raise FileError(f"{name} is empty, as a failed export leaves a file. Fill it or remove it.")
+        raise FileError(f"{name} is empty, as a failed export leaves a file.", "Fill it or remove it.")
     if suffix in _MARKDOWN:
         front_matter, body = markdown.split(text, name)
         yield Found(name, front_matter, {"id": stem, **markdown.glean(body, name)})
@@ -145,7 +146,7 @@ def _from_table(data: bytes, name: str, naming: set[str]) -> Iterator[Found]:
         for row in table.rows:
             where = f"{table.name}, line {row.line}"
             if row.flaw:
-                raise FileError(f"{where}: {row.flaw}.")
+                raise FileError(f"{where}: {row.flaw.cause}", row.flaw.fix)
             yield Found(where, {column: _cell(column, cell, where) for column, cell in row.cells.items()})
 
 
@@ -166,7 +167,8 @@ def _from_trees(trees: Sequence[Tree], name: str, naming: set[str]) -> Iterator[
         where = f"{name}, card {number}" if len(cards) > 1 else name
         if not isinstance(card, dict):
             raise FileError(
-                f"{where} is not a set of keys and values. Give a list of cards, each with an id or a title."
+                f"{where} is not a set of keys and values.",
+                "Give a list of cards, each with an id or a title.",
             )
         yield Found(where, card)
 
@@ -212,7 +214,7 @@ def _card(found: Found, renames: Mapping[str, str], order: DateOrder | None) -> 
             return str(parse_time(text, order).date())
         except AmbiguousDate:
             raise InvalidInput(
-                f'the date "{text}" could be day/month or month/day; say which with --date-order'
+                f'the date "{text}" could be day/month or month/day.', "Say which with --date-order."
             ) from None
         except ValueError:  # "2022" or "spring" is what the ledger says
             return text
@@ -220,10 +222,12 @@ def _card(found: Found, renames: Mapping[str, str], order: DateOrder | None) -> 
     try:
         card = records.normalise(found.raw, renames, read_date)
     except InvalidInput as error:
-        raise FileError(f"{found.where}: {error}.") from None
+        raise FileError(f"{found.where}: {error.cause}", error.fix) from None
     card |= {key: value for key, value in found.fallback.items() if value and not card.get(key)}
     # An id column with a gap is a mistake. Without such a column, titles name the cards.
     card["id"] = as_text(card["id"] if "id" in card else slug(card.get("title", "")))
     if not is_card_id(card["id"]):
-        raise FileError(f"{found.where} has no id, or one of more than {MAX_NAME} characters. Give it one.")
+        raise FileError(
+            f"{found.where} has no id, or one of more than {MAX_NAME} characters.", "Give it one."
+        )
     return card

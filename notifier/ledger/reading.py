@@ -59,7 +59,8 @@ class Reading:
                 fix = "Change the setting" + ("" if self.ledger.builtin else ", or select it in ledger.query")
                 raise ConfigError(
                     f'ledger.{key} names the column "{missing}", but the ledger has only '
-                    f"{listing(known, 12)}.{suggestion(missing, known)} {fix}."
+                    f"{listing(known, 12)}.{suggestion(missing, known)}",
+                    f"{fix}.",
                 )
 
     def compare(self, known: Mapping[str, str | None]) -> Difference:
@@ -75,7 +76,7 @@ class Reading:
                 what = f"an id longer than {MAX_NAME} characters" if card_id else "no id"
                 difference.skipped.append(f'row {number} ("{title}") has {what}')
         if self.rows and not by_id:
-            raise LedgerError("No row of the ledger has an id. Check the id column of ledger.query.")
+            raise LedgerError("No row of the ledger has an id.", "Check the id column of ledger.query.")
         for card_id, rows in by_id.items():
             if len(rows) > 1:
                 difference.skipped.append(f'the id "{card_id}" is on {count(len(rows), "row")}')

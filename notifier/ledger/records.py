@@ -48,7 +48,7 @@ def normalise(
     card.pop("topic", None)
     for key in ("id", "title", "status"):
         if not isinstance(card.get(key, ""), str):
-            raise InvalidInput(f"its {key} is a list or a table, and must be one value", key)
+            raise InvalidInput(f"its {key} is a list or a table.", "Give one value.", key)
     if card.get("last_verified"):
         card["last_verified"] = read_date(as_text(card["last_verified"]))
     lists = {
@@ -67,7 +67,7 @@ def keyed(raw: Mapping[str, Tree]) -> dict[str, Any]:
     for key, value in raw.items():
         name, value = column_name(as_text(key)), value.strip() if isinstance(value, str) else value
         if name in card and card[name] != value:
-            raise InvalidInput(f'two of its keys read as "{name}"; remove one', name)
+            raise InvalidInput(f'two of its keys read as "{name}".', "Remove one.", name)
         if name:
             card[name] = value
     return card

@@ -95,7 +95,9 @@ def scanned(site: Site, actor: str = SYSTEM) -> Iterator[tuple[Tx, Scan]]:
             if last(tx).generation == before.generation:
                 yield tx, _store(tx, reading, difference, before)
                 return
-    raise LedgerError("Other scans kept finishing first. Raise ledger.scan_every, or scan from fewer hosts.")
+    raise LedgerError(
+        "Other scans kept finishing first.", "Raise ledger.scan_every, or scan from fewer hosts."
+    )
 
 
 def scan_builtin(tx: Tx) -> Scan:
@@ -131,8 +133,8 @@ def invalidate(tx: Tx) -> None:
 def _compare(tx: Tx, reading: Reading, before: LastScan) -> Difference:
     if before.rows and not reading.rows:
         raise LedgerError(
-            f"The ledger gave no rows, where it had {before.rows:,}. Nothing was changed. "
-            "Check the ledger and ledger.query; to take every card down, hide them instead."
+            f"The ledger gave no rows, where it had {before.rows:,}. Nothing was changed.",
+            "Check the ledger and ledger.query; to take every card down, hide them instead.",
         )
     if reading.digest == before.digest:
         return Difference(skipped=before.skipped)

@@ -61,7 +61,9 @@ class Templates:
         folders = [resources.folder("templates") / "email"]
         if newsletter.templates:
             if not newsletter.templates.is_dir():
-                raise ConfigError(f"newsletter.templates names {newsletter.templates}, which is no folder.")
+                raise ConfigError(
+                    f"newsletter.templates names {newsletter.templates}, which is no folder.", "Correct it."
+                )
             folders.insert(0, newsletter.templates)
         self._links = links
         self._looked_at = 0.0
@@ -129,11 +131,15 @@ class Templates:
                 cause = f"there is no template {error.name}"
             elif isinstance(error, UnicodeError):
                 cause = "it or a template that it uses is not saved as UTF-8"
-            raise TemplateError(f"The template {place} is broken: {cause}. Correct or remove it.") from None
+            raise TemplateError(
+                f"The template {place} is broken: {cause}.", "Correct or remove it."
+            ) from None
 
     def _refusal(self, name: str, why: str) -> TemplateError:
         path = self._jinja.get_template(name).filename
-        return TemplateError(f"The mail made from {path} cannot go: {why}. Correct it, or what it extends.")
+        return TemplateError(
+            f"The mail made from {path} cannot go: {why}.", "Correct it, or what it extends."
+        )
 
 
 def text_filters(settings: Settings) -> dict[str, Any]:

@@ -34,10 +34,11 @@ def sync_cards(base_url: str, token: str, cards: Cards, how: How) -> Imported:
     parts = urlsplit(base_url)
     if parts.scheme != "https" and not (parts.scheme == "http" and is_loopback(parts.hostname or "")):
         raise ConfigError(
-            "--to takes the newsletter's base URL. It must be https, or the token would travel in clear text."
+            "--to takes the newsletter's base URL.",
+            "It must be https, or the token would travel in clear text.",
         )
     if not token.strip():
-        raise ConfigError("--to needs a token with the scope `cards`. Put it into NOTIFIER_TOKEN.")
+        raise ConfigError("--to needs a token with the scope `cards`.", "Put it into NOTIFIER_TOKEN.")
     url = base_url.rstrip("/").removesuffix("/api/v1") + "/api/v1/cards"
     headers = {"authorization": f"Bearer {token.strip()}", "content-type": "application/json"}
     try:
@@ -47,12 +48,12 @@ def sync_cards(base_url: str, token: str, cards: Cards, how: How) -> Imported:
             return Imported(**json.load(answer))
     except HTTPError as error:
         raise NotifierError(
-            f"{url} answered {error.code}, so nothing was imported. {_detail(error)}"
+            f"{url} answered {error.code}, so nothing was imported.", _detail(error)
         ) from None
     except (OSError, HTTPException, ValueError, TypeError) as error:
         why = getattr(error, "reason", error)
         raise NotifierError(
-            f"No usable answer came from {url} ({why}). Check --to; trying again is safe."
+            f"No usable answer came from {url} ({why}).", "Check --to; trying again is safe."
         ) from None
 
 

@@ -44,9 +44,9 @@ def backup(site: Site, target: Path, progress: Progress) -> None:
     """Consistent while the service runs. `target` appears whole or not at all."""
     own = sqlite_file(site.engine)
     if own and target.exists() and target.samefile(own):
-        raise ConfigError(f"{target} is the database itself. Name another file.")
+        raise ConfigError(f"{target} is the database itself.", "Name another file.")
     if not target.parent.is_dir():
-        raise ConfigError(f"There is no folder {target.parent}. Make it first.")
+        raise ConfigError(f"There is no folder {target.parent}.", "Make it first.")
     if target.exists() and target.stat().st_size:
         _require_backup(target, "It was left as it is; name another file.")
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".backup-") as folder:
@@ -82,7 +82,7 @@ def restore(site: Site, source: Path, actor: str, progress: Progress) -> Path | 
 
 def lift_hold(tx: Tx) -> None:
     if not problems.stands(tx, Cause.RESTORED):
-        raise Conflict("Nothing is held after a restore, so there is nothing to lift.")
+        raise Conflict("Nothing is held after a restore.", "There is nothing to lift.")
     problems.clear(tx, Cause.RESTORED)
     audit.record(tx, "hold lifted")
 
@@ -91,12 +91,12 @@ def copy_to(site: Site, url: str, progress: Progress) -> None:
     with site.read() as tx:
         if leases.any_leased(tx, ending_by=tx.now + 2 * site.settings.smtp.lease):
             raise Conflict(
-                "Mail is being sent, and the copy would send it again. Stop the service; "
-                "`notifier send` finishes it."
+                "Mail is being sent, and the copy would send it again.",
+                "Stop the service; `notifier send` finishes it.",
             )
     with _beside(site, url) as target:
         if holds_anything(target):
-            raise Conflict(f"{target.engine.url} holds an installation already. Name an empty database.")
+            raise Conflict(f"{target.engine.url} holds an installation already.", "Name an empty database.")
         _transfer(site, target, progress)
 
 
@@ -182,4 +182,4 @@ def _is_sound(path: Path) -> bool:
 
 def _require_backup(path: Path, consequence: str) -> None:
     if not _is_sound(path):
-        raise NotifierError(f"{path} is not a whole backup from `notifier backup`. {consequence}")
+        raise NotifierError(f"{path} is not a whole backup from `notifier backup`.", consequence)

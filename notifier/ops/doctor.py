@@ -9,7 +9,7 @@ from http.client import HTTPException
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from aiosmtplib import SMTPException
+from aiosmtplib import SMTPAuthenticationError, SMTPException
 from sqlalchemy.exc import SQLAlchemyError
 
 from notifier import config
@@ -25,7 +25,7 @@ from notifier.mail import samples
 from notifier.mail.providers import SWITCH_OFF
 from notifier.ops import api_client, status
 from notifier.ops.dns_checks import Domain
-from notifier.ops.findings import Finding
+from notifier.ops.findings import Finding, fail, ok, warn
 from notifier.site import Site
 from notifier.store import schema
 from notifier.store.engine import cause
@@ -35,9 +35,9 @@ def examine(config_file: Path | None, nameserver: str = "") -> Iterator[Finding]
     try:
         site = Site(config.load(config_file))
     except NotifierError as error:
-        yield Finding("Configuration", "fail", "It cannot be used.", str(error))
+        yield fail("Configuration", error.cause, error.fix)
         return
-    yield Finding("Configuration", "ok", str(config.config_path(config_file)))
+    yield ok("Configuration", str(config.config_path(config_file)))
     with closing(site):
         database = list(_guarded("Database", lambda: _database(site)))
         usable = database[0].level == "ok"
@@ -48,9 +48,8 @@ def examine(config_file: Path | None, nameserver: str = "") -> Iterator[Finding]
         yield from _guarded("Relay", lambda: _relay(site))
         yield from _settings(site)
         if is_loopback(urlsplit(site.links.base).hostname or ""):
-            yield Finding(
+            yield warn(
                 "DNS",
-                "warn",
                 "Not checked, since base_url is on loopback.",
                 "Set it to the public address to go live.",
             )
@@ -65,26 +64,22 @@ def _guarded(check: str, run: Callable[[], Iterable[Finding]]) -> Iterator[Findi
     try:
         yield from run()
     except NotifierError as error:
-        what, _, fix = str(error).rpartition(". ")
-        yield Finding(check, "fail", f"{what}." if what else "It cannot be used.", fix)
+        yield fail(check, error.cause, error.fix)
     except SQLAlchemyError as error:
-        yield Finding(check, "fail", f"{cause(error)}.", "Check database.url and its server.")
+        yield fail(check, f"{cause(error)}.", "Check database.url and its server.")
 
 
 def _database(site: Site) -> Iterator[Finding]:
     schema.require_current(site.engine)
-    yield Finding("Database", "ok", f"{site.engine.url}, schema {schema.HEAD}")
+    yield ok("Database", f"{site.engine.url}, schema {schema.HEAD}")
     version = sqlite3.sqlite_version_info
     repaired = version >= (3, 51, 3) or (3, 50, 7) <= version < (3, 51) or (3, 44, 6) <= version < (3, 45)
     if site.engine.dialect.name == "sqlite" and not repaired:
         message = (
             f"SQLite {sqlite3.sqlite_version} has a rare race between writers that can damage a database."
         )
-        yield Finding(
-            "Database",
-            "warn",
-            message,
-            "Use a Python with SQLite 3.51.3 or newer, or PostgreSQL. Keep backups.",
+        yield warn(
+            "Database", message, "Use a Python with SQLite 3.51.3 or newer, or PostgreSQL. Keep backups."
         )
 
 
@@ -92,76 +87,64 @@ def _ledger(site: Site) -> Iterator[Finding]:
     found = inspection.survey(scan.read(site), 0)
     summary = f"{count(found.rows, 'row')}, {found.public:,} public"
     if found.skipped:
-        yield Finding(
-            "Ledger", "warn", f"{summary}; {listing(found.skipped, 3)}.", "Give every row an id of its own."
-        )
+        yield warn("Ledger", f"{summary}; {listing(found.skipped, 3)}.", "Give every row an id of its own.")
     elif not found.public:
         fix = (
             "Run `notifier ledger import`."
             if site.settings.ledger.builtin
             else "See `notifier ledger check`."
         )
-        yield Finding("Ledger", "warn", f"{summary}.", fix)
+        yield warn("Ledger", f"{summary}.", fix)
     else:
-        yield Finding("Ledger", "ok", summary)
+        yield ok("Ledger", summary)
 
 
 def _templates(site: Site) -> Iterator[Finding]:
-    yield Finding(
-        "Templates", "ok", f"{len(samples.render_all(site.templates))} kinds of mail pass the tracking guard."
-    )
+    yield ok("Templates", f"{len(samples.render_all(site.templates))} kinds of mail pass the tracking guard.")
 
 
 def _relay(site: Site) -> Iterator[Finding]:
     smtp = site.settings.smtp
     check_links_can_work(site.settings)
 
-    async def connect() -> str:
+    async def connect() -> Finding | None:
         connection = Connection(site.settings, tls_context(smtp.ca_file, "smtp.ca_file"))
         try:
             await connection.open()
+        except SMTPAuthenticationError as error:
+            return fail("Relay", connection.failure(error).reason, "Check smtp.username and the password.")
         except (SMTPException, OSError) as error:
-            return connection.failure(error).reason
+            fix = "Check smtp.host, smtp.port, smtp.security and smtp.ca_file."
+            return fail("Relay", connection.failure(error).reason, fix)
         await connection.close()
-        return ""
+        return None
 
     if failure := asyncio.run(connect()):
-        keys = (
-            "smtp.username and the password"
-            if " 53" in failure
-            else "smtp.host, smtp.port, smtp.security and smtp.ca_file"
-        )
-        yield Finding("Relay", "fail", failure, f"Check {keys}.")
+        yield failure
     elif smtp.security == "none" and not is_loopback(smtp.host):
-        yield Finding(
-            "Relay", "warn", "Mail travels to the relay unencrypted.", 'Set smtp.security to "starttls".'
-        )
+        yield warn("Relay", "Mail travels to the relay unencrypted.", 'Set smtp.security to "starttls".')
     else:
         how = "without TLS, on loopback" if smtp.security == "none" else "over verified TLS"
-        yield Finding(
-            "Relay",
-            "ok",
-            f"{smtp.host}:{smtp.port} answers {how}{', and signs us in' * bool(smtp.username)}.",
+        yield ok(
+            "Relay", f"{smtp.host}:{smtp.port} answers {how}{', and signs us in' * bool(smtp.username)}."
         )
 
 
 def _settings(site: Site) -> Iterator[Finding]:
     settings = site.settings
     if settings.newsletter.postal_address:
-        yield Finding("Postal address", "ok", settings.newsletter.postal_address)
+        yield ok("Postal address", settings.newsletter.postal_address)
     else:
-        yield Finding(
+        yield fail(
             "Postal address",
-            "fail",
             "There is none, and anti-spam law asks for one.",
             "Set newsletter.postal_address.",
         )
     if advice := SWITCH_OFF.get(settings.smtp.provider):
-        yield Finding("Tracking", "warn", "No header can switch off all of this provider's tracking.", advice)
+        yield warn("Tracking", "No header can switch off all of this provider's tracking.", advice)
     if site.links.base.startswith("https:") and not settings.web.trusted_proxies:
-        yield Finding(
+        yield warn(
             "Proxy",
-            "warn",
             "All visitors share one signup limit.",
             "Put your proxy's address in web.trusted_proxies.",
         )
@@ -170,14 +153,13 @@ def _settings(site: Site) -> Iterator[Finding]:
 def _people_and_problems(site: Site) -> Iterator[Finding]:
     with site.read() as tx:
         if not accounts.everyone(tx):
-            yield Finding(
+            yield warn(
                 "Editors",
-                "warn",
                 "Nobody can use the desk or gets alerts.",
                 "Run `notifier editors add EMAIL --admin`.",
             )
         for trouble in status.troubles(tx):
-            yield Finding("Attention", "warn", f"{trouble.title}.", trouble.message)
+            yield warn("Attention", f"{trouble.title}.", trouble.message)
 
 
 def _base_url(site: Site) -> Finding:
@@ -187,16 +169,11 @@ def _base_url(site: Site) -> Finding:
             proof = json.loads(answer.read(10_000)).get("proof")
     except (OSError, HTTPException) as error:
         fix = "Start `notifier serve`, and let your proxy pass that address on to it."
-        return Finding(
-            "Base URL", "fail", f"{base} does not answer ({getattr(error, 'reason', error)}).", fix
-        )
+        return fail("Base URL", f"{base} does not answer ({getattr(error, 'reason', error)}).", fix)
     except (ValueError, AttributeError):
         proof = None
     if proof != status.proof(site, challenge):
-        return Finding(
-            "Base URL",
-            "fail",
-            f"Something else answers at {base}.",
-            "Correct newsletter.base_url or your proxy.",
+        return fail(
+            "Base URL", f"Something else answers at {base}.", "Correct newsletter.base_url or your proxy."
         )
-    return Finding("Base URL", "ok", f"{base} reaches this installation.")
+    return ok("Base URL", f"{base} reaches this installation.")

@@ -1,12 +1,20 @@
 """What `doctor` reports."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 
 @dataclass(frozen=True)
 class Finding:
+    """The result of one check. Every warning and failure comes with a fix."""
+
     check: str
-    level: Literal["ok", "warn", "fail"]
     message: str
     fix: str = ""
+    level: Literal["ok", "warn", "fail"] = "ok"
+
+
+ok = Finding
+warn = partial(Finding, level="warn")
+fail = partial(Finding, level="fail")

@@ -33,7 +33,7 @@ def listen(host: str, port: int) -> socket.socket:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise NotifierError(
-            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another port."
+            f"Cannot listen on {host}:{port}: {error.strerror}.", "Choose another port."
         ) from None
 
 

@@ -22,12 +22,12 @@ def parse_url(text: str, folder: Path, key: str) -> URL:
         url = make_url(text)
     except (ArgumentError, ValueError):
         example = '"sqlite:///site.db" or "postgresql://user@host/name"'
-        raise ConfigError(f"{key} is not a database URL. Write it like {example}.") from None
+        raise ConfigError(f"{key} is not a database URL.", f"Write it like {example}.") from None
     url = url.set(drivername=_DRIVERS.get(url.drivername, url.drivername))
     if url.get_backend_name() != "sqlite":
         return url
     if not url.database or url.database == ":memory:":
-        raise ConfigError(f'{key} needs a file, as in "sqlite:///site.db".')
+        raise ConfigError(f"{key} names no file.", 'Write it like "sqlite:///site.db".')
     return url.set(database=str(folder / Path(url.database.removeprefix("file:")).expanduser()), query={})
 
 
@@ -38,9 +38,9 @@ def new_engine(url: URL, key: str, **options: Any) -> Engine:
     except ImportError as error:
         extra = _EXTRAS.get(url.get_backend_name())
         fix = f'`pip install ".[{extra}]"` in the checkout' if extra else f"`pip install {error.name}`"
-        raise ConfigError(f"{key} needs a driver that is not installed. Run {fix}.") from None
+        raise ConfigError(f"{key} needs a driver that is not installed.", f"Run {fix}.") from None
     except ArgumentError:
-        raise ConfigError(f'{key} starts with "{url.drivername}", which is no known database.') from None
+        raise ConfigError(f'{key} starts with the unknown "{url.drivername}".', "Correct it.") from None
 
 
 def open_engine(url: URL) -> Engine:
@@ -54,7 +54,7 @@ def open_engine(url: URL) -> Engine:
         event.listen(engine, "connect", _set_up_sqlite)
         event.listen(engine, "begin", _begin_sqlite)
     else:
-        raise ConfigError(f"database.url must be SQLite or PostgreSQL. {backend} works only as a ledger.")
+        raise ConfigError("database.url must be SQLite or PostgreSQL.", f"{backend} works only as a ledger.")
     return engine
 
 

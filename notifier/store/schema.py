@@ -29,8 +29,8 @@ def revision(engine: Engine) -> str | None:
         found: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
     if found and found > HEAD:
         raise ConfigError(
-            f"The database (schema {found}) is newer than this program ({HEAD}). "
-            "Install the newer Pack Notifier again, or restore a backup from before the upgrade."
+            f"The database (schema {found}) is newer than this program ({HEAD}).",
+            "Install the newer Pack Notifier again, or restore a backup from before the upgrade.",
         )
     return found
 
@@ -38,9 +38,9 @@ def revision(engine: Engine) -> str | None:
 def require_current(engine: Engine) -> None:
     found = revision(engine)
     if found is None:
-        raise ConfigError(f"There is no database at {engine.url} yet. Run `notifier init` to create it.")
+        raise ConfigError(f"There is no database at {engine.url} yet.", "Run `notifier init` to create it.")
     if found != HEAD:
-        raise ConfigError("The database is from an earlier version. Run `notifier init` to upgrade it.")
+        raise ConfigError("The database is from an earlier version.", "Run `notifier init` to upgrade it.")
 
 
 def upgrade(engine: Engine) -> Path | None:
@@ -66,7 +66,9 @@ def upgrade(engine: Engine) -> Path | None:
                     connection.execute(text("SELECT pg_advisory_xact_lock(hashtext('notifier schema'))"))
                 command.upgrade(alembic_config(connection), "head")
                 if path and connection.execute(text("PRAGMA foreign_key_check")).first():
-                    raise NotifierError("The upgrade would leave broken references, so it was undone.")
+                    raise NotifierError(
+                        "The upgrade would leave broken references, so it was undone.", "Report this."
+                    )
         finally:
             connection.invalidate()
     return kept

@@ -30,7 +30,7 @@ def choose(tx: Tx, key: str, follows: Follows | None = None, cadence: Cadence | 
 
 def pause(tx: Tx, key: str, days: int) -> None:
     if not 1 <= days <= MAX_PAUSE_DAYS:
-        raise InvalidInput(f"Pause for between 1 and {MAX_PAUSE_DAYS} days.", "days")
+        raise InvalidInput("That is no length of pause.", f"Choose 1 to {MAX_PAUSE_DAYS} days.", "days")
     subscriber = subscribed(tx, key)
     subscriber.status, subscriber.paused_until = Status.PAUSED, tx.now + timedelta(days=days)
     audit.record(tx, "paused", f"subscriber {subscriber.id}")
@@ -65,7 +65,7 @@ def may_get(kind: Kind, status: str) -> bool:
 def subscribed(tx: Tx, key: str) -> Subscriber:
     subscriber = directory.claim(tx, key)
     if subscriber is None or subscriber.status not in SUBSCRIBED:
-        raise Conflict("This address is not subscribed. Sign up again to get mail.")
+        raise Conflict("This address is not subscribed.", "Sign up again to get mail.")
     return subscriber
 
 

@@ -30,7 +30,7 @@ def admit(tx: Tx, client: str | None) -> None:
             Limit(f"client {tx.site.keys.sign('client', client)}", settings.per_client_hour, _HOUR)
         )
     if not rate_limits.take(tx, *applicable):
-        raise TooMany("We are getting too many requests just now. Please try again in an hour.")
+        raise TooMany("We are getting too many requests just now.", "Please try again in an hour.")
 
 
 def may_mail(tx: Tx, kind: Kind, key: str) -> bool:

@@ -35,7 +35,7 @@ def key_of(tx: Tx, email: str) -> str:
 def require(tx: Tx, subscriber_id: int) -> Subscriber:
     subscriber = tx.get(Subscriber, subscriber_id)
     if subscriber is None:
-        raise NotFound("There is no such subscriber. They may have been erased.")
+        raise NotFound("There is no such subscriber.", "They may have been erased.")
     return subscriber
 
 

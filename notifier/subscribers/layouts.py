@@ -196,7 +196,7 @@ def _status_of_file(name: str, columns: set[str]) -> tuple[str, str]:
 def _address(cell: str) -> str:
     text = restore(cell.strip(" \xa0\u200b\ufeff"))
     if not text:
-        raise InvalidInput("there is no address")
+        raise InvalidInput("There is no address.", "Fill it in.")
     if "<" in text and (named := _IN_BRACKETS.fullmatch(text)):
         text = named[1]
     return addresses.parse(text.removeprefix("mailto:").rstrip(",;"))
@@ -213,7 +213,7 @@ def _names(cell: str, column: str) -> list[str]:
     try:
         return [str(name) for name in json.loads(cell)]
     except (ValueError, RecursionError):
-        raise InvalidInput(f'{column} is not a list such as ["Safety"]') from None
+        raise InvalidInput(f"{column} is not a list.", 'Write it like ["Safety"].') from None
 
 
 def _first(cells: Mapping[str, str], columns: Sequence[str]) -> str:

@@ -64,10 +64,10 @@ def undo_unsubscribe(tx: Tx, key: str) -> bool:
 def undo_bounce(tx: Tx, key: str) -> None:
     subscriber = directory.claim(tx, key)
     if subscriber is None or subscriber.status != Status.BOUNCED:
-        raise Conflict("Only a bounce can be undone. Someone who left or complained must sign up again.")
+        raise Conflict("Only a bounce can be undone.", "Someone who left or complained must sign up again.")
     if subscriber.consented_at is None and not subscriber.consent_wording:
         raise Conflict(
-            "This address was imported as bounced, with no consent on record. It must sign up again."
+            "This address was imported as bounced, with no consent on record.", "It must sign up again."
         )
     tx.affected(update(Bounce).where(Bounce.key == key).values(counts=False))
     _reinstate(tx, subscriber, "bounce undone")

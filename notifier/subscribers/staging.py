@@ -53,8 +53,8 @@ class Staging:
         if self._ambiguous and not self.date_order:
             if len(self._orders) != 1:
                 raise FileError(
-                    f"{self._ambiguous} could be day/month or month/day. Choose the date order: "
-                    "dmy or mdy (--date-order)."
+                    f"{self._ambiguous} could be day/month or month/day.",
+                    "Choose the date order: dmy or mdy (--date-order).",
                 )
             self.date_order = self._orders.pop()
 
@@ -92,7 +92,7 @@ class Staging:
                 person = layout.read(row.cells)
                 # A flaw is a reason not to mail someone, and none to forget that they left.
                 if row.flaw and person.status == Status.ACTIVE:
-                    raise InvalidInput(row.flaw)
+                    raise row.flaw
                 for text in filter(None, (person.consented_at, person.left_at, person.paused_until)):
                     self._check_time(text, f"{table.name}, line {row.line}", person)
             except InvalidInput as error:
@@ -115,7 +115,7 @@ class Staging:
             # Someone who left stays out, with or without a readable time.
             if person.status == Status.ACTIVE:
                 raise InvalidInput(
-                    f'"{shorten(one_line(text), 40)}" is not a date such as 2026-04-03'
+                    f"{shorten(one_line(text), 40)!r} is not a date.", "Write it like 2026-04-03."
                 ) from None
         else:
             if order := evident_order(text):

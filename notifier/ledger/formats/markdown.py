@@ -31,11 +31,11 @@ def split(text: str, name: str) -> tuple[dict[str, Tree], str]:
     )
     # Read as prose, broken front matter would lose its `draft: true`. So it is refused.
     if not closing:
-        raise FileError(f"{name}: the front matter is never closed. End it with a line of {opening[1]}.")
+        raise FileError(f"{name}: the front matter is never closed.", f"End it with a line of {opening[1]}.")
     source = "\n" * opening[0].count("\n") + text[opening.end() : closing.start()]
     found = [from_toml(source, name)] if toml else from_yaml(source, name) or [{}]
     if not isinstance(found[0], dict):
-        raise FileError(f"{name}: the front matter must be lines of `key: value`.")
+        raise FileError(f"{name}: the front matter has no keys.", "Write lines of `key: value`.")
     return found[0], text[closing.end() :]
 
 

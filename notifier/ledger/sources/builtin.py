@@ -19,8 +19,8 @@ _COLUMNS = "builtin_columns"
 def require(tx: Tx) -> None:
     if not tx.settings.ledger.builtin:
         raise ConfigError(
-            "This installation watches an outside ledger, which it never writes to. "
-            "Change the card there, or remove ledger.url and ledger.query to use the built-in one."
+            "This installation watches an outside ledger, which it never writes to.",
+            "Change the card there, or remove ledger.url and ledger.query to use the built-in one.",
         )
 
 

@@ -46,7 +46,7 @@ def connect(ledger: Ledger, folder: Path) -> Iterator[Connection]:
     seconds = ledger.timeout.total_seconds()
     backend = url.get_backend_name()
     if backend == "sqlite" and not Path(str(url.database)).is_file():
-        raise LedgerError(f"There is no ledger at {url.database}. Correct ledger.url.")
+        raise LedgerError(f"There is no ledger at {url.database}.", "Correct ledger.url.")
     target, arguments = _read_only(url, math.ceil(seconds))
     engine = new_engine(target, "ledger.url", poolclass=NullPool, connect_args=arguments)
     try:
@@ -54,7 +54,7 @@ def connect(ledger: Ledger, folder: Path) -> Iterator[Connection]:
             _restrict(connection, seconds)
             yield connection
     except SQLAlchemyError as error:
-        raise LedgerError(f"Cannot open the ledger {url}: {cause(error)}. Check ledger.url.") from None
+        raise LedgerError(f"Cannot open the ledger {url}: {cause(error)}.", "Check ledger.url.") from None
 
 
 def _read_only(url: URL, seconds: int) -> tuple[URL, dict[str, Any]]:
@@ -89,22 +89,23 @@ def _select(
     connection: Connection, query: str, key: str, needed: tuple[str, ...]
 ) -> tuple[list[str], list[Row]]:
     if not _SELECT.match(query):
-        raise ConfigError(f"{key} must be one SELECT: the ledger is only ever read.")
+        raise ConfigError("The ledger is only ever read.", f"{key} must be one SELECT.")
     try:
         columns, rows = _fetch(connection.connection.driver_connection, query)
     except connection.dialect.loaded_dbapi.Error as error:
         why = cause(error)
         if re.search(r"interrupted|timeout|timed out", why):
-            raise LedgerError(f"{key} took too long. Make it quicker, or raise ledger.timeout.") from None
+            raise LedgerError(f"{key} took too long.", "Make it quicker, or raise ledger.timeout.") from None
         raise LedgerError(
-            f"{key} failed: {why}. Correct the query; `notifier ledger check` tries it."
+            f"{key} failed: {why}.", "Correct the query; `notifier ledger check` tries it."
         ) from None
     if missing := next((name for name in needed if name not in columns), None):
         raise ConfigError(
-            f'{key} has no column "{missing}", only {listing(columns, 12)}. Name one with `… as {missing}`.'
+            f'{key} has no column "{missing}", only {listing(columns, 12)}.',
+            f"Name one with `… as {missing}`.",
         )
     if twice := next((name for name in columns if columns.count(name) > 1), None):
-        raise ConfigError(f'{key} gives the column "{twice}" twice. Rename one of them with `as`.')
+        raise ConfigError(f'{key} gives the column "{twice}" twice.', "Rename one of them with `as`.")
     return columns, rows
 
 

@@ -54,7 +54,9 @@ def import_cards(sync: Sync, site: TheSite, actor: Actor) -> editing.Imported:
     for number, given in enumerate(sync.cards, 1):
         card = _record(given, f"Card {number}")
         if cards.setdefault(card["id"], card) is not card:
-            raise InvalidInput(f'The id "{card["id"]}" is given twice, so nothing was imported.')
+            raise InvalidInput(
+                f'The id "{card["id"]}" is given twice, so nothing was imported.', "Remove one."
+            )
     return editing.import_cards(site, actor, cards, editing.How(**sync.model_dump(exclude={"cards"})))
 
 
@@ -63,7 +65,7 @@ def get_card(card_id: str, site: TheSite, _: Actor) -> ScannedCard:
     with site.read() as tx:
         card = tx.get(Card, card_id)
     if card is None:
-        raise NotFound("No scan has seen such a card.")
+        raise NotFound("No scan has seen such a card.", "Check its id.")
     return ScannedCard.model_validate(card)
 
 
@@ -91,8 +93,8 @@ def _record(given: dict[str, Any], name: str) -> dict[str, Any]:
     try:
         record = records.normalise({key: as_tree(value, name) for key, value in given.items()})
     except InvalidInput as error:
-        raise InvalidInput(f"{name}: {error}.") from None
+        raise InvalidInput(f"{name}: {error.cause}", error.fix) from None
     record["id"] = as_text(record.get("id"))
     if not is_card_id(record["id"]):
-        raise InvalidInput(f"{name} needs an id of at most {MAX_NAME} characters.")
+        raise InvalidInput(f"{name} has no id, or one of over {MAX_NAME} characters.", "Give it one.")
     return record

@@ -53,7 +53,9 @@ def edit_draft(edits: Edits, site: TheSite, actor: Actor) -> DigestSummary:
     texts |= {f"note:{card_id}": note for card_id, note in edits.notes.items()}
     with site.write(actor) as tx:
         if edits.fingerprint not in (None, editing.open_draft(tx).fingerprint):
-            raise Conflict("The draft has changed since you read it, so nothing was edited. Read it again.")
+            raise Conflict(
+                "The draft has changed since you read it, so nothing was edited.", "Read it again."
+            )
         editing.edit(tx, {name: editing.Edit(text) for name, text in texts.items()})
         return schemas.of_draft(draft.load(tx))
 

@@ -65,7 +65,7 @@ def look_up(given: Address, site: TheSite, _: Actor) -> Record:
     with site.read() as tx:
         subscriber = directory.find(tx, directory.key_of(tx, given.email))
     if subscriber is None:
-        raise NotFound("That address is not a subscriber.")
+        raise NotFound("That address is not a subscriber.", "Check its spelling.")
     return _record(subscriber)
 
 

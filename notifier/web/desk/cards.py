@@ -54,9 +54,11 @@ def add_card(desk: TheDesk, form: DeskForm) -> Response:
             tx.lock_editorial()
             record = _edited(tx, {"id": card_id}, form)
             if not is_card_id(card_id):
-                raise InvalidInput(f"Give the card an id of at most {MAX_NAME} characters.", "id")
+                raise InvalidInput("The id is too long.", f"Keep it to {MAX_NAME} characters.", "id")
             if builtin.get(tx, card_id):
-                raise InvalidInput(f'There is a card with the id "{card_id}" already. Choose another.', "id")
+                raise InvalidInput(
+                    f'There is a card with the id "{card_id}" already.', "Choose another.", "id"
+                )
             editing.put_card(tx, card_id, record)
     except NotifierError as error:
         return desk.show("new_card", error, form=form, stored={})
@@ -75,7 +77,7 @@ def edit_card(card_id: str, desk: TheDesk, form: DeskForm) -> Response:
             tx.lock_editorial()
             stored = builtin.get(tx, card_id)
             if stored is None:
-                raise NotFound("The built-in ledger has no such card.")
+                raise NotFound("The built-in ledger has no such card.", "Check its id.")
             editing.put_card(tx, card_id, _edited(tx, stored, form))
     except NotifierError as error:
         return _page(desk, card_id, form, error)
@@ -90,15 +92,15 @@ def _edited(tx: Tx, stored: dict[str, object], form: Form) -> dict[str, object]:
         if name not in form or typed in (was, now):
             continue
         if was != now:
-            raise Conflict(f'Someone changed the {name} to "{now}" meanwhile. Save again to replace that.')
+            raise Conflict(f'Someone changed the {name} to "{now}" meanwhile.', "Save again to replace that.")
         record[name] = (
             [topic for topic in re.split(r"\s*,\s*", typed) if topic] if name == "topics" else typed
         )
     for name in ("title", watch[0]):
         if not record.get(name):
-            raise InvalidInput(f"A card needs a {tx.settings.ledger.label(name)}.", name)
+            raise InvalidInput(f"A card needs a {tx.settings.ledger.label(name)}.", "Fill it in.", name)
     if record.get("url") and record["url"] != stored.get("url") and not web_url(str(record["url"])):
-        raise InvalidInput("Write the whole link, starting with https://.", "url")
+        raise InvalidInput("That is not a link.", "Write all of it, starting with https://.", "url")
     # A reason belongs to one change, so the next does not inherit it.
     if form["reason"].strip() or any(record.get(name) != stored.get(name) for name in watch):
         record["reason"] = one_line(form["reason"])
@@ -117,7 +119,7 @@ def _page(
     with desk.site.read() as tx:
         card = tx.get(Card, card_id)
         if card is None:
-            raise NotFound("No scan has seen such a card.")
+            raise NotFound("No scan has seen such a card.", "Check its id.")
         stored = builtin.get(tx, card_id) if tx.settings.ledger.builtin else None
         return desk.show(
             "card",

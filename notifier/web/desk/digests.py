@@ -52,7 +52,7 @@ def one_digest(digest_id: str, desk: TheDesk, page: str = "", done: str = "") ->
 def steer(digest_id: str, desk: TheDesk, form: DeskForm) -> Response:
     number, action = whole_number(digest_id), form["action"]
     if action not in _ACTIONS:
-        raise InvalidInput("That is not something a digest can do.")
+        raise InvalidInput("That is not something a digest can do.", "Use one of its buttons.")
     try:
         with desk.write() as tx:
             _ACTIONS[action](tx, number)
@@ -72,7 +72,7 @@ def mail(digest_id: str, desk: TheDesk, reader: str = "", fingerprint: str = "")
         try:
             # The page around this frame approves by its fingerprint, so the frame shows that or nothing.
             if draft and fingerprint not in ("", draft.fingerprint):
-                raise Conflict("The draft has just changed. Reload the page to see it.")
+                raise Conflict("The draft has just changed.", "Reload the page to see it.")
             html = test_sends.render(tx, edition, previews.follows_of(reader)).for_nobody().html
         except NotifierError as error:
             html = desk.pages.text("desk/no_mail.html", message=str(error))
@@ -130,5 +130,5 @@ def _correction_page(desk: Desk, digest_id: int, form: Form, error: NotifierErro
     with desk.site.read() as tx:
         item = tx.scalar(select(Item).where(Item.digest_id == digest_id, Item.card_id == form["card"]))
     if item is None:
-        raise NotFound("That digest has no such item.")
+        raise NotFound("That digest has no such item.", "Choose one on its page.")
     return desk.show("correct", error, digest_id=digest_id, item=item.news, form=form)

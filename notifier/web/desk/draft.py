@@ -83,7 +83,7 @@ def _perform(tx: Tx, action: str, argument: str, form: Form) -> int | None:
             return approval.approve(tx, form["fingerprint"], tx.now + UNDO_WINDOW).id
         case "schedule":
             if not form["at"]:
-                raise InvalidInput("Choose a day and a time first.", "at")
+                raise InvalidInput("There is no time yet.", "Choose a day and a time first.", "at")
             return approval.approve(
                 tx, form["fingerprint"], parse_moment(form["at"], tx.settings.newsletter.timezone)
             ).id

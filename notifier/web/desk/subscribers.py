@@ -67,7 +67,7 @@ def import_(desk: TheDesk, form: DeskForm) -> Response:
         stream.seek(0)
         carried = {"name": name, "content": b64encode(content).decode()} if len(content) <= _CARRIED else None
         if form["mode"] not in ("consented", "reconfirm"):
-            raise InvalidInput("Say whether these people opted in. We mail nobody who did not.", "mode")
+            raise InvalidInput("We mail nobody who did not opt in.", "Say whether these people did.", "mode")
         report = import_list(
             desk.site,
             desk.editor.email,
@@ -78,7 +78,7 @@ def import_(desk: TheDesk, form: DeskForm) -> Response:
             date_order=_ORDERS.get(form["date_order"]),
         )
     except NotifierError as error:
-        refusal = error if isinstance(error, InvalidInput) else InvalidInput(str(error), "file")
+        refusal = error if isinstance(error, InvalidInput) else InvalidInput(error.cause, error.fix, "file")
         return desk.show("import", refusal, form=form, report=None, carried=carried)
     return desk.show("import", form=form, report=report, carried=carried if report.dry_run else None)
 
@@ -114,7 +114,7 @@ def _upload(form: Form) -> tuple[str, IO[bytes]]:
             return one_line(form["name"]), io.BytesIO(content)
     except ValueError:
         pass
-    raise InvalidInput("Choose a file to import.", "file")
+    raise InvalidInput("There is no file.", "Choose one to import.", "file")
 
 
 def _page(desk: Desk, subscriber_id: int, error: NotifierError | None = None) -> Response:

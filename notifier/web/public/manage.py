@@ -81,7 +81,9 @@ def _act(tx: Tx, key: str, action: str, form: Form, client: str) -> None:
         case "save":
             follows = _chosen(tx, choices.subscribed(tx, key).follows, form)
             if form["scope"] == "some" and follows.everything:
-                raise InvalidInput("Tick at least one topic or card, or choose everything.", "follows")
+                raise InvalidInput(
+                    "Nothing is ticked.", "Tick a topic or card, or choose everything.", "follows"
+                )
             cadence = Cadence.parse(form["cadence"]) if form["cadence"] else None
             choices.choose(tx, key, EVERYTHING if form["scope"] == "everything" else follows, cadence)
         case "pause":
@@ -96,7 +98,7 @@ def _act(tx: Tx, key: str, action: str, form: Form, client: str) -> None:
             consent.admit(tx, client)
             choices.request_mail(tx, key, Kind.DATA)
         case _:
-            raise InvalidInput("That is not something this page can do.")
+            raise InvalidInput("That is not something this page can do.", "Use one of its buttons.")
 
 
 def _unlisted(tx: Tx, follows: Follows) -> Follows:

@@ -114,7 +114,7 @@ def _from_json(body: bytes) -> Form:
         fields = None
     if fields is None or not all(isinstance(value, str) for _, value in fields):
         raise InvalidInput(
-            'Send a JSON object of texts, such as {"email": "name@example.org", "topic": ["Safety"]}.'
+            "That is no object of texts.", 'Send {"email": "name@example.org", "topic": ["Safety"]}.'
         )
     return Form(({"topics": "topic", "cards": "card"}.get(name, name), value) for name, value in fields)
 
