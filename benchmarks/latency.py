@@ -10,9 +10,8 @@ from sqlalchemy import exists, select
 
 from benchmarks.installation import Installation, address
 from benchmarks.measuring import seconds_for
-from notifier.digests import fanout
-from notifier.domain.follows import EVERYTHING, Cadence
-from notifier.store.models import Delivery
+from notifier.domain.follows import EVERYTHING
+from notifier.store.models import Delivery, Subscriber
 from notifier.subscribers import consent
 from tests.support.servers import free_port, is_listening, wait_until
 
@@ -63,7 +62,7 @@ def measure(figures, folder, relay_port, readers):
                 )
             )
 
-        releasing = select(exists().where(fanout.behind(Cadence.EACH, 1)))
+        releasing = select(exists().where(Subscriber.status == "active", Subscriber.cursor < 1))
         with subprocess.Popen(installation.command("serve"), stderr=subprocess.DEVNULL) as service:
             try:
                 wait_until(lambda: is_listening(port))

@@ -16,8 +16,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from quopri import decodestring
 
-from sqlalchemy import exists, select
-
 from benchmarks.installation import Installation, address
 from benchmarks.relay import Relay
 from notifier.digests import fanout
@@ -118,7 +116,7 @@ class Soak:
 
     def phase(self):
         with self.installation.site() as site, site.read() as tx:
-            unqueued = tx.scalar(select(exists().where(fanout.behind(Cadence.EACH, self.round + 1))))
+            unqueued = fanout.lowest_cursors(tx)[Cadence.EACH] <= self.round
         return "release" if unqueued else "send"
 
     def play(self, number, kills, pace):

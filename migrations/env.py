@@ -3,10 +3,12 @@
 from alembic import context
 
 from notifier.store.models import Base
+from notifier.store.schema import VERSION_TABLE
 
 context.configure(
     connection=context.config.attributes["connection"],
     target_metadata=Base.metadata,
+    version_table=VERSION_TABLE,
     render_as_batch=True,
     transactional_ddl=True,
 )

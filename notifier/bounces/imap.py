@@ -9,11 +9,11 @@ from notifier.common.errors import NotifierError
 from notifier.common.tls import tls_context
 from notifier.config.settings import Imap
 from notifier.domain.replies import clean_reason
+from notifier.domain.states import ProblemKind
 from notifier.site import Site
 from notifier.store import problems
-from notifier.store.problems import Cause
+from notifier.store.state_keys import MAILBOX_POSITION, MailboxPosition
 
-_POSITION = "mailbox_position"
 _MOST_PER_POLL = 5000
 
 
@@ -40,27 +40,23 @@ def poll(site: Site, settings: Imap) -> None:
         cause = f"Cannot read the mailbox at {settings.host}: {clean_reason(str(error))}."
         failure = NotifierError(cause, "Check the [imap] settings.")
         with site.write() as tx:
-            problems.report(tx, Cause.MAILBOX, str(failure))
+            problems.report(tx, ProblemKind.MAILBOX, str(failure))
         raise failure from None
     with site.write() as tx:
-        problems.clear(tx, Cause.MAILBOX)
+        problems.clear(tx, ProblemKind.MAILBOX)
 
 
 def _read_new(site: Site, settings: Imap, client: IMAPClient) -> None:
     # We remember where we were rather than trust flags, which a person who reads the mailbox would set.
-    folder = [
-        settings.host,
-        settings.username,
-        settings.folder,
-        client.select_folder(settings.folder)[b"UIDVALIDITY"],
-    ]
+    validity = client.select_folder(settings.folder)[b"UIDVALIDITY"]
+    folder = (settings.host, settings.username, settings.folder, validity)
     with site.read() as tx:
-        known, last = tx.state(_POSITION, [None, 0])
-    last = last if known == folder else 0
+        known = tx.state(MAILBOX_POSITION)
+    last = known.uid if known and known.folder == folder else 0
     for uid in sorted(uid for uid in client.search(["UID", f"{last + 1}:*"]) if uid > last)[:_MOST_PER_POLL]:
         raw = client.fetch([uid], [f"BODY.PEEK[]<0.{MOST_BYTES}>"]).get(uid, {}).get(b"BODY[]<0>") or b""
         with site.write("bounce report") as tx:
             acted = ingest.ingest(tx, raw).acted
-            tx.set_state(_POSITION, [folder, uid])
+            tx.set_state(MAILBOX_POSITION, MailboxPosition(folder, uid))
         if acted:
             client.add_flags([uid], [SEEN])

@@ -7,13 +7,13 @@ from sqlalchemy import select
 
 from notifier.bounces import reports
 from notifier.common.errors import InvalidInput
+from notifier.domain.diagnosis import Report
 from notifier.domain.links import same_secret
 from notifier.domain.states import DeliveryState, Feedback
 from notifier.outbox.queue import TOKEN_LENGTH, addressed_to
 from notifier.site import Tx
 from notifier.store.models import Delivery
 from notifier.subscribers import directory, feedback
-from notifier.subscribers.feedback import Report
 
 _RETURN_TAG = re.compile(rf"\+([0-9a-f]{{{TOKEN_LENGTH + 12}}})@")
 _MESSAGE_ID = re.compile(rf"(?<![\w+])([0-9a-f]{{{TOKEN_LENGTH}}})@")
@@ -49,11 +49,6 @@ def ingest(tx: Tx, raw: bytes) -> Ingested:
         tx, report, key, delivery, "mail", f"mail {delivery.token} {report.kind} {report.counts}"
     )
     return Ingested(report.kind, new, "recorded" if new else "recorded before")
-
-
-def left(address: str) -> Report:
-    """They used a link of the provider's own."""
-    return Report(Feedback.LEFT, address, detail="Unsubscribed at the provider")
 
 
 def from_provider(tx: Tx, provider: str, event: str, report: Report, message_id: str) -> bool:

@@ -9,9 +9,8 @@ from email.errors import MessageError
 from email.header import decode_header, make_header
 from email.message import Message
 
-from notifier.domain.diagnosis import diagnose
+from notifier.domain.diagnosis import Report, diagnose
 from notifier.domain.states import Feedback
-from notifier.subscribers.feedback import Report
 
 # What matters stands at the top. The rest is the returned mail.
 MOST_BYTES = 1024 * 1024

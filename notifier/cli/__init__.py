@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from notifier import __version__
-from notifier.cli import bounces, digest, editors, ledger, operations, service, setup, steering, subscribers
+from notifier.cli import bounces, digest, editors, ledger, operations, service, setup, subscribers
 from notifier.cli.common import group, options
 from notifier.common.errors import NotifierError
 
@@ -19,7 +19,6 @@ app = group("A short email when a card ships or changes status. Try `notifier de
 app.add_typer(service.app)
 app.add_typer(setup.app)
 app.add_typer(operations.app)
-digest.app.add_typer(steering.app)
 app.add_typer(digest.app, name="digest")
 app.add_typer(ledger.app, name="ledger")
 app.add_typer(subscribers.app, name="subscribers")

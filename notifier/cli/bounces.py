@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from notifier.cli.common import AsJson, group, input_file, opened, options, print_json, print_table, warn
+from notifier.cli.common import AsJson, group, input_file, opened, print_json, print_table, settings, warn
 
 bounces = group("Bounce and complaint reports that came by mail.")
 dkim = group("The key that signs mail.")
@@ -19,13 +19,13 @@ Files = Annotated[
 @bounces.command()
 def ingest(files: Files, as_json: AsJson = False) -> None:
     """Act on the reports that are about mail we sent."""
-    from notifier.bounces import ingest
+    from notifier.bounces.ingest import ingest as act_on
 
     results = []
     with opened() as site:
         for name, raw in _mails(files):
             with site.write("bounce report") as tx:
-                results.append({"file": name, **vars(ingest.ingest(tx, raw))})
+                results.append({"file": name, **vars(act_on(tx, raw))})
     if as_json:
         print_json(results)
     else:
@@ -52,14 +52,13 @@ def explain(files: Files, as_json: AsJson = False) -> None:
 @dkim.command()
 def keygen() -> None:
     """Make the key if there is none, and print its DNS record."""
-    from notifier import config
     from notifier.config.settings import Dkim
     from notifier.delivery import dkim_keys
     from notifier.mail.dkim import zone_line
 
-    settings = config.load(options.config)
-    wanted = settings.dkim or Dkim(
-        domain=settings.newsletter.sender.domain, selector="pack", key_file=settings.folder / "dkim.pem"
+    loaded = settings()
+    wanted = loaded.dkim or Dkim(
+        domain=loaded.newsletter.sender.domain, selector="pack", key_file=loaded.folder / "dkim.pem"
     )
     made = dkim_keys.create_key(wanted)
     signer = dkim_keys.load_signer(wanted)
@@ -69,7 +68,7 @@ def keygen() -> None:
     print(
         f"Name:  {signer.record_name}\nValue: {signer.record}\n\nOr, in a zone file:\n\n{zone_line(signer)}"
     )
-    if not settings.dkim:
+    if not loaded.dkim:
         warn(
             f'\nThen add to the configuration:\n\n[dkim]\ndomain = "{wanted.domain}"\nselector '
             '= "pack"\nkey_file = "dkim.pem"'

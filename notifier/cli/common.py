@@ -136,7 +136,7 @@ def progress() -> Iterator[Callable[..., None]]:
     if not sys.stderr.isatty():
         yield lambda *_: None
         return
-    from notifier.cli.progress import Meter
+    from notifier.cli.progress import ProgressBars
 
-    with Meter() as meter:
-        yield meter.advance
+    with ProgressBars() as bars:
+        yield bars.advance

@@ -1,4 +1,4 @@
-"""`notifier digest`: reviewing and approving the draft."""
+"""`notifier digest`: reviewing and approving the draft, and steering a digest after that."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -17,15 +17,19 @@ from notifier.cli.common import (
     reading,
     writing,
 )
-from notifier.common.errors import ConfigError, NotifierError
+from notifier.common.errors import ConfigError
 from notifier.common.text import count, shorten
+from notifier.domain.edits import Edit
+from notifier.domain.follows import Follows
 
 if TYPE_CHECKING:
     from notifier.digests.schemas import DigestSummary, ItemSummary
+    from notifier.store.models import Digest
 
 app = group("Review, approve and steer digests.")
 
 IdOrDraft = Annotated[int | None, typer.Argument(metavar="[ID]", help="The draft by default.")]
+IdOrOnly = Annotated[int | None, typer.Argument(metavar="[ID]", help="May be left out if only one fits.")]
 Cards = Annotated[list[str], typer.Argument(metavar="CARD_ID...")]
 Undo = Annotated[bool, typer.Option("--undo", help="Put them back into the draft.")]
 Sample = Annotated[bool, typer.Option("--sample", help="If the draft is empty, show real cards instead.")]
@@ -36,11 +40,13 @@ Followed = Annotated[list[str] | None, typer.Option("--card", help="As a reader 
 @app.command()
 def show(digest_id: IdOrDraft = None, as_json: AsJson = False) -> None:
     """Show the draft, or another digest."""
-    from notifier.digests import approval, schemas
+    from notifier.digests import lifecycle, schemas
     from notifier.drafts import draft
 
     with reading() as tx:
-        found = schemas.of_digest(tx, draft.row(tx) if digest_id is None else approval.require(tx, digest_id))
+        found = schemas.of_digest(
+            tx, draft.row(tx) if digest_id is None else lifecycle.require(tx, digest_id)
+        )
     if as_json:
         print_json(None if found.empty else found)
     else:
@@ -73,14 +79,14 @@ def preview(
     card: Followed = None,
 ) -> None:
     """Print the text part, or write the HTML or the whole mail."""
+    from notifier.delivery.message_builder import preview_bytes
     from notifier.digests import test_sends
-    from notifier.domain.follows import Follows
 
     with reading() as tx:
         mail = test_sends.render(
             tx, test_sends.choose(tx, digest_id, sample=sample), Follows.of(topic or (), card or ())
         )
-        files = {html: mail.for_nobody().html.encode(), eml: test_sends.as_eml(tx, mail)}
+        files = {html: mail.for_nobody().html.encode(), eml: preview_bytes(tx.site, mail)}
     for path, content in files.items():
         if path:
             path.write_bytes(content)
@@ -99,29 +105,14 @@ def send_test(
     card: Followed = None,
 ) -> None:
     """Mail a digest to an editor now, marked as a test."""
-    from notifier.delivery.sender import Sender
-    from notifier.digests import test_sends
-    from notifier.domain.follows import Follows
-    from notifier.store.models import Delivery
+    from notifier.service import sending
 
     with opened() as site:
-        sender = Sender(site, bulk=False)
-        with site.write(actor()) as tx:
-            edition, follows = (
-                test_sends.choose(tx, digest_id, sample=sample),
-                Follows.of(topic or (), card or ()),
-            )
-            delivery_id = test_sends.send(tx, address or to or test_sends.only_editor(tx), edition, follows)
-        sender.run(until_idle=True)
-        with site.read() as tx:
-            delivery = tx.get_one(Delivery, delivery_id)
-    if delivery.state == "leased":
-        print(f"The running service is sending the test to {delivery.recipient}.")
-    elif delivery.state == "sent":
-        print(f"Sent a test to {delivery.recipient}.")
-    else:
-        why = " ".join(sender.troubles.messages) or delivery.reason or "See `notifier status`."
-        raise NotifierError(f"The test mail is {delivery.state}.", why)
+        follows = Follows.of(topic or (), card or ())
+        mail = sending.send_test(site, actor(), address or to, digest_id, follows, sample=sample)
+    print(
+        "Sent a test" if mail.state == "sent" else "The service is sending the test", f"to {mail.recipient}."
+    )
 
 
 @app.command()
@@ -149,7 +140,7 @@ def edit(
     if not (texts or first):
         raise ConfigError("There is nothing to change.", "Give --subject, --intro, --note or --first.")
     with writing() as tx:
-        editing.edit(tx, {name: editing.Edit(text) for name, text in texts.items()})
+        editing.edit(tx, {name: Edit(text) for name, text in texts.items()})
         for card_id in reversed(first or ()):
             editing.move(tx, [card_id], "top")
         edited = schemas.of_draft(draft.load(tx))
@@ -214,6 +205,77 @@ def approve(
         print(f"Approved digest {approved.id}. It is due {when}; `serve` or `notifier send` releases it.")
 
 
+@app.command("send-now")
+def send_now(digest_id: IdOrOnly = None) -> None:
+    """Make an approved digest due at once."""
+    print(f"Digest {_act('send-now', digest_id).id} is due now; `serve` or `notifier send` releases it.")
+
+
+@app.command("take-back")
+def take_back(digest_id: IdOrOnly = None) -> None:
+    """Take an approval back. Unlike cancel, it never touches a digest that was released meanwhile."""
+    print(f"Digest {_act('take-back', digest_id).id} is back in the draft.")
+
+
+@app.command()
+def pause(digest_id: IdOrOnly = None) -> None:
+    """Pause a digest's unsent mail, roundups included."""
+    print(f"Paused digest {_act('pause', digest_id).id}.")
+
+
+@app.command()
+def resume(digest_id: IdOrOnly = None) -> None:
+    """Let a paused digest go on."""
+    print(f"Resumed digest {_act('resume', digest_id).id}.")
+
+
+@app.command()
+def cancel(digest_id: IdOrOnly = None) -> None:
+    """Take an approval back, or stop what is unsent of a released digest."""
+    digest = _act("cancel", digest_id)
+    print(
+        f"Cancelled digest {digest.id}.",
+        "No more of it will go." if digest.release else "It is back in the draft.",
+    )
+
+
+@app.command()
+def retry(
+    digest_id: Annotated[int | None, typer.Argument(metavar="[ID]", help="Else all other mail.")] = None,
+) -> None:
+    """Queue failed mails again."""
+    from notifier.digests import actions
+
+    with writing() as tx:
+        queued = actions.retry_failures(tx, digest_id)
+    print(f"Queued {count(queued, 'failed mail')} again.")
+
+
+@app.command()
+def correct(
+    digest_id: Annotated[int, typer.Argument(metavar="ID", help="As `digest list` shows it.")],
+    card_id: str,
+    note: Annotated[str, typer.Option(help="What was wrong, in Markdown. Readers see it with today's date.")],
+    withdraw: Annotated[bool, typer.Option("--withdraw", help="Withdraw the item altogether.")] = False,
+    mail: Annotated[
+        bool, typer.Option("--mail", help="Also mail the note to those who got the item.")
+    ] = False,
+) -> None:
+    """Correct or withdraw a released item."""
+    from notifier.digests import corrections
+
+    with writing() as tx:
+        corrections.correct(tx, digest_id, card_id, note, withdraw=withdraw, mail=mail)
+    print(f"{'Withdrew' if withdraw else 'Corrected'} the item." + " Those who got it will be mailed." * mail)
+
+
+def _act(action: str, digest_id: int | None) -> "Digest":
+    from notifier.digests import actions
+
+    with writing() as tx:
+        return actions.perform(tx, action, digest_id)
+
+
 def _mails(digest: "DigestSummary") -> str:
     states = vars(digest.deliveries).items() if digest.deliveries else ()
     return ", ".join(f"{number:,} {state}" for state, number in states if number)
@@ -226,6 +288,8 @@ def _print_digest(digest: "DigestSummary") -> None:
         print(f"Digest {digest.id} ({digest.state}): {digest.subject}\nFingerprint: {digest.fingerprint}")
     for line in filter(None, (digest.reason, _mails(digest), digest.intro and f"\n{digest.intro}")):
         print(line)
+    if digest.actions:
+        print(f"You can: {', '.join(digest.actions)}")
     for item in digest.items:
         _print_item(item, item.kind)
     for item in digest.held:

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -13,11 +14,11 @@ from notifier.cli.common import (
     actor,
     group,
     opened,
-    options,
     print_json,
     print_table,
     progress,
     reading,
+    settings,
     warn,
     writing,
 )
@@ -75,12 +76,12 @@ def import_(
             progress=lambda done, total: advance("Reading files", done, total),
         )
         advance("Storing cards", len(cards))
-        how = editing.How(prune=prune, quiet=quiet, announce=announce, dry_run=dry_run)
+        options = editing.ImportOptions(prune=prune, quiet=quiet, announce=announce, dry_run=dry_run)
         if to:
-            done = api_client.sync_cards(to, token, cards, how)
+            done = api_client.sync_cards(to, token, cards, options)
         else:
             with opened() as site:
-                done = editing.import_cards(site, actor(), cards, how)
+                done = editing.import_cards(site, actor(), cards, options)
     if as_json:
         print_json(done)
         return
@@ -104,11 +105,11 @@ def export(
     form: Annotated[Literal["json", "jsonl", "yaml", "csv"], typer.Option("--format")] = "json",
 ) -> None:
     """Write the built-in ledger to standard output."""
-    from notifier.ledger import exporting
+    from notifier.ledger import editing, exporting
     from notifier.ledger.sources import builtin
 
     with reading() as tx:
-        builtin.require(tx)
+        editing.require_editable(tx)
         sys.stdout.write(exporting.export(list(builtin.records(tx).values()), form))
 
 
@@ -153,16 +154,12 @@ def check(
     as_json: AsJson = False, limit: Annotated[int, typer.Option(min=0, help="Cards to list.")] = 10
 ) -> None:
     """Show what a scan would see, and store nothing."""
-    from notifier import config
     from notifier.ledger import inspection
-    from notifier.ledger.sources import builtin, sql
+    from notifier.site import Site
 
-    settings = config.load(options.config)
-    if settings.ledger.builtin:
-        with reading() as tx:
-            found = inspection.survey(builtin.read(tx), limit)
-    else:
-        found = inspection.survey(sql.read(settings.ledger, settings.folder), limit)
+    # Not `opened`: an outside ledger can be checked before our own database exists.
+    with closing(Site(settings())) as site:
+        found = inspection.inspect_ledger(site, limit)
     if as_json:
         print_json(found)
         return
@@ -175,7 +172,7 @@ def check(
         )
         for card in found.cards
     ]
-    print_table(("Id", "Title", *settings.ledger.watch, "Public"), rows)
+    print_table(("Id", "Title", *site.settings.ledger.watch, "Public"), rows)
     print(
         f"\n{count(found.rows, 'row')}: {found.public:,} public, "
         f"{found.hidden:,} hidden or without a first watched value."

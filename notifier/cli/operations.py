@@ -49,7 +49,7 @@ def status(as_json: AsJson = False) -> None:
             f"{number:,} {state}" for state, number in found.subscribers.items() if number
         )
         or "none",
-        **{role.title(): pulse for role, pulse in found.roles.items()},
+        **{role.title(): state for role, state in found.roles.items()},
     }
     print("\n".join(f"{name:<12} {value}" for name, value in lines.items()))
     for problem in found.problems:
@@ -72,6 +72,7 @@ def restore(file: Path, yes: Yes = False) -> None:
     from contextlib import closing
 
     from notifier.ops import backup
+    from notifier.ops.status import AFTER_RESTORE
     from notifier.site import Site
 
     with closing(Site(settings())) as site:
@@ -80,7 +81,7 @@ def restore(file: Path, yes: Yes = False) -> None:
         with progress() as advance:
             kept = backup.restore(site, file, actor(), advance)
     print(f"Restored {file}." + f" What the database held is kept in {kept}." * bool(kept))
-    print(f"Queued mail is cancelled. Releases and sending are held.\n\n{backup.AFTER_RESTORE}")
+    print(f"Queued mail is cancelled. Releases and sending are held.\n\n{AFTER_RESTORE}")
 
 
 @app.command("lift-hold")

@@ -11,13 +11,13 @@ class _Rate(ProgressColumn):
         return Text(f"{task.completed:,.0f}{of}, {task.speed or 0:,.0f} a second")
 
 
-class Meter:
+class ProgressBars:
     def __init__(self) -> None:
         columns = ("{task.description}", BarColumn(), _Rate(), TimeElapsedColumn())
         self._bars = Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4)
         self._steps: dict[str, TaskID] = {}
 
-    def __enter__(self) -> "Meter":
+    def __enter__(self) -> "ProgressBars":
         self._bars.start()
         return self
 

@@ -40,17 +40,17 @@ def demo(
 ) -> None:
     """Try the whole product with a local inbox. No mail leaves this machine."""
     from notifier.demo import tour
-    from notifier.demo.environment import Stage
-    from notifier.demo.sample_cards import YourOwn
+    from notifier.demo.environment import Environment
+    from notifier.demo.sample_cards import OwnCards
 
-    cast = YourOwn(ledger, query, watch or [], id_from, parse_renames(renames)) if ledger else None
-    with Stage(0 if once else port, cast) as stage:
+    cards = OwnCards(ledger, query, watch or [], id_from, parse_renames(renames)) if ledger else None
+    with Environment(0 if once else port, cards) as environment:
         if once:
-            tour.walk(stage)
+            tour.walk(environment)
         else:
-            stop_on_signal(stage.service.stop)
-            print(stage.welcome())
-            stage.service.stop.wait()
+            stop_on_signal(environment.service.stop)
+            print(environment.welcome())
+            environment.service.stop.wait()
 
 
 @app.command()
@@ -125,26 +125,11 @@ def baseline(as_json: AsJson = False) -> None:
 @app.command()
 def send(as_json: AsJson = False) -> None:
     """Do all due work but scanning, send what is due, and exit."""
-    from notifier.delivery.sender import Sender
-    from notifier.domain.states import FINISHED
-    from notifier.outbox.counts import counts
-    from notifier.service.jobs import Jobs
-    from notifier.store import problems
+    from notifier.service.sending import send_due
 
-    stop = stop_on_signal(threading.Event())
     with opened() as site, progress() as advance:
-        sender, jobs = Sender(site, stop), Jobs(site, stop, lambda queued: advance("Queueing", queued))
-        unread = jobs.read_bounces(now=True)
-        done = jobs.run_due()
-        with site.read() as tx:
-            waiting = counts(tx).waiting
-        sender.run(until_idle=True, progress=lambda finished: advance("Sending", finished, waiting))
-        if jobs.wrap_up():
-            sender.run(until_idle=True)
-        with site.read() as tx:
-            waiting = counts(tx).waiting
-            held = problems.stands(tx, problems.Cause.RESTORED)
-    mails = {**{str(state): sender.tally[state] for state in FINISHED}, "waiting": waiting}
+        done = send_due(site, stop_on_signal(threading.Event()), advance)
+    mails = {state: getattr(done.mails, state) for state in ("sent", "failed", "cancelled", "waiting")}
     if as_json:
         print_json({**vars(done.releases), **mails})
     else:
@@ -153,8 +138,5 @@ def send(as_json: AsJson = False) -> None:
         for digest_id, reason in done.releases.sent_back.items():
             print(f"Digest {digest_id}: {reason}")
         print(", ".join(f"{number:,} {state}" for state, number in mails.items()) + ".")
-    errors = [*unread, *done.errors, *sender.troubles.messages]
-    if held:
-        errors.append("Sending is held after a restore. See `notifier status`; `notifier lift-hold` ends it.")
-    if errors:
-        raise NotifierError("\n".join(errors), "")
+    if done.errors:
+        raise NotifierError("\n".join(done.errors), "`notifier status` shows what needs attention.")

@@ -1,17 +1,16 @@
 """`notifier init` and `notifier doctor`."""
 
 import sys
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
 from notifier.cli.common import AsJson, group, options, print_json, warn
 from notifier.common.errors import NotifierError
 from notifier.common.text import count
+from notifier.domain.states import ProviderName
 
 app = group()
-
-_PROVIDERS = ("none", "ses", "postmark", "mailgun", "sendgrid")
 
 
 @app.command()
@@ -21,10 +20,7 @@ def init(
     sender: Annotated[str, typer.Option("--from", help="The address that mail comes from.")] = "",
     postal_address: Annotated[str, typer.Option(help="For every footer.")] = "",
     timezone: Annotated[str, typer.Option(help="Such as Europe/Berlin.")] = "",
-    provider: Annotated[
-        Literal["none", "ses", "postmark", "mailgun", "sendgrid"] | None,
-        typer.Option(help="Fills in the relay."),
-    ] = None,
+    provider: Annotated[ProviderName | None, typer.Option(help="Fills in the relay.")] = None,
     region: Annotated[str, typer.Option(help="For SES, such as eu-west-1. For Mailgun, eu.")] = "",
     smtp_host: str = "",
     smtp_port: int = 0,
@@ -103,19 +99,20 @@ def doctor(
 def _interview(newsletter: dict[str, str], smtp: dict[str, object]) -> tuple[str, str]:
     """Fills in the answers, and returns the provider and its region."""
     from notifier.ops.setup import TRIAL
+    from notifier.providers import PROVIDERS
 
     newsletter["name"] = _ask("The newsletter's name", TRIAL["name"], "name")
     newsletter["base_url"] = _ask("Where readers will reach its pages", TRIAL["base_url"], "base_url")
     newsletter["from"] = _ask("The address that mail comes from", TRIAL["from"], "from")
     newsletter["postal_address"] = _ask("A postal address for the footer", "", "postal_address")
     provider = region = ""
-    while provider not in _PROVIDERS:
-        provider = _ask(f"Mail provider ({', '.join(_PROVIDERS)})", "none").lower()
-    if provider in ("ses", "mailgun"):
-        region = _ask("Its region", "us-east-1" if provider == "ses" else "us")
+    while provider not in PROVIDERS:
+        provider = _ask(f"Mail provider ({', '.join(PROVIDERS)})", "none").lower()
+    if usual := PROVIDERS[provider].default_region:
+        region = _ask("Its region", usual)
     if provider == "none":
         smtp["host"] = _ask("Your SMTP relay's host", "127.0.0.1")
-    if provider != "sendgrid":
+    if not PROVIDERS[provider].username:
         smtp["username"] = _ask("The user name for the relay, if any", "")
     return provider, region
 

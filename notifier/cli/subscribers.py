@@ -21,7 +21,7 @@ from notifier.cli.common import (
     warn,
     writing,
 )
-from notifier.common.errors import ConfigError, NotFound
+from notifier.common.errors import ConfigError
 
 app = group("Import, export and look after subscribers.")
 
@@ -79,13 +79,10 @@ def export() -> None:
 @app.command()
 def show(email: str, as_json: AsJson = False) -> None:
     """Show everything that is stored about an address."""
-    from notifier.subscribers import directory, following, personal_data
+    from notifier.subscribers import directory, personal_data
 
     with reading() as tx:
-        subscriber = directory.find(tx, directory.key_of(tx, email))
-        if subscriber is None:
-            raise NotFound(f"{email} is not a subscriber.", "`notifier subscribers export` lists them.")
-        pairs = personal_data.describe(tx, subscriber, following.in_words(tx, subscriber.follows))
+        pairs = personal_data.describe(tx, directory.key_of(tx, email))
     if as_json:
         print_json([{"label": label, "value": value} for label, value in pairs])
     else:

@@ -24,8 +24,8 @@ from notifier.config.values import (
     Zone,
     is_loopback,
 )
+from notifier.domain.states import ProviderName
 
-Provider = Literal["none", "ses", "postmark", "mailgun", "sendgrid"]
 Security = Literal["starttls", "tls", "none"]
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 Port = Annotated[int, Field(ge=1, le=65535)]
@@ -86,10 +86,6 @@ class Ledger(Section):
             raise ValueError('write url_pattern like "https://example.org/tools/{id}"')
         return self
 
-    @property
-    def builtin(self) -> bool:
-        return not self.url
-
     def label(self, field: str) -> str:
         return self.labels.get(field) or field.replace("_", " ")
 
@@ -130,7 +126,7 @@ class Smtp(Section):
     username: str = ""
     password: SecretStr = _NO_SECRET
     ca_file: LocalPath | None = None
-    provider: Annotated[Provider, AnyCase] = "none"
+    provider: Annotated[ProviderName, AnyCase] = "none"
     ses_configuration_set: Line = ""
     postmark_stream: Line = "broadcast"
     connections: Annotated[int, Field(ge=1, le=256)] = 8

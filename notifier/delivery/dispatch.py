@@ -7,23 +7,22 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from notifier.delivery import retries
-from notifier.delivery.eligibility import Cleared, Gate, Stopped
+from notifier.delivery.eligibility import Cleared, Eligibility, Stopped
 from notifier.delivery.smtp import Outcome
 from notifier.delivery.throttle import Throttle
 from notifier.digests import actions, auto_pause
+from notifier.domain.diagnosis import Report
 from notifier.domain.replies import Verdict, enhanced_status
-from notifier.domain.states import DeliveryState, Feedback
+from notifier.domain.states import Feedback
 from notifier.outbox import leases
 from notifier.outbox.leases import Due, Result
 from notifier.site import Site, Tx
-from notifier.store import problems
 from notifier.store.models import Delivery
-from notifier.store.problems import Cause
+from notifier.store.state_keys import RESTORE_HOLD, SENDER_RAN
 from notifier.subscribers import feedback
 
 log = logging.getLogger(__name__)
 
-HEARTBEAT = "sender_alive"
 _BOUNCES = {Verdict.DEAD: Feedback.DEAD, Verdict.SOFT: Feedback.SOFT}
 
 
@@ -55,8 +54,8 @@ class Turn:
 class Dispatcher:
     def __init__(self, site: Site) -> None:
         self._site = site
-        self._holder = secrets.token_hex(8)
-        self._gate = Gate(site)
+        self._owner = secrets.token_hex(8)
+        self._eligibility = Eligibility()
         self._throttle = Throttle(site.settings.smtp)
         self._last_heartbeat: datetime | None = None
         self._urgent_mail_faulted = False
@@ -77,7 +76,7 @@ class Dispatcher:
             ]
             for due, outcome in sorted(bounced, key=lambda pair: pair[0].recipient):
                 _record_bounce(tx, due, outcome)
-            leases.record(tx, self._holder, [done.result for done in finished])
+            leases.record(tx, self._owner, [done.result for done in finished])
             self._throttle.refund(tx, sum(done.faulted for done in finished))
             if wanted and not self.on_hold:
                 self._take(tx, turn, wanted, bulk)
@@ -86,31 +85,32 @@ class Dispatcher:
     def still_cleared(self, job: Job) -> bool:
         """Whether the lease, the reader's consent and the mail's content all still stand."""
         with self._site.read() as tx:
-            self._gate.refresh(tx)
-            due = leases.still_held(tx, self._holder, job.due.id)
-            decision = due and self._gate.decide(tx, due)
+            self._eligibility.refresh(tx)
+            due = leases.still_leased(tx, self._owner, job.due.id)
+            decision = due and self._eligibility.decide(tx, due)
         return isinstance(decision, Cleared) and decision.content.key == job.cleared.content.key
 
     def upkeep(self, in_flight: Collection[int]) -> None:
-        """Renew our leases, free those of dead senders, and notice a hold or a reason to brake."""
+        """Renew our leases, free those of dead senders, and notice the hold after a restore."""
         with self._site.write() as tx:
             if in_flight:
-                leases.renew(tx, self._holder, in_flight)
+                leases.renew(tx, self._owner, in_flight)
             if freed := leases.take_over_expired(tx):
                 log.warning("Took over %d deliveries from a sender that stopped answering", freed)
-            self.on_hold = problems.stands(tx, Cause.RESTORED)
+            self.on_hold = tx.state(RESTORE_HOLD) is not None
             if not self._last_heartbeat or abs(tx.now - self._last_heartbeat) > timedelta(seconds=15):
                 self._last_heartbeat = tx.now
-                tx.set_state(HEARTBEAT, tx.now.timestamp())
+                tx.set_state(SENDER_RAN, tx.now)
 
-    def apply_brake(self) -> None:
+    def check_auto_pause(self) -> None:
+        """Pauses the digests whose mail is going badly. It takes the write lock only if there is one."""
         with self._site.read() as tx:
-            tripped = auto_pause.tripped(tx)
-        for digest_id, reason in tripped.items():
-            with self._site.write() as tx:
-                actions.pause_by_brake(tx, digest_id, reason)
+            if not auto_pause.next_to_pause(tx):
+                return
+        with self._site.write() as tx:
+            actions.pause_automatically(tx)
 
-    def others_hold_leases(self, ending_by: datetime) -> bool:
+    def others_have_leases(self, ending_by: datetime) -> bool:
         with self._site.read() as tx:
             return leases.any_leased(tx, ending_by)
 
@@ -125,16 +125,16 @@ class Dispatcher:
             turn.throttled = bool(leases.due(tx, 1, bulk=False) or (bulk and leases.due(tx, 1, bulk=True)))
         if not found:
             return
-        self._gate.refresh(tx)
+        self._eligibility.refresh(tx)
         for due in found:
-            decision = self._gate.decide(tx, due)
+            decision = self._eligibility.decide(tx, due)
             if isinstance(decision, Stopped):
-                reason = None if decision.state is DeliveryState.HELD else decision.reason
-                turn.stopped.append(retries.untried(due, decision.state, tx.now, reason))
+                result = retries.untried(due, decision.state, tx.now)
+                turn.stopped.append(result._replace(cancel_reason=decision.reason))
             else:
                 turn.jobs.append(Job(due, decision))
-        leases.lease(tx, self._holder, [due.id for due in found])
-        leases.record(tx, self._holder, turn.stopped)
+        leases.lease(tx, self._owner, [due.id for due in found])
+        leases.record(tx, self._owner, turn.stopped)
         self._throttle.spend(tx, len(turn.jobs))
 
 
@@ -142,6 +142,6 @@ def _record_bounce(tx: Tx, due: Due, outcome: Outcome) -> None:
     delivery = tx.get(Delivery, due.id)
     if delivery and delivery.recipient:  # unless they were erased meanwhile
         kind = _BOUNCES[outcome.verdict]
-        report = feedback.Report(kind, due.recipient, enhanced_status(outcome.reason), outcome.reason)
+        report = Report(kind, due.recipient, enhanced_status(outcome.reason), outcome.reason)
         event = f"relay {due.token} {secrets.token_hex(4)}"
         feedback.record(tx, report, tx.site.keys.address_key(due.recipient), delivery, "relay", event)

@@ -1,117 +1,110 @@
-"""The one gate that every mail passes just before it is handed over: may it go, and saying what?"""
+"""The one check that every mail passes just before it is handed over: may it go, and what does it say?"""
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, assert_never
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import select
 
-from notifier.digests import actions, compose, corrections, editions, test_sends
+from notifier.digests import compose, corrections, editions, test_sends
 from notifier.digests.compose import Content
-from notifier.domain.follows import EVERYTHING, MAX_FOLLOWS
-from notifier.domain.states import SUBSCRIBED, DeliveryState, DigestState, Kind, Status
+from notifier.domain.follows import EVERYTHING
+from notifier.domain.links import SAMPLE_TOKENS
+from notifier.domain.states import CancelReason, DeliveryState, DigestState, Status
+from notifier.editors import accounts, alerts
+from notifier.mail import kinds
 from notifier.outbox.leases import Due
-from notifier.outbox.queue import NO_LONGER_SUBSCRIBED
-from notifier.site import CONTENT_VERSION, Site, Tx
-from notifier.store.models import Editor, State
-from notifier.subscribers import choices, consent, directory, following, personal_data
+from notifier.site import Tx
+from notifier.store.models import Digest, RoundupPart
+from notifier.store.state_keys import CONTENT_VERSION
+from notifier.subscribers import consent, directory, personal_data
 
 T = TypeVar("T")
 
-_VERSION = select(State.value).where(State.key == bindparam("key"))
 _REMEMBERED = 20_000
 
 
 @dataclass(frozen=True)
 class Cleared:
+    """The mail may go, with this content. `tokens` has the reader's token for each of their own links."""
+
     content: Content
-    # The reader's token for each of their own links.
     tokens: Mapping[str, str]
 
 
 @dataclass(frozen=True)
 class Stopped:
-    state: DeliveryState
-    reason: str
+    """The mail may not go. It is cancelled for this reason, or without one it waits for its paused digest."""
+
+    reason: CancelReason | None
+
+    @property
+    def state(self) -> DeliveryState:
+        return DeliveryState.CANCELLED if self.reason else DeliveryState.PAUSED
 
 
-_NO_CONSENT = Stopped(DeliveryState.CANCELLED, NO_LONGER_SUBSCRIBED)
-_NOTHING_LEFT = Stopped(DeliveryState.CANCELLED, "Nothing in it is still public and followed")
-_PAUSED = Stopped(DeliveryState.HELD, "The digest is paused")
-_CANCELLED = Stopped(DeliveryState.CANCELLED, actions.CANCELLED)
+class Eligibility:
+    """Decides on deliveries, and remembers their content until a scan or an editor changes it."""
 
-
-class Gate:
-    """Remembers content between mails, until a scan or an editor moves it."""
-
-    def __init__(self, site: Site) -> None:
-        self._site = site
-        self._version: object = None
+    def __init__(self) -> None:
+        self._version = ""
         self._known: dict[Hashable, Any] = {}
 
     def refresh(self, tx: Tx) -> None:
-        """Call once in each transaction, before `decide`."""
-        version = tx.connection().scalar(_VERSION, {"key": CONTENT_VERSION})
+        """Forgets content that may be outdated. Call it once in each transaction, before `decide`."""
+        version = tx.state(CONTENT_VERSION)
         if version != self._version or len(self._known) > _REMEMBERED:
             self._version, self._known = version, {}
 
     def decide(self, tx: Tx, due: Due) -> Cleared | Stopped:
-        if not due.recipient:  # erased
-            return _NO_CONSENT
-        about = due.about or {}
-        match due.kind:
-            case Kind.DIGEST | Kind.ROUNDUP:
-                if due.status != Status.ACTIVE:
-                    return _NO_CONSENT
-                key = (due.kind, due.first_release, due.last_release, due.follows, due.cadence)
-                return self._for_reader(self._once(key, lambda: self._news(tx, due)), due.subscriber_key)
-            case Kind.CORRECTION:
-                if due.status not in SUBSCRIBED:
-                    return _NO_CONSENT
-                content = self._once(
-                    (due.kind, about["correction"]), lambda: corrections.content(tx, about["correction"])
+        """Checks the recipient's consent as it stands now, and what of the mail is still public."""
+        mail = due.mail
+        if not due.recipient or (mail.recipients and _status(tx, due) not in mail.recipients):
+            return Stopped(CancelReason.NO_CONSENT)
+        content = self._content(tx, due, mail)
+        if not isinstance(content, Content):
+            return content or Stopped(CancelReason.NOTHING_LEFT)
+        if isinstance(mail, kinds.ConfirmMail):
+            return Cleared(content, {"confirm": mail.signup})
+        key = due.subscriber_key or due.key or ""
+        return Cleared(
+            content, {link: tx.site.keys.reader_token(link, key) for link in mail.links} or SAMPLE_TOKENS
+        )
+
+    def _content(self, tx: Tx, due: Due, mail: kinds.Mail) -> Content | Stopped | None:
+        match mail:
+            case kinds.DigestMail() | kinds.RoundupMail():
+                same_mail = (due.roundup_id or due.first_release, due.follows, due.cadence)
+                return self._once(same_mail, lambda: self._news(tx, due))
+            case kinds.CorrectionMail():
+                return self._once(mail, lambda: corrections.content(tx, mail.correction))
+            case kinds.ConfirmMail():
+                context = consent.confirmation_context(tx, mail.signup)
+                return Content(mail.kind, context) if context else Stopped(CancelReason.SIGNUP_CLOSED)
+            case kinds.ManageMail():
+                return Content(mail.kind, {})
+            case kinds.DataMail():
+                return Content(mail.kind, {"record": personal_data.describe(tx, due.key or "")})
+            case kinds.AlertMail():
+                still_editor = accounts.find(tx, due.recipient)
+                return (
+                    Content(mail.kind, alerts.context(tx, mail))
+                    if still_editor
+                    else Stopped(CancelReason.NOT_AN_EDITOR)
                 )
-                return self._for_reader(content, due.subscriber_key)
-            case Kind.CONFIRM:
-                return _confirmation(tx, about["signup"])
-            case Kind.MANAGE | Kind.DATA:
-                return self._requested(tx, due)
-            case Kind.TEST:
-                content = test_sends.content(tx, about)
-                return Cleared(content, test_sends.NOBODY) if content else _NOTHING_LEFT
-            case Kind.ALERT:
-                if tx.scalar(select(Editor.id).where(Editor.email == due.recipient)) is None:
-                    return Stopped(DeliveryState.CANCELLED, "No longer an editor")
-                return Cleared(Content(Kind.ALERT, about), {})
+            case kinds.DigestTestMail():
+                return test_sends.content(tx, mail)
+        assert_never(mail)
 
     def _news(self, tx: Tx, due: Due) -> Content | Stopped | None:
-        span = (due.first_release or 0, due.last_release or 0)
-        found = self._once(span, lambda: editions.of_releases(tx, *span))
-        if any(edition.state == DigestState.PAUSED for edition in found):
-            return _PAUSED
-        if due.kind == Kind.ROUNDUP:
-            return compose.roundup(self._site, found, due.follows or EVERYTHING, due.cadence or "")
-        if found[0].state == DigestState.CANCELLED:
-            return _CANCELLED
-        return compose.digest(self._site, found[0], due.follows or EVERYTHING)
-
-    def _requested(self, tx: Tx, due: Due) -> Cleared | Stopped:
-        subscriber = directory.find(tx, due.key or "")
-        if subscriber is None or not choices.may_get(due.kind, subscriber.status):
-            return _NO_CONSENT
-        if due.kind == Kind.MANAGE:
-            return self._for_reader(Content(Kind.MANAGE, {}), subscriber.key)
-        follows = following.in_words(tx, subscriber.follows, limit=MAX_FOLLOWS)
-        return Cleared(Content(Kind.DATA, {"record": personal_data.describe(tx, subscriber, follows)}), {})
-
-    def _for_reader(self, content: Content | Stopped | None, key: str | None) -> Cleared | Stopped:
-        if not isinstance(content, Content):
-            return content or _NOTHING_LEFT
-        token = self._site.keys.reader_token
-        return Cleared(
-            content, {"unsubscribe": token("unsubscribe", key or ""), "manage": token("manage", key or "")}
-        )
+        parts = select(RoundupPart.digest_id).where(RoundupPart.roundup_id == due.roundup_id)
+        which = Digest.id.in_(parts) if due.roundup_id else Digest.release == due.first_release
+        found = self._once(due.roundup_id or due.first_release, lambda: editions.uncancelled(tx, which))
+        if not found or any(edition.state is DigestState.PAUSED for edition in found):
+            return Stopped(None if found else CancelReason.DIGEST_CANCELLED)
+        if due.roundup_id:
+            return compose.roundup(tx.site, found, due.follows or EVERYTHING, due.cadence or "")
+        return compose.digest(tx.site, found[0], due.follows or EVERYTHING)
 
     def _once(self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self._known:
@@ -120,13 +113,6 @@ class Gate:
         return found
 
 
-def _confirmation(tx: Tx, token: str) -> Cleared | Stopped:
-    signup = consent.find_signup(tx, token)
-    if signup is None or signup.used:
-        return Stopped(DeliveryState.CANCELLED, "The signup is no longer open")
-    return Cleared(_confirmation_content(signup.source == consent.RECONFIRMATION), {"confirm": token})
-
-
-@lru_cache
-def _confirmation_content(imported: bool) -> Content:
-    return Content(Kind.CONFIRM, {"days": consent.SIGNUP_LIFETIME.days, "imported": imported})
+def _status(tx: Tx, due: Due) -> Status | None:
+    subscriber = directory.find(tx, due.key) if due.key else None
+    return subscriber.status if subscriber else due.status

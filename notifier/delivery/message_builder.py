@@ -7,8 +7,12 @@ from typing import NamedTuple
 
 from notifier.delivery.eligibility import Cleared
 from notifier.digests.compose import Content
+from notifier.domain.links import SAMPLE_TOKENS
+from notifier.mail.kinds import KINDS
 from notifier.mail.mime import Message, assemble
+from notifier.mail.render import Rendered
 from notifier.outbox.leases import Due
+from notifier.providers import PROVIDERS
 from notifier.site import Site
 
 # About 40 MB of ordinary mails.
@@ -21,7 +25,7 @@ class Envelope(NamedTuple):
     data: bytes
 
 
-class Press:
+class MessageBuilder:
     def __init__(self, site: Site) -> None:
         self._site = site
         self._signer = None
@@ -55,7 +59,20 @@ class Press:
         message = self._messages.get(content.key)
         if message is None:
             rendered = self._site.templates.render(content.kind, content.context)
-            message = self._messages[content.key] = Message(rendered, self._site.settings, self._site.links)
+            message = self._messages[content.key] = _encoded(self._site, rendered)
             if len(self._messages) > _REMEMBERED:
                 self._messages.popitem(last=False)
         return message
+
+
+def preview_bytes(site: Site, rendered: Rendered) -> bytes:
+    """The whole mail as an .eml file: unsigned, and with links that belong to nobody."""
+    message = _encoded(site, rendered)
+    headers = message.headers("reader@example.org", "preview", SAMPLE_TOKENS, site.clock())
+    return assemble(headers, message.body(SAMPLE_TOKENS))
+
+
+def _encoded(site: Site, rendered: Rendered) -> Message:
+    smtp = site.settings.smtp
+    extra = PROVIDERS[smtp.provider].headers(smtp, list_mail=KINDS[rendered.kind].list_mail)
+    return Message(rendered, site.settings, site.links, extra)

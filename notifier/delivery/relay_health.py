@@ -1,16 +1,16 @@
 """What keeps a sender's mail from going, stored as problems whenever that changes."""
 
+from notifier.domain.states import ProblemKind
 from notifier.site import Site
 from notifier.store import problems
-from notifier.store.problems import Cause
 
 
-class Troubles:
+class RelayHealth:
     def __init__(self, site: Site) -> None:
         self._site = site
-        # (cause, about) -> its message, or None for "all is well".
-        self._latest: dict[tuple[Cause, str], str | None] = {}
-        self._stored: dict[tuple[Cause, str], str | None] = {}
+        # (kind, about) -> its message, or None for "all is well".
+        self._latest: dict[tuple[ProblemKind, str], str | None] = {}
+        self._stored: dict[tuple[ProblemKind, str], str | None] = {}
 
     @property
     def messages(self) -> list[str]:
@@ -20,17 +20,17 @@ class Troubles:
     def unstored(self) -> bool:
         return self._latest != self._stored
 
-    def note(self, cause: Cause, message: str | None, about: str = "") -> None:
+    def note(self, kind: ProblemKind, message: str | None, about: str = "") -> None:
         """Cheap enough for every mail, and safe while the database is away."""
-        self._latest[cause, about] = message
+        self._latest[kind, about] = message
 
     def store(self) -> None:
         if not self.unstored:
             return
         with self._site.write() as tx:
-            for (cause, about), message in self._latest.items() - self._stored.items():
+            for (kind, about), message in self._latest.items() - self._stored.items():
                 if message:
-                    problems.report(tx, cause, message, about)
+                    problems.report(tx, kind, message, about)
                 else:
-                    problems.clear(tx, cause, about)
+                    problems.clear(tx, kind, about)
         self._stored = dict(self._latest)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from notifier.delivery.smtp import Outcome
+from notifier.domain.carried import Carried
 from notifier.domain.replies import Stage, Verdict, clean_reason
 from notifier.domain.states import DeliveryState
 from notifier.outbox.leases import Due, Result
@@ -27,13 +28,13 @@ def delay(schedule: Sequence[timedelta], attempts: int) -> timedelta | None:
     return repeated if repeats else schedule[attempts - 1]
 
 
-def untried(due: Due, state: DeliveryState, at: datetime, reason: str | None = None) -> Result:
+def untried(due: Due, state: DeliveryState, at: datetime, refusal: str | None = None) -> Result:
     """A result that uses up no attempt."""
-    return Result(due.id, state, at, due.attempts, due.uncertain, reason)
+    return Result(due.id, state, at, due.attempts, due.uncertain, refusal)
 
 
 def result(
-    due: Due, outcome: Outcome, carried: str | None, schedule: Sequence[timedelta], now: datetime
+    due: Due, outcome: Outcome, carried: Carried | None, schedule: Sequence[timedelta], now: datetime
 ) -> Result:
     attempts = due.attempts + 1
     if outcome.verdict is Verdict.SENT:
@@ -51,7 +52,7 @@ def result(
     return Result(due.id, state, due_at, attempts, uncertain, reason, carried=carried if unsure else None)
 
 
-class Blame:
+class FaultTracker:
     """Tells a relay's fault from one mail's: a mail that keeps failing while others go is its own trouble."""
 
     def __init__(self) -> None:

@@ -18,16 +18,16 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from notifier.delivery import retries
 from notifier.delivery.dispatch import Dispatcher, Finished, Job
-from notifier.delivery.message_builder import Press
+from notifier.delivery.message_builder import MessageBuilder
 from notifier.delivery.pool import Pool
-from notifier.delivery.relay_health import Troubles
+from notifier.delivery.relay_health import RelayHealth
 from notifier.delivery.smtp import Connection, Outcome, check_links_can_work
 from notifier.domain.replies import Stage, Verdict, clean_reason
-from notifier.domain.states import FINISHED, DeliveryState
+from notifier.domain.states import FINISHED, DeliveryState, ProblemKind
 from notifier.mail.render import TemplateError
+from notifier.providers import PROVIDERS
 from notifier.site import Site
 from notifier.store.engine import cause
-from notifier.store.problems import Cause
 
 log = logging.getLogger(__name__)
 
@@ -36,12 +36,12 @@ _POLL = 0.2
 _GATHER_FOR = 0.003
 # With a slower relay there is time for more commits, and connections that move in step only queue up.
 _QUICK = 0.04
-# A mail that reaches its last step later than this after the gate passes the gate again.
+# A mail that reaches its last step later than this after its eligibility was checked is checked again.
 _FRESH_FOR = 0.15
 _GRACE_AT_STOP = 15
 _DATABASE_PATIENCE = 20
 _BROKEN_TEMPLATE_WAIT = timedelta(seconds=30)
-_BRAKE_EVERY = 5
+_PAUSE_CHECK_EVERY = 5
 _HELD = "The relay failed, {}. Check it and the [smtp] settings. Nothing is lost: sending resumes by itself."
 
 
@@ -50,14 +50,18 @@ class Sender:
         check_links_can_work(site.settings)
         # Deliveries by the state that this sender left them in.
         self.tally: Counter[DeliveryState] = Counter()
-        self.troubles = Troubles(site)
+        self.health = RelayHealth(site)
         self._site, self._bulk, self._stop = site, bulk, stop or threading.Event()
-        self._dispatcher, self._press, self._pool = Dispatcher(site), Press(site), Pool(site.settings)
-        self._blame = retries.Blame()
+        self._dispatcher, self._builder, self._pool = (
+            Dispatcher(site),
+            MessageBuilder(site),
+            Pool(site.settings),
+        )
+        self._faults = retries.FaultTracker()
         self._finished: list[Finished] = []
         self._tasks: dict[asyncio.Task[None], int] = {}
         self._wake = asyncio.Event()
-        self._next_upkeep = self._next_brake = self._bulk_resumes = 0.0
+        self._next_upkeep = self._next_pause_check = self._bulk_resumes = 0.0
         self._refusals = 0
         self._relay_is_quick = False
 
@@ -123,26 +127,28 @@ class Sender:
             self._dispatcher.upkeep([*self._tasks.values(), *(done.due.id for done in self._finished)])
             self._next_upkeep = now + min(1, self._site.settings.smtp.lease.total_seconds() / 3)
         # Sooner after a run of refusals, but less often as the digest grows and counting it gets dear.
-        if self._bulk and (now >= self._next_brake or self._refusals >= min(500, 10 + self.finished // 200)):
-            self._dispatcher.apply_brake()
-            self._next_brake, self._refusals = now + _BRAKE_EVERY, 0
-        self.troubles.store()
+        if self._bulk and (
+            now >= self._next_pause_check or self._refusals >= min(500, 10 + self.finished // 200)
+        ):
+            self._dispatcher.check_auto_pause()
+            self._next_pause_check, self._refusals = now + _PAUSE_CHECK_EVERY, 0
+        self.health.store()
 
     def _is_done(self, orphans_by: datetime, wait_until: float) -> bool:
-        if self._tasks or self._finished or self.troubles.unstored:
+        if self._tasks or self._finished or self.health.unstored:
             return False
         if self._pool.held or self._dispatcher.on_hold:
             return True
         if self._pool.resting:
             return False
-        if self._bulk and time.monotonic() < wait_until and self._dispatcher.others_hold_leases(orphans_by):
+        if self._bulk and time.monotonic() < wait_until and self._dispatcher.others_have_leases(orphans_by):
             return False
         # The other sender may have finished, or left its mail to us, since the last turn.
         return not (self._step() or self._tasks)
 
     async def _pause(self, more: bool) -> None:
         if not (self._tasks or more):
-            self._press.forget()
+            self._builder.forget()
             await self._pool.close_if_unused()
         timer = asyncio.get_running_loop().call_later(0.02 if more else _POLL, self._wake.set)
         await asyncio.sleep(0)
@@ -161,11 +167,11 @@ class Sender:
         due, outcome, wait = job.due, None, timedelta()
         connection.stage = Stage.CONNECT
         try:
-            envelope = await self._press.envelope(due, job.cleared)
-            self.troubles.note(Cause.TEMPLATE, None, job.cleared.content.kind)
+            envelope = await self._builder.envelope(due, job.cleared)
+            self.health.note(ProblemKind.TEMPLATE, None, job.cleared.content.kind)
             outcome = await connection.send(*envelope, go_on)
         except TemplateError as error:
-            self.troubles.note(Cause.TEMPLATE, str(error), job.cleared.content.kind)
+            self.health.note(ProblemKind.TEMPLATE, str(error), job.cleared.content.kind)
             if due.bulk:
                 self._bulk_resumes = time.monotonic() + _BROKEN_TEMPLATE_WAIT.total_seconds()
             else:
@@ -185,11 +191,12 @@ class Sender:
         if outcome is None:
             result = retries.untried(job.due, DeliveryState.WAITING, now + wait)
         else:
-            outcome = self._blame.assign(job.due.id, connection.stage, outcome)
+            outcome = self._faults.assign(job.due.id, connection.stage, outcome)
             result = retries.result(job.due, outcome, job.cleared.content.carried, smtp.retry, now)
-            if outcome.verdict is Verdict.SENT and smtp.provider == "ses":
-                # SES replaces our Message-ID, and its reports name the one in its reply.
-                result = result._replace(relay_id=clean_reason(outcome.reason).rpartition(" ")[2])
+            if outcome.verdict is Verdict.SENT and (
+                own := PROVIDERS[smtp.provider].own_message_id(outcome.reason)
+            ):
+                result = result._replace(relay_id=own)
             self._judge_relay(outcome)
         self._finished.append(Finished(job.due, result, outcome))
         self._pool.give_back(connection)
@@ -198,10 +205,10 @@ class Sender:
         if outcome.verdict is Verdict.FAULT:
             self._pool.note_fault()
             if self._pool.held:
-                self.troubles.note(Cause.RELAY, _HELD.format(clean_reason(outcome.reason)))
+                self.health.note(ProblemKind.RELAY, _HELD.format(clean_reason(outcome.reason)))
             return
         self._pool.note_success()
-        self.troubles.note(Cause.RELAY, None)
+        self.health.note(ProblemKind.RELAY, None)
         self._refusals += outcome.verdict in (Verdict.DEAD, Verdict.SOFT, Verdict.REFUSED)
 
     def _reap(self, task: asyncio.Task[None]) -> None:

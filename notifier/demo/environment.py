@@ -11,7 +11,7 @@ from notifier import config
 from notifier.common.errors import NotifierError
 from notifier.config.settings import Log
 from notifier.demo import inbox
-from notifier.demo.sample_cards import ACTOR, Samples, YourOwn
+from notifier.demo.sample_cards import ACTOR, OwnCards, SampleCards
 from notifier.demo.smtp import LocalSmtp
 from notifier.digests import test_sends
 from notifier.editors import accounts, credentials
@@ -21,7 +21,7 @@ from notifier.site import Site
 from notifier.store import schema
 from notifier.subscribers.importing import import_list
 from notifier.web import create_api
-from notifier.web.middleware import Edge
+from notifier.web.middleware import Middleware
 
 EDITOR = "editor@example.org"
 _WELCOME = """Pack Notifier is running on this machine only. No mail leaves it, and nothing is kept.
@@ -41,9 +41,9 @@ weekly@example.org,weekly,
 """
 
 
-class Stage:
-    def __init__(self, port: int, cast: Samples | YourOwn | None = None) -> None:
-        self._port, self._cast = port, cast or Samples()
+class Environment:
+    def __init__(self, port: int, cards: SampleCards | OwnCards | None = None) -> None:
+        self._port, self._cards = port, cards or SampleCards()
         self.inbox = inbox.Inbox()
 
     def __enter__(self) -> Self:
@@ -57,15 +57,15 @@ class Stage:
                 listener = stack.enter_context(listen("127.0.0.1", 0))
             # Not `config.load`: no file or variable may point the demo at a real relay.
             self.site = Site(
-                config.from_mapping(_settings(listener.getsockname()[1], smtp.port, self._cast), folder)
+                config.from_mapping(_settings(listener.getsockname()[1], smtp.port, self._cards), folder)
             )
             stack.callback(self.site.close)
             schema.upgrade(self.site.engine)
             self._fill()
             app = create_api(self.site)
             app.include_router(inbox.routes(self.inbox))
-            edge = Edge(app, "", scripted=("/desk", "/inbox"))
-            self.service = stack.enter_context(Service(self.site, listener=listener, app=edge))
+            middleware = Middleware(app, "", scripted=("/desk", "/inbox"))
+            self.service = stack.enter_context(Service(self.site, listener=listener, app=middleware))
             self._stack = stack.pop_all()
         return self
 
@@ -81,24 +81,24 @@ class Stage:
         )
 
     def make_news(self) -> str:
-        return self._cast.make_news(self.site)
+        return self._cards.make_news(self.site)
 
     def _fill(self) -> None:
-        self._cast.fill(self.site)
+        self._cards.fill(self.site)
         import_list(self.site, ACTOR, io.BytesIO(_READERS.encode()), "readers.csv", "consented")
-        if isinstance(self._cast, YourOwn):
+        if isinstance(self._cards, OwnCards):
             with self.site.write(ACTOR) as tx:
                 test_sends.send(tx, EDITOR, test_sends.choose(tx))
 
 
-def _settings(web_port: int, smtp_port: int, cast: Samples | YourOwn) -> dict[str, Any]:
+def _settings(web_port: int, smtp_port: int, cards: SampleCards | OwnCards) -> dict[str, Any]:
     return {
         "newsletter": {
             "name": "The Pack",
             "base_url": f"http://127.0.0.1:{web_port}",
             "from": "The Pack <pack@example.org>",
-            "postal_address": f"1 Example Street, Exampleton ({cast.disclaimer})",
+            "postal_address": f"1 Example Street, Exampleton ({cards.disclaimer})",
         },
-        "ledger": {"scan_every": "5s", **cast.ledger()},
+        "ledger": {"scan_every": "5s", **cards.ledger()},
         "smtp": {"host": "127.0.0.1", "port": smtp_port, "security": "none"},
     }

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from notifier.common.errors import ConfigError, NotFound
-from notifier.ledger import catalogue, editing, importing, inspection, scan
+from notifier.ledger import catalogue, editing, importing, inspection, scan, sources
 from notifier.ledger.sources import builtin
 from notifier.site import Site
 from notifier.store.engine import parse_url
@@ -21,7 +21,7 @@ _NEWS = {
 }
 
 
-class Samples:
+class SampleCards:
     disclaimer = "a demo: statuses are invented, scores unaudited"
 
     def ledger(self) -> dict[str, Any]:
@@ -43,7 +43,7 @@ class Samples:
 
 
 @dataclass(frozen=True)
-class YourOwn:
+class OwnCards:
     """A folder, a file or a database. It is only read: the news is that a few of its cards count as new."""
 
     disclaimer = "a demo"
@@ -65,7 +65,7 @@ class YourOwn:
         return settings
 
     def fill(self, site: Site) -> None:
-        if site.settings.ledger.builtin:
+        if sources.of(site.settings).editable:
             cards = importing.read_cards([Path(self.source)], id_from=self.id_from, renames=self.renames)
             editing.import_cards(site, ACTOR, cards)
         scan.scan(site)

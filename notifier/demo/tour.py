@@ -5,7 +5,7 @@ from textwrap import indent
 from urllib.parse import urlencode
 
 from notifier.common.errors import NotifierError
-from notifier.demo.environment import Stage
+from notifier.demo.environment import Environment
 from notifier.demo.inbox import Mail
 from notifier.demo.sample_cards import ACTOR
 from notifier.digests import approval
@@ -17,8 +17,8 @@ from notifier.subscribers import directory
 READER = "new-reader@example.org"
 
 
-def walk(stage: Stage) -> None:
-    site, numbers = stage.site, count(1)
+def walk(demo: Environment) -> None:
+    site, numbers = demo.site, count(1)
 
     def step(text: str) -> None:
         print(f"{next(numbers)}. {text}")
@@ -26,26 +26,26 @@ def walk(stage: Stage) -> None:
     step(
         f"Signup: {READER} fills in the form (HTTP {_post(site.links.url('/subscribe'), {'email': READER})})."
     )
-    confirmation = stage.inbox.wait_for(READER)
+    confirmation = demo.inbox.wait_for(READER)
     _show(confirmation)
 
     step(
         f"Confirm: they open the link and press the button (HTTP {_post(confirmation.link('confirm'), {})})."
     )
-    _expect(stage, Status.ACTIVE)
+    _expect(demo, Status.ACTIVE)
 
-    step(f"Card change: {stage.make_news()}")
+    step(f"Card change: {demo.make_news()}")
     with site.write(ACTOR) as tx:
         waiting = draft.load(tx)
         approval.approve(tx, waiting.fingerprint)
     step(f'Approve: an editor approves "{waiting.subject}".')
 
-    digest = stage.inbox.wait_for(READER, 2)
+    digest = demo.inbox.wait_for(READER, 2)
     step("Send: the digest is released and arrives over SMTP.")
     _show(digest)
 
     status = _post(digest.message["List-Unsubscribe"].strip("<>"), {"List-Unsubscribe": "One-Click"})
-    _expect(stage, Status.UNSUBSCRIBED)
+    _expect(demo, Status.UNSUBSCRIBED)
     step(f"Unsubscribe: one click in the mail client (HTTP {status}), and {READER} is unsubscribed.")
     print("\nDone. No mail left this machine. Run `notifier demo` to try it in a browser.")
 
@@ -61,8 +61,8 @@ def _show(mail: Mail) -> None:
     print("\n" + indent(f"{headers}\n{mail.text}", "   | ", lambda _: True))
 
 
-def _expect(stage: Stage, status: Status) -> None:
-    with stage.site.read() as tx:
+def _expect(demo: Environment, status: Status) -> None:
+    with demo.site.read() as tx:
         subscriber = directory.find(tx, directory.key_of(tx, READER))
     if subscriber is None or subscriber.status != status:
         raise NotifierError(f"The demo's reader should be {status} now, and is not.", "This is a bug.")

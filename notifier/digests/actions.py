@@ -1,110 +1,116 @@
-"""Steering a released digest: pause, resume, cancel and retry."""
+"""What editors do to a digest after they have approved it. Each raises Conflict if its state forbids that."""
 
-from sqlalchemy import and_, exists, or_, select
+from collections import Counter
+from collections.abc import Callable
 
-from notifier.common.errors import Conflict
-from notifier.common.text import count
-from notifier.digests import approval, auto_pause, fanout
-from notifier.domain.follows import Cadence
-from notifier.domain.states import OPEN, DeliveryState, DigestState
-from notifier.outbox import queue
+from notifier.common.errors import InvalidInput
+from notifier.common.text import count, listing
+from notifier.digests import approval, auto_pause, lifecycle
+from notifier.digests.lifecycle import Action
+from notifier.domain.states import OPEN, DeliveryState, DigestState, ProblemKind
+from notifier.outbox import counts, queue, roundups
 from notifier.site import Tx
 from notifier.store import audit, problems
 from notifier.store.models import Delivery, Digest
-from notifier.store.problems import Cause
 
-CANCELLED = "The digest was cancelled"
+
+def send_now(tx: Tx, digest_id: int) -> None:
+    """Makes an approved digest due at once. One that was released meanwhile is left as it is."""
+    if not lifecycle.require(tx, digest_id).release:
+        digest = lifecycle.claim(tx, digest_id, Action.SEND_NOW)
+        digest.due_at = tx.now
+        audit.record(tx, "brought forward", digest)
+
+
+def take_back(tx: Tx, digest_id: int) -> None:
+    """Undoes an approval. The digest's news and text return to the draft, and auto mode leaves them alone."""
+    digest = lifecycle.claim(tx, digest_id, Action.TAKE_BACK)
+    approval.return_to_draft(tx, digest, Action.TAKE_BACK, f"Taken back by {tx.actor}.", needs_editor=True)
+    audit.record(tx, "taken back", digest)
 
 
 def pause(tx: Tx, digest_id: int, reason: str = "") -> None:
-    digest = _in_state(tx, digest_id, "paused", DigestState.SENDING)
-    _set(tx, digest, DigestState.PAUSED, "paused", reason or f"Paused by {tx.actor}.")
+    """Stops the digest's unsent mail, and the roundups that hold it, until it is resumed or cancelled."""
+    _steer(
+        tx,
+        lifecycle.claim(tx, digest_id, Action.PAUSE),
+        Action.PAUSE,
+        "paused",
+        reason or f"Paused by {tx.actor}.",
+    )
 
 
 def resume(tx: Tx, digest_id: int) -> None:
-    digest = _in_state(tx, digest_id, "resumed", DigestState.PAUSED)
-    auto_pause.forgive(tx, digest)
-    _set(tx, digest, DigestState.SENDING, "resumed")
+    """Lets a paused digest go on. The automatic pause then judges only the mail that follows."""
+    digest = lifecycle.claim(tx, digest_id, Action.RESUME)
+    auto_pause.start_afresh(tx, digest)
+    _steer(tx, digest, Action.RESUME, "resumed", "")
 
 
-def cancel(tx: Tx, digest_id: int) -> None:
-    """Before release the digest returns to the draft. After it, what is unsent stays so."""
-    digest = _in_state(
-        tx, digest_id, "cancelled", DigestState.APPROVED, DigestState.SENDING, DigestState.PAUSED
-    )
-    if digest.state == DigestState.APPROVED:
-        approval.take_back(tx, digest_id)
-    else:
-        _set(tx, digest, DigestState.CANCELLED, "cancelled", f"Cancelled by {tx.actor}.")
+def cancel(tx: Tx, digest_id: int, reason: str = "") -> None:
+    """Before release, takes the approval back. After it, stops unsent mail, and roundups go without it."""
+    digest = lifecycle.claim(tx, digest_id, Action.CANCEL)
+    if digest.state is DigestState.APPROVED:
+        take_back(tx, digest_id)
+        return
+    # Its roundups stop being its mail, so it keeps their counts as they stand.
+    _, in_roundups = roundups.mail_of(digest)
+    found = counts.by_state(tx, in_roundups)
+    found[DeliveryState.CANCELLED] += sum(found.pop(state, 0) for state in OPEN)
+    digest.tally = Counter(digest.tally) + found
+    _steer(tx, digest, Action.CANCEL, "cancelled", reason or f"Cancelled by {tx.actor}.")
 
 
 def retry_failures(tx: Tx, digest_id: int | None) -> int:
-    """Of one digest, or with None of the mail that belongs to none. Consent is checked again as ever."""
-    digest = None
-    if digest_id is not None:
-        digest = _in_state(
-            tx, digest_id, "retried", DigestState.SENDING, DigestState.PAUSED, DigestState.SENT
-        )
-    failed = and_(
-        Delivery.digest_id == digest_id, Delivery.state == DeliveryState.FAILED, Delivery.recipient != ""
-    )
-    total = 0
-    while moved := queue.move_batch(tx, failed, DeliveryState.WAITING, attempts=0, uncertain=0):
-        total += moved
-    if digest and total and digest.state == DigestState.SENT:
-        digest.state = DigestState.SENDING
-        auto_pause.forgive(tx, digest)
-    audit.record(tx, "failures retried", f"digest {digest_id}" if digest else "", count(total, "mail"))
+    """Queues failed mail again, and returns how much. Consent is checked again before each one goes.
+
+    With a digest, that is its own mail and its roundups. With None, it is all mail that is no digest's own.
+    """
+    digest = None if digest_id is None else lifecycle.claim(tx, digest_id, Action.RETRY)
+    failed, total = (Delivery.state == DeliveryState.FAILED) & (Delivery.recipient != ""), 0
+    for which in roundups.mail_of(digest) if digest else [Delivery.digest_id.is_(None)]:
+        while moved := queue.move_batch(tx, which & failed, DeliveryState.WAITING, attempts=0, uncertain=0):
+            total += moved
+    if digest and total:
+        if digest.state is not DigestState.SENDING:
+            auto_pause.start_afresh(tx, digest)
+        lifecycle.move(digest, Action.RETRY)
+    audit.record(tx, "failures retried", digest, count(total, "mail"))
     return total
 
 
-def awaits_roundups(tx: Tx, digest: Digest) -> bool:
-    """Sent to those who get each digest, and still to go to daily or weekly readers."""
-    behind = (exists().where(fanout.behind(cadence, digest.release or 0)) for cadence in Cadence)
-    return digest.state == DigestState.SENT and bool(tx.scalar(select(or_(*behind))))
-
-
-def sweep_batch(tx: Tx) -> int:
-    """Let the deliveries of resumed and cancelled digests follow. Returns how many moved."""
-    cancelled = select(Digest.id).where(Digest.state == DigestState.CANCELLED)
-    unsent = Delivery.state.in_([DeliveryState.WAITING, DeliveryState.HELD])
-    moved = queue.move_batch(
-        tx, and_(Delivery.digest_id.in_(cancelled), unsent), DeliveryState.CANCELLED, reason=CANCELLED
-    )
-    held = Delivery.state == DeliveryState.HELD
-    if tx.scalar(select(exists().where(Digest.state == DigestState.PAUSED))):
-        running = select(Digest.id).where(Digest.state.in_([DigestState.SENDING, DigestState.SENT]))
-        held = and_(held, Delivery.digest_id.in_(running))
-    return moved + queue.move_batch(tx, held, DeliveryState.WAITING)
-
-
-def close_finished(tx: Tx) -> None:
+def pause_automatically(tx: Tx) -> None:
+    """Pauses each digest whose mail is going badly, and tells the editors why."""
     tx.lock_editorial()
-    for digest in tx.scalars(select(Digest).where(Digest.state == DigestState.SENDING)).all():
-        unqueued = exists().where(fanout.behind(Cadence.EACH, digest.release or 0))
-        unsent = exists().where(Delivery.digest_id == digest.id, Delivery.state.in_(OPEN))
-        if not tx.scalar(select(unqueued | unsent)):
-            digest.state = DigestState.SENT
-
-
-def pause_by_brake(tx: Tx, digest_id: int, reason: str) -> None:
-    if approval.require(tx, digest_id, lock=True).state == DigestState.SENDING:
+    while found := auto_pause.next_to_pause(tx):
+        digest_id, reason = found
         pause(tx, digest_id, reason)
-        auto_pause.report(tx, digest_id, reason)
+        advice = "Check the reasons on its page and where the list came from, then resume or cancel it."
+        problems.report(tx, ProblemKind.AUTO_PAUSE, f"Digest {digest_id}: {reason} {advice}", about=digest_id)
 
 
-def _in_state(tx: Tx, digest_id: int, verb: str, *states: DigestState) -> Digest:
-    digest = approval.require(tx, digest_id, lock=True)
-    if digest.state not in states and not (DigestState.SENDING in states and awaits_roundups(tx, digest)):
-        state = "the draft" if digest.state == DigestState.DRAFT else digest.state
-        raise Conflict(
-            f"Digest {digest_id} is {state}.", f"Only one that is {' or '.join(states)} can be {verb}."
-        )
-    return digest
+_BY_NAME: dict[str, Callable[[Tx, int], object]] = {
+    Action.SEND_NOW: send_now,
+    Action.TAKE_BACK: take_back,
+    Action.PAUSE: pause,
+    Action.RESUME: resume,
+    Action.CANCEL: cancel,
+    Action.RETRY: retry_failures,
+}
 
 
-def _set(tx: Tx, digest: Digest, state: DigestState, action: str, reason: str = "") -> None:
-    digest.state, digest.reason = state, reason
-    problems.clear(tx, Cause.BRAKE, about=digest.id)
+def perform(tx: Tx, action: str, digest_id: int | None) -> Digest:
+    """Does the action of this name, and returns the digest. Without an id, only one digest may allow it."""
+    if action not in _BY_NAME:
+        raise InvalidInput("A digest has no such action.", f"Choose {listing(list(_BY_NAME), 10)}.")
+    digest_id = lifecycle.only_one(tx, Action(action)) if digest_id is None else digest_id
+    _BY_NAME[action](tx, digest_id)
+    return lifecycle.require(tx, digest_id)
+
+
+def _steer(tx: Tx, digest: Digest, action: Action, event: audit.Action, reason: str) -> None:
+    lifecycle.move(digest, action)
+    digest.reason = reason
+    problems.clear(tx, ProblemKind.AUTO_PAUSE, about=digest.id)
     tx.content_moved()
-    audit.record(tx, action, f"digest {digest.id}", reason)
+    audit.record(tx, event, digest, reason)

@@ -5,16 +5,17 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import insert, select
 
-from notifier.common.errors import Conflict, InvalidInput, NotFound
+from notifier.common.errors import Conflict, InvalidInput
 from notifier.common.text import count
 from notifier.common.times import say_moment
-from notifier.digests import compose, editions
-from notifier.domain.states import DigestState
+from notifier.digests import compose, editions, lifecycle
+from notifier.digests.lifecycle import Action
+from notifier.domain.states import DigestState, ProblemKind
 from notifier.drafts import draft as drafts
-from notifier.site import NEEDS_AN_EDITOR, Tx
+from notifier.site import Tx
 from notifier.store import audit, problems
 from notifier.store.models import CardReview, Digest, Item
-from notifier.store.problems import Cause
+from notifier.store.state_keys import NEEDS_AN_EDITOR
 
 # A time is chosen to the minute, and a little before it is sent in.
 _JUST_NOW = timedelta(minutes=2)
@@ -44,7 +45,8 @@ def approve(tx: Tx, fingerprint: str, at: datetime | None = None, *, automatic: 
     # A mail that cannot be made is refused now, while someone is looking.
     compose.preview(tx, editions.of_draft(tx, draft))
     digest = drafts.row(tx)
-    digest.state, digest.fingerprint, digest.automatic = DigestState.APPROVED, fingerprint, automatic
+    lifecycle.move(digest, Action.APPROVE)
+    digest.fingerprint, digest.automatic = fingerprint, automatic
     digest.approved_at, digest.approved_by, digest.due_at = tx.now, tx.actor, at or tx.now
     tx.flush()
     frozen = [
@@ -52,7 +54,7 @@ def approve(tx: Tx, fingerprint: str, at: datetime | None = None, *, automatic: 
             "digest_id": digest.id,
             "position": position,
             "card_id": item.news.card_id,
-            "news": item.news.dump(),
+            "news": item.news,
             "values": item.values,
             "text_hash": item.text_hash,
             "uid": secrets.token_hex(16),
@@ -63,33 +65,13 @@ def approve(tx: Tx, fingerprint: str, at: datetime | None = None, *, automatic: 
         tx.execute(insert(Item), frozen)
     tx.add(Digest())
     tx.set_state(NEEDS_AN_EDITOR, False)
-    for cause in (Cause.DRAFT, Cause.AUTO, Cause.SENT_BACK):
+    for cause in (ProblemKind.DRAFT, ProblemKind.AUTO, ProblemKind.SENT_BACK):
         problems.clear(tx, cause)
-    audit.record(tx, "approved", f"digest {digest.id}", count(len(frozen), "item"))
+    audit.record(tx, "approved", digest, count(len(frozen), "item"))
     return digest
 
 
-def hasten(tx: Tx, digest_id: int) -> None:
-    """Make an approved digest due at once."""
-    digest = require(tx, digest_id, lock=True)
-    if digest.state == DigestState.APPROVED:
-        digest.due_at = tx.now
-        audit.record(tx, "brought forward", f"digest {digest_id}")
-
-
-def take_back(tx: Tx, digest_id: int) -> None:
-    digest = require(tx, digest_id, lock=True)
-    if digest.release:
-        raise Conflict(
-            f"Digest {digest_id} is already released.", "You can still pause or cancel what is unsent."
-        )
-    if digest.state != DigestState.APPROVED:
-        raise Conflict(f"Digest {digest_id} is not waiting for release.", "Nothing needs taking back.")
-    return_to_draft(tx, digest, f"Taken back by {tx.actor}.", needs_editor=True)
-    audit.record(tx, "taken back", f"digest {digest_id}")
-
-
-def return_to_draft(tx: Tx, digest: Digest, reason: str, *, needs_editor: bool) -> None:
+def return_to_draft(tx: Tx, digest: Digest, action: Action, reason: str, *, needs_editor: bool) -> None:
     """Its cards are news again by themselves, with their notes. Only the subject and intro must move."""
     draft = drafts.row(tx)
     # Where both have a subject, the draft's is kept as a line of the intro rather than lost.
@@ -105,16 +87,8 @@ def return_to_draft(tx: Tx, digest: Digest, reason: str, *, needs_editor: bool) 
         )
         tx.connection().execute(flag, [{"card_id": card_id, "taken_back": True} for card_id in cards])
     draft.edited_at = tx.now
-    digest.state, digest.reason = DigestState.RETURNED, reason
-
-
-def require(tx: Tx, digest_id: int, *, lock: bool = False) -> Digest:
-    if lock:
-        tx.lock_editorial()
-    digest = tx.get(Digest, digest_id, populate_existing=True) if 0 < digest_id < 2**31 else None
-    if digest is None:
-        raise NotFound(f"There is no digest {digest_id}.", "`notifier digest list` shows them.")
-    return digest
+    lifecycle.move(digest, action)
+    digest.reason = reason
 
 
 def _refusal(tx: Tx, fingerprint: str, draft: drafts.Draft) -> Conflict:

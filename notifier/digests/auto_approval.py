@@ -7,14 +7,13 @@ from sqlalchemy import func, select
 from notifier.common.text import count
 from notifier.config.settings import Digest as DigestSettings
 from notifier.digests import approval
-from notifier.domain.states import DigestState
+from notifier.domain.states import DigestState, ProblemKind
 from notifier.drafts import draft as drafts
-from notifier.ledger import scan
 from notifier.mail.render import TemplateError
-from notifier.site import NEEDS_AN_EDITOR, Tx
+from notifier.site import Tx
 from notifier.store import problems
-from notifier.store.models import Digest, Item, Problem
-from notifier.store.problems import Cause
+from notifier.store.models import Digest, Item
+from notifier.store.state_keys import LAST_SCAN, NEEDS_AN_EDITOR
 
 _DAY = timedelta(hours=24)
 
@@ -31,11 +30,13 @@ def review(tx: Tx) -> Digest | None:
     if since is None:
         _nothing_waits(tx)
         return None
-    changed = datetime.fromtimestamp(scan.last(tx).change_timestamp or 0, since.tzinfo)
+    changed = tx.state(LAST_SCAN).changed_at or since
     if not has_settled(tx.settings.digest, tx.now, since, max(since, changed, digest.edited_at or since)):
         return None
     if tx.settings.digest.review == "manual":
-        _ask_editors(tx, Cause.DRAFT, f"It has {count(size, 'item')}. Nothing goes out until you approve it.")
+        _ask_editors(
+            tx, ProblemKind.DRAFT, f"It has {count(size, 'item')}. Nothing goes out until you approve it."
+        )
         return None
     obstacle = _obstacle(tx, digest, size)
     if obstacle is None:
@@ -43,7 +44,7 @@ def review(tx: Tx) -> Digest | None:
             return approval.approve(tx, drafts.load(tx).fingerprint, automatic=True)
         except TemplateError as error:
             obstacle = str(error)
-    _ask_editors(tx, Cause.AUTO, obstacle)
+    _ask_editors(tx, ProblemKind.AUTO, obstacle)
     return None
 
 
@@ -74,14 +75,14 @@ def _approved_automatically(tx: Tx) -> int:
     return tx.scalar(recent) or 0
 
 
-def _ask_editors(tx: Tx, cause: Cause, message: str) -> None:
-    if not problems.stands(tx, Cause.SENT_BACK):  # of which they know already
-        problems.report(tx, cause, message)
+def _ask_editors(tx: Tx, kind: ProblemKind, message: str) -> None:
+    if not problems.find(tx, ProblemKind.SENT_BACK):  # of which they know already
+        problems.report(tx, kind, message)
 
 
 def _nothing_waits(tx: Tx) -> None:
-    problems.clear(tx, Cause.DRAFT)
-    problems.clear(tx, Cause.AUTO)
-    sent_back = tx.get(Problem, Cause.SENT_BACK)
+    problems.clear(tx, ProblemKind.DRAFT)
+    problems.clear(tx, ProblemKind.AUTO)
+    sent_back = problems.find(tx, ProblemKind.SENT_BACK)
     if sent_back and tx.now - sent_back.since > _DAY:
-        problems.clear(tx, Cause.SENT_BACK)
+        problems.clear(tx, ProblemKind.SENT_BACK)

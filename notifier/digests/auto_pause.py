@@ -1,63 +1,79 @@
-"""Pauses a digest whose mail goes badly, before a stale list gets the sender's account closed."""
+"""Finds a digest whose mail goes badly, so that it is paused before a stale list gets the sender blocked."""
 
-from collections.abc import Mapping
+from collections import Counter
 
-from sqlalchemy import exists, func, select
+from sqlalchemy import ColumnElement, func, select
 
 from notifier.config.settings import Bounces
-from notifier.domain.states import DeliveryState, DigestState, Feedback
-from notifier.outbox.counts import counts
+from notifier.digests import lifecycle
+from notifier.domain.states import OPEN, DeliveryState, DigestState, Feedback
+from notifier.outbox import counts, roundups
 from notifier.site import Tx
-from notifier.store import problems
-from notifier.store.models import Bounce, Delivery, Digest
-from notifier.store.problems import Cause
+from notifier.store.models import Bounce, Delivery, Digest, Roundup
 
 # When most mail is refused, the cause is ours or the relay's, though no reply has said so.
 _MOST_FAILURES = 0.8
+_TRIED = (DeliveryState.SENT, DeliveryState.FAILED)
 
 
-def tripped(tx: Tx) -> dict[int, str]:
-    """Digest id -> why it must pause."""
-    reported = exists().where(Bounce.digest_id == Digest.id)
-    failed = exists().where(Delivery.digest_id == Digest.id, Delivery.state == DeliveryState.FAILED)
-    reasons = {}
-    for digest in tx.scalars(select(Digest).where(Digest.state == DigestState.SENDING, reported | failed)):
-        since = {name: number - digest.forgiven.get(name, 0) for name, number in _results(tx, digest).items()}
-        if reason := _judge(since, tx.settings.bounces):
-            reasons[digest.id] = reason
-    return reasons
+def next_to_pause(tx: Tx) -> tuple[int, str] | None:
+    """The id of the newest digest that must pause, and why.
 
-
-def report(tx: Tx, digest_id: int, reason: str) -> None:
-    advice = "Check the reasons on its page and where the list came from, then resume or cancel it."
-    problems.report(tx, Cause.BRAKE, f"Digest {digest_id}: {reason} {advice}", about=digest_id)
-
-
-def forgive(tx: Tx, digest: Digest) -> None:
-    """An editor has chosen to go on, so only what follows counts."""
-    digest.forgiven = _results(tx, digest)
-
-
-def _judge(results: Mapping[str, int], settings: Bounces) -> str | None:
-    tried = results["tried"]
-    for name, verb, rate in (
-        ("dead", "bounced", settings.pause_at_bounces),
-        ("complaint", "drew a complaint", settings.pause_at_complaints),
-        ("failed", "failed", _MOST_FAILURES),
-    ):
-        # One complaint among the first few hundred is chance, not a rate.
-        if rate and tried >= settings.pause_after and results[name] > max(1, rate * tried):
-            return f"{results[name]:,} of {tried:,} mails {verb}, over {rate:.1%}."
+    Its own mail and its roundups are judged apart, since they go to different readers at different times.
+    A roundup that already waits for a paused digest does not pause its other digests as well.
+    """
+    running = select(Digest).where(Digest.state.in_(lifecycle.TRANSITIONS[lifecycle.Action.PAUSE]))
+    for digest in tx.scalars(running.order_by(Digest.release.desc())).all():
+        if not counts.has_mail(tx, digest, OPEN):
+            continue
+        own = _results(tx, Delivery.digest_id == digest.id, Bounce.digest_id == digest.id)
+        going = roundups.holding(Digest.id == digest.id).except_(
+            roundups.holding(Digest.state == DigestState.PAUSED)
+        )
+        in_roundups = _results(tx, Delivery.roundup_id.in_(going), Bounce.roundup_id.in_(going))
+        for earlier in tx.scalars(select(Roundup.results_at_resume).where(Roundup.id.in_(going))):
+            in_roundups.subtract(earlier)
+        own.subtract(digest.results_at_resume)
+        settings = tx.settings.bounces
+        if reason := _judge(own, "mails", settings) or _judge(in_roundups, "roundups", settings):
+            return digest.id, reason
     return None
 
 
-def _results(tx: Tx, digest: Digest) -> dict[str, int]:
-    reports = select(Bounce.kind, func.count(Bounce.key.distinct())).group_by(Bounce.kind)
-    people = dict(tx.execute(reports.where(Bounce.digest_id == digest.id, Bounce.counts)).all())
-    mails = counts(tx, digest)
-    return {
-        "tried": mails.sent + mails.failed,
-        "failed": mails.failed,
-        "dead": people.get(Feedback.DEAD, 0),
-        "complaint": people.get(Feedback.COMPLAINT, 0),
-    }
+def start_afresh(tx: Tx, digest: Digest) -> None:
+    """An editor has chosen to go on, so from now only later mail of the digest and its roundups is judged."""
+    digest.results_at_resume = _results(
+        tx, Delivery.digest_id == digest.id, Bounce.digest_id == digest.id, whole=True
+    )
+    for one in tx.scalars(
+        select(Roundup).where(Roundup.id.in_(roundups.holding(Digest.id == digest.id)))
+    ).all():
+        one.results_at_resume = _results(
+            tx, Delivery.roundup_id == one.id, Bounce.roundup_id == one.id, whole=True
+        )
+
+
+def _judge(results: Counter[str], noun: str, settings: Bounces) -> str | None:
+    tried = results["tried"]
+    for name, verb, rate in (
+        (Feedback.DEAD, "bounced", settings.pause_at_bounces),
+        (Feedback.COMPLAINT, "drew a complaint", settings.pause_at_complaints),
+        (DeliveryState.FAILED, "failed", _MOST_FAILURES),
+    ):
+        # One complaint among the first few hundred is chance, not a rate.
+        if rate and tried >= settings.pause_after and results[name] > max(1, rate * tried):
+            return f"{results[name]:,} of {tried:,} {noun} {verb}, over {rate:.1%}."
+    return None
+
+
+def _results(
+    tx: Tx, deliveries: ColumnElement[bool], bounces: ColumnElement[bool], *, whole: bool = False
+) -> Counter[str]:
+    """Counts the mail that was tried, that which failed, and the people behind each kind of report."""
+    reports = select(Bounce.kind, func.count(Bounce.key.distinct())).where(bounces, Bounce.counts)
+    results = Counter[str](dict(tx.execute(reports.group_by(Bounce.kind)).all()))
+    results.update(counts.by_state(tx, deliveries & (Delivery.state == DeliveryState.FAILED)))
+    # Counting sent mail is the dear part, and judging has no need of it while all goes well.
+    if results or whole:
+        results["tried"] = counts.by_state(tx, deliveries & Delivery.state.in_(_TRIED)).total()
+    return results

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from typing import Literal
 
 from notifier.common.text import count, fold, listing
-from notifier.digests import compose, editions, test_sends
-from notifier.digests.fanout import Reach
+from notifier.digests import compose, editions
+from notifier.digests.fanout import Audience
 from notifier.domain.follows import Cadence
+from notifier.domain.links import SAMPLE_TOKENS
+from notifier.domain.states import ProblemKind
 from notifier.drafts.draft import Draft, DraftItem
 from notifier.mail.mime import Message
 from notifier.mail.render import TemplateError
 from notifier.site import Tx
 from notifier.store import problems
-from notifier.store.problems import Cause
 from notifier.subscribers import directory
 
 # Gmail clips HTML near 102 KB, which hides the footer and its unsubscribe link.
@@ -32,11 +33,13 @@ def run(tx: Tx, draft: Draft) -> list[Check]:
 
 def _audience(tx: Tx, draft: Draft) -> Check:
     news = [item.news for item in draft.items]
-    reach = Reach(
+    audience = Audience(
         draft.id, {item.card_id for item in news}, {fold(topic) for item in news for topic in item.topics}
     )
     reached = [
-        (cadence, number) for follows, cadence, number in directory.audiences(tx) if reach.includes(follows)
+        (cadence, number)
+        for follows, cadence, number in directory.audiences(tx)
+        if audience.includes(follows)
     ]
     total = sum(number for _, number in reached)
     later = sum(number for cadence, number in reached if cadence != Cadence.EACH)
@@ -56,7 +59,7 @@ def _mail(tx: Tx, draft: Draft) -> Iterator[Check]:
         return
     if rendered:
         size = len(
-            Message(rendered, tx.settings, tx.site.links).body(test_sends.NOBODY).partition(b"text/html")[2]
+            Message(rendered, tx.settings, tx.site.links).body(SAMPLE_TOKENS).partition(b"text/html")[2]
         )
         if size > CLIPPING_WARNING:
             yield Check("warn", f"At {size // 1000} KB, Gmail may clip it and hide the footer. Shorten it.")
@@ -87,7 +90,7 @@ def _surroundings(tx: Tx, draft: Draft) -> Iterator[Check]:
         )
     if draft.text_left_out:
         yield Check("warn", str(draft.text_left_out))
-    if problems.stands(tx, Cause.LEDGER):
+    if problems.find(tx, ProblemKind.LEDGER):
         yield Check("warn", "The ledger cannot be read just now. Release will wait until it can.")
     if not tx.settings.newsletter.postal_address:
         yield Check("warn", "The footer has no postal address. Set newsletter.postal_address.")

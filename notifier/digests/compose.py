@@ -9,10 +9,11 @@ from typing import Any
 from notifier.common.text import fold
 from notifier.digests.editions import Edition
 from notifier.domain.cards import Change
+from notifier.domain.carried import Carried
 from notifier.domain.follows import EVERYTHING, Follows
-from notifier.domain.states import DigestState, Kind
 from notifier.mail import markdown
 from notifier.mail.entries import Entry, preheader_for, subject_for
+from notifier.mail.kinds import Kind
 from notifier.mail.render import Rendered
 from notifier.site import Site, Tx
 
@@ -30,12 +31,15 @@ class Content:
         return hashlib.sha256(repr((str(self.kind), self.context)).encode(errors="replace")).digest()
 
     @cached_property
-    def carried(self) -> str | None:
-        """The items and corrections in the mail, in the form that `deliveries.carried` keeps."""
+    def carried(self) -> Carried | None:
+        """The items and corrections in the mail, if it has any."""
         entries: Sequence[Entry] = self.context.get("items", ())
-        marks = [f"i{item_id}" for entry in entries for item_id in entry.item_ids]
-        marks += [f"c{notice.id}" for entry in entries for notice in entry.notices]
-        return f",{','.join(marks)}," if marks else None
+        items = tuple(item_id for entry in entries for item_id in entry.item_ids)
+        return (
+            Carried(items, tuple(notice.id for entry in entries for notice in entry.notices))
+            if items
+            else None
+        )
 
 
 def digest(site: Site, edition: Edition, follows: Follows = EVERYTHING) -> Content | None:
@@ -51,13 +55,14 @@ def digest(site: Site, edition: Edition, follows: Follows = EVERYTHING) -> Conte
 
 
 def roundup(site: Site, editions: Sequence[Edition], follows: Follows, cadence: str) -> Content | None:
-    kept = [edition for edition in editions if edition.state != DigestState.CANCELLED]
-    entries = merge(entry for edition in kept for entry in _matching(edition.entries, follows))
+    entries = merge(entry for edition in editions for entry in _matching(edition.entries, follows))
     if not entries:
         return None
     span = f"{editions[0].release}-{editions[-1].release}"
     web_url = site.links.url(f"/roundup/{span}/{site.keys.sign('roundup', span)}")
-    return Content(Kind.ROUNDUP, {**_context(site, entries, follows, "", "", web_url), "cadence": cadence})
+    return Content(
+        Kind.ROUNDUP, {**_context(site, entries, follows, "", "", web_url), "cadence": str(cadence)}
+    )
 
 
 def preview(tx: Tx, edition: Edition, follows: Follows = EVERYTHING) -> Rendered | None:
@@ -69,8 +74,8 @@ def merge(entries: Iterable[Entry]) -> list[Entry]:
     """One entry per card: its latest text, with every step that its fields took."""
     merged: dict[str, Entry] = {}
     for entry in entries:
-        earlier = merged.get(entry.news.card_id)
-        merged[entry.news.card_id] = _followed_by(earlier, entry) if earlier else entry
+        earlier = merged.get(entry.card_id)
+        merged[entry.card_id] = _followed_by(earlier, entry) if earlier else entry
     return list(merged.values())
 
 
@@ -82,18 +87,18 @@ def _unlisted(site: Site, digest_id: int) -> str:
 def _matching(entries: Sequence[Entry], follows: Follows) -> Sequence[Entry]:
     if follows.everything:
         return entries
-    return [entry for entry in entries if follows.matches(entry.news.card_id, entry.news.topics)]
+    return [entry for entry in entries if follows.matches(entry.card_id, entry.topics)]
 
 
 def _context(
     site: Site, entries: Sequence[Entry], follows: Follows, subject: str, intro: str, web_url: str
 ) -> dict[str, Any]:
-    news, most = [entry.news for entry in entries], site.settings.digest.max_items
+    most = site.settings.digest.max_items
     return {
         "headline": subject
-        or subject_for(news, site.settings.ledger.watch[0])
+        or subject_for(entries, site.settings.ledger.watch[0])
         or site.settings.newsletter.name,
-        "preheader": preheader_for(news, markdown.to_text(intro)),
+        "preheader": preheader_for(entries, markdown.to_text(intro)),
         "intro": intro,
         "items": tuple(entries[:most]),
         "more": max(0, len(entries) - most),
@@ -103,15 +108,15 @@ def _context(
 
 
 def _followed_by(earlier: Entry, later: Entry) -> Entry:
-    changes: dict[str, Change] = {change.field: change for change in earlier.news.changes}
-    for change in later.news.changes:
+    changes: dict[str, Change] = {change.field: change for change in earlier.changes}
+    for change in later.changes:
         if before := changes.get(change.field):
             # A dismissed step lies between them if the later change starts elsewhere.
             joined = fold(before.path[-1]) == fold(change.path[0])
             change = replace(change, old=before.old, path=(*before.path, *change.path[joined:]))
         changes[change.field] = change
-    notes = dict.fromkeys(filter(None, [earlier.news.note, later.news.note]))
-    news = replace(
-        later.news, kind=earlier.news.kind, changes=tuple(changes.values()), note="\n\n".join(notes)
+    notes = dict.fromkeys(filter(None, [earlier.note, later.note]))
+    joined_up = replace(later, kind=earlier.kind, changes=tuple(changes.values()), note="\n\n".join(notes))
+    return replace(
+        joined_up, item_ids=earlier.item_ids + later.item_ids, notices=earlier.notices + later.notices
     )
-    return Entry(news, later.link, earlier.item_ids + later.item_ids, earlier.notices + later.notices)

@@ -5,10 +5,11 @@ from sqlalchemy import exists, func, select
 from notifier.common.errors import Conflict, InvalidInput, NotFound
 from notifier.common.text import many_lines
 from notifier.common.times import say_duration
-from notifier.digests import editions
+from notifier.digests import editions, lifecycle
 from notifier.digests.compose import Content
-from notifier.domain.states import DeliveryState, Kind
+from notifier.domain.states import DeliveryState
 from notifier.drafts.editing import LIMITS
+from notifier.mail.kinds import CorrectionMail, Kind
 from notifier.outbox import queue
 from notifier.outbox.queue import BulkMail
 from notifier.site import Tx
@@ -20,9 +21,9 @@ def correct(
     tx: Tx, digest_id: int, card_id: str, note: str, *, withdraw: bool = False, mail: bool = False
 ) -> Correction:
     tx.lock_editorial()
-    released = select(Item).join(Digest).where(Digest.id == digest_id, Digest.release.is_not(None))
-    item = tx.scalar(released.where(Item.card_id == card_id))
-    if item is None:
+    digest = lifecycle.require(tx, digest_id)
+    item = tx.scalar(select(Item).where(Item.digest_id == digest_id, Item.card_id == card_id))
+    if item is None or digest.released_at is None:
         raise NotFound(
             f'Digest {digest_id} has no released item for the card "{card_id}".', "Check both ids."
         )
@@ -42,7 +43,7 @@ def correct(
             "That card is not public now, so no mail may name it.", "Save the note without mailing it."
         )
     kept = tx.settings.database.keep_deliveries
-    if mail and tx.now - (tx.get_one(Digest, digest_id).released_at or tx.now) >= kept:
+    if mail and tx.now - digest.released_at >= kept:
         raise Conflict(
             f"After {say_duration(kept)} we no longer know who got it.", "Save the note without mailing it."
         )
@@ -51,7 +52,7 @@ def correct(
     )
     tx.add(correction)
     tx.content_moved()
-    audit.record(tx, "item withdrawn" if withdraw else "item corrected", f"digest {digest_id}", card_id)
+    audit.record(tx, "item withdrawn" if withdraw else "item corrected", digest, card_id)
     return correction
 
 
@@ -67,14 +68,21 @@ def queue_batch(tx: Tx) -> int:
     # A mail on its way out may hold the uncorrected item. Wait until we know.
     if tx.scalar(select(exists().where(theirs, Delivery.state == DeliveryState.LEASED))):
         return 0
-    got_it = select(Delivery.subscriber_id).where(
+    release = select(Digest.release).join(Item).where(Item.id == correction.item_id).scalar_subquery()
+    spanning = select(Subscriber.email, Subscriber.id, Delivery.carried).where(
         theirs,
-        Delivery.carried.contains(f",i{correction.item_id},"),
-        ~Delivery.carried.contains(f",c{correction.id},"),
+        Subscriber.id == Delivery.subscriber_id,
+        release.between(Delivery.first_release, Delivery.last_release),
     )
-    readers = tx.execute(select(Subscriber.email, Subscriber.id).where(Subscriber.id.in_(got_it)))
-    about = {"correction": correction.id}
-    queue.add_bulk(tx, [BulkMail(Kind.CORRECTION, email, reader, about=about) for email, reader in readers])
+    readers = {
+        reader: email
+        for email, reader, carried in tx.execute(spanning)
+        if carried and correction.item_id in carried.items and correction.id not in carried.corrections
+    }
+    about = CorrectionMail(correction=correction.id).model_dump()
+    queue.add_bulk(
+        tx, [BulkMail(Kind.CORRECTION, email, reader, about=about) for reader, email in readers.items()]
+    )
     correction.cursor = end if end < (tx.scalar(select(func.max(Subscriber.id))) or 0) else None
     return 1
 

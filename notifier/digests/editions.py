@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import ColumnElement, select
 
@@ -21,7 +22,7 @@ from notifier.store.models import Card, Correction, Digest, Item
 @dataclass(frozen=True)
 class Edition:
     id: int
-    state: str
+    state: DigestState
     release: int | None
     released_at: datetime | None
     # The editor's own; blank once an item has dropped, since they may name it.
@@ -66,6 +67,12 @@ def of_releases(tx: Tx, first: int, last: int) -> list[Edition]:
     return of_digests(tx, tx.scalars(released).all())
 
 
+def uncancelled(tx: Tx, which: ColumnElement[bool]) -> list[Edition]:
+    """The digests that meet `which` and were not cancelled, in release order."""
+    kept = select(Digest).where(which, Digest.state != DigestState.CANCELLED)
+    return of_digests(tx, tx.scalars(kept.order_by(Digest.release)).all())
+
+
 def of_digests(tx: Tx, digests: Sequence[Digest]) -> list[Edition]:
     items = defaultdict(list)
     for item, entry in entries(tx, Item.digest_id.in_([digest.id for digest in digests])):
@@ -80,18 +87,18 @@ def entries(tx: Tx, which: ColumnElement[bool]) -> list[tuple[Item, Entry | None
         notices[row.item_id].append(Notice(row.id, row.at, row.note, row.withdrawn))
     found = select(Item, Card.public).outerjoin(Card, Card.id == Item.card_id).where(which)
     return [
-        (item, _entry_of(tx, item, notices[item.id]) if public else None)
+        (
+            item,
+            _entry_for(tx, item.news, item_ids=(item.id,), notices=tuple(notices[item.id]), uid=item.uid)
+            if public
+            else None,
+        )
         for item, public in tx.execute(found.order_by(Item.digest_id, Item.position))
     ]
 
 
-def _entry_of(tx: Tx, item: Item, notices: Sequence[Notice]) -> Entry:
-    entry = _entry_for(tx, News.load(item.news))
-    return replace(entry, item_ids=(item.id,), notices=tuple(notices), uid=item.uid)
-
-
-def _entry_for(tx: Tx, news: News) -> Entry:
-    return Entry(news, news.url or tx.site.links.url(card_route(news.card_id)))
+def _entry_for(tx: Tx, news: News, **stored: Any) -> Entry:
+    return Entry.of(news, news.url or tx.site.links.url(card_route(news.card_id)), **stored)
 
 
 def _edition(tx: Tx, digest: Digest, found: Sequence[Entry | None]) -> Edition:
@@ -99,7 +106,7 @@ def _edition(tx: Tx, digest: Digest, found: Sequence[Entry | None]) -> Edition:
     withdrawn = [entry for entry in found if entry and entry.withdrawn]
     intact = len(standing) == len(found) and not drafts.no_longer_public(tx, digest)
     subject, intro = (digest.subject, digest.intro) if intact else ("", "")
-    made = subject_for([entry.news for entry in standing], tx.settings.ledger.watch[0])
+    made = subject_for(standing, tx.settings.ledger.watch[0])
     return Edition(
         id=digest.id,
         state=digest.state,

@@ -4,24 +4,25 @@ A subscriber's cursor moves in the transaction that queues their mail. So a batc
 any point, or run on several hosts at once, and still each item reaches each of them once.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cache, partial
 
-from sqlalchemy import ColumnElement, and_, select, true, update
+from sqlalchemy import JSON, ColumnElement, func, select, true, type_coerce, update
 
 from notifier.common.text import fold
 from notifier.common.times import latest_slot
 from notifier.domain.follows import Cadence, Follows
-from notifier.domain.states import DigestState, Kind, Status
-from notifier.outbox import queue
+from notifier.domain.states import DigestState, Status
+from notifier.mail.kinds import Kind
+from notifier.outbox import queue, roundups
 from notifier.outbox.queue import BulkMail
 from notifier.site import Tx
 from notifier.store.models import Digest, Item, Subscriber
 
 
 @dataclass
-class Reach:
+class Audience:
     """Whom a digest concerns. Hidden cards count here: sending decides about those, later."""
 
     digest_id: int
@@ -45,20 +46,21 @@ def queue_batch(tx: Tx, cadence: Cadence) -> int:
     slot = _slot(tx, cadence)
     target = tx.latest_release(until=slot)
     columns = (Subscriber.id, Subscriber.email, Subscriber.follows, Subscriber.cursor, Subscriber.backlog)
-    due = select(*columns).where(behind(cadence, target), Subscriber.slot_after < slot if slot else true())
+    due = select(*columns).where(
+        _active(cadence), Subscriber.cursor < target, Subscriber.slot_after < slot if slot else true()
+    )
     batch = (
         due.order_by(Subscriber.cursor, Subscriber.id).limit(queue.BATCH).with_for_update(skip_locked=True)
     )
     rows = tx.connection().execute(batch).all()
     if not rows:
         return 0
-    reaches = _reaches(tx, rows[0].cursor + 1, target)
+    audiences = _audiences(tx, rows[0].cursor + 1, target)
+    owed = cache(partial(_owed, tx, audiences, target))
     mails = [
-        BulkMail(kind, email, subscriber_id, digest_id, first, last)
+        BulkMail(mail.kind, email, subscriber_id, *mail[3:])
         for subscriber_id, email, follows, cursor, backlog in rows
-        for kind, digest_id, first, last in _owed(
-            reaches, follows, cursor, target if slot else min(backlog, target), target
-        )
+        for mail in owed(follows, cursor, target if slot else min(backlog, target))
     ]
     queue.add_bulk(tx, mails)
     moved = update(Subscriber).where(Subscriber.id.in_([row.id for row in rows])).values(cursor=target)
@@ -66,10 +68,17 @@ def queue_batch(tx: Tx, cadence: Cadence) -> int:
     return len(rows)
 
 
-def behind(cadence: Cadence, release: int) -> ColumnElement[bool]:
-    return and_(
-        Subscriber.status == Status.ACTIVE, Subscriber.cadence == cadence, Subscriber.cursor < release
-    )
+def lowest_cursors(tx: Tx) -> dict[Cadence, int]:
+    """For each cadence, the last release that has been queued for every active subscriber of it."""
+    lowest = (select(func.min(Subscriber.cursor)).where(_active(one)).scalar_subquery() for one in Cadence)
+    *cursors, latest = tx.execute(select(*lowest, select(func.max(Digest.release)).scalar_subquery())).one()
+    return {
+        cadence: (latest or 0) if at is None else at for cadence, at in zip(Cadence, cursors, strict=True)
+    }
+
+
+def _active(cadence: Cadence) -> ColumnElement[bool]:
+    return (Subscriber.status == Status.ACTIVE) & (Subscriber.cadence == cadence)
 
 
 def _slot(tx: Tx, cadence: Cadence) -> datetime | None:
@@ -80,33 +89,35 @@ def _slot(tx: Tx, cadence: Cadence) -> datetime | None:
     return latest_slot(tx.now, tx.settings.newsletter.timezone, roundup.hour, weekday)
 
 
-def _reaches(tx: Tx, first: int, last: int) -> dict[int, Reach]:
+def _audiences(tx: Tx, first: int, last: int) -> dict[int, Audience]:
     """By release, leaving out those that were cancelled."""
     found = (
-        select(Digest.release, Digest.id, Item.card_id, Item.news["topics"])
+        select(Digest.release, Digest.id, Item.card_id, type_coerce(Item.news, JSON)["topics"])
         .outerjoin(Item)
         .where(Digest.release.between(first, last), Digest.state != DigestState.CANCELLED)
     )
-    reaches: dict[int, Reach] = {}
+    audiences: dict[int, Audience] = {}
     for release, digest_id, card_id, topics in tx.connection().execute(found):
-        reach = reaches.setdefault(release or 0, Reach(digest_id))
+        audience = audiences.setdefault(release or 0, Audience(digest_id))
         if card_id is not None:
-            reach.cards.add(card_id)
-            reach.topics.update(map(fold, topics))
-    return reaches
+            audience.cards.add(card_id)
+            audience.topics.update(map(fold, topics or ()))
+    return audiences
 
 
 def _owed(
-    reaches: dict[int, Reach], follows: Follows, cursor: int, gathered_until: int, target: int
-) -> Iterator[tuple[Kind, int | None, int, int]]:
-    """One subscriber's mails in release order. Items up to `gathered_until` share a roundup."""
-    gathered = False
-    for release in range(cursor + 1, target + 1):
-        reach = reaches.get(release)
-        if reach and reach.includes(follows):
-            if release <= gathered_until and not reach.letter:
-                gathered = True
-            else:
-                yield Kind.DIGEST, reach.digest_id, release, release
-        if gathered and release == gathered_until:
-            yield Kind.ROUNDUP, None, cursor + 1, release
+    tx: Tx, audiences: dict[int, Audience], target: int, follows: Follows, cursor: int, gathered_until: int
+) -> list[BulkMail]:
+    """One subscriber's mails in order, unaddressed. Items up to `gathered_until` share a roundup."""
+    releases = [
+        one for one in range(cursor + 1, target + 1) if one in audiences and audiences[one].includes(follows)
+    ]
+    gathered = [one for one in releases if one <= gathered_until and not audiences[one].letter]
+    mails: list[BulkMail] = [
+        BulkMail(Kind.DIGEST, "", 0, audiences[one].digest_id, None, one, one)
+        for one in set(releases).difference(gathered)
+    ]
+    if gathered:
+        roundup_id = roundups.register(tx, [audiences[one].digest_id for one in gathered])
+        mails.append(BulkMail(Kind.ROUNDUP, "", 0, None, roundup_id, gathered[0], gathered[-1]))
+    return sorted(mails, key=lambda mail: mail.last_release or 0)

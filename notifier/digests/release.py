@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 from sqlalchemy import Select, delete, select, update
 
 from notifier.common.text import listing
-from notifier.digests import approval
+from notifier.digests import approval, lifecycle
+from notifier.digests.lifecycle import Action
 from notifier.domain.cards import moved_fields
-from notifier.domain.states import DigestState
+from notifier.domain.states import DigestState, ProblemKind
 from notifier.drafts import draft as drafts
 from notifier.ledger import catalogue, scan
 from notifier.site import Site, Tx
 from notifier.store import audit, problems
 from notifier.store.models import Card, CardReview, Digest, Item
-from notifier.store.problems import Cause
 
 
 @dataclass
@@ -44,7 +44,7 @@ def release_due(site: Site) -> Releases:
 
 def objection(item: Item, card: Card) -> str | None:
     """Why the frozen item no longer tells the truth about its card."""
-    title = f'"{item.news["title"]}"'
+    title = f'"{item.news.title}"'
     if not card.public:
         return f"{title} is no longer public"
     if moved := moved_fields(item.values, card.values):
@@ -64,17 +64,19 @@ def _send_back(tx: Tx, digest: Digest, objections: list[str]) -> str:
     # An editor's note may describe what is no longer so, and auto mode cannot judge that.
     own_notes = select(CardReview).join(Item, Item.card_id == CardReview.card_id)
     noted = tx.scalar(own_notes.where(Item.digest_id == digest.id, CardReview.note != "").limit(1))
-    approval.return_to_draft(tx, digest, reason, needs_editor=noted is not None)
-    problems.clear(tx, Cause.SENT_BACK)
-    problems.report(tx, Cause.SENT_BACK, f"{reason} Nobody was mailed. What still holds is in the draft.")
-    audit.record(tx, "sent back", f"digest {digest.id}", reason)
+    approval.return_to_draft(tx, digest, Action.SEND_BACK, reason, needs_editor=noted is not None)
+    problems.clear(tx, ProblemKind.SENT_BACK)
+    problems.report(
+        tx, ProblemKind.SENT_BACK, f"{reason} Nobody was mailed. What still holds is in the draft."
+    )
+    audit.record(tx, "sent back", digest, reason)
     return reason
 
 
 def _release(tx: Tx, digest: Digest, items: list[Item], cards: dict[str, Card]) -> None:
     # The editorial lock is held until commit, so numbers follow commit order.
-    digest.release = tx.latest_release() + 1
-    digest.state, digest.released_at = DigestState.SENDING, tx.now
+    digest.release, digest.released_at = tx.latest_release() + 1, tx.now
+    lifecycle.move(digest, Action.RELEASE)
     for item in items:
         card = cards[item.card_id]
         told = {**card.values, **(card.settled or {}), **item.values}
@@ -82,4 +84,4 @@ def _release(tx: Tx, digest: Digest, items: list[Item], cards: dict[str, Card]) 
     its_cards = select(Item.card_id).where(Item.digest_id == digest.id)
     tx.affected(delete(CardReview).where(CardReview.card_id.in_(its_cards)))
     tx.affected(update(CardReview).where(CardReview.held).values(held=False))
-    audit.record(tx, "released", f"digest {digest.id}")
+    audit.record(tx, "released", digest)

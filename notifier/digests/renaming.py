@@ -1,22 +1,18 @@
 """Gives a card a new id, with its history, its items and its followers."""
 
-import json
 from dataclasses import replace
-from typing import TypeVar
 
-from sqlalchemy import Text, cast, delete, select, update
+from sqlalchemy import delete, select, update
 
 from notifier.common.errors import Conflict, InvalidInput, NotFound
 from notifier.common.text import one_line
-from notifier.domain.follows import MAX_NAME, is_card_id
+from notifier.domain.follows import EVERYTHING, MAX_NAME, is_card_id
+from notifier.domain.states import TargetKind
 from notifier.drafts import draft as drafts
-from notifier.ledger import catalogue, scan
-from notifier.ledger.sources import builtin
+from notifier.ledger import catalogue, editing, scan
 from notifier.site import Tx
 from notifier.store import audit
 from notifier.store.models import Card, CardReview, Digest, Event, Item, Signup, Subscriber
-
-Follower = TypeVar("Follower", Subscriber, Signup)
 
 
 def rename(tx: Tx, old: str, new: str) -> int:
@@ -34,21 +30,21 @@ def rename(tx: Tx, old: str, new: str) -> int:
     else:
         card.id = new
     tx.affected(update(CardReview).where(CardReview.card_id == old).values(card_id=new))
-    tx.affected(update(Event).where(Event.target == f"card {old}").values(target=f"card {new}"))
+    tx.affected(
+        update(Event).where(Event.target_kind == TargetKind.CARD, Event.target == old).values(target=new)
+    )
     for item in tx.scalars(select(Item).where(Item.card_id == old)).all():
-        item.card_id, item.news = new, {**item.news, "card_id": new}
+        item.card_id, item.news = new, replace(item.news, card_id=new)
     for digest in tx.scalars(select(Digest)):
         digest.written_about = [new if card_id == old else card_id for card_id in digest.written_about]
     _move_followers(tx, Signup, old, new)
     followers = _move_followers(tx, Subscriber, old, new)
     catalogue.note_rename(tx, old, new)
-    audit.record(tx, "card renamed", f"card {new}", f"from {old}")
+    audit.record(tx, "card renamed", new, f"from {old}")
     tx.content_moved()
     tx.flush()
     scan.invalidate(tx)
-    if tx.settings.ledger.builtin and (record := builtin.get(tx, old)):
-        builtin.write(tx, {new: {**record, "id": new}}, remove=[old])
-        scan.scan_builtin(tx)
+    editing.rename_card(tx, old, new)
     return followers
 
 
@@ -69,11 +65,12 @@ def _absorb(tx: Tx, card: Card, twin: Card) -> None:
     tx.delete(card)
 
 
-def _move_followers(tx: Tx, model: type[Follower], old: str, new: str) -> int:
-    naming_it = select(model).where(cast(model.follows, Text).contains(json.dumps(old), autoescape=True))
+def _move_followers(tx: Tx, model: type[Subscriber | Signup], old: str, new: str) -> int:
+    choosy = tx.execute(select(model.key, model.follows).where(model.follows != EVERYTHING))
     moved = 0
-    for row in tx.scalars(naming_it.with_for_update()).all():
-        if old in row.follows.cards:
-            row.follows = replace(row.follows, cards=row.follows.cards - {old} | {new})
-            moved += 1
+    for key, follows in [row for row in choosy if old in row.follows.cards]:
+        renamed = replace(follows, cards=follows.cards - {old} | {new})
+        moved += tx.affected(
+            update(model).where(model.key == key, model.follows == follows).values(follows=renamed)
+        )
     return moved

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import select
 
+from notifier.digests import lifecycle
 from notifier.domain.cards import News
 from notifier.domain.states import DigestState
 from notifier.drafts import draft as drafts
@@ -35,7 +36,7 @@ class ItemSummary(BaseModel):
 
 class DigestSummary(BaseModel):
     id: int
-    state: DigestState
+    state: DigestState = Field(description='Never "awaiting-roundups", which is given as "sent".')
     subject: str
     fingerprint: str
     items: list[ItemSummary]
@@ -45,6 +46,7 @@ class DigestSummary(BaseModel):
     released_at: datetime | None = None
     reason: str = ""
     deliveries: Counts | None = None
+    actions: list[str] = Field(description="What an editor can do to it now.")
 
     @property
     def empty(self) -> bool:
@@ -61,6 +63,7 @@ def of_draft(draft: drafts.Draft) -> DigestSummary:
         intro=draft.intro,
         held=[_item(item.news) for item in draft.held],
         reason=str(draft.text_left_out or ""),
+        actions=[] if draft.empty else [lifecycle.Action.APPROVE],
     )
 
 
@@ -68,10 +71,10 @@ def of_digest(tx: Tx, digest: Digest) -> DigestSummary:
     """As it was approved, for editors: an item stays here when its card is hidden."""
     if digest.state == DigestState.DRAFT:
         return of_draft(drafts.load(tx))
-    news = frozen_news(tx, digest)
+    news = tx.scalars(select(Item.news).where(Item.digest_id == digest.id).order_by(Item.position)).all()
     return DigestSummary(
         id=digest.id,
-        state=DigestState(digest.state),
+        state=lifecycle.shown_state(digest),
         subject=digest.subject or subject_for(news, tx.settings.ledger.watch[0]),
         fingerprint=digest.fingerprint or "",
         items=[_item(item) for item in news],
@@ -80,6 +83,7 @@ def of_digest(tx: Tx, digest: Digest) -> DigestSummary:
         released_at=digest.released_at,
         reason=digest.reason,
         deliveries=counts(tx, digest) if digest.release else None,
+        actions=[*lifecycle.allowed(tx, digest)],
     )
 
 
@@ -90,11 +94,6 @@ def recent(tx: Tx, limit: int, before: int | None = None) -> list[DigestSummary]
         of_digest(tx, one) for one in tx.scalars(newest.where(Digest.id < before) if before else newest).all()
     ]
     return [digest for digest in found if not digest.empty][:limit]
-
-
-def frozen_news(tx: Tx, digest: Digest) -> list[News]:
-    frozen = select(Item.news).where(Item.digest_id == digest.id).order_by(Item.position)
-    return [News.load(data) for data in tx.scalars(frozen)]
 
 
 def _item(news: News) -> ItemSummary:

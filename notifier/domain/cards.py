@@ -1,15 +1,17 @@
-"""A card's text and evidence, and the news about a card."""
+"""A card's details, and the news about a card. These hold facts only: words are chosen when rendering."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import date
-from typing import Any, Literal
+from typing import Literal
 
-from notifier.common.text import count, fold
-from notifier.common.times import say_date
+from notifier.common.errors import InvalidInput
+from notifier.common.text import fold
+from notifier.domain.follows import MAX_NAME, is_card_id
 
 # Watched field -> its last known value.
 Values = Mapping[str, str | None]
+CaveatKind = Literal["plain", "does_not_measure", "known_gap", "disputed"]
 
 _CHECKED = {"checked", "source-checked", "source checked", "source_checked", "verified", "audited"}
 
@@ -31,6 +33,7 @@ class Evidence:
     url: str = ""
     date: str = ""
     trust: str = ""
+    confidence: str = ""
     note: str = ""
 
     @property
@@ -49,7 +52,28 @@ class Evidence:
 
 
 @dataclass(frozen=True)
-class Source:
+class EvidenceSummary:
+    """How much evidence a card has, and how good it is. It counts rows, and never adds up scores."""
+
+    results: int
+    statements: int
+    sources: int
+    checked: int
+    newest: date | None = None
+
+
+@dataclass(frozen=True)
+class Caveat:
+    """A limit of a card, in the ledger's words."""
+
+    text: str
+    kind: CaveatKind = "plain"
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A paper or page that a card cites."""
+
     title: str = ""
     url: str = ""
     checked: str = ""
@@ -59,42 +83,21 @@ class Source:
 class Detail:
     """What a card page shows beyond the title and summary."""
 
-    caveats: Sequence[str] = ()
-    evidence: Sequence[Evidence] = ()
-    sources: Sequence[Source] = ()
-    facts: Sequence[tuple[str, str]] = ()
-
-    def dump(self) -> dict[str, Any]:
-        if self == NO_DETAIL:
-            return {}
-        return asdict(self, dict_factory=lambda pairs: {name: value for name, value in pairs if value})
-
-    @classmethod
-    def load(cls, data: Mapping[str, Any]) -> "Detail":
-        return cls(
-            tuple(data.get("caveats", ())),
-            tuple(Evidence(**row) for row in data.get("evidence", ())),
-            tuple(Source(**row) for row in data.get("sources", ())),
-            tuple((name, value) for name, value in data.get("facts", ())),
-        )
+    caveats: tuple[Caveat, ...] = ()
+    evidence: tuple[Evidence, ...] = ()
+    sources: tuple[Reference, ...] = ()
+    # (column, text), such as ("maintainer", "Stanford CRFM").
+    facts: tuple[tuple[str, str], ...] = ()
 
     @property
-    def evidence_line(self) -> str:
-        """'9 results from 1 source, none source-checked, newest 28 May 2026'."""
+    def evidence_summary(self) -> EvidenceSummary | None:
         if not self.evidence:
-            return ""
+            return None
         results = sum(row.is_result for row in self.evidence)
-        amounts = ((results, "result"), (len(self.evidence) - results, "statement"))
-        what = " and ".join(count(number, noun) for number, noun in amounts if number)
         sources = {fold(row.source or row.url) for row in self.evidence} - {""}
         checked = sum(row.checked for row in self.evidence)
-        parts = [
-            f"{what} from {count(len(sources), 'source')}" if sources else f"{what} with no source",
-            f"{'all' if checked == len(self.evidence) else checked or 'none'} source-checked",
-        ]
-        if days := [day for row in self.evidence if (day := iso_date(row.date))]:
-            parts.append(f"newest {say_date(max(days))}")
-        return ", ".join(parts)
+        newest = max(filter(None, (_iso_date(row.date) for row in self.evidence)), default=None)
+        return EvidenceSummary(results, len(self.evidence) - results, len(sources), checked, newest)
 
 
 NO_DETAIL = Detail()
@@ -108,7 +111,7 @@ class Change:
     label: str
     old: str | None
     new: str
-    path: Sequence[str]
+    path: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -118,21 +121,13 @@ class News:
     card_id: str
     kind: Literal["created", "changed"]
     title: str
-    changes: Sequence[Change]
+    changes: tuple[Change, ...]
     summary: str = ""
     url: str = ""
-    topics: Sequence[str] = ()
-    caveat: str = ""
-    evidence: str = ""
+    topics: tuple[str, ...] = ()
+    caveat: Caveat | None = None
+    evidence: EvidenceSummary | None = None
     note: str = ""
-
-    def dump(self) -> dict[str, Any]:
-        return {**vars(self), "changes": [vars(change) for change in self.changes]}
-
-    @classmethod
-    def load(cls, data: Mapping[str, Any]) -> "News":
-        changes = tuple(Change(**{**change, "path": tuple(change["path"])}) for change in data["changes"])
-        return cls(**{**data, "changes": changes, "topics": tuple(data["topics"])})
 
 
 def moved_fields(settled: Values, current: Values) -> list[str]:
@@ -148,8 +143,15 @@ def has_news(public: bool, settled: Values | None, current: Values) -> bool:
     return public and (settled is None or bool(moved_fields(settled, current)))
 
 
-def iso_date(text: str) -> date | None:
+def _iso_date(text: str) -> date | None:
     try:
         return date.fromisoformat(text[:10])
     except ValueError:
         return None
+
+
+def check_id(card_id: str, where: str = "The card") -> str:
+    """Returns `card_id`, or raises InvalidInput if no card may have it."""
+    if not is_card_id(card_id):
+        raise InvalidInput(f"{where} has no id, or one of over {MAX_NAME} characters.", "Give it one.", "id")
+    return card_id

@@ -1,11 +1,11 @@
 """Judges a failure by its status code and its words. In doubt it is soft: a wrong "dead" loses a reader."""
 
 import re
+from dataclasses import dataclass
 
 from notifier.domain.addresses import redact
 from notifier.domain.replies import DEAD_STATUSES, ENHANCED_STATUS
 from notifier.domain.states import Feedback
-from notifier.subscribers.feedback import Report
 
 _WHO = r"(?:user|recipient|mailbox|address|account|addressee|alias)(?: name)?"
 _NOT_FOUND = r"(?:\S+ )?(?:is |was |are )?(?:unknown|invalid|not (?:found|known|listed|recognized|valid))"
@@ -36,6 +36,18 @@ _POLICY_STATUS = re.compile(r"[45]\.(?:[67]\.\d+|1\.[78]|2\.3|3\.4)")
 # the stage is named, the place for the address in "550 <address>: …" is empty, or a local program failed.
 _AFTER_ACCEPTING = re.compile(r"end of data|after data|command data|data command|\b550:? : |^x-unix;")
 _VAGUE = re.compile(r"[45]\.(?:\d\.0|4\.4)|")
+
+
+@dataclass(frozen=True)
+class Report:
+    """What became of mail to one address, in the same form whether a relay, a mail or a provider said it."""
+
+    kind: Feedback
+    recipient: str = ""
+    status: str = ""
+    detail: str = ""
+    # False where the fault is not the address's, as with a policy block. Such a report is only noted.
+    counts: bool = True
 
 
 def diagnose(recipient: str, status: str, text: str, context: str = "") -> Report:

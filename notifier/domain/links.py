@@ -8,11 +8,12 @@ from urllib.parse import quote, urlencode, urlsplit
 
 from notifier.domain.addresses import canonical
 
-Purpose = Literal["unsubscribe", "manage"]
+LinkPurpose = Literal["unsubscribe", "manage", "confirm"]
 
 KEY_LENGTH = 22
 # Stands in for a reader's token in previews and test mails. It belongs to nobody.
 SAMPLE_TOKEN = "sample"
+SAMPLE_TOKENS = {"unsubscribe": SAMPLE_TOKEN, "manage": SAMPLE_TOKEN}
 
 
 def random_token() -> str:
@@ -25,11 +26,11 @@ class Keys:
     def __init__(self, secret: str) -> None:
         self._secret = bytes.fromhex(secret)
 
-    def digest(self, purpose: str, value: str) -> bytes:
+    def mac(self, purpose: str, value: str) -> bytes:
         return hmac.digest(self._secret, f"{purpose}\0{value}".encode(errors="replace"), "sha256")
 
     def sign(self, purpose: str, value: str) -> str:
-        return urlsafe_b64encode(self.digest(purpose, value))[:KEY_LENGTH].decode()
+        return urlsafe_b64encode(self.mac(purpose, value))[:KEY_LENGTH].decode()
 
     def verify(self, purpose: str, value: str, signature: str) -> bool:
         return same_secret(self.sign(purpose, value), signature)
@@ -38,16 +39,16 @@ class Keys:
         """Identifies a subscriber, and is all that remains of one who was erased."""
         return self.sign("address", canonical(address))
 
-    def reader_token(self, purpose: Purpose, key: str) -> str:
+    def reader_token(self, purpose: LinkPurpose, key: str) -> str:
         return key + self.sign(purpose, key)
 
-    def reader_key(self, purpose: Purpose, token: str) -> str | None:
+    def reader_key(self, purpose: LinkPurpose, token: str) -> str | None:
         key, signature = token[:KEY_LENGTH], token[KEY_LENGTH:]
         return key if self.verify(purpose, key, signature) else None
 
     def return_tag(self, delivery_token: str) -> str:
         """The signed part of a return path: lower-case, since relays may fold its case."""
-        return delivery_token + self.digest("return", delivery_token).hex()[:12]
+        return delivery_token + self.mac("return", delivery_token).hex()[:12]
 
 
 def same_secret(expected: str, given: str) -> bool:

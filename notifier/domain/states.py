@@ -1,19 +1,27 @@
-"""The states and kinds that are stored. Their values are part of the database format."""
+"""The states, kinds and reasons that are stored. Their values are part of the database format."""
 
 from enum import StrEnum
+from typing import Literal
+
+ProviderName = Literal["none", "ses", "postmark", "mailgun", "sendgrid"]
 
 
 class DigestState(StrEnum):
+    """Where a digest is in its lifecycle. `digests/lifecycle.py` has the ways between them."""
+
     DRAFT = "draft"
     APPROVED = "approved"
     RETURNED = "returned"  # taken back, sent back or cancelled before release
     SENDING = "sending"
     PAUSED = "paused"
+    AWAITING_ROUNDUPS = "awaiting-roundups"  # only daily and weekly readers have yet to get it
     SENT = "sent"
     CANCELLED = "cancelled"  # after release
 
 
 class Status(StrEnum):
+    """A subscriber's standing. Someone who has only signed up is no subscriber yet, and has none."""
+
     ACTIVE = "active"
     PAUSED = "paused"
     UNSUBSCRIBED = "unsubscribed"
@@ -25,34 +33,67 @@ SUBSCRIBED = (Status.ACTIVE, Status.PAUSED)
 
 
 class DeliveryState(StrEnum):
+    """Where one mail to one address is on its way through the outbox."""
+
     WAITING = "waiting"
     LEASED = "leased"
-    HELD = "held"  # its digest is paused
+    PAUSED = "paused"  # with its digest
     SENT = "sent"
     FAILED = "failed"
     CANCELLED = "cancelled"
 
 
-OPEN = (DeliveryState.WAITING, DeliveryState.LEASED, DeliveryState.HELD)
+OPEN = (DeliveryState.WAITING, DeliveryState.LEASED, DeliveryState.PAUSED)
 FINISHED = (DeliveryState.SENT, DeliveryState.FAILED, DeliveryState.CANCELLED)
 
 
-class Kind(StrEnum):
-    """A kind of mail. Each has a folder of templates."""
+class CancelReason(StrEnum):
+    """Why a delivery was cancelled. The desk's templates put it into words."""
 
-    DIGEST = "digest"
-    ROUNDUP = "roundup"
-    CORRECTION = "correction"
-    CONFIRM = "confirm"
-    MANAGE = "manage"
-    DATA = "data"
-    ALERT = "alert"
-    TEST = "test"
+    NO_CONSENT = "no-consent"
+    NOTHING_LEFT = "nothing-left"
+    DIGEST_CANCELLED = "digest-cancelled"
+    SIGNUP_CLOSED = "signup-closed"
+    NOT_AN_EDITOR = "not-an-editor"
+    RESTORED = "restored"
 
 
 class Feedback(StrEnum):
+    """What a report from a relay, a mailbox or a provider says about an address."""
+
     DEAD = "dead"
     SOFT = "soft"
     COMPLAINT = "complaint"
     LEFT = "left"  # by a provider's own unsubscribe link
     OTHER = "other"
+
+
+class ProblemKind(StrEnum):
+    """What needs a person. `status --json` and the metrics give these values as the `cause`."""
+
+    DRAFT = "draft"
+    AUTO = "auto"
+    SENT_BACK = "sent-back"
+    LEDGER = "ledger"
+    ROWS = "rows"
+    RELAY = "relay"
+    TEMPLATE = "template"
+    AUTO_PAUSE = "brake"
+    MAILBOX = "mailbox"
+    RESTORED = "restored"  # only shown: it is stored as `state_keys.RESTORE_HOLD`
+
+
+class CredentialKind(StrEnum):
+    """What a secret that we handed out is good for."""
+
+    SESSION = "session"
+    LINK = "link"
+    API = "api"
+
+
+class TargetKind(StrEnum):
+    """What an event in the audit trail is about."""
+
+    DIGEST = "digest"
+    CARD = "card"
+    SUBSCRIBER = "subscriber"

@@ -8,19 +8,19 @@ from notifier.site import Tx
 
 
 @dataclass(frozen=True)
-class Seen:
+class ShownDraft:
     # Card id -> its `mark` and `values_mark`, in the draft's order.
     items: dict[str, tuple[str, str]]
 
     @classmethod
-    def of(cls, draft: Draft) -> "Seen":
+    def of(cls, draft: Draft) -> "ShownDraft":
         return cls({item.news.card_id: (item.mark, item.values_mark) for item in draft.items})
 
     def dump(self) -> str:
         return "\t".join(f"{mark} {values} {card_id}" for card_id, (mark, values) in self.items.items())
 
     @classmethod
-    def load(cls, text: str) -> "Seen":
+    def load(cls, text: str) -> "ShownDraft":
         rows = (row.split(" ", 2) for row in text.split("\t"))
         return cls({row[2]: (row[0], row[1]) for row in rows if len(row) == 3})
 

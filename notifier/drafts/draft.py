@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from typing import TypeVar
@@ -36,7 +36,7 @@ class DraftItem:
     @cached_property
     def mark(self) -> str:
         """Names all that an editor sees of the item."""
-        return _hash(self.news.dump())[:12]
+        return _hash(repr(self.news))[:12]
 
     @property
     def values_mark(self) -> str:
@@ -121,7 +121,7 @@ def item_for(card: Card, review: CardReview | None, ledger: Ledger, *, as_new: b
         old, new = (settled or {}).get(name), card.values[name] or ""
         path = tuple(shorten(ledger.value_label(name, value), 120) for value in (old, new) if value)
         changes.append(Change(name, ledger.label(name), old, new, path))
-    detail = Detail.load(card.detail)
+    caveat = next((replace(one, text=shorten(one.text, 240)) for one in card.detail.caveats), None)
     # The note on a dismissed item was about other news.
     own_note = review.note if review and not review.dismissed_at else None
     news = News(
@@ -132,11 +132,11 @@ def item_for(card: Card, review: CardReview | None, ledger: Ledger, *, as_new: b
         summary=first_sentence(card.summary),
         url=card.url,
         topics=tuple(card.topics),
-        caveat=_caveat(detail),
-        evidence=detail.evidence_line,
+        caveat=caveat,
+        evidence=card.detail.evidence_summary,
         note=markdown.escape(card.reason) if own_note is None else own_note,
     )
-    return DraftItem(news, card.values, text_hash(card), detail, held=bool(review and review.held))
+    return DraftItem(news, card.values, text_hash(card), card.detail, held=bool(review and review.held))
 
 
 def text_hash(card: Card) -> str:
@@ -150,13 +150,6 @@ def approved_cards() -> Select[str]:
 def _pending(query: Select[A, B]) -> Select[A, B]:
     joined = query.outerjoin(CardReview, CardReview.card_id == Card.id)
     return joined.where(Card.news_since.is_not(None), Card.id.not_in(approved_cards()))
-
-
-def _caveat(detail: Detail) -> str:
-    if not detail.caveats:
-        return ""
-    caveat = shorten(detail.caveats[0], 240)
-    return caveat if ": " in caveat[:30] else f"Caveat: {caveat}"
 
 
 def _hash(value: object) -> str:

@@ -1,13 +1,13 @@
 """What editors do to the draft: write, reorder, hold and dismiss."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 from sqlalchemy import select
 
 from notifier.common.errors import Conflict, InvalidInput, NotFound
 from notifier.common.text import listing, many_lines, one_line
+from notifier.domain.edits import Edit, to_save
 from notifier.drafts import draft as drafts
 from notifier.drafts.draft import Draft, DraftItem
 from notifier.ledger import catalogue
@@ -18,21 +18,6 @@ from notifier.store.models import Card, CardReview
 Direction = Literal["top", "up", "down", "bottom"]
 
 LIMITS = {"subject": 200, "intro": 20_000, "note": 2000}
-
-
-@dataclass(frozen=True)
-class Edit:
-    """New text. With `was`, the text that the editor started from, it never overwrites another's."""
-
-    text: str
-    was: str | None = None
-
-
-class EditConflict(Conflict):
-    def __init__(self, theirs: Mapping[str, str]) -> None:
-        super().__init__("Someone else changed this while you were editing.", "Nothing was saved.")
-        # Field -> the text that stands now. A note's field is "note:" and its card's id.
-        self.theirs = theirs
 
 
 def open_draft(tx: Tx, draft_id: int | None = None) -> Draft:
@@ -46,25 +31,27 @@ def open_draft(tx: Tx, draft_id: int | None = None) -> Draft:
     return draft
 
 
-def edit(tx: Tx, edits: Mapping[str, Edit], draft_id: int | None = None) -> None:
-    """`edits` is keyed by "subject", "intro", or "note:" and a card's id."""
+def edit(
+    tx: Tx, edits: Mapping[str, Edit], draft_id: int | None = None, fingerprint: str | None = None
+) -> None:
+    """Saves texts, all or none. `edits` is keyed by "subject", "intro", or "note:" and a card's id.
+
+    Raises Conflict if the draft is no longer the one with that `draft_id` or `fingerprint`.
+    """
     draft = open_draft(tx, draft_id)
+    if fingerprint not in (None, draft.fingerprint):
+        raise Conflict("The draft has changed since you read it, so nothing was edited.", "Read it again.")
     current = {"subject": draft.own_subject, "intro": draft.intro}
     current |= {f"note:{item.news.card_id}": item.news.note for item in (*draft.items, *draft.held)}
-    changed, theirs = {}, {}
-    for field, change in edits.items():
-        text, was = _clean(field, change.text), change.was and _clean(field, change.was, limited=False)
-        if text in (was, current.get(field)):
-            continue
-        if field not in current:
-            raise NotFound(
-                f'The draft has no item for the card "{field.removeprefix("note:")}".', "Check its id."
-            )
-        changed[field] = text
-        if was not in (None, current[field]):
-            theirs[field] = current[field]
-    if theirs:
-        raise EditConflict(theirs)
+    cleaned = {
+        field: Edit(_clean(field, change.text), change.was and _clean(field, change.was, limited=False))
+        for field, change in edits.items()
+    }
+    changed = to_save(current, cleaned)
+    for field in changed.keys() - current:
+        raise NotFound(
+            f'The draft has no item for the card "{field.removeprefix("note:")}".', "Check its id."
+        )
     if changed:
         _save(tx, draft, changed)
 
@@ -85,7 +72,7 @@ def move(tx: Tx, card_ids: Collection[str], direction: Direction) -> None:
     reviews = _reviews(tx, order)
     for position, card_id in enumerate(order):
         reviews[card_id].position = position
-    _record(tx, draft, "items reordered", chosen)
+    _record(tx, "items reordered", chosen)
 
 
 def hold(tx: Tx, card_ids: Collection[str], *, held: bool = True) -> None:
@@ -94,7 +81,7 @@ def hold(tx: Tx, card_ids: Collection[str], *, held: bool = True) -> None:
     _items((*draft.items, *draft.held), card_ids)
     for review in _reviews(tx, card_ids).values():
         review.held = held
-    _record(tx, draft, "items held" if held else "items put back", card_ids)
+    _record(tx, "items held" if held else "items put back", card_ids)
 
 
 def dismiss(tx: Tx, seen: Mapping[str, str | None]) -> None:
@@ -115,11 +102,11 @@ def dismiss(tx: Tx, seen: Mapping[str, str | None]) -> None:
         review.dismissed_at, review.settled_before_dismissal, review.held = tx.now, card.settled, False
         review.taken_back = False
         card.settle(card.values, tx.now)
-    _record(tx, draft, "items dismissed", seen)
+    _record(tx, "items dismissed", seen)
 
 
 def undo_dismissal(tx: Tx, card_ids: Collection[str]) -> None:
-    draft = open_draft(tx)
+    tx.lock_editorial()
     undoable = {card.id: (card, review) for card, review in dismissed(tx)}
     for card_id in set(card_ids):
         if card_id not in undoable:
@@ -128,7 +115,7 @@ def undo_dismissal(tx: Tx, card_ids: Collection[str]) -> None:
         before, now = review.settled_before_dismissal, card.settled or {}
         card.settle(before and {name: before.get(name, value) for name, value in now.items()}, tx.now)
         review.dismissed_at = review.settled_before_dismissal = None
-    _record(tx, draft, "dismissal undone", card_ids)
+    _record(tx, "dismissal undone", card_ids)
 
 
 def dismissed(tx: Tx, limit: int | None = None) -> list[tuple[Card, CardReview]]:
@@ -157,7 +144,7 @@ def _save(tx: Tx, draft: Draft, changed: Mapping[str, str]) -> None:
             draft.hidden_since
         )
         digest.written_about = sorted(earlier | {item.news.card_id for item in (*draft.items, *draft.held)})
-    _record(tx, draft, "draft edited", changed)
+    _record(tx, "draft edited", changed)
 
 
 def _clean(field: str, text: str, *, limited: bool = True) -> str:
@@ -192,6 +179,7 @@ def _reviews(tx: Tx, card_ids: Collection[str]) -> dict[str, CardReview]:
     return found | new
 
 
-def _record(tx: Tx, draft: Draft, action: str, names: Collection[str]) -> None:
-    drafts.row(tx).edited_at = tx.now
-    audit.record(tx, action, f"digest {draft.id}", listing(sorted(names)))
+def _record(tx: Tx, action: audit.Action, names: Collection[str]) -> None:
+    digest = drafts.row(tx)
+    digest.edited_at = tx.now
+    audit.record(tx, action, digest, listing(sorted(names)))

@@ -4,21 +4,19 @@ from datetime import timedelta
 
 from sqlalchemy import select
 
-from notifier.domain.states import Kind
+from notifier.domain.states import ProblemKind
+from notifier.mail.kinds import AlertMail
 from notifier.outbox import queue
 from notifier.site import Tx
 from notifier.store import problems, rate_limits
 from notifier.store.models import Editor
-from notifier.store.problems import Cause
 from notifier.store.rate_limits import Limit
 
 REMIND_AFTER = timedelta(days=3)
 # These come and go with a flaky server, and each return must not be another mail.
-_FLAPPING = (Cause.LEDGER, Cause.ROWS, Cause.MAILBOX, Cause.TEMPLATE)
+_FLAPPING = (ProblemKind.LEDGER, ProblemKind.ROWS, ProblemKind.MAILBOX, ProblemKind.TEMPLATE)
 _QUIET_AFTER_FLAP = timedelta(hours=6)
-# Mail is held by these, so the alert would only arrive once it was over.
-_UNMAILABLE = (Cause.RELAY, Cause.RESTORED)
-_ABOUT_THE_DRAFT = (Cause.DRAFT, Cause.AUTO, Cause.SENT_BACK)
+_ABOUT_THE_DRAFT = (ProblemKind.DRAFT, ProblemKind.AUTO, ProblemKind.SENT_BACK)
 
 
 def queue_due(tx: Tx) -> int:
@@ -27,21 +25,21 @@ def queue_due(tx: Tx) -> int:
     editors = tx.scalars(select(Editor.email)).all()
     queued = 0
     for problem in problems.standing(tx) if editors else ():
-        cause = problems.cause_of(problem.key)
-        if cause in _UNMAILABLE or (problem.told_at and tx.now - problem.told_at < REMIND_AFTER):
+        # An alert about the relay could only arrive once the trouble was over.
+        if problem.kind is ProblemKind.RELAY or (problem.told_at and tx.now - problem.told_at < REMIND_AFTER):
             continue
-        if cause in _FLAPPING and not rate_limits.take(
-            tx, Limit(f"alert {problem.key}", 1, _QUIET_AFTER_FLAP)
-        ):
+        quiet = Limit(f"alert {problem.kind}:{problem.about}", 1, _QUIET_AFTER_FLAP)
+        if problem.kind in _FLAPPING and not rate_limits.take(tx, quiet):
             continue
-        about = {
-            "title": problems.TITLES[cause],
-            "message": problem.message,
-            "desk_url": tx.site.links.url("/desk/draft" if cause in _ABOUT_THE_DRAFT else "/desk/"),
-            "reminder": problem.told_at is not None,
-        }
+        mail = AlertMail(problem=problem.kind, message=problem.message, reminder=problem.told_at is not None)
         for email in editors:
-            queue.add(tx, Kind.ALERT, email, about)
+            queue.add(tx, mail, email)
         problems.mark_told(tx, problem)
         queued += len(editors)
     return queued
+
+
+def context(tx: Tx, mail: AlertMail) -> dict[str, object]:
+    """The variables of an alert's templates."""
+    desk_url = tx.site.links.url("/desk/draft" if mail.problem in _ABOUT_THE_DRAFT else "/desk/")
+    return {**mail.model_dump(), "title": problems.TITLES[mail.problem], "desk_url": desk_url}

@@ -3,13 +3,13 @@
 import hashlib
 from collections.abc import Collection, Sequence
 from datetime import timedelta
-from enum import StrEnum
 
 from sqlalchemy import delete, or_, select
 
 from notifier.common.errors import InvalidInput, NotFound
 from notifier.common.text import listing, one_line
 from notifier.domain.links import random_token
+from notifier.domain.states import CredentialKind
 from notifier.site import Tx
 from notifier.store import audit
 from notifier.store.models import Credential, Editor
@@ -27,22 +27,16 @@ SCOPES = {
 }
 
 
-class Purpose(StrEnum):
-    SESSION = "session"
-    LINK = "link"
-    API = "api"
-
-
 def start_session(tx: Tx, editor: Editor) -> str:
     audit.record(tx, "signed in")
     return _issue(
-        tx, Credential(kind=Purpose.SESSION, editor_id=editor.id, expires_at=tx.now + SESSION_LIFETIME)
+        tx, Credential(kind=CredentialKind.SESSION, editor_id=editor.id, expires_at=tx.now + SESSION_LIFETIME)
     )
 
 
 def end_session(tx: Tx, secret: str) -> None:
     audit.record(tx, "signed out")
-    _use_up(tx, Purpose.SESSION, secret)
+    _use_up(tx, CredentialKind.SESSION, secret)
 
 
 def end_all(tx: Tx, editor: Editor) -> None:
@@ -51,18 +45,18 @@ def end_all(tx: Tx, editor: Editor) -> None:
 
 def issue_link(tx: Tx, editor: Editor) -> str:
     secret = _issue(
-        tx, Credential(kind=Purpose.LINK, editor_id=editor.id, expires_at=tx.now + _LINK_LIFETIME)
+        tx, Credential(kind=CredentialKind.LINK, editor_id=editor.id, expires_at=tx.now + _LINK_LIFETIME)
     )
     return tx.site.links.url(f"/desk/enter/{secret}")
 
 
 def redeem_link(tx: Tx, secret: str) -> Editor | None:
-    editor = editor_of(tx, Purpose.LINK, secret)
-    return editor if editor and _use_up(tx, Purpose.LINK, secret) else None
+    editor = editor_of(tx, CredentialKind.LINK, secret)
+    return editor if editor and _use_up(tx, CredentialKind.LINK, secret) else None
 
 
-def editor_of(tx: Tx, purpose: Purpose, secret: str) -> Editor | None:
-    credential = find(tx, purpose, secret)
+def editor_of(tx: Tx, kind: CredentialKind, secret: str) -> Editor | None:
+    credential = find(tx, kind, secret)
     return tx.get(Editor, credential.editor_id) if credential else None
 
 
@@ -77,25 +71,29 @@ def create_token(tx: Tx, name: str, scopes: Collection[str]) -> str:
     if not scopes or not set(scopes) <= SCOPES.keys():
         raise InvalidInput("That names no known scope.", f"Choose from {listing(list(SCOPES), 10)}.", "scope")
     audit.record(tx, "token created", detail=f"{name}: {', '.join(sorted(scopes))}")
-    return _issue(tx, Credential(kind=Purpose.API, name=name, scopes=sorted(set(scopes))), prefix="pack_")
+    return _issue(
+        tx, Credential(kind=CredentialKind.API, name=name, scopes=sorted(set(scopes))), prefix="pack_"
+    )
 
 
 def revoke_token(tx: Tx, name: str) -> None:
-    if not tx.affected(delete(Credential).where(Credential.kind == Purpose.API, Credential.name == name)):
+    if not tx.affected(
+        delete(Credential).where(Credential.kind == CredentialKind.API, Credential.name == name)
+    ):
         raise NotFound(f'There is no token named "{name}".', "`notifier tokens list` shows them.")
     audit.record(tx, "token revoked", detail=name)
 
 
 def tokens(tx: Tx) -> Sequence[Credential]:
     return tx.scalars(
-        select(Credential).where(Credential.kind == Purpose.API).order_by(Credential.name)
+        select(Credential).where(Credential.kind == CredentialKind.API).order_by(Credential.name)
     ).all()
 
 
-def find(tx: Tx, purpose: Purpose, secret: str) -> Credential | None:
+def find(tx: Tx, kind: CredentialKind, secret: str) -> Credential | None:
     alive = or_(Credential.expires_at.is_(None), Credential.expires_at > tx.now)
     return tx.scalar(
-        select(Credential).where(Credential.hash == _hash(secret), Credential.kind == purpose, alive)
+        select(Credential).where(Credential.hash == _hash(secret), Credential.kind == kind, alive)
     )
 
 
@@ -110,9 +108,9 @@ def _issue(tx: Tx, credential: Credential, prefix: str = "") -> str:
     return secret
 
 
-def _use_up(tx: Tx, purpose: Purpose, secret: str) -> bool:
+def _use_up(tx: Tx, kind: CredentialKind, secret: str) -> bool:
     return bool(
-        tx.affected(delete(Credential).where(Credential.hash == _hash(secret), Credential.kind == purpose))
+        tx.affected(delete(Credential).where(Credential.hash == _hash(secret), Credential.kind == kind))
     )
 
 

@@ -8,11 +8,9 @@ from sqlalchemy import Select, select
 from notifier.common.text import fold, one_line
 from notifier.site import Tx
 from notifier.store.models import Card
+from notifier.store.state_keys import RENAMED, TOPICS
 
 T = TypeVar("T")
-
-_TOPICS = "topics"
-_RENAMED = "renamed"
 
 
 def batches(ids: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
@@ -53,24 +51,24 @@ def showcase(tx: Tx, most: int) -> Sequence[Card]:
 
 def topics(tx: Tx) -> dict[str, str]:
     """The topics of public cards: folded -> as written, in alphabetical order."""
-    return {fold(topic): topic for topic in tx.state(_TOPICS, [])}
+    return {fold(topic): topic for topic in tx.state(TOPICS)}
 
 
 def index_topics(tx: Tx) -> None:
     found = {
         fold(topic): topic for own in tx.scalars(select(Card.topics).where(Card.public)) for topic in own
     }
-    tx.set_state(_TOPICS, [found[key] for key in sorted(found)])
+    tx.set_state(TOPICS, [found[key] for key in sorted(found)])
 
 
 def note_rename(tx: Tx, old: str, new: str) -> None:
-    renamed = {before: new if after == old else after for before, after in tx.state(_RENAMED, {}).items()}
-    tx.set_state(_RENAMED, {**renamed, old: new})
+    renamed = {before: new if after == old else after for before, after in tx.state(RENAMED).items()}
+    tx.set_state(RENAMED, {**renamed, old: new})
 
 
 def current_id(tx: Tx, card_id: str) -> str:
     """Links in sent mail keep a card's earlier id."""
-    return card_id if tx.get(Card, card_id) else str(tx.state(_RENAMED, {}).get(card_id, card_id))
+    return card_id if tx.get(Card, card_id) else tx.state(RENAMED).get(card_id, card_id)
 
 
 def _among(ids: Sequence[str]) -> Select[Card]:

@@ -1,14 +1,19 @@
 """Changing the built-in ledger. Each change is scanned at once, in the same transaction."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from notifier.common.errors import Conflict, NotFound
-from notifier.ledger import scan
+from notifier.common.errors import ConfigError, Conflict, InvalidInput, NotFound
+from notifier.common.text import one_line, slug, web_url
+from notifier.domain.cards import check_id
+from notifier.domain.edits import Edit, to_save
+from notifier.ledger import records, scan, sources
+from notifier.ledger.rows import as_text, several
 from notifier.ledger.sources import builtin
 from notifier.site import Site, Tx
 from notifier.store import audit
+from notifier.store.state_keys import LAST_SCAN
 
 Cards = Mapping[str, Mapping[str, Any]]
 
@@ -16,7 +21,7 @@ DEFAULT_STATUS = "published"
 
 
 @dataclass(frozen=True)
-class How:
+class ImportOptions:
     prune: bool = False
     quiet: bool = False
     # Without it, the first import into a ledger that never held a card is quiet.
@@ -37,17 +42,17 @@ class Imported:
     removed_ids: list[str]
 
 
-def import_cards(site: Site, actor: str, cards: Cards, how: How | None = None) -> Imported:
+def import_cards(site: Site, actor: str, cards: Cards, options: ImportOptions | None = None) -> Imported:
     """All of them or none. A dry run does all the same work, and then undoes it."""
-    how = how or How()
+    options = options or ImportOptions()
     with site.write(actor) as tx:
         _prepare(tx)
-        quiet = how.quiet or not (how.announce or builtin.ever_held_a_card(tx))
+        quiet = options.quiet or not (options.announce or builtin.ever_held_a_card(tx))
         stored = builtin.records(tx)
         cards = {key: _complete(card, stored.get(key)) for key, card in cards.items()}
         added = [key for key in cards if key not in stored]
         changed = [key for key in cards if key in stored and stored[key] != builtin.compact(cards[key])]
-        removed = [key for key in stored if key not in cards] if how.prune else []
+        removed = [key for key in stored if key not in cards] if options.prune else []
         _write(tx, {key: cards[key] for key in added + changed}, removed)
         if quiet:
             scan.settle_quietly(tx, only=cards)
@@ -57,11 +62,11 @@ def import_cards(site: Site, actor: str, cards: Cards, how: How | None = None) -
                 "cards imported",
                 detail=f"{len(added)} added, {len(changed)} changed, {len(removed)} removed",
             )
-        if how.dry_run:
+        if options.dry_run:
             tx.rollback()
     unchanged = len(cards) - len(added) - len(changed)
     return Imported(
-        len(added), len(changed), unchanged, len(removed), quiet, how.dry_run, added, changed, removed
+        len(added), len(changed), unchanged, len(removed), quiet, options.dry_run, added, changed, removed
     )
 
 
@@ -69,16 +74,89 @@ def put_card(tx: Tx, card_id: str, card: Mapping[str, Any]) -> None:
     """Add or replace one card."""
     _prepare(tx)
     stored = builtin.get(tx, card_id)
-    audit.record(tx, "card edited" if stored else "card added", f"card {card_id}")
+    audit.record(tx, "card edited" if stored else "card added", card_id)
     _write(tx, {card_id: _complete(card, stored)}, [])
+
+
+def import_records(
+    site: Site, actor: str, given: Sequence[Mapping[str, Any]], options: ImportOptions
+) -> Imported:
+    """`import_cards` for cards as a program sends them. Raises InvalidInput for the first that is flawed."""
+    cards: dict[str, dict[str, Any]] = {}
+    for number, one in enumerate(given, 1):
+        card = records.from_json(one, f"Card {number}")
+        if cards.setdefault(card["id"], card) is not card:
+            raise InvalidInput(
+                f'The id "{card["id"]}" is given twice, so nothing was imported.', "Remove one."
+            )
+    return import_cards(site, actor, cards, options)
+
+
+def add_card(tx: Tx, card_id: str, edits: Mapping[str, Edit], reason: str = "") -> str:
+    """Adds a card that a person typed, and returns its id. Without `card_id`, the title gives one."""
+    _prepare(tx)
+    record = _edited(tx, {}, edits, reason)
+    card_id = check_id(one_line(card_id) or slug(record["title"]))
+    if builtin.get(tx, card_id):
+        raise InvalidInput(f'There is a card with the id "{card_id}" already.', "Choose another.", "id")
+    put_card(tx, card_id, {"id": card_id, **record})
+    return card_id
+
+
+def edit_card(tx: Tx, card_id: str, edits: Mapping[str, Edit], reason: str = "") -> None:
+    """Saves only the fields that a person changed. Raises EditConflict if someone else did too."""
+    _prepare(tx)
+    put_card(tx, card_id, _edited(tx, _require(tx, card_id), edits, reason))
+
+
+def rename_card(tx: Tx, old: str, new: str) -> None:
+    """Gives a card its new id in the ledger itself, if that is ours to change."""
+    if record := editable_record(tx, old):
+        _write(tx, {new: {**record, "id": new}}, remove=[old])
+
+
+def editable_record(tx: Tx, card_id: str) -> dict[str, Any] | None:
+    """The card as the built-in ledger stores it, or None if it cannot be edited here."""
+    return builtin.get(tx, card_id) if sources.of(tx.settings).editable else None
+
+
+def require_editable(tx: Tx) -> None:
+    """Raises ConfigError unless the installation uses the built-in ledger."""
+    if not sources.of(tx.settings).editable:
+        fix = "Change the card there, or remove ledger.url and ledger.query to use the built-in one."
+        raise ConfigError("This installation watches an outside ledger, which it never writes to.", fix)
 
 
 def remove_card(tx: Tx, card_id: str) -> None:
     _prepare(tx)
-    if builtin.get(tx, card_id) is None:
-        raise NotFound(f'The built-in ledger has no card "{card_id}".', "Check its id.")
-    audit.record(tx, "card removed", f"card {card_id}")
+    _require(tx, card_id)
+    audit.record(tx, "card removed", card_id)
     _write(tx, {}, [card_id])
+
+
+def _require(tx: Tx, card_id: str) -> dict[str, Any]:
+    record = builtin.get(tx, card_id)
+    if record is None:
+        raise NotFound(f'The built-in ledger has no card "{card_id}".', "Check its id.")
+    return record
+
+
+def _edited(tx: Tx, stored: Mapping[str, Any], edits: Mapping[str, Edit], reason: str) -> dict[str, Any]:
+    watch = tx.settings.ledger.watch
+    typed = {name: Edit(one_line(edit.text), edit.was and one_line(edit.was)) for name, edit in edits.items()}
+    changed = to_save({name: as_text(stored.get(name)) for name in typed}, typed)
+    record = {**dict.fromkeys(watch, ""), **stored, **changed}
+    if "topics" in changed:
+        record["topics"] = several(changed["topics"], ",")
+    for name in ("title", watch[0]):
+        if not record.get(name):
+            raise InvalidInput(f"A card needs a {tx.settings.ledger.label(name)}.", "Fill it in.", name)
+    if changed.get("url") and not web_url(changed["url"]):
+        raise InvalidInput("That is not a link.", "Write all of it, starting with https://.", "url")
+    # A reason belongs to one change, so the next does not inherit it.
+    if reason.strip() or changed.keys() & watch:
+        record["reason"] = one_line(reason)
+    return record
 
 
 def _complete(card: Mapping[str, Any], stored: Mapping[str, Any] | None) -> Mapping[str, Any]:
@@ -88,16 +166,16 @@ def _complete(card: Mapping[str, Any], stored: Mapping[str, Any] | None) -> Mapp
 
 
 def _prepare(tx: Tx) -> None:
-    builtin.require(tx)
+    require_editable(tx)
     tx.lock_editorial()
-    if not scan.last(tx).generation:
+    if not tx.state(LAST_SCAN).generation:
         # Otherwise the change itself would be the silent first scan.
         scan.scan_builtin(tx)
 
 
 def _write(tx: Tx, cards: Cards, remove: list[str]) -> None:
     builtin.write(tx, cards, remove)
-    if remove and not builtin.read(tx).rows:
+    if remove and builtin.is_empty(tx):
         raise Conflict(
             "That would leave the ledger empty, so nothing was changed.", "Hide the cards instead."
         )

@@ -10,7 +10,7 @@ from typing import Any
 
 from notifier.common.errors import ConfigError, FileError, InvalidInput
 from notifier.common.text import listing, slug, suggestion
-from notifier.domain.follows import MAX_NAME, is_card_id
+from notifier.domain.cards import check_id
 from notifier.files import documents
 from notifier.files.cells import restore
 from notifier.files.dates import AmbiguousDate, DateOrder, evident_order, parse_time
@@ -221,13 +221,10 @@ def _card(found: Found, renames: Mapping[str, str], order: DateOrder | None) -> 
 
     try:
         card = records.normalise(found.raw, renames, read_date)
+        card |= {key: value for key, value in found.fallback.items() if value and not card.get(key)}
+        # An id column with a gap is a mistake. Without such a column, titles name the cards.
+        return card | {
+            "id": check_id(as_text(card["id"] if "id" in card else slug(card.get("title", ""))), "it")
+        }
     except InvalidInput as error:
         raise FileError(f"{found.where}: {error.cause}", error.fix) from None
-    card |= {key: value for key, value in found.fallback.items() if value and not card.get(key)}
-    # An id column with a gap is a mistake. Without such a column, titles name the cards.
-    card["id"] = as_text(card["id"] if "id" in card else slug(card.get("title", "")))
-    if not is_card_id(card["id"]):
-        raise FileError(
-            f"{found.where} has no id, or one of more than {MAX_NAME} characters.", "Give it one."
-        )
-    return card

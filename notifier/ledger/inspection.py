@@ -10,9 +10,10 @@ from pathlib import Path
 from sqlalchemy import Connection, inspect
 
 from notifier.config.settings import Ledger
-from notifier.ledger.reading import Reading
+from notifier.ledger import sources
 from notifier.ledger.snapshot import Snapshot, advance
 from notifier.ledger.sources import sql
+from notifier.site import Site
 
 # Our column, then the names that it goes by in other people's tables, likeliest first.
 _LIKELY = {
@@ -42,7 +43,7 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Sighting:
+class InspectedCard:
     id: str
     title: str
     public: bool
@@ -52,7 +53,7 @@ class Sighting:
 
 
 @dataclass(frozen=True)
-class Survey:
+class Inspection:
     rows: int
     public: int
     hidden: int
@@ -61,7 +62,7 @@ class Survey:
     values: dict[str, dict[str, int]]
     without_link: int
     without_summary: int
-    cards: list[Sighting]
+    cards: list[InspectedCard]
 
 
 def likely_tables(url: str, folder: Path) -> list[Candidate]:
@@ -77,14 +78,16 @@ def likely_tables(url: str, folder: Path) -> list[Candidate]:
     return [candidate for *_, candidate in sorted(scored)]
 
 
-def survey(reading: Reading, most: int) -> Survey:
+def inspect_ledger(site: Site, most: int) -> Inspection:
+    """Reads the configured ledger as a scan would, and stores nothing. It lists the first `most` cards."""
+    reading = sources.of(site.settings).read(site)
     ledger, difference, now = reading.ledger, reading.compare({}), datetime.now(UTC)
     cards = [
         advance(Snapshot(key), seen, "", ledger, now, quiet=True)
         for key, (_, seen) in difference.changed.items()
     ]
     public = [card for card in cards if card.public]
-    return Survey(
+    return Inspection(
         rows=len(reading.rows),
         public=len(public),
         hidden=len(cards) - len(public),
@@ -100,7 +103,7 @@ def survey(reading: Reading, most: int) -> Survey:
         without_link=sum(not card.url for card in public),
         without_summary=sum(not card.summary for card in public),
         cards=[
-            Sighting(card.id, card.title, card.public, card.watched, card.topics, card.url)
+            InspectedCard(card.id, card.title, card.public, card.watched, card.topics, card.url)
             for card in cards[:most]
         ],
     )

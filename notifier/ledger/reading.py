@@ -12,7 +12,7 @@ from notifier.common.errors import ConfigError, NotifierError
 from notifier.common.text import count, listing, shorten, suggestion
 from notifier.config.settings import DEFAULT_HIDDEN, Ledger
 from notifier.domain.follows import MAX_NAME, is_card_id
-from notifier.ledger.rows import Record, Seen, as_text, is_hidden, read_card
+from notifier.ledger.rows import CardRow, Record, as_text, is_hidden, read_card
 
 Row = tuple[Any, ...]
 
@@ -24,7 +24,7 @@ class LedgerError(NotifierError):
 @dataclass
 class Difference:
     # Card id -> (the hash of its rows, the card), for those that are new or differ.
-    changed: dict[str, tuple[str, Seen]] = field(default_factory=dict)
+    changed: dict[str, tuple[str, CardRow]] = field(default_factory=dict)
     gone: list[str] = field(default_factory=list)
     # Repeated ids keep their snapshot, except that one hidden row hides the card.
     repeated: list[str] = field(default_factory=list)
@@ -35,32 +35,32 @@ class Difference:
 @dataclass(frozen=True)
 class Reading:
     ledger: Ledger
-    columns: Collection[str]
     rows: Sequence[Row]
     id_at: int
     record: Callable[[Row], Record]
+    # What the places in a row stand for, unless each row says so itself.
+    layout: Sequence[str] | None = None
     evidence: Mapping[str, list[Record]] = field(default_factory=dict)
 
     @cached_property
-    def digest(self) -> str:
+    def checksum(self) -> str:
         """Equal for equal reads, so that an unchanged ledger needs no look at single rows."""
         return _hash(pickle.dumps((self._rules, self.rows, self.evidence)))
 
     @cached_property
     def _rules(self) -> str:
         used = self.ledger.model_dump_json(include={"watch", "hidden", "url_pattern", "topic_separator"})
-        return _hash(repr((used, None if self.ledger.builtin else self.columns)).encode())
+        return _hash(repr((used, self.layout)).encode())
 
-    def check_columns(self) -> None:
+    def check_columns(self, columns: Collection[str], fix: str) -> None:
         hidden = [] if self.ledger.hidden == DEFAULT_HIDDEN else list(self.ledger.hidden)
         for key, names in (("watch", self.ledger.watch), ("hidden", hidden)):
-            if missing := next((name for name in names if name not in self.columns), None):
-                known = sorted(self.columns)
-                fix = "Change the setting" + ("" if self.ledger.builtin else ", or select it in ledger.query")
+            if missing := next((name for name in names if name not in columns), None):
+                known = sorted(columns)
                 raise ConfigError(
                     f'ledger.{key} names the column "{missing}", but the ledger has only '
                     f"{listing(known, 12)}.{suggestion(missing, known)}",
-                    f"{fix}.",
+                    fix,
                 )
 
     def compare(self, known: Mapping[str, str | None]) -> Difference:

@@ -5,9 +5,10 @@ from typing import Any
 
 from notifier.common.errors import InvalidInput
 from notifier.common.text import NO, fold
-from notifier.files.documents import Tree
+from notifier.domain.cards import check_id
+from notifier.files.documents import Tree, as_tree
 from notifier.files.tables import column_name
-from notifier.ledger.rows import as_text, evidence_row, several
+from notifier.ledger.rows import CAVEAT_MARKS, as_text, evidence_row, several
 
 # A key, then the others that stand in for it. Those stay on the card too, and can be watched.
 STAND_INS = {
@@ -23,9 +24,9 @@ STAND_INS = {
 _CAVEATS = {
     "caveats": "",
     "caveat": "",
-    "does_not_measure": "Does not measure: ",
-    "known_gaps": "Known gap: ",
-    "disputed_statements": "Disputed: ",
+    "does_not_measure": CAVEAT_MARKS["does_not_measure"],
+    "known_gaps": CAVEAT_MARKS["known_gap"],
+    "disputed_statements": CAVEAT_MARKS["disputed"],
 }
 _SOURCES = ("sources", "primary_sources", "secondary_sources", "references")
 _EVIDENCE = ("evidence", "atomic_facts")
@@ -60,6 +61,15 @@ def normalise(
         "evidence": [_evidence(row, read_date) for key in _EVIDENCE for row in _rows(card.pop(key, ""))],
     }
     return card | {key: values for key, values in lists.items() if values}
+
+
+def from_json(given: Mapping[str, Any], name: str) -> dict[str, Any]:
+    """One card as a program sends it. `name` tells which in an error. Raises InvalidInput."""
+    try:
+        card = normalise({key: as_tree(value, name) for key, value in given.items()})
+    except InvalidInput as error:
+        raise InvalidInput(f"{name}: {error.cause}", error.fix) from None
+    return card | {"id": check_id(as_text(card.get("id")), name)}
 
 
 def keyed(raw: Mapping[str, Tree]) -> dict[str, Any]:

@@ -10,19 +10,19 @@ from urllib.parse import quote
 
 from notifier.common.text import NO, YES, fold, one_line, shorten, web_url, without_campaigns
 from notifier.config.settings import Ledger
-from notifier.domain.cards import NO_DETAIL, Detail, Evidence, Source
+from notifier.domain.cards import NO_DETAIL, Caveat, CaveatKind, Detail, Evidence, Reference
 
 Record = Mapping[str, Any]
 
 # Only these further columns reach the public card page: any other may be private.
-FACTS = {
-    "subtitle": "Also known as",
-    "maintainer": "Maintainer",
-    "since": "Since",
-    "unique": "What is unique",
-    "compares": "How it compares",
-    "last_verified": "Last verified",
+FACTS = ("subtitle", "maintainer", "since", "unique", "compares", "last_verified")
+# How the card format marks the kind of a caveat, and a confidence in place of a trust label.
+CAVEAT_MARKS: dict[CaveatKind, str] = {
+    "does_not_measure": "Does not measure: ",
+    "known_gap": "Known gap: ",
+    "disputed": "Disputed: ",
 }
+_CONFIDENCE_MARK = " confidence"
 _EVIDENCE_STAND_INS = {
     "subject": ("model",),
     "released": ("model_release_date", "release_date"),
@@ -36,7 +36,7 @@ _EVIDENCE_STAND_INS = {
 
 
 @dataclass(frozen=True)
-class Seen:
+class CardRow:
     """A card as one row gives it. Blank values are None."""
 
     title: str
@@ -83,9 +83,9 @@ def is_hidden(record: Record, ledger: Ledger) -> bool:
     return False
 
 
-def read_card(card_id: str, record: Record, ledger: Ledger) -> Seen:
+def read_card(card_id: str, record: Record, ledger: Ledger) -> CardRow:
     topics = several(record.get("topics") or record.get("topic"), ledger.topic_separator)
-    return Seen(
+    return CardRow(
         title=_prose(record.get("title"), 300),
         summary=_prose(record.get("summary"), 2000),
         url=_url(card_id, as_text(record.get("url")), ledger.url_pattern),
@@ -139,8 +139,8 @@ def evidence_row(row: Record) -> dict[str, str]:
         for column in fields(Evidence)
         for keys in [(column.name, *_EVIDENCE_STAND_INS.get(column.name, ()))]
     }
-    if not found["trust"] and (confidence := as_text(row.get("confidence"))):
-        found["trust"] = f"{confidence} confidence"
+    if (confidence := found.pop("confidence")) and not found["trust"]:
+        found["trust"] = confidence + _CONFIDENCE_MARK
     return {**found, "url": web_url(found["url"])}
 
 
@@ -149,18 +149,29 @@ def _detail(record: Record) -> Detail:
         return NO_DETAIL
     caveats = several(record.get("caveats") or record.get("caveat"), "\n")
     return Detail(
-        caveats=tuple(_prose(text, 2000) for text in caveats),
-        evidence=tuple(Evidence(**evidence_row(row)) for row in _rows(record.get("evidence"))),
+        caveats=tuple(_caveat(_prose(text, 2000)) for text in caveats),
+        evidence=tuple(_evidence(evidence_row(row)) for row in _rows(record.get("evidence"))),
         sources=tuple(
-            Source(
+            Reference(
                 _prose(row.get("title"), 300), web_url(as_text(row.get("url"))), as_text(row.get("checked"))
             )
             for row in _rows(record.get("sources"))
         ),
-        facts=tuple(
-            (label, text) for name, label in FACTS.items() if (text := _prose(record.get(name), 2000))
-        ),
+        facts=tuple((name, text) for name in FACTS if (text := _prose(record.get(name), 2000))),
     )
+
+
+def _caveat(text: str) -> Caveat:
+    marked = (
+        Caveat(text.removeprefix(mark), kind) for kind, mark in CAVEAT_MARKS.items() if text.startswith(mark)
+    )
+    return next(marked, Caveat(text))
+
+
+def _evidence(row: dict[str, str]) -> Evidence:
+    if row["trust"].endswith(_CONFIDENCE_MARK):
+        row["confidence"] = row.pop("trust").removesuffix(_CONFIDENCE_MARK)
+    return Evidence(**row)
 
 
 def _rows(value: Any) -> list[Record]:

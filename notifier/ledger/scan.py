@@ -3,24 +3,23 @@
 from collections import Counter
 from collections.abc import Collection, Container, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, fields
-from datetime import datetime
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, cast
 
 from sqlalchemy import Table, delete, insert, select, update
 
 from notifier.common.errors import NotifierError
 from notifier.common.text import count, listing
-from notifier.ledger import catalogue
+from notifier.domain.states import ProblemKind, TargetKind
+from notifier.ledger import catalogue, sources
 from notifier.ledger.reading import Difference, LedgerError, Reading
 from notifier.ledger.snapshot import Snapshot, advance, describe, withdraw
-from notifier.ledger.sources import builtin, sql
-from notifier.site import NEEDS_AN_EDITOR, SYSTEM, Site, Tx
+from notifier.ledger.sources import builtin
+from notifier.site import SYSTEM, Site, Tx
 from notifier.store import audit, problems
 from notifier.store.models import Card, CardReview, Event
-from notifier.store.problems import Cause
+from notifier.store.state_keys import LAST_SCAN, NEEDS_AN_EDITOR, LastScan
 
-_RECORD = "scan"
 _TRIES = 20
 _CARDS = cast(Table, Card.__table__)
 
@@ -35,23 +34,6 @@ class Scan:
     changed: int = 0
     hidden: int = 0
     skipped: list[str] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class LastScan:
-    generation: int = 0
-    rows: int = 0
-    digest: str = ""
-    watch: list[str] = field(default_factory=list)
-    skipped: list[str] = field(default_factory=list)
-    # Ids that were repeated at the first scan. Their baseline is the first time they can be read.
-    unbaselined: list[str] = field(default_factory=list)
-    timestamp: float | None = None
-    change_timestamp: float | None = None
-
-
-def last(tx: Tx) -> LastScan:
-    return LastScan(**tx.state(_RECORD, {}))
 
 
 def scan(site: Site, actor: str = SYSTEM) -> Scan:
@@ -81,18 +63,18 @@ def scanned(site: Site, actor: str = SYSTEM) -> Iterator[tuple[Tx, Scan]]:
     for _ in range(_TRIES):
         # The slow part holds no lock, so the generation tells whether another scan got in first.
         with site.read() as tx:
-            before = last(tx)
+            before = tx.state(LAST_SCAN)
         try:
-            reading = read(site)
+            reading = sources.of(site.settings).read(site)
             with site.read() as tx:
                 difference = _compare(tx, reading, before)
         except NotifierError as error:
             with site.write() as tx:
-                problems.report(tx, Cause.LEDGER, str(error))
+                problems.report(tx, ProblemKind.LEDGER, str(error))
             raise
         with site.write(actor) as tx:
             tx.lock_editorial()
-            if last(tx).generation == before.generation:
+            if tx.state(LAST_SCAN).generation == before.generation:
                 yield tx, _store(tx, reading, difference, before)
                 return
     raise LedgerError(
@@ -103,15 +85,8 @@ def scanned(site: Site, actor: str = SYSTEM) -> Iterator[tuple[Tx, Scan]]:
 def scan_builtin(tx: Tx) -> Scan:
     """Scan the built-in ledger as this transaction has left it."""
     tx.lock_editorial()
-    before, reading = last(tx), builtin.read(tx)
+    before, reading = tx.state(LAST_SCAN), builtin.read(tx)
     return _store(tx, reading, _compare(tx, reading, before), before)
-
-
-def read(site: Site) -> Reading:
-    if not site.settings.ledger.builtin:
-        return sql.read(site.settings.ledger, site.settings.folder)
-    with site.read() as tx:
-        return builtin.read(tx)
 
 
 def settle_quietly(tx: Tx, only: Collection[str] | None = None) -> int:
@@ -125,9 +100,9 @@ def settle_quietly(tx: Tx, only: Collection[str] | None = None) -> int:
 
 def invalidate(tx: Tx) -> None:
     """After the snapshot was edited: scans under way start again, and the next compares every row."""
-    before = last(tx)
+    before = tx.state(LAST_SCAN)
     if before.generation:
-        tx.set_state(_RECORD, {**vars(before), "generation": before.generation + 1, "digest": ""})
+        tx.set_state(LAST_SCAN, replace(before, generation=before.generation + 1, checksum=""))
 
 
 def _compare(tx: Tx, reading: Reading, before: LastScan) -> Difference:
@@ -136,7 +111,7 @@ def _compare(tx: Tx, reading: Reading, before: LastScan) -> Difference:
             f"The ledger gave no rows, where it had {before.rows:,}. Nothing was changed.",
             "Check the ledger and ledger.query; to take every card down, hide them instead.",
         )
-    if reading.digest == before.digest:
+    if reading.checksum == before.checksum:
         return Difference(skipped=before.skipped)
     known = dict(tx.connection().execute(select(Card.id, Card.row_hash)).all())
     difference = reading.compare(known)
@@ -158,18 +133,17 @@ def _store(tx: Tx, reading: Reading, difference: Difference, before: LastScan) -
     if touched:
         catalogue.index_topics(tx)
         tx.content_moved()
-    now = tx.now.timestamp()
     record = LastScan(
         generation=before.generation + 1,
         rows=len(reading.rows),
-        digest=reading.digest,
+        checksum=reading.checksum,
         watch=reading.ledger.watch,
         skipped=difference.skipped[:1000],
         unbaselined=difference.repeated if first else sorted(quiet - difference.changed.keys()),
-        timestamp=now,
-        change_timestamp=now if actions else before.change_timestamp,
+        at=tx.now,
+        changed_at=tx.now if actions else before.changed_at,
     )
-    tx.set_state(_RECORD, vars(record))
+    tx.set_state(LAST_SCAN, record)
     _report(tx, difference.skipped)
     return Scan(
         len(reading.rows), first, actions["created"], actions["changed"], actions["hidden"], record.skipped
@@ -181,7 +155,7 @@ def _store_batch(tx: Tx, ids: Collection[str], difference: Difference, quiet: Co
     found = connection.execute(select(_CARDS).where(_CARDS.c.id.in_(ids))).mappings()
     stored = {row["id"]: Snapshot(**row) for row in found}
     rows: list[dict[str, Any]] = []
-    events: list[dict[str, str | datetime]] = []
+    events: list[dict[str, str]] = []
     for card_id in ids:
         old = stored.get(card_id) or Snapshot(card_id)
         if card_id in difference.changed:
@@ -193,22 +167,24 @@ def _store_batch(tx: Tx, ids: Collection[str], difference: Difference, quiet: Co
             continue
         rows.append(vars(new))
         if card_id not in quiet and (news := describe(old, new)):
-            events.append({"action": news[0], "target": f"card {card_id}", "detail": news[1]})
+            events.append({"action": news[0], "target": card_id, "detail": news[1]})
     if rows:
         upsert = tx.upsert(Card)
         replaced = {column.name: upsert.excluded[column.name] for column in fields(Snapshot)}
         connection.execute(upsert.on_conflict_do_update(index_elements=["id"], set_=replaced), rows)
     if events:
-        connection.execute(insert(Event).values(at=tx.now, actor=audit.LEDGER), events)
-    return Counter(str(event["action"]) for event in events)
+        connection.execute(
+            insert(Event).values(at=tx.now, actor=audit.LEDGER, target_kind=TargetKind.CARD), events
+        )
+    return Counter(event["action"] for event in events)
 
 
 def _report(tx: Tx, skipped: list[str]) -> None:
-    standing = {problem.key for problem in problems.standing(tx)}
-    if Cause.LEDGER in standing:
-        problems.clear(tx, Cause.LEDGER)
+    standing = {problem.kind for problem in problems.standing(tx)}
+    if ProblemKind.LEDGER in standing:
+        problems.clear(tx, ProblemKind.LEDGER)
     if skipped:
         message = f"Skipped because {listing(skipped)}. Give every row an id of its own."
-        problems.report(tx, Cause.ROWS, message)
-    elif Cause.ROWS in standing:
-        problems.clear(tx, Cause.ROWS)
+        problems.report(tx, ProblemKind.ROWS, message)
+    elif ProblemKind.ROWS in standing:
+        problems.clear(tx, ProblemKind.ROWS)

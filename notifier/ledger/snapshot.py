@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any
 
 from notifier.common.text import fold
 from notifier.config.settings import Ledger
-from notifier.domain.cards import has_news, moved_fields
-from notifier.ledger.rows import Seen, is_hidden
+from notifier.domain.cards import NO_DETAIL, Detail, has_news, moved_fields
+from notifier.ledger.rows import CardRow, is_hidden
+from notifier.store.audit import Action
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Snapshot:
     url: str = ""
     reason: str = ""
     topics: list[str] = field(default_factory=list)
-    detail: dict[str, Any] = field(default_factory=dict)
+    detail: Detail = NO_DETAIL
     search: str = ""
     watched: dict[str, str | None] = field(default_factory=dict)
     settled: dict[str, str | None] | None = None
@@ -30,7 +30,7 @@ class Snapshot:
 
 
 def advance(
-    before: Snapshot, seen: Seen, row_hash: str, ledger: Ledger, now: datetime, quiet: bool
+    before: Snapshot, seen: CardRow, row_hash: str, ledger: Ledger, now: datetime, quiet: bool
 ) -> Snapshot:
     values = {name: seen.values[name] or before.watched.get(name) for name in ledger.watch}
     # A hiding value that has gone blank still stands, like any other last known value.
@@ -51,7 +51,7 @@ def advance(
         url=seen.url,
         reason=seen.reason,
         topics=seen.topics,
-        detail=seen.detail.dump(),
+        detail=seen.detail,
         search=fold(" ".join([title, before.id, *seen.topics])),
         watched=values,
         settled=settled,
@@ -69,7 +69,7 @@ def withdraw(before: Snapshot, ledger: Ledger) -> Snapshot:
     return replace(before, public=False, row_hash=None, news_since=None, settled=settled)
 
 
-def describe(before: Snapshot, after: Snapshot) -> tuple[str, str] | None:
+def describe(before: Snapshot, after: Snapshot) -> tuple[Action, str] | None:
     """The action and detail for the card's history, if anything worth noting happened."""
     moves = [
         f"{name}: {before.watched[name] or 'unknown'} → {after.watched[name]}"

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from notifier.common.text import count, listing, shorten
-from notifier.domain.cards import News
+from notifier.domain.cards import Change, News
+from notifier.mail import wording
 
 _TITLE_IN_SUBJECT = 110
 
@@ -21,11 +22,21 @@ class Notice:
     withdrawn: bool
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Entry:
-    """Templates read the fields of `news` straight from the entry: `item.title`, `item.changes`."""
+    """An item in words, with its link and corrections. Templates know it as `item`."""
 
-    news: News
+    card_id: str
+    kind: Literal["created", "changed"]
+    title: str
+    changes: tuple[Change, ...]
+    summary: str
+    url: str
+    topics: tuple[str, ...]
+    caveat: str
+    evidence: str
+    note: str
+    # The card's own `url`, or else our page for it.
     link: str
     # The items that it stands for: none in a draft, and perhaps several in a roundup.
     item_ids: tuple[int, ...] = ()
@@ -33,15 +44,19 @@ class Entry:
     # Random and lasting, for feeds.
     uid: str = ""
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.news, name)
+    @classmethod
+    def of(cls, news: News, link: str, **stored: Any) -> "Entry":
+        """Words the facts in `news`. `stored` gives `item_ids`, `notices` and `uid`."""
+        caveat = wording.caveat_line(news.caveat, alone=True) if news.caveat else ""
+        evidence = wording.evidence_line(news.evidence) if news.evidence else ""
+        return cls(**{**vars(news), "caveat": caveat, "evidence": evidence}, link=link, **stored)
 
     @property
     def withdrawn(self) -> bool:
         return any(notice.withdrawn for notice in self.notices)
 
 
-def subject_for(news: Sequence[News], main_field: str) -> str:
+def subject_for(news: Sequence[News | Entry], main_field: str) -> str:
     if len(news) == 1:
         return headline(news[0], main_field)
     created = sum(item.kind == "created" for item in news)
@@ -49,7 +64,7 @@ def subject_for(news: Sequence[News], main_field: str) -> str:
     return " and ".join(count(number, noun) for number, noun in amounts if number)
 
 
-def headline(news: News, main_field: str) -> str:
+def headline(news: News | Entry, main_field: str) -> str:
     title = shorten(news.title, _TITLE_IN_SUBJECT)
     if news.kind == "created":
         return f"New: {title}"
@@ -61,7 +76,7 @@ def headline(news: News, main_field: str) -> str:
     return f"{line}, and {count(len(others), 'more change')}" if others else line
 
 
-def preheader_for(news: Sequence[News], intro: str) -> str:
+def preheader_for(news: Sequence[News | Entry], intro: str) -> str:
     """What an inbox shows after the subject, so it adds to the subject rather than repeating it."""
     if intro:
         line = intro

@@ -15,7 +15,7 @@ from email.utils import format_datetime
 from notifier.config import Settings
 from notifier.config.values import Mailbox
 from notifier.domain.links import Links
-from notifier.mail.providers import provider_headers
+from notifier.mail.kinds import KINDS
 from notifier.mail.render import SLOT, Rendered
 
 Header = tuple[str, str]
@@ -23,17 +23,18 @@ Header = tuple[str, str]
 # "=_" cannot occur in quoted-printable text, so no body can hold this.
 _BOUNDARY = "=_pack"
 _TRAILING_SPACE = re.compile(r"[ \t]+\n")
-_LIST_MAIL = ("digest", "roundup", "correction")
 
 
 class Message:
     """A rendered mail, encoded once. `headers` and `body` then add what is one reader's."""
 
-    def __init__(self, rendered: Rendered, settings: Settings, links: Links) -> None:
+    def __init__(
+        self, rendered: Rendered, settings: Settings, links: Links, extra: Sequence[Header] = ()
+    ) -> None:
         self._links = links
         self._domain = settings.newsletter.sender.domain
-        self._list_mail = rendered.kind in _LIST_MAIL
-        self._shared = _shared_headers(rendered, settings)
+        self._list_mail = KINDS[rendered.kind].list_mail
+        self._shared = [*extra, *_shared_headers(rendered, settings)]
         # Encoded bytes alternate with the names of the tokens that go between them.
         self._pieces: list[bytes | str] = []
         for subtype, content in (("plain", rendered.text), ("html", rendered.html)):
@@ -71,7 +72,7 @@ def _shared_headers(rendered: Rendered, settings: Settings) -> list[Header]:
     headers = [("From", _mailbox(newsletter.sender)), ("Subject", _unstructured(rendered.subject))]
     if newsletter.reply_to:
         headers.append(("Reply-To", _mailbox(newsletter.reply_to)))
-    if rendered.kind in _LIST_MAIL:
+    if KINDS[rendered.kind].list_mail:
         label = re.sub(r"[^a-z0-9]+", "-", newsletter.sender.address.partition("@")[0].lower())
         name = f"{_phrase(newsletter.name)} " if _is_plain(newsletter.name) else ""
         headers += [("List-Id", f"{name}<{label}.{newsletter.sender.domain}>"), ("Precedence", "bulk")]
@@ -79,7 +80,6 @@ def _shared_headers(rendered: Rendered, settings: Settings) -> list[Header]:
         headers.append(("Auto-Submitted", "auto-generated"))
     return [
         *headers,
-        *provider_headers(settings.smtp, bulk=rendered.kind in _LIST_MAIL),
         ("MIME-Version", "1.0"),
         ("Content-Type", f'multipart/alternative; boundary="{_BOUNDARY}"'),
     ]

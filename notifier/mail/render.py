@@ -20,17 +20,8 @@ from notifier.common.times import say_date
 from notifier.config import Settings
 from notifier.domain.links import SAMPLE_TOKEN, Links
 from notifier.mail import markdown, tracking_guard
+from notifier.mail.kinds import KINDS, Kind
 
-# The per-reader links that each kind of mail may hold.
-READER_LINKS = {
-    "digest": ("unsubscribe", "manage"),
-    "roundup": ("unsubscribe", "manage"),
-    "correction": ("unsubscribe", "manage"),
-    "manage": ("unsubscribe", "manage"),
-    "data": (),
-    "confirm": ("confirm",),
-    "alert": (),
-}
 # Stands where a reader's token will go. Random, so that no card's text can hold it.
 _MARKER = secrets.token_hex(12)
 SLOT = re.compile(_MARKER + "(unsubscribe|manage|confirm)")
@@ -44,7 +35,7 @@ class TemplateError(NotifierError):
 class Rendered:
     """A mail with slots for the reader's tokens."""
 
-    kind: str
+    kind: Kind
     subject: str
     text: str
     html: str
@@ -86,9 +77,9 @@ class Templates:
             "url": links.url(),
         }
 
-    def render(self, kind: str, context: Mapping[str, Any]) -> Rendered:
+    def render(self, kind: Kind, context: Mapping[str, Any]) -> Rendered:
         self._notice_edits()
-        own = {name: self._links.url(f"/{name}/{_MARKER}{name}") for name in READER_LINKS[kind]}
+        own = {name: self._links.url(f"/{name}/{_MARKER}{name}") for name in KINDS[kind].links}
         values = {"test": False, **context, **{f"{name}_url": url for name, url in own.items()}}
         subject = shorten(one_line(self._render(f"{kind}/subject.txt", values)), 250)
         if not subject or _MARKER in subject:
@@ -111,6 +102,10 @@ class Templates:
         except css_inline.InlineError as error:
             raise self._refusal(f"{kind}/body.html", f"its CSS is broken ({error})") from None
         return Rendered(kind, f"[Test] {subject}" if values["test"] else subject, text, html)
+
+    def render_samples(self) -> list[Rendered]:
+        """Renders every kind with made-up content. Raises TemplateError for the first that fails."""
+        return [self.render(kind, mail.sample) for kind, mail in KINDS.items() if mail.sample is not None]
 
     def _notice_edits(self) -> None:
         loaded = self._jinja.cache

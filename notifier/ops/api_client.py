@@ -8,9 +8,11 @@ from urllib.error import HTTPError
 from urllib.parse import urlsplit
 from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_opener
 
+from pydantic import TypeAdapter
+
 from notifier.common.errors import ConfigError, NotifierError
 from notifier.config.values import is_loopback
-from notifier.ledger.editing import Cards, How, Imported
+from notifier.ledger.editing import Cards, Imported, ImportOptions
 
 
 class _NoRedirects(HTTPRedirectHandler):
@@ -29,7 +31,7 @@ def open_url(
     return response
 
 
-def sync_cards(base_url: str, token: str, cards: Cards, how: How) -> Imported:
+def sync_cards(base_url: str, token: str, cards: Cards, options: ImportOptions) -> Imported:
     """One request, so that the other side stores all of the cards or none."""
     parts = urlsplit(base_url)
     if parts.scheme != "https" and not (parts.scheme == "http" and is_loopback(parts.hostname or "")):
@@ -43,14 +45,14 @@ def sync_cards(base_url: str, token: str, cards: Cards, how: How) -> Imported:
     headers = {"authorization": f"Bearer {token.strip()}", "content-type": "application/json"}
     try:
         with open_url(
-            url, json.dumps({"cards": list(cards.values()), **vars(how)}).encode(), headers, timeout=600
+            url, json.dumps({"cards": list(cards.values()), **vars(options)}).encode(), headers, timeout=600
         ) as answer:
-            return Imported(**json.load(answer))
+            return TypeAdapter(Imported).validate_json(answer.read())
     except HTTPError as error:
         raise NotifierError(
             f"{url} answered {error.code}, so nothing was imported.", _detail(error)
         ) from None
-    except (OSError, HTTPException, ValueError, TypeError) as error:
+    except (OSError, HTTPException, ValueError) as error:
         why = getattr(error, "reason", error)
         raise NotifierError(
             f"No usable answer came from {url} ({why}).", "Check --to; trying again is safe."

@@ -7,15 +7,16 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from sqlalchemy import delete, func, insert, select, text, update
+from sqlalchemy import delete, exists, func, insert, select, text, update
 from sqlalchemy.exc import DBAPIError
 
 from notifier.common.errors import ConfigError, Conflict, NotifierError
-from notifier.digests import approval
-from notifier.domain.states import OPEN, DeliveryState, DigestState
+from notifier.digests import actions, approval
+from notifier.digests.lifecycle import Action
+from notifier.domain.states import OPEN, CancelReason, DeliveryState, DigestState
 from notifier.outbox import leases
-from notifier.site import NEEDS_AN_EDITOR, Site, Tx
-from notifier.store import audit, problems, schema
+from notifier.site import Site, Tx
+from notifier.store import audit, schema
 from notifier.store.engine import sqlite_file
 from notifier.store.models import (
     Base,
@@ -28,16 +29,9 @@ from notifier.store.models import (
     Signup,
     Subscriber,
 )
-from notifier.store.problems import Cause
+from notifier.store.state_keys import NEEDS_AN_EDITOR, RESTORE_HOLD
 
 Progress = Callable[[str, int], None]
-
-AFTER_RESTORE = (
-    "All that happened after the backup is undone. Whoever left since is subscribed again: reapply that with "
-    "`notifier subscribers unsubscribe` or by importing a later export. Redo later erasures, withdrawals, "
-    "hidden built-in cards, removed editors and revoked tokens too. Changes that were announced since are "
-    "news again: `notifier baseline` drops them. Then run `notifier lift-hold`."
-)
 
 
 def backup(site: Site, target: Path, progress: Progress) -> None:
@@ -81,9 +75,9 @@ def restore(site: Site, source: Path, actor: str, progress: Progress) -> Path | 
 
 
 def lift_hold(tx: Tx) -> None:
-    if not problems.stands(tx, Cause.RESTORED):
+    if not tx.state(RESTORE_HOLD):
         raise Conflict("Nothing is held after a restore.", "There is nothing to lift.")
-    problems.clear(tx, Cause.RESTORED)
+    tx.set_state(RESTORE_HOLD, None)
     audit.record(tx, "hold lifted")
 
 
@@ -106,7 +100,7 @@ def holds_anything(site: Site) -> bool:
             return False
         with site.read() as tx:
             return any(
-                tx.scalar(select(select(model).exists())) for model in (Subscriber, Signup, Erased, Card)
+                tx.scalar(select(exists().select_from(model))) for model in (Subscriber, Signup, Erased, Card)
             )
     except DBAPIError:
         if sqlite_file(site.engine):
@@ -118,22 +112,35 @@ def _hold(tx: Tx) -> None:
     """Anything that the backup still owed may have been sent since."""
     reason = "Restored from a backup"
     unsent = update(Delivery).where(Delivery.state.in_(OPEN))
-    tx.affected(unsent.values(state=DeliveryState.CANCELLED, reason=reason, holder=None, due_at=tx.now))
+    tx.affected(
+        unsent.values(
+            state=DeliveryState.CANCELLED,
+            cancel_reason=CancelReason.RESTORED,
+            lease_owner=None,
+            due_at=tx.now,
+        )
+    )
     tx.affected(update(Subscriber).values(cursor=tx.latest_release()))
     tx.affected(update(Correction).values(cursor=None))
-    under_way = update(Digest).where(Digest.state.in_([DigestState.SENDING, DigestState.PAUSED]))
-    tx.affected(under_way.values(state=DigestState.CANCELLED, reason=f"{reason}."))
+    for digest_id in tx.scalars(
+        select(Digest.id).where(Digest.state.in_([DigestState.SENDING, DigestState.PAUSED]))
+    ).all():
+        actions.cancel(tx, digest_id, f"{reason}.")
     for digest in tx.scalars(select(Digest).where(Digest.state == DigestState.APPROVED)).all():
-        approval.return_to_draft(tx, digest, f"{reason}: it may have gone out since.", needs_editor=True)
+        approval.return_to_draft(
+            tx, digest, Action.SEND_BACK, f"{reason}: it may have gone out since.", needs_editor=True
+        )
     tx.affected(delete(Credential).where(Credential.editor_id.is_not(None)))
     tx.set_state(NEEDS_AN_EDITOR, True)
     tx.content_moved()
-    problems.report(tx, Cause.RESTORED, AFTER_RESTORE)
+    tx.set_state(RESTORE_HOLD, tx.now)
     audit.record(tx, "restored from a backup")
 
 
 def _set_aside(site: Site, kept: Path, progress: Progress) -> Path:
     own = sqlite_file(site.engine)
+    if own is None:
+        schema.upgrade(site.engine)  # its rows are read by today's models
     if own is None or _is_sound(own):
         backup(site, kept, progress)
         return kept
@@ -174,7 +181,7 @@ def _transfer(source: Site, target: Site, progress: Progress) -> None:
 def _is_sound(path: Path) -> bool:
     try:
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
-            ours = database.execute("SELECT 1 FROM alembic_version, state WHERE key = 'secret'").fetchone()
+            ours = database.execute("SELECT 1 FROM state WHERE key = 'secret'").fetchone()
             return bool(ours) and database.execute("PRAGMA quick_check").fetchone() == ("ok",)
     except sqlite3.Error:
         return False

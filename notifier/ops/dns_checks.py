@@ -13,7 +13,7 @@ from notifier.delivery.dkim_keys import load_signer
 from notifier.ops.findings import Finding, fail, ok, warn
 
 
-class Domain:
+class DnsChecks:
     def __init__(self, settings: Settings, nameserver: str = "") -> None:
         self._settings, self._nameserver = settings, nameserver
         self._suffixes = PublicSuffixList()

@@ -20,12 +20,11 @@ from notifier.config.values import is_loopback
 from notifier.delivery.smtp import Connection, check_links_can_work
 from notifier.domain.links import random_token
 from notifier.editors import accounts
-from notifier.ledger import inspection, scan
-from notifier.mail import samples
-from notifier.mail.providers import SWITCH_OFF
+from notifier.ledger import inspection, sources
 from notifier.ops import api_client, status
-from notifier.ops.dns_checks import Domain
+from notifier.ops.dns_checks import DnsChecks
 from notifier.ops.findings import Finding, fail, ok, warn
+from notifier.providers import PROVIDERS
 from notifier.site import Site
 from notifier.store import schema
 from notifier.store.engine import cause
@@ -42,8 +41,7 @@ def examine(config_file: Path | None, nameserver: str = "") -> Iterator[Finding]
         database = list(_guarded("Database", lambda: _database(site)))
         usable = database[0].level == "ok"
         yield from database
-        if usable or not site.settings.ledger.builtin:
-            yield from _guarded("Ledger", lambda: _ledger(site))
+        yield from _guarded("Ledger", lambda: _ledger(site))
         yield from _guarded("Templates", lambda: _templates(site))
         yield from _guarded("Relay", lambda: _relay(site))
         yield from _settings(site)
@@ -54,7 +52,7 @@ def examine(config_file: Path | None, nameserver: str = "") -> Iterator[Finding]
                 "Set it to the public address to go live.",
             )
         else:
-            yield from Domain(site.settings, nameserver).check()
+            yield from DnsChecks(site.settings, nameserver).check()
         if usable:
             yield from _people_and_problems(site)
             yield _base_url(site)
@@ -84,23 +82,18 @@ def _database(site: Site) -> Iterator[Finding]:
 
 
 def _ledger(site: Site) -> Iterator[Finding]:
-    found = inspection.survey(scan.read(site), 0)
+    found = inspection.inspect_ledger(site, 0)
     summary = f"{count(found.rows, 'row')}, {found.public:,} public"
     if found.skipped:
         yield warn("Ledger", f"{summary}; {listing(found.skipped, 3)}.", "Give every row an id of its own.")
     elif not found.public:
-        fix = (
-            "Run `notifier ledger import`."
-            if site.settings.ledger.builtin
-            else "See `notifier ledger check`."
-        )
-        yield warn("Ledger", f"{summary}.", fix)
+        yield warn("Ledger", f"{summary}.", sources.of(site.settings).advice_when_empty)
     else:
         yield ok("Ledger", summary)
 
 
 def _templates(site: Site) -> Iterator[Finding]:
-    yield ok("Templates", f"{len(samples.render_all(site.templates))} kinds of mail pass the tracking guard.")
+    yield ok("Templates", f"{len(site.templates.render_samples())} kinds of mail pass the tracking guard.")
 
 
 def _relay(site: Site) -> Iterator[Finding]:
@@ -140,7 +133,7 @@ def _settings(site: Site) -> Iterator[Finding]:
             "There is none, and anti-spam law asks for one.",
             "Set newsletter.postal_address.",
         )
-    if advice := SWITCH_OFF.get(settings.smtp.provider):
+    if advice := PROVIDERS[settings.smtp.provider].tracking_advice:
         yield warn("Tracking", "No header can switch off all of this provider's tracking.", advice)
     if site.links.base.startswith("https:") and not settings.web.trusted_proxies:
         yield warn(
@@ -158,8 +151,8 @@ def _people_and_problems(site: Site) -> Iterator[Finding]:
                 "Nobody can use the desk or gets alerts.",
                 "Run `notifier editors add EMAIL --admin`.",
             )
-        for trouble in status.troubles(tx):
-            yield warn("Attention", f"{trouble.title}.", trouble.message)
+        for problem in status.problem_summaries(tx):
+            yield warn("Attention", f"{problem.title}.", problem.message)
 
 
 def _base_url(site: Site) -> Finding:

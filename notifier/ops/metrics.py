@@ -7,11 +7,10 @@ from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from sqlalchemy import func, select, text
 
-from notifier.domain.states import FINISHED, DeliveryState, Feedback
+from notifier.domain.states import FINISHED, DeliveryState, Feedback, ProblemKind
 from notifier.ops.status import status
 from notifier.site import Tx
 from notifier.store.models import Bounce, Delivery
-from notifier.store.problems import Cause
 
 
 @dataclass
@@ -65,14 +64,14 @@ def _metrics(tx: Tx) -> Iterator[Metric]:
         "role_up",
         "1 if the role has run lately.",
         "role",
-        {role: pulse == "ok" for role, pulse in found.roles.items()},
+        {role: state == "ok" for role, state in found.roles.items()},
     )
-    causes = [trouble.cause for trouble in found.problems]
+    causes = [problem.cause for problem in found.problems]
     yield _labelled(
         "problems",
         "Standing problems.",
         "cause",
-        {cause: causes.count(cause) for cause in Cause if cause is not Cause.DRAFT},
+        {cause: causes.count(cause) for cause in ProblemKind if cause is not ProblemKind.DRAFT},
     )
 
 

@@ -8,6 +8,8 @@ from typing import Any
 
 from notifier import config
 from notifier.config.values import is_loopback
+from notifier.ledger import sources
+from notifier.providers import PROVIDERS
 from notifier.site import Site
 
 Sections = dict[str, dict[str, Any]]
@@ -16,26 +18,12 @@ Sections = dict[str, dict[str, Any]]
 TRIAL = {"name": "My newsletter", "base_url": "http://127.0.0.1:8000", "from": "newsletter@example.org"}
 
 
-def relay_for(provider: str, region: str) -> dict[str, Any]:
-    match provider:
-        case "ses":
-            return {"provider": provider, "host": f"email-smtp.{region or 'us-east-1'}.amazonaws.com"}
-        case "postmark":
-            return {"provider": provider, "host": "smtp-broadcasts.postmarkapp.com"}
-        case "mailgun":
-            return {
-                "provider": provider,
-                "host": "smtp.eu.mailgun.org" if region.startswith("eu") else "smtp.mailgun.org",
-            }
-        case "sendgrid":
-            return {"provider": provider, "host": "smtp.sendgrid.net", "username": "apikey"}
-    return {"host": "127.0.0.1"}
-
-
 def complete(given: Mapping[str, Mapping[str, Any]], provider: str, region: str) -> Sections:
     """What was given, over the defaults that follow from it. Blank answers are left out."""
     sections = {name: {key: value for key, value in keys.items() if value} for name, keys in given.items()}
-    smtp = relay_for(provider, region) | sections["smtp"]
+    known = PROVIDERS[provider]
+    smtp: dict[str, Any] = {"provider": provider, "host": known.host(region), "username": known.username}
+    smtp = {key: value for key, value in smtp.items() if value not in ("", "none")} | sections["smtp"]
     if is_loopback(smtp["host"]):
         smtp = {"host": smtp["host"], "port": 25, "security": "none"} | smtp
     elif smtp.get("port") == 465:
@@ -67,7 +55,7 @@ def next_steps(site: Site) -> Iterator[str]:
         yield "Put the relay's user name into smtp.username."
     if smtp.provider != "none" or smtp.username:
         yield "Put the relay's password into NOTIFIER_SMTP__PASSWORD."
-    if site.settings.ledger.builtin:
+    if sources.of(site.settings).editable:
         yield "Bring cards: `notifier ledger import FOLDER`, or `notifier ledger inspect URL` for a database."
     yield "Make your account: `notifier editors add you@example.org --admin`."
     yield f"Run `notifier serve`, and open {site.links.url('/desk/')}"

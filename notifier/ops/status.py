@@ -1,56 +1,60 @@
 """How the installation stands, for the desk, `status`, /healthz and /metrics."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Literal
 
 from sqlalchemy import select
 
-from notifier.delivery import dispatch
-from notifier.domain.states import DigestState
+from notifier.domain.states import DigestState, ProblemKind
 from notifier.drafts import draft
-from notifier.ledger import scan
 from notifier.outbox import counts
 from notifier.outbox.counts import Counts
-from notifier.service import jobs
 from notifier.site import Site, Tx
 from notifier.store import problems
 from notifier.store.models import Digest
+from notifier.store.state_keys import LAST_SCAN, RESTORE_HOLD, SCHEDULER_RAN, SENDER_RAN
 from notifier.subscribers import directory
 
-Pulse = Literal["ok", "stalled", "never ran"]
+RoleState = Literal["ok", "stalled", "never ran"]
 
 # Long enough for cron, every few minutes, to stand in for the service.
 STALLED_AFTER = timedelta(minutes=10)
+AFTER_RESTORE = (
+    "All that happened after the backup is undone. Whoever left since is subscribed again: reapply that with "
+    "`notifier subscribers unsubscribe` or by importing a later export. Redo later erasures, withdrawals, "
+    "hidden built-in cards, removed editors and revoked tokens too. Changes that were announced since are "
+    "news again: `notifier baseline` drops them. Then run `notifier lift-hold`."
+)
 
 
 @dataclass(frozen=True)
-class Trouble:
-    cause: str
+class ProblemSummary:
+    cause: ProblemKind
     title: str
     message: str
     since: datetime
 
 
 @dataclass(frozen=True)
-class Status:
+class Overview:
     last_scan: datetime | None
     cards: int
     draft_items: int
     # Digest id -> state, for those that are approved, sending or paused.
-    under_way: dict[int, str]
+    under_way: dict[int, DigestState]
     outbox: Counts
     oldest_waiting: datetime | None
     subscribers: dict[str, int]
-    roles: dict[str, Pulse]
-    problems: list[Trouble]
+    roles: dict[str, RoleState]
+    problems: list[ProblemSummary]
 
 
-def status(tx: Tx) -> Status:
-    last = scan.last(tx)
+def status(tx: Tx) -> Overview:
+    last = tx.state(LAST_SCAN)
     unfinished = Digest.state.in_([DigestState.APPROVED, DigestState.SENDING, DigestState.PAUSED])
-    return Status(
-        last_scan=datetime.fromtimestamp(last.timestamp, UTC) if last.timestamp else None,
+    return Overview(
+        last_scan=last.at,
         cards=last.rows,
         draft_items=draft.size_and_age(tx)[0],
         under_way=dict(
@@ -59,18 +63,21 @@ def status(tx: Tx) -> Status:
         outbox=counts.counts(tx),
         oldest_waiting=counts.oldest_waiting(tx),
         subscribers=directory.by_status(tx),
-        roles=pulses(tx),
-        problems=troubles(tx),
+        roles=role_states(tx),
+        problems=problem_summaries(tx),
     )
 
 
-def troubles(tx: Tx) -> list[Trouble]:
-    found = ((problems.cause_of(row.key), row) for row in problems.standing(tx))
-    return [
-        Trouble(cause, problems.TITLES[cause], row.message, row.since)
-        for cause, row in found
-        if cause is not problems.Cause.DRAFT
+def problem_summaries(tx: Tx) -> list[ProblemSummary]:
+    """What needs attention. The hold after a restore is among it, and a waiting draft is not."""
+    found = [
+        (row.kind, row.message, row.since)
+        for row in problems.standing(tx)
+        if row.kind is not ProblemKind.DRAFT
     ]
+    if since := tx.state(RESTORE_HOLD):
+        found.insert(0, (ProblemKind.RESTORED, AFTER_RESTORE, since))
+    return [ProblemSummary(kind, problems.TITLES[kind], message, since) for kind, message, since in found]
 
 
 def proof(site: Site, challenge: str) -> str:
@@ -78,11 +85,10 @@ def proof(site: Site, challenge: str) -> str:
     return site.keys.sign("doctor", challenge)
 
 
-def pulses(tx: Tx) -> dict[str, Pulse]:
-    def pulse(key: str) -> Pulse:
-        beat = tx.state(key)
-        if beat is None:
-            return "never ran"
-        return "stalled" if tx.now - datetime.fromtimestamp(beat, UTC) > STALLED_AFTER else "ok"
-
-    return {"scheduler": pulse(jobs.HEARTBEAT), "sender": pulse(dispatch.HEARTBEAT)}
+def role_states(tx: Tx) -> dict[str, RoleState]:
+    """Whether the scheduler and the sender have run lately, on any host."""
+    ran = {"scheduler": tx.state(SCHEDULER_RAN), "sender": tx.state(SENDER_RAN)}
+    return {
+        role: "never ran" if at is None else "stalled" if tx.now - at > STALLED_AFTER else "ok"
+        for role, at in ran.items()
+    }

@@ -1,17 +1,18 @@
 """How the outbox stands, and shrinking old deliveries to counts."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import ColumnElement, Row, delete, exists, func, or_, select, true
 
-from notifier.domain.states import FINISHED, OPEN, DeliveryState
+from notifier.domain.states import FINISHED, OPEN, CancelReason, DeliveryState, DigestState
+from notifier.outbox import roundups
 from notifier.outbox.queue import BATCH
 from notifier.site import Tx
-from notifier.store.models import Delivery, Digest
-
-_TALLY = "tally"
+from notifier.store.models import Delivery, Digest, RoundupPart
+from notifier.store.state_keys import TALLY
 
 
 @dataclass(frozen=True)
@@ -27,31 +28,38 @@ class Counts:
 
 
 def counts(tx: Tx, digest: Digest | None = None) -> Counts:
-    """For one digest or for all mail ever, including what retention has removed."""
-    by_state = select(Delivery.state, func.count()).group_by(Delivery.state)
-    tally = Counter(digest.tally if digest else tx.state(_TALLY, {}))
-    for state, number in tx.execute(by_state.where(Delivery.digest_id == digest.id) if digest else by_state):
-        tally[state] += number
-    return Counts(
-        sent=tally[DeliveryState.SENT],
-        waiting=sum(tally[state] for state in OPEN),
-        failed=tally[DeliveryState.FAILED],
-        cancelled=tally[DeliveryState.CANCELLED],
+    """For one digest with its roundups, or for all mail ever. It includes what retention has removed."""
+    tally = Counter[str](digest.tally if digest else tx.state(TALLY))
+    for which in roundups.mail_of(digest) if digest else [true()]:
+        tally.update(by_state(tx, which))
+    waiting = sum(tally[state] for state in OPEN)
+    return Counts(waiting=waiting, **{state: tally[state] for state in FINISHED})
+
+
+def by_state(tx: Tx, which: ColumnElement[bool]) -> Counter[str]:
+    return Counter(
+        dict(tx.execute(select(Delivery.state, func.count()).where(which).group_by(Delivery.state)).all())
     )
 
 
-def reasons(tx: Tx, digest: Digest | None = None) -> list[tuple[str, str, int]]:
-    """(state, reason, count) for what has not been sent, commonest first."""
+def has_mail(tx: Tx, digest: Digest, states: Sequence[DeliveryState]) -> bool:
+    """Whether any delivery of the digest, or of a roundup that holds it, is in one of `states`."""
+    return any(
+        tx.scalar(select(exists().where(which, Delivery.state.in_(states))))
+        for which in roundups.mail_of(digest)
+    )
+
+
+def reasons(
+    tx: Tx, digest: Digest | None = None
+) -> Sequence[Row[DeliveryState, CancelReason | None, str | None, int]]:
+    """Why mail is unsent, commonest first: for one digest, or for all mail that is no digest's own."""
     unsent = [DeliveryState.WAITING, DeliveryState.FAILED, *([DeliveryState.CANCELLED] if digest else [])]
-    rows = tx.execute(
-        select(Delivery.state, Delivery.reason, func.count())
-        .where(Delivery.digest_id == (digest.id if digest else None))
-        .where(Delivery.state.in_(unsent), Delivery.reason.is_not(None))
-        .group_by(Delivery.state, Delivery.reason)
-        .order_by(func.count().desc())
-        .limit(12)
-    )
-    return [(state, reason or "", number) for state, reason, number in rows]
+    which = or_(*roundups.mail_of(digest)) if digest else Delivery.digest_id.is_(None)
+    why = (Delivery.state, Delivery.cancel_reason, Delivery.refusal)
+    explained = Delivery.cancel_reason.is_not(None) | Delivery.refusal.is_not(None)
+    found = select(*why, func.count().label("mails")).where(which, Delivery.state.in_(unsent), explained)
+    return tx.execute(found.group_by(*why).order_by(func.count().desc()).limit(12)).all()
 
 
 def oldest_waiting(tx: Tx) -> datetime | None:
@@ -67,10 +75,16 @@ def shrink_batch(tx: Tx) -> int:
         Delivery.due_at <= tx.now - tx.settings.database.keep_deliveries,
     )
     removal = delete(Delivery).where(Delivery.id.in_(old.limit(BATCH)))
-    removed = tx.connection().execute(removal.returning(Delivery.digest_id, Delivery.state)).all()
-    for digest in tx.scalars(select(Digest).where(Digest.id.in_({digest_id for digest_id, _ in removed}))):
-        own = Counter(state for digest_id, state in removed if digest_id == digest.id)
-        digest.tally = dict(Counter(digest.tally) + own)
+    removed = (
+        tx.connection()
+        .execute(removal.returning(Delivery.digest_id, Delivery.roundup_id, Delivery.state))
+        .all()
+    )
+    for (digest_id, roundup_id, state), number in Counter(removed).items():
+        parts = select(RoundupPart.digest_id).where(RoundupPart.roundup_id == roundup_id)
+        in_roundup = Digest.id.in_(parts) & (Digest.state != DigestState.CANCELLED)
+        for digest in tx.scalars(select(Digest).where(in_roundup if roundup_id else Digest.id == digest_id)):
+            digest.tally = Counter(digest.tally) + Counter({state: number})
     if removed:
-        tx.set_state(_TALLY, Counter(tx.state(_TALLY, {})) + Counter(state for _, state in removed))
+        tx.set_state(TALLY, Counter(tx.state(TALLY)) + Counter(row.state for row in removed))
     return len(removed)

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 from sqlalchemy import Integer, bindparam, exists, false, func, select, true, update
 from sqlalchemy.orm import aliased
 
-from notifier.domain.follows import Follows
-from notifier.domain.states import DeliveryState, Kind
+from notifier.domain.carried import Carried
+from notifier.domain.follows import Cadence, Follows
+from notifier.domain.states import CancelReason, DeliveryState, Status
+from notifier.mail.kinds import KINDS, Kind, Mail
 from notifier.site import Tx
 from notifier.store.models import Delivery, Subscriber
 
@@ -22,16 +24,21 @@ class Due(NamedTuple):
     bulk: bool
     recipient: str
     key: str | None
-    digest_id: int | None
+    roundup_id: str | None
     first_release: int | None
     last_release: int | None
     about: dict[str, Any] | None
     attempts: int
     uncertain: int
     subscriber_key: str | None
-    status: str | None
+    status: Status | None
     follows: Follows | None
-    cadence: str | None
+    cadence: Cadence | None
+
+    @property
+    def mail(self) -> Mail:
+        """Its kind's declaration, with what is stored about this mail."""
+        return KINDS[self.kind].model_validate(self.about or {})
 
 
 class Result(NamedTuple):
@@ -42,9 +49,10 @@ class Result(NamedTuple):
     due_at: datetime
     attempts: int
     uncertain: int
-    reason: str | None = None
+    refusal: str | None = None
+    cancel_reason: CancelReason | None = None
     relay_id: str | None = None
-    carried: str | None = None
+    carried: Carried | None = None
 
 
 # These statements run for every few mails, so they are built once.
@@ -78,13 +86,15 @@ _DUE = {
     for bulk in (False, True)
 }
 _ONE = update(Delivery).where(Delivery.id == bindparam("row"))
-_LEASE = _ONE.values(state=DeliveryState.LEASED, holder=bindparam("sender"), due_at=bindparam("until"))
-_NEXT: dict[str, Any] = {name: bindparam(f"next_{name}") for name in Result._fields[1:]}
+_LEASE = _ONE.values(state=DeliveryState.LEASED, lease_owner=bindparam("sender"), due_at=bindparam("until"))
+_NEXT: dict[str, Any] = {
+    name: bindparam(f"next_{name}", type_=getattr(Delivery, name).type) for name in Result._fields[1:]
+}
 # What an uncertain attempt may have delivered is not forgotten by a later failure.
 _NEXT["carried"] = func.coalesce(_NEXT["carried"], Delivery.carried)
 # A 250 is recorded even if the lease was lost meanwhile, which spares the reader a repeat.
-_RECORD_SENT = _ONE.values(holder=None, **_NEXT)
-_RECORD = _RECORD_SENT.where(Delivery.holder == bindparam("sender"))
+_RECORD_SENT = _ONE.values(lease_owner=None, **_NEXT)
+_RECORD = _RECORD_SENT.where(Delivery.lease_owner == bindparam("sender"))
 
 
 def due(tx: Tx, most: int, *, bulk: bool) -> list[Due]:
@@ -92,29 +102,29 @@ def due(tx: Tx, most: int, *, bulk: bool) -> list[Due]:
     return [Due._make(row) for row in tx.connection().execute(_DUE[bulk], {"now": tx.now, "most": most})]
 
 
-def lease(tx: Tx, holder: str, ids: Sequence[int]) -> None:
+def lease(tx: Tx, owner: str, ids: Sequence[int]) -> None:
     until = tx.now + tx.settings.smtp.lease
     if ids:
-        tx.connection().execute(_LEASE, [{"row": row, "sender": holder, "until": until} for row in ids])
+        tx.connection().execute(_LEASE, [{"row": row, "sender": owner, "until": until} for row in ids])
 
 
-def renew(tx: Tx, holder: str, ids: Collection[int]) -> None:
-    held = update(Delivery).where(Delivery.id.in_(ids), Delivery.holder == holder)
-    tx.affected(held.values(due_at=tx.now + tx.settings.smtp.lease))
+def renew(tx: Tx, owner: str, ids: Collection[int]) -> None:
+    ours = update(Delivery).where(Delivery.id.in_(ids), Delivery.lease_owner == owner)
+    tx.affected(ours.values(due_at=tx.now + tx.settings.smtp.lease))
 
 
-def still_held(tx: Tx, holder: str, delivery_id: int) -> Due | None:
-    held = _WITH_SUBSCRIBER.where(
-        Delivery.id == delivery_id, Delivery.holder == holder, Delivery.due_at > tx.now
+def still_leased(tx: Tx, owner: str, delivery_id: int) -> Due | None:
+    ours = _WITH_SUBSCRIBER.where(
+        Delivery.id == delivery_id, Delivery.lease_owner == owner, Delivery.due_at > tx.now
     )
-    row = tx.connection().execute(held).first()
+    row = tx.connection().execute(ours).first()
     return Due._make(row) if row else None
 
 
-def record(tx: Tx, holder: str, results: Sequence[Result]) -> None:
+def record(tx: Tx, owner: str, results: Sequence[Result]) -> None:
     for statement, sent in ((_RECORD_SENT, True), (_RECORD, False)):
         rows = [
-            dict(zip(("row", *(f"next_{name}" for name in _NEXT)), result, strict=True), sender=holder)
+            dict(zip(("row", *(f"next_{name}" for name in _NEXT)), result, strict=True), sender=owner)
             for result in results
             if (result.state is DeliveryState.SENT) is sent
         ]
@@ -127,7 +137,7 @@ def take_over_expired(tx: Tx) -> int:
     expired = select(Delivery.id).where(Delivery.state == DeliveryState.LEASED, Delivery.due_at <= tx.now)
     ids = tx.scalars(expired.with_for_update(skip_locked=True)).all()
     freed = update(Delivery).where(Delivery.id.in_(ids))
-    return tx.affected(freed.values(state=DeliveryState.WAITING, holder=None)) if ids else 0
+    return tx.affected(freed.values(state=DeliveryState.WAITING, lease_owner=None)) if ids else 0
 
 
 def any_leased(tx: Tx, ending_by: datetime) -> bool:

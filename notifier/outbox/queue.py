@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, or_, select, update
 
-from notifier.domain.states import OPEN, DeliveryState, Kind
+from notifier.domain.states import OPEN, CancelReason, DeliveryState
+from notifier.mail.kinds import Kind, Mail
 from notifier.site import Tx
 from notifier.store.models import Delivery
 
 # Rows in one transaction of a long job. Other writers wait for at most one such batch.
 BATCH = 500
 TOKEN_LENGTH = 24
-NO_LONGER_SUBSCRIBED = "No longer subscribed"
 
 
 class BulkMail(NamedTuple):
@@ -22,22 +22,21 @@ class BulkMail(NamedTuple):
     recipient: str
     subscriber_id: int
     digest_id: int | None = None
+    roundup_id: str | None = None
     first_release: int | None = None
     last_release: int | None = None
     about: dict[str, Any] | None = None
 
 
-def add(
-    tx: Tx, kind: Kind, recipient: str, about: dict[str, Any] | None = None, *, bulk: bool = False
-) -> int:
+def add(tx: Tx, mail: Mail, recipient: str, *, bulk: bool = False) -> int:
     """Queue one mail to any address. Unless `bulk`, it goes ahead of digests."""
     delivery = Delivery(
         token=secrets.token_hex(TOKEN_LENGTH // 2),
-        kind=kind,
+        kind=mail.kind,
         bulk=bulk,
         recipient=recipient,
         key=tx.site.keys.address_key(recipient),
-        about=about,
+        about=mail.model_dump() or None,
         queued_at=tx.now,
         due_at=tx.now,
     )
@@ -74,8 +73,8 @@ def move_batch(tx: Tx, which: ColumnElement[bool], state: DeliveryState, **value
 def revive(tx: Tx, subscriber_id: int, since: datetime) -> None:
     """Queue again what was cancelled only because they had left, now that they took that back."""
     theirs = update(Delivery).where(Delivery.subscriber_id == subscriber_id, Delivery.due_at >= since)
-    cancelled = theirs.where(Delivery.reason == NO_LONGER_SUBSCRIBED)
-    tx.affected(cancelled.values(state=DeliveryState.WAITING, due_at=tx.now, reason=None))
+    cancelled = theirs.where(Delivery.cancel_reason == CancelReason.NO_CONSENT)
+    tx.affected(cancelled.values(state=DeliveryState.WAITING, due_at=tx.now, cancel_reason=None))
 
 
 def addressed_to(key: str, subscriber_id: int | None) -> ColumnElement[bool]:
@@ -86,5 +85,5 @@ def forget_address(tx: Tx, key: str, subscriber_id: int | None) -> None:
     """Cancel what is still to go to an address, and leave its deliveries as bare counts."""
     theirs = update(Delivery).where(addressed_to(key, subscriber_id))
     cancelled = theirs.where(Delivery.state.in_(OPEN))
-    tx.affected(cancelled.values(state=DeliveryState.CANCELLED, due_at=tx.now, holder=None))
-    tx.affected(theirs.values(recipient="", key=None, subscriber_id=None, about=None, reason=None))
+    tx.affected(cancelled.values(state=DeliveryState.CANCELLED, due_at=tx.now, lease_owner=None))
+    tx.affected(theirs.values(recipient="", key=None, subscriber_id=None, about=None, refusal=None))

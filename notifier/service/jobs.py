@@ -7,25 +7,23 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 
 from notifier.common.errors import NotifierError
-from notifier.digests import actions, auto_approval, corrections, fanout, release
+from notifier.digests import auto_approval, corrections, fanout, progress, release
 from notifier.digests.release import Releases
 from notifier.domain.follows import Cadence
 from notifier.editors import alerts, credentials
-from notifier.outbox import counts
+from notifier.outbox import counts, roundups
 from notifier.site import WRITERS_GAP, Site, Tx
-from notifier.store import problems, rate_limits
-from notifier.store.problems import Cause
+from notifier.store import rate_limits
+from notifier.store.state_keys import HOUSEKEEPING_RAN, MAILBOX_POLLED, RESTORE_HOLD, SCHEDULER_RAN, StateKey
 from notifier.subscribers import choices, consent, directory, feedback
-
-HEARTBEAT = "scheduler_alive"
 
 
 @dataclass
-class Done:
+class JobResults:
     releases: Releases = field(default_factory=Releases)
     errors: list[str] = field(default_factory=list)
 
@@ -35,30 +33,30 @@ class Jobs:
         self,
         site: Site,
         stop: threading.Event | None = None,
-        progress: Callable[[int], None] = lambda _: None,
+        on_queued: Callable[[int], None] = lambda _: None,
     ) -> None:
-        self._site, self._stop, self._progress = site, stop or threading.Event(), progress
+        self._site, self._stop, self._on_queued = site, stop or threading.Event(), on_queued
 
-    def run_due(self) -> Done:
-        done = Done()
+    def run_due(self) -> JobResults:
+        done = JobResults()
         with self._site.read() as tx:
-            held = problems.stands(tx, Cause.RESTORED)
-        if not held:
+            on_hold = tx.state(RESTORE_HOLD)
+        if not on_hold:
             self._in_batches(choices.end_due_pauses)
             self._release(done)
             for cadence in Cadence:
                 self._in_batches(partial(self._queue, cadence=cadence))
             self._in_batches(corrections.queue_batch)
-        self._in_batches(actions.sweep_batch)
+        self._in_batches(progress.sweep_batch)
         self.wrap_up()
-        if self._is_time_for("housekeeping", timedelta(minutes=10)):
+        if self._is_time_for(HOUSEKEEPING_RAN, timedelta(minutes=10)):
             self._keep_house()
         return done
 
     def read_bounces(self, *, now: bool = False) -> list[str]:
         """Poll the bounce mailbox if that is due, or `now`. Returns what went wrong."""
         settings = self._site.settings.imap
-        if settings is None or not (self._is_time_for("mailbox_polled", settings.poll_every) or now):
+        if settings is None or not (self._is_time_for(MAILBOX_POLLED, settings.poll_every) or now):
             return []
         from notifier.bounces import imap  # slow to import
 
@@ -70,12 +68,12 @@ class Jobs:
 
     def wrap_up(self) -> int:
         """What follows from sending. Returns how many alerts it queued."""
-        self._is_time_for(HEARTBEAT, timedelta(seconds=15))
+        self._is_time_for(SCHEDULER_RAN, timedelta(seconds=15))
         with self._site.write() as tx:
-            actions.close_finished(tx)
+            progress.update_states(tx)
             return alerts.queue_due(tx)
 
-    def _release(self, done: Done) -> None:
+    def _release(self, done: JobResults) -> None:
         with self._site.write("auto mode") as tx:
             auto_approval.review(tx)
         try:
@@ -85,7 +83,7 @@ class Jobs:
 
     def _queue(self, tx: Tx, cadence: Cadence) -> int:
         queued = fanout.queue_batch(tx, cadence)
-        self._progress(queued)
+        self._on_queued(queued)
         return queued
 
     def _keep_house(self) -> None:
@@ -95,6 +93,7 @@ class Jobs:
             rate_limits.forget_expired(tx)
             credentials.forget_expired(tx)
             feedback.forget_old(tx)
+            roundups.forget_unused(tx)
             directory.note_headcount(tx)
 
     def _in_batches(self, batch: Callable[[Tx], int]) -> None:
@@ -104,12 +103,11 @@ class Jobs:
                     return
             time.sleep(WRITERS_GAP)
 
-    def _is_time_for(self, name: str, every: timedelta) -> bool:
+    def _is_time_for(self, key: StateKey[datetime | None], every: timedelta) -> bool:
         """Claims the turn, so that one host takes it. A clock that was set back makes it due."""
         with self._site.write() as tx:
-            tx.lock(name)
-            now = tx.now.timestamp()
-            if 0 <= now - tx.state(name, 0) < every.total_seconds():
+            tx.lock(key.name)
+            if (last := tx.state(key)) and last <= tx.now < last + every:
                 return False
-            tx.set_state(name, now)
+            tx.set_state(key, tx.now)
             return True

@@ -16,7 +16,6 @@ from starlette.types import ASGIApp
 from notifier.common.errors import NotifierError
 from notifier.delivery.sender import Sender
 from notifier.ledger import scan
-from notifier.mail import samples
 from notifier.service.jobs import Jobs
 from notifier.site import Site
 from notifier.store.engine import cause
@@ -58,7 +57,7 @@ class Service:
         # A release keeps one thread busy, and a reader's request must get its turns quickly all the same.
         sys.setswitchinterval(0.001)
         # Whatever can refuse to start does so before any thread runs.
-        samples.render_all(self._site.templates)
+        self._site.templates.render_samples()
         sender = Sender(self._site, self.stop) if "sender" in self._roles else None
         if "web" in self._roles:
             self._start_web()

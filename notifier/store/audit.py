@@ -1,21 +1,62 @@
 """The audit trail: who did what, and when. It never holds a reader's address."""
 
 from collections.abc import Sequence
+from typing import Literal
 
-from sqlalchemy import select
+from sqlalchemy import Select, select
 
-from notifier.site import Tx
-from notifier.store.models import Event
+from notifier.domain.states import TargetKind
+from notifier.store.models import Digest, Event, Subscriber
+from notifier.store.transaction import Transaction
 
-# The actor of what a scan found in the ledger.
-LEDGER = "ledger"
+# The actors of what a scan found in the ledger, and of what readers did themselves.
+LEDGER, READER = "ledger", "reader"
+
+# The stored code of each thing that can happen.
+Action = Literal[
+    "draft edited", "items reordered", "items held", "items put back", "items dismissed", "dismissal undone",
+    "test sent", "approved", "brought forward", "taken back", "sent back", "released", "paused", "resumed",
+    "cancelled", "failures retried", "item corrected", "item withdrawn",
+    "created", "changed", "hidden", "returned", "card added", "card edited", "card removed", "card renamed",
+    "cards imported", "scanned", "ledger baselined",
+    "signup requested", "confirmed", "follows added", "choices changed", "pause ended", "unsubscribed",
+    "bounced", "complained", "unsubscribe undone", "bounce undone", "erased", "subscribers imported",
+    "subscribers exported",
+    "editor added", "admin added", "editor removed", "password changed", "signed in", "signed out",
+    "token created", "token revoked", "restored from a backup", "hold lifted",
+]  # fmt: skip
+# A text is a card's id.
+Target = Digest | Subscriber | str
+
+_ONLY_FOR_ADMINS: tuple[Action, ...] = ("token created", "token revoked")
 
 
-def record(tx: Tx, action: str, target: str = "", detail: str = "") -> None:
-    """`target` is "digest 3", "card helm" or "subscriber 7"."""
-    tx.add(Event(at=tx.now, actor=tx.actor, action=action, target=target, detail=detail))
+def record(tx: Transaction, action: Action, about: Target | None = None, detail: str = "") -> None:
+    """Adds an event in the name of the transaction's actor."""
+    kind, name = _identify(about) if about else (None, "")
+    tx.add(Event(at=tx.now, actor=tx.actor, action=action, target_kind=kind, target=name, detail=detail))
 
 
-def history(tx: Tx, target: str, limit: int = 100) -> Sequence[Event]:
-    newest = select(Event).where(Event.target == target).order_by(Event.id.desc())
-    return tx.scalars(newest.limit(limit)).all()
+def history(tx: Transaction, about: Target, limit: int = 100) -> Sequence[Event]:
+    """The events of one digest, subscriber or card, newest first."""
+    kind, name = _identify(about)
+    theirs = select(Event).where(Event.target_kind == kind, Event.target == name)
+    return tx.scalars(theirs.order_by(Event.id.desc()).limit(limit)).all()
+
+
+def trail(*, admin: bool) -> Select[Event]:
+    """What editors and the scheduler did, newest first. Only admins see events of subscribers and tokens.
+
+    What scans saw and what readers did is left to the `history` of each card and subscriber.
+    """
+    events = select(Event).where(Event.actor.not_in([LEDGER, READER])).order_by(Event.id.desc())
+    private = Event.target_kind.is_not_distinct_from(TargetKind.SUBSCRIBER) | Event.action.in_(
+        _ONLY_FOR_ADMINS
+    )
+    return events if admin else events.where(~private)
+
+
+def _identify(about: Target) -> tuple[TargetKind, str]:
+    if isinstance(about, str):
+        return TargetKind.CARD, about
+    return TargetKind.DIGEST if isinstance(about, Digest) else TargetKind.SUBSCRIBER, str(about.id)

@@ -1,10 +1,11 @@
-"""Column types that behave alike on SQLite and PostgreSQL."""
+"""Column types that give Python values their own types back, alike on SQLite and PostgreSQL."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
+from typing import Any
 
-from sqlalchemy import BigInteger, DateTime, Dialect, Integer, Text, TypeDecorator
-
-from notifier.domain.follows import Follows
+from pydantic import TypeAdapter
+from sqlalchemy import JSON, BigInteger, DateTime, Dialect, Integer, Text, TypeDecorator
 
 # SQLite numbers rows only in a column that is declared INTEGER.
 RowId = BigInteger().with_variant(Integer, "sqlite")
@@ -23,12 +24,36 @@ class UtcDateTime(TypeDecorator[datetime]):
         return None if value is None else value.replace(tzinfo=UTC)
 
 
-class FollowsText(TypeDecorator[Follows]):
+class AsText(TypeDecorator[Any]):
+    """A value that is stored as the text that `dump` gives. For an enum, `load` is its class."""
+
     impl = Text
     cache_ok = True
 
-    def process_bind_param(self, value: Follows | None, dialect: Dialect) -> str | None:
-        return None if value is None else value.dump()
+    def __init__(self, load: Callable[[str], Any], dump: Callable[[Any], str] = str) -> None:
+        super().__init__()
+        self.load, self.dump = load, dump
 
-    def process_result_value(self, value: str | None, dialect: Dialect) -> Follows | None:
-        return None if value is None else Follows.load(value)
+    def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
+        return None if value is None else self.dump(value)
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
+        return None if value is None else self.load(value)
+
+
+class AsJson(TypeDecorator[Any]):
+    """A dataclass that is stored as JSON, less the fields that have their default."""
+
+    impl = JSON
+    cache_ok = True
+
+    def __init__(self, shape: type) -> None:
+        super().__init__()
+        self.shape = shape
+        self._adapter: TypeAdapter[Any] = TypeAdapter(shape)
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> Any:
+        return self._adapter.dump_python(value, mode="json", exclude_defaults=True)
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> Any:
+        return None if value is None else self._adapter.validate_python(value)

@@ -6,12 +6,24 @@ from typing import Any, ClassVar
 from sqlalchemy import JSON, ForeignKey, Index, MetaData, Text, text
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
-from notifier.domain.cards import has_news
+from notifier.domain.cards import NO_DETAIL, Detail, News, has_news
+from notifier.domain.carried import Carried
 from notifier.domain.follows import EVERYTHING, Cadence, Follows
-from notifier.domain.states import DeliveryState, DigestState, Status
-from notifier.store.columns import FollowsText, RowId, UtcDateTime
+from notifier.domain.states import (
+    CancelReason,
+    CredentialKind,
+    DeliveryState,
+    DigestState,
+    Feedback,
+    ProblemKind,
+    Status,
+    TargetKind,
+)
+from notifier.mail.kinds import Kind
+from notifier.store.columns import AsJson, AsText, RowId, UtcDateTime
 
 _Json = JSON(none_as_null=True)
+_ENUMS = (Cadence, CancelReason, CredentialKind, DeliveryState, DigestState, Feedback, Kind, Status)
 _NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
 
 
@@ -28,14 +40,18 @@ class Base(DeclarativeBase):
             "pk": "pk_%(table_name)s",
         }
     )
-    type_annotation_map: ClassVar = {
+    type_annotation_map: ClassVar[dict[Any, Any]] = {
         str: Text,
         datetime: UtcDateTime,
-        Follows: FollowsText,
+        Follows: AsText(Follows.load, Follows.dump),
+        Carried: AsText(Carried.load, Carried.dump),
+        Detail: AsJson(Detail),
+        News: AsJson(News),
         list[str]: _Json,
         dict[str, Any]: _Json,
         dict[str, int]: _Json,
         dict[str, str | None]: _Json,
+        **{enum: AsText(enum) for enum in (*_ENUMS, ProblemKind, TargetKind)},
     }
 
 
@@ -58,7 +74,7 @@ class Card(Base):
     url: Mapped[str] = mapped_column(default="")
     reason: Mapped[str] = mapped_column(default="")
     topics: Mapped[list[str]] = mapped_column(default=list)
-    detail: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    detail: Mapped[Detail] = mapped_column(default=NO_DETAIL)
     search: Mapped[str] = mapped_column(default="")
     values: Mapped[dict[str, str | None]] = mapped_column("watched")
     # Null until the card was first baselined, released or dismissed.
@@ -98,7 +114,7 @@ class Digest(Base):
     )
 
     id: Mapped[int] = mapped_column(primary_key=True)
-    state: Mapped[str] = mapped_column(default=DigestState.DRAFT, index=True)
+    state: Mapped[DigestState] = mapped_column(default=DigestState.DRAFT, index=True)
     # The editor's own; when blank, one is made from the items.
     subject: Mapped[str] = mapped_column(default="")
     intro: Mapped[str] = mapped_column(default="")
@@ -114,10 +130,28 @@ class Digest(Base):
     released_at: Mapped[datetime | None]
     # Why it was returned, paused or cancelled.
     reason: Mapped[str] = mapped_column(default="")
-    # Delivery state -> count, for deliveries that retention has removed.
+    # Delivery state -> count, for deliveries that are no longer tied to it by a row.
     tally: Mapped[dict[str, int]] = mapped_column(default=dict)
-    # The counts when an editor last resumed it: the brake judges only what follows.
-    forgiven: Mapped[dict[str, int]] = mapped_column(default=dict)
+    # The automatic pause judges only what follows an editor's decision to go on.
+    results_at_resume: Mapped[dict[str, int]] = mapped_column(default=dict)
+
+
+class Roundup(Base):
+    """A set of digests that some readers get as one mail. All deliveries of that set share the row."""
+
+    __tablename__ = "roundups"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    results_at_resume: Mapped[dict[str, int]] = mapped_column(default=dict)
+
+
+class RoundupPart(Base):
+    """One of a roundup's digests."""
+
+    __tablename__ = "roundup_parts"
+
+    roundup_id: Mapped[str] = mapped_column(ForeignKey("roundups.id", ondelete="CASCADE"), primary_key=True)
+    digest_id: Mapped[int] = mapped_column(ForeignKey("digests.id"), primary_key=True, index=True)
 
 
 class Item(Base):
@@ -130,7 +164,7 @@ class Item(Base):
     digest_id: Mapped[int] = mapped_column(ForeignKey("digests.id"), index=True)
     position: Mapped[int]
     card_id: Mapped[str] = mapped_column(index=True)
-    news: Mapped[dict[str, Any]]
+    news: Mapped[News]
     values: Mapped[dict[str, str | None]] = mapped_column("watched")
     # Of the card's text at approval, to notice edits before release.
     text_hash: Mapped[str]
@@ -158,9 +192,9 @@ class Subscriber(Base):
     id: Mapped[int] = mapped_column(RowId, primary_key=True)
     key: Mapped[str] = mapped_column(unique=True)
     email: Mapped[str]
-    status: Mapped[str] = mapped_column(default=Status.ACTIVE)
+    status: Mapped[Status] = mapped_column(default=Status.ACTIVE)
     follows: Mapped[Follows] = mapped_column(default=EVERYTHING)
-    cadence: Mapped[str] = mapped_column(default=Cadence.EACH)
+    cadence: Mapped[Cadence] = mapped_column(default=Cadence.EACH)
     # The last release that was queued for them, or that came before their time.
     cursor: Mapped[int]
     # With cadence `each`, releases up to this one go as one roundup.
@@ -191,7 +225,7 @@ class Signup(Base):
     key: Mapped[str] = mapped_column(index=True)
     email: Mapped[str]
     follows: Mapped[Follows]
-    cadence: Mapped[str]
+    cadence: Mapped[Cadence]
     source: Mapped[str]
     requested_at: Mapped[datetime]
     expires_at: Mapped[datetime] = mapped_column(index=True)
@@ -205,6 +239,7 @@ class Delivery(Base):
     __table_args__ = (
         Index("ix_deliveries_queue", "state", "bulk", "due_at", "id"),
         Index("ix_deliveries_digest", "digest_id", "state"),
+        _partial("ix_deliveries_roundup", "roundup_id", "state", where="roundup_id IS NOT NULL"),
         _partial("ix_deliveries_key", "key", where="key IS NOT NULL"),
         _NEVER_REUSE_IDS,
     )
@@ -212,30 +247,32 @@ class Delivery(Base):
     id: Mapped[int] = mapped_column(RowId, primary_key=True)
     # Random; the Message-ID and the return path are made from it.
     token: Mapped[str] = mapped_column(unique=True)
-    kind: Mapped[str]
+    kind: Mapped[Kind]
     bulk: Mapped[bool]
     recipient: Mapped[str]
     # Bulk mail names its subscriber. Other mail may go to anyone, and keeps the address's key.
     subscriber_id: Mapped[int | None] = mapped_column(RowId, index=True)
     key: Mapped[str | None]
-    # What it is about: a digest, the releases of a digest or roundup, or whatever its kind needs.
+    # A digest's or a roundup's mail names that, and the releases that it spans.
     digest_id: Mapped[int | None]
+    roundup_id: Mapped[str | None]
     first_release: Mapped[int | None]
     last_release: Mapped[int | None]
+    # The fields that its kind declares in `mail/kinds.py`.
     about: Mapped[dict[str, Any] | None]
-    state: Mapped[str] = mapped_column(default=DeliveryState.WAITING)
+    state: Mapped[DeliveryState] = mapped_column(default=DeliveryState.WAITING)
     queued_at: Mapped[datetime]
     # While waiting, when to try; while leased, when the lease ends; once finished, when that was.
     due_at: Mapped[datetime]
-    holder: Mapped[str | None]
+    lease_owner: Mapped[str | None]
     attempts: Mapped[int] = mapped_column(default=0)
     # How often the body left without a reply.
     uncertain: Mapped[int] = mapped_column(default=0)
-    # The relay's last refusal, or why it was cancelled.
-    reason: Mapped[str | None]
+    cancel_reason: Mapped[CancelReason | None]
+    # The relay's last refusal, in its own words.
+    refusal: Mapped[str | None]
     relay_id: Mapped[str | None]
-    # What the mail held, as ",i12,c3,": its items and corrections.
-    carried: Mapped[str | None]
+    carried: Mapped[Carried | None]
 
 
 class Bounce(Base):
@@ -247,7 +284,8 @@ class Bounce(Base):
     key: Mapped[str] = mapped_column(index=True)
     delivery_token: Mapped[str | None]
     digest_id: Mapped[int | None] = mapped_column(index=True)
-    kind: Mapped[str]
+    roundup_id: Mapped[str | None] = mapped_column(index=True)
+    kind: Mapped[Feedback]
     status: Mapped[str]
     detail: Mapped[str]
     source: Mapped[str]
@@ -274,7 +312,7 @@ class Credential(Base):
 
     id: Mapped[int] = mapped_column(primary_key=True)
     hash: Mapped[str] = mapped_column(unique=True)
-    kind: Mapped[str]
+    kind: Mapped[CredentialKind]
     editor_id: Mapped[int | None] = mapped_column(ForeignKey("editors.id", ondelete="CASCADE"))
     name: Mapped[str] = mapped_column(default="")
     scopes: Mapped[list[str]] = mapped_column(default=list)
@@ -290,7 +328,9 @@ class Event(Base):
     id: Mapped[int] = mapped_column(RowId, primary_key=True)
     at: Mapped[datetime]
     actor: Mapped[str]
+    # One of `audit.Action`.
     action: Mapped[str]
+    target_kind: Mapped[TargetKind | None]
     target: Mapped[str] = mapped_column(index=True)
     detail: Mapped[str]
 
@@ -298,7 +338,9 @@ class Event(Base):
 class Problem(Base):
     __tablename__ = "problems"
 
-    key: Mapped[str] = mapped_column(primary_key=True)
+    kind: Mapped[ProblemKind] = mapped_column(primary_key=True)
+    # Tells apart several of one kind, such as two digests that paused themselves.
+    about: Mapped[str] = mapped_column(primary_key=True)
     message: Mapped[str]
     since: Mapped[datetime]
     told_at: Mapped[datetime | None]

@@ -2,73 +2,58 @@
 
 import logging
 from collections.abc import Sequence
-from enum import StrEnum
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import ColumnElement, delete, select, update
 
-from notifier.site import Tx
+from notifier.domain.states import ProblemKind
 from notifier.store.models import Problem
+from notifier.store.transaction import Transaction
 
 log = logging.getLogger(__name__)
 
 
-class Cause(StrEnum):
-    DRAFT = "draft"
-    AUTO = "auto"
-    SENT_BACK = "sent-back"
-    LEDGER = "ledger"
-    ROWS = "rows"
-    RELAY = "relay"
-    TEMPLATE = "template"
-    BRAKE = "brake"
-    MAILBOX = "mailbox"
-    RESTORED = "restored"
-
-
 TITLES = {
-    Cause.DRAFT: "A draft is waiting",
-    Cause.AUTO: "The draft needs an editor",
-    Cause.SENT_BACK: "A digest was sent back",
-    Cause.LEDGER: "The ledger cannot be read",
-    Cause.ROWS: "Some ledger rows were skipped",
-    Cause.RELAY: "Mail is held",
-    Cause.TEMPLATE: "A mail cannot be made",
-    Cause.BRAKE: "A digest paused itself",
-    Cause.MAILBOX: "The bounce mailbox cannot be read",
-    Cause.RESTORED: "Sending is held after a restore",
+    ProblemKind.DRAFT: "A draft is waiting",
+    ProblemKind.AUTO: "The draft needs an editor",
+    ProblemKind.SENT_BACK: "A digest was sent back",
+    ProblemKind.LEDGER: "The ledger cannot be read",
+    ProblemKind.ROWS: "Some ledger rows were skipped",
+    ProblemKind.RELAY: "Mail is held",
+    ProblemKind.TEMPLATE: "A mail cannot be made",
+    ProblemKind.AUTO_PAUSE: "A digest paused itself",
+    ProblemKind.MAILBOX: "The bounce mailbox cannot be read",
+    ProblemKind.RESTORED: "Sending is held after a restore",
 }
 
 
-def report(tx: Tx, cause: Cause, message: str, about: object = "") -> None:
-    """Record or reword a problem. `about` tells apart several with one cause."""
-    key = _key(cause, about)
-    if tx.scalar(select(Problem.message).where(Problem.key == key)) == message:
+def report(tx: Transaction, kind: ProblemKind, message: str, about: object = "") -> None:
+    """Records and logs a problem, or rewords one that stands. `about` tells apart several of one kind."""
+    if tx.scalar(select(Problem.message).where(_is(kind, about))) == message:
         return
-    row = tx.upsert(Problem).values(key=key, message=message, since=tx.now)
-    tx.execute(row.on_conflict_do_update(index_elements=[Problem.key], set_={"message": message}))
-    log.log(logging.INFO if cause is Cause.DRAFT else logging.WARNING, "%s: %s", TITLES[cause], message)
+    row = tx.upsert(Problem).values(kind=kind, about=str(about), message=message, since=tx.now)
+    tx.execute(row.on_conflict_do_update(index_elements=["kind", "about"], set_={"message": message}))
+    log.log(logging.INFO if kind is ProblemKind.DRAFT else logging.WARNING, "%s: %s", TITLES[kind], message)
 
 
-def clear(tx: Tx, cause: Cause, about: object = "") -> None:
-    tx.execute(delete(Problem).where(Problem.key == _key(cause, about)))
+def clear(tx: Transaction, kind: ProblemKind, about: object = "") -> None:
+    """Ends a problem. It is safe to call when there is none."""
+    tx.affected(delete(Problem).where(_is(kind, about)))
 
 
-def mark_told(tx: Tx, problem: Problem) -> None:
+def mark_told(tx: Transaction, problem: Problem) -> None:
+    """Notes that the editors have just been mailed about it."""
     # Not through the object: another host may have cleared the problem meanwhile.
-    tx.affected(update(Problem).where(Problem.key == problem.key).values(told_at=tx.now))
+    tx.affected(update(Problem).where(_is(problem.kind, problem.about)).values(told_at=tx.now))
 
 
-def stands(tx: Tx, cause: Cause) -> bool:
-    return tx.scalar(select(Problem.key).where(Problem.key == cause)) is not None
+def find(tx: Transaction, kind: ProblemKind) -> Problem | None:
+    return tx.scalar(select(Problem).where(Problem.kind == kind).limit(1))
 
 
-def standing(tx: Tx) -> Sequence[Problem]:
-    return tx.scalars(select(Problem).order_by(Problem.since, Problem.key)).all()
+def standing(tx: Transaction) -> Sequence[Problem]:
+    """Every problem that has not ended, oldest first."""
+    return tx.scalars(select(Problem).order_by(Problem.since, Problem.kind, Problem.about)).all()
 
 
-def cause_of(key: str) -> Cause:
-    return Cause(key.partition(":")[0])
-
-
-def _key(cause: Cause, about: object) -> str:
-    return f"{cause}:{about}" if about else str(cause)
+def _is(kind: ProblemKind, about: object) -> ColumnElement[bool]:
+    return (Problem.kind == kind) & (Problem.about == str(about))

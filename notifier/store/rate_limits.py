@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import delete, func, select
 
-from notifier.site import Tx
 from notifier.store.models import Counter
+from notifier.store.transaction import Transaction
 
 # A use counts for its window and up to one such part of it longer, never shorter.
 _PARTS = 60
@@ -24,14 +24,14 @@ class Limit:
         return f"{self.name}/{self.window.total_seconds():.0f}"
 
 
-def room(tx: Tx, limit: Limit) -> int:
+def room(tx: Transaction, limit: Limit) -> int:
     """How many uses are left. Locks the limit, so that a `spend` which follows cannot overshoot."""
     tx.lock(f"limit {limit.key}")
     used = select(func.sum(Counter.used)).where(Counter.key == limit.key, Counter.expires_at > tx.now)
     return max(0, limit.most - (tx.scalar(used) or 0))
 
 
-def spend(tx: Tx, limit: Limit, amount: int = 1) -> None:
+def spend(tx: Transaction, limit: Limit, amount: int = 1) -> None:
     part = limit.window.total_seconds() / _PARTS
     expires_at = datetime.fromtimestamp(math.ceil(tx.now.timestamp() / part) * part, UTC) + limit.window
     row = tx.upsert(Counter).values(key=limit.key, expires_at=expires_at, used=amount)
@@ -39,7 +39,7 @@ def spend(tx: Tx, limit: Limit, amount: int = 1) -> None:
     tx.execute(row.on_conflict_do_update(index_elements=keys, set_={"used": Counter.used + amount}))
 
 
-def take(tx: Tx, *limits: Limit) -> bool:
+def take(tx: Transaction, *limits: Limit) -> bool:
     """Use each limit once, or none of them if any is exhausted."""
     if not all(room(tx, limit) for limit in limits):
         return False
@@ -48,9 +48,9 @@ def take(tx: Tx, *limits: Limit) -> bool:
     return True
 
 
-def reset(tx: Tx, limit: Limit) -> None:
+def reset(tx: Transaction, limit: Limit) -> None:
     tx.execute(delete(Counter).where(Counter.key == limit.key))
 
 
-def forget_expired(tx: Tx) -> None:
+def forget_expired(tx: Transaction) -> None:
     tx.execute(delete(Counter).where(Counter.expires_at <= tx.now))

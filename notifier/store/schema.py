@@ -10,23 +10,28 @@ from sqlalchemy import Connection, Engine, inspect, text
 
 from notifier.common import resources
 from notifier.common.errors import ConfigError, NotifierError
+from notifier.common.text import listing
 from notifier.store.engine import sqlite_file
+from notifier.store.models import Base
 
 if TYPE_CHECKING:
     from alembic.config import Config
 
 # The newest migration. Stated here so that commands need not load Alembic; a test keeps it true.
-HEAD = "0001"
+HEAD = "0002"
+# Not Alembic's default, which another application in the same schema may be using.
+VERSION_TABLE = "notifier_version"
+# The first format did use the default. These tables tell it from another application's.
+_FIRST, _TABLES_OF_FIRST = "0001", {"alembic_version", "builtin_cards", "card_reviews", "deliveries"}
 
 
 def revision(engine: Engine) -> str | None:
+    """The database's format, or None if it holds no installation. Raises ConfigError for a newer format."""
     path = sqlite_file(engine)
     if path and not path.exists():
         return None
     with engine.connect() as connection:
-        if not inspect(connection).has_table("alembic_version"):
-            return None
-        found: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
+        found = _revision(connection)
     if found and found > HEAD:
         raise ConfigError(
             f"The database (schema {found}) is newer than this program ({HEAD}).",
@@ -45,8 +50,6 @@ def require_current(engine: Engine) -> None:
 
 def upgrade(engine: Engine) -> Path | None:
     """Bring the schema up to date. Returns the copy that was kept of an older SQLite database."""
-    from alembic import command
-
     found, path, kept = revision(engine), sqlite_file(engine), None
     if found == HEAD:
         return None
@@ -64,7 +67,7 @@ def upgrade(engine: Engine) -> Path | None:
             with connection.begin():
                 if not path:
                     connection.execute(text("SELECT pg_advisory_xact_lock(hashtext('notifier schema'))"))
-                command.upgrade(alembic_config(connection), "head")
+                _migrate(connection)
                 if path and connection.execute(text("PRAGMA foreign_key_check")).first():
                     raise NotifierError(
                         "The upgrade would leave broken references, so it was undone.", "Report this."
@@ -87,3 +90,23 @@ def copy_sqlite(source: Path, target: Path) -> None:
     os.close(os.open(target, os.O_CREAT | os.O_WRONLY, 0o600))
     with closing(sqlite3.connect(source)) as origin, closing(sqlite3.connect(target)) as copy:
         origin.backup(copy)
+
+
+def _revision(connection: Connection) -> str | None:
+    tables = set(inspect(connection).get_table_names())
+    if VERSION_TABLE in tables:
+        return str(connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}")))
+    return _FIRST if tables >= _TABLES_OF_FIRST else None
+
+
+def _migrate(connection: Connection) -> None:
+    from alembic import command
+
+    config, found = alembic_config(connection), _revision(connection)
+    config.attributes["found"] = found
+    if found == _FIRST:
+        command.stamp(config, _FIRST)
+    elif not found and (taken := sorted(Base.metadata.tables.keys() & inspect(connection).get_table_names())):
+        cause = f"Another application has the tables {listing(taken)} in that database."
+        raise ConfigError(cause, "Give database.url a database or schema of its own.")
+    command.upgrade(config, "head")

@@ -6,7 +6,8 @@ from sqlalchemy import select
 
 from notifier.common.errors import Conflict, InvalidInput
 from notifier.domain.follows import Cadence, Follows
-from notifier.domain.states import SUBSCRIBED, Kind, Status
+from notifier.domain.states import SUBSCRIBED, Status
+from notifier.mail.kinds import DataMail, ManageMail
 from notifier.outbox import queue
 from notifier.site import Tx
 from notifier.store import audit
@@ -25,7 +26,7 @@ def choose(tx: Tx, key: str, follows: Follows | None = None, cadence: Cadence | 
         subscriber.cadence = cadence
         subscriber.slot_after = tx.now
         subscriber.backlog = tx.latest_release()
-    audit.record(tx, "choices changed", f"subscriber {subscriber.id}")
+    audit.record(tx, "choices changed", subscriber)
 
 
 def pause(tx: Tx, key: str, days: int) -> None:
@@ -33,7 +34,7 @@ def pause(tx: Tx, key: str, days: int) -> None:
         raise InvalidInput("That is no length of pause.", f"Choose 1 to {MAX_PAUSE_DAYS} days.", "days")
     subscriber = subscribed(tx, key)
     subscriber.status, subscriber.paused_until = Status.PAUSED, tx.now + timedelta(days=days)
-    audit.record(tx, "paused", f"subscriber {subscriber.id}")
+    audit.record(tx, "paused", subscriber)
 
 
 def resume(tx: Tx, key: str) -> None:
@@ -50,16 +51,15 @@ def end_due_pauses(tx: Tx) -> int:
     return len(ended)
 
 
-def request_mail(tx: Tx, key: str, kind: Kind) -> None:
-    """Mail the manage link or a copy of their data. Silent if there is nobody to mail."""
+def request_mail(tx: Tx, key: str, mail: ManageMail | DataMail, client: str) -> None:
+    """Queues the manage link or a copy of their data. It is silent if there is nobody to mail.
+
+    Raises TooMany when `client`, or the public as a whole, has asked for too many mails.
+    """
+    consent.count_request(tx, client)
     subscriber = directory.find(tx, key)
-    if subscriber and may_get(kind, subscriber.status) and consent.may_mail(tx, kind, key):
-        queue.add(tx, kind, subscriber.email)
-
-
-def may_get(kind: Kind, status: str) -> bool:
-    # Anyone can ask for a link by address. A copy needs that link, so someone who left may have one too.
-    return status in SUBSCRIBED or (kind == Kind.DATA and status == Status.UNSUBSCRIBED)
+    if subscriber and subscriber.status in mail.recipients and consent.may_mail(tx, mail.kind, key):
+        queue.add(tx, mail, subscriber.email)
 
 
 def subscribed(tx: Tx, key: str) -> Subscriber:
@@ -74,4 +74,4 @@ def _end_pause(tx: Tx, subscriber: Subscriber) -> None:
     ended = min(tx.now, subscriber.paused_until or tx.now)
     subscriber.status, subscriber.paused_until, subscriber.slot_after = Status.ACTIVE, None, ended
     subscriber.cursor = max(subscriber.cursor, tx.latest_release(until=ended))
-    audit.record(tx, "pause ended", f"subscriber {subscriber.id}")
+    audit.record(tx, "pause ended", subscriber)

@@ -6,9 +6,10 @@ from sqlalchemy import delete, select, update
 
 from notifier.common.errors import TooMany
 from notifier.domain import addresses
-from notifier.domain.follows import EVERYTHING, Cadence, Follows
+from notifier.domain.follows import Cadence, Follows
 from notifier.domain.links import random_token
-from notifier.domain.states import SUBSCRIBED, Kind, Status
+from notifier.domain.states import SUBSCRIBED, Status
+from notifier.mail.kinds import ConfirmMail, Kind
 from notifier.outbox import queue
 from notifier.site import Tx
 from notifier.store import audit, rate_limits
@@ -21,7 +22,7 @@ RECONFIRMATION = "reconfirmation"
 _HOUR = timedelta(hours=1)
 
 
-def admit(tx: Tx, client: str | None) -> None:
+def count_request(tx: Tx, client: str | None) -> None:
     """Count a request that may cause a mail. Counting ignores the address, so it reveals nothing."""
     settings = tx.settings.signup
     applicable = [Limit("requests", settings.per_hour, _HOUR)]
@@ -40,22 +41,23 @@ def may_mail(tx: Tx, kind: Kind, key: str) -> bool:
 
 
 def request_signup(
-    tx: Tx, email: str, follows: Follows = EVERYTHING, cadence: Cadence = Cadence.EACH, source: str = "form"
+    tx: Tx, email: str, follows: Follows, cadence: Cadence, source: str, client: str | None
 ) -> None:
     """Returns nothing, so that no caller can tell a visitor whether the address is known."""
     address = addresses.parse(email)
+    count_request(tx, client)
     key = tx.site.keys.address_key(address)
     if may_mail(tx, Kind.CONFIRM, key):
         open_request(tx, address, follows, cadence, source)
 
 
-def open_request(tx: Tx, address: str, follows: Follows, cadence: str, source: str) -> None:
+def open_request(tx: Tx, address: str, follows: Follows, cadence: Cadence, source: str) -> None:
     signup = keep_request(tx, address, follows, cadence, source)
     # A whole list of requests must not stand between a new reader and their confirmation.
-    queue.add(tx, Kind.CONFIRM, address, {"signup": signup.token}, bulk=source == RECONFIRMATION)
+    queue.add(tx, ConfirmMail(signup=signup.token), address, bulk=source == RECONFIRMATION)
 
 
-def keep_request(tx: Tx, address: str, follows: Follows, cadence: str, source: str) -> Signup:
+def keep_request(tx: Tx, address: str, follows: Follows, cadence: Cadence, source: str) -> Signup:
     signup = Signup(
         token=random_token(),
         key=tx.site.keys.address_key(address),
@@ -77,6 +79,14 @@ def find_signup(tx: Tx, token: str) -> Signup | None:
     return tx.scalar(found.execution_options(populate_existing=True))
 
 
+def confirmation_context(tx: Tx, token: str) -> dict[str, object] | None:
+    """The variables of a signup's confirmation mail, or None if that signup is no longer open."""
+    signup = find_signup(tx, token)
+    if signup is None or signup.used:
+        return None
+    return {"days": SIGNUP_LIFETIME.days, "imported": signup.source == RECONFIRMATION}
+
+
 def confirm(tx: Tx, token: str) -> Subscriber | None:
     """Apply a signup, once. None if the link is unknown, expired or voided."""
     signup = find_signup(tx, token)
@@ -90,7 +100,7 @@ def confirm(tx: Tx, token: str) -> Subscriber | None:
     signup.used = True
     if subscriber and subscriber.status in SUBSCRIBED:
         subscriber.follows |= signup.follows
-        audit.record(tx, "follows added", f"subscriber {subscriber.id}")
+        audit.record(tx, "follows added", subscriber)
         return subscriber
     return _activate(tx, subscriber or Subscriber(key=signup.key), signup)
 
@@ -125,5 +135,5 @@ def _activate(tx: Tx, subscriber: Subscriber, signup: Signup) -> Subscriber:
     tx.affected(delete(Erased).where(Erased.key == signup.key))
     tx.affected(update(Bounce).where(Bounce.key == signup.key).values(counts=False))
     tx.flush()
-    audit.record(tx, "confirmed", f"subscriber {subscriber.id}", f"requested by {signup.source}")
+    audit.record(tx, "confirmed", subscriber, f"requested by {signup.source}")
     return subscriber

@@ -1,12 +1,12 @@
 """What a bounce or complaint does to a subscriber, wherever the report came from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import timedelta
 
 from sqlalchemy import and_, delete, func, select
 
 from notifier.common.text import one_line, shorten
+from notifier.domain.diagnosis import Report
 from notifier.domain.replies import clean_reason
 from notifier.domain.states import Feedback, Status
 from notifier.site import Tx
@@ -18,16 +18,6 @@ MEMORY = timedelta(days=90)
 _FINAL = and_(Bounce.counts, Bounce.kind.in_([Feedback.DEAD, Feedback.COMPLAINT]))
 
 
-@dataclass(frozen=True)
-class Report:
-    kind: Feedback
-    recipient: str = ""
-    status: str = ""
-    detail: str = ""
-    # False where the fault is not the address's, as with a policy block. Such a report is only noted.
-    counts: bool = True
-
-
 def record(tx: Tx, report: Report, key: str, delivery: Delivery | None, source: str, event: str) -> bool:
     """Act on a report once. Returns False if `event` has been seen before."""
     row = tx.upsert(Bounce).values(
@@ -36,6 +26,7 @@ def record(tx: Tx, report: Report, key: str, delivery: Delivery | None, source: 
         # A soft bounce counts once for each mail to the list, and never for one that a stranger can cause.
         delivery_token=delivery.token if delivery and delivery.subscriber_id else None,
         digest_id=delivery.digest_id if delivery else None,
+        roundup_id=delivery.roundup_id if delivery else None,
         kind=report.kind,
         status=shorten(one_line(report.status), 20),
         detail=clean_reason(report.detail),

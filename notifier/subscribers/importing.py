@@ -12,7 +12,7 @@ from sqlalchemy import delete, select
 
 from notifier.common.text import count, listing
 from notifier.common.times import say_date
-from notifier.domain.follows import Follows
+from notifier.domain.follows import Cadence, Follows
 from notifier.domain.states import SUBSCRIBED, Status
 from notifier.files.dates import DateOrder
 from notifier.outbox.queue import BATCH
@@ -146,7 +146,7 @@ class _Batch:
         person, report = row.person, self.report
         if person.status == PENDING and OURS in report.layouts and not (already_asked or report.dry_run):
             consent.keep_request(
-                self.tx, person.email, Follows.load(person.follows), person.cadence, "import"
+                self.tx, person.email, Follows.load(person.follows), Cadence(person.cadence), "import"
             )
         if person.status in (PENDING, UNKNOWN):
             return f"{person.because}, so not mailable"
@@ -164,7 +164,9 @@ class _Batch:
             report.asked += 1
             if not report.dry_run:
                 follows = Follows.load(person.follows)
-                consent.open_request(self.tx, person.email, follows, person.cadence, consent.RECONFIRMATION)
+                consent.open_request(
+                    self.tx, person.email, follows, Cadence(person.cadence), consent.RECONFIRMATION
+                )
         return None
 
     def _add(self, row: Staged) -> None:

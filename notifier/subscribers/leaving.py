@@ -1,6 +1,7 @@
 """The ways off the list, and the two ways back that need no new confirmation."""
 
 from datetime import timedelta
+from typing import cast
 
 from sqlalchemy import delete, update
 
@@ -40,7 +41,7 @@ def stop(tx: Tx, key: str, status: Status) -> None:
     subscriber.undo_until = None
     if outranks(status, subscriber.status):
         subscriber.status, subscriber.left_at = status, tx.now
-        audit.record(tx, status, f"subscriber {subscriber.id}")
+        audit.record(tx, cast(audit.Action, status.value), subscriber)
 
 
 def has_left(tx: Tx, key: str) -> bool:
@@ -80,13 +81,13 @@ def erase(tx: Tx, key: str) -> None:
     tx.affected(delete(Bounce).where(Bounce.key == key))
     tx.execute(tx.upsert(Erased).values(key=key).on_conflict_do_nothing())
     if subscriber:
-        audit.record(tx, "erased", f"subscriber {subscriber.id}")
+        audit.record(tx, "erased", subscriber)
         tx.delete(subscriber)
 
 
-def _reinstate(tx: Tx, subscriber: Subscriber, action: str) -> None:
+def _reinstate(tx: Tx, subscriber: Subscriber, action: audit.Action) -> None:
     subscriber.status = Status.PAUSED if subscriber.paused_until else Status.ACTIVE
     subscriber.left_at = subscriber.undo_until = None
     # What was released while they were away goes as one mail, however long that was.
     subscriber.backlog = tx.latest_release()
-    audit.record(tx, action, f"subscriber {subscriber.id}")
+    audit.record(tx, action, subscriber)

@@ -4,13 +4,15 @@ from datetime import datetime
 
 from sqlalchemy import select
 
+from notifier.common.errors import NotFound
 from notifier.common.times import say_moment
+from notifier.domain.follows import MAX_FOLLOWS
 from notifier.domain.states import OPEN
 from notifier.outbox.queue import addressed_to
 from notifier.site import Tx
 from notifier.store import audit
 from notifier.store.models import Delivery, Signup, Subscriber
-from notifier.subscribers import feedback
+from notifier.subscribers import directory, feedback, following
 
 
 def deliveries(tx: Tx, subscriber: Subscriber) -> list[Delivery]:
@@ -18,18 +20,21 @@ def deliveries(tx: Tx, subscriber: Subscriber) -> list[Delivery]:
     return list(tx.scalars(theirs.order_by(Delivery.id.desc())))
 
 
-def describe(tx: Tx, subscriber: Subscriber, follows: str) -> list[tuple[str, str]]:
-    """(label, value) pairs. `follows` is worded by the caller, who knows which cards are public."""
+def describe(tx: Tx, key: str) -> list[tuple[str, str]]:
+    """All that is stored about a subscriber, as (label, value) pairs. Raises NotFound if there is none."""
+    subscriber = directory.find(tx, key)
+    if subscriber is None:
+        raise NotFound("That address is not a subscriber.", "`notifier subscribers export` lists them.")
 
     def at(moment: datetime | None) -> str:
         return say_moment(moment, tx.settings.newsletter.timezone) if moment else ""
 
     requests = tx.scalars(select(Signup).where(Signup.key == subscriber.key))
-    events = audit.history(tx, f"subscriber {subscriber.id}", limit=1000)
+    events = audit.history(tx, subscriber, limit=1000)
     pairs = [
         ("Address", subscriber.email),
         ("Status", subscriber.status),
-        ("Follows", follows),
+        ("Follows", following.in_words(tx, subscriber.follows, limit=MAX_FOLLOWS)),
         ("Cadence", subscriber.cadence),
         ("Paused until", at(subscriber.paused_until)),
         ("Consented", at(subscriber.consented_at)),

@@ -5,14 +5,14 @@ from starlette.types import ASGIApp
 
 from notifier.site import Site
 from notifier.web import api, desk, errors, health, hooks, public
-from notifier.web.middleware import Edge
+from notifier.web.middleware import Middleware
 from notifier.web.pages import Pages
 
 ROUTERS = (*public.ROUTERS, *desk.ROUTERS, *api.ROUTERS, hooks.router, health.router, health.guarded)
 
 
 def create_api(site: Site) -> FastAPI:
-    """The routes, without the edge that `create_app` puts before them."""
+    """The routes, without the middleware that `create_app` puts before them."""
     app = FastAPI(
         openapi_url=None,
         # A redirect would break one-click unsubscribe, and lose the base URL's path.
@@ -29,4 +29,4 @@ def create_api(site: Site) -> FastAPI:
 
 
 def create_app(site: Site) -> ASGIApp:
-    return Edge(create_api(site), site.links.prefix)
+    return Middleware(create_api(site), site.links.prefix)

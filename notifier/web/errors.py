@@ -1,6 +1,7 @@
 """Turns whatever went wrong into a friendly page, or into JSON where JSON was asked for."""
 
 import logging
+from http import HTTPStatus
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -16,9 +17,9 @@ log = logging.getLogger(__name__)
 
 _STATUSES = ((InvalidInput, 422), (NotFound, 404), (Conflict, 409), (TooMany, 429))
 _TITLES = {404: "There is nothing here", 429: "Please try again later", 503: "We will be back shortly"}
-_STOCK_PHRASES = {
-    "Not Found": "The link may be cut short, or the page may have gone.",
-    "Method Not Allowed": "This address does not take that kind of request.",
+_EXPLANATIONS = {
+    404: "The link may be cut short, or the page may have gone.",
+    405: "This address does not take that kind of request.",
 }
 
 
@@ -34,7 +35,8 @@ def install(app: FastAPI) -> None:
 async def _handle(request: Request, error: Exception) -> Response:
     headers: dict[str, str] = {}
     if isinstance(error, HTTPException):
-        status, message = error.status_code, _STOCK_PHRASES.get(error.detail, error.detail)
+        status, unexplained = error.status_code, error.detail == HTTPStatus(error.status_code).phrase
+        message = _EXPLANATIONS.get(status, error.detail) if unexplained else error.detail
         headers.update(error.headers or {})
     elif isinstance(error, RequestValidationError):
         found = (f"{'.'.join(map(str, item['loc']))}: {item['msg']}." for item in error.errors()[:5])

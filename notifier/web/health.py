@@ -17,7 +17,7 @@ def health(site: TheSite, challenge: str = "") -> Response:
     """A stalled role is reported but is no failure: taking the pages down would stop unsubscribes."""
     try:
         with site.read() as tx:
-            roles = status.pulses(tx)
+            roles = status.role_states(tx)
         proof = {"proof": status.proof(site, challenge)} if challenge else {}
     except SQLAlchemyError:
         return JSONResponse({"status": "failing", "database": "away"}, 503)

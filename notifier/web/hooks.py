@@ -4,6 +4,8 @@ from fastapi import APIRouter, Request
 from starlette.exceptions import HTTPException
 
 from notifier.bounces import hooks
+from notifier.providers import WITH_HOOKS
+from notifier.providers.base import NotAuthentic
 from notifier.web.requests import RawBody, TheSite
 
 router = APIRouter()
@@ -11,10 +13,10 @@ router = APIRouter()
 
 @router.post("/hooks/{provider}")
 def hook(provider: str, request: Request, site: TheSite, body: RawBody) -> dict[str, int]:
-    if provider not in hooks.PROVIDERS:
-        raise HTTPException(404, f"There are hooks for {', '.join(hooks.PROVIDERS)}.")
+    if provider not in WITH_HOOKS:
+        raise HTTPException(404, f"There are hooks for {', '.join(WITH_HOOKS)}.")
     try:
         return {"recorded": hooks.receive(site, provider, request.headers, body)}
-    except hooks.NotAuthentic as error:
+    except NotAuthentic as error:
         # SNS sends its credentials only after this challenge.
         raise HTTPException(401, str(error), {"www-authenticate": 'Basic realm="hooks"'}) from None

@@ -31,7 +31,7 @@ _HEADERS = {
 }
 
 
-class Edge:
+class Middleware:
     def __init__(self, app: ASGIApp, prefix: str, scripted: tuple[str, ...] = ("/desk",)) -> None:
         """Only pages below `scripted` may run our script and show frames."""
         self._app, self._prefix, self._scripted = app, unquote(prefix), scripted

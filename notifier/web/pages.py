@@ -11,7 +11,10 @@ from starlette.responses import HTMLResponse, RedirectResponse
 from notifier.common import resources
 from notifier.common.times import say_duration, say_moment
 from notifier.domain.links import card_route
+from notifier.ledger import sources
+from notifier.mail import wording
 from notifier.mail.render import text_filters
+from notifier.providers import PROVIDERS
 from notifier.site import Site
 
 FOLDER = resources.folder("templates") / "web"
@@ -48,11 +51,19 @@ class Pages:
             return "just now" if span.total_seconds() < 5 else f"{say_duration(span)} ago"
 
         self._jinja.filters.update(
-            text_filters(settings), moment=moment, ago=ago, duration=say_duration, number="{:,}".format
+            text_filters(settings),
+            moment=moment,
+            ago=ago,
+            duration=say_duration,
+            caveat=wording.caveat_line,
+            evidence=wording.evidence_line,
+            number="{:,}".format,
         )
         self._jinja.globals.update(
             settings=settings,
             newsletter=settings.newsletter,
+            provider=PROVIDERS[settings.smtp.provider],
+            ledger_source=sources.of(settings),
             path=site.links.path,
             url=site.links.url,
             card_route=card_route,

@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import sync_playwright
 
-from notifier.demo.environment import Stage
+from notifier.demo.environment import Environment
 from tests.support.servers import program
 
 
@@ -17,18 +17,18 @@ def browser():
 
 
 @pytest.fixture
-def stage(browser):
-    with Stage(port=0) as running:
+def demo(browser):
+    with Environment(port=0) as running:
         running.sign_in_link = re.search(r"http\S+/enter/\S+", running.welcome())[0]
         yield running
 
 
 @pytest.fixture
-def open_page(browser, stage):
+def open_page(browser, demo):
     contexts, complaints = [], []
 
     def new(**options):
-        contexts.append(browser.new_context(base_url=stage.site.links.base, **options))
+        contexts.append(browser.new_context(base_url=demo.site.links.base, **options))
         page = contexts[-1].new_page()
         page.on("pageerror", lambda error: complaints.append(str(error)))
         page.on(

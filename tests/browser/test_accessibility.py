@@ -9,12 +9,10 @@ from pathlib import Path
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
-from notifier.mail import samples
-
 WCAG_22_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 
 
-def visit_everything(page, stage):
+def visit_everything(page, demo):
     """Yields a name each time the page shows something new."""
 
     def go(name, route):
@@ -29,7 +27,7 @@ def visit_everything(page, stage):
     yield go("archive-empty", "/archive")
     yield go("inbox-empty", "/inbox")
     yield go("sign-in", "/desk/sign-in")
-    yield go("enter", stage.sign_in_link)
+    yield go("enter", demo.sign_in_link)
     yield press("draft", "Open the desk")
     for route in (
         "digests",
@@ -52,13 +50,13 @@ def visit_everything(page, stage):
     page.get_by_label("I attest").check()
     yield press("import-report", "Dry run")
     page.goto("/desk/draft")
-    stage.make_news()
+    demo.make_news()
     yield press("draft-stale", "Approve and send")
     press("", "Dismiss : TruthfulQA")
     press("", "Hold : MMLU")
     yield press("approved", "Approve and send")
     press("", "Send without waiting")
-    digest = stage.inbox.wait_for("everything@example.org")
+    digest = demo.inbox.wait_for("everything@example.org")
     page.locator("[data-state=sent]").wait_for()
     yield go("digest-sent", "/desk/digests/1")
     yield go("correct", "/desk/digests/1/correct?card=helm-safety")
@@ -80,7 +78,7 @@ def visit_everything(page, stage):
         yield go(route, f"/{route}")
     for route in ("inbox", "inbox/1", "nowhere", "confirm/cut", "unsubscribe/cut", "unsubscribe/sample"):
         yield go(route, f"/{route}")
-    yield go("roundup", f"/roundup/1-1/{stage.site.keys.sign('roundup', '1-1')}")
+    yield go("roundup", f"/roundup/1-1/{demo.site.keys.sign('roundup', '1-1')}")
     yield go("home", "/")
     page.get_by_label("Your email address").fill("nonsense")
     page.get_by_text("Choose topics").click()
@@ -88,7 +86,7 @@ def visit_everything(page, stage):
     yield press("home-refused", "Subscribe")
     page.get_by_label("Your email address").fill("reader@gmial.com")
     yield press("requested", "Subscribe")
-    yield go("confirm", stage.inbox.wait_for("reader@gmial.com").link("confirm"))
+    yield go("confirm", demo.inbox.wait_for("reader@gmial.com").link("confirm"))
     yield press("confirmed", "Confirm")
     yield go("manage-search", digest.link("manage") + "?q=bench")
     yield press("manage-paused", "Pause")
@@ -100,16 +98,16 @@ def visit_everything(page, stage):
     yield press("erased", "Yes, erase")
 
     page.goto("about:blank")
-    mails = {mail.kind: mail.for_nobody().html for mail in samples.render_all(stage.site.templates)}
+    mails = {mail.kind: mail.for_nobody().html for mail in demo.site.templates.render_samples()}
     for kind, html in {**mails, "digest": digest.html}.items():
         page.set_content(html)
         yield f"mail-{kind}"
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 320)])
-def test_no_page_or_mail_breaks_wcag_or_overflows(stage, open_page, scheme, width):
+def test_no_page_or_mail_breaks_wcag_or_overflows(demo, open_page, scheme, width):
     page, axe, faults = open_page(viewport={"width": width, "height": 800}, color_scheme=scheme), Axe(), []
-    for name in visit_everything(page, stage):
+    for name in visit_everything(page, demo):
         if folder := os.environ.get("NOTIFIER_SCREENSHOTS"):
             page.screenshot(path=Path(folder) / f"{name.replace('/', '-')}-{scheme}.png", full_page=True)
         # The frames hold mail, which is checked by itself, and may run no script.

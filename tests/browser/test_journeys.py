@@ -7,13 +7,13 @@ expect.set_options(timeout=30_000)
 
 
 @pytest.mark.parametrize("width", [1280, 360])
-def test_an_editor_gets_from_the_link_to_the_inbox(stage, open_page, width):
+def test_an_editor_gets_from_the_link_to_the_inbox(demo, open_page, width):
     page = open_page(viewport={"width": width, "height": 800})
 
     def press(name):
         page.get_by_role("button", name=name, exact=True).click()
 
-    page.goto(stage.sign_in_link)
+    page.goto(demo.sign_in_link)
     press("Open the desk")
     page.get_by_role("link", name="Cards").click()
     page.get_by_role("link", name="TruthfulQA").click()
@@ -37,7 +37,7 @@ def test_an_editor_gets_from_the_link_to_the_inbox(stage, open_page, width):
     page.get_by_label("Text", exact=True).check()
     expect(page.get_by_label("The text part")).to_be_visible()
     press("Send me a test")
-    assert stage.inbox.wait_for(EDITOR).subject == "[Test] New: PromptBench"
+    assert demo.inbox.wait_for(EDITOR).subject == "[Test] New: PromptBench"
 
     press("Approve and send")
     press("Undo the approval")
@@ -51,7 +51,7 @@ def test_an_editor_gets_from_the_link_to_the_inbox(stage, open_page, width):
     page.get_by_label("What was wrong").fill("It was Shaky before.")
     page.get_by_label("Also mail this note").check()
     press("Publish the note")
-    assert stage.inbox.wait_for("everything@example.org", 2).subject == "Correction: TruthfulQA"
+    assert demo.inbox.wait_for("everything@example.org", 2).subject == "Correction: TruthfulQA"
 
     page.goto("/inbox")
     page.get_by_role("link", name="This week").click()
@@ -62,7 +62,7 @@ def test_an_editor_gets_from_the_link_to_the_inbox(stage, open_page, width):
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
 
 
-def test_a_reader_without_javascript_meets_no_cookie_and_no_other_origin(stage, open_page):
+def test_a_reader_without_javascript_meets_no_cookie_and_no_other_origin(demo, open_page):
     page, reader, requests = open_page(java_script_enabled=False), "reader@example.org", []
     page.on("request", lambda request: requests.append(request.url))
 
@@ -71,7 +71,7 @@ def test_a_reader_without_javascript_meets_no_cookie_and_no_other_origin(stage, 
     page.get_by_text("Choose topics").click()
     page.get_by_label("Tools").check()
     page.get_by_role("button", name="Subscribe").click()
-    page.goto(stage.inbox.wait_for(reader).link("confirm"))
+    page.goto(demo.inbox.wait_for(reader).link("confirm"))
     page.get_by_role("button", name="Confirm").click()
     assert "You follow Tools" in page.content()
 
@@ -87,4 +87,4 @@ def test_a_reader_without_javascript_meets_no_cookie_and_no_other_origin(stage, 
     page.get_by_role("heading", name="You are unsubscribed").wait_for()
 
     assert page.context.cookies() == []
-    assert all(url.startswith(stage.site.links.base + "/") for url in requests)
+    assert all(url.startswith(demo.site.links.base + "/") for url in requests)

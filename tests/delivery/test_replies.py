@@ -84,7 +84,7 @@ def test_a_lost_250_is_uncertain_and_repeated_with_the_same_message_id_at_most_t
         pack.send()
     assert (len(pack.relay.mails), len({mail.message["Message-ID"] for mail in pack.relay.mails})) == (3, 1)
     [row] = pack.deliveries()
-    assert (row.state, "may have arrived" in row.reason) == ("failed", True)
+    assert (row.state, "may have arrived" in row.refusal) == ("failed", True)
 
 
 @pytest.mark.parametrize("hook", ["on_mail", "on_rcpt", "on_data"])

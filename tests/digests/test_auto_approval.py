@@ -1,6 +1,6 @@
 import pytest
 
-from notifier.digests import approval, auto_approval
+from notifier.digests import actions, auto_approval
 
 
 @pytest.fixture
@@ -55,7 +55,7 @@ def test_a_slow_drip_stops_at_the_limit_until_an_editor_approves(pack):
 def test_a_draft_that_an_editor_took_back_is_left_to_an_editor(pack):
     pack.change("a", "Solid")
     pack.clock.advance(minutes=10)
-    pack.do(approval.take_back, pack.do(auto_approval.review).id)
+    pack.do(actions.take_back, pack.do(auto_approval.review).id)
     pack.change("b", "Solid")
     pack.clock.advance(days=3)
     assert pack.send() == []
@@ -100,7 +100,7 @@ def test_a_leftover_subject_does_not_ride_on_later_news(pack):
 
 def test_a_take_back_is_remembered_while_the_card_is_away(pack):
     pack.change("a", "Solid")
-    pack.do(approval.take_back, pack.approve())
+    pack.do(actions.take_back, pack.approve())
     pack.change("a", "draft")
     pack.run_jobs()
     pack.change("a", "Solid")

@@ -1,8 +1,8 @@
 import pytest
 
 from notifier.common.errors import Conflict, InvalidInput, NotFound
+from notifier.domain.edits import Edit, EditConflict
 from notifier.drafts import editing
-from notifier.drafts.editing import Edit, EditConflict
 
 
 def test_steps_net_out_to_one_item(pack):

@@ -175,7 +175,7 @@ BOMB = "a: &a [x, x, x, x, x, x, x, x]\n" + "".join(
         ("c.jsonl", '{"id": "a"}\n{"id": }', "line 2, is not valid JSON"),
         ("c.csv", "id,title\na,One, two", "line 2: it has 3 cells under 2 headings"),
         ("c.csv", 'id,title\na,"Open\nb,B', "line 2: a quote is never closed"),
-        ("c.csv", "id,title\n,Nameless", "line 2 has no id"),
+        ("c.csv", "id,title\n,Nameless", "line 2: it has no id"),
         ("c.csv", "a,b\n1,2", "no header"),
         (
             "c.csv",

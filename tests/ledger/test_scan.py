@@ -2,6 +2,7 @@ import pytest
 
 from notifier.common.errors import ConfigError, NotifierError
 from notifier.ledger import catalogue, scan
+from notifier.ledger.sources.sql import SqlSource
 
 
 def test_the_first_scan_is_a_silent_baseline(empty):
@@ -139,16 +140,16 @@ def test_one_hidden_row_hides_a_repeated_card(pack):
 
 
 def test_a_scan_that_was_overtaken_starts_again(pack, monkeypatch):
-    read = scan.read
+    read = SqlSource.read
 
-    def overtaken(site):
+    def overtaken(source, site):
         monkeypatch.undo()
-        stale = read(site)
+        stale = read(source, site)
         pack.change("a", "Promising")
         return stale
 
     pack.put("a", "Solid")
-    monkeypatch.setattr(scan, "read", overtaken)
+    monkeypatch.setattr(SqlSource, "read", overtaken)
     pack.scan()
     assert pack.news() == {}
 

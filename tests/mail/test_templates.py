@@ -2,8 +2,8 @@ import pytest
 
 from notifier.common.resources import folder
 from notifier.common.text import web_url
-from notifier.mail import samples
-from notifier.mail.render import READER_LINKS, TemplateError
+from notifier.mail.kinds import KINDS, Kind
+from notifier.mail.render import TemplateError
 from tests.support.pack import ANN, BOB
 
 
@@ -21,7 +21,8 @@ def with_html(extra):
 
 def test_every_kind_of_mail_renders(pack):
     kinds = {path.parent.name for path in (folder("templates") / "email").glob("*/subject.txt")}
-    assert {mail.kind for mail in samples.render_all(pack.site.templates)} == kinds == set(READER_LINKS)
+    assert {mail.kind for mail in pack.site.templates.render_samples()} == kinds == set(Kind) - {Kind.TEST}
+    assert KINDS.keys() == set(Kind)
 
 
 def test_an_operator_can_override_one_file(pack):
@@ -87,7 +88,7 @@ def test_a_template_that_breaks_after_release_loses_nothing_and_stops_no_confirm
 def test_the_guard_refuses_tracking_in_html(pack, html):
     override(pack, "digest/body.html", with_html(html))
     with pytest.raises(TemplateError, match="tracking guard refuses"):
-        samples.render_all(pack.site.templates)
+        pack.site.templates.render_samples()
 
 
 def test_the_guard_runs_on_every_mail_that_leaves(pack):

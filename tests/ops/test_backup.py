@@ -118,4 +118,4 @@ def test_an_upgrade_keeps_a_copy_first_and_loses_no_child_rows(on_sqlite, tmp_pa
     assert "notifier.db.before-9000" in pack.cli("init").out
     assert pack.dump() == before
     with closing(sqlite3.connect(pack.folder / "notifier.db.before-9000")) as kept:
-        assert kept.execute("select * from alembic_version").fetchall() == [(old_head,)]
+        assert kept.execute("select * from notifier_version").fetchall() == [(old_head,)]

@@ -7,7 +7,7 @@ import dns.rrset
 import pytest
 
 from notifier.delivery.dkim_keys import create_key, load_signer
-from notifier.ops.dns_checks import Domain
+from notifier.ops.dns_checks import DnsChecks
 from tests.support.desk import add_editor
 from tests.support.pack import run_cli, serving
 
@@ -69,7 +69,7 @@ def failures(pack, code=1):
 def test_spf_dkim_dmarc_and_their_alignment(pack, zone, records, sender, failing):
     zone.records |= records
     pack.configure(newsletter={"from": f"pack@{sender}"})
-    found = list(Domain(pack.site.settings, zone.address).check())
+    found = list(DnsChecks(pack.site.settings, zone.address).check())
     assert [finding.check for finding in found] == ["SPF", "DKIM", "DMARC", "Alignment"]
     assert {finding.check for finding in found if finding.level == "fail"} == failing
     assert all(finding.fix for finding in found if finding.level != "ok")

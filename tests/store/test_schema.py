@@ -27,7 +27,9 @@ def described(engine):
 def test_the_migrations_build_exactly_the_models_schema(empty):
     engine = empty.site.engine
     with engine.connect() as connection:
-        context = MigrationContext.configure(connection, opts={"compare_server_default": True})
+        context = MigrationContext.configure(
+            connection, opts={"compare_server_default": True, "version_table": schema.VERSION_TABLE}
+        )
         assert compare_metadata(context, Base.metadata) == []
     migrated = described(engine)
     Base.metadata.drop_all(engine)
@@ -47,7 +49,7 @@ def test_init_is_safe_to_repeat(pack):
 
 @pytest.mark.parametrize("command", ["init", "scan"])
 def test_a_database_newer_than_the_code_is_refused(pack, command):
-    pack.do(lambda tx: tx.execute(text("update alembic_version set version_num = '9999'")))
+    pack.do(lambda tx: tx.execute(text("update notifier_version set version_num = '9999'")))
     assert "newer than this program" in pack.cli(command, code=2).err
 
 

@@ -5,6 +5,7 @@ import zipfile
 import pytest
 
 from notifier.common.errors import NotifierError
+from notifier.domain.diagnosis import Report
 from notifier.domain.states import Feedback, Status
 from notifier.files.dates import parse_time
 from notifier.subscribers import feedback, leaving
@@ -219,7 +220,7 @@ def test_a_file_that_is_no_list_is_refused(empty, content, message):
 
 def test_a_complaint_from_someone_who_never_confirmed_still_stops_imports(empty):
     empty.import_list(f"email\n{BOB}", "reconfirm")
-    empty.do(feedback.record, feedback.Report(Feedback.COMPLAINT), empty.key(BOB), None, "test", "event")
+    empty.do(feedback.record, Report(Feedback.COMPLAINT), empty.key(BOB), None, "test", "event")
     empty.clock.advance(days=400)
     empty.run_jobs()
     for mode in ("consented", "reconfirm"):

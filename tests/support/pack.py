@@ -16,11 +16,12 @@ from sqlalchemy import select
 from starlette.testclient import TestClient
 
 from notifier import cli, config
-from notifier.delivery.sender import Sender
-from notifier.digests import approval
+from notifier.digests import approval, lifecycle
+from notifier.domain.edits import Edit
 from notifier.drafts import draft, editing
 from notifier.ledger import scan
 from notifier.service.jobs import Jobs
+from notifier.service.sending import send_due
 from notifier.service.server import Service, listen
 from notifier.site import Site
 from notifier.store import problems, schema
@@ -146,16 +147,17 @@ class Pack:
 
     def write(self, notes=None, **texts):
         texts |= {f"note:{card_id}": note for card_id, note in (notes or {}).items()}
-        self.do(editing.edit, {name: editing.Edit(text) for name, text in texts.items()})
+        self.do(editing.edit, {name: Edit(text) for name, text in texts.items()})
 
     def approve(self, at=None):
         return self.do(approval.approve, self.draft().fingerprint, at).id
 
     def digest(self, digest_id):
-        return self.get(approval.require, digest_id)
+        return self.get(lifecycle.require, digest_id)
 
     def problems(self):
-        return {problem.key: problem.message for problem in self.get(problems.standing)}
+        found = self.get(problems.standing)
+        return {f"{one.kind}:{one.about}".rstrip(":"): one.message for one in found}
 
     # Mail
 
@@ -165,10 +167,7 @@ class Pack:
     def send(self):
         """All that `notifier send` does. Returns the mail that arrived meanwhile."""
         before = len(self.relay.mails)
-        self.run_jobs()
-        Sender(self.site).run(until_idle=True)
-        if Jobs(self.site).wrap_up():
-            Sender(self.site).run(until_idle=True)
+        send_due(self.site)
         return self.relay.mails[before:]
 
     def queue(self, card_id="a", status="Solid", **columns):

@@ -6,34 +6,41 @@ from typing import Any
 
 from sqlalchemy import delete, select
 
-from notifier.common.errors import ConfigError
 from notifier.ledger.catalogue import batches
 from notifier.ledger.reading import Reading
-from notifier.site import Tx
+from notifier.site import Site, Tx
+from notifier.store import schema
 from notifier.store.models import BuiltinCard
-
-# Every key that a card has ever had. One that the last card drops is still a column, and blank.
-_COLUMNS = "builtin_columns"
+from notifier.store.state_keys import BUILTIN_COLUMNS
 
 
-def require(tx: Tx) -> None:
-    if not tx.settings.ledger.builtin:
-        raise ConfigError(
-            "This installation watches an outside ledger, which it never writes to.",
-            "Change the card there, or remove ledger.url and ledger.query to use the built-in one.",
-        )
+class BuiltinSource:
+    """The ledger in our own database, for sites that keep none."""
+
+    editable = True
+    advice_when_empty = "Run `notifier ledger import`."
+
+    def read(self, site: Site) -> Reading:
+        schema.require_current(site.engine)
+        with site.read() as tx:
+            return read(tx)
 
 
 def read(tx: Tx) -> Reading:
+    """The cards as this transaction sees them, with its own changes."""
     rows = [tuple(row) for row in tx.connection().execute(select(BuiltinCard.id, BuiltinCard.data))]
-    reading = Reading(tx.settings.ledger, tx.state(_COLUMNS, []), rows, 0, lambda row: json.loads(row[1]))
+    reading = Reading(tx.settings.ledger, rows, 0, lambda row: json.loads(row[1]))
     if rows:
-        reading.check_columns()
+        reading.check_columns(tx.state(BUILTIN_COLUMNS), "Change the setting.")
     return reading
 
 
+def is_empty(tx: Tx) -> bool:
+    return tx.scalar(select(BuiltinCard.id).limit(1)) is None
+
+
 def ever_held_a_card(tx: Tx) -> bool:
-    return bool(tx.state(_COLUMNS))
+    return bool(tx.state(BUILTIN_COLUMNS))
 
 
 def get(tx: Tx, card_id: str) -> dict[str, Any] | None:
@@ -58,6 +65,8 @@ def write(tx: Tx, cards: Mapping[str, Mapping[str, Any]], remove: Collection[str
             upsert.on_conflict_do_update(index_elements=["id"], set_={"data": upsert.excluded.data}),
             [{"id": card_id, "data": json.dumps(compact(card))} for card_id, card in cards.items()],
         )
-        tx.set_state(_COLUMNS, sorted({"id", "title", *tx.state(_COLUMNS, [])}.union(*cards.values())))
+        tx.set_state(
+            BUILTIN_COLUMNS, sorted({"id", "title", *tx.state(BUILTIN_COLUMNS)}.union(*cards.values()))
+        )
     for batch in batches(list(remove)):
         tx.affected(delete(BuiltinCard).where(BuiltinCard.id.in_(batch)))

@@ -18,6 +18,7 @@ from notifier.common.text import fold, listing
 from notifier.config.settings import Ledger
 from notifier.ledger.reading import LedgerError, Reading, Row
 from notifier.ledger.rows import Record, as_text
+from notifier.site import Site
 from notifier.store.engine import cause, new_engine, parse_url
 
 _SELECT = re.compile(
@@ -25,19 +26,32 @@ _SELECT = re.compile(
 )
 
 
-def read(ledger: Ledger, folder: Path) -> Reading:
-    evidence: defaultdict[str, list[Record]] = defaultdict(list)
-    with connect(ledger, folder) as connection:
-        columns, rows = _select(connection, ledger.query, "ledger.query", needed=("id", "title"))
-        if ledger.evidence_query:
-            names, found = _select(connection, ledger.evidence_query, "ledger.evidence_query", ("card_id",))
-            for row in found:
-                evidence[as_text(row[names.index("card_id")])].append(dict(zip(names, row, strict=True)))
-    reading = Reading(
-        ledger, columns, rows, columns.index("id"), lambda row: dict(zip(columns, row, strict=True)), evidence
-    )
-    reading.check_columns()
-    return reading
+class SqlSource:
+    """The rows of `ledger.query`, with those of `ledger.evidence_query` as their evidence."""
+
+    editable = False
+    advice_when_empty = "See `notifier ledger check`."
+
+    def read(self, site: Site) -> Reading:
+        ledger = site.settings.ledger
+        evidence: defaultdict[str, list[Record]] = defaultdict(list)
+        deadline = time.monotonic() + ledger.timeout.total_seconds()
+        with connect(ledger, site.settings.folder) as connection:
+            columns, rows = _select(connection, ledger.query, "ledger.query", ("id", "title"), deadline)
+            if query := ledger.evidence_query:
+                names, found = _select(connection, query, "ledger.evidence_query", ("card_id",), deadline)
+                for row in found:
+                    evidence[as_text(row[names.index("card_id")])].append(dict(zip(names, row, strict=True)))
+        reading = Reading(
+            ledger,
+            rows,
+            columns.index("id"),
+            lambda row: dict(zip(columns, row, strict=True)),
+            columns,
+            evidence,
+        )
+        reading.check_columns(columns, "Change the setting, or select it in ledger.query.")
+        return reading
 
 
 @contextmanager
@@ -86,18 +100,17 @@ def _restrict(connection: Connection, seconds: float) -> None:
 
 
 def _select(
-    connection: Connection, query: str, key: str, needed: tuple[str, ...]
+    connection: Connection, query: str, key: str, needed: tuple[str, ...], deadline: float
 ) -> tuple[list[str], list[Row]]:
     if not _SELECT.match(query):
         raise ConfigError("The ledger is only ever read.", f"{key} must be one SELECT.")
     try:
         columns, rows = _fetch(connection.connection.driver_connection, query)
     except connection.dialect.loaded_dbapi.Error as error:
-        why = cause(error)
-        if re.search(r"interrupted|timeout|timed out", why):
+        if time.monotonic() >= deadline:
             raise LedgerError(f"{key} took too long.", "Make it quicker, or raise ledger.timeout.") from None
         raise LedgerError(
-            f"{key} failed: {why}.", "Correct the query; `notifier ledger check` tries it."
+            f"{key} failed: {cause(error)}.", "Correct the query; `notifier ledger check` tries it."
         ) from None
     if missing := next((name for name in needed if name not in columns), None):
         raise ConfigError(

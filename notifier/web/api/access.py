@@ -11,6 +11,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
+from notifier.domain.states import CredentialKind
 from notifier.editors import credentials
 from notifier.site import Site
 from notifier.store.models import Credential
@@ -22,7 +23,7 @@ _BEARER = HTTPBearer(auto_error=False, description="From `notifier tokens add`, 
 
 Id = Annotated[int, Path(ge=1, lt=2**31)]
 After = Annotated[int | None, Query(ge=1, lt=2**31, description="The `next` of the page before.")]
-Limit = Annotated[int, Query(ge=1, le=500)]
+PageSize = Annotated[int, Query(ge=1, le=500)]
 
 
 class Body(BaseModel):
@@ -83,4 +84,4 @@ def api_router(tag: str) -> APIRouter:
 
 def _find(site: Site, secret: str) -> Credential | None:
     with site.read() as tx:
-        return credentials.find(tx, credentials.Purpose.API, secret)
+        return credentials.find(tx, CredentialKind.API, secret)

@@ -6,13 +6,10 @@ from fastapi import Depends
 from pydantic import BaseModel, Field
 from sqlalchemy import select
 
-from notifier.common.errors import InvalidInput, NotFound
-from notifier.domain.follows import MAX_NAME, is_card_id
-from notifier.files.documents import as_tree
+from notifier.common.errors import NotFound
 from notifier.ledger import editing, records, scan
-from notifier.ledger.rows import as_text
 from notifier.store.models import Card
-from notifier.web.api.access import Body, Limit, Page, api_router, needs, paged
+from notifier.web.api.access import Body, Page, PageSize, api_router, needs, paged
 from notifier.web.requests import TheSite
 
 router = api_router("cards")
@@ -40,7 +37,7 @@ class Sync(Body):
 
 
 @router.get("/cards")
-def list_cards(site: TheSite, _: Actor, after: str = "", limit: Limit = 100) -> Page[ScannedCard]:
+def list_cards(site: TheSite, _: Actor, after: str = "", limit: PageSize = 100) -> Page[ScannedCard]:
     """Cards as the latest scan saw them, hidden ones included."""
     with site.read() as tx:
         found = tx.scalars(select(Card).where(Card.id > after).order_by(Card.id).limit(limit + 1))
@@ -50,14 +47,8 @@ def list_cards(site: TheSite, _: Actor, after: str = "", limit: Limit = 100) -> 
 @router.post("/cards")
 def import_cards(sync: Sync, site: TheSite, actor: Actor) -> editing.Imported:
     """Put many cards into the built-in ledger, all or none, as `ledger import` does."""
-    cards: dict[str, dict[str, Any]] = {}
-    for number, given in enumerate(sync.cards, 1):
-        card = _record(given, f"Card {number}")
-        if cards.setdefault(card["id"], card) is not card:
-            raise InvalidInput(
-                f'The id "{card["id"]}" is given twice, so nothing was imported.', "Remove one."
-            )
-    return editing.import_cards(site, actor, cards, editing.How(**sync.model_dump(exclude={"cards"})))
+    options = editing.ImportOptions(**sync.model_dump(exclude={"cards"}))
+    return editing.import_records(site, actor, sync.cards, options)
 
 
 @router.get("/cards/{card_id:path}")
@@ -72,7 +63,7 @@ def get_card(card_id: str, site: TheSite, _: Actor) -> ScannedCard:
 @router.put("/cards/{card_id:path}")
 def put_card(card_id: str, card: dict[str, Any], site: TheSite, actor: Actor) -> ScannedCard:
     """Add or replace one card of the built-in ledger."""
-    record = _record({**card, "id": card_id}, "The card")
+    record = records.from_json({**card, "id": card_id}, "The card")
     with site.write(actor) as tx:
         editing.put_card(tx, record["id"], record)
         return ScannedCard.model_validate(tx.get_one(Card, record["id"]))
@@ -87,14 +78,3 @@ def remove_card(card_id: str, site: TheSite, actor: Actor) -> None:
 @router.post("/scan")
 def trigger_scan(site: TheSite, actor: Actor) -> scan.Scan:
     return scan.scan_on_request(site, actor)
-
-
-def _record(given: dict[str, Any], name: str) -> dict[str, Any]:
-    try:
-        record = records.normalise({key: as_tree(value, name) for key, value in given.items()})
-    except InvalidInput as error:
-        raise InvalidInput(f"{name}: {error.cause}", error.fix) from None
-    record["id"] = as_text(record.get("id"))
-    if not is_card_id(record["id"]):
-        raise InvalidInput(f"{name} has no id, or one of over {MAX_NAME} characters.", "Give it one.")
-    return record

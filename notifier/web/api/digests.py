@@ -5,12 +5,12 @@ from typing import Annotated
 from fastapi import Depends
 from pydantic import Field
 
-from notifier.common.errors import Conflict
 from notifier.common.times import parse_moment
-from notifier.digests import approval, schemas
+from notifier.digests import actions, approval, lifecycle, schemas
 from notifier.digests.schemas import DigestSummary
+from notifier.domain.edits import Edit
 from notifier.drafts import draft, editing
-from notifier.web.api.access import After, Body, Id, Limit, Page, api_router, needs, paged
+from notifier.web.api.access import After, Body, Id, Page, PageSize, api_router, needs, paged
 from notifier.web.requests import TheSite
 
 router = api_router("digests")
@@ -35,7 +35,7 @@ class Approval(Body):
 
 
 @router.get("/digests")
-def list_digests(site: TheSite, _: Actor, after: After = None, limit: Limit = 20) -> Page[DigestSummary]:
+def list_digests(site: TheSite, _: Actor, after: After = None, limit: PageSize = 20) -> Page[DigestSummary]:
     """Newest first, beginning with the draft unless it is empty."""
     with site.read() as tx:
         return paged(schemas.recent(tx, limit + 1, after), limit, lambda digest: digest.id)
@@ -52,11 +52,7 @@ def edit_draft(edits: Edits, site: TheSite, actor: Actor) -> DigestSummary:
     texts = edits.model_dump(include={"subject", "intro"}, exclude_none=True)
     texts |= {f"note:{card_id}": note for card_id, note in edits.notes.items()}
     with site.write(actor) as tx:
-        if edits.fingerprint not in (None, editing.open_draft(tx).fingerprint):
-            raise Conflict(
-                "The draft has changed since you read it, so nothing was edited.", "Read it again."
-            )
-        editing.edit(tx, {name: editing.Edit(text) for name, text in texts.items()})
+        editing.edit(tx, {name: Edit(text) for name, text in texts.items()}, fingerprint=edits.fingerprint)
         return schemas.of_draft(draft.load(tx))
 
 
@@ -71,4 +67,11 @@ def approve_draft(given: Approval, site: TheSite, actor: Approver) -> DigestSumm
 @router.get("/digests/{digest_id}")
 def get_digest(digest_id: Id, site: TheSite, _: Actor) -> DigestSummary:
     with site.read() as tx:
-        return schemas.of_digest(tx, approval.require(tx, digest_id))
+        return schemas.of_digest(tx, lifecycle.require(tx, digest_id))
+
+
+@router.post("/digests/{digest_id}/{action}")
+def act_on_digest(digest_id: Id, action: str, site: TheSite, actor: Approver) -> DigestSummary:
+    """Does one of the `actions` that an approved or released digest lists."""
+    with site.write(actor) as tx:
+        return schemas.of_digest(tx, actions.perform(tx, action, digest_id))

@@ -11,7 +11,7 @@ from notifier.domain.follows import Cadence, Follows
 from notifier.store import audit
 from notifier.store.models import Subscriber
 from notifier.subscribers import consent, directory, leaving
-from notifier.web.api.access import After, Body, Id, Limit, Page, api_router, needs, paged
+from notifier.web.api.access import After, Body, Id, Page, PageSize, api_router, needs, paged
 from notifier.web.requests import TheSite
 
 router = api_router("subscribers")
@@ -47,14 +47,15 @@ class Record(BaseModel):
 def request_signup(given: SignupRequest, site: TheSite, actor: Requester) -> dict[str, str]:
     """Mails a request to confirm. The answer is the same for every valid address."""
     with site.write(actor) as tx:
-        consent.admit(tx, client=None)
-        consent.request_signup(tx, given.email, Follows.of(given.topics, given.cards), given.cadence, "api")
+        consent.request_signup(
+            tx, given.email, Follows.of(given.topics, given.cards), given.cadence, "api", None
+        )
         audit.record(tx, "signup requested")
     return {"status": "check your inbox"}
 
 
 @router.get("/subscribers")
-def list_subscribers(site: TheSite, _: Actor, after: After = None, limit: Limit = 100) -> Page[Record]:
+def list_subscribers(site: TheSite, _: Actor, after: After = None, limit: PageSize = 100) -> Page[Record]:
     with site.read() as tx:
         later = directory.matching(tx).where(Subscriber.id > (after or 0)).order_by(Subscriber.id)
         return paged([_record(one) for one in tx.scalars(later.limit(limit + 1))], limit, lambda one: one.id)

@@ -11,6 +11,8 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from notifier.common.errors import InvalidInput, NotifierError
+from notifier.domain.edits import EditConflict
+from notifier.domain.states import CredentialKind
 from notifier.editors import credentials
 from notifier.site import Site, Tx
 from notifier.store.models import Editor
@@ -39,6 +41,8 @@ class Desk:
     def show(self, template: str, error: NotifierError | None = None, /, **context: Any) -> Response:
         shared = {"editor": self.editor, "csrf": csrf_token(self.site, self.session), "notice": ""}
         errors = {error.field if isinstance(error, InvalidInput) else "": str(error)} if error else {}
+        for name, text in error.theirs.items() if isinstance(error, EditConflict) else ():
+            errors[name] = f"Someone else has just written: “{text}”. Save again to replace it with yours."
         return self.pages.show(
             f"desk/{template}", status_of(error) if error else 200, **{**shared, "errors": errors, **context}
         )
@@ -75,7 +79,7 @@ def check_csrf(site: Site, request: Request, form: Form) -> None:
 def _signed_in(request: Request, site: TheSite, pages: ThePages) -> Desk:
     session = request.cookies.get(COOKIE, "")
     with site.read() as tx:
-        editor = credentials.editor_of(tx, credentials.Purpose.SESSION, session)
+        editor = credentials.editor_of(tx, CredentialKind.SESSION, session)
     if editor is None:
         wanted = request.scope["path"] if request.method == "GET" else ""
         raise HTTPException(
@@ -108,7 +112,4 @@ DeskForm = Annotated[Form, Depends(_checked_form)]
 
 def desk_router(*, admin: bool = False) -> APIRouter:
     checks = [Depends(_admin)] * admin + [Depends(_checked_form)]
-    return APIRouter(
-        prefix="/desk",
-        dependencies=checks,
-    )
+    return APIRouter(prefix="/desk", dependencies=checks)

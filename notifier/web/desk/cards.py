@@ -1,20 +1,15 @@
 """Cards: search, history, and for the built-in ledger a form."""
 
-import re
 from contextlib import suppress
 
 from starlette.responses import Response
 
-from notifier.common.errors import Conflict, InvalidInput, NotFound, NotifierError
-from notifier.common.text import one_line, slug, web_url
+from notifier.common.errors import NotFound, NotifierError
 from notifier.digests import published
-from notifier.domain.cards import Detail
-from notifier.domain.follows import MAX_NAME, is_card_id
+from notifier.domain.edits import Edit
 from notifier.domain.links import card_route
 from notifier.ledger import catalogue, editing, scan
 from notifier.ledger.rows import as_text
-from notifier.ledger.sources import builtin
-from notifier.site import Tx
 from notifier.store import audit
 from notifier.store.models import Card
 from notifier.web.desk.access import Desk, DeskForm, TheDesk, desk_router, page_of
@@ -42,24 +37,15 @@ def scan_now(desk: TheDesk) -> Response:
 @router.get("/new-card")
 def new_card_page(desk: TheDesk) -> Response:
     with desk.site.read() as tx:
-        builtin.require(tx)
+        editing.require_editable(tx)
     return desk.show("new_card", form=Form(), stored={})
 
 
 @router.post("/new-card")
 def add_card(desk: TheDesk, form: DeskForm) -> Response:
-    card_id = one_line(form["id"]) or slug(form["title"])
     try:
         with desk.write() as tx:
-            tx.lock_editorial()
-            record = _edited(tx, {"id": card_id}, form)
-            if not is_card_id(card_id):
-                raise InvalidInput("The id is too long.", f"Keep it to {MAX_NAME} characters.", "id")
-            if builtin.get(tx, card_id):
-                raise InvalidInput(
-                    f'There is a card with the id "{card_id}" already.', "Choose another.", "id"
-                )
-            editing.put_card(tx, card_id, record)
+            card_id = editing.add_card(tx, form["id"], _edits(desk, form), form["reason"])
     except NotifierError as error:
         return desk.show("new_card", error, form=form, stored={})
     return _after_saving(desk, card_id)
@@ -74,37 +60,15 @@ def one_card(card_id: str, desk: TheDesk, done: str = "") -> Response:
 def edit_card(card_id: str, desk: TheDesk, form: DeskForm) -> Response:
     try:
         with desk.write() as tx:
-            tx.lock_editorial()
-            stored = builtin.get(tx, card_id)
-            if stored is None:
-                raise NotFound("The built-in ledger has no such card.", "Check its id.")
-            editing.put_card(tx, card_id, _edited(tx, stored, form))
+            editing.edit_card(tx, card_id, _edits(desk, form), form["reason"])
     except NotifierError as error:
         return _page(desk, card_id, form, error)
     return _after_saving(desk, card_id)
 
 
-def _edited(tx: Tx, stored: dict[str, object], form: Form) -> dict[str, object]:
-    """Only the fields that the editor changed are written, and not over someone else's change."""
-    watch, record = tx.settings.ledger.watch, dict(stored)
-    for name in (*_TEXTS, *watch):
-        typed, was, now = one_line(form[name]), one_line(form[f"was:{name}"]), as_text(stored.get(name))
-        if name not in form or typed in (was, now):
-            continue
-        if was != now:
-            raise Conflict(f'Someone changed the {name} to "{now}" meanwhile.', "Save again to replace that.")
-        record[name] = (
-            [topic for topic in re.split(r"\s*,\s*", typed) if topic] if name == "topics" else typed
-        )
-    for name in ("title", watch[0]):
-        if not record.get(name):
-            raise InvalidInput(f"A card needs a {tx.settings.ledger.label(name)}.", "Fill it in.", name)
-    if record.get("url") and record["url"] != stored.get("url") and not web_url(str(record["url"])):
-        raise InvalidInput("That is not a link.", "Write all of it, starting with https://.", "url")
-    # A reason belongs to one change, so the next does not inherit it.
-    if form["reason"].strip() or any(record.get(name) != stored.get(name) for name in watch):
-        record["reason"] = one_line(form["reason"])
-    return dict.fromkeys(watch, "") | record
+def _edits(desk: Desk, form: Form) -> dict[str, Edit]:
+    names = (*_TEXTS, *desk.site.settings.ledger.watch)
+    return {name: Edit(form[name], was=form[f"was:{name}"]) for name in names if name in form}
 
 
 def _after_saving(desk: Desk, card_id: str) -> Response:
@@ -120,15 +84,15 @@ def _page(
         card = tx.get(Card, card_id)
         if card is None:
             raise NotFound("No scan has seen such a card.", "Check its id.")
-        stored = builtin.get(tx, card_id) if tx.settings.ledger.builtin else None
+        stored = editing.editable_record(tx, card_id)
         return desk.show(
             "card",
             error,
             notice=notice,
             card=card,
-            detail=Detail.load(card.detail),
+            detail=card.detail,
             stored=stored and {name: as_text(value) for name, value in stored.items()},
             form=form,
-            events=audit.history(tx, f"card {card_id}"),
+            events=audit.history(tx, card_id),
             digests=published.digests_about(tx, card_id),
         )

@@ -4,10 +4,10 @@ from sqlalchemy import select
 from starlette.responses import HTMLResponse, Response
 
 from notifier.common.errors import Conflict, InvalidInput, NotFound, NotifierError
-from notifier.digests import actions, approval, corrections, editions, schemas, test_sends
-from notifier.domain.states import DigestState
+from notifier.digests import actions, corrections, editions, lifecycle, schemas, test_sends
+from notifier.domain.states import DigestState, ProblemKind
 from notifier.drafts import draft as drafts
-from notifier.ops.status import troubles
+from notifier.ops.status import problem_summaries
 from notifier.outbox import counts
 from notifier.store import audit
 from notifier.store.models import Digest, Item
@@ -18,14 +18,7 @@ from notifier.web.requests import Form, whole_number
 
 router = desk_router()
 
-_ACTIONS = {
-    "take-back": approval.take_back,
-    "hasten": approval.hasten,
-    "pause": actions.pause,
-    "resume": actions.resume,
-    "cancel": actions.cancel,
-    "retry": actions.retry_failures,
-}
+_STOPS_MAIL = (ProblemKind.RELAY, ProblemKind.TEMPLATE, ProblemKind.LEDGER, ProblemKind.RESTORED)
 _DONE = {
     "retry": "The failed mails are queued again.",
     "correct": "Saved. Pages, feeds and unsent mail follow.",
@@ -51,11 +44,9 @@ def one_digest(digest_id: str, desk: TheDesk, page: str = "", done: str = "") ->
 @router.post("/digests/{digest_id}")
 def steer(digest_id: str, desk: TheDesk, form: DeskForm) -> Response:
     number, action = whole_number(digest_id), form["action"]
-    if action not in _ACTIONS:
-        raise InvalidInput("That is not something a digest can do.", "Use one of its buttons.")
     try:
         with desk.write() as tx:
-            _ACTIONS[action](tx, number)
+            actions.perform(tx, action, number)
     except Conflict as error:
         return _page(desk, number, "", error)
     if action == "take-back":
@@ -66,7 +57,7 @@ def steer(digest_id: str, desk: TheDesk, form: DeskForm) -> Response:
 @router.get("/digests/{digest_id}/mail")
 def mail(digest_id: str, desk: TheDesk, reader: str = "", fingerprint: str = "") -> Response:
     with desk.site.read() as tx:
-        digest = approval.require(tx, whole_number(digest_id))
+        digest = lifecycle.require(tx, whole_number(digest_id))
         draft = drafts.load(tx) if digest.state == DigestState.DRAFT else None
         edition = editions.of_draft(tx, draft) if draft else editions.of_digest(tx, digest)
         try:
@@ -101,7 +92,7 @@ def _page(
     desk: Desk, digest_id: int, page: str, error: NotifierError | None = None, notice: str = ""
 ) -> Response:
     with desk.site.read() as tx:
-        digest = approval.require(tx, digest_id)
+        digest = lifecycle.require(tx, digest_id)
         if digest.state == DigestState.DRAFT:
             return desk.go("/draft")
         edition = editions.of_digest(tx, digest)
@@ -111,17 +102,13 @@ def _page(
             notice=notice,
             digest=digest,
             now=tx.now,
-            awaits_roundups=actions.awaits_roundups(tx, digest),
+            awaits_roundups=digest.state is DigestState.AWAITING_ROUNDUPS,
             summary=schemas.of_digest(tx, digest),
             page=page_of(tx, select(Item).where(Item.digest_id == digest_id).order_by(Item.position), page),
-            entries={entry.news.card_id: entry for entry in (*edition.entries, *edition.withdrawn)},
+            entries={entry.card_id: entry for entry in (*edition.entries, *edition.withdrawn)},
             reasons=counts.reasons(tx, digest),
-            troubles=[
-                trouble
-                for trouble in troubles(tx)
-                if trouble.cause in ("relay", "template", "ledger", "restored")
-            ],
-            events=audit.history(tx, f"digest {digest_id}", limit=20),
+            problems=[one for one in problem_summaries(tx) if one.cause in _STOPS_MAIL],
+            events=audit.history(tx, digest, limit=20),
             preview=previews.prepare(tx, edition, ""),
         )
 

@@ -11,11 +11,11 @@ from notifier.common.errors import Conflict, InvalidInput, NotifierError
 from notifier.common.text import many_lines
 from notifier.common.times import parse_moment
 from notifier.digests import approval, checks, editions, test_sends
+from notifier.domain.edits import Edit
 from notifier.drafts import draft as drafts
 from notifier.drafts import editing
-from notifier.drafts.changes_since import Seen
-from notifier.drafts.editing import Edit, EditConflict
-from notifier.ops.status import troubles
+from notifier.drafts.changes_since import ShownDraft
+from notifier.ops.status import problem_summaries
 from notifier.site import Tx
 from notifier.web.desk import previews
 from notifier.web.desk.access import PER_PAGE, Desk, DeskForm, TheDesk, desk_router
@@ -76,7 +76,7 @@ def _edits(form: Form) -> dict[str, Edit]:
 
 def _perform(tx: Tx, action: str, argument: str, form: Form) -> int | None:
     """Returns the digest's id if one was approved. A row's own button names its card in `argument`."""
-    seen = Seen.load(form["seen"]).items
+    seen = ShownDraft.load(form["seen"]).items
     chosen = [argument] if argument else list(seen) if form["all"] else form.all("item")
     match action:
         case "approve":
@@ -130,7 +130,7 @@ def _page(
         items = draft.items[(page - 1) * PER_PAGE : page * PER_PAGE]
         differences: Sequence[str] = ()
         if isinstance(error, approval.StaleApproval):
-            differences = Seen.load(form["seen"]).differences(tx, draft, form["subject"], form["intro"])
+            differences = ShownDraft.load(form["seen"]).differences(tx, draft, form["subject"], form["intro"])
         typed = {name: edit.text for name, edit in (unsaved or {}).items()}
         editable = {"subject", "intro", *(f"note:{item.news.card_id}" for item in items)}
         # After a refusal of another kind, what they started from still guards the next try.
@@ -146,15 +146,14 @@ def _page(
             page=page,
             last_page=last_page,
             anchor=_item_anchor,
-            seen=Seen.of(draft).dump(),
+            seen=ShownDraft.of(draft).dump(),
             form=form,
             typed=typed,
             was=was,
-            theirs=error.theirs if isinstance(error, EditConflict) else {},
             homeless={name: text for name, text in typed.items() if name not in editable},
             differences=differences,
             dismissed=editing.dismissed(tx, limit=PER_PAGE),
             checks=[] if draft.empty else checks.run(tx, draft),
-            troubles=troubles(tx),
+            problems=problem_summaries(tx),
             preview=previews.prepare(tx, editions.of_draft(tx, draft), form["as"], draft.fingerprint),
         )

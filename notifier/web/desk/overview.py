@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import select
 from starlette.responses import Response
 
-from notifier.bounces import hooks
 from notifier.digests import actions
 from notifier.editors import credentials
 from notifier.ops.status import status
 from notifier.outbox import counts
 from notifier.store import audit
-from notifier.store.models import Event, Headcount
+from notifier.store.models import Headcount
+from notifier.store.state_keys import SES_CONFIRMATIONS
 from notifier.subscribers import directory
 from notifier.web.desk.access import TheDesk, desk_router, page_of
 from notifier.web.desk.sign_in import set_cookie
@@ -31,7 +30,7 @@ def overview(desk: TheDesk, done: str = "") -> Response:
             status=status(tx),
             reasons=counts.reasons(tx),
             days=days,
-            confirmations=hooks.ses_confirmations(tx) if desk.editor.admin else {},
+            confirmations=tx.state(SES_CONFIRMATIONS) if desk.editor.admin else {},
             points=_points(days),
             notice="The failed mails are queued again." if done == "retry" else "",
         )
@@ -46,12 +45,8 @@ def retry(desk: TheDesk) -> Response:
 
 @router.get("/audit")
 def trail(desk: TheDesk, page: str = "") -> Response:
-    # What scans saw and what readers did themselves is on the card's or subscriber's own page.
-    events = select(Event).where(Event.actor.not_in([audit.LEDGER, "reader"])).order_by(Event.id.desc())
-    if not desk.editor.admin:
-        events = events.where(~Event.target.startswith("subscriber "), ~Event.action.startswith("token "))
     with desk.site.read() as tx:
-        return desk.show("audit", page=page_of(tx, events, page))
+        return desk.show("audit", page=page_of(tx, audit.trail(admin=desk.editor.admin), page))
 
 
 @router.post("/sign-out")

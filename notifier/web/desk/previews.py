@@ -29,9 +29,10 @@ def follows_of(reader: str) -> Follows:
 
 
 def prepare(tx: Tx, edition: Edition, reader: str, fingerprint: str = "") -> Preview:
-    news = [entry.news for entry in edition.entries]
-    topics = {f"topic:{fold(topic)}": f"the topic {topic}" for item in news for topic in item.topics}
-    cards = {f"card:{item.card_id}": f"the card {item.title}" for item in news[:_MOST_CHOICES]}
+    topics = {
+        f"topic:{fold(topic)}": f"the topic {topic}" for item in edition.entries for topic in item.topics
+    }
+    cards = {f"card:{item.card_id}": f"the card {item.title}" for item in edition.entries[:_MOST_CHOICES]}
     readers = {"": "everything", **dict(sorted(topics.items())[:_MOST_CHOICES]), **cards}
     reader = reader if reader in readers else ""
     try:

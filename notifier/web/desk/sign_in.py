@@ -7,8 +7,8 @@ from starlette.responses import Response
 
 from notifier.common.errors import InvalidInput, TooMany
 from notifier.domain.links import random_token
+from notifier.domain.states import CredentialKind
 from notifier.editors import accounts, credentials
-from notifier.editors.credentials import Purpose
 from notifier.site import Site
 from notifier.web.desk.access import COOKIE, check_csrf, csrf_token
 from notifier.web.errors import status_of
@@ -52,9 +52,9 @@ def sign_in(request: Request, site: TheSite, pages: ThePages, form: Posted, clie
 @router.get("/enter/{token}")
 def enter_page(token: str, request: Request, site: TheSite, pages: ThePages) -> Response:
     with site.read() as tx:
-        if credentials.find(tx, Purpose.LINK, token):
+        if credentials.find(tx, CredentialKind.LINK, token):
             return _page(request, site, pages, Form(), link=token)
-        if credentials.find(tx, Purpose.SESSION, request.cookies.get(COOKIE, "")):
+        if credentials.find(tx, CredentialKind.SESSION, request.cookies.get(COOKIE, "")):
             return pages.go("/desk/draft")
     return _page(request, site, pages, Form(), 404, _USED_LINK)
 

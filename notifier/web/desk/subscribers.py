@@ -127,5 +127,5 @@ def _page(desk: Desk, subscriber_id: int, error: NotifierError | None = None) ->
             follows=following.in_words(tx, subscriber.follows),
             reports=feedback.reports(tx, subscriber.key),
             deliveries=personal_data.deliveries(tx, subscriber)[:50],
-            events=audit.history(tx, f"subscriber {subscriber_id}"),
+            events=audit.history(tx, subscriber),
         )

@@ -7,10 +7,9 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from notifier.digests import compose, editions, published
-from notifier.domain.cards import Detail
-from notifier.domain.states import DigestState
 from notifier.ledger import catalogue
 from notifier.site import Site
+from notifier.store.models import Digest
 from notifier.subscribers import consent, feedback
 from notifier.web.pages import ASSETS, Pages, ThePages
 from notifier.web.public import evidence
@@ -53,8 +52,8 @@ def roundup(span: str, signature: str, site: TheSite, pages: ThePages) -> Respon
     if not site.keys.verify("roundup", span, signature):
         raise HTTPException(404)
     with site.read() as tx:
-        found = editions.of_releases(tx, *map(int, span.split("-")))
-    kept = [edition for edition in found if edition.state != DigestState.CANCELLED]
+        first, last = map(int, span.split("-"))
+        kept = editions.uncancelled(tx, Digest.release.between(first, last))
     entries = compose.merge(entry for edition in kept for entry in edition.entries)
     return pages.show(
         "roundup", entries=entries, withdrawn=[entry for edition in kept for entry in edition.withdrawn]
@@ -69,12 +68,11 @@ def card(card_id: str, site: TheSite, pages: ThePages) -> Response:
         if found is None:
             raise HTTPException(404)
         history = published.card_history(tx, card_id) if site.settings.newsletter.archive else []
-        detail = Detail.load(found.detail)
         return pages.show(
             "card",
             card=found,
-            detail=detail,
-            tables=evidence.tables(detail.evidence),
+            detail=found.detail,
+            tables=evidence.tables(found.detail.evidence),
             history=history,
             form=Form(),
         )

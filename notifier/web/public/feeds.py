@@ -71,20 +71,16 @@ def _posts(tx: Tx, pages: Pages, follows: Follows) -> Iterator[Post]:
     for edition in published.newest_first(tx):
         at = edition.released_at or _NEVER
         if edition.letter and follows.everything:
-            uid = UUID(bytes=tx.site.keys.digest("letter", at.isoformat() + str(edition.id))[:16], version=4)
+            uid = UUID(bytes=tx.site.keys.mac("letter", at.isoformat() + str(edition.id))[:16], version=4)
             link = tx.site.links.url(f"/archive/{edition.id}")
             yield Post(uid.urn, edition.subject, link, at, at, str(markdown.to_html(edition.intro)))
         for entry in (*edition.entries, *edition.withdrawn):
-            if follows.matches(entry.news.card_id, entry.news.topics):
+            if follows.matches(entry.card_id, entry.topics):
                 yield _post(tx.site, pages, entry, at)
 
 
 def _post(site: Site, pages: Pages, entry: Entry, at: datetime) -> Post:
-    title = (
-        f"Withdrawn: {entry.news.title}"
-        if entry.withdrawn
-        else headline(entry.news, site.settings.ledger.watch[0])
-    )
+    title = f"Withdrawn: {entry.title}" if entry.withdrawn else headline(entry, site.settings.ledger.watch[0])
     updated = max([at, *(notice.at for notice in entry.notices)])
     html = pages.text("parts/news.html", item=entry).strip()
     return Post(UUID(entry.uid, version=4).urn, title, entry.link, at, updated, html)

@@ -8,6 +8,7 @@ from starlette.responses import Response
 
 from notifier.domain.links import SAMPLE_TOKEN
 from notifier.domain.states import SUBSCRIBED
+from notifier.store.audit import READER
 from notifier.subscribers import directory, leaving
 from notifier.web.pages import Pages, ThePages
 from notifier.web.requests import RawBody, TheSite
@@ -47,7 +48,7 @@ def unsubscribe(
     key = site.keys.reader_key("unsubscribe", token)
     if key is None:
         return bad_link(pages, token)
-    with site.write("reader") as tx:
+    with site.write(READER) as tx:
         back = undo and leaving.undo_unsubscribe(tx, key)
         can_undo = not undo and leaving.can_undo(tx, leaving.unsubscribe(tx, key, by_reader=True))
     if back:

@@ -7,10 +7,12 @@ from notifier.common.errors import Conflict, InvalidInput
 from notifier.common.text import fold
 from notifier.domain import addresses
 from notifier.domain.follows import EVERYTHING, Cadence, Follows
-from notifier.domain.states import SUBSCRIBED, Kind
+from notifier.domain.states import SUBSCRIBED
 from notifier.ledger import catalogue
+from notifier.mail.kinds import DataMail, ManageMail
 from notifier.site import Site, Tx
-from notifier.subscribers import choices, consent, directory, leaving
+from notifier.store.audit import READER
+from notifier.subscribers import choices, directory, leaving
 from notifier.web.errors import status_of
 from notifier.web.pages import Pages, ThePages
 from notifier.web.public.leaving import bad_link
@@ -40,9 +42,8 @@ def ask(site: TheSite, pages: ThePages, form: Posted, client: Client) -> Respons
     except InvalidInput as error:
         return pages.show("ask_link", 422, form=form, asked=False, errors={"email": str(error)})
     if not form[HONEYPOT]:
-        with site.write("reader") as tx:
-            consent.admit(tx, client)
-            choices.request_mail(tx, key, Kind.MANAGE)
+        with site.write(READER) as tx:
+            choices.request_mail(tx, key, ManageMail(), client)
     return pages.show("ask_link", form=Form(), asked=True)
 
 
@@ -65,7 +66,7 @@ def manage(token: str, site: TheSite, pages: ThePages, form: Posted, client: Cli
     if action == "erase" and not form["sure"]:
         return pages.show("erase", token=token)
     try:
-        with site.write("reader") as tx:
+        with site.write(READER) as tx:
             _act(tx, key, action, form, client)
     except (InvalidInput, Conflict) as error:
         return _page(site, pages, key, form, error=error)
@@ -95,8 +96,7 @@ def _act(tx: Tx, key: str, action: str, form: Form, client: str) -> None:
         case "erase":
             leaving.erase(tx, key)
         case "copy":
-            consent.admit(tx, client)
-            choices.request_mail(tx, key, Kind.DATA)
+            choices.request_mail(tx, key, DataMail(), client)
         case _:
             raise InvalidInput("That is not something this page can do.", "Use one of its buttons.")
 
@@ -149,7 +149,7 @@ def _page(
             address=addresses.mask(subscriber.email),
             subscriber=subscriber,
             subscribed=subscriber.status in SUBSCRIBED,
-            may_copy=choices.may_get(Kind.DATA, subscriber.status),
+            may_copy=subscriber.status in DataMail.recipients,
             some=bool(words) or (form["scope"] == "some" if typed else not stored.everything),
             cadence=form["cadence"] or subscriber.cadence,
             topics={name: label for name, label in topics.items() if name in shown},

@@ -14,6 +14,7 @@ from notifier.domain.follows import Cadence, Follows
 from notifier.domain.states import SUBSCRIBED
 from notifier.ledger import catalogue
 from notifier.site import Site
+from notifier.store.audit import READER
 from notifier.subscribers import consent, directory, following
 from notifier.web.errors import status_of
 from notifier.web.pages import Pages, ThePages
@@ -81,7 +82,7 @@ def confirm_page(token: str, site: TheSite, pages: ThePages) -> Response:
 
 @router.post("/confirm/{token:path}")
 def confirm(token: str, site: TheSite, pages: ThePages) -> Response:
-    with site.write("reader") as tx:
+    with site.write(READER) as tx:
         subscriber = consent.confirm(tx, token)
         if subscriber is None or subscriber.status not in SUBSCRIBED:
             return _expired(pages)
@@ -95,9 +96,8 @@ def _request(site: Site, form: Form, client: str) -> str | None:
     address = addresses.parse(form["email"])
     follows, cadence = Follows.of(form.all("topic"), form.all("card")), Cadence.parse(form["cadence"])
     if not form[HONEYPOT]:
-        with site.write("reader") as tx:
-            consent.admit(tx, client)
-            consent.request_signup(tx, address, follows, cadence)
+        with site.write(READER) as tx:
+            consent.request_signup(tx, address, follows, cadence, "form", client)
     return addresses.typo_hint(address)
 
 

@@ -1,0 +1,106 @@
+"""A digest's lifecycle: which action is allowed in which state, and the state that it leads to.
+
+A digest's state is set nowhere else, and the desk, the command line and the API offer what this table allows.
+"""
+
+from enum import StrEnum
+
+from sqlalchemy import select
+
+from notifier.common.errors import Conflict, NotFound
+from notifier.common.text import listing
+from notifier.domain.states import DeliveryState, DigestState
+from notifier.outbox import counts
+from notifier.site import Tx
+from notifier.store.models import Digest
+
+
+class Action(StrEnum):
+    """What can happen to a digest. Commands, routes and JSON name an action by its value."""
+
+    APPROVE = "approve"
+    SEND_NOW = "send-now"
+    TAKE_BACK = "take-back"
+    PAUSE = "pause"
+    RESUME = "resume"
+    CANCEL = "cancel"
+    RETRY = "retry"
+    # The scheduler's own.
+    RELEASE = "release"
+    SEND_BACK = "send-back"
+    AWAIT_ROUNDUPS = "await-roundups"
+    FINISH = "finish"
+
+
+DRAFT, APPROVED, RETURNED = DigestState.DRAFT, DigestState.APPROVED, DigestState.RETURNED
+SENDING, PAUSED, CANCELLED = DigestState.SENDING, DigestState.PAUSED, DigestState.CANCELLED
+AWAITING_ROUNDUPS, SENT = DigestState.AWAITING_ROUNDUPS, DigestState.SENT
+
+# Action -> {the state that it is allowed in: the state that it leads to}
+EDITORS_TRANSITIONS = {
+    Action.APPROVE: {DRAFT: APPROVED},
+    Action.SEND_NOW: {APPROVED: APPROVED},
+    Action.TAKE_BACK: {APPROVED: RETURNED},
+    Action.PAUSE: {SENDING: PAUSED, AWAITING_ROUNDUPS: PAUSED},
+    Action.RESUME: {PAUSED: SENDING},
+    Action.CANCEL: {APPROVED: RETURNED, SENDING: CANCELLED, PAUSED: CANCELLED, AWAITING_ROUNDUPS: CANCELLED},
+    Action.RETRY: {SENDING: SENDING, PAUSED: PAUSED, AWAITING_ROUNDUPS: SENDING, SENT: SENDING},
+}
+TRANSITIONS = {
+    **EDITORS_TRANSITIONS,
+    Action.RELEASE: {APPROVED: SENDING},
+    Action.SEND_BACK: {APPROVED: RETURNED},
+    # A reader who takes back their leaving is owed a roundup of digests that were sent already.
+    Action.AWAIT_ROUNDUPS: {SENDING: AWAITING_ROUNDUPS, SENT: AWAITING_ROUNDUPS},
+    Action.FINISH: {SENDING: SENT, AWAITING_ROUNDUPS: SENT},
+}
+
+
+def require(tx: Tx, digest_id: int) -> Digest:
+    """The digest as it is stored now. Raises NotFound."""
+    digest = tx.get(Digest, digest_id, populate_existing=True) if 0 < digest_id < 2**31 else None
+    if digest is None:
+        raise NotFound(f"There is no digest {digest_id}.", "`notifier digest list` shows them.")
+    return digest
+
+
+def claim(tx: Tx, digest_id: int, action: Action) -> Digest:
+    """Takes the editorial lock, and returns the digest. Raises Conflict unless its state allows `action`."""
+    tx.lock_editorial()
+    digest = require(tx, digest_id)
+    if digest.state not in TRANSITIONS[action]:
+        others = listing([f'"{other}"' for other in allowed(tx, digest)]) or "nothing"
+        released = " It is already released." * bool(digest.release and action is Action.TAKE_BACK)
+        cause = f'Digest {digest_id} is {shown_state(digest)}, so "{action}" does not apply.{released}'
+        raise Conflict(cause, f"It allows {others} now.")
+    return digest
+
+
+def move(digest: Digest, action: Action) -> None:
+    """Sets the state that `action` leads to. The caller has the editorial lock and has checked it."""
+    digest.state = TRANSITIONS[action][digest.state]
+
+
+def allowed(tx: Tx, digest: Digest) -> list[Action]:
+    """What an editor can do to the digest now. A retry is offered only if some mail has failed."""
+    found = (action for action, states in EDITORS_TRANSITIONS.items() if digest.state in states)
+    return [
+        one for one in found if one is not Action.RETRY or counts.has_mail(tx, digest, [DeliveryState.FAILED])
+    ]
+
+
+def only_one(tx: Tx, action: Action) -> int:
+    """The id of the one digest that allows `action`, for a command that names none. Raises Conflict."""
+    fitting = tx.scalars(select(Digest).where(Digest.state.in_(TRANSITIONS[action]))).all()
+    # Those that only await roundups are many, and would hide the one that is sending.
+    ids = [one.id for one in fitting if one.state is not AWAITING_ROUNDUPS] or [one.id for one in fitting]
+    if len(ids) != 1:
+        raise Conflict(
+            f'{len(ids) or "No"} digests allow "{action}".', "Name one from `notifier digest list`."
+        )
+    return ids[0]
+
+
+def shown_state(digest: Digest) -> DigestState:
+    """The state as JSON and the desk give it. There, a digest that awaits roundups is sent."""
+    return SENT if digest.state is AWAITING_ROUNDUPS else digest.state

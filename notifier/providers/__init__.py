@@ -1,0 +1,16 @@
+"""Mail providers. All that we know of one is in its own file: its relay, its headers and its webhook."""
+
+from notifier.providers.base import Provider
+from notifier.providers.mailgun import Mailgun
+from notifier.providers.postmark import Postmark
+from notifier.providers.sendgrid import SendGrid
+from notifier.providers.ses import Ses
+
+# By the names in `domain.states.ProviderName`.
+WITH_HOOKS: dict[str, Provider] = {
+    "ses": Ses(),
+    "postmark": Postmark(),
+    "mailgun": Mailgun(),
+    "sendgrid": SendGrid(),
+}
+PROVIDERS = {"none": Provider(), **WITH_HOOKS}

@@ -1,0 +1,85 @@
+"""What a provider can tell us, with the answers for a plain SMTP relay."""
+
+import re
+from base64 import b64encode
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from notifier.common.errors import NotifierError
+from notifier.config.settings import Hooks, Smtp
+from notifier.domain.diagnosis import MAILBOX_TROUBLE, Report
+from notifier.domain.links import same_secret
+from notifier.domain.states import Feedback
+from notifier.mail.mime import Header
+from notifier.site import Tx
+
+Headers = Mapping[str, str]
+
+
+class NotAuthentic(NotifierError):
+    """A request to a hook does not prove that it comes from the provider."""
+
+
+class HookEvent(NamedTuple):
+    """One report from a webhook. `id` is the same when the provider posts it again."""
+
+    id: str
+    report: Report
+    message_id: str
+
+
+class Provider:
+    """A plain SMTP relay. Each provider overrides what it does differently. No method makes a request."""
+
+    # Whom the privacy page names.
+    company = ""
+    # For `notifier init`: the region to offer, if it has regions, and the user name, if that is fixed.
+    default_region = ""
+    username = ""
+    # How to switch off the tracking that no header can.
+    tracking_advice = ""
+
+    def host(self, region: str) -> str:
+        """The relay's host name. `region` may be blank."""
+        return "127.0.0.1"
+
+    def headers(self, smtp: Smtp, *, list_mail: bool) -> list[Header]:
+        """The headers that keep it from adding tracking of its own."""
+        return []
+
+    def own_message_id(self, reply: str) -> str | None:
+        """The id in its 250 reply, if its reports name that rather than our Message-ID."""
+        return None
+
+    def is_authentic(self, hooks: Hooks, headers: Headers, body: bytes) -> bool:
+        """Whether a request to its hook comes from it. By default, that takes HTTP Basic credentials."""
+        password = hooks.password.get_secret_value()
+        expected = "Basic " + b64encode(f"{hooks.username}:{password}".encode()).decode()
+        return bool(password) and same_secret(expected, headers.get("authorization", ""))
+
+    def events(self, tx: Tx, payload: Any) -> Iterable[HookEvent]:
+        """The reports in an authentic request's JSON. Any built-in error means that it is malformed."""
+        return ()
+
+
+def left(address: str) -> Report:
+    """The report for a reader who used an unsubscribe link of the provider's own."""
+    return Report(Feedback.LEFT, address, detail="Unsubscribed at the provider")
+
+
+def judged(report: Report, *, permanent: bool) -> Report:
+    """The provider's word stands, unless the server's own shows a policy block or a full mailbox."""
+    passing = (
+        not report.counts
+        or re.match(r"4|5\.2\.[12]", report.status)
+        or MAILBOX_TROUBLE.search(report.detail.lower())
+    )
+    return replace(report, kind=Feedback.DEAD if permanent and not passing else Feedback.SOFT)
+
+
+def text_at(data: Any, *path: str) -> str:
+    """The value below these keys as text, or "" if any of them is missing."""
+    for key in path:
+        data = data.get(key) if isinstance(data, dict) else None
+    return "" if data is None else str(data)

@@ -1,0 +1,70 @@
+"""Amazon SES, which reports through SNS."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from notifier.config.settings import Smtp
+from notifier.domain.diagnosis import Report, diagnose
+from notifier.domain.replies import clean_reason
+from notifier.domain.states import Feedback
+from notifier.mail.mime import Header
+from notifier.providers.base import HookEvent, NotAuthentic, Provider, judged, text_at
+from notifier.site import Tx
+from notifier.store.state_keys import SES_CONFIRMATIONS
+
+_SNS_LINK = re.compile(r"https://sns\.[a-z0-9-]+\.amazonaws\.com(?:\.cn)?/[!-~]*")
+
+
+class Ses(Provider):
+    company, default_region = "Amazon", "us-east-1"
+    tracking_advice = (
+        "In the configuration set, publish no open or click events, and turn off "
+        "engagement metrics in Virtual Deliverability Manager."
+    )
+
+    def host(self, region: str) -> str:
+        return f"email-smtp.{region or self.default_region}.amazonaws.com"
+
+    def headers(self, smtp: Smtp, *, list_mail: bool) -> list[Header]:
+        return [("X-SES-CONFIGURATION-SET", smtp.ses_configuration_set)] if smtp.ses_configuration_set else []
+
+    def own_message_id(self, reply: str) -> str:
+        return clean_reason(reply).rpartition(" ")[2]
+
+    def events(self, tx: Tx, payload: Any) -> Iterator[HookEvent]:
+        topic, waiting = payload["TopicArn"], tx.state(SES_CONFIRMATIONS)
+        if topic not in tx.settings.hooks.ses_topics:
+            raise NotAuthentic("That topic is not known here.", "Add it to hooks.ses_topics.")
+        if payload["Type"] == "SubscriptionConfirmation" and _SNS_LINK.fullmatch(payload["SubscribeURL"]):
+            tx.set_state(SES_CONFIRMATIONS, {**waiting, topic: payload["SubscribeURL"]})
+        if payload["Type"] != "Notification":
+            return
+        if topic in waiting:
+            tx.set_state(SES_CONFIRMATIONS, {other: waiting[other] for other in waiting.keys() - {topic}})
+        # SES announces a new destination in plain words.
+        message: Any = json.loads(payload["Message"]) if payload["Message"].lstrip().startswith("{") else {}
+        message_id, bounce, complaint = (
+            text_at(message, "mail", "messageId"),
+            message.get("bounce"),
+            message.get("complaint"),
+        )
+        for person in bounce["bouncedRecipients"] if bounce else ():
+            report = diagnose(
+                text_at(person, "emailAddress"), text_at(person, "status"), text_at(person, "diagnosticCode")
+            )
+            # An auto-reply comes as a transient bounce that no server refused.
+            if (
+                bounce["bounceType"] == "Permanent"
+                or report.status
+                or bounce.get("bounceSubType") == "MailboxFull"
+            ):
+                event_id = text_at(bounce, "feedbackId") or payload["MessageId"]
+                yield HookEvent(
+                    event_id, judged(report, permanent=bounce["bounceType"] == "Permanent"), message_id
+                )
+        if complaint and complaint.get("complaintFeedbackType") not in ("not-spam", "auth-failure"):
+            for person in complaint["complainedRecipients"]:
+                report = Report(Feedback.COMPLAINT, text_at(person, "emailAddress"))
+                yield HookEvent(text_at(complaint, "feedbackId") or payload["MessageId"], report, message_id)

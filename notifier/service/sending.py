@@ -1,0 +1,65 @@
+"""Sending once, without the service: what `notifier send` and `notifier digest test` do."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from notifier.common.errors import NotifierError
+from notifier.delivery.sender import Sender
+from notifier.digests import test_sends
+from notifier.digests.release import Releases
+from notifier.domain.follows import Follows
+from notifier.domain.states import FINISHED, DeliveryState
+from notifier.outbox.counts import Counts, counts
+from notifier.service.jobs import Jobs
+from notifier.site import Site
+from notifier.store.models import Delivery
+from notifier.store.state_keys import RESTORE_HOLD
+
+
+@dataclass(frozen=True)
+class SendReport:
+    """What one run did. In `mails`, `waiting` is what is left in the whole outbox."""
+
+    releases: Releases
+    mails: Counts
+    errors: list[str]
+
+
+def send_due(
+    site: Site, stop: threading.Event | None = None, progress: Callable[..., None] = lambda *_: None
+) -> SendReport:
+    """Reads bounces, does all due work but scanning, and sends until nothing more can go now.
+
+    `progress` is called with a step's name, how many more it has done, and its total if that is known.
+    """
+    sender, jobs = Sender(site, stop), Jobs(site, stop, lambda queued: progress("Queueing", queued))
+    unread, done = jobs.read_bounces(now=True), jobs.run_due()
+    with site.read() as tx:
+        waiting = counts(tx).waiting
+    sender.run(until_idle=True, progress=lambda finished: progress("Sending", finished, waiting))
+    if jobs.wrap_up():
+        sender.run(until_idle=True)
+    errors = [*unread, *done.errors, *sender.health.messages]
+    with site.read() as tx:
+        if tx.state(RESTORE_HOLD):
+            errors.append("Sending is held after a restore, until `notifier lift-hold`.")
+        mails = Counts(waiting=counts(tx).waiting, **{state: sender.tally[state] for state in FINISHED})
+    return SendReport(done.releases, mails, errors)
+
+
+def send_test(
+    site: Site, actor: str, to: str | None, digest_id: int | None, follows: Follows, *, sample: bool
+) -> Delivery:
+    """Mails a test at once, and returns it once it is sent or a running service has it. Else raises."""
+    sender = Sender(site, bulk=False)
+    with site.write(actor) as tx:
+        edition = test_sends.choose(tx, digest_id, sample=sample)
+        delivery_id = test_sends.send(tx, to or test_sends.only_editor(tx), edition, follows)
+    sender.run(until_idle=True)
+    with site.read() as tx:
+        delivery = tx.get_one(Delivery, delivery_id)
+    if delivery.state not in (DeliveryState.SENT, DeliveryState.LEASED):
+        why = " ".join(sender.health.messages) or delivery.refusal or ""
+        raise NotifierError(f"The test mail is {delivery.state}. {why}".strip(), "See `notifier status`.")
+    return delivery

@@ -1,0 +1,75 @@
+"""Every key of the `state` table, which holds the installation's single values, with the type of each."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Generic, NamedTuple, TypeVar, get_args
+
+from pydantic import TypeAdapter
+
+from notifier.domain.states import DeliveryState
+
+T = TypeVar("T")
+
+
+@dataclass
+class StateKey(Generic[T]):
+    """Names one value. Read it with `tx.state(key)`, and write it with `tx.set_state(key, value)`."""
+
+    name: str
+    default: T
+
+    @cached_property
+    def adapter(self) -> TypeAdapter[T]:
+        """Converts between JSON and the type in the key's brackets."""
+        return TypeAdapter(get_args(vars(self)["__orig_class__"])[0])
+
+
+@dataclass(frozen=True)
+class LastScan:
+    """What the latest scan left for the next one."""
+
+    # Counts scans, so that one which was overtaken can tell.
+    generation: int = 0
+    rows: int = 0
+    checksum: str = ""
+    watch: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+    # Ids that were repeated at the first scan. Their baseline is the first time they can be read.
+    unbaselined: list[str] = field(default_factory=list)
+    at: datetime | None = None
+    changed_at: datetime | None = None
+
+
+class MailboxPosition(NamedTuple):
+    """How far the bounce mailbox has been read. `folder` is its host, user, name and UIDVALIDITY."""
+
+    folder: tuple[str, str, str, int]
+    uid: int
+
+
+# Every link that was ever mailed is signed with it.
+SECRET = StateKey[str]("secret", "")
+# Changes whenever mail that a sender has rendered may no longer be right.
+CONTENT_VERSION = StateKey[str]("content", "")
+# Since when a restore has stopped releases and sending.
+RESTORE_HOLD = StateKey[datetime | None]("restore_hold", None)
+# After a restore the draft may hold what was announced already, so auto mode waits for an editor.
+NEEDS_AN_EDITOR = StateKey[bool]("needs_an_editor", False)
+LAST_SCAN = StateKey[LastScan]("scan", LastScan())
+TOPICS = StateKey[list[str]]("topics", [])
+# A card's earlier id -> its present one.
+RENAMED = StateKey[dict[str, str]]("renamed", {})
+# Every key that a built-in card has ever had. One that the last card drops is still a column, and blank.
+BUILTIN_COLUMNS = StateKey[list[str]]("builtin_columns", [])
+# Counts the deliveries that retention has removed.
+TALLY = StateKey[dict[DeliveryState, int]]("tally", {})
+MAILBOX_POSITION = StateKey[MailboxPosition | None]("mailbox_position", None)
+# An SNS topic -> the link by which an admin confirms our subscription to it.
+SES_CONFIRMATIONS = StateKey[dict[str, str]]("ses_confirmations", {})
+
+# When each of these last ran.
+SCHEDULER_RAN = StateKey[datetime | None]("scheduler_alive", None)
+SENDER_RAN = StateKey[datetime | None]("sender_alive", None)
+HOUSEKEEPING_RAN = StateKey[datetime | None]("housekeeping", None)
+MAILBOX_POLLED = StateKey[datetime | None]("mailbox_polled", None)

@@ -1,0 +1,91 @@
+"""A database transaction that knows its time and who is acting."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any, TypeVar, cast
+
+from sqlalchemy import CursorResult, Engine, Executable, bindparam, func, select
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.orm import Session
+
+from notifier.common.times import Clock
+from notifier.domain.links import random_token
+from notifier.store.models import Base, Digest, State
+from notifier.store.state_keys import CONTENT_VERSION, StateKey
+
+T = TypeVar("T")
+
+_STATE = select(State.value).where(State.key == bindparam("key"))
+
+
+class Transaction(Session):
+    """A SQLAlchemy session with one `now`, an `actor` for the audit trail, and locks on both databases."""
+
+    def __init__(self, engine: Engine, clock: Clock, actor: str) -> None:
+        super().__init__(engine, expire_on_commit=False)
+        self.actor, self._clock, self._dialect = actor, clock, engine.dialect
+        self._now: datetime | None = None
+        self.on_postgresql = engine.dialect.name == "postgresql"
+
+    @property
+    def now(self) -> datetime:
+        """One time for the whole transaction, read once any wait for the database is over."""
+        # Not a cached_property: on Python 3.11 that takes one lock for all instances, and would deadlock.
+        if self._now is None:
+            self.connection()
+            self._now = self._clock()
+        return self._now
+
+    def lock(self, name: str, *, shared: bool = False) -> None:
+        """Wait for other transactions that took `name`. On SQLite writers are alone already."""
+        if self.on_postgresql:
+            take = func.pg_advisory_xact_lock_shared if shared else func.pg_advisory_xact_lock
+            self.execute(select(take(func.hashtextextended(f"notifier {name}", 0))))
+
+    def lock_editorial(self) -> None:
+        """Scans, the draft, approvals and releases take turns."""
+        self.lock("editorial")
+
+    def upsert(self, model: type[Base]) -> postgresql.Insert | sqlite.Insert:
+        """An INSERT that takes ON CONFLICT."""
+        return postgresql.insert(model) if self.on_postgresql else sqlite.insert(model)
+
+    def insert_many(
+        self, model: type[Base], names: Sequence[str], rows: Iterable[Sequence[Any]], **shared: Any
+    ) -> None:
+        """Converts `shared` once, where SQLAlchemy would for each row. Applies no column defaults."""
+        dialect = self._dialect
+
+        def stored(name: str, values: Sequence[Any]) -> Iterable[Any]:
+            convert = model.__table__.columns[name].type.dialect_impl(dialect).bind_processor(dialect)
+            return map(convert, values) if convert else values
+
+        columns = map(stored, names, zip(*rows, strict=True))
+        tail = tuple(value for name in shared for value in stored(name, [shared[name]]))
+        quoted = [dialect.identifier_preparer.quote(name) for name in (*names, *shared)]
+        marks = ["%s" if self.on_postgresql else "?"] * len(quoted)
+        statement = f"INSERT INTO {model.__tablename__} ({', '.join(quoted)}) VALUES ({', '.join(marks)})"
+        self.connection().exec_driver_sql(statement, [row + tail for row in zip(*columns, strict=True)])
+
+    def affected(self, statement: Executable) -> int:
+        result = self.execute(statement, execution_options={"synchronize_session": False})
+        return cast("CursorResult[Any]", result).rowcount
+
+    def state(self, key: StateKey[T]) -> T:
+        """The value stored under `key`, or its default."""
+        value = self.connection().scalar(_STATE, {"key": key.name})
+        return key.default if value is None else key.adapter.validate_python(value)
+
+    def set_state(self, key: StateKey[T], value: T) -> None:
+        row = self.upsert(State).values(key=key.name, value=key.adapter.dump_python(value, mode="json"))
+        self.execute(
+            row.on_conflict_do_update(index_elements=[State.key], set_={"value": row.excluded.value})
+        )
+
+    def content_moved(self) -> None:
+        """Tell every sender that what it has rendered may no longer be right."""
+        self.set_state(CONTENT_VERSION, random_token())
+
+    def latest_release(self, until: datetime | None = None) -> int:
+        newest = select(func.max(Digest.release))
+        return self.scalar(newest.where(Digest.released_at <= until) if until else newest) or 0
