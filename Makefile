@@ -4,13 +4,18 @@ DATABASE ?= sqlite
 
 BIN := .venv/bin
 
-.PHONY: demo test check lint soak bench install clean
+.PHONY: demo test quick check lint soak bench install clean
 
 demo: .venv/installed
 	$(BIN)/notifier demo $(ARGS)
 
 test: .venv/installed-dev
+	@$(BIN)/python -m compileall -q notifier
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal --database $(DATABASE) $(ARGS)
+
+# For the inner loop. ARGS can narrow it further, as in ARGS=tests/drafts.
+quick:
+	$(MAKE) test ARGS="-m 'not slow' -x -q $(ARGS)"
 
 check: lint test
 

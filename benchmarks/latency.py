@@ -8,11 +8,11 @@ from itertools import count
 import httpx2
 from sqlalchemy import exists, select
 
-from benchmarks.installation import Installation, address
 from benchmarks.measuring import seconds_for
 from notifier.domain.follows import EVERYTHING
 from notifier.store.models import Delivery, Subscriber
 from notifier.subscribers import consent
+from tests.support.installation import Installation, address
 from tests.support.servers import free_port, is_listening, wait_until
 
 PAIRS = 100
@@ -20,9 +20,9 @@ PAIRS = 100
 
 def measure(figures, folder, relay_port, readers):
     port, numbers = free_port(), count()
-    installation = Installation(folder, relay_port, web={"port": port})
+    installation = Installation.initialised(folder, relay_port, web={"port": port})
     with (
-        installation.site() as site,
+        installation.opened() as site,
         httpx2.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False) as web,
     ):
         with site.write() as tx:
@@ -68,7 +68,7 @@ def measure(figures, folder, relay_port, readers):
                 wait_until(lambda: is_listening(port))
                 time.sleep(2)
                 phase("idle")
-                installation.run("digest", "approve", "--yes")
+                installation.cli("digest", "approve", "--yes")
                 wait_until(lambda: ask(select(exists().where(Delivery.digest_id == 1))))
                 phase("releasing")
                 assert ask(releasing), (

@@ -5,28 +5,28 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks.installation import Installation
 from benchmarks.measuring import seconds_for, timed
 from benchmarks.sending import SUMMARY
 from notifier.ledger import scan
+from tests.support.installation import Installation
 
 CARDS = 100_000
 EVERYTHING = "import notifier.cli, notifier.service.server"
 
 
 def measure(figures, folder, options):
-    installation = Installation(folder, 1)
+    installation = Installation.initialised(folder, 1)
     rows = [
         (f"card-{n}", f"Card {n}", SUMMARY, f"https://example.org/{n}", f"Topic {n % 40}")
         for n in range(CARDS)
     ]
-    installation.sql("insert into cards values (?, ?, 'Solid', ?, ?, ?)", rows)
+    installation.sql("insert into cards values (?, ?, 'Solid', ?, ?, ?)", rows=rows)
 
     def fetch():
         with closing(sqlite3.connect(folder / "ledger.db")) as ledger:
             ledger.execute("select * from cards").fetchall()
 
-    with installation.site() as site:
+    with installation.opened() as site:
         figures.add("first scan of 100,000 cards, s", seconds_for(lambda: scan.scan(site)))
         for _ in range(max(5, options.rounds)):
             figures.add("bare SELECT and fetch, s", seconds_for(fetch))

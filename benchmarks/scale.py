@@ -5,11 +5,11 @@ import threading
 import time
 
 from benchmarks import latency, postfix
-from benchmarks.installation import Installation
 from benchmarks.measuring import timed
 from benchmarks.sending import with_draft
 from notifier.delivery.sender import Sender
 from notifier.outbox.counts import counts
+from tests.support.installation import Installation
 from tests.support.servers import free_port
 
 SAMPLE = 10_000
@@ -21,7 +21,7 @@ def measure(figures, folder, options):
             for size, readers in (("small", options.large // 10), ("large", options.large)):
                 (folder / size).mkdir()
                 # Nothing listens on this port, so `send` does the release and then stops.
-                installation = with_draft(Installation(folder / size, free_port()))
+                installation = with_draft(Installation.initialised(folder / size, free_port()))
                 run = timed(
                     installation.command(
                         "subscribers", "import", installation.write_list(readers), "--consented"
@@ -31,7 +31,7 @@ def measure(figures, folder, options):
                 if size == "large":
                     latency.measure(figures, shutil.copytree(folder / size, folder / "served"), port, readers)
                     shutil.rmtree(folder / "served")
-                installation.run("digest", "approve", "--yes")
+                installation.cli("digest", "approve", "--yes")
                 note(figures, f"release, {size}", timed(installation.command("send"), code=1))
                 installation.configure(smtp={"port": port})
                 figures.add(f"sending, {size} queue, mails/s", sending_rate(installation, readers))
@@ -44,7 +44,7 @@ def note(figures, what, run):
 
 
 def sending_rate(installation, readers):
-    with installation.site() as site:
+    with installation.opened() as site:
         with site.read() as tx:
             assert counts(tx).waiting == readers
         stop = threading.Event()

@@ -7,9 +7,9 @@ import sys
 from itertools import combinations
 
 from benchmarks import postfix
-from benchmarks.installation import Installation
 from benchmarks.measuring import timed
 from benchmarks.relay import Relay
+from tests.support.installation import Installation
 
 CONNECTIONS = 8
 # This many items make a mail of about 10 KB.
@@ -26,10 +26,10 @@ def with_draft(installation, cards=ITEMS):
         (f"c{n}", f"Benchmark number {n}", SUMMARY, f"https://example.org/benchmarks/{n}")
         for n in range(cards)
     ]
-    installation.sql("insert into cards values (?, ?, 'Promising', ?, ?, 'Safety')", rows)
-    installation.run("scan")
+    installation.sql("insert into cards values (?, ?, 'Promising', ?, ?, 'Safety')", rows=rows)
+    installation.cli("scan")
     installation.sql("update cards set status = 'Solid'")
-    installation.run("scan")
+    installation.cli("scan")
     return installation
 
 
@@ -40,7 +40,7 @@ class Prepared:
         folder.mkdir()
         self.readers, self.installation = (
             readers,
-            with_draft(Installation(folder, port, **sections), 2 * ITEMS if varied else ITEMS),
+            with_draft(Installation.initialised(folder, port, **sections), 2 * ITEMS if varied else ITEMS),
         )
         # Each set is another choice of cards, so each is another mail of the same size.
         sets = random.Random(1).sample(list(combinations(range(2 * ITEMS), ITEMS)), 1000)
@@ -48,13 +48,13 @@ class Prepared:
         def follows(reader):
             return "", "|".join(f"c{card}" for card in sets[reader % 1000]) if varied else ""
 
-        self.installation.run(
+        self.installation.cli(
             "subscribers", "import", self.installation.write_list(readers, follows), "--consented"
         )
-        self.installation.run("digest", "preview", "--eml", folder / "mail.eml")
-        self.installation.run("digest", "approve", "--yes")
+        self.installation.cli("digest", "preview", "--eml", folder / "mail.eml")
+        self.installation.cli("digest", "approve", "--yes")
         if "dkim" in sections:
-            self.installation.run("dkim", "keygen")
+            self.installation.cli("dkim", "keygen")
         shutil.copy(folder / "notifier.db", folder / "prepared.db")
 
     def rate(self):

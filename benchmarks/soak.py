@@ -4,7 +4,6 @@ The seed fixes the kills' delays and the relay's odds. Where a kill lands still 
 """
 
 import argparse
-import json
 import random
 import re
 import subprocess
@@ -16,10 +15,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from quopri import decodestring
 
-from benchmarks.installation import Installation, address
 from benchmarks.relay import Relay
 from notifier.digests import fanout
 from notifier.domain.follows import Cadence
+from tests.support.installation import Installation, address
 from tests.support.servers import PostgreSQL
 
 CONNECTIONS = 8
@@ -115,8 +114,8 @@ class Soak:
             ] += 1
 
     def phase(self):
-        with self.installation.site() as site, site.read() as tx:
-            unqueued = fanout.lowest_cursors(tx)[Cadence.EACH] <= self.round
+        with self.installation.opened() as site, site.read() as tx:
+            unqueued = Cadence.EACH in fanout.lowest_cursors(tx)
         return "release" if unqueued else "send"
 
     def play(self, number, kills, pace):
@@ -124,10 +123,10 @@ class Soak:
         installation.sql(f"update cards set summary = 'Edit {number}.'")
         installation.sql(f"update cards set status = 'Round {number}' where id = {number}")
         self.interrupt(kills[0], 0.4, "scan")
-        installation.run("scan")
+        installation.cli("scan")
         self.interrupt(kills[1], 0.25, "digest", "approve", "--yes")
-        if json.loads(installation.run("digest", "show", "--json")):
-            installation.run("digest", "approve", "--yes")
+        if installation.cli("digest", "show", "--json").json():
+            installation.cli("digest", "approve", "--yes")
         self.interrupt(kills[2], 0.2 + 0.3 * pace, "send")
         others = [self.start("send") for _ in range(self.senders - 1)]
         self.interrupt(kills[3], 0.5 + 1.5 * pace, "send")
@@ -138,7 +137,7 @@ class Soak:
             senders += [self.start("send") for _ in range(self.senders - len(senders))]
             while senders:
                 senders.pop().communicate(timeout=1800)
-            status = json.loads(self.installation.run("status", "--json"))
+            status = self.installation.cli("status", "--json").json()
             if not (status["outbox"]["waiting"] or status["under_way"]):
                 return
         raise RuntimeError("The outbox did not drain.")
@@ -155,12 +154,12 @@ def run(database, readers, kills, senders, seed):
     )
     with tempfile.TemporaryDirectory() as folder, BadRelay(seed) as relay:
         smtp = {"connections": CONNECTIONS, "lease": "3s", "retry": ["0.2s"], "timeout": "1s"}
-        installation = Installation(Path(folder), relay.port, database, smtp=smtp)
+        installation = Installation.initialised(Path(folder), relay.port, database, smtp=smtp)
         cards = [(card, f"Card {card}", f"t{card % TOPICS}") for card in range(CARDS)]
-        installation.sql("insert into cards (id, title, status, topic) values (?, ?, 'Start', ?)", cards)
-        installation.run("scan")
+        installation.sql("insert into cards (id, title, status, topic) values (?, ?, 'Start', ?)", rows=cards)
+        installation.cli("scan")
         everyone = installation.write_list(readers, lambda reader: (topic_of(reader), ""))
-        installation.run("subscribers", "import", everyone, "--consented")
+        installation.cli("subscribers", "import", everyone, "--consented")
         soak = Soak(installation, senders, seed)
         for number in range(rounds):
             soak.play(number, [plan[number, phase] for phase in range(4)], pace=min(1, readers / 20_000))

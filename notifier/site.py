@@ -1,4 +1,7 @@
-"""One installation, and a transaction on it: what every function that does something is given."""
+"""An installation, and a transaction on it.
+
+Nearly every function that does something takes one of the two.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +27,11 @@ WRITERS_GAP = 0.003
 
 
 class Site:
+    """One installation: its settings, database, keys, links and templates.
+
+    It is safe to share between threads. Use `Site.open` unless the database may be missing or out of date.
+    """
+
     def __init__(self, settings: Settings, clock: Clock = utc_now) -> None:
         self.settings = settings
         self.clock = clock
@@ -36,11 +44,13 @@ class Site:
 
     @classmethod
     def open(cls, settings: Settings, clock: Clock = utc_now) -> "Site":
+        """Opens an installation. Raises ConfigError unless its database exists and is up to date."""
         site = cls(settings, clock)
         schema.require_current(site.engine)
         return site
 
     def close(self) -> None:
+        """Closes the database's connections."""
         self.engine.dispose()
 
     @cached_property
@@ -56,13 +66,13 @@ class Site:
 
     @contextmanager
     def read(self) -> Iterator["Tx"]:
-        """A transaction that is never committed."""
+        """A transaction that sees one moment, and is never committed."""
         with Tx(self, SYSTEM, self._reader) as tx:
             yield tx
 
     @contextmanager
     def write(self, actor: str = SYSTEM) -> Iterator["Tx"]:
-        """Commits if the block ends well. `actor` is who the audit trail names."""
+        """A transaction that commits if the block ends well. `actor` is whom the audit trail names."""
         with Tx(self, actor, self._writer) as tx, tx.begin():
             yield tx
 

@@ -1,3 +1,4 @@
+import gc
 import os
 from contextlib import ExitStack
 from pathlib import Path
@@ -6,6 +7,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from notifier.demo.smtp import LocalSmtp
+from notifier.store import schema
+from tests.support import shortcuts
 from tests.support.desk import Desk
 from tests.support.pack import Pack
 from tests.support.relay import Relay
@@ -19,6 +22,12 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--database", choices=["sqlite", "postgresql"], default="sqlite")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since many tests wait for a server."""
+    return (os.cpu_count() or 1) + 1
 
 
 @pytest.hookimpl(wrapper=True)
@@ -58,19 +67,31 @@ def mariadb():
         yield server
 
 
+@pytest.fixture(scope="session", autouse=True)
+def databases(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        shortcuts.keep_compiled(monkeypatch, tmp_path_factory.mktemp("templates"))
+        # All that is imported by now stays, so the collector need not look at it again and again.
+        gc.freeze()
+        gc.set_threshold(20_000)
+        yield shortcuts.Databases(tmp_path_factory.mktemp("databases"))
+
+
 @pytest.fixture
-def new_pack(request, tmp_path_factory):
-    """Makes empty installations, each with a relay of its own."""
+def new_pack(request, databases, tmp_path_factory):
+    """Makes empty installations, each with a relay of its own. With `url`, the migrations run there."""
     with ExitStack() as stack:
 
         def make(url=None, **smtp_options):
-            if url is None and request.config.getoption("database") == "postgresql":
+            folder, database = tmp_path_factory.mktemp("pack"), url
+            if not url and request.config.getoption("database") == "postgresql":
                 server = request.getfixturevalue("postgresql")
-                url = server.new_database()
-                stack.callback(server.drop, url)
+                database = databases.on_postgresql(server)
+                stack.callback(server.drop, database)
             relay = Relay()
             smtp = stack.enter_context(LocalSmtp(relay, **smtp_options))
-            pack = Pack(tmp_path_factory.mktemp("pack"), url or "sqlite:///notifier.db", relay, smtp.port)
+            pack = Pack(folder, database or databases.on_sqlite(folder), relay, smtp.port)
+            schema.upgrade(pack.site.engine) if url else shortcuts.renew_secret(pack.site)
             pack.smtp = smtp
             stack.callback(pack.close)
             return pack

@@ -18,6 +18,7 @@ _MOST_PER_POLL = 5000
 
 
 def connect(settings: Imap) -> IMAPClient:
+    """Opens a connection to the mailbox and signs in. Certificates are always verified."""
     tls = tls_context(settings.ca_file, "imap.ca_file")
     client = IMAPClient(
         settings.host, settings.port, ssl=settings.security == "tls", ssl_context=tls, timeout=30
@@ -33,6 +34,10 @@ def connect(settings: Imap) -> IMAPClient:
 
 
 def poll(site: Site, settings: Imap) -> None:
+    """Acts on the reports that arrived since the last poll.
+
+    If the mailbox cannot be read, that is recorded as a problem and raised.
+    """
     try:
         with connect(settings) as client:
             _read_new(site, settings, client)

@@ -1,4 +1,4 @@
-"""Ties a report to a mail that we sent, and acts on it."""
+"""Ties a bounce or complaint to the mail that it is about, and acts on that mail's reader."""
 
 import re
 from dataclasses import dataclass
@@ -22,13 +22,22 @@ _MOST_CANDIDATES = 20
 
 @dataclass(frozen=True)
 class Ingested:
+    """What came of one mailed report.
+
+    `acted` is false for a repeat, and for one that is not about our mail.
+    """
+
     kind: Feedback
     acted: bool
     why: str
 
 
 def ingest(tx: Tx, raw: bytes) -> Ingested:
-    """Anyone can mail us a report. It touches only the reader whose mail it proves to have seen."""
+    """Reads one mail from the bounce mailbox, and acts on it if it is a report about mail that we sent.
+
+    Anyone can mail us a report, so it must hold our signed return path or Message-ID, and touches only that
+    mail's reader.
+    """
     parsed = reports.parse(raw)
     report, text = parsed.reports[0], parsed.text.lower()
     if report.kind is Feedback.OTHER:
@@ -52,7 +61,11 @@ def ingest(tx: Tx, raw: bytes) -> Ingested:
 
 
 def from_provider(tx: Tx, provider: str, event: str, report: Report, message_id: str) -> bool:
-    """A provider is authenticated, so the address is enough. The mail is looked up to count it by digest."""
+    """Acts on one report from a provider's hook, and returns whether it was new.
+
+    The provider is authenticated, so the address is enough. The mail is looked up only to count the report
+    toward its digest.
+    """
     key = _key(tx, report.recipient)
     if key is None or report.kind is Feedback.OTHER:
         return False

@@ -39,6 +39,8 @@ _NOTHING = Report(Feedback.OTHER)
 
 @dataclass(frozen=True)
 class Parsed:
+    """A mail as `parse` read it."""
+
     # One for each recipient that it names; never empty.
     reports: list[Report]
     # All of it as text, in which to look for signs of a mail of ours.
@@ -46,6 +48,7 @@ class Parsed:
 
 
 def parse(raw: bytes) -> Parsed:
+    """Reads any bytes as a mailed report. It never raises: what is no report has the kind OTHER."""
     raw = raw[:MOST_BYTES]
     try:
         message = message_from_bytes(raw.lstrip(b"\xef\xbb\xbf \t\r\n"))

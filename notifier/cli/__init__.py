@@ -48,6 +48,7 @@ def _global_options(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Runs the command line, and exits: with 0 on success, 1 if the work failed, 2 for a wrong call."""
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="replace", line_buffering=True)

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from notifier.cli.common import AsJson, group, input_file, opened, print_json, print_table, settings, warn
+from notifier.cli.common import AsJson, group, input_file, opened, settings
+from notifier.cli.terminal import print_json, print_table, warn
 
 bounces = group("Bounce and complaint reports that came by mail.")
 dkim = group("The key that signs mail.")

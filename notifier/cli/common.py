@@ -1,13 +1,12 @@
-"""What commands share: opening the installation, and presenting results."""
+"""What commands share: their common options, and opening the installation."""
 
 import getpass
-import json
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Annotated, Any
+from typing import IO, TYPE_CHECKING, Annotated
 
 import typer
 
@@ -24,6 +23,8 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 
 @dataclass
 class Options:
+    """The options that stand before the command."""
+
     config: Path | None = None
 
 
@@ -31,6 +32,7 @@ options = Options()
 
 
 def group(summary: str = "") -> typer.Typer:
+    """A group of commands with plain help and no tracebacks."""
     return typer.Typer(
         help=summary or None,
         no_args_is_help=True,
@@ -42,6 +44,7 @@ def group(summary: str = "") -> typer.Typer:
 
 
 def actor() -> str:
+    """Whom the audit trail names for what a command does."""
     try:
         return f"{getpass.getuser()} (command line)"
     except (KeyError, OSError):
@@ -49,6 +52,7 @@ def actor() -> str:
 
 
 def settings() -> "Settings":
+    """Loads the configuration that --config, the environment or the current folder gives."""
     import logging
 
     from notifier import config
@@ -61,6 +65,7 @@ def settings() -> "Settings":
 
 @contextmanager
 def opened() -> Iterator["Site"]:
+    """The installation, closed afterwards. Raises ConfigError unless its database is up to date."""
     from notifier.site import Site
 
     with closing(Site.open(settings())) as site:
@@ -69,12 +74,14 @@ def opened() -> Iterator["Site"]:
 
 @contextmanager
 def reading() -> Iterator["Tx"]:
+    """Opens the installation for one read-only transaction."""
     with opened() as site, site.read() as tx:
         yield tx
 
 
 @contextmanager
 def writing() -> Iterator["Tx"]:
+    """Opens the installation for one transaction, which commits if the block ends well."""
     with opened() as site, site.write(actor()) as tx:
         yield tx
 
@@ -95,48 +102,3 @@ def input_file(path: Path) -> Iterator[IO[bytes]]:
             shutil.copyfileobj(stream, copy)
             copy.seek(0)
             yield copy
-
-
-def confirm(question: str, yes: bool) -> None:
-    if yes:
-        return
-    try:
-        answer = input(f"{question} [y/N] ")
-    except EOFError:
-        raise ConfigError(
-            "\nThere was no answer, so nothing was done.", "Add --yes to skip the question."
-        ) from None
-    if answer.strip().lower() not in ("y", "yes"):
-        print("Nothing was done.", file=sys.stderr)
-        raise typer.Exit(1)
-
-
-def print_json(value: Any) -> None:
-    from pydantic_core import to_jsonable_python
-
-    print(json.dumps(to_jsonable_python(value), indent=2, ensure_ascii=False))
-
-
-def print_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    from rich.cells import cell_len, set_cell_size
-
-    lines = [list(headings), *([str(cell) for cell in row] for row in rows)]
-    widths = [max(cell_len(line[at]) for line in lines) for at in range(len(headings))]
-    for line in lines:
-        print("  ".join(map(set_cell_size, line, widths)).rstrip())
-
-
-def warn(message: str) -> None:
-    print(message, file=sys.stderr)
-
-
-@contextmanager
-def progress() -> Iterator[Callable[..., None]]:
-    """Yields `advance(step, amount, total=None)`, which shows counts and a rate on a terminal."""
-    if not sys.stderr.isatty():
-        yield lambda *_: None
-        return
-    from notifier.cli.progress import ProgressBars
-
-    with ProgressBars() as bars:
-        yield bars.advance

@@ -5,18 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from notifier.cli.common import (
-    AsJson,
-    Yes,
-    actor,
-    confirm,
-    group,
-    opened,
-    print_json,
-    print_table,
-    reading,
-    writing,
-)
+from notifier.cli.common import AsJson, Yes, actor, group, opened, reading, writing
+from notifier.cli.terminal import confirm, print_json, print_table
 from notifier.common.errors import ConfigError
 from notifier.common.text import count, shorten
 from notifier.domain.edits import Edit

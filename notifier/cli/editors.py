@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from notifier.cli.common import AsJson, actor, group, opened, print_json, print_table, reading, warn, writing
+from notifier.cli.common import AsJson, actor, group, opened, reading, writing
+from notifier.cli.terminal import print_json, print_table, warn
 from notifier.common.errors import ConfigError
 
 app = group("Accounts for the desk.")

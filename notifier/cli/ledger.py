@@ -8,20 +8,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from notifier.cli.common import (
-    AsJson,
-    DryRun,
-    actor,
-    group,
-    opened,
-    print_json,
-    print_table,
-    progress,
-    reading,
-    settings,
-    warn,
-    writing,
-)
+from notifier.cli.common import AsJson, DryRun, actor, group, opened, reading, settings, writing
+from notifier.cli.terminal import print_json, print_table, progress, warn
 from notifier.common.errors import ConfigError, NotFound
 from notifier.common.text import count, listing, shorten
 
@@ -37,6 +25,7 @@ Renames = Annotated[
 
 
 def parse_renames(pairs: list[str] | None) -> dict[str, str]:
+    """Turns the values of --map into {our key: their key}."""
     renames = dict(pair.partition("=")[::2] for pair in pairs or ())
     if not all((*renames, *renames.values())):
         raise ConfigError("--map needs two names.", "Write OURS=THEIRS, such as status=confidence.")

@@ -5,19 +5,8 @@ from typing import Annotated
 
 import typer
 
-from notifier.cli.common import (
-    AsJson,
-    Yes,
-    actor,
-    confirm,
-    group,
-    opened,
-    print_json,
-    progress,
-    reading,
-    settings,
-    writing,
-)
+from notifier.cli.common import AsJson, Yes, actor, group, opened, reading, settings, writing
+from notifier.cli.terminal import confirm, print_json, progress
 from notifier.common.text import count
 
 app = group()

@@ -12,6 +12,8 @@ class _Rate(ProgressColumn):
 
 
 class ProgressBars:
+    """Shows the current step on standard error, and leaves nothing behind."""
+
     def __init__(self) -> None:
         columns = ("{task.description}", BarColumn(), _Rate(), TimeElapsedColumn())
         self._bars = Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4)
@@ -25,6 +27,7 @@ class ProgressBars:
         self._bars.stop()
 
     def advance(self, step: str, amount: int, total: int | None = None) -> None:
+        """Adds `amount` to a step's count. A new step replaces the one before it."""
         if not amount:
             return
         if step not in self._steps:

@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
-from notifier.cli.common import AsJson, actor, group, opened, print_json, progress, warn
+from notifier.cli.common import AsJson, actor, group, opened
 from notifier.cli.ledger import IdFrom, Renames, parse_renames
+from notifier.cli.terminal import print_json, progress, warn
 from notifier.common.errors import ConfigError, NotifierError
 from notifier.common.text import count, listing, suggestion
 
@@ -15,6 +16,7 @@ app = group()
 
 
 def stop_on_signal(stop: threading.Event) -> threading.Event:
+    """Makes SIGTERM and Ctrl-C set `stop`, and returns it."""
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())
     return stop

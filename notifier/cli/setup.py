@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from notifier.cli.common import AsJson, group, options, print_json, warn
+from notifier.cli.common import AsJson, group, options
+from notifier.cli.terminal import print_json, warn
 from notifier.common.errors import NotifierError
 from notifier.common.text import count
 from notifier.domain.states import ProviderName

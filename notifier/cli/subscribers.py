@@ -6,21 +6,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from notifier.cli.common import (
-    AsJson,
-    DryRun,
-    Yes,
-    actor,
-    confirm,
-    group,
-    input_file,
-    opened,
-    print_json,
-    progress,
-    reading,
-    warn,
-    writing,
-)
+from notifier.cli.common import AsJson, DryRun, Yes, actor, group, input_file, opened, reading, writing
+from notifier.cli.terminal import confirm, print_json, progress, warn
 from notifier.common.errors import ConfigError
 
 app = group("Import, export and look after subscribers.")

@@ -23,11 +23,13 @@ _CAMPAIGN_PARAMETER = re.compile(
 
 
 def one_line(text: str) -> str:
+    """The text on one line, with runs of space made one and control characters removed."""
     line = " ".join(text.split())
     return line if line.isprintable() else " ".join(_UNPRINTABLE.sub("", line).split())
 
 
 def many_lines(text: str) -> str:
+    """The text with plain newlines, and without control characters or space at its ends."""
     return _UNPRINTABLE.sub("", "\n".join(text.splitlines())).strip()
 
 
@@ -37,6 +39,7 @@ def fold(value: str) -> str:
 
 
 def shorten(text: str, limit: int) -> str:
+    """At most `limit` characters. Longer text is cut at a word where possible, and ends in an ellipsis."""
     if len(text) <= limit:
         return text
     cut = text[: limit - 1]
@@ -46,6 +49,7 @@ def shorten(text: str, limit: int) -> str:
 
 
 def first_sentence(text: str, limit: int = 300) -> str:
+    """The text up to the first full stop that ends no abbreviation, or its first `limit` characters."""
     for end in _SENTENCE_END.finditer(text, 0, limit + 2):
         sentence = text[: end.start()]
         if not _ABBREVIATION.search(sentence[-8:]):
@@ -54,6 +58,7 @@ def first_sentence(text: str, limit: int = 300) -> str:
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
+    """Such as "1 card" or "1,200 cards"."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
@@ -65,10 +70,12 @@ def listing(parts: Sequence[str], limit: int = 5) -> str:
 
 
 def slug(title: str) -> str:
+    """A title as an id: "BIG bench" gives "big-bench"."""
     return re.sub(r"[\W_]+", "-", title.casefold()).strip("-")[:100]
 
 
 def suggestion(word: str, known: Sequence[str]) -> str:
+    """A sentence that names the nearest known word, with a space before it, or "" if none is near."""
     nearest = get_close_matches(word, known, n=1)
     return f' Did you mean "{nearest[0]}"?' if nearest else ""
 

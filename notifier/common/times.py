@@ -18,6 +18,7 @@ def utc_now() -> datetime:
 
 
 def parse_duration(text: str) -> timedelta:
+    """Reads "30s", "10m", "2h" or "7d". Raises ValueError."""
     match = _DURATION.fullmatch(text.strip().lower())
     if not match:
         raise ValueError('write a number and a unit, such as "30s", "10m", "2h" or "7d"')
@@ -25,7 +26,11 @@ def parse_duration(text: str) -> timedelta:
 
 
 def parse_moment(text: str, zone: ZoneInfo, field: str = "at") -> datetime:
-    """An ISO time; without an offset it is read in `zone`."""
+    """Reads an ISO time and returns it in UTC.
+
+    Without an offset it is taken to be in `zone`. Raises InvalidInput for `field`, also if the clocks skip
+    that time.
+    """
     try:
         moment = datetime.fromisoformat(text.strip())
         if moment.tzinfo:
@@ -41,16 +46,18 @@ def parse_moment(text: str, zone: ZoneInfo, field: str = "at") -> datetime:
 
 
 def say_date(day: date) -> str:
+    """Such as "3 June 2026"."""
     return f"{day.day} {day:%B %Y}"
 
 
 def say_moment(moment: datetime, zone: ZoneInfo) -> str:
+    """Such as "3 Jun 2026, 14:05 CEST"."""
     local = moment.astimezone(zone)
     return f"{local.day} {local:%b %Y, %H:%M %Z}"
 
 
 def say_duration(span: timedelta) -> str:
-    """The largest unit of which there are at least two, rounded down."""
+    """Such as "3 hours": in the largest unit of which there are at least two, rounded down."""
     seconds = max(0, int(span.total_seconds()))
     for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60)):
         if seconds >= 2 * size or seconds == size:

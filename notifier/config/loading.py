@@ -17,10 +17,12 @@ from notifier.files.decoding import decode
 
 
 def config_path(given: Path | None = None) -> Path:
+    """The configuration's file: the one given, else $NOTIFIER_CONFIG, else ./config.toml."""
     return given or Path(os.environ.get("NOTIFIER_CONFIG") or "config.toml")
 
 
 def load(given: Path | None = None) -> Settings:
+    """Reads the file, and lays the NOTIFIER_SECTION__KEY variables over it. Raises ConfigError."""
     path = config_path(given)
     try:
         data = tomllib.loads(decode(path.read_bytes(), str(path)))
@@ -44,6 +46,10 @@ def load(given: Path | None = None) -> Settings:
 
 
 def from_mapping(data: Mapping[str, Any], folder: Path, source: str = "The configuration") -> Settings:
+    """Settings from plain values, with no file or variable read.
+
+    Relative paths start at `folder`. Raises ConfigError, whose message starts with `source`.
+    """
     try:
         # With the required sections present, errors name the missing keys rather than the sections.
         settings = Settings.model_validate({"newsletter": {}, "smtp": {}, **data}, context={"folder": folder})

@@ -38,6 +38,8 @@ _NO_SECRET = SecretStr("")
 
 
 class Section(BaseModel):
+    """One table of the configuration. An unknown key is an error, since it is most likely a typo."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
 
 
@@ -87,9 +89,11 @@ class Ledger(Section):
         return self
 
     def label(self, field: str) -> str:
+        """What readers see a watched field called."""
         return self.labels.get(field) or field.replace("_", " ")
 
     def value_label(self, field: str, value: str) -> str:
+        """What readers see a watched field's value called."""
         labels: Mapping[str, str] = self.values.get(field, {})
         # SQLite and MySQL give 1 and 0 where PostgreSQL gives true and false.
         alike = {"1": "true", "0": "false", "true": "1", "false": "0"}.get(fold(value), "")
@@ -203,6 +207,8 @@ class Log(Section):
 
 
 class Settings(Section):
+    """The whole configuration, checked and frozen."""
+
     newsletter: Newsletter
     database: Database = Database()
     ledger: Ledger = Ledger()

@@ -22,6 +22,8 @@ _NAMED = re.compile(r'"?(.*?)"?\s*<([^<>]*)>')
 
 @dataclass(frozen=True)
 class Mailbox:
+    """An address with its display name, which may be blank."""
+
     name: str
     address: str
 
@@ -31,6 +33,7 @@ class Mailbox:
 
 
 def is_loopback(host: str) -> bool:
+    """Whether the name or IP address means this machine. No name is looked up."""
     try:
         return ip_address(host).is_loopback
     except ValueError:

@@ -1,4 +1,4 @@
-"""The sender's dealings with the database: one short transaction for every few mails."""
+"""The sender's side of the database: it records results and leases more mail, in short transactions."""
 
 import logging
 import secrets
@@ -28,12 +28,16 @@ _BOUNCES = {Verdict.DEAD: Feedback.DEAD, Verdict.SOFT: Feedback.SOFT}
 
 @dataclass(frozen=True)
 class Job:
+    """A leased delivery that may be sent."""
+
     due: Due
     cleared: Cleared
 
 
 @dataclass(frozen=True)
 class Finished:
+    """A job that has ended and is not yet recorded. `outcome` is None if the relay never saw it."""
+
     due: Due
     result: Result
     outcome: Outcome | None = None
@@ -45,6 +49,8 @@ class Finished:
 
 @dataclass
 class Turn:
+    """What one transaction leased: `jobs` to send, and the results of those that may not go."""
+
     jobs: list[Job] = field(default_factory=list)
     stopped: list[Result] = field(default_factory=list)
     # More is due, and the limit per second is all that holds it back.
@@ -52,6 +58,8 @@ class Turn:
 
 
 class Dispatcher:
+    """Does all the database work of one sender, under a lease owner's name of its own."""
+
     def __init__(self, site: Site) -> None:
         self._site = site
         self._owner = secrets.token_hex(8)
@@ -62,7 +70,11 @@ class Dispatcher:
         self.on_hold = False
 
     def turn(self, finished: Sequence[Finished], wanted: int, *, bulk: bool) -> Turn:
-        """Record results and lease the next mails in one commit: none starts before the last is safe."""
+        """Records the `finished` jobs and leases up to `wanted` more, in one commit.
+
+        So no connection starts a mail before its last result is safe. Without `bulk`, only confirmations and
+        other single mail are leased.
+        """
         turn = Turn()
         if finished:
             # The relay may choke on that one mail only, which must not keep the other lane waiting.
@@ -111,6 +123,7 @@ class Dispatcher:
             actions.pause_automatically(tx)
 
     def others_have_leases(self, ending_by: datetime) -> bool:
+        """Whether any delivery has a lease that ends by then."""
         with self._site.read() as tx:
             return leases.any_leased(tx, ending_by)
 

@@ -12,6 +12,7 @@ from notifier.mail.dkim import Signer
 
 
 def load_signer(settings: Dkim) -> Signer:
+    """Reads the private key. Raises ConfigError if it is missing, or is no RSA key."""
     try:
         key = serialization.load_pem_private_key(settings.key_file.read_bytes(), password=None)
     except OSError as error:
@@ -27,7 +28,10 @@ def load_signer(settings: Dkim) -> Signer:
 
 
 def create_key(settings: Dkim) -> bool:
-    """Returns False if there is a key already: it is never replaced, since DNS may publish it."""
+    """Writes a new RSA key that only its owner can read, and returns True.
+
+    If there is a key already it returns False: a key is never replaced, since DNS may publish it.
+    """
     if settings.key_file.exists():
         return False
     key = rsa.generate_private_key(public_exponent=65537, key_size=2048)

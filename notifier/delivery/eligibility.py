@@ -92,7 +92,7 @@ class Eligibility:
                     if still_editor
                     else Stopped(CancelReason.NOT_AN_EDITOR)
                 )
-            case kinds.DigestTestMail():
+            case kinds.TestSend():
                 return test_sends.content(tx, mail)
         assert_never(mail)
 

@@ -20,12 +20,16 @@ _REMEMBERED = 4000
 
 
 class Envelope(NamedTuple):
+    """A mail as SMTP takes it: the return path, the recipient and the bytes."""
+
     sender: str
     recipient: str
     data: bytes
 
 
 class MessageBuilder:
+    """Renders and encodes each distinct content once, then adds one reader's headers, links and signature."""
+
     def __init__(self, site: Site) -> None:
         self._site = site
         self._signer = None
@@ -36,11 +40,11 @@ class MessageBuilder:
         self._messages: OrderedDict[Hashable, Message] = OrderedDict()
 
     def forget(self) -> None:
-        """So that an edited template takes effect."""
+        """Drops what was rendered, so that an edited template takes effect."""
         self._messages.clear()
 
     async def envelope(self, due: Due, cleared: Cleared) -> Envelope:
-        """Raises TemplateError if the mail cannot be made."""
+        """The bytes of one delivery. Raises TemplateError if the mail cannot be made."""
         site, message = self._site, self._message(cleared.content)
         sender = site.settings.newsletter.sender.address
         if return_path := site.settings.bounces.return_path:

@@ -15,7 +15,10 @@ _WIDEN_EVERY = 1
 
 
 class Pool:
-    """Starts with one connection, so that a wrong password is tried once and not once per connection."""
+    """Hands out connections, and fewer of them after the relay has failed.
+
+    It starts with one, so that a wrong password is tried once and not once for each connection.
+    """
 
     def __init__(self, settings: Settings) -> None:
         smtp = settings.smtp
@@ -41,28 +44,35 @@ class Pool:
         return self._faults >= _FAULTS_BEFORE_HOLD
 
     def free(self) -> int:
+        """How many connections may start a mail now."""
         return 0 if self.resting else max(0, self._width - self.busy)
 
     def take(self) -> Connection:
+        """An idle connection, open if there is one. Call it only when `free` allows."""
         return self._idle.pop()
 
     def give_back(self, connection: Connection) -> None:
+        """Takes back a connection whose mail has ended."""
         # Open ones are taken first.
         self._idle.insert(len(self._idle) if connection.is_open else 0, connection)
         self._used_at = time.monotonic()
 
     def note_progress(self) -> None:
-        """The relay accepted a sender, so it works."""
+        """Allows every connection, once the relay has accepted a sender and so is known to work."""
         if not self._proven:
             self._proven, self._width = True, self._size
 
     def note_success(self) -> None:
+        """Forgets earlier faults, and allows one more connection each second."""
         self._faults = 0
         if self._width < self._size and time.monotonic() - self._narrowed_at > _WIDEN_EVERY:
             self._width, self._narrowed_at = self._width + 1, time.monotonic()
 
     def note_fault(self) -> None:
-        """Call before `give_back`. Some relays allow few connections, so a fault first narrows the pool."""
+        """Allows one connection fewer, since some relays take few.
+
+        With only one left, it rests for longer after each fault. Call it before `give_back`.
+        """
         now = time.monotonic()
         if self._width > 1 or self.busy > 1:
             self._width, self._narrowed_at = max(1, min(self._width - 1, self.busy)), now
@@ -72,10 +82,12 @@ class Pool:
         self._narrowed_at = now
 
     async def close_if_unused(self) -> None:
+        """Closes the connections if none has been used for a few seconds."""
         if not self.busy and time.monotonic() - self._used_at > _KEEP_OPEN:
             await self.close()
 
     async def close(self) -> None:
+        """Says QUIT on every idle connection."""
         await asyncio.gather(*(connection.close() for connection in self._idle if connection.is_open))
         if not self._faults:
             self._proven, self._width = False, 1

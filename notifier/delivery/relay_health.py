@@ -1,4 +1,4 @@
-"""What keeps a sender's mail from going, stored as problems whenever that changes."""
+"""Tracks what keeps a sender's mail from going: a failing relay, or a broken template."""
 
 from notifier.domain.states import ProblemKind
 from notifier.site import Site
@@ -6,6 +6,8 @@ from notifier.store import problems
 
 
 class RelayHealth:
+    """Keeps the latest state in memory, and stores it as problems only when it changes."""
+
     def __init__(self, site: Site) -> None:
         self._site = site
         # (kind, about) -> its message, or None for "all is well".
@@ -21,10 +23,11 @@ class RelayHealth:
         return self._latest != self._stored
 
     def note(self, kind: ProblemKind, message: str | None, about: str = "") -> None:
-        """Cheap enough for every mail, and safe while the database is away."""
+        """Notes a problem's message, or with None that it is over. It does not touch the database."""
         self._latest[kind, about] = message
 
     def store(self) -> None:
+        """Reports and clears the problems that changed since the last call."""
         if not self.unstored:
             return
         with self._site.write() as tx:

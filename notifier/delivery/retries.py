@@ -29,13 +29,14 @@ def delay(schedule: Sequence[timedelta], attempts: int) -> timedelta | None:
 
 
 def untried(due: Due, state: DeliveryState, at: datetime, refusal: str | None = None) -> Result:
-    """A result that uses up no attempt."""
+    """The result for a delivery that the relay did not judge, which uses up no attempt."""
     return Result(due.id, state, at, due.attempts, due.uncertain, refusal)
 
 
 def result(
     due: Due, outcome: Outcome, carried: Carried | None, schedule: Sequence[timedelta], now: datetime
 ) -> Result:
+    """The delivery's next state after this outcome: sent, waiting until a later try, or failed."""
     attempts = due.attempts + 1
     if outcome.verdict is Verdict.SENT:
         return Result(due.id, DeliveryState.SENT, now, attempts, due.uncertain, carried=carried)
@@ -53,7 +54,10 @@ def result(
 
 
 class FaultTracker:
-    """Tells a relay's fault from one mail's: a mail that keeps failing while others go is its own trouble."""
+    """Tells a relay's fault from one mail's.
+
+    A mail that keeps failing while others go is itself the cause.
+    """
 
     def __init__(self) -> None:
         self._successes = 0
@@ -61,6 +65,7 @@ class FaultTracker:
         self._faults: defaultdict[int, set[int]] = defaultdict(set)
 
     def assign(self, delivery_id: int, stage: Stage, outcome: Outcome) -> Outcome:
+        """Returns the outcome, or a retry of this one mail if the fault has proved to be its own."""
         self._successes += outcome.verdict is Verdict.SENT
         if outcome.verdict is not Verdict.FAULT:
             self._faults.pop(delivery_id, None)

@@ -46,17 +46,20 @@ _HELD = "The relay failed, {}. Check it and the [smtp] settings. Nothing is lost
 
 
 class Sender:
+    """Sends what is due in the outbox over a pool of SMTP connections.
+
+    Any number may run at once. Without `bulk` it sends only confirmations, tests and other single mail.
+    Raises ConfigError if links in the mail could not work.
+    """
+
     def __init__(self, site: Site, stop: threading.Event | None = None, *, bulk: bool = True) -> None:
         check_links_can_work(site.settings)
         # Deliveries by the state that this sender left them in.
         self.tally: Counter[DeliveryState] = Counter()
         self.health = RelayHealth(site)
         self._site, self._bulk, self._stop = site, bulk, stop or threading.Event()
-        self._dispatcher, self._builder, self._pool = (
-            Dispatcher(site),
-            MessageBuilder(site),
-            Pool(site.settings),
-        )
+        self._dispatcher, self._builder = Dispatcher(site), MessageBuilder(site)
+        self._pool = Pool(site.settings)
         self._faults = retries.FaultTracker()
         self._finished: list[Finished] = []
         self._tasks: dict[asyncio.Task[None], int] = {}

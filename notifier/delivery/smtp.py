@@ -21,11 +21,14 @@ _BODY_PATIENCE = 10
 
 @dataclass(frozen=True)
 class Outcome:
+    """How one attempt ended, with the relay's words."""
+
     verdict: Verdict
     reason: str
 
 
 def check_links_can_work(settings: Settings) -> None:
+    """Raises ConfigError if mail would leave this machine with links that work only on it."""
     public_host = urlsplit(settings.newsletter.base_url).hostname or ""
     if is_loopback(public_host) and not is_loopback(settings.smtp.host):
         raise ConfigError(
@@ -36,6 +39,8 @@ def check_links_can_work(settings: Settings) -> None:
 
 
 class Connection:
+    """Sends one mail at a time, and reconnects when needed. `stage` is the step that it last began."""
+
     def __init__(self, settings: Settings, tls: ssl.SSLContext | None) -> None:
         smtp = settings.smtp
         self._where = f"{smtp.host}:{smtp.port}"
@@ -59,6 +64,7 @@ class Connection:
         return self._client.is_connected
 
     async def open(self) -> None:
+        """Connects, starts TLS and signs in, as configured. Raises SMTPException or OSError."""
         self.stage = Stage.CONNECT
         self._client.close()
         await self._client.connect()
@@ -69,12 +75,14 @@ class Connection:
                 await self._client.helo()
 
     async def close(self) -> None:
+        """Says QUIT if it can, and closes. It never raises."""
         if self.is_open:
             with suppress(SMTPException, OSError):
                 await self._client.quit(timeout=min(2, self._timeout))
         self._client.close()
 
     def abort(self) -> None:
+        """Drops the connection without a word, which makes the relay discard an unfinished mail."""
         if isinstance(self._client.transport, asyncio.WriteTransport):
             self._client.transport.abort()
         self._client.close()
@@ -82,7 +90,10 @@ class Connection:
     async def send(
         self, sender: str, recipient: str, data: bytes, go_on: Callable[[], bool]
     ) -> Outcome | None:
-        """`go_on` is asked at the last moment. If it says no, nothing was sent and the result is None."""
+        """Sends one mail and returns how that ended.
+
+        `go_on` is asked just before the body: if it says no, nothing is sent and the result is None.
+        """
         reused = self.is_open
         try:
             if not reused:
@@ -96,6 +107,7 @@ class Connection:
         return outcome
 
     def failure(self, error: Exception) -> Outcome:
+        """Drops the connection, and returns what the error means at the current stage."""
         self.abort()
         cause = f"{error.code} {error.message}" if isinstance(error, SMTPResponseException) else str(error)
         if self.stage is Stage.BODY:

@@ -11,6 +11,8 @@ _SECOND = timedelta(seconds=1)
 
 
 class Throttle:
+    """Keeps sending within `smtp.per_second`, `smtp.per_hour` and `smtp.per_day`."""
+
     def __init__(self, smtp: Smtp) -> None:
         windows = (
             (smtp.per_second, _SECOND),
@@ -30,11 +32,12 @@ class Throttle:
         return total, max(0, min(total, lasting))
 
     def spend(self, tx: Tx, amount: int) -> None:
+        """Counts mails against every limit."""
         for limit in self._limits if amount else ():
             rate_limits.spend(tx, limit, amount)
 
     def refund(self, tx: Tx, amount: int) -> None:
-        """Tries that the relay never took must not use up the hour or the day."""
+        """Gives back tries that the relay never took, so that they do not use up the hour or the day."""
         for limit in self._limits if amount else ():
             if limit.window > _SECOND:
                 rate_limits.spend(tx, limit, -amount)

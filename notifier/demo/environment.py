@@ -42,6 +42,11 @@ weekly@example.org,weekly,
 
 
 class Environment:
+    """The running demo.
+
+    Entering starts its SMTP server and service on loopback; leaving deletes everything.
+    """
+
     def __init__(self, port: int, cards: SampleCards | OwnCards | None = None) -> None:
         self._port, self._cards = port, cards or SampleCards()
         self.inbox = inbox.Inbox()
@@ -73,6 +78,7 @@ class Environment:
         self._stack.close()
 
     def welcome(self) -> str:
+        """Makes the demo's editor, and returns the text that tells how to sign in."""
         password, links = secrets.token_urlsafe(9), self.site.links
         with self.site.write(ACTOR) as tx:
             link = credentials.issue_link(tx, accounts.add(tx, EDITOR, password, admin=True))
@@ -81,6 +87,7 @@ class Environment:
         )
 
     def make_news(self) -> str:
+        """Makes sure that the draft has news, and returns a sentence about it."""
         return self._cards.make_news(self.site)
 
     def _fill(self) -> None:

@@ -20,6 +20,8 @@ from notifier.web.requests import whole_number
 
 @dataclass(frozen=True)
 class Mail:
+    """One mail as the SMTP server received it."""
+
     sender: str
     recipient: str
     raw: bytes
@@ -50,6 +52,8 @@ class Mail:
 
 
 class Inbox:
+    """An aiosmtpd handler that accepts every mail and keeps it in memory."""
+
     def __init__(self) -> None:
         self.mails: list[Mail] = []
         self._arrival = threading.Condition()
@@ -66,6 +70,7 @@ class Inbox:
         return [mail for mail in self.mails if mail.recipient == recipient]
 
     def wait_for(self, recipient: str, number: int = 1, seconds: float = 30) -> Mail:
+        """Waits until that many mails have come for `recipient`, and returns the last of them."""
         with self._arrival:
             if not self._arrival.wait_for(lambda: len(self.to(recipient)) >= number, seconds):
                 raise NotifierError(f"No mail came for {recipient} in {seconds} seconds.", "Try again.")
@@ -73,6 +78,7 @@ class Inbox:
 
 
 def routes(inbox: Inbox) -> APIRouter:
+    """The pages that show the inbox."""
     router = APIRouter(prefix="/inbox")
 
     def numbered(number: str) -> Mail:

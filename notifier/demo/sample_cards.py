@@ -22,12 +22,16 @@ _NEWS = {
 
 
 class SampleCards:
+    """The cards that ship with the demo, in the built-in ledger."""
+
     disclaimer = "a demo: statuses are invented, scores unaudited"
 
     def ledger(self) -> dict[str, Any]:
+        """The [ledger] section for these cards."""
         return {"watch": ["status", "lifecycle", "contamination_risk"]}
 
     def fill(self, site: Site) -> None:
+        """Imports the cards, and changes a few so that a draft is waiting."""
         editing.import_cards(site, ACTOR, importing.read_cards([Path(__file__).with_name("cards.yaml")]))
         for card_id, fields in _NEWS.items():
             self._change(site, card_id, fields)
@@ -55,6 +59,7 @@ class OwnCards:
     renames: dict[str, str] = field(default_factory=dict)
 
     def ledger(self) -> dict[str, Any]:
+        """The [ledger] section for these cards. A database gets a proposed query unless one was given."""
         settings: dict[str, Any] = {"watch": self.watch or ["status"]}
         path = Path(self.source)
         if "://" in self.source or self.query or path.suffix in (".db", ".sqlite", ".sqlite3"):
@@ -65,6 +70,7 @@ class OwnCards:
         return settings
 
     def fill(self, site: Site) -> None:
+        """Reads the cards, and puts a few into the draft as if they were new."""
         if sources.of(site.settings).editable:
             cards = importing.read_cards([Path(self.source)], id_from=self.id_from, renames=self.renames)
             editing.import_cards(site, ACTOR, cards)

@@ -16,6 +16,8 @@ class LocalSmtp:
         self, handler: object, port: int = 0, tls: ssl.SSLContext | None = None, **options: Any
     ) -> None:
         self._socket = socket.create_server(("127.0.0.1", port))
+        # Or each reply of several lines would wait 40 ms for the client to acknowledge its first.
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.port: int = self._socket.getsockname()[1]
         self._handler, self._tls, self._options = handler, tls, options
         self._sessions: list[SMTP] = []

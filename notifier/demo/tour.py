@@ -18,6 +18,7 @@ READER = "new-reader@example.org"
 
 
 def walk(demo: Environment) -> None:
+    """Plays and prints each step. Raises NotifierError if one does not have its effect."""
     site, numbers = demo.site, count(1)
 
     def step(text: str) -> None:

@@ -31,13 +31,8 @@ def take_back(tx: Tx, digest_id: int) -> None:
 
 def pause(tx: Tx, digest_id: int, reason: str = "") -> None:
     """Stops the digest's unsent mail, and the roundups that hold it, until it is resumed or cancelled."""
-    _steer(
-        tx,
-        lifecycle.claim(tx, digest_id, Action.PAUSE),
-        Action.PAUSE,
-        "paused",
-        reason or f"Paused by {tx.actor}.",
-    )
+    digest = lifecycle.claim(tx, digest_id, Action.PAUSE)
+    _steer(tx, digest, Action.PAUSE, "paused", reason or f"Paused by {tx.actor}.")
 
 
 def resume(tx: Tx, digest_id: int) -> None:

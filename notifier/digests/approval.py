@@ -26,13 +26,19 @@ class StaleApproval(Conflict):
 
 
 class AlreadyApproved(Conflict):
+    """The draft with that fingerprint was approved before, as after a double click."""
+
     def __init__(self, digest_id: int) -> None:
         super().__init__(f"That draft is already approved, as digest {digest_id}.", "It goes out once.")
         self.digest_id = digest_id
 
 
 def approve(tx: Tx, fingerprint: str, at: datetime | None = None, *, automatic: bool = False) -> Digest:
-    """Freeze the draft, if it is still the one with this fingerprint, and open the next."""
+    """Freezes the draft as a digest that is due at `at`, or now, and opens the next draft.
+
+    Raises StaleApproval unless the draft still has this fingerprint, AlreadyApproved for a repeat, and
+    TemplateError if its mail cannot be made.
+    """
     tx.lock_editorial()
     draft = drafts.load(tx)
     if draft.fingerprint != fingerprint or draft.empty:
@@ -72,7 +78,11 @@ def approve(tx: Tx, fingerprint: str, at: datetime | None = None, *, automatic: 
 
 
 def return_to_draft(tx: Tx, digest: Digest, action: Action, reason: str, *, needs_editor: bool) -> None:
-    """Its cards are news again by themselves, with their notes. Only the subject and intro must move."""
+    """Ends an approved digest unsent, and moves its subject and intro into the draft.
+
+    Its cards were never settled, so they are news again by themselves. With `needs_editor`, auto mode leaves
+    them to an editor.
+    """
     draft = drafts.row(tx)
     # Where both have a subject, the draft's is kept as a line of the intro rather than lost.
     displaced = draft.subject if digest.subject not in ("", draft.subject) else ""

@@ -1,4 +1,4 @@
-"""A draft that has settled is approved in auto mode, and otherwise brought to the editors."""
+"""What happens to a draft once changes have stopped: auto mode approves it, or the editors are asked to."""
 
 from datetime import datetime, timedelta
 
@@ -19,11 +19,15 @@ _DAY = timedelta(hours=24)
 
 
 def has_settled(settings: DigestSettings, now: datetime, since: datetime, last_change: datetime) -> bool:
+    """Whether no change has come for `digest.settle`, or the draft has waited for `digest.max_wait`."""
     return now - last_change >= settings.settle or now - since >= settings.max_wait
 
 
 def review(tx: Tx) -> Digest | None:
-    """Returns the digest, if one was approved."""
+    """Approves a settled draft if auto mode may, and returns the digest.
+
+    Otherwise it records that the draft waits for an editor, and why, and returns None.
+    """
     tx.lock_editorial()
     digest = drafts.row(tx)
     size, since = drafts.size_and_age(tx)

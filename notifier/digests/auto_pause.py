@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import CompoundSelect, func, select
 
 from notifier.config.settings import Bounces
 from notifier.digests import lifecycle
@@ -26,11 +26,11 @@ def next_to_pause(tx: Tx) -> tuple[int, str] | None:
     for digest in tx.scalars(running.order_by(Digest.release.desc())).all():
         if not counts.has_mail(tx, digest, OPEN):
             continue
-        own = _results(tx, Delivery.digest_id == digest.id, Bounce.digest_id == digest.id)
+        own = _results(tx, digest)
         going = roundups.holding(Digest.id == digest.id).except_(
             roundups.holding(Digest.state == DigestState.PAUSED)
         )
-        in_roundups = _results(tx, Delivery.roundup_id.in_(going), Bounce.roundup_id.in_(going))
+        in_roundups = _results(tx, going)
         for earlier in tx.scalars(select(Roundup.results_at_resume).where(Roundup.id.in_(going))):
             in_roundups.subtract(earlier)
         own.subtract(digest.results_at_resume)
@@ -42,15 +42,11 @@ def next_to_pause(tx: Tx) -> tuple[int, str] | None:
 
 def start_afresh(tx: Tx, digest: Digest) -> None:
     """An editor has chosen to go on, so from now only later mail of the digest and its roundups is judged."""
-    digest.results_at_resume = _results(
-        tx, Delivery.digest_id == digest.id, Bounce.digest_id == digest.id, whole=True
-    )
+    digest.results_at_resume = _results(tx, digest, whole=True)
     for one in tx.scalars(
         select(Roundup).where(Roundup.id.in_(roundups.holding(Digest.id == digest.id)))
     ).all():
-        one.results_at_resume = _results(
-            tx, Delivery.roundup_id == one.id, Bounce.roundup_id == one.id, whole=True
-        )
+        one.results_at_resume = _results(tx, one, whole=True)
 
 
 def _judge(results: Counter[str], noun: str, settings: Bounces) -> str | None:
@@ -66,10 +62,13 @@ def _judge(results: Counter[str], noun: str, settings: Bounces) -> str | None:
     return None
 
 
-def _results(
-    tx: Tx, deliveries: ColumnElement[bool], bounces: ColumnElement[bool], *, whole: bool = False
-) -> Counter[str]:
+def _results(tx: Tx, of: Digest | Roundup | CompoundSelect[str], *, whole: bool = False) -> Counter[str]:
     """Counts the mail that was tried, that which failed, and the people behind each kind of report."""
+    if isinstance(of, Digest):
+        deliveries, bounces = Delivery.digest_id == of.id, Bounce.digest_id == of.id
+    else:
+        ids = [of.id] if isinstance(of, Roundup) else of
+        deliveries, bounces = Delivery.roundup_id.in_(ids), Bounce.roundup_id.in_(ids)
     reports = select(Bounce.kind, func.count(Bounce.key.distinct())).where(bounces, Bounce.counts)
     results = Counter[str](dict(tx.execute(reports.group_by(Bounce.kind)).all()))
     results.update(counts.by_state(tx, deliveries & (Delivery.state == DeliveryState.FAILED)))

@@ -23,11 +23,14 @@ CLIPPING_WARNING = 90_000
 
 @dataclass(frozen=True)
 class Check:
+    """One line beside the approve button. A "stop" is something that approval would refuse."""
+
     level: Literal["good", "warn", "stop"]
     text: str
 
 
 def run(tx: Tx, draft: Draft) -> list[Check]:
+    """Checks who would get the draft, whether its mail can be made, and what its items lack."""
     return [_audience(tx, draft), *_mail(tx, draft), *_items(draft.items), *_surroundings(tx, draft)]
 
 

@@ -35,15 +35,12 @@ class Content:
         """The items and corrections in the mail, if it has any."""
         entries: Sequence[Entry] = self.context.get("items", ())
         items = tuple(item_id for entry in entries for item_id in entry.item_ids)
-        return (
-            Carried(items, tuple(notice.id for entry in entries for notice in entry.notices))
-            if items
-            else None
-        )
+        notices = tuple(notice.id for entry in entries for notice in entry.notices)
+        return Carried(items, notices) if items else None
 
 
 def digest(site: Site, edition: Edition, follows: Follows = EVERYTHING) -> Content | None:
-    """None if there is nothing in it for this reader."""
+    """The content of a digest for a reader with these follows, or None if nothing in it is for them."""
     entries = _matching(edition.entries, follows)
     if not (entries or (edition.letter and follows.gets_letters)):
         return None
@@ -55,6 +52,7 @@ def digest(site: Site, edition: Edition, follows: Follows = EVERYTHING) -> Conte
 
 
 def roundup(site: Site, editions: Sequence[Edition], follows: Follows, cadence: str) -> Content | None:
+    """The content of one mail from several digests, or None if nothing in them is for this reader."""
     entries = merge(entry for edition in editions for entry in _matching(edition.entries, follows))
     if not entries:
         return None
@@ -66,6 +64,7 @@ def roundup(site: Site, editions: Sequence[Edition], follows: Follows, cadence: 
 
 
 def preview(tx: Tx, edition: Edition, follows: Follows = EVERYTHING) -> Rendered | None:
+    """Renders a digest as a reader with these follows would get it. Raises TemplateError."""
     content = digest(tx.site, edition, follows)
     return tx.site.templates.render(content.kind, content.context) if content else None
 

@@ -20,6 +20,11 @@ from notifier.store.models import Correction, Delivery, Digest, Item, Subscriber
 def correct(
     tx: Tx, digest_id: int, card_id: str, note: str, *, withdraw: bool = False, mail: bool = False
 ) -> Correction:
+    """Adds a dated note to a released item, which pages, feeds and unsent mail then show.
+
+    With `withdraw` the item drops from unsent mail. With `mail`, the scheduler mails the note to those who
+    got the item.
+    """
     tx.lock_editorial()
     digest = lifecycle.require(tx, digest_id)
     item = tx.scalar(select(Item).where(Item.digest_id == digest_id, Item.card_id == card_id))
@@ -57,7 +62,10 @@ def correct(
 
 
 def queue_batch(tx: Tx) -> int:
-    """Go through the next subscribers for a correction that is to be mailed. Returns 0 when none is due."""
+    """Queues a correction's mail for the next batch of subscribers who got its item without it.
+
+    Returns 1, or 0 when there is nothing to do for now.
+    """
     unfinished = select(Correction).where(Correction.cursor.is_not(None)).order_by(Correction.id)
     correction = tx.scalar(unfinished.limit(1).with_for_update())
     if correction is None:
@@ -88,7 +96,7 @@ def queue_batch(tx: Tx) -> int:
 
 
 def content(tx: Tx, correction_id: int) -> Content | None:
-    """None while the card is not public."""
+    """The content of a correction's own mail, or None while its card is not public."""
     [(_, entry)] = editions.entries(tx, Item.id == tx.get_one(Correction, correction_id).item_id)
     if entry is None:
         return None

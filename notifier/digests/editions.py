@@ -21,6 +21,8 @@ from notifier.store.models import Card, Correction, Digest, Item
 
 @dataclass(frozen=True)
 class Edition:
+    """A digest less its hidden and withdrawn items. Mail, pages and feeds are all made from editions."""
+
     id: int
     state: DigestState
     release: int | None
@@ -40,6 +42,7 @@ class Edition:
 
 
 def of_draft(tx: Tx, draft: drafts.Draft) -> Edition:
+    """The draft as readers would get it if it were approved now."""
     entries = [_entry_for(tx, item.news) for item in draft.items]
     subject, intro = ("", "") if draft.hidden_since else (draft.own_subject, draft.intro)
     letter = bool(intro) and not entries
@@ -59,10 +62,12 @@ def sample(tx: Tx) -> Edition:
 
 
 def of_digest(tx: Tx, digest: Digest) -> Edition:
+    """The edition of any digest, the draft included."""
     return of_draft(tx, drafts.load(tx)) if digest.state == DigestState.DRAFT else of_digests(tx, [digest])[0]
 
 
 def of_releases(tx: Tx, first: int, last: int) -> list[Edition]:
+    """The editions of these releases, both ends included, in release order."""
     released = select(Digest).where(Digest.release.between(first, last)).order_by(Digest.release)
     return of_digests(tx, tx.scalars(released).all())
 
@@ -74,6 +79,7 @@ def uncancelled(tx: Tx, which: ColumnElement[bool]) -> list[Edition]:
 
 
 def of_digests(tx: Tx, digests: Sequence[Digest]) -> list[Edition]:
+    """The editions of digests that were approved, in the order given."""
     items = defaultdict(list)
     for item, entry in entries(tx, Item.digest_id.in_([digest.id for digest in digests])):
         items[item.digest_id].append(entry)
@@ -87,14 +93,13 @@ def entries(tx: Tx, which: ColumnElement[bool]) -> list[tuple[Item, Entry | None
         notices[row.item_id].append(Notice(row.id, row.at, row.note, row.withdrawn))
     found = select(Item, Card.public).outerjoin(Card, Card.id == Item.card_id).where(which)
     return [
-        (
-            item,
-            _entry_for(tx, item.news, item_ids=(item.id,), notices=tuple(notices[item.id]), uid=item.uid)
-            if public
-            else None,
-        )
+        (item, _stored_entry(tx, item, notices[item.id]) if public else None)
         for item, public in tx.execute(found.order_by(Item.digest_id, Item.position))
     ]
+
+
+def _stored_entry(tx: Tx, item: Item, notices: Sequence[Notice]) -> Entry:
+    return _entry_for(tx, item.news, item_ids=(item.id,), notices=tuple(notices), uid=item.uid)
 
 
 def _entry_for(tx: Tx, news: News, **stored: Any) -> Entry:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache, partial
 
-from sqlalchemy import JSON, ColumnElement, func, select, true, type_coerce, update
+from sqlalchemy import JSON, func, select, true, type_coerce, update
 
 from notifier.common.text import fold
 from notifier.common.times import latest_slot
@@ -20,10 +20,19 @@ from notifier.outbox.queue import BulkMail
 from notifier.site import Tx
 from notifier.store.models import Digest, Item, Subscriber
 
+_ACTIVE = Subscriber.status == Status.ACTIVE
+_BEHIND = select(func.min(Subscriber.cursor)).where(
+    _ACTIVE, Subscriber.cursor < select(func.max(Digest.release)).scalar_subquery()
+)
+_LOWEST_CURSORS = select(*(_BEHIND.where(Subscriber.cadence == one).scalar_subquery() for one in Cadence))
+
 
 @dataclass
 class Audience:
-    """Whom a digest concerns. Hidden cards count here: sending decides about those, later."""
+    """The cards and topics of one digest, which decide who gets it.
+
+    Hidden cards count here, and drop out when the mail is sent.
+    """
 
     digest_id: int
     cards: set[str] = field(default_factory=set)
@@ -34,6 +43,7 @@ class Audience:
         return not self.cards
 
     def includes(self, follows: Follows) -> bool:
+        """Whether a subscriber with these follows gets the digest."""
         if self.letter:
             return follows.gets_letters
         return follows.everything or not (
@@ -42,12 +52,18 @@ class Audience:
 
 
 def queue_batch(tx: Tx, cadence: Cadence) -> int:
-    """Returns how many subscribers it moved on; 0 once none of this cadence is due."""
+    """Queues what the next batch of subscribers of this cadence is owed, and moves their cursors.
+
+    Returns how many subscribers that was, and 0 once none is due.
+    """
     slot = _slot(tx, cadence)
     target = tx.latest_release(until=slot)
     columns = (Subscriber.id, Subscriber.email, Subscriber.follows, Subscriber.cursor, Subscriber.backlog)
     due = select(*columns).where(
-        _active(cadence), Subscriber.cursor < target, Subscriber.slot_after < slot if slot else true()
+        _ACTIVE,
+        Subscriber.cadence == cadence,
+        Subscriber.cursor < target,
+        Subscriber.slot_after < slot if slot else true(),
     )
     batch = (
         due.order_by(Subscriber.cursor, Subscriber.id).limit(queue.BATCH).with_for_update(skip_locked=True)
@@ -69,16 +85,9 @@ def queue_batch(tx: Tx, cadence: Cadence) -> int:
 
 
 def lowest_cursors(tx: Tx) -> dict[Cadence, int]:
-    """For each cadence, the last release that has been queued for every active subscriber of it."""
-    lowest = (select(func.min(Subscriber.cursor)).where(_active(one)).scalar_subquery() for one in Cadence)
-    *cursors, latest = tx.execute(select(*lowest, select(func.max(Digest.release)).scalar_subquery())).one()
-    return {
-        cadence: (latest or 0) if at is None else at for cadence, at in zip(Cadence, cursors, strict=True)
-    }
-
-
-def _active(cadence: Cadence) -> ColumnElement[bool]:
-    return (Subscriber.status == Status.ACTIVE) & (Subscriber.cadence == cadence)
+    """The lowest cursor in each cadence that has an active subscriber who lacks a release."""
+    lowest = zip(Cadence, tx.connection().execute(_LOWEST_CURSORS).one(), strict=True)
+    return {cadence: cursor for cadence, cursor in lowest if cursor is not None}
 
 
 def _slot(tx: Tx, cadence: Cadence) -> datetime | None:

@@ -1,6 +1,10 @@
 """Keeps released digests and their mail in step. The scheduler calls both functions at every tick."""
 
-from sqlalchemy import exists, select
+from collections.abc import Mapping
+from itertools import compress
+from typing import Any
+
+from sqlalchemy import ColumnElement, bindparam, exists, select
 
 from notifier.digests import fanout, lifecycle
 from notifier.digests.lifecycle import Action
@@ -13,46 +17,47 @@ from notifier.store.models import Delivery, Digest, Roundup, RoundupPart
 _UNSENT = Delivery.state.in_([DeliveryState.WAITING, DeliveryState.PAUSED])
 _PAUSED = Delivery.state == DeliveryState.PAUSED
 _IS_CANCELLED, _IS_PAUSED = Digest.state == DigestState.CANCELLED, Digest.state == DigestState.PAUSED
-_TO_CANCEL = (
-    _UNSENT & Delivery.digest_id.in_(select(Digest.id).where(_IS_CANCELLED)),
-    _UNSENT & Delivery.roundup_id.in_(select(Roundup.id).except_(roundups.holding(~_IS_CANCELLED))),
-)
-_TO_RESUME = (
-    _PAUSED & Delivery.digest_id.in_(select(Digest.id).where(~_IS_PAUSED, ~_IS_CANCELLED)),
-    _PAUSED & Delivery.roundup_id.in_(select(Roundup.id).except_(roundups.holding(_IS_PAUSED))),
-)
+_CANCEL = {"state": DeliveryState.CANCELLED, "cancel_reason": CancelReason.DIGEST_CANCELLED}
+_RESUME = {"state": DeliveryState.WAITING}
+# Which deliveries lag behind their digests, and what they become. A roundup is cancelled with the last
+# of its digests, and resumed with the last too.
+_SWEEPS: list[tuple[ColumnElement[bool], Mapping[str, Any]]] = [
+    (_UNSENT & Delivery.digest_id.in_(select(Digest.id).where(_IS_CANCELLED)), _CANCEL),
+    (
+        _UNSENT & Delivery.roundup_id.in_(select(Roundup.id).except_(roundups.holding(~_IS_CANCELLED))),
+        _CANCEL,
+    ),
+    (_PAUSED & Delivery.digest_id.in_(select(Digest.id).where(~_IS_PAUSED)), _RESUME),
+    (_PAUSED & Delivery.roundup_id.in_(select(Roundup.id).except_(roundups.holding(_IS_PAUSED))), _RESUME),
+]
+_SWEEPS_DUE = select(*(exists().where(which) for which, _ in _SWEEPS))
 _IN_AN_OPEN_ROUNDUP = select(RoundupPart.digest_id).where(
     exists().where(Delivery.roundup_id == RoundupPart.roundup_id, Delivery.state.in_(OPEN))
+)
+_OWED_AGAIN = (Digest.release > bindparam("lowest")) | Digest.id.in_(_IN_AN_OPEN_ROUNDUP)
+_UNFINISHED = select(Digest).where(
+    Digest.state.in_(lifecycle.TRANSITIONS[Action.FINISH])
+    | ((Digest.state == DigestState.SENT) & _OWED_AGAIN)
 )
 
 
 def sweep_batch(tx: Tx) -> int:
     """Cancels a batch of the mail of cancelled digests, or resumes that of resumed ones. Returns how much."""
-    reason = CancelReason.DIGEST_CANCELLED
-    cancelled = sum(
-        queue.move_batch(tx, which, DeliveryState.CANCELLED, cancel_reason=reason) for which in _TO_CANCEL
-    )
-    return cancelled or sum(queue.move_batch(tx, which, DeliveryState.WAITING) for which in _TO_RESUME)
+    for which, values in compress(_SWEEPS, tx.connection().execute(_SWEEPS_DUE).one()):
+        return queue.move_batch(tx, which, **values)
+    return 0
 
 
 def update_states(tx: Tx) -> None:
     """Marks a digest as sent once nobody waits for it, or as awaiting roundups while only those remain."""
     tx.lock_editorial()
-    queued_until = fanout.lowest_cursors(tx)
-    for_everyone = min(queued_until.values())
-    owed_again = (Digest.state == DigestState.SENT) & (
-        (Digest.release > for_everyone) | Digest.id.in_(_IN_AN_OPEN_ROUNDUP)
-    )
-    unfinished = Digest.state.in_(lifecycle.TRANSITIONS[Action.FINISH])
-    for digest in tx.scalars(select(Digest).where(unfinished | owed_again)).all():
-        release, unsent = (
-            digest.release or 0,
-            exists().where(Delivery.digest_id == digest.id, Delivery.state.in_(OPEN)),
-        )
-        if digest.state is DigestState.SENDING and (
-            release > queued_until[Cadence.EACH] or tx.scalar(select(unsent))
-        ):
+    cursors = fanout.lowest_cursors(tx)
+    lowest = min(cursors.values(), default=None)
+    for digest in tx.scalars(_UNFINISHED, {"lowest": lowest}).all():
+        unqueued = {cadence for cadence, cursor in cursors.items() if cursor < (digest.release or 0)}
+        unsent = select(exists().where(Delivery.digest_id == digest.id, Delivery.state.in_(OPEN)))
+        if digest.state is DigestState.SENDING and (Cadence.EACH in unqueued or tx.scalar(unsent)):
             continue
-        owed = release > for_everyone or counts.has_mail(tx, digest, OPEN)
-        if digest.state in lifecycle.TRANSITIONS[action := Action.AWAIT_ROUNDUPS if owed else Action.FINISH]:
+        action = Action.AWAIT_ROUNDUPS if unqueued or counts.has_mail(tx, digest, OPEN) else Action.FINISH
+        if digest.state in lifecycle.TRANSITIONS[action]:
             lifecycle.move(digest, action)

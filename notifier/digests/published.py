@@ -15,7 +15,7 @@ _AT_A_TIME = 5
 
 
 def newest_first(tx: Tx, before: int | None = None, most: int = 500) -> Iterator[Edition]:
-    """Looks at no more than `most` releases, all earlier than `before`."""
+    """The editions that have something to show, among the `most` releases before release `before`."""
     top = min(before - 1, tx.latest_release()) if before else tx.latest_release()
     for last in range(top, max(0, top - most), -_AT_A_TIME):
         found = editions.of_releases(tx, last - _AT_A_TIME + 1, last)
@@ -23,10 +23,12 @@ def newest_first(tx: Tx, before: int | None = None, most: int = 500) -> Iterator
 
 
 def latest(tx: Tx) -> Edition | None:
+    """The newest edition with a standing item or a letter, for the front page."""
     return next((edition for edition in newest_first(tx, most=20) if edition.entries or edition.letter), None)
 
 
 def by_id(tx: Tx, digest_id: int) -> Edition | None:
+    """A released digest's edition, or None if there is none or nothing of it may be shown."""
     digest = tx.scalar(select(Digest).where(Digest.id == digest_id, Digest.release.is_not(None)))
     edition = editions.of_digest(tx, digest) if digest else None
     return None if edition is None or edition.empty else edition
@@ -45,5 +47,6 @@ def card_history(tx: Tx, card_id: str) -> list[tuple[int, datetime, Entry]]:
 
 
 def digests_about(tx: Tx, card_id: str) -> Sequence[Digest]:
+    """The released digests that had an item about this card, newest first."""
     released = select(Digest).join(Item).where(Item.card_id == card_id, Digest.release.is_not(None))
     return tx.scalars(released.order_by(Digest.release.desc())).all()

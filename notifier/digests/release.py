@@ -18,12 +18,17 @@ from notifier.store.models import Card, CardReview, Digest, Item
 
 @dataclass
 class Releases:
+    """The ids of the digests that were released, and of those that were sent back with the reason."""
+
     released: list[int] = field(default_factory=list)
     sent_back: dict[int, str] = field(default_factory=dict)
 
 
 def release_due(site: Site) -> Releases:
-    """If the scan fails, its error passes through and every digest waits."""
+    """Scans the ledger, and against that scan releases or sends back each digest that is due.
+
+    If the scan fails, its error is raised and every digest waits.
+    """
     outcome = Releases()
     with site.read() as tx:
         due = tx.scalars(_due(tx).with_only_columns(Digest.id)).all()
@@ -43,7 +48,7 @@ def release_due(site: Site) -> Releases:
 
 
 def objection(item: Item, card: Card) -> str | None:
-    """Why the frozen item no longer tells the truth about its card."""
+    """Why the frozen item no longer tells the truth about its card, or None if it still does."""
     title = f'"{item.news.title}"'
     if not card.public:
         return f"{title} is no longer public"

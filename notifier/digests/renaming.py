@@ -16,7 +16,10 @@ from notifier.store.models import Card, CardReview, Digest, Event, Item, Signup,
 
 
 def rename(tx: Tx, old: str, new: str) -> int:
-    """Works before or after a scan has seen the new id. Returns how many subscribers follow the card."""
+    """Changes a card's id everywhere that we store it, and returns how many subscribers follow it.
+
+    It works before or after a scan has seen the new id, as long as that was not announced.
+    """
     tx.lock_editorial()
     if new == old or new != one_line(new) or not is_card_id(new):
         raise InvalidInput(

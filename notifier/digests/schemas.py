@@ -35,6 +35,8 @@ class ItemSummary(BaseModel):
 
 
 class DigestSummary(BaseModel):
+    """A digest as editors see it. Its keys are part of the stable interface."""
+
     id: int
     state: DigestState = Field(description='Never "awaiting-roundups", which is given as "sent".')
     subject: str

@@ -11,7 +11,7 @@ from notifier.domain.follows import EVERYTHING, Follows
 from notifier.domain.states import DigestState
 from notifier.drafts import draft as drafts
 from notifier.editors import accounts
-from notifier.mail.kinds import DigestTestMail
+from notifier.mail.kinds import TestSend
 from notifier.mail.render import Rendered
 from notifier.outbox import queue
 from notifier.site import Tx
@@ -21,12 +21,16 @@ from notifier.subscribers import directory, leaving
 
 
 def choose(tx: Tx, digest_id: int | None = None, *, sample: bool = False) -> Edition:
-    """The draft by default. With `sample`, real cards stand in for an empty one."""
+    """The edition to preview or test: that of a digest, or else the draft's.
+
+    With `sample`, real cards stand in for an empty one.
+    """
     edition = editions.of_digest(tx, lifecycle.require(tx, digest_id) if digest_id else drafts.row(tx))
     return editions.sample(tx) if sample and edition.empty else edition
 
 
 def render(tx: Tx, edition: Edition, follows: Follows = EVERYTHING) -> Rendered:
+    """Renders the edition for a reader with these follows. Raises NotFound if they would get no mail."""
     rendered = compose.preview(tx, edition, follows)
     if rendered:
         return rendered
@@ -36,6 +40,7 @@ def render(tx: Tx, edition: Edition, follows: Follows = EVERYTHING) -> Rendered:
 
 
 def only_editor(tx: Tx) -> str:
+    """The address of the only editor. Raises InvalidInput if there are none or several."""
     editors = [editor.email for editor in accounts.everyone(tx)]
     if len(editors) != 1:
         raise InvalidInput(
@@ -45,17 +50,21 @@ def only_editor(tx: Tx) -> str:
 
 
 def send(tx: Tx, to: str, edition: Edition, follows: Follows = EVERYTHING) -> int:
-    """Queue a test mail, and return its delivery's id."""
+    """Queues a test mail, and returns its delivery's id.
+
+    It refuses an address that has left, unless an editor's.
+    """
     render(tx, edition, follows)
     if leaving.has_left(tx, directory.key_of(tx, to)) and not accounts.find(tx, to):
         raise InvalidInput(
             f"{to} has left the list and is no editor, so we do not mail them.", "Name an editor."
         )
     audit.record(tx, "test sent", tx.get(Digest, edition.id))
-    return queue.add(tx, DigestTestMail(digest=edition.id, follows=follows.dump()), addresses.parse(to))
+    return queue.add(tx, TestSend(digest=edition.id, follows=follows.dump()), addresses.parse(to))
 
 
-def content(tx: Tx, mail: DigestTestMail) -> Content | None:
+def content(tx: Tx, mail: TestSend) -> Content | None:
+    """What a queued test says now, or None if nothing of it is left."""
     try:
         edition = choose(tx, mail.digest) if mail.digest else editions.sample(tx)
     except NotFound:

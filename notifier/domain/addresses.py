@@ -16,7 +16,10 @@ _LOOKALIKES = ("mail.com", "email.com", "ymail.com", "cloud.com")
 
 
 def parse(text: str) -> str:
-    """The address as it is mailed: the local part as typed, the domain in lower-case ASCII."""
+    """The address as it is mailed: the local part as typed, the domain in lower-case ASCII.
+
+    Raises InvalidInput.
+    """
     text = text.strip()
     local, _, domain = text.rpartition("@")
     if len(text) > 254:
@@ -35,11 +38,13 @@ def canonical(address: str) -> str:
 
 
 def mask(address: str) -> str:
+    """Such as "a•••@e•••.org": enough for its owner to recognise it."""
     local, _, domain = address.rpartition("@")
     return f"{local[0]}•••@{domain[0]}•••.{domain.rpartition('.')[2]}"
 
 
 def redact(text: str) -> str:
+    """The text with every address replaced, for logs and stored reasons."""
     return _ANY_ADDRESS.sub("[address]", text)
 
 

@@ -140,6 +140,7 @@ def moved_fields(settled: Values, current: Values) -> list[str]:
 
 
 def has_news(public: bool, settled: Values | None, current: Values) -> bool:
+    """Whether a card belongs in the draft: it is public, and is new or differs from what was settled."""
     return public and (settled is None or bool(moved_fields(settled, current)))
 
 

@@ -51,7 +51,10 @@ class Report:
 
 
 def diagnose(recipient: str, status: str, text: str, context: str = "") -> Report:
-    """`text` is the server's reply. `context` is what else the report says about this address."""
+    """Judges one failed delivery as a dead address or a soft bounce.
+
+    `text` is the server's reply, and `context` is what else the report says about this address.
+    """
     detail = " ".join(text.split())
     words = redact(detail).lower()
     # A gateway's own code is often 5.0.0, with the real one in the reply that it quotes.

@@ -14,17 +14,20 @@ MAX_NAME = 500
 
 
 def is_card_id(text: str) -> bool:
-    """Short enough to be followed, which every card must be."""
+    """Whether a card may have this id. It must be short enough to be followed."""
     return 0 < len(text) <= MAX_NAME
 
 
 class Cadence(StrEnum):
+    """How often a subscriber gets mail: with each digest, or in a daily or weekly roundup."""
+
     EACH = "each"
     DAILY = "daily"
     WEEKLY = "weekly"
 
     @classmethod
     def parse(cls, text: str) -> "Cadence":
+        """Reads a cadence as typed; blank means `each`. Raises InvalidInput."""
         try:
             return cls(fold(text) or cls.EACH)
         except ValueError:
@@ -41,6 +44,7 @@ class Follows:
 
     @classmethod
     def of(cls, topics: Iterable[str] = (), cards: Iterable[str] = ()) -> "Follows":
+        """Follows from typed names. Raises InvalidInput if there are too many, or one is too long."""
         follows = cls(
             frozenset(filter(None, (fold(one_line(topic)) for topic in topics))),
             frozenset(filter(None, map(one_line, cards))),
@@ -63,6 +67,7 @@ class Follows:
         return self.everything or bool(self.topics)
 
     def matches(self, card_id: str, topics: Iterable[str]) -> bool:
+        """Whether an item about this card, with these topics, is for the subscriber."""
         return self.everything or card_id in self.cards or not self.topics.isdisjoint(map(fold, topics))
 
     def __or__(self, other: "Follows") -> "Follows":

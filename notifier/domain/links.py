@@ -17,6 +17,7 @@ SAMPLE_TOKENS = {"unsubscribe": SAMPLE_TOKEN, "manage": SAMPLE_TOKEN}
 
 
 def random_token() -> str:
+    """192 random bits, as text that fits in a URL."""
     return secrets.token_urlsafe(24)
 
 
@@ -27,22 +28,27 @@ class Keys:
         self._secret = bytes.fromhex(secret)
 
     def mac(self, purpose: str, value: str) -> bytes:
+        """The HMAC of `value`. `purpose` keeps a hash that was made for one use from serving another."""
         return hmac.digest(self._secret, f"{purpose}\0{value}".encode(errors="replace"), "sha256")
 
     def sign(self, purpose: str, value: str) -> str:
+        """`mac`, cut to 22 characters that fit in a URL."""
         return urlsafe_b64encode(self.mac(purpose, value))[:KEY_LENGTH].decode()
 
     def verify(self, purpose: str, value: str, signature: str) -> bool:
+        """Whether `sign` made this signature."""
         return same_secret(self.sign(purpose, value), signature)
 
     def address_key(self, address: str) -> str:
-        """Identifies a subscriber, and is all that remains of one who was erased."""
+        """The keyed hash that identifies an address. It is all that remains of an erased subscriber."""
         return self.sign("address", canonical(address))
 
     def reader_token(self, purpose: LinkPurpose, key: str) -> str:
+        """The token in a reader's unsubscribe or manage link. It is the same in every mail."""
         return key + self.sign(purpose, key)
 
     def reader_key(self, purpose: LinkPurpose, token: str) -> str | None:
+        """The address key in a `reader_token`, or None if we did not make that token for this purpose."""
         key, signature = token[:KEY_LENGTH], token[KEY_LENGTH:]
         return key if self.verify(purpose, key, signature) else None
 
@@ -52,23 +58,28 @@ class Keys:
 
 
 def same_secret(expected: str, given: str) -> bool:
+    """Compares in constant time."""
     return hmac.compare_digest(expected.encode(errors="replace"), given.encode(errors="replace"))
 
 
 class Links:
+    """Makes addresses below `newsletter.base_url`."""
+
     def __init__(self, base_url: str) -> None:
         self.base = base_url
         self.prefix = urlsplit(base_url).path
 
     def url(self, route: str = "/", **query: str) -> str:
+        """The absolute URL of a route, for mail and feeds."""
         return self.base + _with_query(route, query)
 
     def path(self, route: str = "/", **query: object) -> str:
-        """For pages, which then work under whichever host name served them."""
+        """The path of a route, for pages, which then work under whichever host name served them."""
         return self.prefix + _with_query(route, {name: str(value) for name, value in query.items() if value})
 
 
 def card_route(card_id: str, below: str = "/cards") -> str:
+    """The route of a card's page."""
     # Browsers resolve dot segments and proxies merge slashes, so such ids travel as one segment.
     plain = {"", ".", ".."}.isdisjoint(card_id.split("/"))
     return f"{below}/{quote(card_id, safe='/' if plain else '')}"

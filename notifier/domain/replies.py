@@ -8,6 +8,8 @@ from notifier.domain.addresses import redact
 
 
 class Stage(StrEnum):
+    """The step of an SMTP exchange at which a reply came."""
+
     CONNECT = "connect"
     MAIL = "MAIL FROM"
     RCPT = "RCPT TO"
@@ -16,6 +18,8 @@ class Stage(StrEnum):
 
 
 class Verdict(StrEnum):
+    """What a reply means for the mail and for its address."""
+
     SENT = "sent"
     DEAD = "dead"  # the address does not exist
     SOFT = "soft"  # the mailbox refuses for now; repeats suppress it
@@ -43,6 +47,7 @@ _OUR_FAULT = re.compile(
 
 
 def enhanced_status(text: str) -> str:
+    """The first code such as 5.1.1 in the text, or ""."""
     match = ENHANCED_STATUS.search(text)
     return match[1] if match else ""
 
@@ -53,6 +58,7 @@ def clean_reason(text: str) -> str:
 
 
 def classify(stage: Stage, code: int, text: str) -> Verdict:
+    """Judges a relay's refusal. Only DEAD and SOFT count against the address."""
     # Relays echo the address, which a stranger chose and could make say anything.
     text = redact(text)
     status = enhanced_status(text)

@@ -1,4 +1,4 @@
-"""What an editor had before them, small enough for a form to carry, and how the draft has moved since."""
+"""Tells an editor how the draft has changed since their page showed it."""
 
 from dataclasses import dataclass
 
@@ -9,6 +9,8 @@ from notifier.site import Tx
 
 @dataclass(frozen=True)
 class ShownDraft:
+    """The items that a page showed, small enough for its form to carry back."""
+
     # Card id -> its `mark` and `values_mark`, in the draft's order.
     items: dict[str, tuple[str, str]]
 
@@ -21,10 +23,12 @@ class ShownDraft:
 
     @classmethod
     def load(cls, text: str) -> "ShownDraft":
+        """Reads what `dump` gave. Whatever is malformed is left out."""
         rows = (row.split(" ", 2) for row in text.split("\t"))
         return cls({row[2]: (row[0], row[1]) for row in rows if len(row) == 3})
 
     def differences(self, tx: Tx, draft: Draft, subject: str, intro: str) -> list[str]:
+        """One sentence for each way in which `draft` differs from what the page showed."""
         found = []
         for item in draft.items:
             news = item.news

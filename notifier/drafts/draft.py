@@ -27,6 +27,8 @@ B = TypeVar("B")
 
 @dataclass(frozen=True)
 class DraftItem:
+    """One card's news in the draft, with what approval freezes beside it."""
+
     news: News
     values: Values
     text_hash: str
@@ -35,17 +37,19 @@ class DraftItem:
 
     @cached_property
     def mark(self) -> str:
-        """Names all that an editor sees of the item."""
+        """A hash of all that an editor sees of the item."""
         return _hash(repr(self.news))[:12]
 
     @property
     def values_mark(self) -> str:
-        """Names the values alone, which is what a dismissal covers."""
+        """A hash of the watched values alone, which is what a dismissal covers."""
         return _hash({name: fold(value or "") for name, value in self.values.items()})[:12]
 
 
 @dataclass(frozen=True)
 class Draft:
+    """The draft at one moment. Its items are computed from the cards, and stored only by approval."""
+
     id: int
     own_subject: str
     intro: str
@@ -70,17 +74,23 @@ class Draft:
 
     @cached_property
     def fingerprint(self) -> str:
+        """A hash of all that approval would freeze. An approval names it, so it covers only what was seen."""
         return _hash(
             [self.id, self.subject, self.intro, self.hidden_since, [item.mark for item in self.items]]
         )[:20]
 
 
 def row(tx: Tx) -> Digest:
+    """The draft's row in `digests`, which holds the editor's subject and intro.
+
+    There is always exactly one.
+    """
     found = select(Digest).where(Digest.state == DigestState.DRAFT)
     return tx.scalars(found.execution_options(populate_existing=True)).one()
 
 
 def load(tx: Tx) -> Draft:
+    """Computes the draft from the cards that have news: in the editors' order, else new ones first."""
     digest, ledger = row(tx), tx.settings.ledger
     order = (CardReview.position.asc().nulls_last(), Card.settled.is_not(None), Card.search, Card.id)
     found = tx.execute(_pending(select(Card, CardReview)).order_by(*order))
@@ -94,6 +104,7 @@ def load(tx: Tx) -> Draft:
 
 
 def holds_taken_back(tx: Tx) -> bool:
+    """Whether the draft has an item from a digest that came back, which auto mode must not approve."""
     flagged = _pending(select(Card.id, CardReview.held)).where(CardReview.taken_back, ~CardReview.held)
     return tx.execute(flagged.limit(1)).first() is not None
 
@@ -114,6 +125,7 @@ def no_longer_public(tx: Tx, digest: Digest) -> list[str]:
 
 
 def item_for(card: Card, review: CardReview | None, ledger: Ledger, *, as_new: bool = False) -> DraftItem:
+    """The item for a card's news. With `as_new`, the card is shown as if it had just been created."""
     settled = None if as_new else card.settled
     fields = moved_fields(dict.fromkeys(card.values) if settled is None else settled, card.values)
     changes = []
@@ -140,10 +152,12 @@ def item_for(card: Card, review: CardReview | None, ledger: Ledger, *, as_new: b
 
 
 def text_hash(card: Card) -> str:
+    """A hash of the card's title, summary and link, to notice edits between approval and release."""
     return _hash([card.title, card.summary, card.url])[:20]
 
 
 def approved_cards() -> Select[str]:
+    """A query for the ids of cards in approved, unreleased digests. These stay out of the draft."""
     return select(Item.card_id).join(Digest).where(Digest.state == DigestState.APPROVED)
 
 

@@ -21,7 +21,10 @@ LIMITS = {"subject": 200, "intro": 20_000, "note": 2000}
 
 
 def open_draft(tx: Tx, draft_id: int | None = None) -> Draft:
-    """The draft, locked. `draft_id` is the one that the editor was looking at."""
+    """Takes the editorial lock, and loads the draft.
+
+    Raises Conflict if `draft_id` is given and that draft has been approved meanwhile.
+    """
     tx.lock_editorial()
     draft = drafts.load(tx)
     if draft_id not in (None, draft.id):
@@ -57,6 +60,7 @@ def edit(
 
 
 def move(tx: Tx, card_ids: Collection[str], direction: Direction) -> None:
+    """Moves items within the draft. Those that are moved keep their order among themselves."""
     draft = open_draft(tx)
     chosen = {item.news.card_id for item in _items(draft.items, card_ids)}
     order = [item.news.card_id for item in draft.items]
@@ -76,7 +80,7 @@ def move(tx: Tx, card_ids: Collection[str], direction: Direction) -> None:
 
 
 def hold(tx: Tx, card_ids: Collection[str], *, held: bool = True) -> None:
-    """Keep items out of the draft until after the next release, or let them back in."""
+    """Keeps items out of the draft until after the next release, or with `held=False` lets them back in."""
     draft = open_draft(tx)
     _items((*draft.items, *draft.held), card_ids)
     for review in _reviews(tx, card_ids).values():
@@ -85,7 +89,11 @@ def hold(tx: Tx, card_ids: Collection[str], *, held: bool = True) -> None:
 
 
 def dismiss(tx: Tx, seen: Mapping[str, str | None]) -> None:
-    """Settle cards without telling anyone. `seen` gives each one's `values_mark`, if one was seen."""
+    """Settles cards without telling anyone.
+
+    `seen` maps each id to the `values_mark` that the editor saw, or to None. Raises Conflict if a card has
+    changed again since.
+    """
     draft = open_draft(tx)
     items = _items((*draft.items, *draft.held), seen)
     if moved := [
@@ -106,6 +114,7 @@ def dismiss(tx: Tx, seen: Mapping[str, str | None]) -> None:
 
 
 def undo_dismissal(tx: Tx, card_ids: Collection[str]) -> None:
+    """Makes dismissed cards news again, from the values that were settled before."""
     tx.lock_editorial()
     undoable = {card.id: (card, review) for card, review in dismissed(tx)}
     for card_id in set(card_ids):

@@ -27,6 +27,7 @@ _WINDOW = timedelta(minutes=15)
 
 
 def add(tx: Tx, email: str, password: str, *, admin: bool = False) -> Editor:
+    """Makes an account. Raises Conflict if the address has one, and InvalidInput for a short password."""
     if find(tx, email):
         raise Conflict(f"{email} is an editor already.", "`notifier editors password` sets a new password.")
     editor = Editor(email=_spelled(email), password_hash=_hash(password), admin=admin)
@@ -37,6 +38,7 @@ def add(tx: Tx, email: str, password: str, *, admin: bool = False) -> Editor:
 
 
 def set_password(tx: Tx, email: str, password: str) -> None:
+    """Replaces an editor's password, and ends all their sessions."""
     editor = require(tx, email)
     editor.password_hash = _hash(password)
     credentials.end_all(tx, editor)
@@ -44,6 +46,7 @@ def set_password(tx: Tx, email: str, password: str) -> None:
 
 
 def remove(tx: Tx, email: str) -> None:
+    """Deletes an account, and ends all its sessions."""
     editor = require(tx, email)
     credentials.end_all(tx, editor)
     tx.delete(editor)
@@ -55,10 +58,12 @@ def everyone(tx: Tx) -> Sequence[Editor]:
 
 
 def find(tx: Tx, email: str) -> Editor | None:
+    """The editor with this address, however it is spelled. Raises InvalidInput if it is no address."""
     return tx.scalar(select(Editor).where(Editor.email == _spelled(email)))
 
 
 def require(tx: Tx, email: str) -> Editor:
+    """Like `find`, but raises NotFound."""
     editor = find(tx, email)
     if editor is None:
         raise NotFound(f"{email} is not an editor.", "`notifier editors list` shows who is.")
@@ -66,7 +71,11 @@ def require(tx: Tx, email: str) -> Editor:
 
 
 def sign_in(site: Site, email: str, password: str, client: str) -> str:
-    """Returns a session's secret. An unknown address cannot be told from a wrong password."""
+    """Checks a password, and returns a new session's secret.
+
+    An unknown address cannot be told from a wrong password: both raise InvalidInput. Raises TooMany after too
+    many attempts.
+    """
     email = _spelled(email)
     who, where = site.keys.address_key(email), site.keys.sign("client", client)
     # The tight limit is per client, so that a stranger cannot easily lock an editor out.

@@ -20,7 +20,7 @@ _ABOUT_THE_DRAFT = (ProblemKind.DRAFT, ProblemKind.AUTO, ProblemKind.SENT_BACK)
 
 
 def queue_due(tx: Tx) -> int:
-    """Returns how many mails it queued."""
+    """Queues a mail to every editor for each problem that is new or due for a reminder. Returns how many."""
     tx.lock("alerts")
     editors = tx.scalars(select(Editor.email)).all()
     queued = 0

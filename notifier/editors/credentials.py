@@ -28,6 +28,7 @@ SCOPES = {
 
 
 def start_session(tx: Tx, editor: Editor) -> str:
+    """Signs an editor in, and returns the secret for their cookie."""
     audit.record(tx, "signed in")
     return _issue(
         tx, Credential(kind=CredentialKind.SESSION, editor_id=editor.id, expires_at=tx.now + SESSION_LIFETIME)
@@ -35,15 +36,18 @@ def start_session(tx: Tx, editor: Editor) -> str:
 
 
 def end_session(tx: Tx, secret: str) -> None:
+    """Signs out the session with this secret."""
     audit.record(tx, "signed out")
     _use_up(tx, CredentialKind.SESSION, secret)
 
 
 def end_all(tx: Tx, editor: Editor) -> None:
+    """Ends all of an editor's sessions and sign-in links."""
     tx.affected(delete(Credential).where(Credential.editor_id == editor.id))
 
 
 def issue_link(tx: Tx, editor: Editor) -> str:
+    """Returns a URL that signs the editor in once, within a day."""
     secret = _issue(
         tx, Credential(kind=CredentialKind.LINK, editor_id=editor.id, expires_at=tx.now + _LINK_LIFETIME)
     )
@@ -51,16 +55,19 @@ def issue_link(tx: Tx, editor: Editor) -> str:
 
 
 def redeem_link(tx: Tx, secret: str) -> Editor | None:
+    """Uses up a sign-in link, and returns its editor. Returns None if it is unknown, expired or used."""
     editor = editor_of(tx, CredentialKind.LINK, secret)
     return editor if editor and _use_up(tx, CredentialKind.LINK, secret) else None
 
 
 def editor_of(tx: Tx, kind: CredentialKind, secret: str) -> Editor | None:
+    """The editor whose live session or link has this secret."""
     credential = find(tx, kind, secret)
     return tx.get(Editor, credential.editor_id) if credential else None
 
 
 def create_token(tx: Tx, name: str, scopes: Collection[str]) -> str:
+    """Makes an API token and returns its secret, which cannot be looked up again. Raises InvalidInput."""
     name = one_line(name)
     if not 0 < len(name) <= 60:
         raise InvalidInput(
@@ -77,6 +84,7 @@ def create_token(tx: Tx, name: str, scopes: Collection[str]) -> str:
 
 
 def revoke_token(tx: Tx, name: str) -> None:
+    """Deletes an API token. Raises NotFound."""
     if not tx.affected(
         delete(Credential).where(Credential.kind == CredentialKind.API, Credential.name == name)
     ):
@@ -91,6 +99,7 @@ def tokens(tx: Tx) -> Sequence[Credential]:
 
 
 def find(tx: Tx, kind: CredentialKind, secret: str) -> Credential | None:
+    """The credential with this secret, unless it has expired."""
     alive = or_(Credential.expires_at.is_(None), Credential.expires_at > tx.now)
     return tx.scalar(
         select(Credential).where(Credential.hash == _hash(secret), Credential.kind == kind, alive)
@@ -98,6 +107,7 @@ def find(tx: Tx, kind: CredentialKind, secret: str) -> Credential | None:
 
 
 def forget_expired(tx: Tx) -> None:
+    """Deletes sessions and links that have expired."""
     tx.affected(delete(Credential).where(Credential.expires_at <= tx.now))
 
 

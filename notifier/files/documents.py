@@ -21,6 +21,11 @@ _DEEP_TOML_KEY = re.compile(rf"^[\[\s]*(?:[\w\"' -]++\.){{{MOST_DEPTH}}}", re.MU
 
 
 def from_json(text: str, name: str, first_line: int = 1) -> Tree:
+    """Reads JSON.
+
+    `first_line` is where the text starts in its file. Raises FileError, also for a repeated key.
+    """
+
     def pairs(items: list[tuple[str, Any]]) -> dict[str, Any]:
         found: dict[str, Any] = {}
         for key, value in items:
@@ -44,6 +49,7 @@ def from_json(text: str, name: str, first_line: int = 1) -> Tree:
 
 
 def from_toml(text: str, name: str) -> Tree:
+    """Reads TOML. Raises FileError."""
     if _DEEP_TOML_KEY.search(text):
         raise _too_deep(name)
     try:
@@ -55,7 +61,7 @@ def from_toml(text: str, name: str) -> Tree:
 
 
 def from_yaml(text: str, name: str) -> list[Tree]:
-    """Every document in the text."""
+    """Reads every document in the text. Raises FileError, also for a repeated key."""
     try:
         return list(_YamlReader(text, name).documents())
     except yaml.MarkedYAMLError as error:
@@ -69,6 +75,7 @@ def from_yaml(text: str, name: str) -> list[Tree]:
 
 
 def as_tree(value: Any, name: str, depth: int = 0) -> Tree:
+    """Any parsed value as a tree of text. Raises FileError if it is nested too deeply."""
     if isinstance(value, str):
         return value
     if depth > MOST_DEPTH:

@@ -19,6 +19,7 @@ def batches(ids: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
 
 
 def by_id(tx: Tx, ids: Collection[str]) -> dict[str, Card]:
+    """The cards with these ids, hidden ones included. Unknown ids are left out."""
     return {card.id: card for batch in batches(list(ids)) for card in tx.scalars(_among(batch))}
 
 
@@ -33,10 +34,12 @@ def public_titles(tx: Tx, ids: Collection[str]) -> dict[str, str]:
 
 
 def public_card(tx: Tx, card_id: str) -> Card | None:
+    """The card, or None if it is unknown or not public."""
     return tx.scalar(select(Card).where(Card.id == card_id, Card.public))
 
 
 def matching(words: str, *, public_only: bool) -> Select[Card]:
+    """A query for the cards whose title, id or topics hold every one of the words."""
     found = select(Card).order_by(Card.search, Card.id)
     for word in fold(one_line(words)).split()[:8]:
         found = found.where(Card.search.contains(word, autoescape=True))
@@ -55,6 +58,7 @@ def topics(tx: Tx) -> dict[str, str]:
 
 
 def index_topics(tx: Tx) -> None:
+    """Stores the topics of the public cards, for `topics`. Call it after cards have changed."""
     found = {
         fold(topic): topic for own in tx.scalars(select(Card.topics).where(Card.public)) for topic in own
     }
@@ -62,12 +66,13 @@ def index_topics(tx: Tx) -> None:
 
 
 def note_rename(tx: Tx, old: str, new: str) -> None:
+    """Remembers a card's earlier id, for `current_id`."""
     renamed = {before: new if after == old else after for before, after in tx.state(RENAMED).items()}
     tx.set_state(RENAMED, {**renamed, old: new})
 
 
 def current_id(tx: Tx, card_id: str) -> str:
-    """Links in sent mail keep a card's earlier id."""
+    """The id that a card has now. Links in sent mail keep the one that it had then."""
     return card_id if tx.get(Card, card_id) else tx.state(RENAMED).get(card_id, card_id)
 
 

@@ -22,6 +22,8 @@ DEFAULT_STATUS = "published"
 
 @dataclass(frozen=True)
 class ImportOptions:
+    """How to import. `prune` removes the cards that are not given, and `quiet` tells nobody."""
+
     prune: bool = False
     quiet: bool = False
     # Without it, the first import into a ledger that never held a card is quiet.
@@ -31,6 +33,8 @@ class ImportOptions:
 
 @dataclass(frozen=True)
 class Imported:
+    """What an import of cards did, or in a dry run would do."""
+
     added: int
     changed: int
     unchanged: int
@@ -43,7 +47,7 @@ class Imported:
 
 
 def import_cards(site: Site, actor: str, cards: Cards, options: ImportOptions | None = None) -> Imported:
-    """All of them or none. A dry run does all the same work, and then undoes it."""
+    """Stores all of the cards or none, and scans them. A dry run does the same work, and then undoes it."""
     options = options or ImportOptions()
     with site.write(actor) as tx:
         _prepare(tx)
@@ -71,7 +75,7 @@ def import_cards(site: Site, actor: str, cards: Cards, options: ImportOptions | 
 
 
 def put_card(tx: Tx, card_id: str, card: Mapping[str, Any]) -> None:
-    """Add or replace one card."""
+    """Adds or replaces one whole card, and scans it."""
     _prepare(tx)
     stored = builtin.get(tx, card_id)
     audit.record(tx, "card edited" if stored else "card added", card_id)
@@ -128,6 +132,7 @@ def require_editable(tx: Tx) -> None:
 
 
 def remove_card(tx: Tx, card_id: str) -> None:
+    """Removes one card. Raises NotFound, or Conflict if it is the last."""
     _prepare(tx)
     _require(tx, card_id)
     audit.record(tx, "card removed", card_id)

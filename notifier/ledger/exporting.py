@@ -14,6 +14,7 @@ Format = Literal["json", "jsonl", "yaml", "csv"]
 
 
 def export(cards: Sequence[Mapping[str, Any]], form: Format) -> str:
+    """The text of a file with these cards."""
     match form:
         case "json":
             return json.dumps(cards, indent=2, ensure_ascii=False) + "\n"

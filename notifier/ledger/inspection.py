@@ -35,6 +35,8 @@ _PEOPLE = {"password", "password_hash", "email"}
 
 @dataclass(frozen=True)
 class Candidate:
+    """A table that may hold cards, with the settings that would read it."""
+
     table: str
     columns: list[str]
     query: str
@@ -44,6 +46,8 @@ class Candidate:
 
 @dataclass(frozen=True)
 class InspectedCard:
+    """One card as a scan would see it."""
+
     id: str
     title: str
     public: bool
@@ -54,6 +58,8 @@ class InspectedCard:
 
 @dataclass(frozen=True)
 class Inspection:
+    """What a scan of the whole ledger would see."""
+
     rows: int
     public: int
     hidden: int
@@ -66,7 +72,7 @@ class Inspection:
 
 
 def likely_tables(url: str, folder: Path) -> list[Candidate]:
-    """Best first. Only tables with something like an id and a title count."""
+    """The tables of a database that have something like an id and a title, likeliest first."""
     with sql.connect(Ledger(url=url, query="select 1"), folder) as connection:
         schema, scored = inspect(connection), []
         for table in [*schema.get_table_names(), *schema.get_view_names()]:

@@ -23,6 +23,8 @@ class LedgerError(NotifierError):
 
 @dataclass
 class Difference:
+    """How a reading differs from the snapshot."""
+
     # Card id -> (the hash of its rows, the card), for those that are new or differ.
     changed: dict[str, tuple[str, CardRow]] = field(default_factory=dict)
     gone: list[str] = field(default_factory=list)
@@ -34,6 +36,12 @@ class Difference:
 
 @dataclass(frozen=True)
 class Reading:
+    """The rows that a source gave.
+
+    They stay unparsed until they prove to have changed: `id_at` is the place of the id in a row, and `record`
+    turns a row into named values.
+    """
+
     ledger: Ledger
     rows: Sequence[Row]
     id_at: int
@@ -44,7 +52,7 @@ class Reading:
 
     @cached_property
     def checksum(self) -> str:
-        """Equal for equal reads, so that an unchanged ledger needs no look at single rows."""
+        """Equal for equal readings, so that an unchanged ledger needs no look at single rows."""
         return _hash(pickle.dumps((self._rules, self.rows, self.evidence)))
 
     @cached_property
@@ -53,6 +61,9 @@ class Reading:
         return _hash(repr((used, self.layout)).encode())
 
     def check_columns(self, columns: Collection[str], fix: str) -> None:
+        """Raises ConfigError with `fix` if `ledger.watch` or `ledger.hidden` names a column that is not
+        there.
+        """
         hidden = [] if self.ledger.hidden == DEFAULT_HIDDEN else list(self.ledger.hidden)
         for key, names in (("watch", self.ledger.watch), ("hidden", hidden)):
             if missing := next((name for name in names if name not in columns), None):
@@ -64,7 +75,7 @@ class Reading:
                 )
 
     def compare(self, known: Mapping[str, str | None]) -> Difference:
-        """`known` gives the row hash of each card in the snapshot."""
+        """Parses the rows that differ from the snapshot. `known` gives the row hash of each card in it."""
         by_id: defaultdict[str, list[Row]] = defaultdict(list)
         difference = Difference()
         for number, row in enumerate(self.rows, 1):

@@ -36,7 +36,11 @@ LISTS = ("topics", *_CAVEATS, *_SOURCES, *_EVIDENCE)
 def normalise(
     raw: Mapping[str, Tree], renames: Mapping[str, str] | None = None, read_date: Callable[[str], str] = str
 ) -> dict[str, Any]:
-    """`renames` is {our key: their key}. A record that is already normal comes back unchanged."""
+    """The card under our own keys, with its lists gathered.
+
+    `renames` is {our key: their key}. A record that is already normal comes back unchanged. Raises
+    InvalidInput.
+    """
     card = keyed(raw)
     # Neither another key taken as the status, nor Jekyll's way of saying it, may publish a draft.
     replaced = "status" in (renames or {}) and fold(as_text(card.get("status"))) == "draft"
@@ -73,6 +77,7 @@ def from_json(given: Mapping[str, Any], name: str) -> dict[str, Any]:
 
 
 def keyed(raw: Mapping[str, Tree]) -> dict[str, Any]:
+    """The record with its keys spelled as column names. Raises InvalidInput if two then clash."""
     card: dict[str, Any] = {}
     for key, value in raw.items():
         name, value = column_name(as_text(key)), value.strip() if isinstance(value, str) else value

@@ -72,6 +72,7 @@ def as_text(value: Any) -> str:
 
 
 def is_hidden(record: Record, ledger: Ledger) -> bool:
+    """Whether any column of the record has a value that `ledger.hidden` lists."""
     for column, hiding in ledger.hidden.items():
         if (value := record.get(column)) is None:
             continue
@@ -84,6 +85,7 @@ def is_hidden(record: Record, ledger: Ledger) -> bool:
 
 
 def read_card(card_id: str, record: Record, ledger: Ledger) -> CardRow:
+    """Takes a card's text, watched values and details from its record, cleaned and cut to length."""
     topics = several(record.get("topics") or record.get("topic"), ledger.topic_separator)
     return CardRow(
         title=_prose(record.get("title"), 300),
@@ -134,6 +136,7 @@ def several(value: Any, separator: str) -> list[str]:
 
 
 def evidence_row(row: Record) -> dict[str, str]:
+    """One result or statement under our own keys, each as text."""
     found = {
         column.name: next(filter(None, (_prose(row.get(key), 2000) for key in keys)), "")
         for column in fields(Evidence)

@@ -37,12 +37,16 @@ class Scan:
 
 
 def scan(site: Site, actor: str = SYSTEM) -> Scan:
+    """Scans the ledger once.
+
+    If it cannot be read, nothing changes: that is recorded as a problem, and raised.
+    """
     with scanned(site, actor) as (_, found):
         return found
 
 
 def scan_on_request(site: Site, actor: str) -> Scan:
-    """Unlike the scheduler's and cron's, it goes into the audit trail."""
+    """A scan that a person or a program asked for. Unlike the scheduler's, it goes into the audit trail."""
     with scanned(site, actor) as (tx, found):
         audit.record(tx, "scanned")
         return found
@@ -59,7 +63,10 @@ def baseline(site: Site, actor: str) -> int:
 
 @contextmanager
 def scanned(site: Site, actor: str = SYSTEM) -> Iterator[tuple[Tx, Scan]]:
-    """Scan, and hand over the transaction that stores it: what is done there commits against that scan."""
+    """Scans, and yields the transaction that stores the scan, with its result.
+
+    Whatever the caller does in that transaction commits together with this very scan.
+    """
     for _ in range(_TRIES):
         # The slow part holds no lock, so the generation tells whether another scan got in first.
         with site.read() as tx:
@@ -90,6 +97,7 @@ def scan_builtin(tx: Tx) -> Scan:
 
 
 def settle_quietly(tx: Tx, only: Collection[str] | None = None) -> int:
+    """Takes the news of all cards, or of `only` these, out of the draft unannounced. Returns how many."""
     pending = tx.scalars(select(Card.id).where(Card.news_since.is_not(None))).all()
     ids = [card_id for card_id in pending if only is None or card_id in only]
     for batch in catalogue.batches(ids):
@@ -99,7 +107,10 @@ def settle_quietly(tx: Tx, only: Collection[str] | None = None) -> int:
 
 
 def invalidate(tx: Tx) -> None:
-    """After the snapshot was edited: scans under way start again, and the next compares every row."""
+    """Makes scans under way start again, and the next compare every row.
+
+    Call it after editing the snapshot.
+    """
     before = tx.state(LAST_SCAN)
     if before.generation:
         tx.set_state(LAST_SCAN, replace(before, generation=before.generation + 1, checksum=""))

@@ -32,6 +32,10 @@ class Snapshot:
 def advance(
     before: Snapshot, seen: CardRow, row_hash: str, ledger: Ledger, now: datetime, quiet: bool
 ) -> Snapshot:
+    """The card's snapshot after this row.
+
+    With `quiet`, its new values are settled at once and are no news.
+    """
     values = {name: seen.values[name] or before.watched.get(name) for name in ledger.watch}
     # A hiding value that has gone blank still stands, like any other last known value.
     public = bool(values[ledger.watch[0]]) and not seen.hidden and not is_hidden(values, ledger)
@@ -62,7 +66,7 @@ def advance(
 
 
 def withdraw(before: Snapshot, ledger: Ledger) -> Snapshot:
-    """The card is gone or hidden. We remember its values, so that its return is no news."""
+    """The snapshot of a card that is gone or hidden. It keeps its values, so that its return is no news."""
     settled = before.settled and {
         name: before.settled[name] for name in ledger.watch if name in before.settled
     }

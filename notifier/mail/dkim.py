@@ -25,6 +25,8 @@ _SPACE = re.compile(r"[ \t\r\n]+")
 
 @dataclass(frozen=True)
 class Signer:
+    """Signs mail for one domain with one key."""
+
     domain: str
     selector: str
     key: rsa.RSAPrivateKey
@@ -45,7 +47,10 @@ class Signer:
         return f"v=DKIM1; k=rsa; p={self.public_key}"
 
     def sign(self, headers: Sequence[Header], body: bytes, now: datetime) -> Header:
-        """`body` ends in exactly one CRLF and is not dot-stuffed, which makes it canonical as it is."""
+        """Returns the DKIM-Signature header.
+
+        `body` must end in exactly one CRLF and not be dot-stuffed, which makes it canonical as it is.
+        """
         signed = [(name.lower(), value) for name, value in headers if name.lower() in _SIGNED]
         tags = (
             f"v=1; a=rsa-sha256; c=relaxed/simple; d={self.domain}; s={self.selector};\r\n"

@@ -57,6 +57,7 @@ class Entry:
 
 
 def subject_for(news: Sequence[News | Entry], main_field: str) -> str:
+    """The subject for these items when no editor wrote one. It is blank if there are none."""
     if len(news) == 1:
         return headline(news[0], main_field)
     created = sum(item.kind == "created" for item in news)
@@ -65,6 +66,7 @@ def subject_for(news: Sequence[News | Entry], main_field: str) -> str:
 
 
 def headline(news: News | Entry, main_field: str) -> str:
+    """One item's news in a line. A change to `main_field` needs no label: "HELM is now Solid"."""
     title = shorten(news.title, _TITLE_IN_SUBJECT)
     if news.kind == "created":
         return f"New: {title}"

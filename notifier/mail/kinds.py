@@ -105,7 +105,7 @@ class AlertMail(_Mail, frozen=True):
     kind = Kind.ALERT
     sample = {
         "title": "A draft is waiting",
-        "message": "It has 3 items.",
+        "message": "3 items.",
         "desk_url": _LINK,
         "reminder": False,
     }
@@ -114,7 +114,7 @@ class AlertMail(_Mail, frozen=True):
     reminder: bool
 
 
-class DigestTestMail(_Mail, frozen=True):
+class TestSend(_Mail, frozen=True):
     """A test send. It is made from the digest's templates, and its links belong to nobody."""
 
     kind, sample = Kind.TEST, None
@@ -123,14 +123,5 @@ class DigestTestMail(_Mail, frozen=True):
     follows: str
 
 
-Mail = (
-    DigestMail
-    | RoundupMail
-    | CorrectionMail
-    | ConfirmMail
-    | ManageMail
-    | DataMail
-    | AlertMail
-    | DigestTestMail
-)
+Mail = DigestMail | RoundupMail | CorrectionMail | ConfirmMail | ManageMail | DataMail | AlertMail | TestSend
 KINDS: dict[Kind, type[Mail]] = {declared.kind: declared for declared in get_args(Mail)}

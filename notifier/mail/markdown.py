@@ -35,11 +35,13 @@ def escape(line: str) -> str:
 
 @lru_cache(maxsize=4096)
 def to_html(source: str) -> Markup:
+    """Safe HTML, with campaign parameters taken out of its links."""
     return Markup(_PARSER.renderer.render(_parse(source), _PARSER.options, {}).strip())
 
 
 @lru_cache(maxsize=4096)
 def to_text(source: str) -> str:
+    """Plain text, with each link's target in brackets after it."""
     return "\n\n".join(_blocks(SyntaxTreeNode(_parse(source))))
 
 

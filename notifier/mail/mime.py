@@ -46,6 +46,10 @@ class Message:
         self._pieces.append(f"--{_BOUNDARY}--\r\n".encode())
 
     def headers(self, recipient: str, token: str, tokens: Mapping[str, str], now: datetime) -> list[Header]:
+        """The headers for one reader.
+
+        `token` is the delivery's, and `tokens` are those of the reader's links.
+        """
         own = [("To", recipient), ("Date", format_datetime(now)), ("Message-ID", f"<{token}@{self._domain}>")]
         if self._list_mail:
             own += [
@@ -55,6 +59,7 @@ class Message:
         return own + self._shared
 
     def body(self, tokens: Mapping[str, str]) -> bytes:
+        """The encoded body, with the reader's tokens in their links."""
         return b"".join(
             [
                 piece if isinstance(piece, bytes) else f"{tokens[piece]}=\r\n".encode()
@@ -64,6 +69,7 @@ class Message:
 
 
 def assemble(headers: Sequence[Header], body: bytes) -> bytes:
+    """The whole mail, with CRLF line endings."""
     return "".join([f"{name}: {value}\r\n" for name, value in headers]).encode() + b"\r\n" + body
 
 

@@ -47,6 +47,8 @@ class Rendered:
 
 
 class Templates:
+    """The mail templates: ours, and over them the files in `newsletter.templates`."""
+
     def __init__(self, settings: Settings, links: Links) -> None:
         newsletter = settings.newsletter
         folders = [resources.folder("templates") / "email"]
@@ -78,6 +80,10 @@ class Templates:
         }
 
     def render(self, kind: Kind, context: Mapping[str, Any]) -> Rendered:
+        """Renders the subject and both bodies, checks them with the tracking guard, and inlines the CSS.
+
+        Raises TemplateError, which names the file at fault.
+        """
         self._notice_edits()
         own = {name: self._links.url(f"/{name}/{_MARKER}{name}") for name in KINDS[kind].links}
         values = {"test": False, **context, **{f"{name}_url": url for name, url in own.items()}}

@@ -52,6 +52,7 @@ def _check_markup(piece: str, marker: str, allowed: frozenset[str]) -> list[str]
 
 
 def check_text(text: str, marker: str, allowed: Collection[str]) -> list[str]:
+    """What is wrong with a plain-text body. The arguments are those of `check_html`."""
     return list(_text_findings(text, marker, allowed))
 
 

@@ -24,6 +24,7 @@ class _NoRedirects(HTTPRedirectHandler):
 def open_url(
     url: str, body: bytes | None = None, headers: Mapping[str, str] | None = None, *, timeout: float
 ) -> HTTPResponse:
+    """A GET, or with `body` a POST, that follows no redirect. Raises what urllib raises."""
     proxies = ProxyHandler({} if is_loopback(urlsplit(url).hostname or "") else None)
     response: HTTPResponse = build_opener(proxies, _NoRedirects).open(
         Request(url, body, dict(headers or {})), timeout=timeout
@@ -32,7 +33,7 @@ def open_url(
 
 
 def sync_cards(base_url: str, token: str, cards: Cards, options: ImportOptions) -> Imported:
-    """One request, so that the other side stores all of the cards or none."""
+    """Imports cards into a running installation. It is one request, so all of them are stored or none."""
     parts = urlsplit(base_url)
     if parts.scheme != "https" and not (parts.scheme == "http" and is_loopback(parts.hostname or "")):
         raise ConfigError(

@@ -16,26 +16,19 @@ from notifier.digests.lifecycle import Action
 from notifier.domain.states import OPEN, CancelReason, DeliveryState, DigestState
 from notifier.outbox import leases
 from notifier.site import Site, Tx
-from notifier.store import audit, schema
+from notifier.store import audit, models, schema
 from notifier.store.engine import sqlite_file
-from notifier.store.models import (
-    Base,
-    Card,
-    Correction,
-    Credential,
-    Delivery,
-    Digest,
-    Erased,
-    Signup,
-    Subscriber,
-)
+from notifier.store.models import Delivery, Digest
 from notifier.store.state_keys import NEEDS_AN_EDITOR, RESTORE_HOLD
 
 Progress = Callable[[str, int], None]
 
 
 def backup(site: Site, target: Path, progress: Progress) -> None:
-    """Consistent while the service runs. `target` appears whole or not at all."""
+    """Writes the installation as of one moment, also while the service runs.
+
+    `target` appears whole or not at all.
+    """
     own = sqlite_file(site.engine)
     if own and target.exists() and target.samefile(own):
         raise ConfigError(f"{target} is the database itself.", "Name another file.")
@@ -56,7 +49,10 @@ def backup(site: Site, target: Path, progress: Progress) -> None:
 
 
 def restore(site: Site, source: Path, actor: str, progress: Progress) -> Path | None:
-    """Returns where what the installation held before is kept, if it held anything."""
+    """Replaces the installation with a backup of any released format, and puts sending on hold.
+
+    Returns the file in which the replaced data is kept, if there was any.
+    """
     _require_backup(source, "Nothing was changed.")
     own, kept = sqlite_file(site.engine), None
     with tempfile.TemporaryDirectory(dir=own.parent if own and own.parent.is_dir() else None) as folder:
@@ -75,6 +71,7 @@ def restore(site: Site, source: Path, actor: str, progress: Progress) -> Path | 
 
 
 def lift_hold(tx: Tx) -> None:
+    """Lets releases and sending go on after a restore. Raises Conflict if there is no hold."""
     if not tx.state(RESTORE_HOLD):
         raise Conflict("Nothing is held after a restore.", "There is nothing to lift.")
     tx.set_state(RESTORE_HOLD, None)
@@ -82,6 +79,7 @@ def lift_hold(tx: Tx) -> None:
 
 
 def copy_to(site: Site, url: str, progress: Progress) -> None:
+    """Copies the installation into the empty database at `url`. Raises Conflict while mail is being sent."""
     with site.read() as tx:
         if leases.any_leased(tx, ending_by=tx.now + 2 * site.settings.smtp.lease):
             raise Conflict(
@@ -95,12 +93,14 @@ def copy_to(site: Site, url: str, progress: Progress) -> None:
 
 
 def holds_anything(site: Site) -> bool:
+    """Whether the database has readers or cards that replacing it would lose."""
     try:
         if schema.revision(site.engine) is None:
             return False
         with site.read() as tx:
             return any(
-                tx.scalar(select(exists().select_from(model))) for model in (Subscriber, Signup, Erased, Card)
+                tx.scalar(select(exists().select_from(model)))
+                for model in (models.Subscriber, models.Signup, models.Erased, models.Card)
             )
     except DBAPIError:
         if sqlite_file(site.engine):
@@ -111,17 +111,10 @@ def holds_anything(site: Site) -> bool:
 def _hold(tx: Tx) -> None:
     """Anything that the backup still owed may have been sent since."""
     reason = "Restored from a backup"
-    unsent = update(Delivery).where(Delivery.state.in_(OPEN))
-    tx.affected(
-        unsent.values(
-            state=DeliveryState.CANCELLED,
-            cancel_reason=CancelReason.RESTORED,
-            lease_owner=None,
-            due_at=tx.now,
-        )
-    )
-    tx.affected(update(Subscriber).values(cursor=tx.latest_release()))
-    tx.affected(update(Correction).values(cursor=None))
+    unsent = update(Delivery).where(Delivery.state.in_(OPEN)).values(lease_owner=None, due_at=tx.now)
+    tx.affected(unsent.values(state=DeliveryState.CANCELLED, cancel_reason=CancelReason.RESTORED))
+    tx.affected(update(models.Subscriber).values(cursor=tx.latest_release()))
+    tx.affected(update(models.Correction).values(cursor=None))
     for digest_id in tx.scalars(
         select(Digest.id).where(Digest.state.in_([DigestState.SENDING, DigestState.PAUSED]))
     ).all():
@@ -130,7 +123,7 @@ def _hold(tx: Tx) -> None:
         approval.return_to_draft(
             tx, digest, Action.SEND_BACK, f"{reason}: it may have gone out since.", needs_editor=True
         )
-    tx.affected(delete(Credential).where(Credential.editor_id.is_not(None)))
+    tx.affected(delete(models.Credential).where(models.Credential.editor_id.is_not(None)))
     tx.set_state(NEEDS_AN_EDITOR, True)
     tx.content_moved()
     tx.set_state(RESTORE_HOLD, tx.now)
@@ -162,7 +155,7 @@ def _beside(site: Site, url: str) -> Iterator[Site]:
 
 def _transfer(source: Site, target: Site, progress: Progress) -> None:
     """Replace every row of `target`, in one transaction, with those of `source` at one moment."""
-    tables = Base.metadata.sorted_tables
+    tables = models.Base.metadata.sorted_tables
     with source.read() as origin, target.write() as tx:
         for table in reversed(tables):
             tx.execute(delete(table))

@@ -14,6 +14,8 @@ from notifier.ops.findings import Finding, fail, ok, warn
 
 
 class DnsChecks:
+    """Looks up the sending domain's records, at `nameserver` or else the system's."""
+
     def __init__(self, settings: Settings, nameserver: str = "") -> None:
         self._settings, self._nameserver = settings, nameserver
         self._suffixes = PublicSuffixList()
@@ -23,6 +25,7 @@ class DnsChecks:
         self._provider = settings.smtp.provider != "none"
 
     def check(self) -> Iterator[Finding]:
+        """One finding each for SPF, DKIM, DMARC and alignment, or one for a look-up that failed."""
         try:
             spf, dkim = self._spf(), self._dkim()
             yield from (spf, dkim)

@@ -31,6 +31,7 @@ from notifier.store.engine import cause
 
 
 def examine(config_file: Path | None, nameserver: str = "") -> Iterator[Finding]:
+    """Yields each check's findings as it ends. A failed check does not stop those that can do without it."""
     try:
         site = Site(config.load(config_file))
     except NotifierError as error:

@@ -22,6 +22,7 @@ class _Collected:
 
 
 def render(tx: Tx) -> bytes:
+    """The metrics in Prometheus's text format."""
     return generate_latest(_Collected(list(_metrics(tx))))
 
 

@@ -35,6 +35,10 @@ def complete(given: Mapping[str, Mapping[str, Any]], provider: str, region: str)
 
 
 def write(path: Path, sections: Sections) -> None:
+    """Writes a new configuration that only its owner can read.
+
+    Raises ConfigError, and writes nothing, if it is invalid.
+    """
     config.from_mapping(sections, path.parent, "Nothing was written")
     lines = ["# config.example.toml, which comes with Pack Notifier, explains every key."]
     for name, keys in sections.items():
@@ -50,6 +54,7 @@ def write(path: Path, sections: Sections) -> None:
 
 
 def next_steps(site: Site) -> Iterator[str]:
+    """What a new installation still needs, in order."""
     smtp = site.settings.smtp
     if smtp.provider != "none" and not smtp.username:
         yield "Put the relay's user name into smtp.username."

@@ -30,6 +30,8 @@ AFTER_RESTORE = (
 
 @dataclass(frozen=True)
 class ProblemSummary:
+    """A problem as the desk and `status` show it."""
+
     cause: ProblemKind
     title: str
     message: str
@@ -38,6 +40,8 @@ class ProblemSummary:
 
 @dataclass(frozen=True)
 class Overview:
+    """How the installation stands. Its fields are the keys of `status --json`."""
+
     last_scan: datetime | None
     cards: int
     draft_items: int
@@ -51,6 +55,7 @@ class Overview:
 
 
 def status(tx: Tx) -> Overview:
+    """Gathers the overview. It changes nothing."""
     last = tx.state(LAST_SCAN)
     unfinished = Digest.state.in_([DigestState.APPROVED, DigestState.SENDING, DigestState.PAUSED])
     return Overview(
@@ -81,7 +86,7 @@ def problem_summaries(tx: Tx) -> list[ProblemSummary]:
 
 
 def proof(site: Site, challenge: str) -> str:
-    """Lets `doctor` tell this installation from any other that answers at its address."""
+    """A signature of `challenge`, by which `doctor` tells this installation from another at its address."""
     return site.keys.sign("doctor", challenge)
 
 

@@ -17,6 +17,8 @@ from notifier.store.state_keys import TALLY
 
 @dataclass(frozen=True)
 class Counts:
+    """Deliveries by state. `waiting` is all that is unfinished, also if it is paused or being sent."""
+
     sent: int
     waiting: int
     failed: int
@@ -37,6 +39,7 @@ def counts(tx: Tx, digest: Digest | None = None) -> Counts:
 
 
 def by_state(tx: Tx, which: ColumnElement[bool]) -> Counter[str]:
+    """Counts the deliveries that meet `which`."""
     return Counter(
         dict(tx.execute(select(Delivery.state, func.count()).where(which).group_by(Delivery.state)).all())
     )
@@ -63,6 +66,7 @@ def reasons(
 
 
 def oldest_waiting(tx: Tx) -> datetime | None:
+    """When the oldest unfinished delivery was queued."""
     return tx.scalar(select(func.min(Delivery.queued_at)).where(Delivery.state.in_(OPEN)))
 
 

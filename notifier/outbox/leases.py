@@ -103,17 +103,20 @@ def due(tx: Tx, most: int, *, bulk: bool) -> list[Due]:
 
 
 def lease(tx: Tx, owner: str, ids: Sequence[int]) -> None:
+    """Reserves deliveries for one sender, for `smtp.lease`."""
     until = tx.now + tx.settings.smtp.lease
     if ids:
         tx.connection().execute(_LEASE, [{"row": row, "sender": owner, "until": until} for row in ids])
 
 
 def renew(tx: Tx, owner: str, ids: Collection[int]) -> None:
+    """Extends those of the leases that `owner` still has."""
     ours = update(Delivery).where(Delivery.id.in_(ids), Delivery.lease_owner == owner)
     tx.affected(ours.values(due_at=tx.now + tx.settings.smtp.lease))
 
 
 def still_leased(tx: Tx, owner: str, delivery_id: int) -> Due | None:
+    """The delivery as it stands now, or None if `owner` has lost its lease."""
     ours = _WITH_SUBSCRIBER.where(
         Delivery.id == delivery_id, Delivery.lease_owner == owner, Delivery.due_at > tx.now
     )
@@ -122,6 +125,7 @@ def still_leased(tx: Tx, owner: str, delivery_id: int) -> Due | None:
 
 
 def record(tx: Tx, owner: str, results: Sequence[Result]) -> None:
+    """Stores results, and ends their leases. Only a success is stored after `owner` has lost the lease."""
     for statement, sent in ((_RECORD_SENT, True), (_RECORD, False)):
         rows = [
             dict(zip(("row", *(f"next_{name}" for name in _NEXT)), result, strict=True), sender=owner)
@@ -133,7 +137,7 @@ def record(tx: Tx, owner: str, results: Sequence[Result]) -> None:
 
 
 def take_over_expired(tx: Tx) -> int:
-    """Free what a dead or frozen sender held."""
+    """Puts the deliveries of a dead or frozen sender back into the queue. Returns how many."""
     expired = select(Delivery.id).where(Delivery.state == DeliveryState.LEASED, Delivery.due_at <= tx.now)
     ids = tx.scalars(expired.with_for_update(skip_locked=True)).all()
     freed = update(Delivery).where(Delivery.id.in_(ids))
@@ -141,5 +145,6 @@ def take_over_expired(tx: Tx) -> int:
 
 
 def any_leased(tx: Tx, ending_by: datetime) -> bool:
+    """Whether any delivery has a lease that ends by then."""
     leased = exists().where(Delivery.state == DeliveryState.LEASED, Delivery.due_at <= ending_by)
     return bool(tx.scalar(select(leased)))

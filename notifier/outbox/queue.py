@@ -18,6 +18,8 @@ TOKEN_LENGTH = 24
 
 
 class BulkMail(NamedTuple):
+    """One mail to a subscriber. Its fields are columns of `deliveries`."""
+
     kind: Kind
     recipient: str
     subscriber_id: int
@@ -29,7 +31,10 @@ class BulkMail(NamedTuple):
 
 
 def add(tx: Tx, mail: Mail, recipient: str, *, bulk: bool = False) -> int:
-    """Queue one mail to any address. Unless `bulk`, it goes ahead of digests."""
+    """Queues one mail to any address, and returns its delivery's id.
+
+    Unless `bulk`, it goes ahead of digests.
+    """
     delivery = Delivery(
         token=secrets.token_hex(TOKEN_LENGTH // 2),
         kind=mail.kind,
@@ -46,6 +51,7 @@ def add(tx: Tx, mail: Mail, recipient: str, *, bulk: bool = False) -> int:
 
 
 def add_bulk(tx: Tx, mails: Sequence[BulkMail]) -> None:
+    """Queues many mails in one statement. Those to one subscriber leave in the order given."""
     if not mails:
         return
     # A prefix shared by the batch keeps its tokens on a few pages of the index, however large that is.
@@ -71,13 +77,14 @@ def move_batch(tx: Tx, which: ColumnElement[bool], state: DeliveryState, **value
 
 
 def revive(tx: Tx, subscriber_id: int, since: datetime) -> None:
-    """Queue again what was cancelled only because they had left, now that they took that back."""
+    """Queues again what was cancelled because the subscriber had left, now that they have undone that."""
     theirs = update(Delivery).where(Delivery.subscriber_id == subscriber_id, Delivery.due_at >= since)
     cancelled = theirs.where(Delivery.cancel_reason == CancelReason.NO_CONSENT)
     tx.affected(cancelled.values(state=DeliveryState.WAITING, due_at=tx.now, cancel_reason=None))
 
 
 def addressed_to(key: str, subscriber_id: int | None) -> ColumnElement[bool]:
+    """The condition for all deliveries to one address, whether or not it is a subscriber's."""
     return or_(Delivery.key == key, Delivery.subscriber_id == (subscriber_id or 0))
 
 

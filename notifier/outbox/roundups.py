@@ -29,10 +29,8 @@ def mail_of(digest: Digest) -> list[ColumnElement[bool]]:
 
     They are apart because each has its own index. A cancelled digest is no longer in any roundup.
     """
-    own, in_roundups = (
-        Delivery.digest_id == digest.id,
-        Delivery.roundup_id.in_(holding(Digest.id == digest.id)),
-    )
+    own = Delivery.digest_id == digest.id
+    in_roundups = Delivery.roundup_id.in_(holding(Digest.id == digest.id))
     return [own] if digest.state is DigestState.CANCELLED else [own, in_roundups]
 
 

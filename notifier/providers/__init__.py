@@ -7,7 +7,7 @@ from notifier.providers.sendgrid import SendGrid
 from notifier.providers.ses import Ses
 
 # By the names in `domain.states.ProviderName`.
-WITH_HOOKS: dict[str, Provider] = {
+WITH_HOOKS = {
     "ses": Ses(),
     "postmark": Postmark(),
     "mailgun": Mailgun(),

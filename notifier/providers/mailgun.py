@@ -21,6 +21,8 @@ _REPLAY_WINDOW = timedelta(days=2)
 
 
 class Mailgun(Provider):
+    """Its hook is signed with `hooks.mailgun_signing_key`, and posts one event at a time."""
+
     company, default_region = "Mailgun", "us"
 
     def host(self, region: str) -> str:

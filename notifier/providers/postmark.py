@@ -13,6 +13,8 @@ from notifier.site import Tx
 
 
 class Postmark(Provider):
+    """Its hook signs in with `hooks.username` and `hooks.password`, and posts one record at a time."""
+
     company = "Postmark"
     tracking_advice = (
         "Turn off server-wide open tracking, which overrides our header, and ask Postmark "

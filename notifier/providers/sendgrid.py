@@ -17,6 +17,8 @@ _FILTERS = ("clicktrack", "opentrack", "subscriptiontrack", "ganalytics")
 
 
 class SendGrid(Provider):
+    """Its hook is signed with the key in `hooks.sendgrid_public_key`, and posts events in batches."""
+
     company, username = "SendGrid", "apikey"
 
     def host(self, region: str) -> str:

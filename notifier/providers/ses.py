@@ -18,6 +18,8 @@ _SNS_LINK = re.compile(r"https://sns\.[a-z0-9-]+\.amazonaws\.com(?:\.cn)?/[!-~]*
 
 
 class Ses(Provider):
+    """Its hook signs in with `hooks.username` and `hooks.password`, and names one of `hooks.ses_topics`."""
+
     company, default_region = "Amazon", "us-east-1"
     tracking_advice = (
         "In the configuration set, publish no open or click events, and turn off "

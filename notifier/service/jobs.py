@@ -24,11 +24,15 @@ from notifier.subscribers import choices, consent, directory, feedback
 
 @dataclass
 class JobResults:
+    """What one run released or sent back, and why a release had to wait."""
+
     releases: Releases = field(default_factory=Releases)
     errors: list[str] = field(default_factory=list)
 
 
 class Jobs:
+    """The scheduler's work. It ends between batches once `stop` is set."""
+
     def __init__(
         self,
         site: Site,
@@ -38,13 +42,20 @@ class Jobs:
         self._site, self._stop, self._on_queued = site, stop or threading.Event(), on_queued
 
     def run_due(self) -> JobResults:
+        """Ends pauses, approves in auto mode, releases, queues mail, and every ten minutes deletes what has
+        expired.
+
+        After a restore it releases and queues nothing for readers.
+        """
         done = JobResults()
         with self._site.read() as tx:
             on_hold = tx.state(RESTORE_HOLD)
         if not on_hold:
             self._in_batches(choices.end_due_pauses)
             self._release(done)
-            for cadence in Cadence:
+            with self._site.read() as tx:
+                behind = fanout.lowest_cursors(tx)
+            for cadence in behind:
                 self._in_batches(partial(self._queue, cadence=cadence))
             self._in_batches(corrections.queue_batch)
         self._in_batches(progress.sweep_batch)
@@ -54,7 +65,7 @@ class Jobs:
         return done
 
     def read_bounces(self, *, now: bool = False) -> list[str]:
-        """Poll the bounce mailbox if that is due, or `now`. Returns what went wrong."""
+        """Polls the bounce mailbox if that is due, or `now`. Returns what went wrong."""
         settings = self._site.settings.imap
         if settings is None or not (self._is_time_for(MAILBOX_POLLED, settings.poll_every) or now):
             return []
@@ -67,7 +78,7 @@ class Jobs:
         return []
 
     def wrap_up(self) -> int:
-        """What follows from sending. Returns how many alerts it queued."""
+        """Marks finished digests as sent, and queues the alerts that are due. Returns how many it queued."""
         self._is_time_for(SCHEDULER_RAN, timedelta(seconds=15))
         with self._site.write() as tx:
             progress.update_states(tx)

@@ -27,6 +27,7 @@ class _Formatter(logging.Formatter):
 
 
 def configure(settings: Log) -> None:
+    """Sends all logging to standard error, in the configured format."""
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(_Formatter(settings.format == "json"))
     # Libraries stay at warnings whatever the level: below that they log peers' addresses and raw traffic.

@@ -28,6 +28,7 @@ _TICK = 1
 
 
 def listen(host: str, port: int) -> socket.socket:
+    """A listening socket. Raises NotifierError if the port cannot be had."""
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:

@@ -32,6 +32,7 @@ def parse_url(text: str, folder: Path, key: str) -> URL:
 
 
 def new_engine(url: URL, key: str, **options: Any) -> Engine:
+    """An engine that keeps parameters out of errors. Raises ConfigError for the setting `key`."""
     try:
         # Parameters hold addresses and tokens, which must stay out of logs.
         return create_engine(url, hide_parameters=True, **options)
@@ -44,6 +45,7 @@ def new_engine(url: URL, key: str, **options: Any) -> Engine:
 
 
 def open_engine(url: URL) -> Engine:
+    """The engine for our own database, which must be SQLite or PostgreSQL. It does not connect yet."""
     backend = url.get_backend_name()
     if backend == "postgresql":
         arguments = {"connect_timeout": 10, "keepalives_idle": 30, "tcp_user_timeout": 60_000}
@@ -59,6 +61,7 @@ def open_engine(url: URL) -> Engine:
 
 
 def sqlite_file(engine: Engine) -> Path | None:
+    """The database's file, or None on PostgreSQL."""
     return Path(str(engine.url.database)) if engine.dialect.name == "sqlite" else None
 
 

@@ -56,6 +56,8 @@ class Base(DeclarativeBase):
 
 
 class BuiltinCard(Base):
+    """One card of the built-in ledger, as it was imported or typed."""
+
     __tablename__ = "builtin_cards"
 
     id: Mapped[str] = mapped_column(primary_key=True)
@@ -86,6 +88,10 @@ class Card(Base):
     news_since: Mapped[datetime | None] = mapped_column(index=True)
 
     def settle(self, values: dict[str, str | None] | None, now: datetime) -> None:
+        """Takes `values` as what readers know, so that only a difference from them is news.
+
+        None makes it new again.
+        """
         self.settled = values
         self.news_since = (self.news_since or now) if has_news(self.public, values, self.values) else None
 
@@ -107,6 +113,8 @@ class CardReview(Base):
 
 
 class Digest(Base):
+    """The draft, or a digest that was approved. `digests/lifecycle.py` has its states."""
+
     __tablename__ = "digests"
     __table_args__ = (
         _partial("uq_digests_draft", "state", where="state = 'draft'", unique=True),
@@ -172,6 +180,8 @@ class Item(Base):
 
 
 class Correction(Base):
+    """An editor's dated note on a released item."""
+
     __tablename__ = "corrections"
     __table_args__ = _NEVER_REUSE_IDS
 
@@ -186,6 +196,11 @@ class Correction(Base):
 
 
 class Subscriber(Base):
+    """An address that confirmed or was imported, with its consent and choices.
+
+    One that left stays, to keep it out.
+    """
+
     __tablename__ = "subscribers"
     __table_args__ = (Index("ix_subscribers_due", "status", "cadence", "cursor", "id"), _NEVER_REUSE_IDS)
 
@@ -219,6 +234,8 @@ class Erased(Base):
 
 
 class Signup(Base):
+    """A request to subscribe. It does nothing until the link with its token is confirmed."""
+
     __tablename__ = "signups"
 
     token: Mapped[str] = mapped_column(primary_key=True)
@@ -276,6 +293,8 @@ class Delivery(Base):
 
 
 class Bounce(Base):
+    """One bounce or complaint about an address, which it names only by its keyed hash."""
+
     __tablename__ = "bounces"
 
     id: Mapped[int] = mapped_column(RowId, primary_key=True)
@@ -295,6 +314,8 @@ class Bounce(Base):
 
 
 class Editor(Base):
+    """An account for the desk."""
+
     __tablename__ = "editors"
     __table_args__ = _NEVER_REUSE_IDS
 
@@ -336,6 +357,8 @@ class Event(Base):
 
 
 class Problem(Base):
+    """Trouble that needs a person. The row exists for as long as its cause stands."""
+
     __tablename__ = "problems"
 
     kind: Mapped[ProblemKind] = mapped_column(primary_key=True)
@@ -357,6 +380,8 @@ class Counter(Base):
 
 
 class Headcount(Base):
+    """How many were subscribed on one day, for the desk's chart."""
+
     __tablename__ = "headcounts"
 
     day: Mapped[date] = mapped_column(primary_key=True)
@@ -364,6 +389,8 @@ class Headcount(Base):
 
 
 class State(Base):
+    """The installation's single values. `state_keys.py` declares them."""
+
     __tablename__ = "state"
 
     key: Mapped[str] = mapped_column(primary_key=True)

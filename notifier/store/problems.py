@@ -47,6 +47,7 @@ def mark_told(tx: Transaction, problem: Problem) -> None:
 
 
 def find(tx: Transaction, kind: ProblemKind) -> Problem | None:
+    """One standing problem of this kind, if there is any."""
     return tx.scalar(select(Problem).where(Problem.kind == kind).limit(1))
 
 

@@ -15,6 +15,8 @@ _PARTS = 60
 
 @dataclass(frozen=True)
 class Limit:
+    """At most `most` uses in any `window`. Limits with the same name and window share their count."""
+
     name: str
     most: int
     window: timedelta
@@ -32,6 +34,7 @@ def room(tx: Transaction, limit: Limit) -> int:
 
 
 def spend(tx: Transaction, limit: Limit, amount: int = 1) -> None:
+    """Counts uses whether or not there is room. A negative amount gives them back."""
     part = limit.window.total_seconds() / _PARTS
     expires_at = datetime.fromtimestamp(math.ceil(tx.now.timestamp() / part) * part, UTC) + limit.window
     row = tx.upsert(Counter).values(key=limit.key, expires_at=expires_at, used=amount)
@@ -49,8 +52,10 @@ def take(tx: Transaction, *limits: Limit) -> bool:
 
 
 def reset(tx: Transaction, limit: Limit) -> None:
+    """Forgets every use of one limit."""
     tx.execute(delete(Counter).where(Counter.key == limit.key))
 
 
 def forget_expired(tx: Transaction) -> None:
+    """Deletes the uses that no longer count."""
     tx.execute(delete(Counter).where(Counter.expires_at <= tx.now))

@@ -41,6 +41,7 @@ def revision(engine: Engine) -> str | None:
 
 
 def require_current(engine: Engine) -> None:
+    """Raises ConfigError unless the database exists and has the newest format."""
     found = revision(engine)
     if found is None:
         raise ConfigError(f"There is no database at {engine.url} yet.", "Run `notifier init` to create it.")
@@ -49,7 +50,10 @@ def require_current(engine: Engine) -> None:
 
 
 def upgrade(engine: Engine) -> Path | None:
-    """Bring the schema up to date. Returns the copy that was kept of an older SQLite database."""
+    """Creates the schema or brings it up to date, in one transaction.
+
+    Returns the copy that it first kept of an older SQLite database.
+    """
     found, path, kept = revision(engine), sqlite_file(engine), None
     if found == HEAD:
         return None
@@ -78,6 +82,7 @@ def upgrade(engine: Engine) -> Path | None:
 
 
 def alembic_config(connection: Connection | None = None) -> "Config":
+    """Alembic's settings for our migrations, which run on `connection`."""
     from alembic.config import Config
 
     config = Config(attributes={"connection": connection})

@@ -37,13 +37,16 @@ class Transaction(Session):
         return self._now
 
     def lock(self, name: str, *, shared: bool = False) -> None:
-        """Wait for other transactions that took `name`. On SQLite writers are alone already."""
+        """Waits for other transactions that took `name`, and keeps it until this one ends.
+
+        On SQLite it does nothing, since writers are alone already.
+        """
         if self.on_postgresql:
             take = func.pg_advisory_xact_lock_shared if shared else func.pg_advisory_xact_lock
             self.execute(select(take(func.hashtextextended(f"notifier {name}", 0))))
 
     def lock_editorial(self) -> None:
-        """Scans, the draft, approvals and releases take turns."""
+        """Takes the lock under which scans, edits of the draft, approvals and releases take turns."""
         self.lock("editorial")
 
     def upsert(self, model: type[Base]) -> postgresql.Insert | sqlite.Insert:
@@ -53,7 +56,11 @@ class Transaction(Session):
     def insert_many(
         self, model: type[Base], names: Sequence[str], rows: Iterable[Sequence[Any]], **shared: Any
     ) -> None:
-        """Converts `shared` once, where SQLAlchemy would for each row. Applies no column defaults."""
+        """Inserts rows quickly.
+
+        Each gives the columns in `names`, and all get the values in `shared`. Column defaults are not
+        applied.
+        """
         dialect = self._dialect
 
         def stored(name: str, values: Sequence[Any]) -> Iterable[Any]:
@@ -68,6 +75,10 @@ class Transaction(Session):
         self.connection().exec_driver_sql(statement, [row + tail for row in zip(*columns, strict=True)])
 
     def affected(self, statement: Executable) -> int:
+        """Runs an UPDATE or DELETE, and returns how many rows it touched.
+
+        Loaded objects are not refreshed.
+        """
         result = self.execute(statement, execution_options={"synchronize_session": False})
         return cast("CursorResult[Any]", result).rowcount
 
@@ -77,15 +88,17 @@ class Transaction(Session):
         return key.default if value is None else key.adapter.validate_python(value)
 
     def set_state(self, key: StateKey[T], value: T) -> None:
+        """Stores a value under `key`."""
         row = self.upsert(State).values(key=key.name, value=key.adapter.dump_python(value, mode="json"))
         self.execute(
             row.on_conflict_do_update(index_elements=[State.key], set_={"value": row.excluded.value})
         )
 
     def content_moved(self) -> None:
-        """Tell every sender that what it has rendered may no longer be right."""
+        """Tells every sender that what it has rendered may no longer be right."""
         self.set_state(CONTENT_VERSION, random_token())
 
     def latest_release(self, until: datetime | None = None) -> int:
+        """The number of the newest release, or of the newest up to `until`. It is 0 before the first."""
         newest = select(func.max(Digest.release))
         return self.scalar(newest.where(Digest.released_at <= until) if until else newest) or 0

@@ -18,6 +18,10 @@ MAX_PAUSE_DAYS = 366
 
 
 def choose(tx: Tx, key: str, follows: Follows | None = None, cadence: Cadence | None = None) -> None:
+    """Changes what a subscriber follows, how often they get mail, or both.
+
+    Raises Conflict if they have left.
+    """
     subscriber = subscribed(tx, key)
     if follows is not None:
         subscriber.follows = follows
@@ -30,6 +34,7 @@ def choose(tx: Tx, key: str, follows: Follows | None = None, cadence: Cadence | 
 
 
 def pause(tx: Tx, key: str, days: int) -> None:
+    """Stops a subscriber's mail for some days. What is released meanwhile is skipped."""
     if not 1 <= days <= MAX_PAUSE_DAYS:
         raise InvalidInput("That is no length of pause.", f"Choose 1 to {MAX_PAUSE_DAYS} days.", "days")
     subscriber = subscribed(tx, key)
@@ -38,12 +43,14 @@ def pause(tx: Tx, key: str, days: int) -> None:
 
 
 def resume(tx: Tx, key: str) -> None:
+    """Ends a subscriber's pause early. It is safe to repeat."""
     subscriber = subscribed(tx, key)
     if subscriber.status == Status.PAUSED:
         _end_pause(tx, subscriber)
 
 
 def end_due_pauses(tx: Tx) -> int:
+    """Ends a batch of the pauses that have run out, and returns how many."""
     due = select(Subscriber).where(Subscriber.status == Status.PAUSED, Subscriber.paused_until <= tx.now)
     ended = tx.scalars(due.limit(200).with_for_update(skip_locked=True)).all()
     for subscriber in ended:
@@ -63,6 +70,7 @@ def request_mail(tx: Tx, key: str, mail: ManageMail | DataMail, client: str) -> 
 
 
 def subscribed(tx: Tx, key: str) -> Subscriber:
+    """Locks and returns an active or paused subscriber. Raises Conflict for any other address."""
     subscriber = directory.claim(tx, key)
     if subscriber is None or subscriber.status not in SUBSCRIBED:
         raise Conflict("This address is not subscribed.", "Sign up again to get mail.")

@@ -23,7 +23,10 @@ _HOUR = timedelta(hours=1)
 
 
 def count_request(tx: Tx, client: str | None) -> None:
-    """Count a request that may cause a mail. Counting ignores the address, so it reveals nothing."""
+    """Counts a public request that may cause a mail, and raises TooMany over a limit.
+
+    It ignores the address, so that the answer reveals nothing about it.
+    """
     settings = tx.settings.signup
     applicable = [Limit("requests", settings.per_hour, _HOUR)]
     if client:
@@ -35,7 +38,10 @@ def count_request(tx: Tx, client: str | None) -> None:
 
 
 def may_mail(tx: Tx, kind: Kind, key: str) -> bool:
-    """Keeps a stranger from filling someone's inbox."""
+    """Whether this address may get another mail of this kind, which it then counts.
+
+    This keeps a stranger from filling someone's inbox.
+    """
     name = f"{kind} {key}"
     return rate_limits.take(tx, Limit(name, 1, timedelta(minutes=15)), Limit(name, 3, timedelta(days=1)))
 
@@ -43,7 +49,11 @@ def may_mail(tx: Tx, kind: Kind, key: str) -> bool:
 def request_signup(
     tx: Tx, email: str, follows: Follows, cadence: Cadence, source: str, client: str | None
 ) -> None:
-    """Returns nothing, so that no caller can tell a visitor whether the address is known."""
+    """Stores a signup and queues its confirmation, within every limit.
+
+    It returns nothing, so that no caller can tell a visitor whether the address is known. `client` is None
+    for a caller with a token. Raises InvalidInput or TooMany.
+    """
     address = addresses.parse(email)
     count_request(tx, client)
     key = tx.site.keys.address_key(address)
@@ -52,12 +62,14 @@ def request_signup(
 
 
 def open_request(tx: Tx, address: str, follows: Follows, cadence: Cadence, source: str) -> None:
+    """Stores a signup and queues its confirmation, whatever the limits say."""
     signup = keep_request(tx, address, follows, cadence, source)
     # A whole list of requests must not stand between a new reader and their confirmation.
     queue.add(tx, ConfirmMail(signup=signup.token), address, bulk=source == RECONFIRMATION)
 
 
 def keep_request(tx: Tx, address: str, follows: Follows, cadence: Cadence, source: str) -> Signup:
+    """Stores a signup without mailing anything."""
     signup = Signup(
         token=random_token(),
         key=tx.site.keys.address_key(address),
@@ -73,6 +85,7 @@ def keep_request(tx: Tx, address: str, follows: Follows, cadence: Cadence, sourc
 
 
 def find_signup(tx: Tx, token: str) -> Signup | None:
+    """The signup with this token, used or not, unless it has expired or was voided."""
     if not (token.isascii() and token.isprintable()):
         return None
     found = select(Signup).where(Signup.token == token, Signup.expires_at > tx.now)
@@ -88,7 +101,10 @@ def confirmation_context(tx: Tx, token: str) -> dict[str, object] | None:
 
 
 def confirm(tx: Tx, token: str) -> Subscriber | None:
-    """Apply a signup, once. None if the link is unknown, expired or voided."""
+    """Applies a signup, once, and returns the subscriber.
+
+    Returns None if the link is unknown, expired or voided.
+    """
     signup = find_signup(tx, token)
     if signup is None:
         return None
@@ -106,6 +122,7 @@ def confirm(tx: Tx, token: str) -> Subscriber | None:
 
 
 def void_signups(tx: Tx, key: str) -> None:
+    """Deletes an address's signups, so that no link that was mailed earlier can bring it back."""
     tx.affected(delete(Signup).where(Signup.key == key))
 
 

@@ -17,11 +17,12 @@ PENDING = "pending"
 
 
 def find(tx: Tx, key: str) -> Subscriber | None:
+    """The subscriber with this address key, whatever their status."""
     return tx.scalar(select(Subscriber).where(Subscriber.key == key))
 
 
 def claim(tx: Tx, key: str) -> Subscriber | None:
-    """Find in order to change: nothing else changes this address until the transaction ends."""
+    """Like `find`, and nothing else changes this address until the transaction ends."""
     tx.lock("imports", shared=True)
     tx.lock(f"address {key}")
     found = select(Subscriber).where(Subscriber.key == key).with_for_update()
@@ -29,10 +30,12 @@ def claim(tx: Tx, key: str) -> Subscriber | None:
 
 
 def key_of(tx: Tx, email: str) -> str:
+    """The keyed hash of an address as it was typed. Raises InvalidInput if it is no address."""
     return tx.site.keys.address_key(addresses.parse(email))
 
 
 def require(tx: Tx, subscriber_id: int) -> Subscriber:
+    """The subscriber with this id. Raises NotFound."""
     subscriber = tx.get(Subscriber, subscriber_id)
     if subscriber is None:
         raise NotFound("There is no such subscriber.", "They may have been erased.")
@@ -40,6 +43,7 @@ def require(tx: Tx, subscriber_id: int) -> Subscriber:
 
 
 def matching(tx: Tx, words: str = "", status: str = "") -> Select[Subscriber]:
+    """A query for the subscribers with this address, or a part of one, and with this status."""
     found = select(Subscriber).where(Subscriber.status == status) if status else select(Subscriber)
     try:
         return found.where(Subscriber.key == key_of(tx, words))
@@ -48,11 +52,15 @@ def matching(tx: Tx, words: str = "", status: str = "") -> Select[Subscriber]:
 
 
 def public_status(subscriber: Subscriber) -> str:
-    """A pause is a choice of an active subscriber, so exports and the API call them active."""
+    """The status as exports and the API give it.
+
+    A pause is an active subscriber's choice, so it reads "active".
+    """
     return Status.ACTIVE if subscriber.status == Status.PAUSED else subscriber.status
 
 
 def by_status(tx: Tx) -> dict[str, int]:
+    """Counts subscribers by status, and as "pending" the other addresses that have an open signup."""
     found = dict(tx.execute(select(Subscriber.status, func.count()).group_by(Subscriber.status)).all())
     pending = select(func.count(Signup.key.distinct())).where(
         ~Signup.used,
@@ -71,6 +79,7 @@ def audiences(tx: Tx) -> Sequence[tuple[Follows, str, int]]:
 
 
 def note_headcount(tx: Tx) -> None:
+    """Stores today's number of subscribers, over any that was stored earlier today."""
     day = tx.now.astimezone(tx.settings.newsletter.timezone).date()
     number = tx.scalar(select(func.count()).where(Subscriber.status.in_(SUBSCRIBED)))
     row = tx.upsert(Headcount).values(day=day, subscribers=number)
@@ -78,5 +87,6 @@ def note_headcount(tx: Tx) -> None:
 
 
 def headcounts(tx: Tx, days: int) -> Sequence[Headcount]:
+    """The stored numbers of the last `days`, oldest first."""
     since = tx.now.date() - timedelta(days=days)
     return tx.scalars(select(Headcount).where(Headcount.day >= since).order_by(Headcount.day)).all()

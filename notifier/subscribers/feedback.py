@@ -19,7 +19,10 @@ _FINAL = and_(Bounce.counts, Bounce.kind.in_([Feedback.DEAD, Feedback.COMPLAINT]
 
 
 def record(tx: Tx, report: Report, key: str, delivery: Delivery | None, source: str, event: str) -> bool:
-    """Act on a report once. Returns False if `event` has been seen before."""
+    """Stores a report, and suppresses its address if that follows from it.
+
+    `event` names the report: if it has been seen before, nothing happens and the result is False.
+    """
     row = tx.upsert(Bounce).values(
         event=event,
         key=key,
@@ -48,17 +51,21 @@ def record(tx: Tx, report: Report, key: str, delivery: Delivery | None, source: 
 
 
 def reports(tx: Tx, key: str) -> Sequence[Bounce]:
+    """The stored reports about an address, newest first."""
     return tx.scalars(select(Bounce).where(Bounce.key == key).order_by(Bounce.id.desc())).all()
 
 
 def forget_old(tx: Tx) -> None:
-    """The reports that explain a suppression stay for as long as it does."""
+    """Deletes old reports. Those that explain a suppression stay for as long as it does."""
     bounced = select(Subscriber).where(Subscriber.key == Bounce.key, Subscriber.status == Status.BOUNCED)
     tx.affected(delete(Bounce).where(Bounce.at <= tx.now - MEMORY, ~_FINAL, ~bounced.exists()))
 
 
 def refusing(tx: Tx, keys: Sequence[str]) -> set[str]:
-    """Those that are dead or have complained. Someone who never confirmed has no other record of it."""
+    """Those of `keys` that are dead or have complained.
+
+    Someone who never confirmed has no other record of it.
+    """
     return set(tx.scalars(select(Bounce.key).where(Bounce.key.in_(keys), _FINAL)))
 
 

@@ -19,11 +19,15 @@ _FIRMNESS = (Status.ACTIVE, Status.PAUSED, Status.BOUNCED, Status.UNSUBSCRIBED, 
 
 
 def outranks(status: str, other: str) -> bool:
+    """Whether `status` replaces `other`. A complaint outranks leaving, which outranks a bounce."""
     return _FIRMNESS.index(Status(status)) > _FIRMNESS.index(Status(other))
 
 
 def unsubscribe(tx: Tx, key: str, *, by_reader: bool) -> Subscriber | None:
-    """Safe to repeat, and for an address that we no longer know."""
+    """Unsubscribes an address, and returns its subscriber if it has one.
+
+    It is safe to repeat. With `by_reader`, they can undo it for an hour.
+    """
     subscriber = directory.claim(tx, key)
     was_subscribed = subscriber is not None and subscriber.status in SUBSCRIBED
     undo_until = subscriber.undo_until if subscriber else None
@@ -34,6 +38,7 @@ def unsubscribe(tx: Tx, key: str, *, by_reader: bool) -> Subscriber | None:
 
 
 def stop(tx: Tx, key: str, status: Status) -> None:
+    """Takes an address off the list with this status, unless it has a firmer one, and voids its signups."""
     subscriber = directory.claim(tx, key)
     consent.void_signups(tx, key)
     if subscriber is None:
@@ -45,16 +50,18 @@ def stop(tx: Tx, key: str, status: Status) -> None:
 
 
 def has_left(tx: Tx, key: str) -> bool:
+    """Whether the address unsubscribed, bounced, complained or was erased."""
     subscriber = directory.find(tx, key)
     return subscriber.status not in SUBSCRIBED if subscriber else tx.get(Erased, key) is not None
 
 
 def can_undo(tx: Tx, subscriber: Subscriber | None) -> bool:
+    """Whether the subscriber may still undo their own unsubscribe."""
     return bool(subscriber and subscriber.undo_until and tx.now <= subscriber.undo_until)
 
 
 def undo_unsubscribe(tx: Tx, key: str) -> bool:
-    """Returns whether they are subscribed now."""
+    """Undoes a reader's own unsubscribe if it is not too late. Returns whether they are subscribed now."""
     subscriber = directory.claim(tx, key)
     if subscriber and can_undo(tx, subscriber):
         queue.revive(tx, subscriber.id, subscriber.left_at or tx.now)
@@ -63,6 +70,7 @@ def undo_unsubscribe(tx: Tx, key: str) -> bool:
 
 
 def undo_bounce(tx: Tx, key: str) -> None:
+    """Mails a bounced address again, and stops counting its reports. Raises Conflict for any other."""
     subscriber = directory.claim(tx, key)
     if subscriber is None or subscriber.status != Status.BOUNCED:
         raise Conflict("Only a bounce can be undone.", "Someone who left or complained must sign up again.")
@@ -75,6 +83,10 @@ def undo_bounce(tx: Tx, key: str) -> None:
 
 
 def erase(tx: Tx, key: str) -> None:
+    """Deletes all that we hold about an address, and cancels its mail.
+
+    Only its keyed hash stays, to keep imports from bringing it back.
+    """
     subscriber = directory.claim(tx, key)
     consent.void_signups(tx, key)
     queue.forget_address(tx, key, subscriber.id if subscriber else None)

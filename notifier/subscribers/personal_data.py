@@ -16,6 +16,7 @@ from notifier.subscribers import directory, feedback, following
 
 
 def deliveries(tx: Tx, subscriber: Subscriber) -> list[Delivery]:
+    """The mail to this subscriber that is still on record, newest first."""
     theirs = select(Delivery).where(addressed_to(subscriber.key, subscriber.id))
     return list(tx.scalars(theirs.order_by(Delivery.id.desc())))
 

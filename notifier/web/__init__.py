@@ -29,4 +29,5 @@ def create_api(site: Site) -> FastAPI:
 
 
 def create_app(site: Site) -> ASGIApp:
+    """The ASGI application for an installation: its public pages, desk, API and hooks."""
     return Middleware(create_api(site), site.links.prefix)

@@ -24,10 +24,12 @@ _EXPLANATIONS = {
 
 
 def status_of(error: NotifierError) -> int:
+    """The HTTP status for one of our errors."""
     return next((status for kind, status in _STATUSES if isinstance(error, kind)), 409)
 
 
 def install(app: FastAPI) -> None:
+    """Makes the application answer errors in this way."""
     for kind in (HTTPException, RequestValidationError, NotifierError, OperationalError, TimeoutError):
         app.add_exception_handler(kind, _handle)
 

@@ -13,6 +13,7 @@ router = APIRouter()
 
 @router.post("/hooks/{provider}")
 def hook(provider: str, request: Request, site: TheSite, body: RawBody) -> dict[str, int]:
+    """Answers with how many of the posted reports were new."""
     if provider not in WITH_HOOKS:
         raise HTTPException(404, f"There are hooks for {', '.join(WITH_HOOKS)}.")
     try:

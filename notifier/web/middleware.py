@@ -32,6 +32,8 @@ _HEADERS = {
 
 
 class Middleware:
+    """Strips the base URL's path, refuses bodies that are too large, and adds the security headers."""
+
     def __init__(self, app: ASGIApp, prefix: str, scripted: tuple[str, ...] = ("/desk",)) -> None:
         """Only pages below `scripted` may run our script and show frames."""
         self._app, self._prefix, self._scripted = app, unquote(prefix), scripted

@@ -29,6 +29,8 @@ MAIL_POLICY = (
 
 
 class Pages:
+    """The page templates and static files of one installation."""
+
     def __init__(self, site: Site) -> None:
         settings = site.settings
         self._links = site.links
@@ -72,12 +74,15 @@ class Pages:
         )
 
     def text(self, template: str, /, **context: Any) -> str:
+        """Renders a template, which is named with its suffix."""
         return self._jinja.get_template(template).render(context)
 
     def show(self, template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
+        """Renders an HTML page, which is named without its suffix."""
         return HTMLResponse(self.text(f"{template}.html", **context).encode(errors="replace"), status)
 
     def go(self, route: str, /, fragment: str = "", **query: object) -> RedirectResponse:
+        """Redirects to one of our routes with 303, as after a form. Blank query values are left out."""
         return RedirectResponse(self._links.path(route, **query) + (f"#{fragment}" if fragment else ""), 303)
 
 

@@ -34,12 +34,14 @@ class Form:
         return name in self._texts
 
     def all(self, name: str) -> list[str]:
+        """Every value of a field that may be repeated."""
         return self._texts.get(name, [])
 
     def names(self) -> list[str]:
         return list(self._texts)
 
     def number(self, name: str) -> int:
+        """A field as a whole number, or 0."""
         return whole_number(self[name])
 
 
@@ -54,6 +56,7 @@ async def _site(request: Request) -> Site:
 
 
 async def posted_form(request: Request) -> AsyncGenerator[Form, None]:
+    """Reads the request's form, and closes its uploads afterwards. Answers 400 if it is malformed."""
     try:
         data = await request.form(max_files=1, max_fields=_MOST_FIELDS, max_part_size=16 * 1024 * 1024)
     except (ValueError, LookupError, ClientDisconnect):

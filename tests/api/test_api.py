@@ -2,13 +2,16 @@ import subprocess
 import sys
 from pathlib import Path
 
+import httpx2
 import pytest
+from starlette.responses import Response
 from starlette.testclient import TestClient
 
 from notifier.editors import credentials
-from notifier.web import create_app
-from tests.support.pack import ANN, BOB, run_cli, serving
+from tests.support.installation import run_cli
+from tests.support.pack import ANN, BOB, serving
 from tests.support.routes import routes
+from tests.support.shortcuts import web_app
 
 
 def token(pack, *scopes):
@@ -17,7 +20,7 @@ def token(pack, *scopes):
 
 def client(pack, *scopes):
     headers = {"authorization": f"Bearer {token(pack, *scopes)}"}
-    return TestClient(create_app(pack.site), base_url="https://example.org/api/v1", headers=headers)
+    return TestClient(web_app(pack.site), base_url="https://example.org/api/v1", headers=headers)
 
 
 @pytest.fixture
@@ -123,6 +126,7 @@ def test_one_bad_card_stores_none(builtin):
     assert (answer.status_code, builtin.dump()["builtin_cards"]) == (422, [])
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error(builtin):
     builtin.subscribe(ANN)
     with serving(builtin) as url:
@@ -138,3 +142,13 @@ def test_schemathesis_finds_no_server_error(builtin):
         ]
         done = subprocess.run(command, cwd=builtin.folder, capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_an_import_over_http_ignores_keys_that_a_newer_server_adds(builtin, tmp_path, monkeypatch):
+    (tmp_path / "a.md").write_text("# A")
+    render = Response.render
+    monkeypatch.setattr(Response, "render", lambda *given: render(*given).replace(b"{", b'{"new": 1, ', 1))
+    with serving(builtin) as url:
+        said = run_cli("ledger", "import", tmp_path, "--to", url, "--token", token(builtin, "cards")).out
+        answer = httpx2.get(f"{url}/api/v1/cards/a", headers={"authorization": f"Bearer {token(builtin)}"})
+    assert ("1 added" in said, answer.json()["new"]) == (True, 1)

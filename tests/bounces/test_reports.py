@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from imapclient import SEEN
 
 from notifier.bounces import imap, ingest, reports
-from tests.support.pack import ANN, BOB, run_cli
+from tests.support.installation import run_cli
+from tests.support.pack import ANN, BOB
 from tests.support.servers import Dovecot
 
 
@@ -117,11 +118,13 @@ def test_only_soft_bounces_that_repeat_across_digests_suppress(pack, sent, field
     assert pack.statuses()[ANN] == after_three
 
 
+@pytest.mark.slow
 def test_a_report_can_be_piped_in(pack, sent):
     with pack.spawn("bounces", "ingest", "-", stdin=subprocess.PIPE) as process:
         assert process.communicate(dsn(to=sent.sender).decode(), timeout=60)[0] == "-: dead, recorded.\n"
 
 
+@pytest.mark.slow
 def test_in_a_mailbox_only_the_report_acts_and_the_rest_is_left_alone(pack, sent):
     with Dovecot() as server:
         account = {"host": "127.0.0.1", "port": server.port, "username": "u", "password": "secret"}

@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
+pytestmark = pytest.mark.slow
+
 WCAG_22_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 
 
@@ -104,16 +106,20 @@ def visit_everything(page, demo):
         yield f"mail-{kind}"
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 320)])
-def test_no_page_or_mail_breaks_wcag_or_overflows(demo, open_page, scheme, width):
-    page, axe, faults = open_page(viewport={"width": width, "height": 800}, color_scheme=scheme), Axe(), []
+def test_no_page_or_mail_breaks_wcag_or_overflows(demo, open_page):
+    page, script, faults = open_page(), Axe().axe_script, []
+    # The frames hold mail, which is checked by itself, and may run no script.
+    options = {"runOnly": WCAG_22_AA, "iframes": False, "preload": False, "resultTypes": ["violations"]}
     for name in visit_everything(page, demo):
-        if folder := os.environ.get("NOTIFIER_SCREENSHOTS"):
-            page.screenshot(path=Path(folder) / f"{name.replace('/', '-')}-{scheme}.png", full_page=True)
-        # The frames hold mail, which is checked by itself, and may run no script.
-        options = {"runOnly": WCAG_22_AA, "iframes": False, "preload": False}
-        found = axe.run(page, options=options).response["violations"]
-        faults += [(name, violation["id"], violation["nodes"][0]["html"]) for violation in found]
-        if page.evaluate("document.documentElement.scrollWidth") > width:
-            faults.append((name, "wider than the screen"))
+        page.evaluate(script)
+        # The phone comes last, so that the buttons are pressed on it.
+        for scheme, width in (("light", 1280), ("dark", 320)):
+            page.emulate_media(color_scheme=scheme)
+            page.set_viewport_size({"width": width, "height": 800})
+            if folder := os.environ.get("NOTIFIER_SCREENSHOTS"):
+                page.screenshot(path=Path(folder) / f"{name.replace('/', '-')}-{scheme}.png", full_page=True)
+            found = page.evaluate("async options => (await axe.run(options)).violations", options)
+            faults += [(name, scheme, violation["id"], violation["nodes"][0]["html"]) for violation in found]
+            if page.evaluate("document.documentElement.scrollWidth") > width:
+                faults.append((name, "wider than", width))
     assert faults == []

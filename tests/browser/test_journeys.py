@@ -3,6 +3,8 @@ from playwright.sync_api import expect
 
 from notifier.demo.environment import EDITOR
 
+pytestmark = pytest.mark.slow
+
 expect.set_options(timeout=30_000)
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from notifier import config
 from notifier.config.loading import known_keys
-from tests.support.pack import run_cli
+from tests.support.installation import run_cli
 
 EXAMPLE = Path(__file__).parents[2] / "config.example.toml"
 MINIMAL = """[newsletter]

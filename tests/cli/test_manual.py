@@ -12,7 +12,8 @@ from pathlib import Path
 import pytest
 
 from notifier import config
-from tests.support.pack import ANN, run_cli
+from tests.support.installation import run_cli
+from tests.support.pack import ANN
 
 ROOT = Path(__file__).parents[2]
 README = (ROOT / "README.md").read_text("utf-8")
@@ -23,6 +24,7 @@ def blocks(language):
     return re.findall(rf"```{language}\n(.*?)```", README, re.DOTALL)
 
 
+@pytest.mark.slow
 def test_the_readmes_commands_take_a_new_user_to_a_sent_digest(empty, tmp_path):
     environment = {
         **os.environ,

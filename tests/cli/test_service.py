@@ -5,10 +5,13 @@ import sys
 from pathlib import Path
 
 import httpx2
+import pytest
 
 from tests.support.pack import ANN, BOB
 from tests.support.relay import Barrier
 from tests.support.servers import free_port, is_listening, wait_until
+
+pytestmark = pytest.mark.slow
 
 
 def test_serve_runs_every_role_and_finishes_mail_in_flight_on_sigterm(pack):

@@ -3,6 +3,8 @@ import pty
 import subprocess
 import sys
 
+import pytest
+
 from notifier.domain.states import Status
 from notifier.subscribers import leaving
 from tests.support.pack import ANN
@@ -19,6 +21,7 @@ def test_show_undo_bounce_unsubscribe_and_erase(pack):
     assert pack.statuses() == {}
 
 
+@pytest.mark.slow
 def test_a_long_command_shows_progress_with_a_rate_on_a_terminal(empty):
     (empty.folder / "list.csv").write_text(f"email\n{ANN}")
     screen, terminal = pty.openpty()

@@ -21,6 +21,8 @@ from tests.support.pack import ANN
 from tests.support.relay import Barrier
 from tests.support.servers import PostgreSQL, wait_until
 
+pytestmark = pytest.mark.slow
+
 
 @contextmanager
 def running(pack, *arguments, **options):

@@ -75,6 +75,7 @@ def test_a_wrong_password_holds_the_queue_blames_nobody_and_clears_by_itself(sec
         ("on_mail", DROP),
     ],
 )
+@pytest.mark.slow
 def test_the_relays_fault_burns_no_attempt_however_long_it_lasts(pack, hook, reply):
     pack.crowd(9)
     setattr(pack.relay, hook, lambda address: reply)

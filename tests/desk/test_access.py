@@ -2,7 +2,7 @@ import pytest
 
 from notifier.editors import accounts, credentials
 from tests.support.desk import Desk, Fields
-from tests.support.pack import EDITOR
+from tests.support.pack import ANN, EDITOR
 from tests.support.routes import routes
 
 PASSWORD = "correct horse"
@@ -116,3 +116,13 @@ def test_the_command_line_manages_accounts(pack, account):
         "at least 8" in pack.cli("editors", "add", "b@example.org", "--password-stdin", stdin="x", code=2).err
     )
     assert "--password-stdin" in pack.cli("editors", "add", "b@example.org", code=2).err
+
+
+def test_only_admins_see_events_of_subscribers_and_tokens_in_the_audit_trail(pack, desk):
+    desk.post("/tokens", name="site", scope="cards")
+    desk.post(f"/subscribers/{pack.subscriber(ANN).id}", action="unsubscribe")
+    desk.post("/scan")
+    events = ("Token created", "Unsubscribed", "Scanned")
+    editor = Desk(pack, "other@example.org", admin=False)
+    assert [event in desk.get("/audit").text for event in events] == [True, True, True]
+    assert [event in editor.get("/audit").text for event in events] == [False, False, True]

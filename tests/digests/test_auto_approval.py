@@ -38,6 +38,7 @@ def test_a_rekeyed_ledger_waits_for_an_editor(pack):
     assert "over digest.auto_limit (25)" in pack.problems()["auto"]
 
 
+@pytest.mark.slow
 def test_a_slow_drip_stops_at_the_limit_until_an_editor_approves(pack):
     for number in range(200):
         pack.change(f"drip-{number}", "Solid")

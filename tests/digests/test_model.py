@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from itertools import count
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -21,6 +22,8 @@ from hypothesis.stateful import (
 from notifier.delivery.sender import Sender
 from notifier.domain.follows import Cadence
 from notifier.subscribers import choices, leaving
+
+pytestmark = pytest.mark.slow
 
 FOLLOWS = {"all@example.org": "abc", "safety@example.org": "ac", "b@example.org": "b"}
 cards, readers = st.sampled_from("abc"), st.sampled_from(list(FOLLOWS))

@@ -139,6 +139,7 @@ def roundup_times(pack, cadence, start, hours, minutes=30):
         ("02:30", datetime(2026, 3, 8, 4, tzinfo=UTC), ["Sun 08 07:30", "Mon 09 06:30"]),
     ],
 )
+@pytest.mark.slow
 def test_one_roundup_a_day_when_new_yorks_clocks_change(pack, hour, start, expected):
     pack.configure(newsletter={"timezone": "America/New_York"}, roundup={"hour": hour})
     assert roundup_times(pack, "daily", start, hours=28) == expected
@@ -151,6 +152,7 @@ def test_one_roundup_a_day_when_new_yorks_clocks_change(pack, hour, start, expec
         (datetime(2026, 7, 15, 8, tzinfo=UTC), "Wed 15 10:00"),
     ],
 )
+@pytest.mark.slow
 def test_weekly_at_noon_in_berlin(pack, start, expected):
     pack.configure(newsletter={"timezone": "Europe/Berlin"}, roundup={"hour": 12, "weekday": "Wednesday"})
     assert roundup_times(pack, "weekly", start, hours=30, minutes=60) == [expected]

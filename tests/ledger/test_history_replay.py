@@ -5,7 +5,11 @@ import re
 from datetime import UTC, datetime
 from itertools import groupby
 
+import pytest
+
 from tests.support.pack import ANN, BOB
+
+pytestmark = pytest.mark.slow
 
 
 def test_each_days_creations_and_net_changes_are_announced_once(empty, corpus):

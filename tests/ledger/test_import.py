@@ -196,6 +196,7 @@ def test_one_plain_date_settles_the_order_of_the_rest(tmp_path):
     assert [card["last_verified"] for card in cards] == ["2026-04-03", "2026-04-25"]
 
 
+@pytest.mark.slow
 def test_the_demo_shows_your_own_files_or_database(empty):
     empty.put("x", "Solid", title="From the database")
     (empty.folder / "mine.md").write_text("# From a file")

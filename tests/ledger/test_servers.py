@@ -7,6 +7,8 @@ import pytest
 from notifier.common.errors import NotifierError
 from notifier.ledger import catalogue
 
+pytestmark = pytest.mark.slow
+
 UUID = "0b0e8a5c-3f6d-4c1e-9a55-7d2f1c9e4b10"
 SCHEMAS = {
     "postgresql": [

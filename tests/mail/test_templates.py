@@ -1,9 +1,16 @@
+import copy
+import pickle
+from typing import get_args
+
 import pytest
 
 from notifier.common.resources import folder
 from notifier.common.text import web_url
+from notifier.digests import editions
+from notifier.domain.states import ProviderName
 from notifier.mail.kinds import KINDS, Kind
 from notifier.mail.render import TemplateError
+from notifier.providers import PROVIDERS
 from tests.support.pack import ANN, BOB
 
 
@@ -136,3 +143,14 @@ def test_a_provider_is_told_not_to_track(pack, smtp, header, value):
     pack.sign_up(BOB)
     pack.announce()
     assert [value in mail.message[header] for mail in pack.relay.mails] == [True, True]
+
+
+def test_an_entry_has_plain_attributes_and_can_be_copied(pack):
+    pack.change("a", "Solid")
+    [entry] = pack.get(editions.of_draft, pack.draft()).entries
+    assert copy.copy(entry) == copy.deepcopy(entry) == pickle.loads(pickle.dumps(entry)) == entry
+    assert vars(entry)["title"] == "Card a"
+
+
+def test_every_provider_that_the_configuration_accepts_has_a_file():
+    assert set(PROVIDERS) == set(get_args(ProviderName))

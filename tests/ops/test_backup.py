@@ -87,6 +87,7 @@ def test_a_damaged_database_is_set_aside_and_a_damaged_backup_refused(on_sqlite)
     assert pack.statuses() == {ANN: "active"}
 
 
+@pytest.mark.slow
 def test_an_installation_moves_from_sqlite_to_postgresql_with_old_links_working(on_sqlite, postgresql):
     pack, url = on_sqlite, postgresql.new_database()
     [old] = pack.announce("a")

@@ -9,7 +9,8 @@ import pytest
 from notifier.delivery.dkim_keys import create_key, load_signer
 from notifier.ops.dns_checks import DnsChecks
 from tests.support.desk import add_editor
-from tests.support.pack import run_cli, serving
+from tests.support.installation import run_cli
+from tests.support.pack import serving
 
 
 @pytest.fixture

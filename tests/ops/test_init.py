@@ -3,8 +3,10 @@ import pty
 import subprocess
 import sys
 
+import pytest
+
 from notifier import config
-from tests.support.pack import run_cli
+from tests.support.installation import run_cli
 
 
 def test_flags_and_a_provider_fill_in_the_relay(tmp_path):
@@ -31,6 +33,7 @@ def test_a_wrong_flag_writes_nothing(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_on_a_terminal_it_asks_and_asks_again_after_a_wrong_answer(tmp_path):
     keyboard, terminal = pty.openpty()
     os.write(keyboard, b"Mine\nexample.org\nhttps://example.org\nme@example.org\n1 Street\nsendgrid\n")

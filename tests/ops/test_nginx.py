@@ -2,11 +2,14 @@ import ssl
 from pathlib import Path
 
 import httpx2
+import pytest
 
 from notifier.service.server import Service, listen
 from tests.support.certificates import make_certificate
 from tests.support.pack import BOB
 from tests.support.servers import Server, program
+
+pytestmark = pytest.mark.slow
 
 EXAMPLE = Path(__file__).parents[2] / "deploy" / "nginx.conf"
 

@@ -54,6 +54,33 @@ def test_a_database_newer_than_the_code_is_refused(pack, command):
 
 
 def test_each_installation_has_a_secret_of_its_own(new_pack):
-    first, second = new_pack(), new_pack()
+    first, second = new_pack("sqlite:///notifier.db"), new_pack("sqlite:///notifier.db")
     assert first.key("ann@example.org") != second.key("ann@example.org")
     assert first.key("ann@example.org") == Site(first.site.settings).keys.address_key("ANN@example.org")
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def shared(request, empty):
+    """An installation that is pointed at another application's database."""
+    url = "sqlite:///shared.db"
+    if request.param == "postgresql":
+        url = request.getfixturevalue("postgresql").new_database()
+    empty.configure(database={"url": url})
+    empty.execute = lambda statement: empty.do(lambda tx: tx.execute(text(statement)))
+    empty.execute("create table alembic_version (version_num varchar(32))")
+    return empty
+
+
+@pytest.mark.parametrize("theirs", ["ae1027a6acf", "0001"])
+@pytest.mark.slow
+def test_another_applications_migrations_are_neither_read_nor_touched(shared, theirs):
+    shared.execute(f"insert into alembic_version values ('{theirs}')")
+    assert "Created the database" in shared.cli("init").out
+    assert len(shared.fill().announce()) == 1
+    assert shared.get(lambda tx: tx.scalars(text("select * from alembic_version")).all()) == [theirs]
+
+
+@pytest.mark.slow
+def test_a_table_name_that_another_application_has_is_named(shared):
+    shared.execute("create table events (id integer)")
+    assert "has the tables events" in shared.cli("init", code=2).err

@@ -6,9 +6,9 @@ from starlette.testclient import TestClient
 
 from notifier.editors import accounts, credentials
 from notifier.store.models import Editor
-from notifier.web import create_app
 from notifier.web.desk.access import COOKIE, csrf_token
 from tests.support.pack import EDITOR
+from tests.support.shortcuts import web_app
 
 
 class Fields(HTMLParser):
@@ -46,7 +46,7 @@ class Desk:
         session = pack.do(lambda tx: credentials.start_session(tx, accounts.require(tx, email)))
         self.csrf = csrf_token(pack.site, session)
         self.client = TestClient(
-            create_app(pack.site), base_url="https://example.org", cookies={COOKIE: session}
+            web_app(pack.site), base_url="https://example.org", cookies={COOKIE: session}
         )
 
     def get(self, route):

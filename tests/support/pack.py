@@ -2,20 +2,14 @@
 
 import csv
 import io
-import json
-import signal
-import sqlite3
-import subprocess
-import sys
-from contextlib import closing, contextmanager, redirect_stderr, redirect_stdout
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
-from types import SimpleNamespace
 
 from sqlalchemy import select
 from starlette.testclient import TestClient
 
-from notifier import cli, config
+from notifier import config
 from notifier.digests import approval, lifecycle
 from notifier.domain.edits import Edit
 from notifier.drafts import draft, editing
@@ -24,15 +18,15 @@ from notifier.service.jobs import Jobs
 from notifier.service.sending import send_due
 from notifier.service.server import Service, listen
 from notifier.site import Site
-from notifier.store import problems, schema
+from notifier.store import problems
 from notifier.store.models import Base, Delivery
 from notifier.subscribers import directory, exporting
 from notifier.subscribers.importing import import_list
-from notifier.web import create_app
+from tests.support.installation import Installation
+from tests.support.shortcuts import web_app
 
 ANN, BOB, CAT = "ann@example.org", "bob@example.org", "cat@example.org"
 EDITOR = "editor@example.org"
-COLUMNS = ("id", "title", "status", "risk", "summary", "url", "topic", "reason", "draft")
 
 
 class Clock:
@@ -46,42 +40,16 @@ class Clock:
         self.now += timedelta(**span)
 
 
-def toml(value):
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{json.dumps(key)} = {toml(item)}" for key, item in value.items()) + "}"
-    return json.dumps(value, ensure_ascii=False, default=str)
+class Pack(Installation):
+    """Runs the product in this process. `database` must have its schema already."""
 
-
-class Pack:
-    def __init__(self, folder, database_url, relay, relay_port):
-        self.folder, self.relay, self.clock, self.site = folder, relay, Clock(), None
-        self.config_file = folder / "config.toml"
-        self.sql(f"create table if not exists cards ({', '.join(COLUMNS)})")
-        self.settings = {
-            "newsletter": {
-                "name": "The Pack",
-                "base_url": "https://example.org",
-                "from": "The Pack <pack@example.org>",
-                "postal_address": "1 Example Street, Exampleton",
-            },
-            "database": {"url": database_url},
-            "ledger": {"url": "sqlite:///ledger.db", "query": "select * from cards"},
-            "smtp": {"host": "127.0.0.1", "port": relay_port, "security": "none"},
-        }
-        self.configure()
-        schema.upgrade(self.site.engine)
+    def __init__(self, folder, database, relay, relay_port):
+        self.relay, self.clock, self.site = relay, Clock(), None
+        super().__init__(folder, relay_port, database)
 
     def configure(self, **sections):
-        """Change settings (None removes one) and start afresh, as a restart would."""
-        for name, changes in sections.items():
-            merged = {**self.settings.get(name, {}), **changes}
-            self.settings[name] = {key: value for key, value in merged.items() if value is not None}
-        lines = [
-            line
-            for name, section in self.settings.items()
-            for line in (f"[{name}]", *(f"{key} = {toml(value)}" for key, value in section.items()))
-        ]
-        self.config_file.write_text("\n".join(lines), "utf-8")
+        """Changes settings and starts afresh, as a restart would."""
+        super().configure(**sections)
         self.close()
         self.site = Site(config.load(self.config_file), self.clock)
 
@@ -102,11 +70,6 @@ class Pack:
             self.site.close()
 
     # The ledger
-
-    def sql(self, statement, *values):
-        with closing(sqlite3.connect(self.folder / "ledger.db")) as ledger, ledger:
-            ledger.execute("pragma synchronous = off")
-            return ledger.execute(statement, values).fetchall()
 
     def put(self, card_id, status=None, **columns):
         columns = {"status": status, **columns} if status is not None else columns
@@ -192,7 +155,7 @@ class Pack:
     @cached_property
     def web(self):
         origin = "/".join(self.site.links.base.split("/")[:3])
-        return TestClient(create_app(self.site), base_url=origin, follow_redirects=False)
+        return TestClient(web_app(self.site), base_url=origin, follow_redirects=False)
 
     def import_list(self, content, mode="consented", name="list.csv", **options):
         data = content.encode() if isinstance(content, str) else content
@@ -237,35 +200,6 @@ class Pack:
                 table.name: sorted(map(repr, tx.execute(select(table))))
                 for table in Base.metadata.sorted_tables
             }
-
-    # The command line, which runs on the real clock
-
-    def cli(self, *arguments, stdin="", code=0):
-        return run_cli("--config", self.config_file, *arguments, stdin=stdin, code=code)
-
-    def spawn(self, *arguments, **options):
-        command = [sys.executable, "-m", "notifier", "--config", self.config_file, *arguments]
-        return subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options
-        )
-
-
-def run_cli(*arguments, stdin="", code=0):
-    out, err, real_stdin = io.StringIO(), io.StringIO(), sys.stdin
-    handlers = {number: signal.getsignal(number) for number in (signal.SIGTERM, signal.SIGINT)}
-    sys.stdin, exit_code = io.StringIO(stdin), None
-    try:
-        with redirect_stdout(out), redirect_stderr(err):
-            cli.main([str(argument) for argument in arguments])
-    except SystemExit as end:
-        exit_code = end.code
-    finally:
-        sys.stdin = real_stdin
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-    assert exit_code == code, out.getvalue() + err.getvalue()
-    assert "Unexpected" not in err.getvalue()
-    return SimpleNamespace(out=out.getvalue(), err=err.getvalue(), json=lambda: json.loads(out.getvalue()))
 
 
 @contextmanager

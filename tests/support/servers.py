@@ -146,9 +146,9 @@ class PostgreSQL(Server):
     def url(self, name):
         return f"postgresql://postgres@127.0.0.1:{self.port}/{name}"
 
-    def new_database(self):
+    def new_database(self, template="/template1"):
         name = f"test_{secrets.token_hex(6)}"
-        self.execute(f"create database {name}")
+        self.execute(f"create database {name} template {template.rpartition('/')[2]}")
         return self.url(name)
 
     def drop(self, url):

@@ -8,9 +8,12 @@ from datetime import datetime
 from pathlib import Path
 
 import pytest
+from sqlalchemy import inspect, text
 
 from tests.upgrade import story
 from tests.upgrade.observing import cli, differences
+
+pytestmark = pytest.mark.slow
 
 FOLDER = Path(__file__).with_name("format_1")
 RECORDED = json.loads((FOLDER / "recorded.json").read_text("utf-8"))
@@ -80,3 +83,39 @@ def test_its_backup_is_restored_with_its_readers_and_links_and_sends_nothing_aga
     site.web.post(RECORDED["links"]["unsubscribe"])
     statuses = site.statuses()
     assert (statuses["pending@example.org"], statuses["ann@example.org"]) == ("active", "unsubscribed")
+
+
+def test_the_upgrade_is_asked_for_and_leaves_alembics_own_table_to_others(released):
+    assert "notifier init" in released.cli("status", code=2).err
+    released.cli("init")
+    assert "alembic_version" not in inspect(released.site.engine).get_table_names()
+
+
+def test_its_roundups_count_for_their_digest_and_its_reasons_and_history_still_show(upgraded):
+    found = cli(upgraded, "digest", "show", 1, "--json").json()
+    # Beside its own 10 mails, three daily roundups: one sent, one refused, and one put off.
+    assert found["deliveries"] == {"sent": 9, "waiting": 1, "failed": 3, "cancelled": 0}
+    assert found["actions"] == ["pause", "cancel", "retry"]
+    page = upgraded.web.get("/desk/digests/3", headers={"cookie": f"desk={RECORDED['session']}"}).text
+    assert all(text in page for text in ("No longer subscribed", "552 5.2.2 Mailbox full", "Item withdrawn"))
+
+
+def test_a_hold_after_a_restore_and_a_paused_digests_problem_survive(released):
+    rows = ", ".join(f"('{key}', 'Why.', '2026-06-02 08:00:00', null)" for key in ("restored", "brake:4"))
+    released.do(lambda tx: tx.execute(text(f"insert into problems values {rows}")))
+    released.cli("init")
+    problems = cli(released, "status", "--json").json()["problems"]
+    assert [(one["cause"], one["since"]) for one in problems] == [
+        (cause, "2026-06-02T08:00:00Z") for cause in ("restored", "brake")
+    ]
+    assert released.send() == []
+    for command in (["lift-hold"], ["digest", "resume"]):
+        cli(released, *command)
+    assert cli(released, "status", "--json").json()["problems"] == []
+
+
+def test_items_and_cards_hold_facts_and_no_words_of_ours(upgraded):
+    stored = repr([upgraded.dump()[table] for table in ("items", "cards")])
+    assert "kind='does_not_measure'" in stored
+    for words in ("Does not measure", "Caveat: ", "source-checked", "Also known as", "high confidence"):
+        assert words not in stored

@@ -1,14 +1,14 @@
 import pytest
 from starlette.testclient import TestClient
 
-from notifier.web import create_app
 from tests.support.pack import ANN, BOB
+from tests.support.shortcuts import web_app
 
 SITE = "https://site.example"
 
 
 def client(pack, address):
-    return TestClient(create_app(pack.site), base_url="https://example.org", client=(address, 1234))
+    return TestClient(web_app(pack.site), base_url="https://example.org", client=(address, 1234))
 
 
 def codes(web, emails, **options):

@@ -1,6 +1,7 @@
 import re
 
 import httpx2
+import pytest
 
 from notifier.outbox.counts import counts
 from tests.support.pack import ANN, BOB
@@ -9,6 +10,7 @@ from tests.support.servers import free_port, is_listening, wait_until
 CLIENT_IP = "203.0.113.77"
 
 
+@pytest.mark.slow
 def test_a_full_run_leaves_no_address_token_or_ip_in_the_logs_and_no_ip_in_the_database(pack):
     port = free_port()
     pack.configure(

@@ -83,6 +83,7 @@ def test_the_privacy_page_states_this_installations_settings(pack):
 
 
 @pytest.mark.parametrize("arrives_as", ["", "/news"])
+@pytest.mark.slow
 def test_every_link_form_and_redirect_keeps_the_base_path(pack, desk, arrives_as):
     pack.configure(newsletter={"base_url": "https://example.org/news/"})
     pack.sign_up(BOB)
@@ -121,6 +122,7 @@ def test_an_oversized_request_is_refused_with_or_without_a_length(pack):
 
 
 @pytest.mark.parametrize("value", ["1", "9" * 30, "%00", "%ff%ed%a0%80", "²", "-1"])
+@pytest.mark.slow
 def test_nothing_returns_500(pack, desk, value):
     pack.queue()
     names = [

@@ -44,21 +44,24 @@ def ever_held_a_card(tx: Tx) -> bool:
 
 
 def get(tx: Tx, card_id: str) -> dict[str, Any] | None:
+    """One card's record, or None."""
     data = tx.scalar(select(BuiltinCard.data).where(BuiltinCard.id == card_id))
     return None if data is None else dict(json.loads(data))
 
 
 def records(tx: Tx) -> dict[str, dict[str, Any]]:
+    """Every card's record, by id."""
     rows = tx.execute(select(BuiltinCard.id, BuiltinCard.data).order_by(BuiltinCard.id))
     return {card_id: json.loads(data) for card_id, data in rows}
 
 
 def compact(card: Mapping[str, Any]) -> dict[str, Any]:
-    """A blank cell and an absent key are the same, whichever format the card came in."""
+    """The record without its blank values, since a blank cell and an absent key mean the same."""
     return {key: value for key, value in card.items() if value}
 
 
 def write(tx: Tx, cards: Mapping[str, Mapping[str, Any]], remove: Collection[str] = ()) -> None:
+    """Adds or replaces `cards`, and deletes those in `remove`. It does not scan."""
     if cards:
         upsert = tx.upsert(BuiltinCard)
         tx.connection().execute(

@@ -56,6 +56,7 @@ class SqlSource:
 
 @contextmanager
 def connect(ledger: Ledger, folder: Path) -> Iterator[Connection]:
+    """A read-only connection with `ledger.timeout` as its limit. Raises LedgerError if there is none."""
     url = parse_url(ledger.url, folder, "ledger.url")
     seconds = ledger.timeout.total_seconds()
     backend = url.get_backend_name()

@@ -27,6 +27,8 @@ PageSize = Annotated[int, Query(ge=1, le=500)]
 
 
 class Body(BaseModel):
+    """A request's JSON. An unknown key is refused, since it is most likely a typo."""
+
     model_config = ConfigDict(extra="forbid")
 
 
@@ -76,6 +78,7 @@ def needs(scope: str) -> Callable[..., Awaitable[str]]:
 
 
 def api_router(tag: str) -> APIRouter:
+    """A router whose every route wants a token."""
     refusals: dict[int | str, dict[str, Any]] = {
         status: {"model": Refusal} for status in (400, 401, 403, 404, 409, 422, 429)
     }

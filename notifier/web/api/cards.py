@@ -53,6 +53,7 @@ def import_cards(sync: Sync, site: TheSite, actor: Actor) -> editing.Imported:
 
 @router.get("/cards/{card_id:path}")
 def get_card(card_id: str, site: TheSite, _: Actor) -> ScannedCard:
+    """One card as the latest scan saw it."""
     with site.read() as tx:
         card = tx.get(Card, card_id)
     if card is None:
@@ -71,10 +72,12 @@ def put_card(card_id: str, card: dict[str, Any], site: TheSite, actor: Actor) ->
 
 @router.delete("/cards/{card_id:path}", status_code=204)
 def remove_card(card_id: str, site: TheSite, actor: Actor) -> None:
+    """Remove one card from the built-in ledger. Nobody is told."""
     with site.write(actor) as tx:
         editing.remove_card(tx, card_id)
 
 
 @router.post("/scan")
 def trigger_scan(site: TheSite, actor: Actor) -> scan.Scan:
+    """Scan the ledger now."""
     return scan.scan_on_request(site, actor)

@@ -49,6 +49,7 @@ def get_draft(site: TheSite, _: Actor) -> DigestSummary:
 
 @router.patch("/digests/draft")
 def edit_draft(edits: Edits, site: TheSite, actor: Actor) -> DigestSummary:
+    """Change the draft's subject, intro or notes. What is left out stays as it is."""
     texts = edits.model_dump(include={"subject", "intro"}, exclude_none=True)
     texts |= {f"note:{card_id}": note for card_id, note in edits.notes.items()}
     with site.write(actor) as tx:

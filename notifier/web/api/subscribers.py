@@ -63,6 +63,7 @@ def list_subscribers(site: TheSite, _: Actor, after: After = None, limit: PageSi
 
 @router.post("/subscribers/lookup")
 def look_up(given: Address, site: TheSite, _: Actor) -> Record:
+    """Find a subscriber by address."""
     with site.read() as tx:
         subscriber = directory.find(tx, directory.key_of(tx, given.email))
     if subscriber is None:
@@ -78,6 +79,7 @@ def get_subscriber(subscriber_id: Id, site: TheSite, _: Actor) -> Record:
 
 @router.post("/subscribers/{subscriber_id}/unsubscribe")
 def unsubscribe(subscriber_id: Id, site: TheSite, actor: Actor) -> Record:
+    """Unsubscribe someone who asked you to. Only a new signup brings them back."""
     with site.write(actor) as tx:
         subscriber = directory.require(tx, subscriber_id)
         leaving.unsubscribe(tx, subscriber.key, by_reader=False)

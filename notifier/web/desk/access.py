@@ -36,9 +36,11 @@ class Desk:
     session: str
 
     def write(self) -> AbstractContextManager[Tx]:
+        """A transaction in this editor's name."""
         return self.site.write(self.editor.email)
 
     def show(self, template: str, error: NotifierError | None = None, /, **context: Any) -> Response:
+        """Renders a desk page. With an error, the page shows it beside its field and has its HTTP status."""
         shared = {"editor": self.editor, "csrf": csrf_token(self.site, self.session), "notice": ""}
         errors = {error.field if isinstance(error, InvalidInput) else "": str(error)} if error else {}
         for name, text in error.theirs.items() if isinstance(error, EditConflict) else ():
@@ -48,6 +50,7 @@ class Desk:
         )
 
     def go(self, route: str, /, **query: Any) -> Response:
+        """Redirects to a desk page."""
         return self.pages.go(f"/desk{route}", **query)
 
 
@@ -59,16 +62,19 @@ class Page(Generic[T]):
 
 
 def page_of(tx: Tx, query: Select[T], number: str) -> Page[T]:
+    """One page of a query's rows. `number` is as the request gave it, and counts from 1."""
     at = max(1, whole_number(number))
     rows = tx.scalars(query.offset((at - 1) * PER_PAGE).limit(PER_PAGE + 1)).all()
     return Page(at, rows[:PER_PAGE], len(rows) > PER_PAGE)
 
 
 def csrf_token(site: Site, cookie: str) -> str:
+    """The token that every form posts back, tied to the browser's cookie."""
     return site.keys.sign("csrf", cookie)
 
 
 def check_csrf(site: Site, request: Request, form: Form) -> None:
+    """Answers 403 unless the form has the token that belongs to the request's cookie."""
     cookie = request.cookies.get(COOKIE)
     if not (cookie and site.keys.verify("csrf", cookie, form["csrf"])):
         raise HTTPException(
@@ -111,5 +117,6 @@ DeskForm = Annotated[Form, Depends(_checked_form)]
 
 
 def desk_router(*, admin: bool = False) -> APIRouter:
+    """A router for signed-in editors, or with `admin` for admins only."""
     checks = [Depends(_admin)] * admin + [Depends(_checked_form)]
     return APIRouter(prefix="/desk", dependencies=checks)

@@ -56,6 +56,7 @@ def steer(digest_id: str, desk: TheDesk, form: DeskForm) -> Response:
 
 @router.get("/digests/{digest_id}/mail")
 def mail(digest_id: str, desk: TheDesk, reader: str = "", fingerprint: str = "") -> Response:
+    """The mail's HTML, for the preview's frame."""
     with desk.site.read() as tx:
         digest = lifecycle.require(tx, whole_number(digest_id))
         draft = drafts.load(tx) if digest.state == DigestState.DRAFT else None

@@ -45,6 +45,10 @@ def draft_page(request: Request, desk: TheDesk, done: str = "") -> Response:
 
 @router.post("/draft")
 def act(desk: TheDesk, form: DeskForm) -> Response:
+    """Saves what was typed, then does what the pressed button says.
+
+    Text that was typed but not previewed is saved and not approved.
+    """
     action, _, argument = form["action"].partition(":")
     edits, page = _edits(form), argument if action == "page" else form["page"]
     try:

@@ -14,6 +14,8 @@ _MOST_CHOICES = 100
 
 @dataclass(frozen=True)
 class Preview:
+    """What a page needs to show a mail. `frame` is the path of its HTML."""
+
     mail: Rendered | None
     frame: str
     # The reader to show it as: "", "topic:NAME" or "card:ID". Then the choices, with their labels.
@@ -22,6 +24,7 @@ class Preview:
 
 
 def follows_of(reader: str) -> Follows:
+    """The follows of a reader who is named as in `Preview.reader`."""
     kind, _, name = reader.partition(":")
     if kind == "topic":
         return Follows(topics=frozenset([fold(name)]))
@@ -29,6 +32,7 @@ def follows_of(reader: str) -> Follows:
 
 
 def prepare(tx: Tx, edition: Edition, reader: str, fingerprint: str = "") -> Preview:
+    """Renders the edition for one kind of reader, and lists the other kinds that it could be shown for."""
     topics = {
         f"topic:{fold(topic)}": f"the topic {topic}" for item in edition.entries for topic in item.topics
     }

@@ -21,6 +21,7 @@ _USED_LINK = {"": "That sign-in link has been used or has expired."}
 
 
 def set_cookie(response: Response, site: Site, value: str) -> Response:
+    """Sets the desk's cookie on `response`, or with a blank value deletes it."""
     response.set_cookie(
         COOKIE,
         value,

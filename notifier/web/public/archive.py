@@ -21,6 +21,7 @@ _PER_PAGE = 20
 
 
 def require_archive(site: Site) -> None:
+    """Answers 404 if `newsletter.archive` is off."""
     if not site.settings.newsletter.archive:
         raise HTTPException(404)
 
@@ -42,6 +43,7 @@ def digest(digest_id: str, site: TheSite, pages: ThePages) -> Response:
 
 @router.get("/archive/{digest_id}/{signature}")
 def unlisted_digest(digest_id: str, signature: str, site: TheSite, pages: ThePages) -> Response:
+    """A digest's page behind a signed link, which works with the archive off."""
     if not site.keys.verify("digest", digest_id, signature):
         raise HTTPException(404)
     return _digest_page(site, pages, digest_id)
@@ -49,6 +51,7 @@ def unlisted_digest(digest_id: str, signature: str, site: TheSite, pages: ThePag
 
 @router.get("/roundup/{span}/{signature}")
 def roundup(span: str, signature: str, site: TheSite, pages: ThePages) -> Response:
+    """The items of a span of releases, behind the signed link in a roundup."""
     if not site.keys.verify("roundup", span, signature):
         raise HTTPException(404)
     with site.read() as tx:

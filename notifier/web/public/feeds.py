@@ -40,6 +40,7 @@ class Post:
 
 @router.get("/feed.atom")
 def feed(request: Request, site: TheSite, pages: ThePages, topic: str = "", card: str = "") -> Response:
+    """The newest released items, with an ETag."""
     require_archive(site)
     with site.read() as tx:
         if card:

@@ -17,6 +17,7 @@ router = APIRouter()
 
 
 def bad_link(pages: Pages, token: str) -> Response:
+    """The page for a token that we did not make, or for the sample one in previews."""
     if token == SAMPLE_TOKEN:
         return pages.show("sample_link")
     return pages.show("bad_link", 404, confirming=False)
@@ -45,6 +46,7 @@ def unsubscribe_page(token: str, site: TheSite, pages: ThePages) -> Response:
 def unsubscribe(
     token: str, site: TheSite, pages: ThePages, undo: Annotated[bool, Depends(_wants_undo)]
 ) -> Response:
+    """Unsubscribes whatever the body holds, as one-click requires, unless it asks to undo that."""
     key = site.keys.reader_key("unsubscribe", token)
     if key is None:
         return bad_link(pages, token)

@@ -37,6 +37,7 @@ def ask_page(pages: ThePages) -> Response:
 
 @router.post("/manage")
 def ask(site: TheSite, pages: ThePages, form: Posted, client: Client) -> Response:
+    """Mails the manage link. The answer is the same whether or not the address is subscribed."""
     try:
         key = site.keys.address_key(addresses.parse(form["email"]))
     except InvalidInput as error:

@@ -36,6 +36,7 @@ def home(site: TheSite, pages: ThePages) -> Response:
 def subscribe(
     request: Request, site: TheSite, pages: ThePages, body: RawBody, form: Posted, client: Client
 ) -> Response:
+    """Takes a signup as a form or as JSON. The answer is the same for every valid address."""
     if "json" in request.headers.get("content-type", "").partition(";")[0]:
         try:
             hint = _request(site, _from_json(body), client)
@@ -66,6 +67,7 @@ def preflight(request: Request, site: TheSite) -> Response:
 
 @router.get("/confirm/{token:path}")
 def confirm_page(token: str, site: TheSite, pages: ThePages) -> Response:
+    """Shows what would be confirmed. It changes nothing, since mail scanners open links."""
     with site.read() as tx:
         signup = consent.find_signup(tx, token)
         if signup is None:
@@ -82,6 +84,7 @@ def confirm_page(token: str, site: TheSite, pages: ThePages) -> Response:
 
 @router.post("/confirm/{token:path}")
 def confirm(token: str, site: TheSite, pages: ThePages) -> Response:
+    """Applies the signup."""
     with site.write(READER) as tx:
         subscriber = consent.confirm(tx, token)
         if subscriber is None or subscriber.status not in SUBSCRIBED:

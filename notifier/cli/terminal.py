@@ -1,0 +1,59 @@
+"""What commands share for talking to a person: questions, tables, JSON and progress."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import typer
+
+from notifier.common.errors import ConfigError
+
+
+def confirm(question: str, yes: bool) -> None:
+    """Asks a yes-or-no question unless `yes` is set, and exits with 1 on any answer but yes."""
+    if yes:
+        return
+    try:
+        answer = input(f"{question} [y/N] ")
+    except EOFError:
+        raise ConfigError(
+            "\nThere was no answer, so nothing was done.", "Add --yes to skip the question."
+        ) from None
+    if answer.strip().lower() not in ("y", "yes"):
+        print("Nothing was done.", file=sys.stderr)
+        raise typer.Exit(1)
+
+
+def print_json(value: Any) -> None:
+    from pydantic_core import to_jsonable_python
+
+    print(json.dumps(to_jsonable_python(value), indent=2, ensure_ascii=False))
+
+
+def print_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """Prints columns that line up, also with wide characters."""
+    from rich.cells import cell_len, set_cell_size
+
+    lines = [list(headings), *([str(cell) for cell in row] for row in rows)]
+    widths = [max(cell_len(line[at]) for line in lines) for at in range(len(headings))]
+    for line in lines:
+        print("  ".join(map(set_cell_size, line, widths)).rstrip())
+
+
+def warn(message: str) -> None:
+    """Prints to standard error, which keeps the message out of piped output."""
+    print(message, file=sys.stderr)
+
+
+@contextmanager
+def progress() -> Iterator[Callable[..., None]]:
+    """Yields `advance(step, amount, total=None)`, which shows counts and a rate on a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda *_: None
+        return
+    from notifier.cli.progress import ProgressBars
+
+    with ProgressBars() as bars:
+        yield bars.advance
