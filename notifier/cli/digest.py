@@ -198,7 +198,9 @@ def approve(
 @app.command("send-now")
 def send_now(digest_id: IdOrOnly = None) -> None:
     """Make an approved digest due at once."""
-    print(f"Digest {_act('send-now', digest_id).id} is due now; `serve` or `notifier send` releases it.")
+    digest = _act("send-now", digest_id)
+    state = "was released already" if digest.release else "is due now; `serve` or `notifier send` releases it"
+    print(f"Digest {digest.id} {state}.")
 
 
 @app.command("take-back")

@@ -26,7 +26,8 @@ def next_to_pause(tx: Tx) -> tuple[int, str] | None:
     for digest in tx.scalars(running.order_by(Digest.release.desc())).all():
         if not counts.has_mail(tx, digest, OPEN):
             continue
-        own = _results(tx, digest)
+        # Once its own mail has gone, late reports about that are no reason to stop its roundups.
+        own = _results(tx, digest) if digest.state is DigestState.SENDING else Counter[str]()
         going = roundups.holding(Digest.id == digest.id).except_(
             roundups.holding(Digest.state == DigestState.PAUSED)
         )

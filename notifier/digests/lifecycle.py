@@ -92,8 +92,11 @@ def allowed(tx: Tx, digest: Digest) -> list[Action]:
 def only_one(tx: Tx, action: Action) -> int:
     """The id of the one digest that allows `action`, for a command that names none. Raises Conflict."""
     fitting = tx.scalars(select(Digest).where(Digest.state.in_(TRANSITIONS[action]))).all()
-    # Those that only await roundups are many, and would hide the one that is sending.
-    ids = [one.id for one in fitting if one.state is not AWAITING_ROUNDUPS] or [one.id for one in fitting]
+    # Those that only await roundups are many, and would hide the one that is sending. They show as sent, so
+    # only a pause, which can be undone, falls back on them.
+    ids = [one.id for one in fitting if one.state is not AWAITING_ROUNDUPS]
+    if not ids and action is Action.PAUSE:
+        ids = [one.id for one in fitting]
     if len(ids) != 1:
         raise Conflict(
             f'{len(ids) or "No"} digests allow "{action}".', "Name one from `notifier digest list`."

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Row, delete, exists, func, or_, select, true
+from sqlalchemy import ColumnElement, delete, exists, func, select, true
 
 from notifier.domain.states import FINISHED, OPEN, CancelReason, DeliveryState, DigestState
 from notifier.outbox import roundups
@@ -13,6 +14,17 @@ from notifier.outbox.queue import BATCH
 from notifier.site import Tx
 from notifier.store.models import Delivery, Digest, RoundupPart
 from notifier.store.state_keys import TALLY
+
+_MOST_REASONS = 12
+
+
+class Reason(NamedTuple):
+    """Why some deliveries are unsent, and how many they are."""
+
+    state: DeliveryState
+    cancel_reason: CancelReason | None
+    refusal: str | None
+    mails: int
 
 
 @dataclass(frozen=True)
@@ -53,16 +65,17 @@ def has_mail(tx: Tx, digest: Digest, states: Sequence[DeliveryState]) -> bool:
     )
 
 
-def reasons(
-    tx: Tx, digest: Digest | None = None
-) -> Sequence[Row[DeliveryState, CancelReason | None, str | None, int]]:
+def reasons(tx: Tx, digest: Digest | None = None) -> list[Reason]:
     """Why mail is unsent, commonest first: for one digest, or for all mail that is no digest's own."""
     unsent = [DeliveryState.WAITING, DeliveryState.FAILED, *([DeliveryState.CANCELLED] if digest else [])]
-    which = or_(*roundups.mail_of(digest)) if digest else Delivery.digest_id.is_(None)
     why = (Delivery.state, Delivery.cancel_reason, Delivery.refusal)
     explained = Delivery.cancel_reason.is_not(None) | Delivery.refusal.is_not(None)
-    found = select(*why, func.count().label("mails")).where(which, Delivery.state.in_(unsent), explained)
-    return tx.execute(found.group_by(*why).order_by(func.count().desc()).limit(12)).all()
+    commonest = select(*why, func.count()).where(Delivery.state.in_(unsent), explained).group_by(*why)
+    found = Counter[tuple[DeliveryState, CancelReason | None, str | None]]()
+    for which in roundups.mail_of(digest) if digest else [Delivery.digest_id.is_(None)]:
+        rows = tx.execute(commonest.where(which).order_by(func.count().desc()).limit(_MOST_REASONS))
+        found.update({(state, reason, refusal): mails for state, reason, refusal, mails in rows})
+    return [Reason(*key, mails) for key, mails in found.most_common(_MOST_REASONS)]
 
 
 def oldest_waiting(tx: Tx) -> datetime | None:

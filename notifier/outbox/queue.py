@@ -70,9 +70,9 @@ def add_bulk(tx: Tx, mails: Sequence[BulkMail]) -> None:
 
 
 def move_batch(tx: Tx, which: ColumnElement[bool], state: DeliveryState, **values: Any) -> int:
-    """Put up to a batch of deliveries into `state`. Returns how many there were."""
-    batch = select(Delivery.id).where(which).limit(BATCH)
-    moved = update(Delivery).where(Delivery.id.in_(batch), which)
+    """Puts up to a batch of deliveries into `state`. Returns how many there were."""
+    batch = tx.scalars(select(Delivery.id).where(which).limit(BATCH).with_for_update(of=Delivery)).all()
+    moved = update(Delivery).where(Delivery.id.in_(batch))
     return tx.affected(moved.values(state=state, due_at=tx.now, **values))
 
 

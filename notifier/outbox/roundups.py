@@ -14,6 +14,10 @@ def register(tx: Tx, digest_ids: Sequence[int]) -> str:
     """Returns the id of the roundup that holds exactly these digests, and makes it if it is new."""
     tx.lock("retention", shared=True)
     roundup_id = hashlib.sha256(repr(sorted(digest_ids)).encode()).hexdigest()[:20]
+    if tx.scalar(select(Roundup.id).where(Roundup.id == roundup_id)):
+        return roundup_id
+    # Two batches that made the same roundups in opposite orders would wait for each other.
+    tx.lock("new roundups")
     if tx.scalar(tx.upsert(Roundup).values(id=roundup_id).on_conflict_do_nothing().returning(Roundup.id)):
         tx.insert_many(RoundupPart, ["digest_id"], [(one,) for one in digest_ids], roundup_id=roundup_id)
     return roundup_id

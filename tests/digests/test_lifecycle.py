@@ -71,3 +71,11 @@ def test_a_command_without_an_id_means_the_one_that_is_sending(pack):
     pack.queue("b")
     assert "Paused digest 2" in pack.cli("digest", "pause").out
     assert "Queued 0 failed mails" in pack.cli("digest", "retry", 2).out
+
+
+def test_cancelling_a_digest_that_shows_as_sent_takes_its_id(pack):
+    pack.subscribe(BOB, cadence="weekly")
+    pack.announce("a")
+    assert "Name one" in pack.cli("digest", "cancel", code=1).err
+    assert "released already" in pack.cli("digest", "send-now", 1).out
+    assert pack.digest(1).state is DigestState.AWAITING_ROUNDUPS

@@ -3,7 +3,9 @@
 import pytest
 
 from notifier.digests import actions
-from notifier.domain.states import DigestState
+from notifier.domain.diagnosis import Report
+from notifier.domain.states import DigestState, Feedback
+from notifier.subscribers import feedback
 from tests.support.desk import add_editor
 from tests.support.pack import ANN, BOB, CAT, EDITOR
 
@@ -120,3 +122,15 @@ def test_a_sent_digest_is_owed_again_to_a_reader_who_undoes_leaving(pack):
     pack.web.post(pack.link("unsubscribe", ANN), data={"action": "undo"})
     pack.run_jobs()
     assert shown(pack)["actions"] == ["pause", "cancel"]
+
+
+def test_late_complaints_about_a_digests_own_mail_do_not_pause_its_roundups(pack):
+    pack.configure(bounces={"pause_after": 5})
+    pack.crowd(5)
+    pack.subscribe(BOB, cadence="daily")
+    pack.announce("a")
+    for delivery in pack.deliveries()[:3]:
+        report = Report(Feedback.COMPLAINT)
+        pack.do(feedback.record, report, pack.key(delivery.recipient), delivery, "test", delivery.token)
+    queue_roundups(pack)
+    assert [mail.recipient for mail in pack.send()] == [BOB]
