@@ -8,7 +8,18 @@ from typing import Annotated, Literal
 
 import typer
 
-from notifier.cli.common import AsJson, DryRun, actor, group, opened, reading, settings, writing
+from notifier.cli.common import (
+    AsJson,
+    DateOrder,
+    DryRun,
+    Encoding,
+    actor,
+    group,
+    opened,
+    reading,
+    settings,
+    writing,
+)
 from notifier.cli.terminal import print_json, print_table, progress, warn
 from notifier.common.errors import ConfigError, NotFound
 from notifier.common.text import count, listing, shorten
@@ -39,7 +50,8 @@ def import_(
     ],
     id_from: IdFrom = "id",
     renames: Renames = None,
-    date_order: Annotated[Literal["dmy", "mdy"] | None, typer.Option(help="How to read 03/04/2026.")] = None,
+    date_order: DateOrder = None,
+    encoding: Encoding = None,
     prune: Annotated[bool, typer.Option("--prune", help="Remove the cards that these files lack.")] = False,
     quiet: Annotated[bool, typer.Option("--quiet", help="Import as the baseline: tell nobody.")] = False,
     announce: Annotated[bool, typer.Option("--announce", help="Treat even a first import as news.")] = False,
@@ -62,6 +74,8 @@ def import_(
             id_from=id_from,
             renames=parse_renames(renames),
             date_order=date_order,
+            encoding=encoding,
+            warn=warn,
             progress=lambda done, total: advance("Reading files", done, total),
         )
         advance("Storing cards", len(cards))

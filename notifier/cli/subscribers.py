@@ -1,57 +1,17 @@
 """`notifier subscribers`."""
 
 import sys
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from notifier.cli.common import AsJson, DryRun, Yes, actor, group, input_file, opened, reading, writing
-from notifier.cli.terminal import confirm, print_json, progress, warn
-from notifier.common.errors import ConfigError
+from notifier.cli import import_list
+from notifier.cli.common import AsJson, Yes, actor, group, opened, reading, writing
+from notifier.cli.terminal import confirm, print_json
+from notifier.common.text import count
 
 app = group("Import, export and look after subscribers.")
-
-
-@app.command("import")
-def import_(
-    file: Annotated[Path, typer.Argument(help="CSV, TSV, .xlsx or a ZIP of CSV files; - is standard input.")],
-    consented: Annotated[
-        bool, typer.Option("--consented", help="Attest that these people opted in.")
-    ] = False,
-    reconfirm: Annotated[bool, typer.Option("--reconfirm", help="Mail each one request to confirm.")] = False,
-    date_order: Annotated[Literal["dmy", "mdy"] | None, typer.Option(help="How to read 03/04/2026.")] = None,
-    dry_run: DryRun = False,
-    as_json: AsJson = False,
-) -> None:
-    """Import a list. Nobody who left is brought back."""
-    from notifier.subscribers.importing import import_list
-
-    if consented == reconfirm:
-        raise ConfigError(
-            "Nobody was imported, since we mail only people who agreed to it.",
-            "Give either --consented, to attest that they opted in, or --reconfirm, to send each one "
-            "request to confirm.",
-        )
-    with opened() as site, input_file(file) as stream, progress() as advance:
-        report = import_list(
-            site,
-            actor(),
-            stream,
-            file.name,
-            "consented" if consented else "reconfirm",
-            dry_run=dry_run,
-            date_order=date_order,
-            progress=advance,
-        )
-    for warning in report.warnings:
-        warn(warning)
-    if as_json:
-        print_json({**vars(report), "skipped": [row._asdict() for row in report.skipped]})
-        return
-    for row in report.skipped:
-        print(f"{row.file}, line {row.line}: {row.reason}.")
-    print("Dry run: nothing was changed.\n" * dry_run + "\n".join(report.in_words()))
+app.command("import")(import_list.command)
 
 
 @app.command()
@@ -108,3 +68,26 @@ def undo_bounce(email: str) -> None:
     with writing() as tx:
         leaving.undo_bounce(tx, directory.key_of(tx, email))
     print(f"{email} is subscribed again.")
+
+
+@app.command()
+def requests(
+    action: Annotated[Literal["pause", "resume", "cancel"] | None, typer.Argument()] = None, yes: Yes = False
+) -> None:
+    """Show, pause, resume or cancel the unsent mail of `import --reconfirm`."""
+    from notifier.subscribers import reconfirmation
+
+    if action == "cancel":
+        confirm("Cancel the requests that have not been sent?", yes)
+        with opened() as site:
+            print(f"Cancelled {count(reconfirmation.cancel(site, actor()), 'request')}.")
+        return
+    with writing() as tx:
+        if action:
+            (reconfirmation.pause if action == "pause" else reconfirmation.resume)(tx)
+        found = reconfirmation.progress(tx)
+    if found is None:
+        print("No request to reconfirm is waiting.")
+    else:
+        unsent = "paused" if found.paused else "waiting"
+        print(f"{found.sent:,} sent, {found.failed:,} failed, {found.waiting:,} {unsent}.")

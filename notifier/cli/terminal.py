@@ -15,8 +15,9 @@ def confirm(question: str, yes: bool) -> None:
     """Asks a yes-or-no question unless `yes` is set, and exits with 1 on any answer but yes."""
     if yes:
         return
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
     try:
-        answer = input(f"{question} [y/N] ")
+        answer = input()
     except EOFError:
         raise ConfigError(
             "\nThere was no answer, so nothing was done.", "Add --yes to skip the question."
@@ -26,10 +27,14 @@ def confirm(question: str, yes: bool) -> None:
         raise typer.Exit(1)
 
 
-def print_json(value: Any) -> None:
+def to_json(value: Any) -> str:
     from pydantic_core import to_jsonable_python
 
-    print(json.dumps(to_jsonable_python(value), indent=2, ensure_ascii=False))
+    return json.dumps(to_jsonable_python(value), indent=2, ensure_ascii=False)
+
+
+def print_json(value: Any) -> None:
+    print(to_json(value))
 
 
 def print_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -13,7 +13,7 @@ from pydantic_settings import EnvSettingsSource, SettingsError
 from notifier.common.errors import ConfigError, NotifierError
 from notifier.common.text import suggestion
 from notifier.config.settings import Settings
-from notifier.files.decoding import decode
+from notifier.files.decoding import Warn, decode
 
 
 def config_path(given: Path | None = None) -> Path:
@@ -21,11 +21,11 @@ def config_path(given: Path | None = None) -> Path:
     return given or Path(os.environ.get("NOTIFIER_CONFIG") or "config.toml")
 
 
-def load(given: Path | None = None) -> Settings:
+def load(given: Path | None = None, warn: Warn = lambda _: None) -> Settings:
     """Reads the file, and lays the NOTIFIER_SECTION__KEY variables over it. Raises ConfigError."""
     path = config_path(given)
     try:
-        data = tomllib.loads(decode(path.read_bytes(), str(path)))
+        data = tomllib.loads(decode(path.read_bytes(), str(path), warn=warn))
     except FileNotFoundError:
         raise ConfigError(f"There is no {path}.", "Run `notifier init`, or name one with --config.") from None
     except OSError as error:

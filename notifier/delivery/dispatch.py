@@ -13,13 +13,14 @@ from notifier.delivery.throttle import Throttle
 from notifier.digests import actions, auto_pause
 from notifier.domain.diagnosis import Report
 from notifier.domain.replies import Verdict, enhanced_status
-from notifier.domain.states import Feedback
+from notifier.domain.states import FINISHED, Feedback
+from notifier.mail.kinds import Kind
 from notifier.outbox import leases
 from notifier.outbox.leases import Due, Result
 from notifier.site import Site, Tx
 from notifier.store.models import Delivery
 from notifier.store.state_keys import RESTORE_HOLD, SENDER_RAN
-from notifier.subscribers import feedback
+from notifier.subscribers import feedback, reconfirmation
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +46,12 @@ class Finished:
     @property
     def faulted(self) -> bool:
         return self.outcome is not None and self.outcome.verdict is Verdict.FAULT
+
+    @property
+    def signup(self) -> str | None:
+        """The token of the request to reconfirm whose mail has ended with this job, if it is one."""
+        ended = self.due.kind is Kind.CONFIRM and self.due.bulk and self.result.state in FINISHED
+        return (self.due.about or {}).get("signup") if ended else None
 
 
 @dataclass
@@ -88,6 +95,8 @@ class Dispatcher:
             ]
             for due, outcome in sorted(bounced, key=lambda pair: pair[0].recipient):
                 _record_bounce(tx, due, outcome)
+            if requests := [done.signup for done in finished if done.signup]:
+                reconfirmation.start_lifetime(tx, requests)
             leases.record(tx, self._owner, [done.result for done in finished])
             self._throttle.refund(tx, sum(done.faulted for done in finished))
             if wanted and not self.on_hold:
@@ -115,12 +124,16 @@ class Dispatcher:
                 tx.set_state(SENDER_RAN, tx.now)
 
     def check_auto_pause(self) -> None:
-        """Pauses the digests whose mail is going badly. It takes the write lock only if there is one."""
+        """Pauses the bulk mail that is going badly. It takes the write lock only if there is some."""
         with self._site.read() as tx:
-            if not auto_pause.next_to_pause(tx):
-                return
-        with self._site.write() as tx:
-            actions.pause_automatically(tx)
+            digests, requests = auto_pause.next_to_pause(tx), reconfirmation.reason_to_pause(tx)
+        for due, pause in (
+            (digests, actions.pause_automatically),
+            (requests, reconfirmation.pause_automatically),
+        ):
+            if due:
+                with self._site.write() as tx:
+                    pause(tx)
 
     def others_have_leases(self, ending_by: datetime) -> bool:
         """Whether any delivery has a lease that ends by then."""

@@ -17,7 +17,7 @@ from notifier.outbox.leases import Due
 from notifier.site import Tx
 from notifier.store.models import Digest, RoundupPart
 from notifier.store.state_keys import CONTENT_VERSION
-from notifier.subscribers import consent, directory, personal_data
+from notifier.subscribers import consent, directory, personal_data, reconfirmation
 
 T = TypeVar("T")
 
@@ -34,7 +34,7 @@ class Cleared:
 
 @dataclass(frozen=True)
 class Stopped:
-    """The mail may not go. It is cancelled for this reason, or without one it waits for its paused digest."""
+    """The mail may not go. It is cancelled for this reason, or without one it is paused."""
 
     reason: CancelReason | None
 
@@ -80,6 +80,8 @@ class Eligibility:
                 return self._once(mail, lambda: corrections.content(tx, mail.correction))
             case kinds.ConfirmMail():
                 context = consent.confirmation_context(tx, mail.signup)
+                if context and due.bulk and self._once("requests", lambda: reconfirmation.is_paused(tx)):
+                    return Stopped(None)
                 return Content(mail.kind, context) if context else Stopped(CancelReason.SIGNUP_CLOSED)
             case kinds.ManageMail():
                 return Content(mail.kind, {})

@@ -2,18 +2,14 @@
 
 from collections import Counter
 
-from sqlalchemy import CompoundSelect, func, select
+from sqlalchemy import CompoundSelect, select
 
-from notifier.config.settings import Bounces
 from notifier.digests import lifecycle
-from notifier.domain.states import OPEN, DeliveryState, DigestState, Feedback
+from notifier.domain.states import OPEN, DigestState
 from notifier.outbox import counts, roundups
+from notifier.outbox.results import reason_to_pause, tally
 from notifier.site import Tx
 from notifier.store.models import Bounce, Delivery, Digest, Roundup
-
-# When most mail is refused, the cause is ours or the relay's, though no reply has said so.
-_MOST_FAILURES = 0.8
-_TRIED = (DeliveryState.SENT, DeliveryState.FAILED)
 
 
 def next_to_pause(tx: Tx) -> tuple[int, str] | None:
@@ -36,7 +32,9 @@ def next_to_pause(tx: Tx) -> tuple[int, str] | None:
             in_roundups.subtract(earlier)
         own.subtract(digest.results_at_resume)
         settings = tx.settings.bounces
-        if reason := _judge(own, "mails", settings) or _judge(in_roundups, "roundups", settings):
+        if reason := reason_to_pause(own, "mails", settings) or reason_to_pause(
+            in_roundups, "roundups", settings
+        ):
             return digest.id, reason
     return None
 
@@ -50,30 +48,10 @@ def start_afresh(tx: Tx, digest: Digest) -> None:
         one.results_at_resume = _results(tx, one, whole=True)
 
 
-def _judge(results: Counter[str], noun: str, settings: Bounces) -> str | None:
-    tried = results["tried"]
-    for name, verb, rate in (
-        (Feedback.DEAD, "bounced", settings.pause_at_bounces),
-        (Feedback.COMPLAINT, "drew a complaint", settings.pause_at_complaints),
-        (DeliveryState.FAILED, "failed", _MOST_FAILURES),
-    ):
-        # One complaint among the first few hundred is chance, not a rate.
-        if rate and tried >= settings.pause_after and results[name] > max(1, rate * tried):
-            return f"{results[name]:,} of {tried:,} {noun} {verb}, over {rate:.1%}."
-    return None
-
-
 def _results(tx: Tx, of: Digest | Roundup | CompoundSelect[str], *, whole: bool = False) -> Counter[str]:
-    """Counts the mail that was tried, that which failed, and the people behind each kind of report."""
     if isinstance(of, Digest):
         deliveries, bounces = Delivery.digest_id == of.id, Bounce.digest_id == of.id
     else:
         ids = [of.id] if isinstance(of, Roundup) else of
         deliveries, bounces = Delivery.roundup_id.in_(ids), Bounce.roundup_id.in_(ids)
-    reports = select(Bounce.kind, func.count(Bounce.key.distinct())).where(bounces, Bounce.counts)
-    results = Counter[str](dict(tx.execute(reports.group_by(Bounce.kind)).all()))
-    results.update(counts.by_state(tx, deliveries & (Delivery.state == DeliveryState.FAILED)))
-    # Counting sent mail is the dear part, and judging has no need of it while all goes well.
-    if results or whole:
-        results["tried"] = counts.by_state(tx, deliveries & Delivery.state.in_(_TRIED)).total()
-    return results
+    return tally(tx, deliveries, bounces, whole=whole)

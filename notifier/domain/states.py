@@ -79,6 +79,7 @@ class ProblemKind(StrEnum):
     RELAY = "relay"
     TEMPLATE = "template"
     AUTO_PAUSE = "brake"
+    REQUESTS_PAUSED = "requests-paused"
     MAILBOX = "mailbox"
     RESTORED = "restored"  # only shown: it is stored as `state_keys.RESTORE_HOLD`
 

@@ -1,20 +1,20 @@
-"""Dates as exports and spreadsheets write them."""
+"""Dates as exports and spreadsheets write them. One that could mean two days is refused."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
+from functools import lru_cache, partial
 from typing import Literal
+
+from dateutil import parser
 
 DateOrder = Literal["dmy", "mdy"]
 
-_CLOCK = r"(?:[ ,T]+(?:at )?(\d{1,2}):(\d\d)(?::(\d\d))?\s*([AP]M)?)?"
-_NUMERIC = re.compile(rf"(\d{{1,4}})([/.-]) ?(\d{{1,2}})\2 ?(\d{{1,4}}){_CLOCK}", re.IGNORECASE)
-_WORDED = re.compile(
-    rf"(?:[a-z]+day,? |[a-z]{{3}}, )?(?:(\d{{1,2}})[ -]([a-z]{{3,9}})\.?|([a-z]{{3,9}})\.? "
-    rf"(\d{{1,2}})),?[ -](\d{{4}}|\d\d){_CLOCK}",
-    re.IGNORECASE,
-)
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
+_DAY_AND_MONTH = re.compile(r"(?<![\w:/.-])(\d\d?)([/. -]) ?(\d\d?)\2 ?\d\d")
+# dateutil reads "GMT+2" as two hours behind, and stops at a zone's name after its offset.
+_ZONE_NAME = re.compile(r"(?:GMT|UTC)(?=[+-])|(?<=[+-]\d{4}) (?:\(.*\)|[A-Z]+)$")
+_SPREADSHEET_EPOCH = datetime.fromisoformat("1899-12-30")
+# What dateutil puts in place of a missing part. A date that differs between the two is not whole.
+_FILLERS = (datetime.fromisoformat("0004-01-01"), datetime.fromisoformat("0008-03-02"))
 
 
 class AmbiguousDate(ValueError):
@@ -23,48 +23,47 @@ class AmbiguousDate(ValueError):
 
 def evident_order(text: str) -> DateOrder | None:
     """What a date such as 25/04/2026 shows about the others in its file."""
-    match = _NUMERIC.fullmatch(_tidy(text))
-    if not match or len(match[1]) > 2:
-        return None
-    return "dmy" if int(match[1]) > 12 else "mdy" if int(match[3]) > 12 else None
+    match = _DAY_AND_MONTH.search(text)
+    return None if not match else "dmy" if int(match[1]) > 12 else "mdy" if int(match[3]) > 12 else None
 
 
-def parse_time(text: str, order: DateOrder | None = None) -> datetime:
-    """In UTC, which is also assumed where no zone is given. Raises ValueError."""
+def parse_time(text: str, order: DateOrder | None = None, zone: tzinfo = UTC) -> datetime:
+    """The moment in UTC. Without an offset of its own it is taken to be in `zone`. Raises ValueError."""
+    moment = as_written(text, order)
     try:
-        moment = _parse(_tidy(text), order)
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+        return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
     except OverflowError:
         raise ValueError(text) from None
 
 
-def _tidy(text: str) -> str:
-    text = " ".join(text.split()).removesuffix(" UTC").removesuffix(" GMT")
-    return re.sub(r"(?<=\d)(?:st|nd|rd|th)\b| (?=[+-]\d\d:?\d\d$)", "", text)
-
-
-def _parse(text: str, order: DateOrder | None) -> datetime:
+@lru_cache(maxsize=4096)
+def as_written(text: str, order: DateOrder | None = None) -> datetime:
+    """The day and time that the text gives, with its offset if it has one. Raises ValueError."""
+    text = " ".join(text.split())
     if re.fullmatch(r"\d{5}(?:[.,]\d+)?", text):
         return _SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86400))
     if re.fullmatch(r"\d{10}(?:\d{3})?", text):
         return datetime.fromtimestamp(int(text[:10]), UTC)
-    if match := _NUMERIC.fullmatch(text):
-        first, second, third = int(match[1]), int(match[3]), int(match[4])
-        if len(match[1]) == 4:
-            return _moment(first, second, third, match)
-        order = evident_order(text) or order or ("dmy" if match[2] == "." or first == second else None)
+    text = _ZONE_NAME.sub("", text)
+    try:
+        return datetime.fromisoformat(re.sub(r" (?=[+-][\d:]{4,5}$)", "", text.upper().replace(" UTC", "Z")))
+    except ValueError:
+        if text.isdigit() or len(text) > 100:
+            raise
+    if match := _DAY_AND_MONTH.search(text):
+        obvious = match[2] == "." or int(match[1]) == int(match[3])
+        order = evident_order(text) or order or ("dmy" if obvious else None)
         if order is None:
             raise AmbiguousDate(text)
-        return _moment(third, *((second, first) if order == "dmy" else (first, second)), match)
-    if match := _WORDED.fullmatch(text):
-        month = _MONTHS.index((match[2] or match[3])[:3].lower()) + 1
-        return _moment(int(match[5]), month, int(match[1] or match[4]), match)
-    return datetime.fromisoformat(text.upper())
-
-
-def _moment(year: int, month: int, day: int, match: re.Match[str]) -> datetime:
-    *clock, half = match.groups()[-4:]
-    hour, minute, second = (int(part or 0) for part in clock)
-    if half:
-        hour = hour % 12 + (12 if half.upper() == "PM" else 0)
-    return datetime(year + 2000 if year < 100 else year, month, day, hour, minute, second, tzinfo=UTC)
+    # A zone's name without an offset, such as CST, means several zones and is left out.
+    parse = partial(
+        parser.parse, text, dayfirst=bool(match) and order == "dmy", tzinfos=lambda _, offset: offset
+    )
+    try:
+        moment = parse(default=_FILLERS[0])
+        moment.utcoffset()  # raises if it is a day or more
+        if (moment.year == 4 or 1 in (moment.month, moment.day)) and moment != parse(default=_FILLERS[1]):
+            raise ValueError(text)
+    except ArithmeticError:
+        raise ValueError(text) from None
+    return moment

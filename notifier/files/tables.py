@@ -7,43 +7,66 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from datetime import datetime, time
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import PurePosixPath
-from typing import IO, Any
+from typing import IO, NamedTuple
 
 from notifier.common.errors import FileError, InvalidInput
+from notifier.common.text import one_line
 from notifier.files.decoding import FENCE, open_text
+from notifier.files.spreadsheets import read_sheets
 
 MOST_UNPACKED = 1024**3
 # A spreadsheet is read whole, unlike text.
 MOST_UNPACKED_SHEET = 200 * 1024**2
 MOST_CELL = 1024**2
-_HEADER_WITHIN = 50
+HEADER_WITHIN = 50
 _DELIMITERS = ",;\t|"
 _END = "\ufffeend"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_READ_IN_ARCHIVES = (".csv", ".tsv", ".txt", ".xlsx")
 
 Line = tuple[int, Sequence[str]]
-# Given a line's cells: its column names if it is the header, and whether the line is data all the same.
-FindHeader = Callable[[Sequence[str]], tuple[list[str], bool] | None]
 
 
-@dataclass(frozen=True)
-class Row:
+class Header(NamedTuple):
+    """Which of the first lines is the header. Without one, `headings` are blank and it is the first row."""
+
+    at: int
+    headings: Sequence[str]
+
+
+# Given the first lines that are not blank.
+FindHeader = Callable[[Sequence[Sequence[str]]], Header | None]
+
+
+class Row(NamedTuple):
     line: int
-    cells: dict[str, str]
+    # One for each heading.
+    cells: list[str]
     # Set if the cells cannot be trusted to stand under their headings.
-    flaw: InvalidInput | None = None
+    flaw: InvalidInput | None
 
 
 @dataclass(frozen=True)
 class Table:
+    """A file or a sheet. If no header was found in it, it has no headings and no rows."""
+
+    # For messages: the file, then any path inside it, then the sheet if there are several.
     name: str
-    # Empty for a sheet or an archive's file that has no header we know.
-    columns: list[str]
-    rows: Iterator[Row]
+    # Its path in its archive, if it is in one.
+    member: str = ""
+    sheet: str = ""
+    headings: Sequence[str] = ()
+    above_header: Sequence[Line] = ()
+    rows: Iterable[Row] = ()
+    empty: bool = False
+    hidden: bool = False
+    # None if the format does not let us tell.
+    hidden_rows: set[int] | None = field(default_factory=set)
+    guessed_encoding: bool = False
 
 
 def column_name(heading: str) -> str:
@@ -51,93 +74,87 @@ def column_name(heading: str) -> str:
     return re.sub(r"[\s_-]+", "_", heading.casefold().replace("\ufeff", "").strip(" \t\xa0\u200b:*\"'\n"))
 
 
-def read_tables(stream: IO[bytes], name: str, find_header: FindHeader, needs: str) -> Iterator[Table]:
-    """Use up each table before asking for the next. `needs` says what a header must have."""
-    found = False
-    for table in _tables(stream, name, find_header):
-        found = found or bool(table.columns)
-        yield table
-    if not found:
-        raise FileError(f"{name} has no header with {needs} in its first {_HEADER_WITHIN} rows.", "Add one.")
-
-
-def _tables(stream: IO[bytes], name: str, find_header: FindHeader) -> Iterator[Table]:
-    magic = stream.read(4)
-    stream.seek(0)
+def read_tables(
+    stream: IO[bytes], name: str, find_header: FindHeader, encoding: str | None = None
+) -> Iterator[Table]:
+    """Every sheet and file in the stream, read or not. Use up each table before asking for the next."""
     try:
-        if magic == _OLD_EXCEL:
-            yield from _sheets(stream, name, find_header)
-        elif magic in (b"PK\x03\x04", b"PK\x05\x06"):
-            yield from _archive(stream, name, find_header)
-        elif table := _delimited(stream, name, find_header):
-            yield table
+        yield from _Reader(find_header, encoding).tables(stream, name)
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
         raise FileError(f"{name} is a damaged archive ({error}).", "Download it again.") from None
 
 
-def _archive(stream: IO[bytes], name: str, find_header: FindHeader) -> Iterator[Table]:
-    with zipfile.ZipFile(stream) as archive:
-        members = archive.infolist()
-        spreadsheet = not {"[Content_Types].xml", "mimetype"}.isdisjoint(archive.namelist())
-        most = MOST_UNPACKED_SHEET if spreadsheet else MOST_UNPACKED
-        if sum(member.file_size for member in members) > most:
-            raise FileError(
-                f"{name} unpacks to more than {most // 1024**2:,} MB.", "Save it as CSV, or split it."
-            )
-        if spreadsheet:
-            yield from _sheets(stream, name, find_header)
-            return
-        for member in members:
-            path = PurePosixPath(member.filename)
-            if path.suffix.lower() not in (".csv", ".tsv") or path.name.startswith("."):
+@dataclass(frozen=True)
+class _Reader:
+    find_header: FindHeader
+    encoding: str | None
+
+    def tables(self, stream: IO[bytes], name: str, *, packed: bool = False) -> Iterator[Table]:
+        magic = stream.read(4)
+        stream.seek(0)
+        if magic == _OLD_EXCEL:
+            yield from self._sheets(stream, name)
+        elif magic not in _ZIP:
+            yield self._delimited(stream, name)
+        else:
+            with zipfile.ZipFile(stream) as archive:
+                spreadsheet = not {"[Content_Types].xml", "mimetype"}.isdisjoint(archive.namelist())
+                most = MOST_UNPACKED_SHEET if spreadsheet else MOST_UNPACKED
+                if sum(member.file_size for member in archive.infolist()) > most:
+                    raise FileError(
+                        f"{name} unpacks to more than {most // 1024**2:,} MB.", "Save it as CSV, or split it."
+                    )
+                if spreadsheet:
+                    yield from self._sheets(stream, name)
+                else:
+                    yield from [Table(name)] if packed else self._members(archive, name)
+
+    def _members(self, archive: zipfile.ZipFile, name: str) -> Iterator[Table]:
+        for member in archive.infolist():
+            path = PurePosixPath(one_line(member.filename).replace("\\", "/"))
+            if member.is_dir() or path.name.startswith((".", "~$")):  # what file managers and Excel leave
+                continue
+            if path.suffix.lower() not in _READ_IN_ARCHIVES:
+                yield Table(f"{name}/{path}", str(path), empty=not member.file_size)
                 continue
             if member.flag_bits & 1:
                 raise FileError(f"{name} has a password.", "Unpack it, and import the files in it.")
             with archive.open(member) as packed, tempfile.TemporaryFile() as unpacked:
                 shutil.copyfileobj(packed, unpacked)
                 unpacked.seek(0)
-                inside = f"{name}/{path.name}"
-                yield _delimited(unpacked, inside, find_header) or Table(inside, [], iter(()))
+                for table in self.tables(unpacked, f"{name}/{path}", packed=True):
+                    yield replace(table, member=str(path))
 
+    def _sheets(self, stream: IO[bytes], name: str) -> Iterator[Table]:
+        for sheet in read_sheets(stream, name):
+            table = self._table(name if sheet.alone else f"{name}/{sheet.title}", enumerate(sheet.rows, 1))
+            yield replace(table, sheet=sheet.title, hidden=sheet.hidden, hidden_rows=sheet.hidden_rows)
 
-def _sheets(stream: IO[bytes], name: str, find_header: FindHeader) -> Iterator[Table]:
-    from python_calamine import CalamineError, CalamineWorkbook
+    def _delimited(self, stream: IO[bytes], name: str) -> Table:
+        csv.field_size_limit(MOST_CELL)
+        text, guessed = open_text(stream, name, self.encoding)
+        head = list(islice(text, 4 * HEADER_WITHIN))
 
-    stream.seek(0)
-    try:
-        book = CalamineWorkbook.from_filelike(stream)
-        for title in book.sheet_names:
-            sheet = book.get_sheet_by_name(title)
-            rows = sheet.iter_rows() if sheet.height else ()
-            lines = ((number, [_cell(value) for value in row]) for number, row in enumerate(rows, 1))
-            inside = f"{name}/{title}" if len(book.sheet_names) > 1 else name
-            if sheet.height:
-                yield _table(inside, lines, find_header) or Table(inside, [], iter(()))
-    except CalamineError as error:
-        raise FileError(f"{name} is not a readable spreadsheet ({error}).", "Save it as CSV.") from None
+        def fit(delimiter: str) -> tuple[bool, int]:
+            headings = self._table(name, _lines(head, delimiter, name, whole=False)).headings
+            return any(headings), len(headings)
 
+        # The right delimiter is the one that shows a header, and splits it into the most columns.
+        delimiter = max([one for one in _DELIMITERS if any(one in line for line in head)] or [","], key=fit)
+        return replace(
+            self._table(name, _lines(chain(head, text), delimiter, name)), guessed_encoding=guessed
+        )
 
-def _cell(value: Any) -> str:
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, datetime) and value.time() == time():
-        return str(value.date())
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
-
-
-def _delimited(stream: IO[bytes], name: str, find_header: FindHeader) -> Table | None:
-    csv.field_size_limit(MOST_CELL)
-    text = open_text(stream, name)
-    head = list(islice(text, 4 * _HEADER_WITHIN))
-    # The right delimiter is the one that shows a header, and splits it into the most columns.
-    widths = {}
-    for delimiter in [one for one in _DELIMITERS if any(one in line for line in head)] or [","]:
-        lines = _lines(head, delimiter, name, whole=False)
-        if table := _table(name, lines, find_header):
-            widths[delimiter] = len(table.columns)
-    if not widths:
-        return None
-    return _table(name, _lines(chain(head, text), max(widths, key=widths.__getitem__), name), find_header)
+    def _table(self, name: str, lines: Iterator[Line]) -> Table:
+        filled = (line for line in lines if any(map(str.strip, line[1])))
+        head = list(islice(filled, HEADER_WITHIN))
+        header = self.find_header([cells for _, cells in head])
+        if header is None:
+            return Table(name, empty=not head)
+        below = chain(head[header.at + any(header.headings) :], filled)
+        return Table(
+            name, headings=header.headings, above_header=head[: header.at], rows=_rows(below, header.headings)
+        )
 
 
 def _lines(text: Iterable[str], delimiter: str, name: str, *, whole: bool = True) -> Iterator[Line]:
@@ -150,7 +167,8 @@ def _lines(text: Iterable[str], delimiter: str, name: str, *, whole: bool = True
                 return
             if cells and cells[-1].endswith(_END):
                 raise csv.Error
-            if len(cells) != 1 or not FENCE.fullmatch(cells[0]):
+            for_excel = start == 1 and cells and cells[0].startswith("sep=")
+            if not for_excel and (len(cells) != 1 or not FENCE.fullmatch(cells[0])):
                 yield start, cells
             start = reader.line_num + 1
     except csv.Error:
@@ -161,36 +179,15 @@ def _lines(text: Iterable[str], delimiter: str, name: str, *, whole: bool = True
             ) from None
 
 
-def _table(name: str, lines: Iterator[Line], find_header: FindHeader) -> Table | None:
-    filled = (line for line in lines if any(map(str.strip, line[1])))
-    wide = False
-    for line in islice(filled, _HEADER_WITHIN):
-        if header := find_header(line[1]):
-            columns, is_data = header
-            if is_data and wide:  # there was a header, with names that we do not know
-                return None
-            return Table(
-                name, columns, _rows(chain([line] if is_data else [], filled), columns, line[1], is_data)
-            )
-        wide = wide or sum(bool(cell.strip()) for cell in line[1]) > 1
-    return None
-
-
-def _rows(lines: Iterable[Line], columns: list[str], first: Sequence[str], headless: bool) -> Iterator[Row]:
-    repeated = len(set(columns)) < len(columns)
+def _rows(lines: Iterable[Line], headings: Sequence[str]) -> Iterator[Row]:
+    width = len(headings)
     for number, cells in lines:
-        if not headless and cells == first:  # two exports pasted together
+        if cells == headings:  # two exports pasted together
             continue
-        values = [cell.strip() for cell in cells]
-        flaw = None
-        if any(values[len(columns) :]):
-            cause = f"it has {len(values)} cells under {len(columns)} headings."
-            flaw = InvalidInput(cause, "Quote text that holds the separator.")
-        elif headless and sum(map(bool, values)) > 1:
-            flaw = InvalidInput("it has several cells, and no header says what they mean.", "Add one.")
-        named = dict(zip(columns, chain(values, [""] * len(columns)), strict=False))
-        for column, value in zip(columns, values, strict=False) if repeated else ():
-            if column and value and (named[column] or value) != value:
-                flaw = InvalidInput(f'two columns are headed "{column}" and they differ.', "Rename one.")
-            named[column] = named[column] or value
-        yield Row(number, named, flaw)
+        values, flaw = [cell.strip() for cell in cells], None
+        if len(values) != width:
+            if any(values[width:]):
+                cause = f"it has {len(values)} cells under {width} headings."
+                flaw = InvalidInput(cause, "Quote text that holds the separator.")
+            values = (values + [""] * width)[:width]
+        yield Row(number, values, flaw)

@@ -13,10 +13,10 @@ from notifier.common.text import listing, slug, suggestion
 from notifier.domain.cards import check_id
 from notifier.files import documents
 from notifier.files.cells import restore
-from notifier.files.dates import AmbiguousDate, DateOrder, evident_order, parse_time
-from notifier.files.decoding import decode
+from notifier.files.dates import AmbiguousDate, DateOrder, as_written, evident_order
+from notifier.files.decoding import UNREADABLE, Warn, decode, guess_warning, unreadable
 from notifier.files.documents import Tree
-from notifier.files.tables import column_name, read_tables
+from notifier.files.tables import HEADER_WITHIN, Header, Row, Table, column_name, read_tables
 from notifier.ledger import records
 from notifier.ledger.formats import markdown
 from notifier.ledger.rows import as_text
@@ -45,6 +45,8 @@ def read_cards(
     id_from: str = "id",
     renames: Mapping[str, str] | None = None,
     date_order: DateOrder | None = None,
+    encoding: str | None = None,
+    warn: Warn = lambda _: None,
     progress: Callable[[int, int], None] = lambda _done, _total: None,
 ) -> dict[str, dict[str, Any]]:
     """`id_from` is "path" or a key. `renames` is {our key: their key}."""
@@ -56,7 +58,7 @@ def read_cards(
     places = defaultdict(list)
     keys: set[str] = set()
     for file, stem in files:
-        found = list(_read(file, stem, _NAMING | set(renames.values())))
+        found = list(_read(file, stem, _NAMING | set(renames.values()), encoding, warn))
         order = date_order or _order_in(found)
         for one in found:
             card = _card(one, renames, order)
@@ -110,16 +112,16 @@ def _files(path: Path) -> Iterator[tuple[Path, str]]:
         yield path, path.stem
 
 
-def _read(file: Path, stem: str, naming: set[str]) -> Iterator[Found]:
+def _read(file: Path, stem: str, naming: set[str], encoding: str | None, warn: Warn) -> Iterator[Found]:
     name, suffix = str(file), file.suffix.lower()
     most = MOST_MARKDOWN_BYTES if suffix in _MARKDOWN else MOST_BYTES
     if file.stat().st_size > most:
         raise FileError(f"{name} is larger than {most // 1024**2} MB.", "Split it.")
     data = file.read_bytes()
     if suffix in (".csv", ".tsv", ".txt", ".xlsx"):
-        yield from _from_table(data, name, naming)
+        yield from _from_tables(data, name, naming, encoding, warn)
         return
-    text = decode(data, name)
+    text = decode(data, name, encoding, warn)
     if not text.strip():
         raise FileError(f"{name} is empty, as a failed export leaves a file.", "Fill it or remove it.")
     if suffix in _MARKDOWN:
@@ -137,17 +139,39 @@ def _read(file: Path, stem: str, naming: set[str]) -> Iterator[Found]:
                 )
 
 
-def _from_table(data: bytes, name: str, naming: set[str]) -> Iterator[Found]:
-    def find_header(cells: Sequence[str]) -> tuple[list[str], bool] | None:
-        columns = [column_name(cell) for cell in cells]
-        return (columns, False) if naming.intersection(columns) else None
+def _from_tables(
+    data: bytes, name: str, naming: set[str], encoding: str | None, warn: Warn
+) -> Iterator[Found]:
+    def find_header(lines: Sequence[Sequence[str]]) -> Header | None:
+        named = (Header(*line) for line in enumerate(lines) if naming.intersection(map(column_name, line[1])))
+        return next(named, None)
 
-    for table in read_tables(io.BytesIO(data), name, find_header, 'an "id", "title" or "name" column'):
-        for row in table.rows:
-            where = f"{table.name}, line {row.line}"
-            if row.flaw:
-                raise FileError(f"{where}: {row.flaw.cause}", row.flaw.fix)
-            yield Found(where, {column: _cell(column, cell, where) for column, cell in row.cells.items()})
+    has_header = False
+    for table in read_tables(io.BytesIO(data), name, find_header, encoding):
+        has_header = has_header or bool(table.headings)
+        columns, rows = list(map(column_name, table.headings)), list(table.rows)
+        if table.guessed_encoding and not (text := " ".join(" ".join(row.cells) for row in rows)).isascii():
+            if UNREADABLE in text:
+                raise unreadable(text, table.name)
+            warn(guess_warning(text, table.name))
+        yield from (_from_row(table, columns, row) for row in rows)
+    if not has_header:
+        raise FileError(
+            f'{name} has no header with an "id", "title" or "name" column in its first {HEADER_WITHIN} rows.',
+            "Add one.",
+        )
+
+
+def _from_row(table: Table, columns: Sequence[str], row: Row) -> Found:
+    where = f"{table.name}, line {row.line}"
+    if row.flaw:
+        raise FileError(f"{where}: {row.flaw.cause}", row.flaw.fix)
+    cells: dict[str, str] = {}
+    for column, cell in zip(columns, row.cells, strict=True):
+        if column and cell and (cells.get(column) or cell) != cell:
+            raise FileError(f'{where}: two columns are headed "{column}" and they differ.', "Rename one.")
+        cells[column] = cells.get(column) or cell
+    return Found(where, {column: _cell(column, cell, where) for column, cell in cells.items()})
 
 
 def _cell(column: str, cell: str, where: str) -> Tree:
@@ -211,7 +235,7 @@ def _order_in(found: Sequence[Found]) -> DateOrder | None:
 def _card(found: Found, renames: Mapping[str, str], order: DateOrder | None) -> dict[str, Any]:
     def read_date(text: str) -> str:
         try:
-            return str(parse_time(text, order).date())
+            return str(as_written(text, order).date())
         except AmbiguousDate:
             raise InvalidInput(
                 f'the date "{text}" could be day/month or month/day.', "Say which with --date-order."

@@ -20,6 +20,7 @@ from notifier.store import audit, models, schema
 from notifier.store.engine import sqlite_file
 from notifier.store.models import Delivery, Digest
 from notifier.store.state_keys import NEEDS_AN_EDITOR, RESTORE_HOLD
+from notifier.subscribers import reconfirmation
 
 Progress = Callable[[str, int], None]
 
@@ -124,6 +125,7 @@ def _hold(tx: Tx) -> None:
             tx, digest, Action.SEND_BACK, f"{reason}: it may have gone out since.", needs_editor=True
         )
     tx.affected(delete(models.Credential).where(models.Credential.editor_id.is_not(None)))
+    reconfirmation.after_restore(tx)
     tx.set_state(NEEDS_AN_EDITOR, True)
     tx.content_moved()
     tx.set_state(RESTORE_HOLD, tx.now)

@@ -19,7 +19,7 @@ from notifier.outbox import counts, roundups
 from notifier.site import WRITERS_GAP, Site, Tx
 from notifier.store import rate_limits
 from notifier.store.state_keys import HOUSEKEEPING_RAN, MAILBOX_POLLED, RESTORE_HOLD, SCHEDULER_RAN, StateKey
-from notifier.subscribers import choices, consent, directory, feedback
+from notifier.subscribers import choices, consent, directory, feedback, reconfirmation
 
 
 @dataclass
@@ -59,6 +59,7 @@ class Jobs:
                 self._in_batches(partial(self._queue, cadence=cadence))
             self._in_batches(corrections.queue_batch)
         self._in_batches(progress.sweep_batch)
+        self._in_batches(reconfirmation.sweep_batch)
         self.wrap_up()
         if self._is_time_for(HOUSEKEEPING_RAN, timedelta(minutes=10)):
             self._keep_house()

@@ -21,7 +21,7 @@ Action = Literal[
     "cards imported", "scanned", "ledger baselined",
     "signup requested", "confirmed", "follows added", "choices changed", "pause ended", "unsubscribed",
     "bounced", "complained", "unsubscribe undone", "bounce undone", "erased", "subscribers imported",
-    "subscribers exported",
+    "subscribers exported", "requests paused", "requests resumed", "requests cancelled",
     "editor added", "admin added", "editor removed", "password changed", "signed in", "signed out",
     "token created", "token revoked", "restored from a backup", "hold lifted",
 ]  # fmt: skip

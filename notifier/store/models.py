@@ -223,6 +223,8 @@ class Subscriber(Base):
     left_at: Mapped[datetime | None]
     # Set only by the reader's own unsubscribe.
     undo_until: Mapped[datetime | None]
+    # The firmest word of any imported list that they are out. It outlasts a new confirmation.
+    imported_as: Mapped[Status | None]
 
 
 class Erased(Base):

@@ -21,6 +21,7 @@ TITLES = {
     ProblemKind.RELAY: "Mail is held",
     ProblemKind.TEMPLATE: "A mail cannot be made",
     ProblemKind.AUTO_PAUSE: "A digest paused itself",
+    ProblemKind.REQUESTS_PAUSED: "Requests to reconfirm are paused",
     ProblemKind.MAILBOX: "The bounce mailbox cannot be read",
     ProblemKind.RESTORED: "Sending is held after a restore",
 }

@@ -41,6 +41,16 @@ class LastScan:
     changed_at: datetime | None = None
 
 
+@dataclass(frozen=True)
+class Reconfirming:
+    """The requests of `subscribers import --reconfirm`, for as long as any is unsent."""
+
+    first_delivery: int
+    paused: bool = False
+    # The automatic pause judges only what follows an admin's decision to go on.
+    results_at_resume: dict[str, int] = field(default_factory=dict)
+
+
 class MailboxPosition(NamedTuple):
     """How far the bounce mailbox has been read. `folder` is its host, user, name and UIDVALIDITY."""
 
@@ -64,6 +74,7 @@ RENAMED = StateKey[dict[str, str]]("renamed", {})
 BUILTIN_COLUMNS = StateKey[list[str]]("builtin_columns", [])
 # Counts the deliveries that retention has removed.
 TALLY = StateKey[dict[DeliveryState, int]]("tally", {})
+RECONFIRMING = StateKey[Reconfirming | None]("reconfirming", None)
 MAILBOX_POSITION = StateKey[MailboxPosition | None]("mailbox_position", None)
 # An SNS topic -> the link by which an admin confirms our subscription to it.
 SES_CONFIRMATIONS = StateKey[dict[str, str]]("ses_confirmations", {})

@@ -58,14 +58,7 @@ def request_signup(
     count_request(tx, client)
     key = tx.site.keys.address_key(address)
     if may_mail(tx, Kind.CONFIRM, key):
-        open_request(tx, address, follows, cadence, source)
-
-
-def open_request(tx: Tx, address: str, follows: Follows, cadence: Cadence, source: str) -> None:
-    """Stores a signup and queues its confirmation, whatever the limits say."""
-    signup = keep_request(tx, address, follows, cadence, source)
-    # A whole list of requests must not stand between a new reader and their confirmation.
-    queue.add(tx, ConfirmMail(signup=signup.token), address, bulk=source == RECONFIRMATION)
+        queue.add(tx, ConfirmMail(signup=keep_request(tx, address, follows, cadence, source).token), address)
 
 
 def keep_request(tx: Tx, address: str, follows: Follows, cadence: Cadence, source: str) -> Signup:

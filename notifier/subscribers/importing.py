@@ -1,62 +1,39 @@
 """Imports a list of subscribers. It never revives or mails anyone who left."""
 
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
+from functools import partial
 from itertools import islice
-from typing import IO, Any, Literal
+from typing import IO, Any, Literal, NamedTuple
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, update
 
-from notifier.common.text import count, listing
+from notifier.common.text import count, listing, shorten
 from notifier.common.times import say_date
 from notifier.domain.follows import Cadence, Follows
 from notifier.domain.states import SUBSCRIBED, Status
-from notifier.files.dates import DateOrder
+from notifier.ledger import catalogue
 from notifier.outbox.queue import BATCH
 from notifier.site import WRITERS_GAP, Site, Tx
 from notifier.store import audit
 from notifier.store.models import Erased, Signup, Subscriber
-from notifier.subscribers import consent, feedback, leaving
+from notifier.subscribers import consent, feedback, leaving, reconfirmation
 from notifier.subscribers.directory import PENDING
-from notifier.subscribers.layouts import OURS, UNKNOWN
-from notifier.subscribers.staging import Skipped, Staged, Staging
+from notifier.subscribers.lists.findings import Finding
+from notifier.subscribers.lists.layouts import OURS
+from notifier.subscribers.lists.options import ListOptions
+from notifier.subscribers.lists.plan import make_plans
+from notifier.subscribers.lists.report import ImportReport, Skipped, Unsettled
+from notifier.subscribers.lists.rows import Person
+from notifier.subscribers.lists.staging import Staged, Staging
+from notifier.subscribers.lists.survey import survey
+from notifier.subscribers.lists.vocabulary import UNKNOWN
 
 Mode = Literal["consented", "reconfirm"]
-
-_LISTMONK = (
-    "In a listmonk export, people who left can still read `enabled`. "
-    "It must be of one list, filtered to confirmed subscriptions."
-)
-
-
-@dataclass
-class Report:
-    dry_run: bool
-    rows: int = 0
-    layouts: list[str] = field(default_factory=list)
-    added: int = 0
-    asked: int = 0
-    unchanged: int = 0
-    suppressed: int = 0
-    unsubscribed: int = 0
-    without_proof: int = 0
-    warnings: list[str] = field(default_factory=list)
-    skipped: list[Skipped] = field(default_factory=list)
-
-    def in_words(self) -> list[str]:
-        amounts = {
-            "asked to confirm": self.asked,
-            "already known": self.unchanged,
-            "kept as suppressions": self.suppressed,
-            "unsubscribed, having left since": self.unsubscribed,
-            "not subscribed, each with its line and reason": len(self.skipped),
-            "with no proof of confirmation in the file": self.without_proof,
-        }
-        first = f"Read {count(self.rows, 'row')} ({listing(self.layouts)}): {self.added:,} subscribed."
-        return [first, *(f"{number:,} {what}." for what, number in amounts.items() if number)]
+Progress = Callable[[str, int], None]
 
 
 def import_list(
@@ -65,23 +42,29 @@ def import_list(
     stream: IO[bytes],
     name: str,
     mode: Mode,
+    options: ListOptions | None = None,
     *,
     dry_run: bool = False,
-    date_order: DateOrder | None = None,
-    progress: Callable[[str, int], None] = lambda _step, _rows: None,
-) -> Report:
-    """The whole file is read first. It is then stored in batches, and safe to run again if cut short."""
-    with closing(Staging(site.keys, date_order)) as staging:
-        staging.load(stream, name, lambda rows: progress("Reading", rows))
-        report = Report(dry_run, staging.rows, staging.layouts, skipped=staging.skipped)
-        people = staging.people()
-        while batch := list(islice(people, BATCH)):
-            with site.read() if dry_run else site.write(actor) as tx:
-                _Batch(tx, staging, mode, report).store(batch)
-            progress("Storing", len(batch))
-            time.sleep(WRITERS_GAP)
-    report.skipped.sort()
-    report.warnings += [_LISTMONK] * ("listmonk" in report.layouts)
+    review: Callable[[ImportReport], None] | None = None,
+    progress: Progress = lambda _step, _rows: None,
+) -> ImportReport:
+    """Reads the whole file first. It is then stored in batches, and safe to run again if cut short.
+
+    If the file raises doubts, `review` is shown a dry run before anything is stored, and may raise to stop
+    there. Raises Unsettled if the file leaves open who is out, and otherwise FileError or InvalidInput.
+    """
+    options = options or ListOptions()
+    staging = Staging(site.keys, site.settings.newsletter.timezone, options.date_order)
+    with tempfile.TemporaryFile() as spool, closing(staging):
+        plans = make_plans(survey(stream, name, options, spool, partial(progress, "Reading")), name, options)
+        report = ImportReport.of(plans, dry_run=dry_run)
+        if report.unsettled:
+            report.rows = report.left_out = sum(table.rows for table in report.tables)
+            raise Unsettled(report)
+        staging.load(plans, partial(progress, "Checking"))
+        if review and report.doubts and not dry_run:
+            review(_Import(staging, mode, ImportReport.of(plans, dry_run=True)).run(site, actor, progress))
+        _Import(staging, mode, report).run(site, actor, progress)
     if not dry_run:
         with site.write(actor) as tx:
             counts = f"{report.added} added, {report.asked} asked, {report.unsubscribed} unsubscribed"
@@ -89,20 +72,60 @@ def import_list(
     return report
 
 
-class _Batch:
-    def __init__(self, tx: Tx, staging: Staging, mode: Mode, report: Report) -> None:
-        self.tx, self.staging, self.mode, self.report = tx, staging, mode, report
-        self.new: list[dict[str, Any]] = []
-        self.attested = f"Imported on {say_date(tx.now.date())}, attested as opted in by {tx.actor}."
+class _Stored(NamedTuple):
+    status: Status
+    consented_at: datetime | None
+    imported_as: Status | None
 
-    def store(self, batch: Sequence[Staged]) -> None:
-        tx, keys = self.tx, [row.key for row in batch]
+
+class _Import:
+    """One pass over the staged people, which fills in the report. Unless in a dry run, it stores them."""
+
+    def __init__(self, staging: Staging, mode: Mode, report: ImportReport) -> None:
+        self.staging, self.mode, self.report = staging, mode, report
+        self.new: list[dict[str, Any]] = []
+        self.topics: set[str] = set()
+        self.attested = ""
+        # How many follow nothing but topics that no card has, and some of those topics.
+        self.following_nothing, self.strange_topics = 0, set[str]()
+        self.staying = 0
+
+    def run(self, site: Site, actor: str, progress: Progress) -> ImportReport:
+        report = self.report
+        with site.read() as tx:
+            self.topics = set(catalogue.topics(tx))
+            self.attested = f"Imported on {say_date(tx.now.date())}, attested as opted in by {actor}."
+        people = self.staging.people(report.skipped.add)
+        while batch := list(islice(people, BATCH)):
+            with site.read() if report.dry_run else site.write(actor) as tx:
+                self._store(tx, batch)
+            progress("Trying" if report.dry_run else "Storing", len(batch))
+            time.sleep(WRITERS_GAP)
+        report.rows = self.staging.rows
+        report.left_out = len(report.skipped) - report.suppressed - report.unsubscribed
+        report.notes += self.staging.notes
+        if self.following_nothing:
+            people_count = count(self.following_nothing, "person", "people")
+            topics = listing([f'"{shorten(topic, 40)}"' for topic in sorted(self.strange_topics)])
+            cause = (
+                f"{people_count} would get nothing, as they follow only topics that no card has: {topics}."
+            )
+            report.notes.append(
+                Finding(cause, "To have everyone follow everything: --ignore topics.", "topics")
+            )
+        if self.staying:
+            cause = (
+                f"The file leaves out {count(self.staying, 'current reader')} without saying that they left."
+            )
+            report.notes.append(Finding(cause, "They stay subscribed here until you unsubscribe them."))
+        return report
+
+    def _store(self, tx: Tx, batch: Sequence[Staged]) -> None:
+        keys, self.new = [row.key for row in batch], []
         if not self.report.dry_run:
             tx.lock("imports")
-        known = select(Subscriber.key, Subscriber.status, Subscriber.consented_at).where(
-            Subscriber.key.in_(keys)
-        )
-        stored = {key: (status, at) for key, status, at in tx.execute(known)}
+        known = select(Subscriber.key, *(getattr(Subscriber, name) for name in _Stored._fields))
+        stored = {key: _Stored(*rest) for key, *rest in tx.execute(known.where(Subscriber.key.in_(keys)))}
         erased = set(tx.scalars(select(Erased.key).where(Erased.key.in_(keys))))
         asked = set(tx.scalars(select(Signup.key).where(Signup.key.in_(keys), Signup.expires_at > tx.now)))
         refusing = feedback.refusing(tx, keys)
@@ -111,13 +134,13 @@ class _Batch:
             if row.key in erased:
                 reason = "they had their data erased, and must sign up themselves"
             elif row.key in stored:
-                reason = self._known(row, *stored[row.key])
+                reason = self._known(tx, row, stored[row.key])
             elif row.key in refusing:
                 reason = "an earlier mail to them bounced or drew a complaint"
             else:
-                reason = self._unknown(row, row.key in asked)
+                reason = self._unknown(tx, row, row.key in asked)
             if reason:
-                self.report.skipped.append(Skipped(row.file, row.line, reason))
+                self.report.skipped.add(Skipped(row.file, row.line, reason, row.person.email))
         if self.new and not self.report.dry_run:
             fresh = {"cursor": tx.latest_release(), "slot_after": tx.now, "backlog": 0}
             tx.insert_many(Subscriber, list(self.new[0]), [tuple(row.values()) for row in self.new], **fresh)
@@ -126,50 +149,57 @@ class _Batch:
             ]
             tx.affected(delete(Signup).where(Signup.key.in_(leavers)))
 
-    def _known(self, row: Staged, status: str, consented_at: datetime | None) -> str | None:
-        person = row.person
+    def _known(self, tx: Tx, row: Staged, stored: _Stored) -> str | None:
+        person, subscribed = row.person, stored.status in SUBSCRIBED
         if person.status in (PENDING, UNKNOWN):
-            return f"{person.because}; they stay {status} here"
-        if person.status == Status.ACTIVE and status not in SUBSCRIBED:
-            return f"they are {status} here, and only a new signup brings them back"
+            self.staying += subscribed
+            return f"{person.because}; they stay {stored.status} here"
+        if person.status == Status.ACTIVE and not subscribed:
+            return f"they are {stored.status} here, and only a new signup brings them back"
         left_at = self.staging.time(person.left_at)
-        came_back = status in SUBSCRIBED and left_at and consented_at and consented_at > left_at
-        if person.status == Status.ACTIVE or came_back or not leaving.outranks(person.status, status):
+        if person.status == Status.ACTIVE or (subscribed and _came_back(tx, person, left_at, stored)):
             self.report.unchanged += 1
             return None
-        self.report.unsubscribed += status in SUBSCRIBED
+        status, firmer = Status(person.status), leaving.outranks(person.status, stored.status)
         if not self.report.dry_run:
-            leaving.stop(self.tx, row.key, Status(person.status))
-        return f"{person.because}; now {person.status} here too"
+            if firmer:
+                leaving.stop(tx, row.key, status, min(left_at or tx.now, tx.now))
+            if stored.imported_as is None or leaving.outranks(status, stored.imported_as):
+                tx.affected(update(Subscriber).where(Subscriber.key == row.key).values(imported_as=status))
+        if not firmer:
+            self.report.unchanged += 1
+            return None
+        self.report.unsubscribed += subscribed
+        self.report.suppressed += not subscribed
+        return f"{person.because}; now {status} here too"
 
-    def _unknown(self, row: Staged, already_asked: bool) -> str | None:
+    def _unknown(self, tx: Tx, row: Staged, already_asked: bool) -> str | None:
         person, report = row.person, self.report
-        if person.status == PENDING and OURS in report.layouts and not (already_asked or report.dry_run):
-            consent.keep_request(
-                self.tx, person.email, Follows.load(person.follows), Cadence(person.cadence), "import"
-            )
+        follows = Follows.load(person.follows)
+        if person.status == PENDING and OURS.name in report.layouts and not (already_asked or report.dry_run):
+            consent.keep_request(tx, person.email, follows, Cadence(person.cadence), "import")
         if person.status in (PENDING, UNKNOWN):
             return f"{person.because}, so not mailable"
         if person.status != Status.ACTIVE:
             report.suppressed += 1
-            self._add(row)
+            self._add(row, follows)
             return f"{person.because}; kept as {person.status}, never to be mailed"
-        report.without_proof += not person.proven
         if self.mode == "consented":
             report.added += 1
-            self._add(row)
+            self._add(row, follows)
         elif already_asked:
             return "they already have a request to confirm"
         else:
             report.asked += 1
             if not report.dry_run:
-                follows = Follows.load(person.follows)
-                consent.open_request(
-                    self.tx, person.email, follows, Cadence(person.cadence), consent.RECONFIRMATION
-                )
+                reconfirmation.ask(tx, person.email, follows, Cadence(person.cadence))
+        report.without_proof += not person.proven
+        if follows.topics and not follows.cards and self.topics.isdisjoint(follows.topics):
+            self.following_nothing += 1
+            self.strange_topics.update(follows.topics if len(self.strange_topics) < 5 else ())
         return None
 
-    def _add(self, row: Staged) -> None:
+    def _add(self, row: Staged, follows: Follows) -> None:
         person, active = row.person, row.person.status == Status.ACTIVE
         paused_until = self.staging.time(person.paused_until)
         self.new.append(
@@ -177,12 +207,24 @@ class _Batch:
                 "key": row.key,
                 "email": person.email,
                 "status": Status.PAUSED if active and paused_until else person.status,
-                "follows": Follows.load(person.follows),
+                "follows": follows,
                 "cadence": person.cadence,
                 "paused_until": paused_until,
                 "consented_at": self.staging.time(person.consented_at),
                 "consent_source": person.source or "import",
                 "consent_wording": person.wording or (self.attested if active else ""),
                 "left_at": self.staging.time(person.left_at),
+                "imported_as": None if active else person.status,
             }
         )
+
+
+def _came_back(tx: Tx, person: Person, left_at: datetime | None, stored: _Stored) -> bool:
+    """Whether a current reader's consent is newer than the file's word that they left."""
+    # We have seen this opt-out before, and they have confirmed since.
+    seen = stored.imported_as is not None and not leaving.outranks(person.status, stored.imported_as)
+    if left_at is None or stored.consented_at is None:
+        return seen and left_at is None
+    local = left_at.astimezone(tx.settings.newsletter.timezone)
+    whole_day = (local.hour, local.minute, local.second) == (0, 0, 0) and not seen
+    return stored.consented_at > left_at + timedelta(days=whole_day)

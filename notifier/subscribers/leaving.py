@@ -1,6 +1,6 @@
 """The ways off the list, and the two ways back that need no new confirmation."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import cast
 
 from sqlalchemy import delete, update
@@ -37,15 +37,18 @@ def unsubscribe(tx: Tx, key: str, *, by_reader: bool) -> Subscriber | None:
     return subscriber
 
 
-def stop(tx: Tx, key: str, status: Status) -> None:
-    """Takes an address off the list with this status, unless it has a firmer one, and voids its signups."""
+def stop(tx: Tx, key: str, status: Status, at: datetime | None = None) -> None:
+    """Takes an address off the list with this status, unless it has a firmer one, and voids its signups.
+
+    `at` is when they left, if that was before now.
+    """
     subscriber = directory.claim(tx, key)
     consent.void_signups(tx, key)
     if subscriber is None:
         return
     subscriber.undo_until = None
     if outranks(status, subscriber.status):
-        subscriber.status, subscriber.left_at = status, tx.now
+        subscriber.status, subscriber.left_at = status, at or tx.now
         audit.record(tx, cast(audit.Action, status.value), subscriber)
 
 

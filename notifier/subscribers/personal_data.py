@@ -42,6 +42,7 @@ def describe(tx: Tx, key: str) -> list[tuple[str, str]]:
         ("Consent came by", subscriber.consent_source),
         ("Consent wording", subscriber.consent_wording),
         ("Left", at(subscriber.left_at)),
+        ("An imported list had it as", subscriber.imported_as or ""),
         *(("Signup", f"{at(row.requested_at)}, {'confirmed' if row.used else 'open'}") for row in requests),
         *(("Event", f"{at(event.at)}, {event.action}") for event in events),
         *(

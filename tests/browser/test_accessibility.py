@@ -47,7 +47,7 @@ def visit_everything(page, demo):
     yield press("token-made", "Make the token")
     page.goto("/desk/subscribers/import")
     page.get_by_label("File").set_input_files(
-        {"name": "l.csv", "mimeType": "text/csv", "buffer": b"email\na@b.org\nx"}
+        {"name": "l.csv", "mimeType": "text/csv", "buffer": b"email,Tier\na@b.org,A\nx,A"}
     )
     page.get_by_label("I attest").check()
     yield press("import-report", "Dry run")

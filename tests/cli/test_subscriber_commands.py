@@ -1,5 +1,6 @@
 import os
 import pty
+import select
 import subprocess
 import sys
 
@@ -34,3 +35,20 @@ def test_a_long_command_shows_progress_with_a_rate_on_a_terminal(empty):
         os.close(descriptor)
     assert "Storing" in shown
     assert "a second" in shown
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("answer", "code", "readers"), [(b"n\n", 1, []), (b"y\n", 0, [ANN])])
+def test_at_a_terminal_a_doubtful_column_is_asked_about_first(empty, answer, code, readers):
+    (empty.folder / "list.csv").write_text(f"email,Peruttu\n{ANN},ei")
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, answer)
+    command = [sys.executable, "-m", "notifier", "subscribers", "import", "list.csv", "--consented"]
+    done = subprocess.run(command, cwd=empty.folder, stdin=terminal, stderr=terminal, timeout=60)
+    shown = b""
+    while b"[y/N]" not in shown and select.select([keyboard], [], [], 5)[0]:
+        shown += os.read(keyboard, 65536)
+    for descriptor in (keyboard, terminal):
+        os.close(descriptor)
+    assert (done.returncode, empty.readers()) == (code, readers)
+    assert b'"Peruttu"' in shown

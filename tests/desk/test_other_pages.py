@@ -98,13 +98,3 @@ def test_an_admin_undoes_a_bounce_but_never_a_complaint(pack, desk):
     assert pack.statuses() == {ANN: "active"}
     pack.do(leaving.stop, pack.key(ANN), Status.COMPLAINED)
     assert desk.post(route, action="undo-bounce").status_code == 409
-
-
-def test_an_import_reports_first_and_needs_the_file_once(pack, desk):
-    upload = {"file": ("list.csv", f"email\n{BOB}\nnonsense\n")}
-    assert 'id="mode-error"' in desk.post("/subscribers/import", files=upload).text
-    report = desk.post("/subscribers/import", files=upload, mode="consented")
-    assert all(text in report.text for text in ("A dry run", "1 subscribed", "Enter an address"))
-    assert BOB not in pack.statuses()
-    desk.post("/subscribers/import", Fields(report.text).values, action="import")
-    assert pack.statuses()[BOB] == "active"

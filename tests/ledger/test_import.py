@@ -237,3 +237,13 @@ def test_drafts_stay_hidden_however_they_are_marked(pack):
 
 def test_a_named_wrapper_is_not_taken_for_a_card(tmp_path):
     assert read(tmp_path, "c.json", '{"name": "My site", "tools": [{"id": "a"}]}') == [{"id": "a"}]
+
+
+@pytest.mark.parametrize("text", ["id,title\na,Łódź\n", "id: a\ntitle: Łódź\n"], ids=["csv", "yaml"])
+def test_a_file_that_is_not_unicode_draws_a_warning_until_its_encoding_is_named(tmp_path, text):
+    path, warnings = tmp_path / ("a.csv" if "," in text else "a.yaml"), []
+    path.write_bytes(text.encode("cp1250"))
+    read_cards([path], warn=warnings.append)
+    assert read_cards([path], encoding="cp1250", warn=warnings.append)["a"]["title"] == "Łódź"
+    [warning] = warnings
+    assert all(part in warning for part in ('"£ódŸ"', "--encoding"))

@@ -1,14 +1,13 @@
 import csv
 import io
-import zipfile
 
 import pytest
 
 from notifier.common.errors import NotifierError
 from notifier.domain.diagnosis import Report
 from notifier.domain.states import Feedback, Status
-from notifier.files.dates import parse_time
 from notifier.subscribers import feedback, leaving
+from tests.support.lists import reasons, workbook, zipped
 from tests.support.pack import ANN, BOB, CAT
 
 # In each, Ann is mailable, Bob has left and Cat is neither.
@@ -22,36 +21,6 @@ EXPORTS = {
 }
 
 
-def zipped(files):
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, text in files.items():
-            archive.writestr(name, text)
-    return content.getvalue()
-
-
-def spreadsheet(rows):
-    schemas = "http://schemas.openxmlformats.org"
-    main, kinds = f"{schemas}/spreadsheetml/2006/main", f"{schemas}/officeDocument/2006/relationships"
-
-    def relation(kind, target):
-        one = f'<Relationship Id="r" Type="{kinds}/{kind}" Target="{target}"/>'
-        return f'<Relationships xmlns="{schemas}/package/2006/relationships">{one}</Relationships>'
-
-    row = '<row r="{0}"><c r="A{0}" t="inlineStr"><is><t>{1}</t></is></c></row>'
-    data = f"<sheetData>{''.join(row.format(*item) for item in rows.items())}</sheetData>"
-    sheets = '<sheets><sheet name="S" sheetId="1" r:id="r"/></sheets>'
-    return zipped(
-        {
-            "[Content_Types].xml": "<Types/>",
-            "_rels/.rels": relation("officeDocument", "xl/workbook.xml"),
-            "xl/_rels/workbook.xml.rels": relation("worksheet", "worksheets/sheet1.xml"),
-            "xl/workbook.xml": f'<workbook xmlns="{main}" xmlns:r="{kinds}">{sheets}</workbook>',
-            "xl/worksheets/sheet1.xml": f'<worksheet xmlns="{main}">{data}</worksheet>',
-        }
-    )
-
-
 @pytest.mark.parametrize("tool", EXPORTS)
 def test_another_tools_export_is_recognised(empty, tool):
     rows = zip(("email", ANN, BOB, CAT), EXPORTS[tool], strict=True)
@@ -60,7 +29,7 @@ def test_another_tools_export_is_recognised(empty, tool):
     assert empty.statuses() == {ANN: "active", BOB: "unsubscribed"}
     assert [row.line for row in report.skipped] == [3, 4]
     assert (report.without_proof, empty.subscriber(ANN).consented_at) == (1, None)
-    assert bool(report.warnings) == (tool == "listmonk")
+    assert bool(report.warnings) == (tool in ("listmonk", "Ghost"))
 
 
 def test_mailchimps_zip_keeps_consent_times_and_leavers_and_drops_the_rest(empty):
@@ -96,12 +65,12 @@ def test_mailchimps_zip_keeps_consent_times_and_leavers_and_drops_the_rest(empty
         "sep=;\nOur readers;\n;\nEMAIL;Name\n\n zoë@example.org ;Z, Y\n".encode("cp1252"),
         'Email Address\n"Z, Y" <zoë@EXAMPLE.org>\n'.encode(),
         "zoë@example.org".encode(),
-        spreadsheet({2: "Readers", 3: "Email", 5: "zoë@example.org"}),
+        workbook({"S": "\nReaders\nEmail\n\nzoë@example.org"}),
     ],
     ids=["excel", "utf-16", "european", "named", "bare", "xlsx"],
 )
 def test_a_list_imports_however_it_was_saved(empty, content):
-    assert empty.import_list(content).skipped == []
+    assert not empty.import_list(content).skipped
     assert empty.statuses() == {"zoë@example.org": "active"}
 
 
@@ -187,24 +156,6 @@ def test_an_ambiguous_date_stops_the_import_before_anything_is_stored(empty):
 
 
 @pytest.mark.parametrize(
-    "text",
-    [
-        "2024-03-13 14:05:00.000000+00:00",
-        "2024-03-13 14:05:00.000000 +0000 UTC",
-        "2024-03-13T15:05:00+01:00",
-        "3/13/24 2:05 PM",
-        "13.03.2024 14:05",
-        "March 13th, 2024 at 2:05 pm",
-        "13-Mar-2024 14:05",
-        "45364.586805556",
-        "1710338700",
-    ],
-)
-def test_times_are_read_as_tools_and_spreadsheets_write_them(text):
-    assert parse_time(text).isoformat() == "2024-03-13T14:05:00+00:00"
-
-
-@pytest.mark.parametrize(
     ("content", "message"),
     [
         (b"name,phone\nA,1", "no header"),
@@ -224,7 +175,7 @@ def test_a_complaint_from_someone_who_never_confirmed_still_stops_imports(empty)
     empty.clock.advance(days=400)
     empty.run_jobs()
     for mode in ("consented", "reconfirm"):
-        assert "complaint" in empty.import_list(f"email\n{BOB}", mode).skipped[0].reason
+        assert "complaint" in reasons(empty.import_list(f"email\n{BOB}", mode))[2]
     assert (empty.send(), empty.statuses()) == ([], {})
 
 
@@ -247,3 +198,59 @@ def test_a_sign_that_someone_left_is_never_passed_over_in_silence(empty, files):
 def test_an_owners_own_column_is_no_status_unless_it_says_that_someone_left(empty, head):
     empty.import_list(f"{head}\n{ANN},Ohio\n{BOB},unsubscribed")
     assert empty.statuses() == {ANN: "active", BOB: "unsubscribed"}
+
+
+def test_an_undated_opt_out_does_not_apply_again_to_someone_who_confirmed_since(pack):
+    pack.web.post(pack.sign_up(CAT))
+    text = f"email,unsubscribed\n{BOB},yes\n"
+    pack.import_list(text)
+    pack.web.post(pack.sign_up(BOB))
+    report = pack.import_list(f"{text}{CAT},yes")
+    assert (report.unsubscribed, pack.statuses()) == (1, {ANN: "active", BOB: "active", CAT: "unsubscribed"})
+    pack.import_list(f"email,status\n{BOB},complained")
+    assert pack.statuses()[BOB] == "complained"
+
+
+def test_someone_who_left_on_the_day_that_they_confirmed_is_out(pack):
+    pack.web.post(pack.sign_up(BOB))
+    pack.clock.advance(days=3)
+    pack.import_list(f"email,unsubscribed_at\n{BOB},2026-06-01")
+    assert pack.statuses()[BOB] == "unsubscribed"
+
+
+def test_times_without_a_zone_are_the_newsletters_and_a_leaver_keeps_the_files_time(pack):
+    pack.configure(newsletter={"timezone": "America/New_York"})
+    pack.import_list(f"email,confirmed_at\n{BOB},2024-03-05")
+    assert "Consented: 5 Mar 2024" in pack.cli("subscribers", "show", BOB).out
+    pack.import_list(f"Email Address,OPTIN_TIME,UNSUB_TIME\n{BOB},,2025-01-01 09:00:00")
+    assert "Left: 1 Jan 2025, 09:00" in pack.cli("subscribers", "show", BOB).out
+
+
+@pytest.mark.parametrize("mode", ["consented", "reconfirm"])
+def test_the_counts_add_up_and_each_skipped_row_shows_what_it_held(pack, mode):
+    pack.subscribe(BOB, "dan@example.org")
+    rows = [
+        f"{ANN},active",
+        f"{BOB},unsubscribed",
+        f"{CAT},bounced",
+        "dan@example.org,cold",
+        "nonsense,active",
+    ]
+    (pack.folder / "l.csv").write_text("\n".join(["email,status", *rows, *["eve@example.org,active"] * 2]))
+    command = ("subscribers", "import", pack.folder / "l.csv", f"--{mode}")
+    assert "1 current reader would leave" in pack.cli(*command, "--dry-run").out
+    trial, report = pack.cli(*command, "--dry-run", "--json").json(), pack.cli(*command, "--json").json()
+    assert trial == {**report, "dry_run": True}
+    parts = [report[name] for name in ("unchanged", "suppressed", "unsubscribed", "left_out")]
+    assert (report["rows"], report["added"] + report["asked"], parts) == (7, 1, [1, 1, 1, 3])
+    held = [BOB, CAT, "dan@example.org", "nonsense, active", "eve@example.org"]
+    assert [row["held"] for row in report["skipped"]] == held
+    assert "leaves out 1 current reader" in report["warnings"][0]
+
+
+def test_following_only_topics_that_no_card_has_draws_a_warning(pack):
+    [warning] = pack.import_list(f"email,Topics\n{BOB},Anything about AI\n{CAT},Safety|Other").warnings
+    assert (
+        '1 person would get nothing, as they follow only topics that no card has: "anything about ai"'
+        in warning
+    )

@@ -14,13 +14,17 @@ from tests.support.shortcuts import web_app
 class Fields(HTMLParser):
     def __init__(self, html):
         super().__init__()
-        self.values, self._area = {}, None
+        self.values, self._area, self._select = {}, None, None
         self.feed(html)
 
     def handle_starttag(self, tag, attrs):
         attributes = dict(attrs)
         if tag == "textarea":
             self._area = attributes["name"]
+        elif tag == "select":
+            self._select = attributes["name"]
+        elif tag == "option" and (self._select not in self.values or "selected" in attributes):
+            self.values[self._select] = attributes.get("value", "")
         elif tag == "input" and (
             attributes.get("type") not in ("checkbox", "radio") or "checked" in attributes
         ):

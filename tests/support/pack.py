@@ -22,6 +22,7 @@ from notifier.store import problems
 from notifier.store.models import Base, Delivery
 from notifier.subscribers import directory, exporting
 from notifier.subscribers.importing import import_list
+from notifier.subscribers.lists.options import ListOptions, parse_matches
 from tests.support.installation import Installation
 from tests.support.shortcuts import web_app
 
@@ -157,9 +158,10 @@ class Pack(Installation):
         origin = "/".join(self.site.links.base.split("/")[:3])
         return TestClient(web_app(self.site), base_url=origin, follow_redirects=False)
 
-    def import_list(self, content, mode="consented", name="list.csv", **options):
+    def import_list(self, content, mode="consented", name="list.csv", only=(), excepted=(), **options):
         data = content.encode() if isinstance(content, str) else content
-        return import_list(self.site, EDITOR, io.BytesIO(data), name, mode, **options)
+        options = ListOptions(only=parse_matches(only, ""), excepted=parse_matches(excepted, ""), **options)
+        return import_list(self.site, EDITOR, io.BytesIO(data), name, mode, options)
 
     def subscribe(self, *emails, cadence="each", topics="", cards=""):
         rows = "".join(f"{email},{cadence},{topics},{cards}\n" for email in emails)
@@ -192,6 +194,9 @@ class Pack(Installation):
 
     def statuses(self):
         return {row["email"]: row["status"] for row in csv.DictReader(io.StringIO(self.export()))}
+
+    def readers(self):
+        return sorted(email for email, status in self.statuses().items() if status == "active")
 
     def dump(self):
         """Every row of every table."""

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.lists import reasons
 from tests.support.pack import ANN, BOB
 
 
@@ -56,7 +57,7 @@ def test_erasing_leaves_a_hash_that_stops_imports_but_not_a_new_signup(pack, lin
     assert ANN not in repr(pack.dump())
     assert pack.web.post(pack.link("unsubscribe", ANN)).status_code == 200
     for mode in ("consented", "reconfirm"):
-        assert "erased" in pack.import_list("email\nANN@example.org", mode).skipped[0].reason
+        assert "erased" in reasons(pack.import_list("email\nANN@example.org", mode))[2]
     assert (pack.send(), pack.statuses()) == ([], {})
     pack.web.post(pack.sign_up(ANN))
     assert pack.statuses() == {ANN: "active"}

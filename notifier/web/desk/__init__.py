@@ -1,5 +1,7 @@
 """The editors' pages."""
 
-from notifier.web.desk import cards, digests, draft, overview, sign_in, subscribers, tokens
+from notifier.web.desk import cards, digests, draft, list_import, overview, sign_in, subscribers, tokens
 
-ROUTERS = tuple(module.router for module in (sign_in, overview, draft, digests, cards, subscribers, tokens))
+ROUTERS = tuple(
+    module.router for module in (sign_in, overview, draft, digests, cards, list_import, subscribers, tokens)
+)

@@ -1,27 +1,26 @@
 """Subscribers, for admins. Searches are posted, to keep addresses out of URLs and so out of proxies' logs."""
 
-import io
-from base64 import b64decode, b64encode
 from collections.abc import Iterator
-from typing import IO, Any
+from contextlib import suppress
 
 from starlette.responses import Response, StreamingResponse
 
-from notifier.common.errors import Conflict, InvalidInput, NotifierError
-from notifier.common.text import one_line
-from notifier.files.dates import DateOrder
+from notifier.common.errors import Conflict, NotifierError
 from notifier.store import audit
 from notifier.store.models import Subscriber
-from notifier.subscribers import directory, exporting, feedback, following, leaving, personal_data
-from notifier.subscribers.importing import Report, import_list
+from notifier.subscribers import (
+    directory,
+    exporting,
+    feedback,
+    following,
+    leaving,
+    personal_data,
+    reconfirmation,
+)
 from notifier.web.desk.access import Desk, DeskForm, TheDesk, desk_router, page_of
-from notifier.web.requests import Form, whole_number
+from notifier.web.requests import whole_number
 
 router = desk_router(admin=True)
-
-# A file up to this size rides in the dry run's form, so that it need not be chosen twice.
-_CARRIED = 8 * 1024 * 1024
-_ORDERS: dict[str, DateOrder] = {"dmy": "dmy", "mdy": "mdy"}
 
 
 @router.get("/subscribers")
@@ -34,6 +33,7 @@ def everyone(desk: TheDesk, form: DeskForm, done: str = "") -> Response:
             form=form,
             page=page_of(tx, found, form["page"]),
             totals=directory.by_status(tx),
+            requests=reconfirmation.progress(tx),
             notice="Erased. Only a keyed hash remains." if done == "erase" else "",
         )
 
@@ -52,35 +52,15 @@ def export(desk: TheDesk) -> Response:
     return StreamingResponse(pieces(), media_type="text/csv", headers=attachment)
 
 
-@router.get("/subscribers/import")
-def import_page(desk: TheDesk) -> Response:
-    return desk.show("import", form=Form(), report=None, carried=None)
-
-
-@router.post("/subscribers/import")
-def import_(desk: TheDesk, form: DeskForm) -> Response:
-    report: Report | None = None
-    carried: dict[str, Any] | None = None
-    try:
-        name, stream = _upload(form)
-        content = stream.read(_CARRIED + 1)
-        stream.seek(0)
-        carried = {"name": name, "content": b64encode(content).decode()} if len(content) <= _CARRIED else None
-        if form["mode"] not in ("consented", "reconfirm"):
-            raise InvalidInput("We mail nobody who did not opt in.", "Say whether these people did.", "mode")
-        report = import_list(
-            desk.site,
-            desk.editor.email,
-            stream,
-            name,
-            "consented" if form["mode"] == "consented" else "reconfirm",
-            dry_run=form["action"] != "import",
-            date_order=_ORDERS.get(form["date_order"]),
-        )
-    except NotifierError as error:
-        refusal = error if isinstance(error, InvalidInput) else InvalidInput(error.cause, error.fix, "file")
-        return desk.show("import", refusal, form=form, report=None, carried=carried)
-    return desk.show("import", form=form, report=report, carried=carried if report.dry_run else None)
+@router.post("/subscribers/requests")
+def steer_requests(desk: TheDesk, form: DeskForm) -> Response:
+    with suppress(Conflict):  # none is left, which the page then shows
+        if form["action"] == "cancel":
+            reconfirmation.cancel(desk.site, desk.editor.email)
+        elif form["action"] in ("pause", "resume"):
+            with desk.write() as tx:
+                (reconfirmation.pause if form["action"] == "pause" else reconfirmation.resume)(tx)
+    return desk.go("/subscribers")
 
 
 @router.get("/subscribers/{subscriber_id}")
@@ -103,18 +83,6 @@ def act(subscriber_id: str, desk: TheDesk, form: DeskForm) -> Response:
     except Conflict as error:
         return _page(desk, number, error)
     return desk.go("/subscribers", done=action) if action == "erase" else desk.go(f"/subscribers/{number}")
-
-
-def _upload(form: Form) -> tuple[str, IO[bytes]]:
-    upload = form.files.get("file")
-    if upload and upload.filename:
-        return one_line(upload.filename), upload.file
-    try:
-        if content := b64decode(form["content"]):
-            return one_line(form["name"]), io.BytesIO(content)
-    except ValueError:
-        pass
-    raise InvalidInput("There is no file.", "Choose one to import.", "file")
 
 
 def _page(desk: Desk, subscriber_id: int, error: NotifierError | None = None) -> Response:
