@@ -30,6 +30,9 @@ def two_rows(heading, ann, bob):
         ("Marketing Status", "Subscribed", "Never subscribed"),
         ("Member status", "subscribed", "unsubscribed"),
         ("Newsletter", "", "unsubscribed"),
+        ("Email Suppressions", "[]", "UNSUBSCRIBE"),
+        ("consented_at", "2024-01-02", "no"),
+        ("unsubscribed_at", "never", "3 März 2024"),
         ("状態", "subscribed", "Opted out"),
     ],
     ids=lambda column: column[0],
@@ -51,6 +54,7 @@ def test_a_column_that_plainly_says_who_is_out_is_acted_on(empty, column):
         ("Status", "1", "2"),
         ("Member status", "current", "inactive"),
         ("Consent date", "2024-01-02", ""),
+        ("Abmeldedatum", "01.02.2024", "03.02.2024"),
         ("Unsubscribe reason", "", "too many mails"),
         ("Einwilligung", "erteilt", "widerrufen"),
     ],
@@ -203,3 +207,22 @@ def test_no_renaming_or_reordering_of_an_opt_out_column_subscribes_a_leaver_in_s
         assert {rows[n][0] for n in leavers} <= out or any(
             f'"{" ".join(heading.split())}"' in one for one in said
         ), text
+
+
+def test_settling_one_column_does_not_cancel_an_opt_out_in_another(pack):
+    text = f"Email,Marketing,Unsubscribed from all email\n{ANN},no,true\n{BOB},yes,false"
+    pack.import_list(text, only=["Marketing=yes"])
+    assert pack.statuses() == {ANN: "unsubscribed", BOB: "active"}
+
+
+def test_no_reader_is_unsubscribed_for_a_postal_flag_or_a_date_that_their_status_contradicts(pack):
+    with pytest.raises(Unsettled, match="Do Not Mail"):
+        pack.import_list(f"Email,Do Not Email,Do Not Mail\n{ANN},0,1")
+    report = pack.import_list(f"Email,Status,Unsubscribed On\n{ANN},subscribed,2024-01-01")
+    assert (report.left_out, pack.readers()) == (1, [ANN])
+
+
+def test_an_unclear_time_under_a_heading_that_we_only_guess_at_costs_no_reader(empty):
+    [warning] = empty.import_list(two_rows("Date subscribed", "03/04/2024", "3 Mar 20244")).warnings
+    assert "--date-order" in warning
+    assert (empty.readers(), empty.subscriber(ANN).consented_at) == ([ANN, BOB], None)

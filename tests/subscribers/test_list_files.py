@@ -35,7 +35,7 @@ def test_an_accounts_export_subscribes_only_those_on_its_list(empty):
         zipped(
             {"subscribed/members.csv": f"email\n{ANN}\n{BOB}", "unsubscribed/members.csv": f"email\n{BOB}"}
         ),
-        zipped({"readers.csv": f"email\n{ANN}\n{BOB}", "Blacklist 2025.txt": BOB}),
+        zipped({"readers.csv": f"email\n{ANN}\n{BOB}", "Blacklist2025.txt": BOB}),
         zipped({"readers.csv": f"email\n{ANN}\n{BOB}", "optOuts.xlsx": workbook({"Sheet1": BOB})}),
         workbook({"Readers": f"email\n{ANN}\n{BOB}", "Do not mail": f"email\n{BOB}"}),
     ],
@@ -140,3 +140,15 @@ def test_no_sample_export_subscribes_anyone_who_is_out(new_pack, corpus):
         pack = new_pack()
         pack.import_list((corpus / "inputs" / name).read_bytes(), name=name)
         assert pack.readers() == [ANN], name
+
+
+def test_settling_one_sheets_name_leaves_the_others_their_meaning(empty):
+    sheets = {
+        "Cleaned": f"email\n{ANN}\n{BOB}\n{CAT}",
+        "Unsubscribed": f"email\n{BOB}",
+        "Removed": f"Who\n{CAT}",
+    }
+    with pytest.raises(Unsettled, match="--except @sheet=Removed"):
+        empty.import_list(workbook(sheets))
+    empty.import_list(workbook(sheets), ignored=["@sheet"], excepted=["@sheet=Removed"])
+    assert empty.statuses() == {ANN: "active", BOB: "unsubscribed"}

@@ -45,7 +45,7 @@ class Meaning:
 
 
 PROOF_TIMES = ("consented_at", "confirm_time", "confirmed_at")
-_CONSENT_TIMES = (*PROOF_TIMES, "optin_time", "subscription_date")
+CONSENT_TIMES = (*PROOF_TIMES, "optin_time", "subscription_date")
 _KEPT = ("topics", "cards", "cadence")
 _KEPT_FROM_OURS = ("consent_source", "consent_wording", "paused_until")
 _STATUS_NAMES = ("status", "subscriber_type", "subscription_status", "email_status", "subscriber_status")
@@ -78,11 +78,15 @@ def mentions_leaving(cell: str) -> str | None:
     return UNKNOWN if words.SAYS_LEFT.search(normalise(cell)) and "://" not in cell else None
 
 
+def _no_for_a_time(cell: str) -> str | None:
+    return UNKNOWN if cell[:2] not in ("19", "20") and normalise(cell) in NO else None
+
+
 def _by_name(name: str, layout: Layout, names: Collection[str]) -> Meaning | None:
     if name in WHOLE_FILE:
         return Meaning(Role.LEAVING, lambda _: WHOLE_FILE[name])
-    if name in _CONSENT_TIMES:
-        return Meaning(Role.CONSENT_TIME)
+    if name in CONSENT_TIMES:
+        return Meaning(Role.CONSENT_TIME, _no_for_a_time)
     if name in _KEPT or (layout is OURS and name in _KEPT_FROM_OURS):
         return Meaning(Role.KEPT)
     # Beside a status, these keep their date when someone has come back.
@@ -122,7 +126,7 @@ def _as_leaving(name: str, phrase: str, profile: Profile) -> Meaning | None:
         if value in NO or value in NOTHING or value == "subscribed":
             return None
         said = value in YES or value in LEFT or value == words.CROSS or words.is_date(cell)
-        return status if said or name.endswith("_at") else UNKNOWN
+        return status if said or (name.endswith("_at") and any(map(str.isdigit, cell))) else UNKNOWN
 
     understood = not profile.filled or any(rule(cell) != UNKNOWN for cell in profile.filled)
     return Meaning(Role.LEAVING, rule) if understood else Meaning(Role.UNCLEAR)
@@ -136,7 +140,7 @@ def _as_consent(name: str, phrase: str, profile: Profile) -> Meaning | None:
         return None
     if timed and not profile.holds_flags:
         return (
-            Meaning(Role.CONSENT_TIME, doubtful=0 < profile.blanks < profile.rows)
+            Meaning(Role.CONSENT_TIME, _no_for_a_time, doubtful=0 < profile.blanks < profile.rows)
             if profile.holds_dates
             else None
         )
@@ -181,10 +185,12 @@ def _unknown(phrase: str, profile: Profile) -> Meaning:
     parts = set(phrase.split())
     detail = not words.DETAILS.isdisjoint(parts) and not profile.holds_flags
     rule = (
-        mentions_leaving if profile.mentions_leaving and not (detail or parts & {"consent", "text"}) else None
+        mentions_leaving
+        if profile.mentions_leaving and not parts & {"consent", "text", "wording", "url", "link"}
+        else None
     )
     leaving, consent = words.MAY_MEAN_LEFT.search(phrase), words.MAY_MEAN_CONSENT.search(phrase)
-    if not profile.sorts_rows and not (leaving and profile.blanks and profile.filled):
+    if not profile.sorts_rows and not (leaving and profile.filled and not detail):
         return Meaning(Role.IGNORED, rule)
     if _is_personal(phrase, profile):
         return Meaning(Role.IGNORED, rule)

@@ -40,9 +40,9 @@ def unsettled(plans: Sequence[Plan]) -> list[Finding]:
                     _origin(plan).heading,
                 )
             )
-        if not plan.subscribes:
+        if not (plan.subscribes or plan.not_the_list):
             continue
-        if len(plan.candidates) > 1:
+        if len(plan.candidates) > 1 and plan.subscribes:
             headings = listing([f'"{one.heading}"' for one in plan.candidates], _SHOWN)
             fix = f"Choose one, as in {spelled('--email-column', plan.candidates[0].heading)}."
             found.append(
@@ -50,7 +50,7 @@ def unsettled(plans: Sequence[Plan]) -> list[Finding]:
             )
         found += [
             _about(plan, column, "seems to be about consent or leaving, but does not plainly say who is out")
-            for column in plan.columns
+            for column in (plan.columns if plan.subscribes else plan.origins)
             if column.role is Role.UNCLEAR and not column.settled
         ]
     return found
@@ -84,14 +84,14 @@ def notes(plans: Sequence[Plan]) -> Iterator[Finding]:
         fix = f"To import one, name it, as in {_pick(others[0], '--only')}."
         yield Finding(cause, fix, _origin(others[0]).heading)
     for plan in plans:
-        yield from _about_origins(plan)
+        yield from _about_origins(plan, alone=len(plans) == 1)
     excepting = [column for plan in plans for column in plan.columns if column.excepted]
     working = {one.heading for one in excepting if one.has_any(one.excepted)}
     for heading in sorted({one.heading for one in excepting} - working):
         yield Finding(f'--except left nobody out: no row has such a value under "{heading}".')
 
 
-def _about_origins(plan: Plan) -> Iterator[Finding]:
+def _about_origins(plan: Plan, *, alone: bool) -> Iterator[Finding]:
     for column in plan.origins:
         if column.heading == HIDDEN and column.role is Role.STATUS and not column.settled:
             rows = count(column.profile.values["yes"], "hidden row")
@@ -99,7 +99,8 @@ def _about_origins(plan: Plan) -> Iterator[Finding]:
             yield Finding(cause, "To count them too: --ignore @hidden.", HIDDEN)
         elif column.role is Role.LEAVING and plan.found.size and not (column.only or plan.all_left):
             cause = f"By its name, {plan.name} lists people who are not readers."
-            yield Finding(cause, f"If they are: --ignore {column.heading}.", column.heading)
+            ignore = Finding(cause, f"If they are: --ignore {column.heading}.", column.heading)
+            yield ignore if alone else Finding(cause, "If they are, rename it.")
     if plan.found.table.hidden_rows is None and plan.subscribes:
         cause = f"We cannot see which rows of {plan.name} are hidden, so all of them count."
         yield Finding(cause, "To leave such rows out, save it as .xlsx.")
@@ -120,7 +121,11 @@ def _about(plan: Plan, column: Column, seems: str) -> Finding:
     values, ignore = shown_values(column.profile), spelled("--ignore", column.heading)
     if column.heading in _WHAT:
         cause = f"{plan.name}: {_WHAT[column.heading]} {say_value(next(iter(values)))} {seems}."
-        return Finding(cause, f"If these are readers, give {ignore}.", column.heading)
+        return Finding(
+            cause,
+            f"If these are readers, give {ignore}, and if not, {_pick(plan, '--except')}.",
+            column.heading,
+        )
     counts = ", ".join(f"{say_value(value)} {number:,}" for value, number in values.items())
     more = ", and others" if sum(values.values()) < column.profile.rows else ""
     only, excepted = (spelled(flag, column.heading, "VALUE") for flag in ("--only", "--except"))

@@ -18,6 +18,8 @@ FILE, SHEET, TITLE, HIDDEN = "@file", "@sheet", "@title", "@hidden"
 ORIGINS = (FILE, SHEET, TITLE, HIDDEN)
 
 _NEVER_READERS = re.compile(r"\b(?:no[nt]|never) ?subscribed|transactional|unconfirmed|\bpending")
+# Less any number after it. What is left out are dates, and ids such as "a1f3".
+_WORD = re.compile(r"\b([^\W\d]+\b|[^\W\d]{3,}(?=\d+\b))")
 _LOG = re.compile(r"\b(?:activity|opens|clicks|logs?|events|orders|bounces)\b")
 
 
@@ -33,7 +35,9 @@ def judge(
     )
     above = [" ".join(cells) for _, cells in table.above_header]
     # "Unsubscribed: 3" above a header is as likely to be a total as a title.
-    title = next((text for text in (*above, address_heading) if words.SAYS_LEFT.search(normalise(text))), "")
+    title = next(
+        (text for text in (*above, address_heading) if words.MAY_MEAN_LEFT.search(normalise(text))), ""
+    )
     hidden = (
         size
         if table.hidden
@@ -64,7 +68,7 @@ def is_log(found: Surveyed) -> bool:
 
 
 def _of_names(names: list[str], has_status: bool) -> Meaning:
-    phrases = [" ".join(word for word in normalise(name).split() if word.isalpha()) for name in names]
+    phrases = [" ".join(_WORD.findall(normalise(name))) for name in names]
     for phrase in reversed(phrases):
         if status := LEFT.get(words.core(phrase)):
             # Where a column says otherwise, the name is enough not to mail them, but not to suppress them.

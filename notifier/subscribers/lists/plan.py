@@ -8,11 +8,12 @@ from notifier.common.errors import InvalidInput
 from notifier.common.text import listing, suggestion
 from notifier.files.tables import column_name
 from notifier.subscribers.lists import columns, origins
-from notifier.subscribers.lists.columns import Meaning, Role
+from notifier.subscribers.lists.columns import Meaning, Role, Rule
 from notifier.subscribers.lists.layouts import ADDRESS_NAMES, PLAIN, WHOLE_FILE, Layout, layout_of
 from notifier.subscribers.lists.options import ANY, ListOptions, column_key, value_key, values_for
 from notifier.subscribers.lists.origins import FILE, ORIGINS, SHEET
 from notifier.subscribers.lists.survey import Profile, Surveyed
+from notifier.subscribers.lists.vocabulary import UNKNOWN, YES
 
 
 @dataclass
@@ -103,6 +104,9 @@ def matches(values: set[str], value: str) -> bool:
 def make_plans(tables: Sequence[Surveyed], upload: str, options: ListOptions) -> list[Plan]:
     """A plan for each table. Raises InvalidInput if an option names what the file does not have."""
     plans = [_plan(found, upload, options) for found in tables]
+    for column in (one for plan in plans for one in plan.origins if len(plans) > 1):
+        # Ignoring one sheet's name must not disarm the sheet "Unsubscribed" beside it.
+        column.ignored &= column.meaning.role is not Role.LEAVING
     _check_options(plans, options)
     best = max((_likeness(plan, options) for plan in plans if plan.subscribes), default=0)
     for plan in plans:
@@ -169,9 +173,33 @@ def _compare(own: Sequence[Column]) -> None:
         ):
             column.meaning = replace(meaning, role=Role.UNCLEAR, rule=None)
         elif meaning.role is Role.CONSENT_TIME and meaning.doubtful:
-            column.meaning = Meaning(Role.CONSENT_TIME if others else Role.UNCLEAR)
+            column.meaning = replace(
+                meaning, role=Role.CONSENT_TIME if others else Role.UNCLEAR, doubtful=False
+            )
+        elif _has_a_twin(column, others):
+            column.meaning = Meaning(Role.UNCLEAR)
+        elif meaning.role is Role.LEAVING and column.profile.holds_dates and _may_be_past(column, others):
+            column.meaning = replace(meaning, rule=partial(_only_skips, meaning.rule))
         elif meaning.role is Role.UNCLEAR and "reason" in column.name and others:
             column.meaning = replace(meaning, role=Role.DOUBTFUL)
+
+
+def _has_a_twin(column: Column, others: Sequence[Column]) -> bool:
+    """Beside "Do Not Email", "Do Not Mail" means post. Beside an opt-in, a blank second one is no refusal."""
+    if column_key(column.heading) == "donotmail":
+        return bool(_named(others, "Do Not Email"))
+    only_ticks = column.role is Role.CONSENT and column.profile.blanks and column.profile.words <= YES
+    return bool(only_ticks) and any(one.role is Role.CONSENT for one in others)
+
+
+def _may_be_past(column: Column, others: Sequence[Column]) -> bool:
+    """Beside a status, a date of leaving may belong to someone who came back. beehiiv's is known not to."""
+    known = column.name in ("unsubscribed_at", "deleted_at", *WHOLE_FILE)
+    return not known and any(one.role is Role.STATUS for one in others)
+
+
+def _only_skips(rule: Rule | None, cell: str) -> str | None:
+    return UNKNOWN if rule and rule(cell) else None
 
 
 def _likeness(plan: Plan, options: ListOptions) -> int:

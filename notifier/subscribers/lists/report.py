@@ -162,15 +162,15 @@ class Unsettled(FileError):
 
 
 def _table(plan: Plan, *, several: bool) -> TableReport:
+    table = plan.found.table
+
     def worth_showing(column: Column) -> bool:
         if column.heading not in ORIGINS:  # but for what a stray separator adds
-            return bool(
-                column.profile.filled or "".join(plan.found.table.headings[column.at : column.at + 1]).strip()
-            )
-        telling = several and column.heading in (FILE, SHEET) and bool(column.profile.filled)
+            return bool(column.profile.filled or "".join(table.headings[column.at : column.at + 1]).strip())
+        telling = several and bool({FILE: table.member, SHEET: table.sheet}.get(column.heading))
         return telling or column.meaning.role is not Role.IGNORED or column.settled
 
-    passed_over = plan.not_the_list or plan.left_out or plan.found.table.hidden
+    passed_over = plan.not_the_list or plan.left_out or table.hidden
     taken_for = (
         "list" if plan.subscribes or not plan.found.size else "passed-over" if passed_over else "leavers"
     )

@@ -15,7 +15,7 @@ from notifier.files.cells import restore
 from notifier.files.decoding import NAME_THE_ENCODING, UNREADABLE
 from notifier.subscribers.directory import PENDING
 from notifier.subscribers.lists import vocabulary
-from notifier.subscribers.lists.columns import PROOF_TIMES, Role, mentions_leaving
+from notifier.subscribers.lists.columns import CONSENT_TIMES, PROOF_TIMES, Role, mentions_leaving
 from notifier.subscribers.lists.findings import say_value
 from notifier.subscribers.lists.layouts import WHOLE_FILE
 from notifier.subscribers.lists.options import value_key
@@ -36,6 +36,7 @@ FIRMNESS = (
     Status.COMPLAINED,
 )
 
+_GONE = (Status.BOUNCED, Status.UNSUBSCRIBED, Status.COMPLAINED)
 _IN_BRACKETS = re.compile(r"([^<>]*)<([^<>]+)>")
 _KEPT = ("topics", "cards", "cadence", "paused_until", "consent_source", "consent_wording")
 
@@ -53,6 +54,8 @@ class Person(NamedTuple):
     # What the file said, where that makes them not mailable.
     because: str
     proven: bool
+    # Its time of consent stands under a heading that we only guess at, and may be left out if it is unclear.
+    guessed_time: bool
     follows: str
     cadence: str
     consented_at: str
@@ -84,6 +87,7 @@ class RowReader:
         times = [one for one in used if one.role is Role.CONSENT_TIME]
         self._proof = [one.at for one in times if one.name in PROOF_TIMES or "confirm" in one.name]
         self._consent = self._proof + [one.at for one in times]
+        self._guessed_time = all(one.name not in CONSENT_TIMES for one in times)
         self._left = [
             one.at
             for one in used
@@ -109,7 +113,7 @@ class RowReader:
                 person = self._person([*cells, *origins, hidden], flaw)
             except InvalidInput as error:
                 text = _held(cells)
-                if "@" not in text and sum(map(bool, cells)) == 1 and mentions_leaving(text):
+                if "@" not in text and sum(map(bool, cells)) == 1 and _heads_leavers(text):
                     self._section = Verdict(UNKNOWN, f'it stands below "{text}" on line {line}')
                 yield Read(line, text, str(error).rstrip("."))
             else:
@@ -140,6 +144,7 @@ class RowReader:
             status,
             because,
             bool(_first(cells, self._proof)),
+            self._guessed_time,
             follows,
             cadence,
             _first(cells, self._consent),
@@ -166,7 +171,10 @@ class RowReader:
                     Role.KEPT,
                 ) or column.heading.startswith("@")
                 against = any(one is not _IS_HIDDEN for one in said)
-                because = f"{column.heading} is {say_value(cells[column.at])}, which {flag} leaves out"
+                because = f"{column.heading} is {say_value(cells[column.at])}, which you left out"
+                # Settling one column does not cancel an opt-out that stands in another.
+                if not segment and verdict.status in _GONE and not _verdict(column, cells[column.at]):
+                    return verdict
                 if flag == "--except" or against or not segment:
                     return Verdict(UNKNOWN, because)
                 passed_over = Verdict(PASSED_OVER, because)
@@ -207,6 +215,11 @@ def _verdict(column: Column, cell: str) -> Verdict | None:
     else:
         because = f"{column.heading} is {say_value(cell)}"
     return Verdict(str(status), because)
+
+
+def _heads_leavers(text: str) -> bool:
+    is_label = text.endswith(":") or text.startswith("#")
+    return bool((vocabulary.MAY_MEAN_LEFT if is_label else vocabulary.SAYS_LEFT).search(normalise(text)))
 
 
 def _looks_misread(text: str) -> bool:

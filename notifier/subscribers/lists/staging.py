@@ -34,7 +34,8 @@ class Staging:
         self._db.execute(f"CREATE TABLE staged (key, firmness, file, line, {', '.join(Person._fields)})")
         self._db.execute(f"CREATE TABLE refused ({', '.join(Skipped._fields)})")
         self._orders: set[DateOrder] = set()
-        self._ambiguous = ""
+        # The first date that could be two days, among those that we need and among those that we do not.
+        self._ambiguous: dict[bool, str] = {}
         self.rows = 0
         self.notes: list[Finding] = []
 
@@ -47,13 +48,14 @@ class Staging:
         for plan in plans:
             if plan.candidates:
                 self._db.executemany(insert, self._read(plan, progress))
-        if self._ambiguous and not self._date_order:
-            if len(self._orders) != 1:
-                raise FileError(
-                    f"{self._ambiguous} could be day/month or month/day.",
-                    "Choose the date order: dmy or mdy (--date-order).",
-                )
+        if not self._date_order and len(self._orders) == 1:
             self._date_order = self._orders.pop()
+        for needed, date in self._ambiguous.items() if not self._date_order else ():
+            cause = f"{date} could be day/month or month/day."
+            fix = "Choose the date order: dmy or mdy (--date-order)."
+            if needed:
+                raise FileError(cause, fix)
+            self.notes.append(Finding(f"{cause} Such times of consent are not kept.", fix))
 
     def people(self, skip: Callable[[Skipped], None]) -> Iterator[Staged]:
         """Each address once, by its firmest row. Every other row goes to `skip`.
@@ -110,13 +112,14 @@ class Staging:
         for name in _TIMES:
             if not (text := getattr(person, name)):
                 continue
+            needed = not (name == "consented_at" and person.guessed_time)
             try:
                 times[name] = parse_time(text, self._date_order, self._zone).isoformat()
             except AmbiguousDate:
-                self._ambiguous = self._ambiguous or f'{where}: the date "{text}"'
+                self._ambiguous.setdefault(needed, f'{where}: the date "{text}"')
             except ValueError:
                 # Someone who left stays out, with or without a readable time.
-                if person.status == Status.ACTIVE:
+                if person.status == Status.ACTIVE and needed:
                     return f"{shorten(one_line(text), 40)!r} is not a date. Write it like 2026-04-03"
             else:
                 self._orders.update(filter(None, [evident_order(text)]))

@@ -18,7 +18,10 @@ YES = text.YES | {"ja", "wahr", "oui", "vrai", "si", "sim", "verdadero", "checke
 NO = text.NO | {"nein", "falsch", "non", "faux", "nee", "nao", "falso", "unchecked", "☐"}
 # A tick to some and a cross to others.
 CROSS = "x"
-NOTHING = {"", "null", "none", "n a", "na", "nan", "-", "\\n", "0000 00 00", "0000 00 00 00 00 00"}
+NOTHING = {
+    "", "null", "none", "n a", "na", "nan", "nat", "never", "-", "–", "—", "[]", "\\n",
+    "0000 00 00", "0000 00 00 00 00 00", "1970 01 01 00 00 00",
+}  # fmt: skip
 
 
 def _table(phrases: dict[str, str]) -> dict[str, str]:
@@ -106,11 +109,10 @@ SAYS_LEFT = re.compile(
     r"unsub(?!stant|mit|sid)|\bopt(?:ed)? ?outs?\b"
     r"|\b(?:do ?not|don ?t|no more) ?(?:e ?mail|mail|contact|send)"
     r"|\b(?:bl[ao]ck ?list|suppress|bounce[ds]|complain(?:ed|t)|abgemeld|abmeld"
-    r"|desabonn|desinscri|afgemeld)"
+    r"|desabonn|desinscri|afgemeld|remove (?:me|him|her|them|from)\b|stop (?:e ?mail|mail|send))"
 )
 MAY_MEAN_LEFT = re.compile(
-    SAYS_LEFT.pattern
-    + r"|\b(?:bounce|block|spam|clean(?:ed)?\b|exclu[ds]|remove|delete|cancel|inactive|invalid"
+    SAYS_LEFT.pattern + r"|\b(?:bounce|block|spam|cleaned|exclu[ds]|remove|delete|cancel|inactive|invalid"
     r"|disable|left\b|leaver|dn[cem]\b|sperr|widerruf|bajas?\b|disiscri|descadastr|uitgeschr)"
 )
 MAY_MEAN_CONSENT = re.compile(

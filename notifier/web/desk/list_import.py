@@ -144,5 +144,4 @@ def _columns(report: ImportReport) -> list[ColumnChoice]:
             choice = found.setdefault(column_key(column.heading), ColumnChoice(column.heading))
             choice.meanings[column.meaning] = None
             choice.values.update(column.values)
-    asked = {finding.column for finding in (*report.unsettled, *report.doubts)}
-    return sorted(found.values(), key=lambda choice: choice.heading not in asked)
+    return list(found.values())
