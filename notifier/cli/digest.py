@@ -206,7 +206,8 @@ def send_now(digest_id: IdOrOnly = None) -> None:
 @app.command("take-back")
 def take_back(digest_id: IdOrOnly = None) -> None:
     """Take an approval back. Unlike cancel, it never touches a digest that was released meanwhile."""
-    print(f"Digest {_act('take-back', digest_id).id} is back in the draft.")
+    digest = _act("take-back", digest_id)
+    print(f"Digest {digest.id} is back in the draft. {digest.reason}")
 
 
 @app.command()
@@ -227,7 +228,7 @@ def cancel(digest_id: IdOrOnly = None) -> None:
     digest = _act("cancel", digest_id)
     print(
         f"Cancelled digest {digest.id}.",
-        "No more of it will go." if digest.release else "It is back in the draft.",
+        "No more of it will go." if digest.release else f"It is back in the draft. {digest.reason}",
     )
 
 
@@ -235,7 +236,7 @@ def cancel(digest_id: IdOrOnly = None) -> None:
 def retry(
     digest_id: Annotated[int | None, typer.Argument(metavar="[ID]", help="Else all other mail.")] = None,
 ) -> None:
-    """Queue failed mails again."""
+    """Queue mails again that failed, or were cancelled because all their cards were hidden."""
     from notifier.digests import actions
 
     with writing() as tx:
@@ -295,3 +296,5 @@ def _print_item(item: "ItemSummary", state: str) -> None:
     print(f"\n{item.title} [{item.card_id}, {state}]")
     for line in filter(None, (*moves, item.summary, item.url, item.note and f"Note: {item.note}")):
         print(f"  {line}")
+    if item.unconfirmed_note:
+        print(f"  For other values, and not sent until you give it with --note: {item.unconfirmed_note}")

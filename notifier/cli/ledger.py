@@ -55,6 +55,9 @@ def import_(
     prune: Annotated[bool, typer.Option("--prune", help="Remove the cards that these files lack.")] = False,
     quiet: Annotated[bool, typer.Option("--quiet", help="Import as the baseline: tell nobody.")] = False,
     announce: Annotated[bool, typer.Option("--announce", help="Treat even a first import as news.")] = False,
+    accept: Annotated[
+        bool, typer.Option("--accept", help="Go on though a key that hid cards is gone.")
+    ] = False,
     to: Annotated[
         str, typer.Option(metavar="URL", help="Through the API of the newsletter at this base URL.")
     ] = "",
@@ -79,7 +82,9 @@ def import_(
             progress=lambda done, total: advance("Reading files", done, total),
         )
         advance("Storing cards", len(cards))
-        options = editing.ImportOptions(prune=prune, quiet=quiet, announce=announce, dry_run=dry_run)
+        options = editing.ImportOptions(
+            prune=prune, quiet=quiet, announce=announce, dry_run=dry_run, accept=accept
+        )
         if to:
             done = api_client.sync_cards(to, token, cards, options)
         else:

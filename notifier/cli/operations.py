@@ -68,8 +68,10 @@ def restore(file: Path, yes: Yes = False) -> None:
         if backup.holds_anything(site):
             confirm(f"Replace everything in {site.engine.url}?", yes)
         with progress() as advance:
-            kept = backup.restore(site, file, actor(), advance)
+            kept, departures_kept = backup.restore(site, file, actor(), advance)
     print(f"Restored {file}." + f" What the database held is kept in {kept}." * bool(kept))
+    if not departures_kept:
+        print("We could not read who has left since the backup, so they are subscribed again.")
     print(f"Queued mail is cancelled. Releases and sending are held.\n\n{AFTER_RESTORE}")
 
 

@@ -11,6 +11,7 @@ from notifier.cli.ledger import IdFrom, Renames, parse_renames
 from notifier.cli.terminal import print_json, progress, warn
 from notifier.common.errors import ConfigError, NotifierError
 from notifier.common.text import count, listing, suggestion
+from notifier.domain.states import ProblemKind
 
 app = group()
 
@@ -82,15 +83,24 @@ def serve(
 
 
 @app.command()
-def scan(as_json: AsJson = False) -> None:
+def scan(
+    accept: Annotated[
+        bool, typer.Option("--accept", help="Take what is in doubt as meant. News stays news.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
     """Read the ledger once and compare it with what we saw last."""
     from notifier.drafts import draft
     from notifier.ledger import scan as scans
+    from notifier.store import problems
 
     with opened() as site:
-        found = scans.scan(site, actor())
+        found = scans.scan_on_request(site, actor(), accept=True) if accept else scans.scan(site, actor())
         with site.read() as tx:
             waiting, _ = draft.size_and_age(tx)
+            for problem in problems.standing(tx):
+                if problem.kind in (ProblemKind.DOUBT, ProblemKind.AT_RISK):
+                    warn(problem.message)
     for row in found.skipped:
         warn(f"Skipped: {row}.")
     if as_json:
@@ -101,7 +111,8 @@ def scan(as_json: AsJson = False) -> None:
         )
     else:
         moves = f"{found.created:,} created, {found.changed:,} changed, {found.hidden:,} hidden"
-        print(f"Scanned {count(found.cards, 'card')}: {moves}. The draft has {count(waiting, 'item')}.")
+        print(f"Scanned {count(found.cards, 'card')}. Since the last scan or import: {moves}.")
+        print(f"With earlier news, the draft has {count(waiting, 'item')}.")
 
 
 @app.command()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from difflib import get_close_matches
+from unicodedata import category, normalize
 from urllib.parse import quote, unquote, urlsplit
 
 YES, NO = {"true", "1", "t", "yes", "y", "on"}, {"false", "0", "f", "no", "n", "off"}
@@ -36,6 +37,14 @@ def many_lines(text: str) -> str:
 def fold(value: str) -> str:
     """The form in which values are compared."""
     return value.strip().casefold()
+
+
+def comparable(value: str) -> str:
+    """`fold`, also without what differs unseen: invisible characters, and how letters are composed."""
+    if value.isascii():
+        return fold(value)
+    seen = (char for char in value if category(char) != "Cf" and not "\ufe00" <= char <= "\ufe0f")
+    return " ".join(normalize("NFKC", "".join(seen)).casefold().split())
 
 
 def shorten(text: str, limit: int) -> str:

@@ -4,7 +4,7 @@ import logging
 import secrets
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from notifier.delivery import retries
 from notifier.delivery.eligibility import Cleared, Eligibility, Stopped
@@ -18,6 +18,7 @@ from notifier.mail.kinds import Kind
 from notifier.outbox import leases
 from notifier.outbox.leases import Due, Result
 from notifier.site import Site, Tx
+from notifier.store import presence
 from notifier.store.models import Delivery
 from notifier.store.state_keys import RESTORE_HOLD, SENDER_RAN
 from notifier.subscribers import feedback, reconfirmation
@@ -119,9 +120,16 @@ class Dispatcher:
             if freed := leases.take_over_expired(tx):
                 log.warning("Took over %d deliveries from a sender that stopped answering", freed)
             self.on_hold = tx.state(RESTORE_HOLD) is not None
-            if not self._last_heartbeat or abs(tx.now - self._last_heartbeat) > timedelta(seconds=15):
+            if not self._last_heartbeat or abs(tx.now - self._last_heartbeat) > presence.BEAT_EVERY:
                 self._last_heartbeat = tx.now
                 tx.set_state(SENDER_RAN, tx.now)
+                presence.beat(tx, self._owner)
+
+    def leave(self) -> None:
+        """Says that this sender has stopped."""
+        self._last_heartbeat = None
+        with self._site.write() as tx:
+            presence.leave(tx, self._owner)
 
     def check_auto_pause(self) -> None:
         """Pauses the bulk mail that is going badly. It takes the write lock only if there is some."""

@@ -59,8 +59,16 @@ class Eligibility:
     def decide(self, tx: Tx, due: Due) -> Cleared | Stopped:
         """Checks the recipient's consent as it stands now, and what of the mail is still public."""
         mail = due.mail
-        if not due.recipient or (mail.recipients and _status(tx, due) not in mail.recipients):
-            return Stopped(CancelReason.NO_CONSENT)
+        subscriber = directory.find(tx, due.key) if due.key and mail.recipients else None
+        status, salt = (
+            (subscriber.status, subscriber.link_salt) if subscriber else (due.status, due.link_salt)
+        )
+        if not due.recipient or (mail.recipients and status not in mail.recipients):
+            return Stopped(
+                CancelReason.READER_PAUSED
+                if due.recipient and status is Status.PAUSED
+                else CancelReason.NO_CONSENT
+            )
         content = self._content(tx, due, mail)
         if not isinstance(content, Content):
             return content or Stopped(CancelReason.NOTHING_LEFT)
@@ -68,7 +76,8 @@ class Eligibility:
             return Cleared(content, {"confirm": mail.signup})
         key = due.subscriber_key or due.key or ""
         return Cleared(
-            content, {link: tx.site.keys.reader_token(link, key) for link in mail.links} or SAMPLE_TOKENS
+            content,
+            {link: tx.site.keys.reader_token(link, key, salt) for link in mail.links} or SAMPLE_TOKENS,
         )
 
     def _content(self, tx: Tx, due: Due, mail: kinds.Mail) -> Content | Stopped | None:
@@ -77,7 +86,14 @@ class Eligibility:
                 same_mail = (due.roundup_id or due.first_release, due.follows, due.cadence)
                 return self._once(same_mail, lambda: self._news(tx, due))
             case kinds.CorrectionMail():
-                return self._once(mail, lambda: corrections.content(tx, mail.correction))
+                return self._once(
+                    mail,
+                    lambda: (
+                        Stopped(None)
+                        if corrections.in_doubt(tx, mail.correction)
+                        else corrections.content(tx, mail.correction)
+                    ),
+                )
             case kinds.ConfirmMail():
                 context = consent.confirmation_context(tx, mail.signup)
                 if context and due.bulk and self._once("requests", lambda: reconfirmation.is_paused(tx)):
@@ -86,7 +102,9 @@ class Eligibility:
             case kinds.ManageMail():
                 return Content(mail.kind, {})
             case kinds.DataMail():
-                return Content(mail.kind, {"record": personal_data.describe(tx, due.key or "")})
+                return Content(
+                    mail.kind, {"record": personal_data.describe(tx, due.key or "", for_reader=True)}
+                )
             case kinds.AlertMail():
                 still_editor = accounts.find(tx, due.recipient)
                 return (
@@ -102,19 +120,15 @@ class Eligibility:
         parts = select(RoundupPart.digest_id).where(RoundupPart.roundup_id == due.roundup_id)
         which = Digest.id.in_(parts) if due.roundup_id else Digest.release == due.first_release
         found = self._once(due.roundup_id or due.first_release, lambda: editions.uncancelled(tx, which))
-        if not found or any(edition.state is DigestState.PAUSED for edition in found):
+        follows = due.follows or EVERYTHING
+        if not found or any(one.state is DigestState.PAUSED or one.waits_for(follows) for one in found):
             return Stopped(None if found else CancelReason.DIGEST_CANCELLED)
         if due.roundup_id:
-            return compose.roundup(tx.site, found, due.follows or EVERYTHING, due.cadence or "")
-        return compose.digest(tx.site, found[0], due.follows or EVERYTHING)
+            return compose.roundup(tx.site, found, follows, due.cadence or "")
+        return compose.digest(tx.site, found[0], follows)
 
     def _once(self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self._known:
             self._known[key] = make()
         found: T = self._known[key]
         return found
-
-
-def _status(tx: Tx, due: Due) -> Status | None:
-    subscriber = directory.find(tx, due.key) if due.key else None
-    return subscriber.status if subscriber else due.status

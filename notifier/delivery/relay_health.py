@@ -32,8 +32,5 @@ class RelayHealth:
             return
         with self._site.write() as tx:
             for (kind, about), message in self._latest.items() - self._stored.items():
-                if message:
-                    problems.report(tx, kind, message, about)
-                else:
-                    problems.clear(tx, kind, about)
+                problems.set_to(tx, kind, message, about)
         self._stored = dict(self._latest)

@@ -239,4 +239,6 @@ class Sender:
                 self._keep_up()
                 self._dispatcher.turn(finished, 0, bulk=False)
                 self.tally.update(done.result.state for done in finished)
+        with suppress(SQLAlchemyError):
+            self._dispatcher.leave()
         await self._pool.close()

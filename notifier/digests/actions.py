@@ -3,11 +3,14 @@
 from collections import Counter
 from collections.abc import Callable
 
+from sqlalchemy import select
+
 from notifier.common.errors import InvalidInput
 from notifier.common.text import count, listing
-from notifier.digests import approval, auto_pause, lifecycle
+from notifier.digests import approval, auto_pause, editions, lifecycle
 from notifier.digests.lifecycle import Action
 from notifier.domain.states import OPEN, DeliveryState, DigestState, ProblemKind
+from notifier.ledger import mentions
 from notifier.outbox import counts, queue, roundups
 from notifier.site import Tx
 from notifier.store import audit, problems
@@ -57,14 +60,14 @@ def cancel(tx: Tx, digest_id: int, reason: str = "") -> None:
 
 
 def retry_failures(tx: Tx, digest_id: int | None) -> int:
-    """Queues failed mail again, and returns how much. Consent is checked again before each one goes.
+    """Queues failed and emptied mail again, and returns how much. Consent is checked before each one goes.
 
     With a digest, that is its own mail and its roundups. With None, it is all mail that is no digest's own.
     """
     digest = None if digest_id is None else lifecycle.claim(tx, digest_id, Action.RETRY)
-    failed, total = (Delivery.state == DeliveryState.FAILED) & (Delivery.recipient != ""), 0
+    total, fresh = 0, {"attempts": 0, "uncertain": 0, "cancel_reason": None}
     for which in roundups.mail_of(digest) if digest else [Delivery.digest_id.is_(None)]:
-        while moved := queue.move_batch(tx, which & failed, DeliveryState.WAITING, attempts=0, uncertain=0):
+        while moved := queue.move_batch(tx, which & queue.RETRYABLE, DeliveryState.WAITING, **fresh):
             total += moved
     if digest and total:
         if digest.state is not DigestState.SENDING:
@@ -82,6 +85,23 @@ def pause_automatically(tx: Tx) -> None:
         pause(tx, digest_id, reason)
         advice = "Check the reasons on its page and where the list came from, then resume or cancel it."
         problems.report(tx, ProblemKind.AUTO_PAUSE, f"Digest {digest_id}: {reason} {advice}", about=digest_id)
+
+
+def pause_for_hidden_cards(tx: Tx) -> None:
+    """Pauses each digest whose text names a card that was hidden after its release, and tells the editors."""
+    tx.lock_editorial()
+    for digest in tx.scalars(
+        select(Digest).where(Digest.state.in_(lifecycle.TRANSITIONS[Action.PAUSE]))
+    ).all():
+        if hidden := editions.newly_hidden(tx, digest):
+            reason = f"Its text names {mentions.titles(hidden)}, hidden since its release."
+            seen = [*digest.mentions.get(mentions.SEEN_HIDDEN, ()), *(card.id for card in hidden)]
+            digest.mentions = {**digest.mentions, mentions.SEEN_HIDDEN: seen}
+            pause(tx, digest.id, reason)
+            advice = "Make that public again, or resume the digest without that text, or cancel it."
+            problems.report(
+                tx, ProblemKind.AUTO_PAUSE, f"Digest {digest.id}: {reason} {advice}", about=digest.id
+            )
 
 
 _BY_NAME: dict[str, Callable[[Tx, int], object]] = {

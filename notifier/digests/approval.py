@@ -12,6 +12,7 @@ from notifier.digests import compose, editions, lifecycle
 from notifier.digests.lifecycle import Action
 from notifier.domain.states import DigestState, ProblemKind
 from notifier.drafts import draft as drafts
+from notifier.ledger import mentions
 from notifier.site import Tx
 from notifier.store import audit, problems
 from notifier.store.models import CardReview, Digest, Item
@@ -19,6 +20,7 @@ from notifier.store.state_keys import NEEDS_AN_EDITOR
 
 # A time is chosen to the minute, and a little before it is sent in.
 _JUST_NOW = timedelta(minutes=2)
+MERGED = "The next draft had text of its own, so the intro now holds both."
 
 
 class StaleApproval(Conflict):
@@ -43,8 +45,10 @@ def approve(tx: Tx, fingerprint: str, at: datetime | None = None, *, automatic: 
     draft = drafts.load(tx)
     if draft.fingerprint != fingerprint or draft.empty:
         raise _refusal(tx, fingerprint, draft)
+    if draft.unconfirmed_text:
+        raise draft.unconfirmed_text
     if not draft.subject:
-        raise draft.text_left_out or InvalidInput("A letter needs a subject.", "Write one.", "subject")
+        raise InvalidInput("A letter needs a subject.", "Write one.", "subject")
     if at and at < tx.now - _JUST_NOW:
         zone = tx.settings.newsletter.timezone
         raise InvalidInput(f"{say_moment(at, zone)} is in the past.", "Pick a later time.", "at")
@@ -52,6 +56,7 @@ def approve(tx: Tx, fingerprint: str, at: datetime | None = None, *, automatic: 
     compose.preview(tx, editions.of_draft(tx, draft))
     digest = drafts.row(tx)
     lifecycle.move(digest, Action.APPROVE)
+    digest.mentions = _merged(digest.mentions, mentions.named_in(tx, _own_texts(tx, draft)))
     digest.fingerprint, digest.automatic = fingerprint, automatic
     digest.approved_at, digest.approved_by, digest.due_at = tx.now, tx.actor, at or tx.now
     tx.flush()
@@ -62,7 +67,6 @@ def approve(tx: Tx, fingerprint: str, at: datetime | None = None, *, automatic: 
             "card_id": item.news.card_id,
             "news": item.news,
             "values": item.values,
-            "text_hash": item.text_hash,
             "uid": secrets.token_hex(16),
         }
         for position, item in enumerate(draft.items)
@@ -84,13 +88,15 @@ def return_to_draft(tx: Tx, digest: Digest, action: Action, reason: str, *, need
     them to an editor.
     """
     draft = drafts.row(tx)
+    if (draft.subject or draft.intro) and (digest.subject or digest.intro):
+        reason += f" {MERGED}"
     # Where both have a subject, the draft's is kept as a line of the intro rather than lost.
     displaced = draft.subject if digest.subject not in ("", draft.subject) else ""
     draft.subject = digest.subject or draft.subject
     draft.intro = "\n\n".join(dict.fromkeys(filter(None, [digest.intro, displaced, draft.intro])))
     cards = tx.scalars(select(Item.card_id).where(Item.digest_id == digest.id)).all()
-    if digest.subject or digest.intro:
-        draft.written_about = sorted({*draft.written_about, *digest.written_about, *cards})
+    draft.mentions = _merged(draft.mentions, digest.mentions)
+    problems.clear(tx, ProblemKind.AT_RISK, digest.id)
     if needs_editor and cards:
         flag = tx.upsert(CardReview).on_conflict_do_update(
             index_elements=["card_id"], set_={"taken_back": True}
@@ -99,6 +105,21 @@ def return_to_draft(tx: Tx, digest: Digest, action: Action, reason: str, *, need
     draft.edited_at = tx.now
     lifecycle.move(digest, action)
     digest.reason = reason
+
+
+def _own_texts(tx: Tx, draft: drafts.Draft) -> dict[str, str]:
+    """What editors wrote, as against the reasons that the ledger gave."""
+    own = dict(tx.execute(select(CardReview.card_id, CardReview.note).where(CardReview.note != "")).all())
+    notes = {
+        f"note:{one.card_id}": one.note
+        for one in (item.news for item in draft.items)
+        if own.get(one.card_id) == one.note
+    }
+    return {mentions.TEXT: f"{draft.own_subject}\n\n{draft.intro}".strip(), **notes}
+
+
+def _merged(first: dict[str, list[str]], second: dict[str, list[str]]) -> dict[str, list[str]]:
+    return {key: sorted({*first.get(key, ()), *second.get(key, ())}) for key in first | second}
 
 
 def _refusal(tx: Tx, fingerprint: str, draft: drafts.Draft) -> Conflict:

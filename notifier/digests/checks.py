@@ -11,6 +11,7 @@ from notifier.domain.follows import Cadence
 from notifier.domain.links import SAMPLE_TOKENS
 from notifier.domain.states import ProblemKind
 from notifier.drafts.draft import Draft, DraftItem
+from notifier.ledger import doubts
 from notifier.mail.mime import Message
 from notifier.mail.render import TemplateError
 from notifier.site import Tx
@@ -40,16 +41,23 @@ def _audience(tx: Tx, draft: Draft) -> Check:
         draft.id, {item.card_id for item in news}, {fold(topic) for item in news for topic in item.topics}
     )
     reached = [
-        (cadence, number)
+        (cadence, number, follows.gets_letters)
         for follows, cadence, number in directory.audiences(tx)
         if audience.includes(follows)
     ]
-    total = sum(number for _, number in reached)
-    later = sum(number for cadence, number in reached if cadence != Cadence.EACH)
+    total = sum(number for _, number, _ in reached)
+    later = sum(number for cadence, number, _ in reached if cadence != Cadence.EACH)
     if not total:
         return Check("warn", "Nobody will get it: no active subscriber follows any of this.")
     when = f": {total - later:,} at release and {later:,} at their daily or weekly time" if later else ""
-    return Check("good", f"{count(total, 'person', 'people')} will get it{when}.")
+    without = sum(number for _, number, gets_letters in reached if not gets_letters)
+    intro = (
+        f" The intro goes to {total - without:,} of them: not to those who follow only cards."
+        if draft.intro and without
+        else ""
+    )
+    roundups = " A roundup has only its latest digest's intro." * bool(draft.intro and later and draft.items)
+    return Check("good", f"{count(total, 'person', 'people')} will get it{when}.{intro}{roundups}")
 
 
 def _mail(tx: Tx, draft: Draft) -> Iterator[Check]:
@@ -73,6 +81,9 @@ def _mail(tx: Tx, draft: Draft) -> Iterator[Check]:
 def _items(items: Sequence[DraftItem]) -> Iterator[Check]:
     flaws = {
         "No link of its own, so it leads to our card page": [item for item in items if not item.news.url],
+        "A note for earlier values is not sent until you confirm it": [
+            item for item in items if item.unconfirmed_note
+        ],
         "No summary": [item for item in items if not item.news.summary],
         "Unchecked evidence": [
             item for item in items if not all(row.checked for row in item.detail.evidence)
@@ -91,8 +102,10 @@ def _surroundings(tx: Tx, draft: Draft) -> Iterator[Check]:
         yield Check(
             "warn", f"The mail shows {most} of the {len(draft.items):,} items, and links to the rest."
         )
-    if draft.text_left_out:
-        yield Check("warn", str(draft.text_left_out))
+    if draft.unconfirmed_text:
+        yield Check("stop", str(draft.unconfirmed_text))
+    if doubts.absent_cards(tx):
+        yield Check("warn", "Many cards are absent from the ledger. Release will wait until that is settled.")
     if problems.find(tx, ProblemKind.LEDGER):
         yield Check("warn", "The ledger cannot be read just now. Release will wait until it can.")
     if not tx.settings.newsletter.postal_address:

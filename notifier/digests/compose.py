@@ -17,6 +17,8 @@ from notifier.mail.kinds import Kind
 from notifier.mail.render import Rendered
 from notifier.site import Site, Tx
 
+_MOST_IN_A_LINK = 80
+
 
 @dataclass(frozen=True)
 class Content:
@@ -48,7 +50,8 @@ def digest(site: Site, edition: Edition, follows: Follows = EVERYTHING) -> Conte
     web_url = site.links.url(
         f"/archive/{edition.id}" if site.settings.newsletter.archive else _unlisted(site, edition.id)
     )
-    return Content(Kind.DIGEST, _context(site, entries, follows, own_subject, edition.intro, web_url))
+    intro = edition.intro if follows.gets_letters else ""
+    return Content(Kind.DIGEST, _context(site, entries, follows, own_subject, intro, web_url))
 
 
 def roundup(site: Site, editions: Sequence[Edition], follows: Follows, cadence: str) -> Content | None:
@@ -57,9 +60,21 @@ def roundup(site: Site, editions: Sequence[Edition], follows: Follows, cadence: 
     if not entries:
         return None
     span = f"{editions[0].release}-{editions[-1].release}"
-    web_url = site.links.url(f"/roundup/{span}/{site.keys.sign('roundup', span)}")
+    # The page holds all that was released, so the link says which items this mail had no room for.
+    rest = ".".join(
+        str(entry.item_ids[-1]) for entry in entries[site.settings.digest.max_items :][:_MOST_IN_A_LINK]
+    )
+    web_url = site.links.url(
+        f"/roundup/{span}/{site.keys.sign('roundup', span)}", **({"rest": rest} if rest else {})
+    )
+    intros = [
+        one.intro
+        for one in editions
+        if one.intro and follows.gets_letters and _matching(one.entries, follows)
+    ]
     return Content(
-        Kind.ROUNDUP, {**_context(site, entries, follows, "", "", web_url), "cadence": str(cadence)}
+        Kind.ROUNDUP,
+        {**_context(site, entries, follows, "", "".join(intros[-1:]), web_url), "cadence": str(cadence)},
     )
 
 

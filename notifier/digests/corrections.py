@@ -1,5 +1,7 @@
 """Correcting or withdrawing a released item, and mailing that to those who got it."""
 
+from collections import Counter, defaultdict
+
 from sqlalchemy import exists, func, select
 
 from notifier.common.errors import Conflict, InvalidInput, NotFound
@@ -7,14 +9,17 @@ from notifier.common.text import many_lines
 from notifier.common.times import say_duration
 from notifier.digests import editions, lifecycle
 from notifier.digests.compose import Content
+from notifier.domain.cards import News
 from notifier.domain.states import DeliveryState
 from notifier.drafts.editing import LIMITS
+from notifier.ledger import catalogue
+from notifier.mail.entries import Entry, Notice
 from notifier.mail.kinds import CorrectionMail, Kind
-from notifier.outbox import queue
+from notifier.outbox import counts, queue
 from notifier.outbox.queue import BulkMail
 from notifier.site import Tx
 from notifier.store import audit
-from notifier.store.models import Correction, Delivery, Digest, Item, Subscriber
+from notifier.store.models import Card, Correction, Delivery, Digest, Item, Subscriber
 
 
 def correct(
@@ -38,27 +43,62 @@ def correct(
             "The note is empty or too long.", f"Keep it to {LIMITS['note']:,} characters.", "note"
         )
     for earlier in tx.scalars(select(Correction).where(Correction.item_id == item.id)):
-        if earlier.withdrawn or (earlier.note == note and not withdraw):
+        repeated = earlier.note == note and (earlier.withdrawn or not withdraw)
+        if repeated and mail and not earlier.mailed:
+            return mail_note(tx, digest_id, earlier.id)
+        if earlier.withdrawn or repeated:
             raise Conflict(
                 f"That item {'is withdrawn' if earlier.withdrawn else 'has this correction'} already.",
                 "Nothing more is needed.",
             )
-    if mail and not editions.entries(tx, Item.id == item.id)[0][1]:
+    correction = Correction(item_id=item.id, withdrawn=withdraw, note=note, at=tx.now, mailed=False)
+    tx.add(correction)
+    tx.content_moved()
+    audit.record(tx, "item withdrawn" if withdraw else "item corrected", digest, item.news.title)
+    return mail_note(tx, digest_id, correction.id) if mail else correction
+
+
+def mail_note(tx: Tx, digest_id: int, correction_id: int) -> Correction:
+    """Has the scheduler mail a note to those who got its item without it. It is safe to repeat."""
+    tx.lock_editorial()
+    digest = lifecycle.require(tx, digest_id)
+    found = (
+        select(Correction, Item).join(Item).where(Correction.id == correction_id, Item.digest_id == digest_id)
+    )
+    if (row := tx.execute(found).first()) is None:
+        raise NotFound(f"Digest {digest_id} has no such note.", "Choose one on its page.")
+    correction, item = row
+    if not (correction.withdrawn or catalogue.public_card(tx, item.card_id)):
         raise Conflict(
-            "That card is not public now, so no mail may name it.", "Save the note without mailing it."
+            "That card is not public now, so only its withdrawal may be mailed.",
+            "Withdraw it, or save the note without mailing it.",
         )
     kept = tx.settings.database.keep_deliveries
-    if mail and tx.now - digest.released_at >= kept:
+    if tx.now - (digest.released_at or tx.now) >= kept:
         raise Conflict(
             f"After {say_duration(kept)} we no longer know who got it.", "Save the note without mailing it."
         )
-    correction = Correction(
-        item_id=item.id, withdrawn=withdraw, note=note, at=tx.now, mailed=mail, cursor=0 if mail else None
-    )
-    tx.add(correction)
-    tx.content_moved()
-    audit.record(tx, "item withdrawn" if withdraw else "item corrected", digest, card_id)
+    if not correction.mailed:
+        correction.mailed, correction.cursor = True, 0
+        audit.record(tx, "note mailed", digest, item.news.title)
     return correction
+
+
+def of_digest(tx: Tx, digest_id: int) -> dict[str, list[tuple[Correction, Counter[str]]]]:
+    """Card id -> the notes on its item, each with its mail counted by state."""
+    found = defaultdict(list)
+    notes = select(Item.card_id, Correction).join(Correction).where(Item.digest_id == digest_id)
+    for card_id, note in tx.execute(notes.order_by(Correction.id)):
+        about = Delivery.about["correction"].as_integer() == note.id
+        its_mail = Delivery.digest_id.is_(None) & (Delivery.kind == Kind.CORRECTION) & about
+        found[card_id].append((note, counts.by_state(tx, its_mail) if note.mailed else Counter[str]()))
+    return dict(found)
+
+
+def in_doubt(tx: Tx, correction_id: int) -> bool:
+    """Whether a correction's mail must wait until we know that its card is public."""
+    doubt = select(Card.doubt).join(Item, Item.card_id == Card.id).join(Correction)
+    return bool(tx.scalar(doubt.where(Correction.id == correction_id, ~Correction.withdrawn)))
 
 
 def queue_batch(tx: Tx) -> int:
@@ -96,9 +136,14 @@ def queue_batch(tx: Tx) -> int:
 
 
 def content(tx: Tx, correction_id: int) -> Content | None:
-    """The content of a correction's own mail, or None while its card is not public."""
-    [(_, entry)] = editions.entries(tx, Item.id == tx.get_one(Correction, correction_id).item_id)
-    if entry is None:
-        return None
-    notice = next(notice for notice in entry.notices if notice.id == correction_id)
-    return Content(Kind.CORRECTION, {"item": entry, "notice": notice})
+    """The content of a correction's own mail, or None while its card is not public.
+
+    A withdrawal goes all the same, and holds only the title that its readers have had already.
+    """
+    correction = tx.get_one(Correction, correction_id)
+    notice = Notice(correction.id, correction.at, correction.note, correction.withdrawn)
+    [(item, entry)] = editions.entries(tx, Item.id == correction.item_id)
+    if correction.withdrawn:
+        bare = News("", item.news.kind, item.news.title, ())
+        entry = Entry.of(bare, tx.site.links.url(), notices=(notice,))
+    return Content(Kind.CORRECTION, {"item": entry, "notice": notice}) if entry else None

@@ -2,18 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, select
 
 from notifier.common.errors import NotFound
+from notifier.digests import lifecycle
 from notifier.domain.cards import News
+from notifier.domain.follows import Follows
 from notifier.domain.links import card_route
 from notifier.domain.states import DigestState
 from notifier.drafts import draft as drafts
-from notifier.ledger import catalogue
+from notifier.ledger import catalogue, mentions
 from notifier.mail.entries import Entry, Notice, subject_for
 from notifier.site import Tx
 from notifier.store.models import Card, Correction, Digest, Item
@@ -27,7 +29,7 @@ class Edition:
     state: DigestState
     release: int | None
     released_at: datetime | None
-    # The editor's own; blank once an item has dropped, since they may name it.
+    # The editor's own, unless `text_left_out`.
     own_subject: str
     intro: str
     subject: str
@@ -35,16 +37,25 @@ class Edition:
     entries: Sequence[Entry]
     withdrawn: Sequence[Entry] = ()
     letter: bool = False
+    # Why the editor's text is left out, if it is.
+    text_left_out: str = ""
+    # The items whose cards are in doubt, and whether all its mail must wait for the sake of its text.
+    in_doubt: Sequence[News] = ()
+    text_waits: bool = False
 
     @property
     def empty(self) -> bool:
         return not (self.entries or self.withdrawn or self.letter)
 
+    def waits_for(self, follows: Follows) -> bool:
+        """Whether a reader's mail must wait until we know what of it is meant to be public."""
+        return self.text_waits or any(follows.matches(news.card_id, news.topics) for news in self.in_doubt)
+
 
 def of_draft(tx: Tx, draft: drafts.Draft) -> Edition:
     """The draft as readers would get it if it were approved now."""
     entries = [_entry_for(tx, item.news) for item in draft.items]
-    subject, intro = ("", "") if draft.hidden_since else (draft.own_subject, draft.intro)
+    subject, intro = draft.own_subject, draft.intro
     letter = bool(intro) and not entries
     return Edition(
         draft.id, DigestState.DRAFT, None, None, subject, intro, draft.subject, entries, letter=letter
@@ -82,7 +93,7 @@ def of_digests(tx: Tx, digests: Sequence[Digest]) -> list[Edition]:
     """The editions of digests that were approved, in the order given."""
     items = defaultdict(list)
     for item, entry in entries(tx, Item.digest_id.in_([digest.id for digest in digests])):
-        items[item.digest_id].append(entry)
+        items[item.digest_id].append((item, entry))
     return [_edition(tx, digest, items[digest.id]) for digest in digests]
 
 
@@ -98,6 +109,24 @@ def entries(tx: Tx, which: ColumnElement[bool]) -> list[tuple[Item, Entry | None
     ]
 
 
+def cards_in_doubt(tx: Tx, digest: Digest) -> list[Card]:
+    """The cards in doubt that the digest has an item for, or names."""
+    its_own = Card.id.in_(select(Item.card_id).where(Item.digest_id == digest.id))
+    found = select(Card).where(Card.doubt.is_not(None), its_own | Card.id.in_(mentions.named(digest)))
+    return list(tx.scalars(found.execution_options(populate_existing=True)))
+
+
+def newly_hidden(tx: Tx, digest: Digest) -> list[Card]:
+    """Other cards that a released digest's text names, which are hidden, and of which no editor was told."""
+    unseen = mentions.named(digest).difference(digest.mentions.get(mentions.SEEN_HIDDEN, ()))
+    hidden = [card for card in mentions.hidden_among(tx, unseen) if not card.doubt]
+    own = select(Item.card_id).where(
+        Item.digest_id == digest.id, Item.card_id.in_([card.id for card in hidden])
+    )
+    its_own = set(tx.scalars(own)) if hidden else set()
+    return [card for card in hidden if card.id not in its_own]
+
+
 def _stored_entry(tx: Tx, item: Item, notices: Sequence[Notice]) -> Entry:
     return _entry_for(tx, item.news, item_ids=(item.id,), notices=tuple(notices), uid=item.uid)
 
@@ -106,12 +135,25 @@ def _entry_for(tx: Tx, news: News, **stored: Any) -> Entry:
     return Entry.of(news, news.url or tx.site.links.url(card_route(news.card_id)), **stored)
 
 
-def _edition(tx: Tx, digest: Digest, found: Sequence[Entry | None]) -> Edition:
-    standing = [entry for entry in found if entry and not entry.withdrawn]
-    withdrawn = [entry for entry in found if entry and entry.withdrawn]
-    intact = len(standing) == len(found) and not drafts.no_longer_public(tx, digest)
-    subject, intro = (digest.subject, digest.intro) if intact else ("", "")
+def _edition(tx: Tx, digest: Digest, found: Sequence[tuple[Item, Entry | None]]) -> Edition:
+    hidden = {card.id: card for card in mentions.hidden_among(tx, mentions.named(digest))}
+    standing = [
+        entry
+        if hidden.keys().isdisjoint(digest.mentions.get(f"note:{entry.card_id}", ()))
+        else replace(entry, note="")
+        for _, entry in found
+        if entry and not entry.withdrawn
+    ]
+    withdrawn = [entry for _, entry in found if entry and entry.withdrawn]
+    left_out = ""
+    if len(standing) < len(found):
+        left_out = "one of its items is hidden or withdrawn"
+    elif named := [hidden[one] for one in digest.mentions.get(mentions.TEXT, ()) if one in hidden]:
+        left_out = f"they name {mentions.titles(named)}, hidden since"
+    subject, intro = ("", "") if left_out else (digest.subject, digest.intro)
     made = subject_for(standing, tx.settings.ledger.watch[0])
+    doubtful = {card.id for card in cards_in_doubt(tx, digest)}
+    has_text = bool(digest.subject or digest.intro)
     return Edition(
         id=digest.id,
         state=digest.state,
@@ -122,5 +164,13 @@ def _edition(tx: Tx, digest: Digest, found: Sequence[Entry | None]) -> Edition:
         subject=subject or made or ("Withdrawn" if withdrawn else ""),
         entries=standing,
         withdrawn=withdrawn,
-        letter=intact and not found,
+        letter=not (left_out or found),
+        text_left_out=left_out if has_text else "",
+        in_doubt=[item.news for item, _ in found if item.card_id in doubtful],
+        text_waits=bool(doubtful and (has_text or doubtful & mentions.named(digest)))
+        or bool(
+            hidden
+            and digest.state in lifecycle.TRANSITIONS[lifecycle.Action.PAUSE]
+            and newly_hidden(tx, digest)
+        ),
     )

@@ -13,6 +13,7 @@ from sqlalchemy import JSON, func, select, true, type_coerce, update
 from notifier.common.text import fold
 from notifier.common.times import latest_slot
 from notifier.domain.follows import Cadence, Follows
+from notifier.domain.spans import Spans
 from notifier.domain.states import DigestState, Status
 from notifier.mail.kinds import Kind
 from notifier.outbox import queue, roundups
@@ -58,7 +59,14 @@ def queue_batch(tx: Tx, cadence: Cadence) -> int:
     """
     slot = _slot(tx, cadence)
     target = tx.latest_release(until=slot)
-    columns = (Subscriber.id, Subscriber.email, Subscriber.follows, Subscriber.cursor, Subscriber.backlog)
+    columns = (
+        Subscriber.id,
+        Subscriber.email,
+        Subscriber.follows,
+        Subscriber.cursor,
+        Subscriber.backlog,
+        Subscriber.skipped,
+    )
     due = select(*columns).where(
         _ACTIVE,
         Subscriber.cadence == cadence,
@@ -75,8 +83,8 @@ def queue_batch(tx: Tx, cadence: Cadence) -> int:
     owed = cache(partial(_owed, tx, audiences, target))
     mails = [
         BulkMail(mail.kind, email, subscriber_id, *mail[3:])
-        for subscriber_id, email, follows, cursor, backlog in rows
-        for mail in owed(follows, cursor, target if slot else min(backlog, target))
+        for subscriber_id, email, follows, cursor, backlog, skipped in rows
+        for mail in owed(follows, cursor, target if slot else min(backlog, target), skipped)
     ]
     queue.add_bulk(tx, mails)
     moved = update(Subscriber).where(Subscriber.id.in_([row.id for row in rows])).values(cursor=target)
@@ -115,11 +123,19 @@ def _audiences(tx: Tx, first: int, last: int) -> dict[int, Audience]:
 
 
 def _owed(
-    tx: Tx, audiences: dict[int, Audience], target: int, follows: Follows, cursor: int, gathered_until: int
+    tx: Tx,
+    audiences: dict[int, Audience],
+    target: int,
+    follows: Follows,
+    cursor: int,
+    gathered_until: int,
+    skipped: Spans | None,
 ) -> list[BulkMail]:
     """One subscriber's mails in order, unaddressed. Items up to `gathered_until` share a roundup."""
     releases = [
-        one for one in range(cursor + 1, target + 1) if one in audiences and audiences[one].includes(follows)
+        one
+        for one in range(cursor + 1, target + 1)
+        if one in audiences and audiences[one].includes(follows) and one not in (skipped or ())
     ]
     gathered = [one for one in releases if one <= gathered_until and not audiences[one].letter]
     mails: list[BulkMail] = [

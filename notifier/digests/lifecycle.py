@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from notifier.common.errors import Conflict, NotFound
 from notifier.common.text import listing
-from notifier.domain.states import DeliveryState, DigestState
+from notifier.domain.states import DigestState
 from notifier.outbox import counts
 from notifier.site import Tx
 from notifier.store.models import Digest
@@ -82,11 +82,9 @@ def move(digest: Digest, action: Action) -> None:
 
 
 def allowed(tx: Tx, digest: Digest) -> list[Action]:
-    """What an editor can do to the digest now. A retry is offered only if some mail has failed."""
+    """What an editor can do to the digest now. A retry is offered only if some mail could be retried."""
     found = (action for action, states in EDITORS_TRANSITIONS.items() if digest.state in states)
-    return [
-        one for one in found if one is not Action.RETRY or counts.has_mail(tx, digest, [DeliveryState.FAILED])
-    ]
+    return [one for one in found if one is not Action.RETRY or counts.has_retryable_mail(tx, digest)]
 
 
 def only_one(tx: Tx, action: Action) -> int:

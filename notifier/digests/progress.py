@@ -1,39 +1,33 @@
 """Keeps released digests and their mail in step. The scheduler calls both functions at every tick."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from itertools import compress
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, exists, select
+from sqlalchemy import ColumnElement, Executable, bindparam, exists, select
 
-from notifier.digests import fanout, lifecycle
+from notifier.digests import editions, fanout, lifecycle
 from notifier.digests.lifecycle import Action
 from notifier.domain.follows import Cadence
 from notifier.domain.states import OPEN, CancelReason, DeliveryState, DigestState
+from notifier.mail.kinds import Kind
 from notifier.outbox import counts, queue, roundups
 from notifier.site import Tx
-from notifier.store.models import Delivery, Digest, Roundup, RoundupPart
+from notifier.store.models import Card, Delivery, Digest, Roundup, RoundupPart
+
+_Sweep = tuple[ColumnElement[bool], Mapping[str, Any]]
 
 _UNSENT = Delivery.state.in_([DeliveryState.WAITING, DeliveryState.PAUSED])
 _PAUSED = Delivery.state == DeliveryState.PAUSED
-_IS_CANCELLED, _IS_PAUSED = Digest.state == DigestState.CANCELLED, Digest.state == DigestState.PAUSED
+_IS_CANCELLED = Digest.state == DigestState.CANCELLED
 _CANCEL = {"state": DeliveryState.CANCELLED, "cancel_reason": CancelReason.DIGEST_CANCELLED}
 _RESUME = {"state": DeliveryState.WAITING}
-# Which deliveries lag behind their digests, and what they become. A roundup is cancelled with the last
-# of its digests, and resumed with the last too.
-_SWEEPS: list[tuple[ColumnElement[bool], Mapping[str, Any]]] = [
-    (_UNSENT & Delivery.digest_id.in_(select(Digest.id).where(_IS_CANCELLED)), _CANCEL),
-    (
-        _UNSENT & Delivery.roundup_id.in_(select(Roundup.id).except_(roundups.holding(~_IS_CANCELLED))),
-        _CANCEL,
-    ),
-    (_PAUSED & Delivery.digest_id.in_(select(Digest.id).where(~_IS_PAUSED)), _RESUME),
-    (_PAUSED & Delivery.roundup_id.in_(select(Roundup.id).except_(roundups.holding(_IS_PAUSED))), _RESUME),
-]
-_SWEEPS_DUE = select(*(exists().where(which) for which, _ in _SWEEPS))
 _IN_AN_OPEN_ROUNDUP = select(RoundupPart.digest_id).where(
     exists().where(Delivery.roundup_id == RoundupPart.roundup_id, Delivery.state.in_(OPEN))
 )
+_ANY_DOUBT = select(exists().where(Card.doubt.is_not(None)))
+_WITH_PAUSED_MAIL = select(Delivery.digest_id).where(_PAUSED)
 _OWED_AGAIN = (Digest.release > bindparam("lowest")) | Digest.id.in_(_IN_AN_OPEN_ROUNDUP)
 _UNFINISHED = select(Digest).where(
     Digest.state.in_(lifecycle.TRANSITIONS[Action.FINISH])
@@ -43,9 +37,39 @@ _UNFINISHED = select(Digest).where(
 
 def sweep_batch(tx: Tx) -> int:
     """Cancels a batch of the mail of cancelled digests, or resumes that of resumed ones. Returns how much."""
-    for which, values in compress(_SWEEPS, tx.connection().execute(_SWEEPS_DUE).one()):
+    sweeps, due = _sweeps(tuple(_waiting_for_the_ledger(tx)))
+    for which, values in compress(sweeps, tx.connection().execute(due).one()):
         return queue.move_batch(tx, which, **values)
     return 0
+
+
+@lru_cache(maxsize=4)
+def _sweeps(waiting: tuple[int, ...]) -> tuple[list[_Sweep], Executable]:
+    """Which deliveries lag behind their digests and what they become, and a query for whether there are any.
+
+    A roundup is cancelled with the last of its digests, and resumed with the last too.
+    """
+    stopped = (Digest.state == DigestState.PAUSED) | Digest.id.in_(waiting)
+    sweeps: list[_Sweep] = [
+        (_UNSENT & Delivery.digest_id.in_(select(Digest.id).where(_IS_CANCELLED)), _CANCEL),
+        (
+            _UNSENT & Delivery.roundup_id.in_(select(Roundup.id).except_(roundups.holding(~_IS_CANCELLED))),
+            _CANCEL,
+        ),
+        (_PAUSED & Delivery.digest_id.in_(select(Digest.id).where(~stopped)), _RESUME),
+        (_PAUSED & Delivery.roundup_id.in_(select(Roundup.id).except_(roundups.holding(stopped))), _RESUME),
+        (_PAUSED & (Delivery.kind == Kind.CORRECTION) & ~exists().where(Card.doubt.is_not(None)), _RESUME),
+    ]
+    return sweeps, select(*(exists().where(which) for which, _ in sweeps))
+
+
+def _waiting_for_the_ledger(tx: Tx) -> list[int]:
+    if not tx.scalar(_ANY_DOUBT):
+        return []
+    unfinished = select(Digest).where(
+        Digest.state.in_(lifecycle.TRANSITIONS[Action.FINISH]) | Digest.id.in_(_WITH_PAUSED_MAIL)
+    )
+    return [digest.id for digest in tx.scalars(unfinished).all() if editions.cards_in_doubt(tx, digest)]
 
 
 def update_states(tx: Tx) -> None:

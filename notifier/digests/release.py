@@ -5,15 +5,13 @@ from dataclasses import dataclass, field
 from sqlalchemy import Select, delete, select, update
 
 from notifier.common.text import listing
-from notifier.digests import approval, lifecycle
+from notifier.digests import approval, editions, lifecycle
 from notifier.digests.lifecycle import Action
-from notifier.domain.cards import moved_fields
 from notifier.domain.states import DigestState, ProblemKind
-from notifier.drafts import draft as drafts
-from notifier.ledger import catalogue, scan
+from notifier.ledger import catalogue, doubts, mentions, scan
 from notifier.site import Site, Tx
 from notifier.store import audit, problems
-from notifier.store.models import Card, CardReview, Digest, Item
+from notifier.store.models import CardReview, Digest, Item
 
 
 @dataclass
@@ -22,6 +20,8 @@ class Releases:
 
     released: list[int] = field(default_factory=list)
     sent_back: dict[int, str] = field(default_factory=dict)
+    # Why others that are due must wait.
+    delayed: list[str] = field(default_factory=list)
 
 
 def release_due(site: Site) -> Releases:
@@ -37,31 +37,27 @@ def release_due(site: Site) -> Releases:
     with scan.scanned(site) as (tx, _):
         # Only those that were due before the ledger was read.
         for digest in tx.scalars(_due(tx).where(Digest.id.in_(due))).all():
-            items = list(tx.scalars(select(Item).where(Item.digest_id == digest.id).order_by(Item.position)))
-            cards = catalogue.by_id(tx, [item.card_id for item in items])
-            if objections := [text for item in items if (text := objection(item, cards[item.card_id]))]:
+            if doubt := _doubt(tx, digest):
+                outcome.delayed.append(f"Digest {digest.id} waits, since {doubt}.")
+            elif objections := mentions.objections(tx, digest):
                 outcome.sent_back[digest.id] = _send_back(tx, digest, objections)
             else:
-                _release(tx, digest, items, cards)
+                _release(tx, digest)
                 outcome.released.append(digest.id)
     return outcome
-
-
-def objection(item: Item, card: Card) -> str | None:
-    """Why the frozen item no longer tells the truth about its card, or None if it still does."""
-    title = f'"{item.news.title}"'
-    if not card.public:
-        return f"{title} is no longer public"
-    if moved := moved_fields(item.values, card.values):
-        return f"the {moved[0]} of {title} is now {card.values[moved[0]]}"
-    if drafts.text_hash(card) != item.text_hash:
-        return f"the title, summary or link of {title} changed"
-    return None
 
 
 def _due(tx: Tx) -> Select[Digest]:
     approved = select(Digest).where(Digest.state == DigestState.APPROVED, Digest.due_at <= tx.now)
     return approved.order_by(Digest.due_at, Digest.id)
+
+
+def _doubt(tx: Tx, digest: Digest) -> str | None:
+    if doubts.absent_cards(tx):
+        return "many cards are absent from the ledger at once"
+    if unreadable := editions.cards_in_doubt(tx, digest):
+        return f"the row of {mentions.titles(unreadable)} cannot be read"
+    return None
 
 
 def _send_back(tx: Tx, digest: Digest, objections: list[str]) -> str:
@@ -72,16 +68,20 @@ def _send_back(tx: Tx, digest: Digest, objections: list[str]) -> str:
     approval.return_to_draft(tx, digest, Action.SEND_BACK, reason, needs_editor=noted is not None)
     problems.clear(tx, ProblemKind.SENT_BACK)
     problems.report(
-        tx, ProblemKind.SENT_BACK, f"{reason} Nobody was mailed. What still holds is in the draft."
+        tx, ProblemKind.SENT_BACK, f"{digest.reason} Nobody was mailed. What still holds is in the draft."
     )
     audit.record(tx, "sent back", digest, reason)
     return reason
 
 
-def _release(tx: Tx, digest: Digest, items: list[Item], cards: dict[str, Card]) -> None:
+def _release(tx: Tx, digest: Digest) -> None:
+    items = tx.scalars(select(Item).where(Item.digest_id == digest.id)).all()
+    cards = catalogue.by_id(tx, [item.card_id for item in items])
     # The editorial lock is held until commit, so numbers follow commit order.
     digest.release, digest.released_at = tx.latest_release() + 1, tx.now
     lifecycle.move(digest, Action.RELEASE)
+    digest.mentions = {key: ids for key, ids in digest.mentions.items() if key != mentions.DRAFT}
+    problems.clear(tx, ProblemKind.AT_RISK, digest.id)
     for item in items:
         card = cards[item.card_id]
         told = {**card.values, **(card.settled or {}), **item.values}

@@ -39,7 +39,10 @@ def rename(tx: Tx, old: str, new: str) -> int:
     for item in tx.scalars(select(Item).where(Item.card_id == old)).all():
         item.card_id, item.news = new, replace(item.news, card_id=new)
     for digest in tx.scalars(select(Digest)):
-        digest.written_about = [new if card_id == old else card_id for card_id in digest.written_about]
+        digest.mentions = {
+            f"note:{new}" if key == f"note:{old}" else key: [new if one == old else one for one in ids]
+            for key, ids in digest.mentions.items()
+        }
     _move_followers(tx, Signup, old, new)
     followers = _move_followers(tx, Subscriber, old, new)
     catalogue.note_rename(tx, old, new)

@@ -32,6 +32,9 @@ class ItemSummary(BaseModel):
     summary: str
     url: str
     note: str
+    unconfirmed_note: str = Field(
+        "", description="Written for other values, and not sent until it is saved again."
+    )
 
 
 class DigestSummary(BaseModel):
@@ -61,11 +64,11 @@ def of_draft(draft: drafts.Draft) -> DigestSummary:
         state=DigestState.DRAFT,
         subject=draft.own_subject or draft.subject,
         fingerprint=draft.fingerprint,
-        items=[_item(item.news) for item in draft.items],
+        items=[_item(item.news, item.unconfirmed_note) for item in draft.items],
         intro=draft.intro,
-        held=[_item(item.news) for item in draft.held],
-        reason=str(draft.text_left_out or ""),
-        actions=[] if draft.empty else [lifecycle.Action.APPROVE],
+        held=[_item(item.news, item.unconfirmed_note) for item in draft.held],
+        reason=str(draft.unconfirmed_text or ""),
+        actions=[] if draft.empty or draft.hidden_since else [lifecycle.Action.APPROVE],
     )
 
 
@@ -98,7 +101,7 @@ def recent(tx: Tx, limit: int, before: int | None = None) -> list[DigestSummary]
     return [digest for digest in found if not digest.empty][:limit]
 
 
-def _item(news: News) -> ItemSummary:
+def _item(news: News, unconfirmed_note: str = "") -> ItemSummary:
     return ItemSummary(
         card_id=news.card_id,
         title=news.title,
@@ -107,4 +110,5 @@ def _item(news: News) -> ItemSummary:
         summary=news.summary,
         url=news.url,
         note=news.note,
+        unconfirmed_note=unconfirmed_note,
     )

@@ -6,7 +6,7 @@ from datetime import date
 from typing import Literal
 
 from notifier.common.errors import InvalidInput
-from notifier.common.text import fold
+from notifier.common.text import comparable, fold
 from notifier.domain.follows import MAX_NAME, is_card_id
 
 # Watched field -> its last known value.
@@ -135,7 +135,7 @@ def moved_fields(settled: Values, current: Values) -> list[str]:
     return [
         name
         for name, value in current.items()
-        if value and name in settled and fold(settled[name] or "") != fold(value)
+        if value and name in settled and comparable(settled[name] or "") != comparable(value)
     ]
 
 

@@ -17,8 +17,12 @@ class Edit:
 class EditConflict(Conflict):
     """Someone else saved first. `theirs` gives the text that now stands in each contested field."""
 
-    def __init__(self, theirs: Mapping[str, str]) -> None:
-        super().__init__("Someone else changed this while you edited it, so nothing was saved.", "See below.")
+    def __init__(
+        self,
+        theirs: Mapping[str, str],
+        cause: str = "Someone else changed this while you edited it, so nothing was saved.",
+    ) -> None:
+        super().__init__(cause, "Your text is below; save again to use it.")
         self.theirs = theirs
 
 

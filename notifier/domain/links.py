@@ -43,14 +43,35 @@ class Keys:
         """The keyed hash that identifies an address. It is all that remains of an erased subscriber."""
         return self.sign("address", canonical(address))
 
-    def reader_token(self, purpose: LinkPurpose, key: str) -> str:
-        """The token in a reader's unsubscribe or manage link. It is the same in every mail."""
-        return key + self.sign(purpose, key)
+    def reader_token(self, purpose: LinkPurpose, key: str, salt: str | None = None) -> str:
+        """The token in a reader's unsubscribe or manage link. It is the same in every mail.
 
-    def reader_key(self, purpose: LinkPurpose, token: str) -> str | None:
+        `salt` is the subscriber's `link_salt`. An unsubscribe link does without, since it must never die.
+        """
+        return key + self.sign(purpose, key + (salt or "") * (purpose == "manage"))
+
+    def reader_key(self, purpose: LinkPurpose, token: str, salt: str | None = None) -> str | None:
         """The address key in a `reader_token`, or None if we did not make that token for this purpose."""
-        key, signature = token[:KEY_LENGTH], token[KEY_LENGTH:]
-        return key if self.verify(purpose, key, signature) else None
+        key = token[:KEY_LENGTH]
+        return key if same_secret(self.reader_token(purpose, key, salt), token) else None
+
+    def seal(self, text: str) -> str:
+        """Encrypts text for a URL, which browsers and proxies remember."""
+        from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+        nonce = secrets.token_bytes(12)
+        return (nonce + AESGCM(self.mac("seal", "")).encrypt(nonce, text.encode(), None)).hex()
+
+    def unseal(self, sealed: str) -> str:
+        """Undoes `seal`. What we did not seal reads as ""."""
+        from cryptography.exceptions import InvalidTag
+        from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+        try:
+            data = bytes.fromhex(sealed)
+            return AESGCM(self.mac("seal", "")).decrypt(data[:12], data[12:], None).decode()
+        except (ValueError, InvalidTag):
+            return ""
 
     def return_tag(self, delivery_token: str) -> str:
         """The signed part of a return path: lower-case, since relays may fold its case."""

@@ -56,6 +56,14 @@ class CancelReason(StrEnum):
     SIGNUP_CLOSED = "signup-closed"
     NOT_AN_EDITOR = "not-an-editor"
     RESTORED = "restored"
+    READER_PAUSED = "reader-paused"  # queued again when the pause ends
+
+
+class Doubt(StrEnum):
+    """Why we cannot tell whether a card is meant to be public. What would name it, or lose it, waits."""
+
+    UNREADABLE = "unreadable"
+    ABSENT = "absent"  # together with many others
 
 
 class Feedback(StrEnum):
@@ -76,6 +84,8 @@ class ProblemKind(StrEnum):
     SENT_BACK = "sent-back"
     LEDGER = "ledger"
     ROWS = "rows"
+    DOUBT = "doubt"
+    AT_RISK = "at-risk"
     RELAY = "relay"
     TEMPLATE = "template"
     AUTO_PAUSE = "brake"

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
@@ -11,11 +11,11 @@ from typing import TypeVar
 from sqlalchemy import Select, func, select
 
 from notifier.common.errors import InvalidInput
-from notifier.common.text import first_sentence, fold, listing, shorten
+from notifier.common.text import comparable, first_sentence, listing, shorten
 from notifier.config.settings import Ledger
 from notifier.domain.cards import Change, Detail, News, Values, moved_fields
 from notifier.domain.states import DigestState
-from notifier.ledger import catalogue
+from notifier.ledger import mentions
 from notifier.mail import markdown
 from notifier.mail.entries import subject_for
 from notifier.site import Tx
@@ -31,9 +31,10 @@ class DraftItem:
 
     news: News
     values: Values
-    text_hash: str
     detail: Detail
     held: bool
+    # An editor's note that was written for other values. It is not sent until they confirm it.
+    unconfirmed_note: str
 
     @cached_property
     def mark(self) -> str:
@@ -43,7 +44,7 @@ class DraftItem:
     @property
     def values_mark(self) -> str:
         """A hash of the watched values alone, which is what a dismissal covers."""
-        return _hash({name: fold(value or "") for name, value in self.values.items()})[:12]
+        return _hash({name: comparable(value or "") for name, value in self.values.items()})[:12]
 
 
 @dataclass(frozen=True)
@@ -56,27 +57,25 @@ class Draft:
     subject: str
     items: Sequence[DraftItem]
     held: Sequence[DraftItem]
-    # Cards that were hidden after the subject or intro was written. While there are any, both are left out.
-    hidden_since: Sequence[str]
+    # Id -> title of the cards that the subject or intro may speak of, and that were hidden since.
+    hidden_since: Mapping[str, str]
 
     @property
     def empty(self) -> bool:
         return not (self.items or self.intro)
 
     @property
-    def text_left_out(self) -> InvalidInput | None:
-        """Why the editor's subject and intro are not used, if they are not."""
-        hidden = listing(self.hidden_since)
-        cause = (
-            f"Your subject and intro are left out, since they may name a card that is now hidden ({hidden})."
-        )
-        return InvalidInput(cause, "Edit either one to use them again.", "subject") if hidden else None
+    def unconfirmed_text(self) -> InvalidInput | None:
+        """Why approval must wait for an editor to look at the subject and intro, if it must."""
+        hidden = listing([f'"{title}"' for title in self.hidden_since.values()])
+        cause = f"Your text may speak of {hidden}, hidden since it was written."
+        return InvalidInput(cause, "Check the text, and save it again.", "intro") if hidden else None
 
     @cached_property
     def fingerprint(self) -> str:
         """A hash of all that approval would freeze. An approval names it, so it covers only what was seen."""
         return _hash(
-            [self.id, self.subject, self.intro, self.hidden_since, [item.mark for item in self.items]]
+            [self.id, self.subject, self.intro, list(self.hidden_since), [item.mark for item in self.items]]
         )[:20]
 
 
@@ -96,11 +95,18 @@ def load(tx: Tx) -> Draft:
     found = tx.execute(_pending(select(Card, CardReview)).order_by(*order))
     every = [item_for(card, review, ledger) for card, review in found]
     items = [item for item in every if not item.held]
-    held, hidden = [item for item in every if item.held], no_longer_public(tx, digest)
-    subject = ("" if hidden else digest.subject) or subject_for(
-        [item.news for item in items], ledger.watch[0]
+    held = [item for item in every if item.held]
+    hidden = mentions.hidden_among(tx, set().union(*digest.mentions.values()))
+    subject = digest.subject or subject_for([item.news for item in items], ledger.watch[0])
+    return Draft(
+        digest.id,
+        digest.subject,
+        digest.intro,
+        subject,
+        items,
+        held,
+        {card.id: card.title for card in hidden},
     )
-    return Draft(digest.id, digest.subject, digest.intro, subject, items, held, hidden)
 
 
 def holds_taken_back(tx: Tx) -> bool:
@@ -116,14 +122,6 @@ def size_and_age(tx: Tx) -> tuple[int, datetime | None]:
     return size, since
 
 
-def no_longer_public(tx: Tx, digest: Digest) -> list[str]:
-    """Cards that the editor's subject or intro may name, and that have been hidden since."""
-    if not (digest.subject or digest.intro):
-        return []
-    public = catalogue.public_titles(tx, digest.written_about)
-    return [card_id for card_id in digest.written_about if card_id not in public]
-
-
 def item_for(card: Card, review: CardReview | None, ledger: Ledger, *, as_new: bool = False) -> DraftItem:
     """The item for a card's news. With `as_new`, the card is shown as if it had just been created."""
     settled = None if as_new else card.settled
@@ -136,6 +134,7 @@ def item_for(card: Card, review: CardReview | None, ledger: Ledger, *, as_new: b
     caveat = next((replace(one, text=shorten(one.text, 240)) for one in card.detail.caveats), None)
     # The note on a dismissed item was about other news.
     own_note = review.note if review and not review.dismissed_at else None
+    outdated = own_note is not None and review and moved_fields(review.note_values or {}, card.values)
     news = News(
         card_id=card.id,
         kind="created" if settled is None else "changed",
@@ -146,14 +145,11 @@ def item_for(card: Card, review: CardReview | None, ledger: Ledger, *, as_new: b
         topics=tuple(card.topics),
         caveat=caveat,
         evidence=card.detail.evidence_summary,
-        note=markdown.escape(card.reason) if own_note is None else own_note,
+        note=markdown.escape(card.fresh_reason) if own_note is None or outdated else own_note,
     )
-    return DraftItem(news, card.values, text_hash(card), card.detail, held=bool(review and review.held))
-
-
-def text_hash(card: Card) -> str:
-    """A hash of the card's title, summary and link, to notice edits between approval and release."""
-    return _hash([card.title, card.summary, card.url])[:20]
+    return DraftItem(
+        news, card.values, card.detail, bool(review and review.held), own_note or "" if outdated else ""
+    )
 
 
 def approved_cards() -> Select[str]:

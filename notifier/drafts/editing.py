@@ -7,10 +7,10 @@ from sqlalchemy import select
 
 from notifier.common.errors import Conflict, InvalidInput, NotFound
 from notifier.common.text import listing, many_lines, one_line
-from notifier.domain.edits import Edit, to_save
+from notifier.domain.edits import Edit, EditConflict, to_save
 from notifier.drafts import draft as drafts
 from notifier.drafts.draft import Draft, DraftItem
-from notifier.ledger import catalogue
+from notifier.ledger import catalogue, mentions
 from notifier.site import Tx
 from notifier.store import audit
 from notifier.store.models import Card, CardReview
@@ -20,18 +20,10 @@ Direction = Literal["top", "up", "down", "bottom"]
 LIMITS = {"subject": 200, "intro": 20_000, "note": 2000}
 
 
-def open_draft(tx: Tx, draft_id: int | None = None) -> Draft:
-    """Takes the editorial lock, and loads the draft.
-
-    Raises Conflict if `draft_id` is given and that draft has been approved meanwhile.
-    """
+def open_draft(tx: Tx) -> Draft:
+    """Takes the editorial lock, and loads the draft."""
     tx.lock_editorial()
-    draft = drafts.load(tx)
-    if draft_id not in (None, draft.id):
-        raise Conflict(
-            "That draft has been approved meanwhile, so nothing was saved.", "This is the next one."
-        )
-    return draft
+    return drafts.load(tx)
 
 
 def edit(
@@ -39,9 +31,10 @@ def edit(
 ) -> None:
     """Saves texts, all or none. `edits` is keyed by "subject", "intro", or "note:" and a card's id.
 
-    Raises Conflict if the draft is no longer the one with that `draft_id` or `fingerprint`.
+    A text that is given without its `was` counts as confirmed, even if it is unchanged. Raises Conflict if
+    the draft is no longer the one with that `draft_id` or `fingerprint`.
     """
-    draft = open_draft(tx, draft_id)
+    draft = open_draft(tx)
     if fingerprint not in (None, draft.fingerprint):
         raise Conflict("The draft has changed since you read it, so nothing was edited.", "Read it again.")
     current = {"subject": draft.own_subject, "intro": draft.intro}
@@ -50,19 +43,43 @@ def edit(
         field: Edit(_clean(field, change.text), change.was and _clean(field, change.was, limited=False))
         for field, change in edits.items()
     }
+    if draft_id not in (None, draft.id):
+        theirs = {field: current[field] for field in cleaned if current.get(field)}
+        raise EditConflict(
+            theirs, "That draft has been approved meanwhile, so nothing was saved. This is the next one."
+        )
     changed = to_save(current, cleaned)
+    changed |= {field: one.text for field, one in cleaned.items() if one.was is None}
     for field in changed.keys() - current:
         raise NotFound(
-            f'The draft has no item for the card "{field.removeprefix("note:")}".', "Check its id."
+            f"The draft has no item for {_in_words(tx, [field.removeprefix('note:')])}.", "Look at it again."
         )
     if changed:
         _save(tx, draft, changed)
 
 
+def confirm_text(tx: Tx, fingerprint: str) -> None:
+    """Takes the subject and intro as checked, if the draft with this fingerprint was waiting for that."""
+    draft = open_draft(tx)
+    if draft.hidden_since and draft.fingerprint == fingerprint:
+        _note_mentions(tx, draft)
+        _record(tx, "text confirmed", draft.hidden_since)
+
+
+def confirm_note(tx: Tx, card_id: str, seen: str) -> None:
+    """Uses a note that was written for other values. `seen` is the `values_mark` that the editor saw."""
+    draft = open_draft(tx)
+    [item] = _items(tx, (*draft.items, *draft.held), [card_id])
+    if item.values_mark != seen:
+        raise Conflict(f"{item.news.title} changed again since you looked.", "Look again.")
+    if item.unconfirmed_note:
+        _save(tx, draft, {f"note:{card_id}": item.unconfirmed_note})
+
+
 def move(tx: Tx, card_ids: Collection[str], direction: Direction) -> None:
     """Moves items within the draft. Those that are moved keep their order among themselves."""
     draft = open_draft(tx)
-    chosen = {item.news.card_id for item in _items(draft.items, card_ids)}
+    chosen = {item.news.card_id for item in _items(tx, draft.items, card_ids)}
     order = [item.news.card_id for item in draft.items]
     if direction in ("down", "bottom"):
         order.reverse()
@@ -82,7 +99,7 @@ def move(tx: Tx, card_ids: Collection[str], direction: Direction) -> None:
 def hold(tx: Tx, card_ids: Collection[str], *, held: bool = True) -> None:
     """Keeps items out of the draft until after the next release, or with `held=False` lets them back in."""
     draft = open_draft(tx)
-    _items((*draft.items, *draft.held), card_ids)
+    _items(tx, (*draft.items, *draft.held), card_ids)
     for review in _reviews(tx, card_ids).values():
         review.held = held
     _record(tx, "items held" if held else "items put back", card_ids)
@@ -95,7 +112,7 @@ def dismiss(tx: Tx, seen: Mapping[str, str | None]) -> None:
     changed again since.
     """
     draft = open_draft(tx)
-    items = _items((*draft.items, *draft.held), seen)
+    items = _items(tx, (*draft.items, *draft.held), seen)
     if moved := [
         item.news.title for item in items if seen[item.news.card_id] not in (None, item.values_mark)
     ]:
@@ -119,11 +136,14 @@ def undo_dismissal(tx: Tx, card_ids: Collection[str]) -> None:
     undoable = {card.id: (card, review) for card, review in dismissed(tx)}
     for card_id in set(card_ids):
         if card_id not in undoable:
-            raise NotFound(f'The card "{card_id}" has no dismissal to undo.', "Check its id.")
+            raise NotFound(
+                f"{_in_words(tx, [card_id])} has no dismissal to undo.", "Look at the draft again."
+            )
         card, review = undoable[card_id]
         before, now = review.settled_before_dismissal, card.settled or {}
         card.settle(before and {name: before.get(name, value) for name, value in now.items()}, tx.now)
         review.dismissed_at = review.settled_before_dismissal = None
+        card.settled_reason = "" if card.reason_values else card.settled_reason
     _record(tx, "dismissal undone", card_ids)
 
 
@@ -143,17 +163,30 @@ def _save(tx: Tx, draft: Draft, changed: Mapping[str, str]) -> None:
     notes = {
         field.removeprefix("note:"): text for field, text in changed.items() if field.startswith("note:")
     }
+    values = {item.news.card_id: dict(item.values) for item in (*draft.items, *draft.held)}
     for card_id, review in _reviews(tx, notes).items():
-        review.note, review.dismissed_at = notes[card_id], None
+        review.note, review.note_values, review.dismissed_at = notes[card_id], values[card_id], None
     if len(notes) < len(changed):
         digest.subject = changed.get("subject", digest.subject)
         digest.intro = changed.get("intro", digest.intro)
-        # Editing answers the warning about cards that were hidden, so those stop counting.
-        earlier = set(digest.written_about if digest.subject or digest.intro else ()) - set(
-            draft.hidden_since
-        )
-        digest.written_about = sorted(earlier | {item.news.card_id for item in (*draft.items, *draft.held)})
-    _record(tx, "draft edited", changed)
+        _note_mentions(tx, draft)
+    texts = [f"the {field}" for field in ("subject", "intro") if field in changed]
+    digest.edited_at = tx.now
+    audit.record(
+        tx, "draft edited", digest, listing(texts + [f"the note on {_in_words(tx, notes)}"] * bool(notes))
+    )
+
+
+def _note_mentions(tx: Tx, draft: Draft) -> None:
+    """An editor has just seen the text, so cards that are hidden by now stop counting."""
+    digest = drafts.row(tx)
+    text = f"{digest.subject}\n\n{digest.intro}".strip()
+    around = {
+        *digest.mentions.get(mentions.DRAFT, ()),
+        *(item.news.card_id for item in (*draft.items, *draft.held)),
+    }
+    in_draft = {mentions.DRAFT: sorted(around - draft.hidden_since.keys())} if text else {}
+    digest.mentions = in_draft | mentions.named_in(tx, {mentions.TEXT: text})
 
 
 def _clean(field: str, text: str, *, limited: bool = True) -> str:
@@ -166,13 +199,14 @@ def _clean(field: str, text: str, *, limited: bool = True) -> str:
     return text
 
 
-def _items(items: Sequence[DraftItem], card_ids: Collection[str]) -> list[DraftItem]:
+def _items(tx: Tx, items: Sequence[DraftItem], card_ids: Collection[str]) -> list[DraftItem]:
     by_id = {item.news.card_id: item for item in items}
     if not card_ids:
         raise InvalidInput("Nothing is ticked.", "Choose at least one item first.", "items")
-    if missing := [f'"{card_id}"' for card_id in card_ids if card_id not in by_id]:
+    if missing := [card_id for card_id in card_ids if card_id not in by_id]:
         raise NotFound(
-            f"The draft has no item for {listing(missing)}, so nothing was changed.", "Check the ids."
+            f"The draft has no item for {_in_words(tx, missing)}, so nothing was changed.",
+            "Look at it again.",
         )
     return [by_id[card_id] for card_id in card_ids]
 
@@ -191,4 +225,11 @@ def _reviews(tx: Tx, card_ids: Collection[str]) -> dict[str, CardReview]:
 def _record(tx: Tx, action: audit.Action, names: Collection[str]) -> None:
     digest = drafts.row(tx)
     digest.edited_at = tx.now
-    audit.record(tx, action, digest, listing(sorted(names)))
+    audit.record(tx, action, digest, _in_words(tx, names))
+
+
+def _in_words(tx: Tx, card_ids: Collection[str]) -> str:
+    """The first few by their titles. An id that no card has stands for itself."""
+    ids = sorted(card_ids)
+    cards = catalogue.by_id(tx, ids[:5])
+    return listing([f'"{cards[one].title if one in cards else one}"' for one in ids])

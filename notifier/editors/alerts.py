@@ -14,7 +14,13 @@ from notifier.store.rate_limits import Limit
 
 REMIND_AFTER = timedelta(days=3)
 # These come and go with a flaky server, and each return must not be another mail.
-_FLAPPING = (ProblemKind.LEDGER, ProblemKind.ROWS, ProblemKind.MAILBOX, ProblemKind.TEMPLATE)
+_FLAPPING = (
+    ProblemKind.LEDGER,
+    ProblemKind.ROWS,
+    ProblemKind.DOUBT,
+    ProblemKind.MAILBOX,
+    ProblemKind.TEMPLATE,
+)
 _QUIET_AFTER_FLAP = timedelta(hours=6)
 _ABOUT_THE_DRAFT = (ProblemKind.DRAFT, ProblemKind.AUTO, ProblemKind.SENT_BACK)
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from sqlalchemy import update
+
 from notifier.common.errors import ConfigError, Conflict, InvalidInput, NotFound
 from notifier.common.text import one_line, slug, web_url
 from notifier.domain.cards import check_id
@@ -13,6 +15,7 @@ from notifier.ledger.rows import as_text, several
 from notifier.ledger.sources import builtin
 from notifier.site import Site, Tx
 from notifier.store import audit
+from notifier.store.models import Card
 from notifier.store.state_keys import LAST_SCAN
 
 Cards = Mapping[str, Mapping[str, Any]]
@@ -29,6 +32,8 @@ class ImportOptions:
     # Without it, the first import into a ledger that never held a card is quiet.
     announce: bool = False
     dry_run: bool = False
+    # Go on although a key that hides cards has left all of them.
+    accept: bool = False
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,7 @@ def import_cards(site: Site, actor: str, cards: Cards, options: ImportOptions | 
         added = [key for key in cards if key not in stored]
         changed = [key for key in cards if key in stored and stored[key] != builtin.compact(cards[key])]
         removed = [key for key in stored if key not in cards] if options.prune else []
-        _write(tx, {key: cards[key] for key in added + changed}, removed)
+        _write(tx, {key: cards[key] for key in added + changed}, removed, accept=options.accept)
         if quiet:
             scan.settle_quietly(tx, only=cards)
         if added or changed or removed:
@@ -111,6 +116,10 @@ def edit_card(tx: Tx, card_id: str, edits: Mapping[str, Edit], reason: str = "")
     """Saves only the fields that a person changed. Raises EditConflict if someone else did too."""
     _prepare(tx)
     put_card(tx, card_id, _edited(tx, _require(tx, card_id), edits, reason))
+    if reason.strip():  # it was typed for this change, even if in the same words as for the last
+        tx.affected(
+            update(Card).where(Card.id == card_id).values(settled_reason="", reason_values=Card.values)
+        )
 
 
 def rename_card(tx: Tx, old: str, new: str) -> None:
@@ -178,10 +187,10 @@ def _prepare(tx: Tx) -> None:
         scan.scan_builtin(tx)
 
 
-def _write(tx: Tx, cards: Cards, remove: list[str]) -> None:
+def _write(tx: Tx, cards: Cards, remove: list[str], *, accept: bool = False) -> None:
     builtin.write(tx, cards, remove)
     if remove and builtin.is_empty(tx):
         raise Conflict(
             "That would leave the ledger empty, so nothing was changed.", "Hide the cards instead."
         )
-    scan.scan_builtin(tx)
+    scan.scan_builtin(tx, accept=accept)

@@ -86,12 +86,9 @@ def likely_tables(url: str, folder: Path) -> list[Candidate]:
 
 def inspect_ledger(site: Site, most: int) -> Inspection:
     """Reads the configured ledger as a scan would, and stores nothing. It lists the first `most` cards."""
-    reading = sources.of(site.settings).read(site)
+    reading = sources.read(site)
     ledger, difference, now = reading.ledger, reading.compare({}), datetime.now(UTC)
-    cards = [
-        advance(Snapshot(key), seen, "", ledger, now, quiet=True)
-        for key, (_, seen) in difference.changed.items()
-    ]
+    cards = [advance(Snapshot(key), row, ledger, now, quiet=True) for key, row in difference.changed.items()]
     public = [card for card in cards if card.public]
     return Inspection(
         rows=len(reading.rows),

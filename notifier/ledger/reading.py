@@ -4,33 +4,50 @@ import hashlib
 import pickle
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from notifier.common.errors import ConfigError, NotifierError
 from notifier.common.text import count, listing, shorten, suggestion
 from notifier.config.settings import DEFAULT_HIDDEN, Ledger
 from notifier.domain.follows import MAX_NAME, is_card_id
-from notifier.ledger.rows import CardRow, Record, as_text, is_hidden, read_card
+from notifier.ledger import hiding
+from notifier.ledger.rows import CardRow, Record, as_text, read_card
 
 Row = tuple[Any, ...]
+
+# Raise it when the same row would give another snapshot, so that every row is parsed again.
+_PARSER = 2
+_ODD_VALUE = (RecursionError, ValueError, TypeError, ArithmeticError)
 
 
 class LedgerError(NotifierError):
     """The ledger could not be read."""
 
 
+class Parsed(NamedTuple):
+    """A row that is new or differs from the snapshot."""
+
+    row_hash: str
+    card: CardRow
+    # What the columns of `ledger.hidden` say.
+    hiding: dict[str, str]
+    # Whether `ledger.hidden` would have hidden it before that setting was changed.
+    hidden_before: bool
+
+
 @dataclass
 class Difference:
     """How a reading differs from the snapshot."""
 
-    # Card id -> (the hash of its rows, the card), for those that are new or differ.
-    changed: dict[str, tuple[str, CardRow]] = field(default_factory=dict)
+    changed: dict[str, Parsed] = field(default_factory=dict)
     gone: list[str] = field(default_factory=list)
-    # Repeated ids keep their snapshot, except that one hidden row hides the card.
+    # These keep their snapshot, except that a row which is plainly hidden hides the card.
     repeated: list[str] = field(default_factory=list)
-    repeated_hidden: list[str] = field(default_factory=list)
+    unreadable: list[str] = field(default_factory=list)
+    skipped_hidden: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
 
 
@@ -58,7 +75,7 @@ class Reading:
     @cached_property
     def _rules(self) -> str:
         used = self.ledger.model_dump_json(include={"watch", "hidden", "url_pattern", "topic_separator"})
-        return _hash(repr((used, self.layout)).encode())
+        return _hash(repr((_PARSER, used, self.layout)).encode())
 
     def check_columns(self, columns: Collection[str], fix: str) -> None:
         """Raises ConfigError with `fix` if `ledger.watch` or `ledger.hidden` names a column that is not
@@ -74,8 +91,13 @@ class Reading:
                     fix,
                 )
 
-    def compare(self, known: Mapping[str, str | None]) -> Difference:
-        """Parses the rows that differ from the snapshot. `known` gives the row hash of each card in it."""
+    def compare(
+        self, known: Mapping[str, str | None], earlier_rules: hiding.Rules | None = None
+    ) -> Difference:
+        """Parses the rows that differ from the snapshot. `known` gives the row hash of each card in it.
+
+        `earlier_rules` is what `ledger.hidden` was, if it has been changed.
+        """
         by_id: defaultdict[str, list[Row]] = defaultdict(list)
         difference = Difference()
         for number, row in enumerate(self.rows, 1):
@@ -92,18 +114,43 @@ class Reading:
             if len(rows) > 1:
                 difference.skipped.append(f'the id "{card_id}" is on {count(len(rows), "row")}')
                 difference.repeated.append(card_id)
-                if any(is_hidden(self.record(row), self.ledger) for row in rows):
-                    difference.repeated_hidden.append(card_id)
-                continue
-            evidence = self.evidence.get(card_id)
-            row_hash = _hash(repr((self._rules, rows[0], evidence)).encode(errors="replace"))
-            if known.get(card_id) != row_hash:
-                record = {**self.record(rows[0]), "evidence": evidence} if evidence else self.record(rows[0])
-                difference.changed[card_id] = (row_hash, read_card(card_id, record, self.ledger))
+            else:
+                try:
+                    if parsed := self._parse(card_id, rows[0], known.get(card_id), earlier_rules):
+                        difference.changed[card_id] = parsed
+                    continue
+                except _ODD_VALUE as error:
+                    why = (
+                        "a value is nested too deeply"
+                        if isinstance(error, RecursionError)
+                        else shorten(str(error), 80)
+                    )
+                    difference.skipped.append(f'the row "{card_id}" cannot be read ({why})')
+                    difference.unreadable.append(card_id)
+            with suppress(*_ODD_VALUE):
+                if any(
+                    hiding.is_hidden(self.record(row), self.ledger.hidden, self.ledger.watch) for row in rows
+                ):
+                    difference.skipped_hidden.append(card_id)
         difference.gone = [
             card_id for card_id, row_hash in known.items() if row_hash and card_id not in by_id
         ]
         return difference
+
+    def _parse(
+        self, card_id: str, row: Row, known: str | None, earlier_rules: hiding.Rules | None
+    ) -> Parsed | None:
+        evidence, watch = self.evidence.get(card_id), self.ledger.watch
+        row_hash = _hash(repr((self._rules, row, evidence)).encode(errors="replace"))
+        if row_hash == known:
+            return None
+        record = {**self.record(row), "evidence": evidence} if evidence else self.record(row)
+        return Parsed(
+            row_hash,
+            read_card(card_id, record, self.ledger),
+            hiding.read(record, self.ledger.hidden, watch),
+            bool(earlier_rules and hiding.is_hidden(record, earlier_rules, watch)),
+        )
 
 
 def _hash(data: bytes) -> str:

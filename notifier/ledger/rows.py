@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 from urllib.parse import quote
 
-from notifier.common.text import NO, YES, fold, one_line, shorten, web_url, without_campaigns
+from notifier.common.text import comparable, fold, one_line, shorten, web_url, without_campaigns
 from notifier.config.settings import Ledger
 from notifier.domain.cards import NO_DETAIL, Caveat, CaveatKind, Detail, Evidence, Reference
 
@@ -46,7 +46,6 @@ class CardRow:
     topics: list[str]
     values: dict[str, str | None]
     detail: Detail
-    hidden: bool
 
 
 def as_text(value: Any) -> str:
@@ -71,19 +70,6 @@ def as_text(value: Any) -> str:
     return one_line(str(value))
 
 
-def is_hidden(record: Record, ledger: Ledger) -> bool:
-    """Whether any column of the record has a value that `ledger.hidden` lists."""
-    for column, hiding in ledger.hidden.items():
-        if (value := record.get(column)) is None:
-            continue
-        for found in map(fold, map(as_text, value if isinstance(value, list) else [value])):
-            # A boolean reads as 1, t or true, depending on the database.
-            alike = YES if found in YES else NO if found in NO else {found}
-            if found in hiding or any(word in hiding for word in alike & {"true", "false", "1", "0"}):
-                return True
-    return False
-
-
 def read_card(card_id: str, record: Record, ledger: Ledger) -> CardRow:
     """Takes a card's text, watched values and details from its record, cleaned and cut to length."""
     topics = several(record.get("topics") or record.get("topic"), ledger.topic_separator)
@@ -93,10 +79,14 @@ def read_card(card_id: str, record: Record, ledger: Ledger) -> CardRow:
         url=_url(card_id, as_text(record.get("url")), ledger.url_pattern),
         reason=_prose(record.get("reason"), 1000),
         topics=list({fold(topic): topic for topic in (shorten(name, 100) for name in topics)}.values()),
-        values={name: shorten(as_text(record.get(name)), 1000) or None for name in ledger.watch},
+        values={name: _watched(record.get(name)) for name in ledger.watch},
         detail=_detail(record),
-        hidden=is_hidden(record, ledger),
     )
+
+
+def _watched(value: Any) -> str | None:
+    text = shorten(as_text(value), 1000)
+    return text if comparable(text) else None
 
 
 def _binary(value: bytes) -> str:

@@ -6,7 +6,10 @@ from datetime import datetime
 from notifier.common.text import fold
 from notifier.config.settings import Ledger
 from notifier.domain.cards import NO_DETAIL, Detail, has_news, moved_fields
-from notifier.ledger.rows import CardRow, is_hidden
+from notifier.domain.states import Doubt
+from notifier.ledger import hiding
+from notifier.ledger.hiding import Hiding
+from notifier.ledger.reading import Parsed
 from notifier.store.audit import Action
 
 
@@ -27,27 +30,47 @@ class Snapshot:
     public: bool = False
     row_hash: str | None = None
     news_since: datetime | None = None
+    blank: list[str] = field(default_factory=list)
+    hiding: dict[str, str] = field(default_factory=dict)
+    doubt: Doubt | None = None
+    settled_reason: str = ""
+    reason_values: dict[str, str | None] | None = None
 
 
 def advance(
-    before: Snapshot, seen: CardRow, row_hash: str, ledger: Ledger, now: datetime, quiet: bool
+    before: Snapshot, row: Parsed, ledger: Ledger, now: datetime, *, quiet: bool, accept_nulls: bool = False
 ) -> Snapshot:
     """The card's snapshot after this row.
 
-    With `quiet`, its new values are settled at once and are no news.
+    With `quiet`, its new values are settled at once and are no news. Without `accept_nulls`, a hiding value
+    that has turned NULL still hides it.
     """
+    seen = row.card
     values = {name: seen.values[name] or before.watched.get(name) for name in ledger.watch}
-    # A hiding value that has gone blank still stands, like any other last known value.
-    public = bool(values[ledger.watch[0]]) and not seen.hidden and not is_hidden(values, ledger)
-    only_the_setting_moved = before.row_hash is not None and ledger.watch[0] not in before.watched
-    if public and (quiet or (only_the_setting_moved and not before.public)):
-        settled = values
+    hid = {column for column, said in before.hiding.items() if hiding.hides({column: said})}
+    said = {
+        column: Hiding.STANDS if word == Hiding.NULL and column in hid and not accept_nulls else word
+        for column, word in row.hiding.items()
+        if column not in values
+    }
+    # In a watched field, a hiding value that has gone blank stands like any other last known value.
+    hidden = hiding.hides(row.hiding | said) or hiding.is_hidden(values, ledger.hidden, ledger.watch)
+    public = bool(values[ledger.watch[0]]) and not hidden
+    only_a_setting_moved = (
+        row.hidden_before
+        or (not hid <= ledger.hidden.keys() and Hiding.STANDS in before.hiding.values())
+        or (before.row_hash is not None and ledger.watch[0] not in before.watched)
+    )
+    settled_reason = before.settled_reason
+    if public and (quiet or (only_a_setting_moved and not before.public)):
+        settled, settled_reason = values, seen.reason
     elif before.settled is None:
         settled = None
     else:
         # A field that is newly watched starts out settled.
         settled = {name: before.settled.get(name, value) for name, value in values.items()}
-    title = seen.title or before.title or before.id
+    title, news = seen.title or before.title or before.id, has_news(public, settled, values)
+    reason_values = before.reason_values if seen.reason == before.reason else None
     return Snapshot(
         id=before.id,
         title=title,
@@ -60,8 +83,13 @@ def advance(
         watched=values,
         settled=settled,
         public=public,
-        row_hash=row_hash,
-        news_since=(before.news_since or now) if has_news(public, settled, values) else None,
+        row_hash=row.row_hash,
+        news_since=(before.news_since or now) if news else None,
+        blank=[name for name, value in seen.values.items() if not value],
+        hiding=said,
+        # A reason that was replaced and then written again is new.
+        settled_reason=settled_reason if seen.reason == settled_reason else "",
+        reason_values=reason_values or (values if news and seen.reason else None),
     )
 
 
@@ -73,10 +101,10 @@ def withdraw(before: Snapshot, ledger: Ledger) -> Snapshot:
     return replace(before, public=False, row_hash=None, news_since=None, settled=settled)
 
 
-def describe(before: Snapshot, after: Snapshot) -> tuple[Action, str] | None:
+def describe(before: Snapshot, after: Snapshot, ledger: Ledger) -> tuple[Action, str] | None:
     """The action and detail for the card's history, if anything worth noting happened."""
     moves = [
-        f"{name}: {before.watched[name] or 'unknown'} → {after.watched[name]}"
+        f"{ledger.label(name)}: {before.watched[name] or 'unknown'} → {after.watched[name]}"
         for name in moved_fields(before.watched, after.watched)
     ]
     if after.public and not before.public:

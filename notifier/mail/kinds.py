@@ -69,7 +69,7 @@ class DigestMail(_ListMail, frozen=True):
 class RoundupMail(_ListMail, frozen=True):
     """The items of several releases, with one entry for each card."""
 
-    kind, sample = Kind.ROUNDUP, {**_DIGEST, "intro": "", "cadence": "weekly"}
+    kind, sample = Kind.ROUNDUP, {**_DIGEST, "cadence": "weekly"}
 
 
 class CorrectionMail(_ListMail, frozen=True):
@@ -87,9 +87,9 @@ class ConfirmMail(_Mail, frozen=True):
 
 
 class ManageMail(_Mail, frozen=True):
-    """The link to a subscriber's manage page. Anyone can ask for it by address."""
+    """The link to a subscriber's manage page. Anyone can ask for it by address, also for a leaver's."""
 
-    kind, recipients, links = Kind.MANAGE, SUBSCRIBED, ("unsubscribe", "manage")
+    kind, recipients, links = Kind.MANAGE, (*SUBSCRIBED, Status.UNSUBSCRIBED), ("unsubscribe", "manage")
 
 
 class DataMail(_Mail, frozen=True):

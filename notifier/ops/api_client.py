@@ -44,10 +44,10 @@ def sync_cards(base_url: str, token: str, cards: Cards, options: ImportOptions) 
         raise ConfigError("--to needs a token with the scope `cards`.", "Put it into NOTIFIER_TOKEN.")
     url = base_url.rstrip("/").removesuffix("/api/v1") + "/api/v1/cards"
     headers = {"authorization": f"Bearer {token.strip()}", "content-type": "application/json"}
+    # Only what is set, since an older server refuses an option that it does not know.
+    body = {"cards": list(cards.values()), **{name: True for name, given in vars(options).items() if given}}
     try:
-        with open_url(
-            url, json.dumps({"cards": list(cards.values()), **vars(options)}).encode(), headers, timeout=600
-        ) as answer:
+        with open_url(url, json.dumps(body).encode(), headers, timeout=600) as answer:
             return TypeAdapter(Imported).validate_json(answer.read())
     except HTTPError as error:
         raise NotifierError(

@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from sqlalchemy import delete, exists, func, insert, select, text, update
 from sqlalchemy.exc import DBAPIError
@@ -14,15 +15,23 @@ from notifier.common.errors import ConfigError, Conflict, NotifierError
 from notifier.digests import actions, approval
 from notifier.digests.lifecycle import Action
 from notifier.domain.states import OPEN, CancelReason, DeliveryState, DigestState
+from notifier.ops.carry_over import carry_over
 from notifier.outbox import leases
 from notifier.site import Site, Tx
-from notifier.store import audit, models, schema
+from notifier.store import audit, models, presence, schema
 from notifier.store.engine import sqlite_file
 from notifier.store.models import Delivery, Digest
-from notifier.store.state_keys import NEEDS_AN_EDITOR, RESTORE_HOLD
+from notifier.store.state_keys import NEEDS_AN_EDITOR, RESTORE_HOLD, RUNNING
 from notifier.subscribers import reconfirmation
 
 Progress = Callable[[str, int], None]
+
+
+class Restored(NamedTuple):
+    # The file in which the replaced data is kept, if there was any.
+    kept: Path | None
+    # Whether all who have left since the backup could be read from it.
+    departures_kept: bool
 
 
 def backup(site: Site, target: Path, progress: Progress) -> None:
@@ -49,13 +58,13 @@ def backup(site: Site, target: Path, progress: Progress) -> None:
         partial.replace(target)
 
 
-def restore(site: Site, source: Path, actor: str, progress: Progress) -> Path | None:
+def restore(site: Site, source: Path, actor: str, progress: Progress) -> Restored:
     """Replaces the installation with a backup of any released format, and puts sending on hold.
 
-    Returns the file in which the replaced data is kept, if there was any.
+    Whoever has left since the backup stays out.
     """
     _require_backup(source, "Nothing was changed.")
-    own, kept = sqlite_file(site.engine), None
+    own, kept, departures = sqlite_file(site.engine), None, False
     with tempfile.TemporaryDirectory(dir=own.parent if own and own.parent.is_dir() else None) as folder:
         prepared = Path(folder) / "restored.db"
         shutil.copyfile(source, prepared)
@@ -66,9 +75,10 @@ def restore(site: Site, source: Path, actor: str, progress: Progress) -> Path | 
             if holds_anything(site):
                 name = f"before-restore-{site.clock():%Y%m%d-%H%M%S-%f}.db"
                 kept = _set_aside(site, (own.parent if own else site.settings.folder) / name, progress)
+                departures = _keep_departures(kept, copy, Path(folder), actor)
             schema.upgrade(site.engine)
             _transfer(copy, site, progress)
-    return kept
+    return Restored(kept, departures)
 
 
 def lift_hold(tx: Tx) -> None:
@@ -80,12 +90,12 @@ def lift_hold(tx: Tx) -> None:
 
 
 def copy_to(site: Site, url: str, progress: Progress) -> None:
-    """Copies the installation into the empty database at `url`. Raises Conflict while mail is being sent."""
+    """Copies the installation into the empty database at `url`. Raises Conflict while a service runs."""
     with site.read() as tx:
-        if leases.any_leased(tx, ending_by=tx.now + 2 * site.settings.smtp.lease):
+        if presence.alive(tx) or leases.any_leased(tx, ending_by=tx.now + 2 * site.settings.smtp.lease):
             raise Conflict(
-                "Mail is being sent, and the copy would send it again.",
-                "Stop the service; `notifier send` finishes it.",
+                "A service or a sender is running, so the copy would repeat its mail and miss who leaves.",
+                "Stop it. After a crash, run `notifier send` and wait a minute.",
             )
     with _beside(site, url) as target:
         if holds_anything(target):
@@ -112,7 +122,8 @@ def holds_anything(site: Site) -> bool:
 def _hold(tx: Tx) -> None:
     """Anything that the backup still owed may have been sent since."""
     reason = "Restored from a backup"
-    unsent = update(Delivery).where(Delivery.state.in_(OPEN)).values(lease_owner=None, due_at=tx.now)
+    owed = Delivery.state.in_(OPEN) | (Delivery.cancel_reason == CancelReason.READER_PAUSED)
+    unsent = update(Delivery).where(owed).values(lease_owner=None, due_at=tx.now)
     tx.affected(unsent.values(state=DeliveryState.CANCELLED, cancel_reason=CancelReason.RESTORED))
     tx.affected(update(models.Subscriber).values(cursor=tx.latest_release()))
     tx.affected(update(models.Correction).values(cursor=None))
@@ -126,10 +137,26 @@ def _hold(tx: Tx) -> None:
         )
     tx.affected(delete(models.Credential).where(models.Credential.editor_id.is_not(None)))
     reconfirmation.after_restore(tx)
+    tx.set_state(RUNNING, {})
     tx.set_state(NEEDS_AN_EDITOR, True)
     tx.content_moved()
     tx.set_state(RESTORE_HOLD, tx.now)
     audit.record(tx, "restored from a backup")
+
+
+def _keep_departures(kept: Path, restored: Site, folder: Path, actor: str) -> bool:
+    # From a copy, since reading it means bringing its schema up to date.
+    for suffix in ("", "-wal"):
+        if Path(f"{kept}{suffix}").exists():
+            shutil.copyfile(f"{kept}{suffix}", folder / f"replaced.db{suffix}")
+    try:
+        with (
+            _beside(restored, f"sqlite:///{folder.absolute()}/replaced.db") as replaced,
+            restored.write(actor) as tx,
+        ):
+            return carry_over(replaced, tx)
+    except (DBAPIError, sqlite3.Error, NotifierError):
+        return False
 
 
 def _set_aside(site: Site, kept: Path, progress: Progress) -> Path:

@@ -8,6 +8,7 @@ from sqlalchemy import select
 
 from notifier.domain.states import DigestState, ProblemKind
 from notifier.drafts import draft
+from notifier.ledger import doubts
 from notifier.outbox import counts
 from notifier.outbox.counts import Counts
 from notifier.site import Site, Tx
@@ -21,10 +22,10 @@ RoleState = Literal["ok", "stalled", "never ran"]
 # Long enough for cron, every few minutes, to stand in for the service.
 STALLED_AFTER = timedelta(minutes=10)
 AFTER_RESTORE = (
-    "All that happened after the backup is undone. Whoever left since is subscribed again: reapply that with "
-    "`notifier subscribers unsubscribe` or by importing a later export. Redo later erasures, withdrawals, "
-    "hidden built-in cards, removed editors and revoked tokens too. Changes that were announced since are "
-    "news again: `notifier baseline` drops them. Then run `notifier lift-hold`."
+    "What happened after the backup is undone. Those who left or were erased, removed editors and revoked "
+    "tokens stay out as far as the replaced database could be read; if it was lost, reapply them, as by "
+    "importing a later export. Redo later withdrawals and hidden built-in cards. Changes that were announced "
+    "since are news again: `notifier baseline` drops them. Then run `notifier lift-hold`."
 )
 
 
@@ -36,6 +37,8 @@ class ProblemSummary:
     title: str
     message: str
     since: datetime
+    # Whether `scan --accept` ends it.
+    acceptable: bool = False
 
 
 @dataclass(frozen=True)
@@ -76,13 +79,18 @@ def status(tx: Tx) -> Overview:
 def problem_summaries(tx: Tx) -> list[ProblemSummary]:
     """What needs attention. The hold after a restore is among it, and a waiting draft is not."""
     found = [
-        (row.kind, row.message, row.since)
+        ProblemSummary(
+            row.kind, problems.TITLES[row.kind], row.message, row.since, row.about in doubts.ACCEPTABLE
+        )
         for row in problems.standing(tx)
         if row.kind is not ProblemKind.DRAFT
     ]
     if since := tx.state(RESTORE_HOLD):
-        found.insert(0, (ProblemKind.RESTORED, AFTER_RESTORE, since))
-    return [ProblemSummary(kind, problems.TITLES[kind], message, since) for kind, message, since in found]
+        found.insert(
+            0,
+            ProblemSummary(ProblemKind.RESTORED, problems.TITLES[ProblemKind.RESTORED], AFTER_RESTORE, since),
+        )
+    return found
 
 
 def proof(site: Site, challenge: str) -> str:
@@ -94,6 +102,6 @@ def role_states(tx: Tx) -> dict[str, RoleState]:
     """Whether the scheduler and the sender have run lately, on any host."""
     ran = {"scheduler": tx.state(SCHEDULER_RAN), "sender": tx.state(SENDER_RAN)}
     return {
-        role: "never ran" if at is None else "stalled" if tx.now - at > STALLED_AFTER else "ok"
+        role: "never ran" if at is None else "stalled" if abs(tx.now - at) > STALLED_AFTER else "ok"
         for role, at in ran.items()
     }

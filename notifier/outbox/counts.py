@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, delete, exists, func, select, true
 
 from notifier.domain.states import FINISHED, OPEN, CancelReason, DeliveryState, DigestState
 from notifier.outbox import roundups
-from notifier.outbox.queue import BATCH
+from notifier.outbox.queue import BATCH, RETRYABLE
 from notifier.site import Tx
 from notifier.store.models import Delivery, Digest, RoundupPart
 from notifier.store.state_keys import TALLY
@@ -65,6 +65,10 @@ def has_mail(tx: Tx, digest: Digest, states: Sequence[DeliveryState]) -> bool:
     )
 
 
+def has_retryable_mail(tx: Tx, digest: Digest) -> bool:
+    return any(tx.scalar(select(exists().where(which, RETRYABLE))) for which in roundups.mail_of(digest))
+
+
 def reasons(tx: Tx, digest: Digest | None = None) -> list[Reason]:
     """Why mail is unsent, commonest first: for one digest, or for all mail that is no digest's own."""
     unsent = [DeliveryState.WAITING, DeliveryState.FAILED, *([DeliveryState.CANCELLED] if digest else [])]
@@ -90,6 +94,7 @@ def shrink_batch(tx: Tx) -> int:
         Delivery.state.in_(FINISHED),
         Delivery.bulk.in_([False, True]),  # lets the queue's index reach due_at
         Delivery.due_at <= tx.now - tx.settings.database.keep_deliveries,
+        Delivery.cancel_reason.is_distinct_from(CancelReason.READER_PAUSED),
     )
     removal = delete(Delivery).where(Delivery.id.in_(old.limit(BATCH)))
     removed = (

@@ -34,6 +34,7 @@ class Due(NamedTuple):
     status: Status | None
     follows: Follows | None
     cadence: Cadence | None
+    link_salt: str | None
 
     @property
     def mail(self) -> Mail:
@@ -57,11 +58,12 @@ class Result(NamedTuple):
 
 # These statements run for every few mails, so they are built once.
 _WITH_SUBSCRIBER = select(
-    *(getattr(Delivery, name) for name in Due._fields[:-4]),
+    *(getattr(Delivery, name) for name in Due._fields[:-5]),
     Subscriber.key,
     Subscriber.status,
     Subscriber.follows,
     Subscriber.cadence,
+    Subscriber.link_salt,
 ).outerjoin(Subscriber, Subscriber.id == Delivery.subscriber_id)
 
 _earlier = aliased(Delivery)
@@ -94,7 +96,10 @@ _NEXT: dict[str, Any] = {
 _NEXT["carried"] = func.coalesce(_NEXT["carried"], Delivery.carried)
 # A 250 is recorded even if the lease was lost meanwhile, which spares the reader a repeat.
 _RECORD_SENT = _ONE.values(lease_owner=None, **_NEXT)
-_RECORD = _RECORD_SENT.where(Delivery.lease_owner == bindparam("sender"))
+# The relay's last word stays until it says another.
+_RECORD = _RECORD_SENT.where(Delivery.lease_owner == bindparam("sender")).values(
+    refusal=func.coalesce(_NEXT["refusal"], Delivery.refusal)
+)
 
 
 def due(tx: Tx, most: int, *, bulk: bool) -> list[Due]:

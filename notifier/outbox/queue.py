@@ -5,16 +5,23 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, or_, select, update
+from sqlalchemy import ColumnElement, and_, exists, or_, select, update
 
-from notifier.domain.states import OPEN, CancelReason, DeliveryState
+from notifier.domain.states import OPEN, SUBSCRIBED, CancelReason, DeliveryState
 from notifier.mail.kinds import Kind, Mail
 from notifier.site import Tx
-from notifier.store.models import Delivery
+from notifier.store.models import Delivery, Subscriber
 
 # Rows in one transaction of a long job. Other writers wait for at most one such batch.
 BATCH = 500
 TOKEN_LENGTH = 24
+# Mail that failed, or whose cards were all hidden. That of a leaver stays as it is, with its reason.
+RETRYABLE = and_(
+    Delivery.state.in_([DeliveryState.FAILED, DeliveryState.CANCELLED]),
+    (Delivery.state == DeliveryState.FAILED) | (Delivery.cancel_reason == CancelReason.NOTHING_LEFT),
+    Delivery.recipient != "",
+    ~exists().where(Subscriber.id == Delivery.subscriber_id, Subscriber.status.not_in(SUBSCRIBED)),
+)
 
 
 class BulkMail(NamedTuple):
@@ -30,7 +37,7 @@ class BulkMail(NamedTuple):
     about: dict[str, Any] | None = None
 
 
-def add(tx: Tx, mail: Mail, recipient: str, *, bulk: bool = False) -> int:
+def add(tx: Tx, mail: Mail, recipient: str, *, bulk: bool = False, at: datetime | None = None) -> int:
     """Queues one mail to any address, and returns its delivery's id.
 
     Unless `bulk`, it goes ahead of digests.
@@ -43,7 +50,7 @@ def add(tx: Tx, mail: Mail, recipient: str, *, bulk: bool = False) -> int:
         key=tx.site.keys.address_key(recipient),
         about=mail.model_dump() or None,
         queued_at=tx.now,
-        due_at=tx.now,
+        due_at=at or tx.now,
     )
     tx.add(delivery)
     tx.flush()
@@ -81,6 +88,17 @@ def revive(tx: Tx, subscriber_id: int, since: datetime) -> None:
     theirs = update(Delivery).where(Delivery.subscriber_id == subscriber_id, Delivery.due_at >= since)
     cancelled = theirs.where(Delivery.cancel_reason == CancelReason.NO_CONSENT)
     tx.affected(cancelled.values(state=DeliveryState.WAITING, due_at=tx.now, cancel_reason=None))
+
+
+def end_pause(tx: Tx, subscriber_id: int, *, left: bool = False) -> None:
+    """Queues again what was put aside for a subscriber's pause, or cancels it if they have `left`."""
+    aside = update(Delivery).where(
+        Delivery.subscriber_id == subscriber_id, Delivery.cancel_reason == CancelReason.READER_PAUSED
+    )
+    state, reason = (
+        (DeliveryState.CANCELLED, CancelReason.NO_CONSENT) if left else (DeliveryState.WAITING, None)
+    )
+    tx.affected(aside.values(state=state, cancel_reason=reason, due_at=tx.now))
 
 
 def addressed_to(key: str, subscriber_id: int | None) -> ColumnElement[bool]:

@@ -11,13 +11,15 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from notifier.common.errors import NotifierError
-from notifier.digests import auto_approval, corrections, fanout, progress, release
+from notifier.digests import actions, auto_approval, corrections, fanout, progress, release
 from notifier.digests.release import Releases
 from notifier.domain.follows import Cadence
 from notifier.editors import alerts, credentials
 from notifier.outbox import counts, roundups
+from notifier.service import clock
 from notifier.site import WRITERS_GAP, Site, Tx
 from notifier.store import rate_limits
+from notifier.store.engine import empty_log
 from notifier.store.state_keys import HOUSEKEEPING_RAN, MAILBOX_POLLED, RESTORE_HOLD, SCHEDULER_RAN, StateKey
 from notifier.subscribers import choices, consent, directory, feedback, reconfirmation
 
@@ -49,7 +51,10 @@ class Jobs:
         """
         done = JobResults()
         with self._site.read() as tx:
-            on_hold = tx.state(RESTORE_HOLD)
+            on_hold, went_back = tx.state(RESTORE_HOLD), clock.went_back(tx)
+        if went_back:
+            with self._site.write() as tx:
+                clock.bring_back(tx)
         if not on_hold:
             self._in_batches(choices.end_due_pauses)
             self._release(done)
@@ -82,6 +87,7 @@ class Jobs:
         """Marks finished digests as sent, and queues the alerts that are due. Returns how many it queued."""
         self._is_time_for(SCHEDULER_RAN, timedelta(seconds=15))
         with self._site.write() as tx:
+            actions.pause_for_hidden_cards(tx)
             progress.update_states(tx)
             return alerts.queue_due(tx)
 
@@ -90,6 +96,7 @@ class Jobs:
             auto_approval.review(tx)
         try:
             done.releases = release.release_due(self._site)
+            done.errors += done.releases.delayed
         except NotifierError as error:
             done.errors.append(f"Release waits. {error}")
 
@@ -107,6 +114,7 @@ class Jobs:
             feedback.forget_old(tx)
             roundups.forget_unused(tx)
             directory.note_headcount(tx)
+        empty_log(self._site.engine)
 
     def _in_batches(self, batch: Callable[[Tx], int]) -> None:
         while not self._stop.is_set():

@@ -1,12 +1,14 @@
 """`serve`: the web pages, the scheduler's ticks and the sender, each in a thread of one process."""
 
 import logging
+import secrets
 import socket
 import sys
 import threading
+import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import uvicorn
 from apscheduler.schedulers.background import BackgroundScheduler
@@ -18,6 +20,7 @@ from notifier.delivery.sender import Sender
 from notifier.ledger import scan
 from notifier.service.jobs import Jobs
 from notifier.site import Site
+from notifier.store import presence
 from notifier.store.engine import cause
 from notifier.web import create_app
 
@@ -49,6 +52,7 @@ class Service:
     ) -> None:
         self.stop = threading.Event()
         self.failed = False
+        self._name = secrets.token_hex(8)
         self._site, self._roles, self._listener, self._app = site, roles, listener, app
         self._threads: list[threading.Thread] = []
         self._server: uvicorn.Server | None = None
@@ -70,6 +74,9 @@ class Service:
             if self._site.settings.imap:
                 self._every(_TICK, Jobs(self._site).read_bounces)
             self._scheduler.start()
+        with self._site.write() as tx:
+            presence.beat(tx, self._name)
+        self._spawn("heartbeat", self._keep_time)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -80,6 +87,24 @@ class Service:
             self._scheduler.shutdown()
         for thread in self._threads:
             thread.join()
+
+    def _keep_time(self) -> None:
+        """Says that we are alive, and keeps the ticks coming when the clock steps back."""
+        next_beat = time.monotonic() + presence.BEAT_EVERY.total_seconds()
+        while not self.stop.is_set():
+            if time.monotonic() >= next_beat:
+                next_beat = time.monotonic() + presence.BEAT_EVERY.total_seconds()
+                with suppress(SQLAlchemyError), self._site.write() as tx:
+                    presence.beat(tx, self._name)
+            # APScheduler waits for a time of day, however far off that has become.
+            for job in self._scheduler.get_jobs():
+                if job.next_run_time - (now := datetime.now(UTC)) > job.trigger.interval + timedelta(
+                    seconds=1
+                ):
+                    job.modify(next_run_time=now)
+            self.stop.wait(_TICK)
+        with suppress(SQLAlchemyError), self._site.write() as tx:
+            presence.leave(tx, self._name)
 
     def _start_web(self) -> None:
         web = self._site.settings.web

@@ -14,11 +14,11 @@ LEDGER, READER = "ledger", "reader"
 
 # The stored code of each thing that can happen.
 Action = Literal[
-    "draft edited", "items reordered", "items held", "items put back", "items dismissed", "dismissal undone",
-    "test sent", "approved", "brought forward", "taken back", "sent back", "released", "paused", "resumed",
-    "cancelled", "failures retried", "item corrected", "item withdrawn",
+    "draft edited", "text confirmed", "items reordered", "items held", "items put back", "items dismissed",
+    "dismissal undone", "test sent", "approved", "brought forward", "taken back", "sent back", "released",
+    "paused", "resumed", "cancelled", "failures retried", "item corrected", "item withdrawn", "note mailed",
     "created", "changed", "hidden", "returned", "card added", "card edited", "card removed", "card renamed",
-    "cards imported", "scanned", "ledger baselined",
+    "cards imported", "scanned", "doubts accepted", "ledger baselined",
     "signup requested", "confirmed", "follows added", "choices changed", "pause ended", "unsubscribed",
     "bounced", "complained", "unsubscribe undone", "bounce undone", "erased", "subscribers imported",
     "subscribers exported", "requests paused", "requests resumed", "requests cancelled",

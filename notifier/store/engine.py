@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -63,6 +64,13 @@ def open_engine(url: URL) -> Engine:
 def sqlite_file(engine: Engine) -> Path | None:
     """The database's file, or None on PostgreSQL."""
     return Path(str(engine.url.database)) if engine.dialect.name == "sqlite" else None
+
+
+def empty_log(engine: Engine) -> None:
+    """Empties SQLite's -wal file, which keeps what was deleted. It gives way to busy readers."""
+    if path := sqlite_file(engine):
+        with closing(sqlite3.connect(path, timeout=0.5)) as database, suppress(sqlite3.OperationalError):
+            database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def cause(error: Exception) -> str:

@@ -6,14 +6,16 @@ from typing import Any, ClassVar
 from sqlalchemy import JSON, ForeignKey, Index, MetaData, Text, text
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
-from notifier.domain.cards import NO_DETAIL, Detail, News, has_news
+from notifier.domain.cards import NO_DETAIL, Detail, News, has_news, moved_fields
 from notifier.domain.carried import Carried
 from notifier.domain.follows import EVERYTHING, Cadence, Follows
+from notifier.domain.spans import Spans
 from notifier.domain.states import (
     CancelReason,
     CredentialKind,
     DeliveryState,
     DigestState,
+    Doubt,
     Feedback,
     ProblemKind,
     Status,
@@ -45,13 +47,16 @@ class Base(DeclarativeBase):
         datetime: UtcDateTime,
         Follows: AsText(Follows.load, Follows.dump),
         Carried: AsText(Carried.load, Carried.dump),
+        Spans: AsText(Spans.load, Spans.dump),
         Detail: AsJson(Detail),
         News: AsJson(News),
         list[str]: _Json,
         dict[str, Any]: _Json,
         dict[str, int]: _Json,
+        dict[str, str]: _Json,
+        dict[str, list[str]]: _Json,
         dict[str, str | None]: _Json,
-        **{enum: AsText(enum) for enum in (*_ENUMS, ProblemKind, TargetKind)},
+        **{enum: AsText(enum) for enum in (*_ENUMS, Doubt, ProblemKind, TargetKind)},
     }
 
 
@@ -69,6 +74,7 @@ class Card(Base):
     """The snapshot: a card as the latest scan saw it, and what was last settled for it."""
 
     __tablename__ = "cards"
+    __table_args__ = (_partial("ix_cards_doubt", "doubt", where="doubt IS NOT NULL"),)
 
     id: Mapped[str] = mapped_column(primary_key=True)
     title: Mapped[str]
@@ -86,13 +92,27 @@ class Card(Base):
     row_hash: Mapped[str | None]
     # Since when the card has differed from what is settled: the draft's index.
     news_since: Mapped[datetime | None] = mapped_column(index=True)
+    # Watched fields that are blank now, though `values` has their last known value.
+    blank: Mapped[list[str]] = mapped_column(default=list, server_default="[]")
+    # What each unwatched column of `ledger.hidden` said: a `Hiding`.
+    hiding: Mapped[dict[str, str]] = mapped_column(default=dict, server_default="{}")
+    doubt: Mapped[Doubt | None]
+    # The reason as it stood when the card was last settled, and the values that `reason` first came with.
+    settled_reason: Mapped[str] = mapped_column(default="", server_default=text("''"))
+    reason_values: Mapped[dict[str, str | None] | None]
+
+    @property
+    def fresh_reason(self) -> str:
+        """The ledger's reason, unless it was written for other values."""
+        outdated = self.reason == self.settled_reason or moved_fields(self.reason_values or {}, self.values)
+        return "" if outdated else self.reason
 
     def settle(self, values: dict[str, str | None] | None, now: datetime) -> None:
         """Takes `values` as what readers know, so that only a difference from them is news.
 
         None makes it new again.
         """
-        self.settled = values
+        self.settled, self.settled_reason = values, self.reason
         self.news_since = (self.news_since or now) if has_news(self.public, values, self.values) else None
 
 
@@ -104,6 +124,8 @@ class CardReview(Base):
     card_id: Mapped[str] = mapped_column(primary_key=True)
     # Null leaves the note to the ledger's reason.
     note: Mapped[str | None]
+    # The card's values when the note was written or confirmed.
+    note_values: Mapped[dict[str, str | None] | None]
     position: Mapped[int | None]
     held: Mapped[bool] = mapped_column(default=False)
     # Its digest came back, so auto mode leaves it to an editor.
@@ -126,8 +148,8 @@ class Digest(Base):
     # The editor's own; when blank, one is made from the items.
     subject: Mapped[str] = mapped_column(default="")
     intro: Mapped[str] = mapped_column(default="")
-    # The cards that the subject and intro were written about, and so may name.
-    written_about: Mapped[list[str]] = mapped_column(default=list)
+    # The ids of the cards that the editor's text may speak of. `ledger/mentions.py` has the keys.
+    mentions: Mapped[dict[str, list[str]]] = mapped_column(default=dict, server_default="{}")
     edited_at: Mapped[datetime | None]
     fingerprint: Mapped[str | None]
     approved_at: Mapped[datetime | None]
@@ -174,8 +196,6 @@ class Item(Base):
     card_id: Mapped[str] = mapped_column(index=True)
     news: Mapped[News]
     values: Mapped[dict[str, str | None]] = mapped_column("watched")
-    # Of the card's text at approval, to notice edits before release.
-    text_hash: Mapped[str]
     uid: Mapped[str]
 
 
@@ -217,6 +237,10 @@ class Subscriber(Base):
     # Their next roundup is at the first slot after this.
     slot_after: Mapped[datetime]
     paused_until: Mapped[datetime | None]
+    # The last release before their present pause.
+    paused_after: Mapped[int | None]
+    # The releases beyond their cursor that fell into earlier pauses.
+    skipped: Mapped[Spans | None]
     consented_at: Mapped[datetime | None]
     consent_source: Mapped[str] = mapped_column(default="")
     consent_wording: Mapped[str] = mapped_column(default="")
@@ -225,6 +249,13 @@ class Subscriber(Base):
     undo_until: Mapped[datetime | None]
     # The firmest word of any imported list that they are out. It outlasts a new confirmation.
     imported_as: Mapped[Status | None]
+    # Set when an erased address signs up again, so that its earlier manage link stays dead.
+    link_salt: Mapped[str | None]
+
+    def change_cadence(self, cadence: Cadence, now: datetime, latest_release: int) -> None:
+        """The cursor stays, so what they have not had yet goes at the new cadence's next slot."""
+        if cadence != self.cadence:
+            self.cadence, self.slot_after, self.backlog = cadence, now, latest_release
 
 
 class Erased(Base):

@@ -18,6 +18,8 @@ TITLES = {
     ProblemKind.SENT_BACK: "A digest was sent back",
     ProblemKind.LEDGER: "The ledger cannot be read",
     ProblemKind.ROWS: "Some ledger rows were skipped",
+    ProblemKind.DOUBT: "The ledger is in doubt",
+    ProblemKind.AT_RISK: "The ledger has moved under an approved digest",
     ProblemKind.RELAY: "Mail is held",
     ProblemKind.TEMPLATE: "A mail cannot be made",
     ProblemKind.AUTO_PAUSE: "A digest paused itself",
@@ -41,6 +43,14 @@ def clear(tx: Transaction, kind: ProblemKind, about: object = "") -> None:
     tx.affected(delete(Problem).where(_is(kind, about)))
 
 
+def set_to(tx: Transaction, kind: ProblemKind, message: str | None, about: object = "") -> None:
+    """Reports the problem, or without a message ends it."""
+    if message:
+        report(tx, kind, message, about)
+    else:
+        clear(tx, kind, about)
+
+
 def mark_told(tx: Transaction, problem: Problem) -> None:
     """Notes that the editors have just been mailed about it."""
     # Not through the object: another host may have cleared the problem meanwhile.
@@ -50,6 +60,11 @@ def mark_told(tx: Transaction, problem: Problem) -> None:
 def find(tx: Transaction, kind: ProblemKind) -> Problem | None:
     """One standing problem of this kind, if there is any."""
     return tx.scalar(select(Problem).where(Problem.kind == kind).limit(1))
+
+
+def message(tx: Transaction, kind: ProblemKind, about: object = "") -> str | None:
+    """What one problem says, if it stands."""
+    return tx.scalar(select(Problem.message).where(_is(kind, about)))
 
 
 def standing(tx: Transaction) -> Sequence[Problem]:

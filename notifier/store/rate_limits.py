@@ -33,10 +33,12 @@ def room(tx: Transaction, limit: Limit) -> int:
     return max(0, limit.most - (tx.scalar(used) or 0))
 
 
-def spend(tx: Transaction, limit: Limit, amount: int = 1) -> None:
+def spend(tx: Transaction, limit: Limit, amount: int = 1, at: datetime | None = None) -> None:
     """Counts uses whether or not there is room. A negative amount gives them back."""
     part = limit.window.total_seconds() / _PARTS
-    expires_at = datetime.fromtimestamp(math.ceil(tx.now.timestamp() / part) * part, UTC) + limit.window
+    expires_at = (
+        datetime.fromtimestamp(math.ceil((at or tx.now).timestamp() / part) * part, UTC) + limit.window
+    )
     row = tx.upsert(Counter).values(key=limit.key, expires_at=expires_at, used=amount)
     keys = [Counter.key, Counter.expires_at]
     tx.execute(row.on_conflict_do_update(index_elements=keys, set_={"used": Counter.used + amount}))
@@ -51,6 +53,21 @@ def take(tx: Transaction, *limits: Limit) -> bool:
     return True
 
 
+def book(tx: Transaction, *limits: Limit) -> datetime:
+    """Uses each limit once, at the first time when all of them have room. Returns that time."""
+    at = tx.now
+    for limit in limits:
+        tx.lock(f"limit {limit.key}")
+        uses = select(Counter.expires_at, Counter.used).where(
+            Counter.key == limit.key, Counter.expires_at > tx.now
+        )
+        ends = sorted(end for end, used in tx.execute(uses) for _ in range(used))
+        at = max([at, *ends[: max(0, len(ends) + 1 - limit.most)]])
+    for limit in limits:
+        spend(tx, limit, at=at)
+    return at
+
+
 def reset(tx: Transaction, limit: Limit) -> None:
     """Forgets every use of one limit."""
     tx.execute(delete(Counter).where(Counter.key == limit.key))
@@ -59,3 +76,11 @@ def reset(tx: Transaction, limit: Limit) -> None:
 def forget_expired(tx: Transaction) -> None:
     """Deletes the uses that no longer count."""
     tx.execute(delete(Counter).where(Counter.expires_at <= tx.now))
+
+
+def forget_impossible(tx: Transaction) -> None:
+    """Deletes the uses that a clock which ran ahead has made last longer than their window."""
+    for counter in tx.scalars(select(Counter).where(Counter.expires_at > tx.now)).all():
+        window = timedelta(seconds=int(counter.key.rpartition("/")[2]))
+        if counter.expires_at > tx.now + window + window / _PARTS:
+            tx.delete(counter)

@@ -37,6 +37,10 @@ class LastScan:
     skipped: list[str] = field(default_factory=list)
     # Ids that were repeated at the first scan. Their baseline is the first time they can be read.
     unbaselined: list[str] = field(default_factory=list)
+    unreadable: list[str] = field(default_factory=list)
+    # `ledger.hidden` as it was, and those of its columns that the ledger had.
+    hidden: dict[str, list[str]] | None = None
+    hiding_columns: list[str] = field(default_factory=list)
     at: datetime | None = None
     changed_at: datetime | None = None
 
@@ -78,6 +82,9 @@ RECONFIRMING = StateKey[Reconfirming | None]("reconfirming", None)
 MAILBOX_POSITION = StateKey[MailboxPosition | None]("mailbox_position", None)
 # An SNS topic -> the link by which an admin confirms our subscription to it.
 SES_CONFIRMATIONS = StateKey[dict[str, str]]("ses_confirmations", {})
+
+# The processes that are running -> when each last said so.
+RUNNING = StateKey[dict[str, datetime]]("running", {})
 
 # When each of these last ran.
 SCHEDULER_RAN = StateKey[datetime | None]("scheduler_alive", None)

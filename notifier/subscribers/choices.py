@@ -1,11 +1,12 @@
 """What a subscriber can change or ask for on their manage page."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from sqlalchemy import select
 
 from notifier.common.errors import Conflict, InvalidInput
 from notifier.domain.follows import Cadence, Follows
+from notifier.domain.spans import Spans
 from notifier.domain.states import SUBSCRIBED, Status
 from notifier.mail.kinds import DataMail, ManageMail
 from notifier.outbox import queue
@@ -25,19 +26,20 @@ def choose(tx: Tx, key: str, follows: Follows | None = None, cadence: Cadence | 
     subscriber = subscribed(tx, key)
     if follows is not None:
         subscriber.follows = follows
-    if cadence and cadence != subscriber.cadence:
-        # The cursor stays, so what they have not had yet goes at the new cadence's next slot.
-        subscriber.cadence = cadence
-        subscriber.slot_after = tx.now
-        subscriber.backlog = tx.latest_release()
+    if cadence:
+        subscriber.change_cadence(cadence, tx.now, tx.latest_release())
     audit.record(tx, "choices changed", subscriber)
 
 
 def pause(tx: Tx, key: str, days: int) -> None:
-    """Stops a subscriber's mail for some days. What is released meanwhile is skipped."""
+    """Stops a subscriber's mail for some days. Only what is released meanwhile is skipped."""
     if not 1 <= days <= MAX_PAUSE_DAYS:
         raise InvalidInput("That is no length of pause.", f"Choose 1 to {MAX_PAUSE_DAYS} days.", "days")
     subscriber = subscribed(tx, key)
+    if subscriber.paused_until and subscriber.paused_until <= tx.now:
+        _end_pause(tx, subscriber)
+    if subscriber.status is Status.ACTIVE:
+        subscriber.paused_after = tx.latest_release()
     subscriber.status, subscriber.paused_until = Status.PAUSED, tx.now + timedelta(days=days)
     audit.record(tx, "paused", subscriber)
 
@@ -58,15 +60,16 @@ def end_due_pauses(tx: Tx) -> int:
     return len(ended)
 
 
-def request_mail(tx: Tx, key: str, mail: ManageMail | DataMail, client: str) -> None:
-    """Queues the manage link or a copy of their data. It is silent if there is nobody to mail.
+def request_mail(tx: Tx, key: str, mail: ManageMail | DataMail, client: str) -> datetime | None:
+    """Queues the manage link or a copy of their data. Returns when it is due, if it is.
 
     Raises TooMany when `client`, or the public as a whole, has asked for too many mails.
     """
     consent.count_request(tx, client)
     subscriber = directory.find(tx, key)
-    if subscriber and subscriber.status in mail.recipients and consent.may_mail(tx, mail.kind, key):
-        queue.add(tx, mail, subscriber.email)
+    if subscriber is None or subscriber.status not in mail.recipients:
+        return None
+    return consent.queue_within_limits(tx, mail, subscriber.email)
 
 
 def subscribed(tx: Tx, key: str) -> Subscriber:
@@ -81,5 +84,13 @@ def _end_pause(tx: Tx, subscriber: Subscriber) -> None:
     # From when the pause ran out, not from when we noticed.
     ended = min(tx.now, subscriber.paused_until or tx.now)
     subscriber.status, subscriber.paused_until, subscriber.slot_after = Status.ACTIVE, None, ended
-    subscriber.cursor = max(subscriber.cursor, tx.latest_release(until=ended))
+    before, last = subscriber.paused_after or 0, tx.latest_release(until=ended if ended < tx.now else None)
+    if subscriber.cursor >= before:
+        subscriber.cursor = max(subscriber.cursor, last)
+    elif last > before:
+        # They are still owed something from before the pause, so the cursor must stay.
+        ahead = [pair for pair in (subscriber.skipped or Spans()).pairs if pair[1] > subscriber.cursor]
+        subscriber.skipped = Spans((*ahead, (before + 1, last)))
+    subscriber.paused_after = None
+    queue.end_pause(tx, subscriber.id)
     audit.record(tx, "pause ended", subscriber)

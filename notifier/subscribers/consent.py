@@ -1,19 +1,20 @@
 """Double opt-in: a signup is only a request until the link that it mailed is confirmed."""
 
-from datetime import timedelta
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import Select, delete, select, update
 
-from notifier.common.errors import TooMany
+from notifier.common.errors import InvalidInput, TooMany
 from notifier.domain import addresses
 from notifier.domain.follows import Cadence, Follows
 from notifier.domain.links import random_token
-from notifier.domain.states import SUBSCRIBED, Status
-from notifier.mail.kinds import ConfirmMail, Kind
+from notifier.domain.states import SUBSCRIBED, CancelReason, DeliveryState, Status
+from notifier.mail.kinds import ConfirmMail, Kind, Mail
 from notifier.outbox import queue
 from notifier.site import Tx
 from notifier.store import audit, rate_limits
-from notifier.store.models import Bounce, Erased, Signup, Subscriber
+from notifier.store.models import Bounce, Delivery, Erased, Signup, Subscriber
 from notifier.store.rate_limits import Limit
 from notifier.subscribers import directory
 
@@ -37,13 +38,19 @@ def count_request(tx: Tx, client: str | None) -> None:
         raise TooMany("We are getting too many requests just now.", "Please try again in an hour.")
 
 
-def may_mail(tx: Tx, kind: Kind, key: str) -> bool:
-    """Whether this address may get another mail of this kind, which it then counts.
+def queue_within_limits(tx: Tx, mail: Mail, address: str) -> datetime:
+    """Queues a mail that anyone can ask for, and returns when it is due.
 
-    This keeps a stranger from filling someone's inbox.
+    So that a stranger cannot fill someone's inbox, it may be delayed, and takes the place of one that waits.
     """
-    name = f"{kind} {key}"
-    return rate_limits.take(tx, Limit(name, 1, timedelta(minutes=15)), Limit(name, 3, timedelta(days=1)))
+    key = tx.site.keys.address_key(address)
+    tx.lock(f"address {key}")
+    if waiting := tx.scalar(_waiting(mail.kind, key).with_for_update()):
+        waiting.about = mail.model_dump() or None
+        return waiting.due_at
+    at = rate_limits.book(tx, *_limits(mail.kind, key))
+    queue.add(tx, mail, address, at=at)
+    return at
 
 
 def request_signup(
@@ -57,8 +64,14 @@ def request_signup(
     address = addresses.parse(email)
     count_request(tx, client)
     key = tx.site.keys.address_key(address)
-    if may_mail(tx, Kind.CONFIRM, key):
-        queue.add(tx, ConfirmMail(signup=keep_request(tx, address, follows, cadence, source).token), address)
+    same = (
+        one
+        for one in open_signups(tx, key, most=None)
+        if (one.follows, one.cadence, one.source) == (follows, cadence, source)
+    )
+    signup = next(same, None) or keep_request(tx, address, follows, cadence, source)
+    due_at = queue_within_limits(tx, ConfirmMail(signup=signup.token), address)
+    signup.requested_at, signup.expires_at = tx.now, max(due_at, tx.now) + SIGNUP_LIFETIME
 
 
 def keep_request(tx: Tx, address: str, follows: Follows, cadence: Cadence, source: str) -> Signup:
@@ -93,10 +106,17 @@ def confirmation_context(tx: Tx, token: str) -> dict[str, object] | None:
     return {"days": SIGNUP_LIFETIME.days, "imported": signup.source == RECONFIRMATION}
 
 
-def confirm(tx: Tx, token: str) -> Subscriber | None:
-    """Applies a signup, once, and returns the subscriber.
+def open_signups(tx: Tx, key: str, most: int | None = 50) -> Sequence[Signup]:
+    """An address's requests that can still be confirmed, newest first."""
+    found = select(Signup).where(Signup.key == key, ~Signup.used, Signup.expires_at > tx.now)
+    return tx.scalars(found.order_by(Signup.requested_at.desc(), Signup.token).limit(most)).all()
 
-    Returns None if the link is unknown, expired or voided.
+
+def confirm(tx: Tx, token: str, answers: Mapping[str, bool] | None = None) -> Subscriber | None:
+    """Applies signups by the link of one, once, and returns the subscriber.
+
+    `answers` says which of the address's open signups, by token, to apply and which to drop. Without it, only
+    the link's own is applied. Returns None if the link is unknown, expired or voided.
     """
     signup = find_signup(tx, token)
     if signup is None:
@@ -106,12 +126,21 @@ def confirm(tx: Tx, token: str) -> Subscriber | None:
     signup = find_signup(tx, token)
     if signup is None or signup.used:
         return subscriber if signup else None
-    signup.used = True
-    if subscriber and subscriber.status in SUBSCRIBED:
-        subscriber.follows |= signup.follows
-        audit.record(tx, "follows added", subscriber)
-        return subscriber
-    return _activate(tx, subscriber or Subscriber(key=signup.key), signup)
+    answers = {token: True} if answers is None else {token: False, **answers}
+    answered = [one for one in open_signups(tx, signup.key, most=None) if one.token in answers]
+    if not any(answers[one.token] for one in answered):
+        raise InvalidInput("Nothing is ticked.", "Tick what you want, or close this page.", "requests")
+    for one in reversed(answered):
+        one.used = True
+        if answers[one.token]:
+            subscriber = _apply(tx, subscriber, one)
+        elif one is not signup:
+            tx.delete(one)
+    for kind in (Kind.CONFIRM, Kind.MANAGE, Kind.DATA):
+        for limit in _limits(kind, signup.key):
+            rate_limits.reset(tx, limit)
+    _settle_waiting_mail(tx, signup.key)
+    return subscriber
 
 
 def void_signups(tx: Tx, key: str) -> None:
@@ -131,6 +160,38 @@ def forget_expired(tx: Tx) -> int:
     return len(found)
 
 
+def _limits(kind: Kind, key: str) -> tuple[Limit, Limit]:
+    return Limit(f"{kind} {key}", 1, timedelta(minutes=15)), Limit(f"{kind} {key}", 3, timedelta(days=1))
+
+
+def _waiting(kind: Kind, key: str) -> Select[Delivery]:
+    return select(Delivery).where(
+        Delivery.key == key, Delivery.kind == kind, ~Delivery.bulk, Delivery.state == DeliveryState.WAITING
+    )
+
+
+def _settle_waiting_mail(tx: Tx, key: str) -> None:
+    """A delayed confirmation goes now if a request is still open, and is otherwise cancelled."""
+    still_open = open_signups(tx, key, most=1)
+    for waiting in tx.scalars(_waiting(Kind.CONFIRM, key).with_for_update()).all():
+        waiting.due_at = tx.now
+        if still_open:
+            waiting.about = ConfirmMail(signup=still_open[0].token).model_dump()
+        else:
+            waiting.state, waiting.cancel_reason = DeliveryState.CANCELLED, CancelReason.SIGNUP_CLOSED
+
+
+def _apply(tx: Tx, subscriber: Subscriber | None, signup: Signup) -> Subscriber:
+    if not (subscriber and subscriber.status in SUBSCRIBED):
+        return _activate(tx, subscriber or Subscriber(key=signup.key), signup)
+    subscriber.follows |= signup.follows
+    # "each" is the form's default, and so says nothing.
+    if signup.cadence is not Cadence.EACH:
+        subscriber.change_cadence(signup.cadence, tx.now, tx.latest_release())
+    audit.record(tx, "follows added", subscriber)
+    return subscriber
+
+
 def _activate(tx: Tx, subscriber: Subscriber, signup: Signup) -> Subscriber:
     subscriber.email = signup.email
     subscriber.status = Status.ACTIVE
@@ -141,8 +202,10 @@ def _activate(tx: Tx, subscriber: Subscriber, signup: Signup) -> Subscriber:
     subscriber.consent_source = signup.source
     subscriber.consent_wording = tx.settings.newsletter.consent_wording
     subscriber.left_at = subscriber.undo_until = subscriber.paused_until = None
+    subscriber.paused_after = subscriber.skipped = None
+    if tx.affected(delete(Erased).where(Erased.key == signup.key)):
+        subscriber.link_salt = random_token()
     tx.add(subscriber)
-    tx.affected(delete(Erased).where(Erased.key == signup.key))
     tx.affected(update(Bounce).where(Bounce.key == signup.key).values(counts=False))
     tx.flush()
     audit.record(tx, "confirmed", subscriber, f"requested by {signup.source}")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import ColumnElement, Select, func, select, true
 
 from notifier.common.errors import InvalidInput, NotFound
 from notifier.common.text import one_line
@@ -45,10 +45,25 @@ def require(tx: Tx, subscriber_id: int) -> Subscriber:
 def matching(tx: Tx, words: str = "", status: str = "") -> Select[Subscriber]:
     """A query for the subscribers with this address, or a part of one, and with this status."""
     found = select(Subscriber).where(Subscriber.status == status) if status else select(Subscriber)
+    return found.where(_matches(tx, Subscriber, words))
+
+
+def pending(tx: Tx, words: str = "") -> Select[Signup]:
+    """A query for the open signups, of this address or a part of one, of those who are no subscribers."""
+    return select(Signup).where(
+        ~Signup.used,
+        Signup.expires_at > tx.now,
+        ~select(Subscriber).where(Subscriber.key == Signup.key).exists(),
+        _matches(tx, Signup, words),
+    )
+
+
+def _matches(tx: Tx, model: type[Subscriber | Signup], words: str) -> ColumnElement[bool]:
+    part = model.email.icontains(one_line(words), autoescape=True) if words else true()
     try:
-        return found.where(Subscriber.key == key_of(tx, words))
+        return part | (model.key == key_of(tx, words))
     except InvalidInput:
-        return found.where(Subscriber.email.icontains(one_line(words), autoescape=True)) if words else found
+        return part
 
 
 def public_status(subscriber: Subscriber) -> str:
@@ -62,12 +77,8 @@ def public_status(subscriber: Subscriber) -> str:
 def by_status(tx: Tx) -> dict[str, int]:
     """Counts subscribers by status, and as "pending" the other addresses that have an open signup."""
     found = dict(tx.execute(select(Subscriber.status, func.count()).group_by(Subscriber.status)).all())
-    pending = select(func.count(Signup.key.distinct())).where(
-        ~Signup.used,
-        Signup.expires_at > tx.now,
-        ~select(Subscriber).where(Subscriber.key == Signup.key).exists(),
-    )
-    return {PENDING: tx.scalar(pending) or 0, **{str(status): found.get(status, 0) for status in Status}}
+    waiting = tx.scalar(pending(tx).with_only_columns(func.count(Signup.key.distinct())))
+    return {PENDING: waiting or 0, **{str(status): found.get(status, 0) for status in Status}}
 
 
 def audiences(tx: Tx) -> Sequence[tuple[Follows, str, int]]:

@@ -47,6 +47,8 @@ def stop(tx: Tx, key: str, status: Status, at: datetime | None = None) -> None:
     if subscriber is None:
         return
     subscriber.undo_until = None
+    if subscriber.status is Status.PAUSED:
+        queue.end_pause(tx, subscriber.id, left=True)
     if outranks(status, subscriber.status):
         subscriber.status, subscriber.left_at = status, at or tx.now
         audit.record(tx, cast(audit.Action, status.value), subscriber)
@@ -92,6 +94,8 @@ def erase(tx: Tx, key: str) -> None:
     """
     subscriber = directory.claim(tx, key)
     consent.void_signups(tx, key)
+    if subscriber:
+        queue.end_pause(tx, subscriber.id, left=True)
     queue.forget_address(tx, key, subscriber.id if subscriber else None)
     tx.affected(delete(Bounce).where(Bounce.key == key))
     tx.execute(tx.upsert(Erased).values(key=key).on_conflict_do_nothing())

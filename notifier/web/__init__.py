@@ -22,6 +22,7 @@ def create_api(site: Site) -> FastAPI:
     )
     app.state.site = site
     app.state.pages = Pages(site)
+    app.state.submissions = {}
     for router in ROUTERS:
         app.include_router(router)
     errors.install(app)

@@ -1,6 +1,7 @@
 """Turns whatever went wrong into a friendly page, or into JSON where JSON was asked for."""
 
 import logging
+import re
 from http import HTTPStatus
 
 from fastapi import FastAPI, Request
@@ -16,7 +17,12 @@ from notifier.web.pages import Pages
 log = logging.getLogger(__name__)
 
 _STATUSES = ((InvalidInput, 422), (NotFound, 404), (Conflict, 409), (TooMany, 429))
-_TITLES = {404: "There is nothing here", 429: "Please try again later", 503: "We will be back shortly"}
+_TITLES = {
+    401: "Please sign in again",
+    404: "There is nothing here",
+    429: "Please try again later",
+    503: "We will be back shortly",
+}
 _EXPLANATIONS = {
     404: "The link may be cut short, or the page may have gone.",
     405: "This address does not take that kind of request.",
@@ -55,6 +61,18 @@ async def _handle(request: Request, error: Exception) -> Response:
         return JSONResponse({"detail": message}, status, headers)
     pages: Pages = request.app.state.pages
     title = _TITLES.get(status, "That did not work")
-    response = pages.show("failure", status, title=title, message=message, desk=path.startswith("/desk"))
+    if status == 404 and request.method == "GET" and re.fullmatch(r"(?:/[\w-]+)+/", path):
+        return pages.go(path.rstrip("/"))
+    typed = getattr(request.state, "typed", ())
+    response = pages.show(
+        "failure",
+        status,
+        title=title,
+        message=message,
+        desk=path.startswith("/desk"),
+        typed=typed,
+        signed_out=status == 401,
+        route=path,
+    )
     response.headers.update(headers)
     return response

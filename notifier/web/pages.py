@@ -1,16 +1,20 @@
 """Renders pages from templates/web."""
 
 import hashlib
+import re
+from collections.abc import Sequence
 from datetime import datetime
+from itertools import cycle
 from typing import Annotated, Any
 
 from fastapi import Depends, Request
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
 from starlette.responses import HTMLResponse, RedirectResponse
 
 from notifier.common import resources
 from notifier.common.times import say_duration, say_moment
-from notifier.domain.links import card_route
+from notifier.domain.links import card_route, random_token
 from notifier.ledger import sources
 from notifier.mail import wording
 from notifier.mail.render import text_filters
@@ -60,6 +64,7 @@ class Pages:
             caveat=wording.caveat_line,
             evidence=wording.evidence_line,
             number="{:,}".format,
+            labelled=_labelled,
         )
         self._jinja.globals.update(
             settings=settings,
@@ -71,6 +76,7 @@ class Pages:
             card_route=card_route,
             asset=lambda name: site.links.path(f"/static/{name}", v=version),
             errors={},
+            random_token=random_token,
         )
 
     def text(self, template: str, /, **context: Any) -> str:
@@ -84,6 +90,12 @@ class Pages:
     def go(self, route: str, /, fragment: str = "", **query: object) -> RedirectResponse:
         """Redirects to one of our routes with 303, as after a form. Blank query values are left out."""
         return RedirectResponse(self._links.path(route, **query) + (f"#{fragment}" if fragment else ""), 303)
+
+
+def _labelled(rows: str, headings: Sequence[str]) -> Markup:
+    """Gives each cell of a table's rows its column's heading, which a phone shows beside it."""
+    labels = cycle(headings)
+    return Markup(re.sub(r"<t[dh]\b", lambda cell: f'{cell[0]} data-label="{escape(next(labels))}"', rows))
 
 
 async def _pages(request: Request) -> Pages:

@@ -93,7 +93,7 @@ def test_paging_reaches_everything_once(pack, route):
 def test_a_signup_is_only_a_request_and_a_subscriber_can_be_found_unsubscribed_and_erased(pack):
     api = client(pack)
     assert api.post("/subscribers", json={"email": BOB, "topics": ["Tools"]}).status_code == 202
-    assert api.post("/subscribers/lookup", json={"email": BOB}).status_code == 404
+    assert api.post("/subscribers/lookup", json={"email": BOB}).json()["status"] == "pending"
     pack.web.post(pack.send()[0].link("confirm"))
     found = api.post("/subscribers/lookup", json={"email": BOB.upper()}).json()
     assert (found["status"], found["topics"], found["consent_source"]) == ("active", ["tools"], "api")

@@ -101,7 +101,7 @@ def test_the_second_editor_sees_both_texts_and_may_then_replace(pack, desk):
     form = desk.form()
     other.press("save", intro="Theirs")
     refused = desk.post("/draft", form, action="save", intro="Mine", subject="My subject")
-    assert "“Theirs”" in refused.text
+    assert ">Theirs</pre>" in refused.text
     assert pack.draft().intro == "Theirs"
     desk.post("/draft", Fields(refused.text).values, action="save")
     assert (pack.draft().intro, pack.draft().subject) == ("Mine", "My subject")
@@ -176,4 +176,4 @@ def test_actions_land_in_the_audit_trail_with_who_and_when(pack, desk):
         desk.press(action)
     page = desk.get("/audit").text
     for action in ("Items held", "Items dismissed", "Items put back", "Test sent", "Approved"):
-        assert f"1 Jun 2026, 09:00 UTC</td><td>{EDITOR}</td><td>{action}" in page
+        assert f'09:00 UTC</td><td data-label="Who">{EDITOR}</td><td data-label="What">{action}' in page

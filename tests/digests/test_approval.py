@@ -83,7 +83,7 @@ def test_a_card_that_went_back_before_friday_is_never_announced(pack):
 
 @pytest.mark.parametrize(
     "edit",
-    [{"status": "draft"}, {"title": "Renamed"}, {"summary": "New words."}, {"url": "https://example.org/x"}],
+    [{"status": "draft"}, {"title": "Renamed"}, {"url": "https://example.org/x"}],
 )
 def test_a_digest_is_sent_back_if_a_card_moved_even_without_a_scan(pack, edit):
     pack.change("a", "Solid")

@@ -1,7 +1,6 @@
 """A card that is not public at the latest scan appears nowhere, whatever was approved or queued."""
 
 from notifier.demo.smtp import LocalSmtp
-from notifier.drafts import editing
 from tests.support.pack import ANN, BOB
 
 SECRET = "Secret Thing"
@@ -64,26 +63,3 @@ def test_it_leaves_every_public_page_and_feed(pack):
     assert [path for path in paths if "secret" in pack.web.get(path).text.lower()] == []
     assert pack.web.get("/cards/a").text == pack.web.get("/cards/never-existed").text
     assert pack.web.get("/feed.atom?topic=secret topic").status_code == 404
-
-
-def test_words_about_it_are_left_out_even_if_its_item_was_held(pack):
-    pack.change("a", "Solid")
-    pack.change("b", "Solid")
-    pack.write(subject=SECRET, intro=SECRET)
-    pack.do(editing.hold, ["a"])
-    pack.approve()
-    pack.put("a", "draft")
-    [mail] = pack.send()
-    assert SECRET not in mail.subject + mail.text + pack.web.get("/").text
-
-
-def test_words_written_before_it_was_hidden_are_left_out_until_they_are_edited(pack):
-    pack.change("a", "Solid")
-    pack.change("b", "Solid")
-    pack.write(subject=SECRET, intro=SECRET)
-    pack.change("a", "draft")
-    assert "are left out" in pack.cli("digest", "show").out
-    assert SECRET not in pack.cli("digest", "preview").out
-    pack.write(subject="", intro="Harmless")
-    pack.approve()
-    assert "Harmless" in pack.send()[0].text

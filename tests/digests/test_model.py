@@ -1,10 +1,12 @@
 """Random histories, checked against a model that is written apart from the code.
 
-Every status is used once, so a status in a mail tells exactly which change it announces.
+Every status and every text is used once, so one in a mail tells exactly where it came from.
 """
 
 import re
 from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 from itertools import count
 
 import pytest
@@ -19,14 +21,31 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from notifier.common.errors import InvalidInput
 from notifier.delivery.sender import Sender
+from notifier.digests import actions, test_sends
 from notifier.domain.follows import Cadence
+from notifier.drafts import editing
 from notifier.subscribers import choices, leaving
+from tests.support.desk import Fields
 
 pytestmark = pytest.mark.slow
 
-FOLLOWS = {"all@example.org": "abc", "safety@example.org": "ac", "b@example.org": "b"}
+CHOOSY = "b@example.org"
+FOLLOWS = {"all@example.org": "abc", "safety@example.org": "ac", CHOOSY: "b"}
+TEXT = re.compile(r"(?:Subject|Intro|Note|Reason)\d+")
 cards, readers = st.sampled_from("abc"), st.sampled_from(list(FOLLOWS))
+whole_ledger = precondition(lambda self: not self.partial)
+
+
+@dataclass
+class Approved:
+    id: int
+    due: datetime
+    items: dict
+    # The texts that its preview showed, and the cards that its subject and intro name.
+    texts: set
+    names: set
 
 
 class Newsletter(RuleBasedStateMachine):
@@ -34,14 +53,24 @@ class Newsletter(RuleBasedStateMachine):
         super().__init__()
         self.pack, self.totals, self.serial = pack, totals, count(1)
         self.status, self.settled = dict.fromkeys("abc", "S0"), dict.fromkeys("abc", "S0")
-        self.hidden, self.subscribed, self.approved = set(), set(FOLLOWS), []
-        # (reader, card, status): what they should get, what a hidden card excuses, and what they got.
-        self.owed, self.excused, self.got = set(), set(), Counter()
+        self.hidden, self.held, self.partial, self.approved = set(), set(), False, []
+        self.subscribed, self.paused, self.asked = set(FOLLOWS), set(), set()
+        self.follows = {reader: set(followed) for reader, followed in FOLLOWS.items()}
+        # A note or a reason -> the (card, status) that it was written for.
+        self.written_for, self.released_texts = {}, set()
+        # (reader, card, status): what they may and should get, what a hidden card excuses, and what they got.
+        self.allowed, self.owed, self.excused, self.got = set(), set(), set(), Counter()
 
     @initialize(cadences=st.tuples(*[st.sampled_from(Cadence)] * 3))
     def start(self, cadences):
+        # A row with a risk is left out, as if it were not loaded yet.
+        self.pack.configure(ledger={"query": "select * from cards where risk is null"})
         for card, topic in zip("abc", ("Safety", "Tools", "Safety"), strict=True):
             self.pack.put(card, "S0", topic=topic)
+        self.pack.sql(
+            "insert into cards (id, title, status) values (?, 'Filler', 'S0')",
+            rows=[(f"f{n}",) for n in range(12)],
+        )
         self.pack.scan()
         for reader, cadence, follows in zip(
             FOLLOWS, cadences, ({}, {"topics": "Safety"}, {"cards": "b"}), strict=True
@@ -49,29 +78,82 @@ class Newsletter(RuleBasedStateMachine):
             self.pack.subscribe(reader, cadence=cadence, **follows)
 
     def news(self):
-        frozen = {card for digest in self.approved for card in digest}
-        waiting = [card for card in "abc" if card not in self.hidden | frozen]
+        frozen = {card for digest in self.approved for card in digest.items}
+        waiting = [
+            card for card in "abc" if card not in self.hidden | self.held | frozen and not self.partial
+        ]
         return {card: self.status[card] for card in waiting if self.status[card] != self.settled[card]}
 
-    @rule(card=cards, back=st.booleans())
-    def edit(self, card, back):
-        self.status[card] = self.settled[card] if back else f"S{next(self.serial)}"
-        self.pack.change(card, self.status[card])
+    def text(self, kind, card=None):
+        text = f"{kind}{next(self.serial)}"
+        self.written_for[text] = card and (card, self.status[card])
+        return text
 
-    @rule(card=cards)
-    def hide_or_show(self, card):
+    # The ledger
+
+    @whole_ledger
+    @rule(card=cards, back=st.booleans(), reason=st.booleans())
+    def edit(self, card, back, reason=False):
+        self.status[card] = self.settled[card] if back else f"S{next(self.serial)}"
+        why = {"reason": self.text("Reason", card)} if reason and not back and card not in self.hidden else {}
+        self.pack.change(card, self.status[card], **why)
+
+    @whole_ledger
+    @rule(card=cards, then_null=st.booleans())
+    def hide_or_show(self, card, then_null):
         self.hidden ^= {card}
         self.pack.change(card, draft=str(card in self.hidden))
+        if then_null:
+            self.pack.change(card, draft=None)
+
+    @rule()
+    def lose_or_regain_most_rows(self):
+        self.partial = not self.partial
+        self.pack.sql("update cards set risk = ? where id != 'f0'", "gone" if self.partial else None)
+        self.pack.scan()
+
+    # Editors
+
+    @whole_ledger
+    @rule(field=st.sampled_from(["subject", "intro"]), about=st.none() | cards)
+    def write(self, field, about):
+        naming = f" on Card {about}" if about and about not in self.hidden else ""
+        draft = self.pack.draft()
+        # Whoever saves one text has checked the other.
+        texts = {"subject": draft.own_subject, "intro": draft.intro}
+        texts = {name: re.sub(f"Card [{''.join(self.hidden)}?]", "it", text) for name, text in texts.items()}
+        self.pack.write(**{**texts, field: self.text(field.title()) + naming})
 
     @precondition(news)
-    @rule()
-    def approve(self):
-        self.approved.append(self.news())
-        self.pack.approve()
+    @rule(data=st.data(), hold=st.booleans())
+    def note_or_hold(self, data, hold):
+        card = data.draw(st.sampled_from(sorted(self.news())))
+        if hold:
+            self.held.add(card)
+            self.pack.do(editing.hold, [card])
+        else:
+            self.pack.write(notes={card: self.text("Note", card)})
 
-    @rule(card=cards)
-    def announce(self, card):
-        self.edit(card, back=False)
+    @precondition(news)
+    @rule(in_hours=st.sampled_from([0, 0, 30]))
+    def approve(self, in_hours=0):
+        preview = self.pack.get(lambda tx: test_sends.render(tx, test_sends.choose(tx)))
+        shown, due = f"{preview.subject} {preview.text}", self.pack.clock.now + timedelta(hours=in_hours)
+        try:
+            digest_id = self.pack.approve(due)
+        except InvalidInput:
+            assert self.hidden
+            self.totals["refused"] += 1
+            self.write("intro", None)
+            return
+        texts, items = set(TEXT.findall(shown)), self.news()
+        assert all(self.written_for[text] in (None, *items.items()) for text in texts)
+        self.approved.append(Approved(digest_id, due, items, texts, set(re.findall(r"on Card (\w)", shown))))
+
+    @whole_ledger
+    @rule(card=cards, reason=st.booleans())
+    def announce(self, card, reason):
+        self.edit(card, back=False, reason=reason)
         if self.news():
             self.approve()
         self.release()
@@ -79,16 +161,28 @@ class Newsletter(RuleBasedStateMachine):
     @rule()
     def release(self):
         self.pack.run_jobs()
-        for digest in self.approved:
-            if all(
-                card not in self.hidden and self.status[card] == status for card, status in digest.items()
-            ):
-                self.settled |= digest
-                pairs = [
-                    (reader, card) for reader in self.subscribed for card in digest if card in FOLLOWS[reader]
-                ]
-                self.owed |= {(reader, card, digest[card]) for reader, card in pairs}
-        self.approved = []
+        for digest in list(self.approved):
+            state = self.pack.digest(digest.id).state
+            if state == "approved":
+                assert self.partial or digest.due > self.pack.clock.now
+                continue
+            self.approved.remove(digest)
+            still_true = all(self.status[card] == status for card, status in digest.items.items())
+            assert not self.partial
+            assert (state != "returned") == (
+                still_true and self.hidden.isdisjoint({*digest.items, *digest.names})
+            )
+            if state != "returned":
+                self.settled |= digest.items
+                self.held.clear()
+                self.released_texts |= digest.texts
+                every = {
+                    (reader, *item)
+                    for reader in self.subscribed - self.paused
+                    for item in digest.items.items()
+                }
+                self.allowed |= every
+                self.owed |= {one for one in every if one[1] in self.follows[one[0]]}
 
     @rule()
     def send(self):
@@ -96,18 +190,53 @@ class Newsletter(RuleBasedStateMachine):
         Sender(self.pack.site).run(until_idle=True)
         self.excused |= {owed for owed in self.owed if owed[1] in self.hidden}
         for mail in self.pack.relay.mails[before:]:
-            assert mail.recipient in self.subscribed
-            assert not any(f"Card {card}" in mail.subject + mail.text + mail.html for card in self.hidden)
+            whole = mail.subject + mail.text + mail.html
+            assert not any(f"Card {card}" in whole for card in self.hidden)
+            if "Confirm" in mail.subject:
+                continue
+            assert mail.recipient in self.subscribed - self.paused
+            assert set(TEXT.findall(whole)) <= self.released_texts
+            self.totals["texts"] += len(set(TEXT.findall(whole)))
             entries = re.findall(r"^Card (\w)\nStatus: (.*)$", mail.text, re.MULTILINE)
             assert len(entries) == len(dict(entries)) > 0
+            assert set(dict(entries)) <= self.follows[mail.recipient]
             self.got.update(
                 (mail.recipient, card, step) for card, path in entries for step in path.split(" → ")[1:]
             )
+
+    # Readers
 
     @rule(reader=readers, cadence=st.sampled_from(Cadence))
     def change_cadence(self, reader, cadence):
         if reader in self.subscribed:
             self.pack.do(choices.choose, self.pack.key(reader), cadence=cadence)
+
+    @rule(reader=readers)
+    def pause_or_resume(self, reader):
+        if reader in self.subscribed:
+            self.paused ^= {reader}
+            action = (
+                (choices.pause, self.pack.key(reader), 366)
+                if reader in self.paused
+                else (choices.resume, self.pack.key(reader))
+            )
+            self.pack.do(*action)
+
+    @precondition(lambda self: CHOOSY in self.subscribed)
+    @rule(card=st.sampled_from("ac"), confirm=st.booleans())
+    def sign_up_again(self, card, confirm):
+        self.asked.add(card)
+        assert self.pack.web.post("/subscribe", data={"email": CHOOSY, "card": card}).status_code == 200
+        if confirm:
+            self.send()
+            self.confirm()
+
+    def confirm(self):
+        for mail in self.pack.relay.to(CHOOSY):
+            if "Confirm" in mail.subject:
+                link = mail.link("confirm")
+                self.pack.web.post(link, data=Fields(self.pack.web.get(link).text).values)
+        self.follows[CHOOSY] = set(self.pack.subscriber(CHOOSY).follows.cards)
 
     @precondition(lambda self: len(self.subscribed) == 3 and self.owed)
     @rule(reader=readers)
@@ -115,9 +244,18 @@ class Newsletter(RuleBasedStateMachine):
         self.subscribed.remove(reader)
         self.pack.do(leaving.unsubscribe, self.pack.key(reader), by_reader=True)
 
-    @rule(hours=st.sampled_from([-2, 1, 24, 200]))
+    @rule(hours=st.sampled_from([-2, 1, 24, 100]))
     def jump(self, hours):
+        if hours > 24 and self.asked and CHOOSY in self.subscribed:  # before the links expire
+            self.confirm_all()
         self.pack.clock.advance(hours=hours)
+
+    def confirm_all(self):
+        self.pack.clock.advance(hours=25)
+        self.send()
+        self.confirm()
+        assert self.asked <= self.follows[CHOOSY]
+        self.asked.clear()
 
     @invariant()
     def the_draft_is_the_net_difference(self):
@@ -132,20 +270,27 @@ class Newsletter(RuleBasedStateMachine):
             assert not any(f"Card {card}" in pages for card in self.hidden)
 
     def teardown(self):
+        if self.partial:
+            self.lose_or_regain_most_rows()
+        for reader in self.paused & self.subscribed:
+            self.pause_or_resume(reader)
         for _ in range(2):
             self.jump(24 * 8)
             self.release()
+            for digest in self.pack.cli("digest", "list", "--json").json():
+                if digest["state"] == "paused":
+                    self.pack.do(actions.resume, digest["id"])
+        self.release()
         self.send()
-        assert set(self.got) <= self.owed
-        due = {owed for owed in self.owed - self.excused if owed[0] in self.subscribed}
-        assert due <= set(self.got)
+        assert set(self.got) <= self.allowed
+        assert {owed for owed in self.owed - self.excused if owed[0] in self.subscribed} <= set(self.got)
         assert set(self.got.values()) <= {1}
         self.totals.update(got=len(self.got), excused=len(self.excused))
 
 
-def test_hidden_cards_net_changes_and_exactly_once_hold_in_any_history(new_pack):
+def test_only_approved_text_goes_no_hidden_card_is_named_and_each_item_arrives_once(new_pack):
     totals = Counter()
     run_state_machine_as_test(
-        lambda: Newsletter(new_pack(), totals), settings=settings(max_examples=20, stateful_step_count=25)
+        lambda: Newsletter(new_pack(), totals), settings=settings(max_examples=20, stateful_step_count=35)
     )
-    assert totals["got"] > 20
+    assert (totals["got"] > 20, totals["texts"] > 5) == (True, True), totals

@@ -21,7 +21,7 @@ def test_a_note_starts_as_the_ledgers_reason_and_an_editors_own_survives_rescans
     pack.change("a", "Solid", reason="Replicated twice")
     assert pack.draft().items[0].news.note == "Replicated twice"
     pack.write(notes={"a": "Mine"})
-    pack.change("a", "Retired", reason="Another")
+    pack.change("a", reason="Another", summary="Edited")
     assert pack.draft().items[0].news.note == "Mine"
     pack.write(notes={"a": ""})
     assert pack.draft().items[0].news.note == ""

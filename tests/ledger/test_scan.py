@@ -66,7 +66,7 @@ def test_a_card_is_created_when_it_first_becomes_public(pack):
 def test_any_spelling_of_a_true_draft_flag_hides(pack, flag):
     pack.change("new", "Solid", draft=flag)
     assert pack.news() == {}
-    pack.change("new", draft=None)
+    pack.change("new", draft="false")
     assert pack.news() == {"new": "Solid"}
 
 
@@ -189,9 +189,9 @@ def test_a_broken_ledger_setting_is_named_and_changes_nothing(pack, ledger, erro
     assert pack.dump()["cards"] == before
 
 
-def test_the_default_hidden_setting_may_name_absent_columns(pack):
-    pack.configure(ledger={"query": "select id, title, status from cards where title not like ':x%'"})
-    assert pack.scan().cards == 3
+def test_the_default_hidden_setting_may_name_absent_columns(empty):
+    empty.configure(ledger={"query": "select id, title, status from cards where title not like ':x%'"})
+    assert empty.fill().scan().cards == 3
 
 
 def test_a_card_that_was_repeated_at_the_first_scan_is_baselined_when_it_can_be_read(empty):

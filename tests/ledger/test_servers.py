@@ -3,9 +3,11 @@
 import tomllib
 
 import pytest
+from sqlalchemy import make_url
 
 from notifier.common.errors import NotifierError
 from notifier.ledger import catalogue
+from tests.support.proxy import StallingProxy
 
 pytestmark = pytest.mark.slow
 
@@ -148,3 +150,32 @@ def test_a_proposal_hides_what_the_tables_flags_hide(empty):
     assert [
         card["id"] for card in empty.cli("ledger", "check", "--json").json()["cards"] if card["public"]
     ] == ["a"]
+
+
+def test_arrays_of_enums_are_lists_and_deep_json_spoils_only_its_row(empty, postgresql):
+    url = postgresql.new_database()
+    for statement in (
+        "create type flag as enum ('draft', 'Safety', 'Agents')",
+        "create table t (id int, title text, status text, topics flag[], flags flag[], caveats jsonb)",
+        "insert into t values (1, 'A', 'ok', '{Safety,Agents}', '{}', null), "
+        "(2, 'B', 'ok', '{}', '{draft}', null), "
+        f"(3, 'C', 'ok', '{{}}', '{{}}', '{'[' * 600}{']' * 600}')",
+    ):
+        postgresql.execute(statement, url)
+    empty.configure(ledger={"url": url, "query": "select * from t", "hidden": {"flags": ["draft"]}})
+    assert len(empty.scan().skipped) == 1
+    assert list(empty.get(catalogue.public_titles, ["1", "2", "3"])) == ["1"]
+    assert list(empty.get(catalogue.topics)) == ["agents", "safety"]
+
+
+def test_a_ledger_that_stalls_with_its_connection_up_is_an_error_and_the_next_scan_runs(empty, postgresql):
+    url = make_url(postgresql.new_database())
+    with StallingProxy(url.port, at=b"as status") as proxy:
+        through = url.set(port=proxy.port).update_query_dict({"sslmode": "disable"}).render_as_string(False)
+        empty.configure(
+            ledger={"url": through, "query": "select 1 as id, 1 as title, 1 as status", "timeout": "1s"}
+        )
+        with pytest.raises(NotifierError, match="too long"):
+            empty.scan()
+        assert proxy.hung_up.wait(10)
+        assert empty.scan().cards == 1

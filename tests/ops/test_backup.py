@@ -9,7 +9,8 @@ from notifier.common import resources
 from notifier.common.times import utc_now
 from notifier.delivery.sender import Sender
 from notifier.store import schema
-from tests.support.pack import ANN, BOB, CAT
+from tests.support.desk import add_editor
+from tests.support.pack import ANN, BOB, CAT, EDITOR, serving
 from tests.support.relay import Barrier
 
 
@@ -34,7 +35,7 @@ def test_a_restored_backup_resends_nothing_and_waits_for_an_operator(pack):
     assert "--yes" in pack.cli("restore", pack.folder / "backup", code=2).err
     said = pack.cli("restore", pack.folder / "backup", "--yes").out
     assert all(
-        text in said for text in ("unsubscribe", "notifier baseline", "notifier lift-hold", "before-restore")
+        text in said for text in ("stay out", "notifier baseline", "notifier lift-hold", "before-restore")
     )
     pack.configure()
     pack.clock.now = utc_now()
@@ -120,3 +121,27 @@ def test_an_upgrade_keeps_a_copy_first_and_loses_no_child_rows(on_sqlite, tmp_pa
     assert pack.dump() == before
     with closing(sqlite3.connect(pack.folder / "notifier.db.before-9000")) as kept:
         assert kept.execute("select * from notifier_version").fetchall() == [(old_head,)]
+
+
+def test_a_restore_brings_back_nobody_who_left(pack):
+    pack.subscribe(BOB, CAT)
+    add_editor(pack)
+    pack.cli("tokens", "add", "site", "--scope", "cards")
+    pack.cli("backup", pack.folder / "backup")
+    pack.web.post(pack.link("unsubscribe", BOB))
+    pack.cli("subscribers", "erase", CAT, "--yes")
+    pack.import_list("email,status\nlater@example.org,complained")
+    pack.cli("editors", "remove", EDITOR)
+    pack.cli("tokens", "revoke", "site")
+    assert "could not read" not in pack.cli("restore", pack.folder / "backup", "--yes").out
+    pack.configure()
+    assert pack.statuses() == {ANN: "active", BOB: "unsubscribed", "later@example.org": "complained"}
+    assert (pack.dump()["editors"], pack.dump()["credentials"], len(pack.dump()["erased"])) == ([], [], 1)
+
+
+@pytest.mark.slow
+def test_a_copy_is_refused_while_a_service_is_alive(pack):
+    pack.clock.now, command = utc_now(), ("database", "copy", f"sqlite:///{pack.folder}/copy.db")
+    with serving(pack):
+        assert "is running" in pack.cli(*command, code=1).err
+    pack.cli(*command)

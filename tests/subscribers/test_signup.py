@@ -79,10 +79,10 @@ def test_a_stranger_cannot_change_a_known_readers_choices(pack):
     pack.subscribe(BOB, topics="Tools", cadence="weekly")
     answer = pack.web.post("/subscribe", data={"email": BOB, "card": "a", "cadence": "daily"})
     assert not re.search("/(confirm|manage|unsubscribe)/", answer.text)
-    assert not pack.subscriber(BOB).follows.cards
+    assert (pack.subscriber(BOB).follows.cards, pack.subscriber(BOB).cadence) == (set(), "weekly")
     pack.web.post(pack.send()[0].link("confirm"))
     bob = pack.subscriber(BOB)
-    assert (bob.follows.topics, bob.follows.cards, bob.cadence) == ({"tools"}, {"a"}, "weekly")
+    assert (bob.follows.topics, bob.follows.cards, bob.cadence) == ({"tools"}, {"a"}, "daily")
 
 
 def test_following_a_card_does_not_narrow_everything(pack):

@@ -28,7 +28,17 @@ class Fields(HTMLParser):
         elif tag == "input" and (
             attributes.get("type") not in ("checkbox", "radio") or "checked" in attributes
         ):
-            self.values[attributes["name"]] = attributes.get("value", "")
+            name, value = attributes["name"], attributes.get("value", "")
+            earlier = self.values.get(name)
+            repeated = earlier is not None and name.removeprefix("was:") in (
+                "topic",
+                "card",
+                "shown",
+                "request",
+            )
+            self.values[name] = (
+                [*([earlier] if isinstance(earlier, str) else earlier), value] if repeated else value
+            )
 
     def handle_data(self, data):
         if self._area:

@@ -20,6 +20,7 @@ from notifier.service.server import Service, listen
 from notifier.site import Site
 from notifier.store import problems
 from notifier.store.models import Base, Delivery
+from notifier.store.state_keys import RUNNING
 from notifier.subscribers import directory, exporting
 from notifier.subscribers.importing import import_list
 from notifier.subscribers.lists.options import ListOptions, parse_matches
@@ -184,7 +185,10 @@ class Pack(Installation):
         return self.get(directory.key_of, email)
 
     def link(self, purpose, email):
-        return self.site.links.url(f"/{purpose}/{self.site.keys.reader_token(purpose, self.key(email))}")
+        salt = (subscriber := self.subscriber(email)) and subscriber.link_salt
+        return self.site.links.url(
+            f"/{purpose}/{self.site.keys.reader_token(purpose, self.key(email), salt)}"
+        )
 
     def subscriber(self, email):
         return self.get(directory.find, self.key(email))
@@ -199,10 +203,10 @@ class Pack(Installation):
         return sorted(email for email, status in self.statuses().items() if status == "active")
 
     def dump(self):
-        """Every row of every table."""
+        """Every row of every table, but for the heartbeat of what is running."""
         with self.site.read() as tx:
             return {
-                table.name: sorted(map(repr, tx.execute(select(table))))
+                table.name: sorted(repr(row) for row in tx.execute(select(table)) if row[0] != RUNNING.name)
                 for table in Base.metadata.sorted_tables
             }
 

@@ -8,7 +8,11 @@ RECORDED = json.loads((Path(__file__).with_name("format_1") / "interface.json").
 
 
 def test_commands_json_keys_routes_metrics_and_template_variables_are_as_released(empty):
-    assert differences(RECORDED, interface.describe(empty)) == []
+    assert differences(RECORDED, interface.describe(empty)) == [
+        # A roundup has the intro of its latest digest, where it had none.
+        "/template variables/roundup: intro | markdown: was '', is ' <p><em>Hello</em></p>'",
+        "/template variables/roundup: intro | plain: was '', is ' Hello'",
+    ]
 
 
 def test_a_lost_key_or_another_value_is_a_difference_and_a_new_key_is_none():

@@ -5,12 +5,12 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from sqlalchemy import URL, Connection, NullPool
+from sqlalchemy import URL, Connection, NullPool, event
 from sqlalchemy.exc import SQLAlchemyError
 
 from notifier.common.errors import ConfigError
@@ -18,9 +18,11 @@ from notifier.common.text import fold, listing
 from notifier.config.settings import Ledger
 from notifier.ledger.reading import LedgerError, Reading, Row
 from notifier.ledger.rows import Record, as_text
+from notifier.ledger.sources import postgresql, sqlite_file
 from notifier.site import Site
 from notifier.store.engine import cause, new_engine, parse_url
 
+_TRIES = 5
 _SELECT = re.compile(
     r"(?:\s|--[^\n]*|/\*.*?\*/|\()*+(?:select|with|table|values)\b", re.IGNORECASE | re.DOTALL
 )
@@ -33,6 +35,12 @@ class SqlSource:
     advice_when_empty = "See `notifier ledger check`."
 
     def read(self, site: Site) -> Reading:
+        for _ in range(_TRIES - 1):
+            with suppress(sqlite_file.ChangedWhileRead):
+                return self._read(site)
+        return self._read(site)
+
+    def _read(self, site: Site) -> Reading:
         ledger = site.settings.ledger
         evidence: defaultdict[str, list[Record]] = defaultdict(list)
         deadline = time.monotonic() + ledger.timeout.total_seconds()
@@ -59,23 +67,35 @@ def connect(ledger: Ledger, folder: Path) -> Iterator[Connection]:
     """A read-only connection with `ledger.timeout` as its limit. Raises LedgerError if there is none."""
     url = parse_url(ledger.url, folder, "ledger.url")
     seconds = ledger.timeout.total_seconds()
-    backend = url.get_backend_name()
-    if backend == "sqlite" and not Path(str(url.database)).is_file():
-        raise LedgerError(f"There is no ledger at {url.database}.", "Correct ledger.url.")
-    target, arguments = _read_only(url, math.ceil(seconds))
-    engine = new_engine(target, "ledger.url", poolclass=NullPool, connect_args=arguments)
-    try:
-        with engine.connect() as connection:
-            _restrict(connection, seconds)
-            yield connection
-    except SQLAlchemyError as error:
-        raise LedgerError(f"Cannot open the ledger {url}: {cause(error)}.", "Check ledger.url.") from None
+    with ExitStack() as cleanup:
+        target, arguments = _read_only(url, math.ceil(seconds), cleanup)
+        engine = new_engine(target, "ledger.url", poolclass=NullPool, connect_args=arguments)
+
+        def limit(driver: Any, _record: object) -> None:
+            postgresql.cut_off_after(driver, seconds + 1, cleanup)
+
+        if engine.dialect.driver == "psycopg":
+            event.listen(engine, "connect", limit, insert=True)
+        try:
+            with engine.connect() as connection:
+                _restrict(connection, seconds)
+                try:
+                    yield connection
+                finally:
+                    connection.invalidate()  # a rollback would fail on one that was cut off
+        except SQLAlchemyError as error:
+            raise LedgerError(f"Cannot open the ledger {url}: {cause(error)}.", "Check ledger.url.") from None
 
 
-def _read_only(url: URL, seconds: int) -> tuple[URL, dict[str, Any]]:
+def _read_only(url: URL, seconds: int, cleanup: ExitStack) -> tuple[URL, dict[str, Any]]:
     match url.get_backend_name():
         case "sqlite":
-            uri = url.set(database=f"file:{quote(str(url.database))}", query={"mode": "ro", "uri": "true"})
+            options = {
+                "mode": "ro",
+                "uri": "true",
+                **cleanup.enter_context(sqlite_file.guest_of(Path(str(url.database)))),
+            }
+            uri = url.set(database=f"file:{quote(str(url.database))}", query=options)
             return uri, {"timeout": seconds}
         case "postgresql":
             return url, {"connect_timeout": seconds, "keepalives_idle": seconds, "keepalives_interval": 2}
@@ -93,6 +113,8 @@ def _restrict(connection: Connection, seconds: float) -> None:
     elif dialect.name == "postgresql":
         connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         connection.exec_driver_sql(f"SET LOCAL statement_timeout = {math.ceil(seconds * 1000)}")
+        if dialect.driver == "psycopg":
+            postgresql.learn_types(connection.connection.driver_connection)
     elif dialect.name in ("mysql", "mariadb"):
         mariadb = getattr(dialect, "is_mariadb", False)
         limit = f"max_statement_time = {seconds}" if mariadb else f"max_execution_time = {seconds * 1000:.0f}"
@@ -110,6 +132,8 @@ def _select(
     except connection.dialect.loaded_dbapi.Error as error:
         if time.monotonic() >= deadline:
             raise LedgerError(f"{key} took too long.", "Make it quicker, or raise ledger.timeout.") from None
+        if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY_")):
+            raise LedgerError(f"Cannot open the ledger: {cause(error)}.", sqlite_file.RIGHTS) from None
         raise LedgerError(
             f"{key} failed: {cause(error)}.", "Correct the query; `notifier ledger check` tries it."
         ) from None

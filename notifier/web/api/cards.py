@@ -34,6 +34,7 @@ class Sync(Body):
     quiet: bool = False
     announce: bool = False
     dry_run: bool = False
+    accept: bool = False
 
 
 @router.get("/cards")
@@ -78,6 +79,6 @@ def remove_card(card_id: str, site: TheSite, actor: Actor) -> None:
 
 
 @router.post("/scan")
-def trigger_scan(site: TheSite, actor: Actor) -> scan.Scan:
-    """Scan the ledger now."""
-    return scan.scan_on_request(site, actor)
+def trigger_scan(site: TheSite, actor: Actor, accept: bool = False) -> scan.Scan:
+    """Scan the ledger now. With `accept`, whatever is in doubt is taken as meant."""
+    return scan.scan_on_request(site, actor, accept=accept)

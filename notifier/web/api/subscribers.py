@@ -30,7 +30,7 @@ class SignupRequest(Address):
 
 
 class Record(BaseModel):
-    id: int
+    id: int | None = Field(description="Null for an address that is only pending.")
     email: str
     status: str
     cadence: str
@@ -58,17 +58,31 @@ def request_signup(given: SignupRequest, site: TheSite, actor: Requester) -> dic
 def list_subscribers(site: TheSite, _: Actor, after: After = None, limit: PageSize = 100) -> Page[Record]:
     with site.read() as tx:
         later = directory.matching(tx).where(Subscriber.id > (after or 0)).order_by(Subscriber.id)
-        return paged([_record(one) for one in tx.scalars(later.limit(limit + 1))], limit, lambda one: one.id)
+        return paged(
+            [_record(one) for one in tx.scalars(later.limit(limit + 1))], limit, lambda one: one.id or 0
+        )
 
 
 @router.post("/subscribers/lookup")
 def look_up(given: Address, site: TheSite, _: Actor) -> Record:
-    """Find a subscriber by address."""
+    """Find a subscriber by address, or someone who has signed up and not yet confirmed."""
     with site.read() as tx:
-        subscriber = directory.find(tx, directory.key_of(tx, given.email))
-    if subscriber is None:
-        raise NotFound("That address is not a subscriber.", "Check its spelling.")
-    return _record(subscriber)
+        key = directory.key_of(tx, given.email)
+        if subscriber := directory.find(tx, key):
+            return _record(subscriber)
+        for signup in consent.open_signups(tx, key):
+            asked = {"email": signup.email, "follows": signup.follows, "cadence": signup.cadence}
+            return _record(
+                Subscriber(status=directory.PENDING, consent_source="", consent_wording="", **asked)
+            )
+    raise NotFound("That address is not a subscriber.", "Check its spelling.")
+
+
+@router.post("/subscribers/erase", status_code=204)
+def erase_address(given: Address, site: TheSite, actor: Actor) -> None:
+    """Erase by address, also someone who is only pending."""
+    with site.write(actor) as tx:
+        leaving.erase(tx, directory.key_of(tx, given.email))
 
 
 @router.get("/subscribers/{subscriber_id}")

@@ -11,11 +11,12 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from notifier.common.errors import InvalidInput, NotifierError
-from notifier.domain.edits import EditConflict
 from notifier.domain.states import CredentialKind
 from notifier.editors import credentials
 from notifier.site import Site, Tx
 from notifier.store.models import Editor
+from notifier.web.desk import repeats
+from notifier.web.editing import Unsaved, changed_texts
 from notifier.web.errors import status_of
 from notifier.web.pages import Pages, ThePages
 from notifier.web.requests import Form, TheSite, posted_form, whole_number
@@ -41,10 +42,13 @@ class Desk:
 
     def show(self, template: str, error: NotifierError | None = None, /, **context: Any) -> Response:
         """Renders a desk page. With an error, the page shows it beside its field and has its HTTP status."""
-        shared = {"editor": self.editor, "csrf": csrf_token(self.site, self.session), "notice": ""}
+        shared = {
+            "editor": self.editor,
+            "csrf": csrf_token(self.site, self.session),
+            "notice": "",
+            "unsaved": Unsaved(),
+        }
         errors = {error.field if isinstance(error, InvalidInput) else "": str(error)} if error else {}
-        for name, text in error.theirs.items() if isinstance(error, EditConflict) else ():
-            errors[name] = f"Someone else has just written: “{text}”. Save again to replace it with yours."
         return self.pages.show(
             f"desk/{template}", status_of(error) if error else 200, **{**shared, "errors": errors, **context}
         )
@@ -82,16 +86,29 @@ def check_csrf(site: Site, request: Request, form: Form) -> None:
         )
 
 
-def _signed_in(request: Request, site: TheSite, pages: ThePages) -> Desk:
-    session = request.cookies.get(COOKIE, "")
+def _editor(request: Request, site: TheSite) -> Editor | None:
     with site.read() as tx:
-        editor = credentials.editor_of(tx, CredentialKind.SESSION, session)
-    if editor is None:
-        wanted = request.scope["path"] if request.method == "GET" else ""
-        raise HTTPException(
-            303, "Please sign in.", {"location": site.links.path("/desk/sign-in", next=wanted)}
-        )
-    return Desk(site, pages, editor, session)
+        return credentials.editor_of(tx, CredentialKind.SESSION, request.cookies.get(COOKIE, ""))
+
+
+async def _signed_in(
+    request: Request, site: TheSite, pages: ThePages, editor: Annotated[Editor | None, Depends(_editor)]
+) -> Desk:
+    if editor:
+        return Desk(site, pages, editor, request.cookies.get(COOKIE, ""))
+    # Text is worth handing back. An upload is not read, so that a stranger cannot make us take one in.
+    if request.method == "POST" and "urlencoded" in request.headers.get("content-type", ""):
+        async with aclosing(posted_form(request)) as posted:
+            _keep_typed(request, await anext(posted))
+    if getattr(request.state, "typed", None):
+        raise HTTPException(401, "Your session has ended, so nothing was saved.")
+    wanted = request.scope["path"] if request.method == "GET" else ""
+    raise HTTPException(303, "Please sign in.", {"location": site.links.path("/desk/sign-in", next=wanted)})
+
+
+def _keep_typed(request: Request, form: Form) -> None:
+    """If the request fails, the page that says so shows these texts."""
+    request.state.typed = [edit.text for edit in changed_texts(form).values() if edit.text.strip()]
 
 
 TheDesk = Annotated[Desk, Depends(_signed_in)]
@@ -109,7 +126,9 @@ async def _checked_form(request: Request, desk: TheDesk) -> AsyncIterator[Form]:
         return
     async with aclosing(posted_form(request)) as posted:
         form = await anext(posted)
+        _keep_typed(request, form)
         check_csrf(desk.site, request, form)
+        repeats.check(request, desk.session, form)
         yield form
 
 
@@ -119,4 +138,4 @@ DeskForm = Annotated[Form, Depends(_checked_form)]
 def desk_router(*, admin: bool = False) -> APIRouter:
     """A router for signed-in editors, or with `admin` for admins only."""
     checks = [Depends(_admin)] * admin + [Depends(_checked_form)]
-    return APIRouter(prefix="/desk", dependencies=checks)
+    return APIRouter(prefix="/desk", dependencies=checks, route_class=repeats.OnceRoute)

@@ -13,6 +13,7 @@ from notifier.ledger.rows import as_text
 from notifier.store import audit
 from notifier.store.models import Card
 from notifier.web.desk.access import Desk, DeskForm, TheDesk, desk_router, page_of
+from notifier.web.editing import Unsaved, changed_texts
 from notifier.web.requests import Form
 
 router = desk_router()
@@ -27,10 +28,10 @@ def all_cards(desk: TheDesk, q: str = "", page: str = "") -> Response:
 
 
 @router.post("/scan")
-def scan_now(desk: TheDesk) -> Response:
+def scan_now(desk: TheDesk, form: DeskForm) -> Response:
     # A failed scan is recorded as a problem, which the next page shows.
     with suppress(NotifierError):
-        scan.scan_on_request(desk.site, desk.editor.email)
+        scan.scan_on_request(desk.site, desk.editor.email, accept=bool(form["accept"]))
     return desk.go("/")
 
 
@@ -47,7 +48,13 @@ def add_card(desk: TheDesk, form: DeskForm) -> Response:
         with desk.write() as tx:
             card_id = editing.add_card(tx, form["id"], _edits(desk, form), form["reason"])
     except NotifierError as error:
-        return desk.show("new_card", error, form=form, stored={})
+        return desk.show(
+            "new_card",
+            error,
+            form=form,
+            stored={},
+            unsaved=Unsaved({**_edits(desk, form), "reason": Edit(form["reason"], "")}),
+        )
     return _after_saving(desk, card_id)
 
 
@@ -93,6 +100,7 @@ def _page(
             detail=card.detail,
             stored=stored and {name: as_text(value) for name, value in stored.items()},
             form=form,
+            unsaved=Unsaved(changed_texts(form), error),
             events=audit.history(tx, card_id),
             digests=published.digests_about(tx, card_id),
         )

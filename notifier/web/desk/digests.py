@@ -4,21 +4,31 @@ from sqlalchemy import select
 from starlette.responses import HTMLResponse, Response
 
 from notifier.common.errors import Conflict, InvalidInput, NotFound, NotifierError
-from notifier.digests import actions, corrections, editions, lifecycle, schemas, test_sends
+from notifier.common.text import first_sentence
+from notifier.digests import actions, approval, corrections, editions, lifecycle, schemas, test_sends
+from notifier.domain.edits import Edit
 from notifier.domain.states import DigestState, ProblemKind
 from notifier.drafts import draft as drafts
+from notifier.ledger import catalogue
 from notifier.ops.status import problem_summaries
 from notifier.outbox import counts
-from notifier.store import audit
+from notifier.store import audit, problems
 from notifier.store.models import Digest, Item
 from notifier.web.desk import previews
 from notifier.web.desk.access import Desk, DeskForm, TheDesk, desk_router, page_of
+from notifier.web.editing import Unsaved
 from notifier.web.pages import MAIL_POLICY
 from notifier.web.requests import Form, whole_number
 
 router = desk_router()
 
-_STOPS_MAIL = (ProblemKind.RELAY, ProblemKind.TEMPLATE, ProblemKind.LEDGER, ProblemKind.RESTORED)
+_STOPS_MAIL = (
+    ProblemKind.RELAY,
+    ProblemKind.TEMPLATE,
+    ProblemKind.LEDGER,
+    ProblemKind.DOUBT,
+    ProblemKind.RESTORED,
+)
 _DONE = {
     "retry": "The failed mails are queued again.",
     "correct": "Saved. Pages, feeds and unsent mail follow.",
@@ -46,11 +56,14 @@ def steer(digest_id: str, desk: TheDesk, form: DeskForm) -> Response:
     number, action = whole_number(digest_id), form["action"]
     try:
         with desk.write() as tx:
-            actions.perform(tx, action, number)
+            if form["mail_note"]:
+                corrections.mail_note(tx, number, form.number("mail_note"))
+                return desk.go(f"/digests/{number}")
+            digest = actions.perform(tx, action, number)
     except Conflict as error:
         return _page(desk, number, "", error)
     if action == "take-back":
-        return desk.go("/draft", done="taken-back")
+        return desk.go("/draft", done="merged" if approval.MERGED in digest.reason else "taken-back")
     return desk.go(f"/digests/{number}", done=action if action in _DONE else "")
 
 
@@ -97,6 +110,8 @@ def _page(
         if digest.state == DigestState.DRAFT:
             return desk.go("/draft")
         edition = editions.of_digest(tx, digest)
+        items = page_of(tx, select(Item).where(Item.digest_id == digest_id).order_by(Item.position), page)
+        cards = catalogue.by_id(tx, [item.card_id for item in items.rows])
         return desk.show(
             "digest",
             error,
@@ -105,8 +120,16 @@ def _page(
             now=tx.now,
             awaits_roundups=digest.state is DigestState.AWAITING_ROUNDUPS,
             summary=schemas.of_digest(tx, digest),
-            page=page_of(tx, select(Item).where(Item.digest_id == digest_id).order_by(Item.position), page),
-            entries={entry.card_id: entry for entry in (*edition.entries, *edition.withdrawn)},
+            page=items,
+            cards=cards,
+            reworded={
+                one.card_id
+                for one in items.rows
+                if first_sentence(cards[one.card_id].summary) != one.news.summary
+            },
+            notes=corrections.of_digest(tx, digest_id),
+            edition=edition,
+            risk=problems.message(tx, ProblemKind.AT_RISK, digest_id),
             reasons=counts.reasons(tx, digest),
             problems=[one for one in problem_summaries(tx) if one.cause in _STOPS_MAIL],
             events=audit.history(tx, digest, limit=20),
@@ -119,4 +142,11 @@ def _correction_page(desk: Desk, digest_id: int, form: Form, error: NotifierErro
         item = tx.scalar(select(Item).where(Item.digest_id == digest_id, Item.card_id == form["card"]))
     if item is None:
         raise NotFound("That digest has no such item.", "Choose one on its page.")
-    return desk.show("correct", error, digest_id=digest_id, item=item.news, form=form)
+    return desk.show(
+        "correct",
+        error,
+        digest_id=digest_id,
+        item=item.news,
+        form=form,
+        unsaved=Unsaved({"note": Edit(form["note"], "")}),
+    )

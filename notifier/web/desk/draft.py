@@ -7,8 +7,7 @@ from typing import cast, get_args
 from fastapi import Request
 from starlette.responses import Response
 
-from notifier.common.errors import Conflict, InvalidInput, NotifierError
-from notifier.common.text import many_lines
+from notifier.common.errors import InvalidInput, NotifierError
 from notifier.common.times import parse_moment
 from notifier.digests import approval, checks, editions, test_sends
 from notifier.domain.edits import Edit
@@ -19,6 +18,7 @@ from notifier.ops.status import problem_summaries
 from notifier.site import Tx
 from notifier.web.desk import previews
 from notifier.web.desk.access import PER_PAGE, Desk, DeskForm, TheDesk, desk_router
+from notifier.web.editing import Unsaved, changed_texts
 from notifier.web.requests import Form, whole_number
 
 router = desk_router()
@@ -33,13 +33,15 @@ _DONE = {
     "unhold": "Back in the draft.",
     "undismiss": "Back in the draft.",
     "taken-back": "The digest is back in the draft. Nobody was mailed.",
+    "merged": f"The digest is back in the draft. Nobody was mailed. {approval.MERGED}",
+    "confirm-note": "The note is in the mail again.",
     "card": "The card is saved.",
 }
 
 
 @router.get("/draft")
 def draft_page(request: Request, desk: TheDesk, done: str = "") -> Response:
-    shown = Form((name, request.query_params.get(name, "")) for name in ("page", "as"))
+    shown = Form((name, request.query_params.get(name, "")) for name in ("page", "as", "at"))
     return _page(desk, shown, notice=_DONE.get(done, ""))
 
 
@@ -50,7 +52,10 @@ def act(desk: TheDesk, form: DeskForm) -> Response:
     Text that was typed but not previewed is saved and not approved.
     """
     action, _, argument = form["action"].partition(":")
-    edits, page = _edits(form), argument if action == "page" else form["page"]
+    page = argument if action == "page" else form["page"]
+    edits = _edits(form)
+    if action == "approve" and form["at"]:  # a time that was picked is never overridden
+        action = "schedule"
     try:
         if edits:
             with desk.write() as tx:
@@ -68,14 +73,19 @@ def act(desk: TheDesk, form: DeskForm) -> Response:
         return _page(desk, form, error)
     if approved:
         return desk.go(f"/digests/{approved}")
-    view = {"page": whole_number(page), "as": form["as"], "done": action if action in _DONE else ""}
+    view = {
+        "page": whole_number(page),
+        "as": form["as"],
+        "at": form["at"],
+        "done": action if action in _DONE else "",
+    }
     return desk.go("/draft", fragment=_anchor(action, argument), **view)
 
 
 def _edits(form: Form) -> dict[str, Edit]:
-    fields = (name for name in form.names() if name in ("subject", "intro") or name.startswith("note:"))
-    edits = {name: Edit(form[name], was=form[f"was:{name}"]) for name in fields}
-    return {name: edit for name, edit in edits.items() if many_lines(edit.text) != many_lines(edit.was or "")}
+    return {
+        name: edit for name, edit in changed_texts(form).items() if name.partition(":")[0] in editing.LIMITS
+    }
 
 
 def _perform(tx: Tx, action: str, argument: str, form: Form) -> int | None:
@@ -91,6 +101,10 @@ def _perform(tx: Tx, action: str, argument: str, form: Form) -> int | None:
             return approval.approve(
                 tx, form["fingerprint"], parse_moment(form["at"], tx.settings.newsletter.timezone)
             ).id
+        case "save":
+            editing.confirm_text(tx, form["fingerprint"])
+        case "confirm-note":
+            editing.confirm_note(tx, argument, seen.get(argument, ("", ""))[1])
         case "test":
             test_sends.send(tx, tx.actor, test_sends.choose(tx, sample=True), previews.follows_of(form["as"]))
         case "hold" | "unhold":
@@ -137,10 +151,6 @@ def _page(
             differences = ShownDraft.load(form["seen"]).differences(tx, draft, form["subject"], form["intro"])
         typed = {name: edit.text for name, edit in (unsaved or {}).items()}
         editable = {"subject", "intro", *(f"note:{item.news.card_id}" for item in items)}
-        # After a refusal of another kind, what they started from still guards the next try.
-        was = (
-            {} if isinstance(error, Conflict) else {name: edit.was for name, edit in (unsaved or {}).items()}
-        )
         return desk.show(
             "draft",
             error,
@@ -152,8 +162,7 @@ def _page(
             anchor=_item_anchor,
             seen=ShownDraft.of(draft).dump(),
             form=form,
-            typed=typed,
-            was=was,
+            unsaved=Unsaved(unsaved, error),
             homeless={name: text for name, text in typed.items() if name not in editable},
             differences=differences,
             dismissed=editing.dismissed(tx, limit=PER_PAGE),

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from starlette.responses import Response
 
 from notifier.digests import actions
+from notifier.domain.states import TargetKind
 from notifier.editors import credentials
+from notifier.ledger import catalogue
 from notifier.ops.status import status
 from notifier.outbox import counts
 from notifier.store import audit
@@ -46,7 +48,9 @@ def retry(desk: TheDesk) -> Response:
 @router.get("/audit")
 def trail(desk: TheDesk, page: str = "") -> Response:
     with desk.site.read() as tx:
-        return desk.show("audit", page=page_of(tx, audit.trail(admin=desk.editor.admin), page))
+        events = page_of(tx, audit.trail(admin=desk.editor.admin), page)
+        cards = catalogue.by_id(tx, [one.target for one in events.rows if one.target_kind is TargetKind.CARD])
+        return desk.show("audit", page=events, cards=cards)
 
 
 @router.post("/sign-out")

@@ -1,6 +1,7 @@
 """Signing in, by password or by a one-time link. These are the only desk routes open to strangers."""
 
 import re
+from urllib.parse import quote
 
 from fastapi import APIRouter, Request
 from starlette.responses import Response
@@ -46,7 +47,7 @@ def sign_in(request: Request, site: TheSite, pages: ThePages, form: Posted, clie
         session = accounts.sign_in(site, form["email"], form["password"], client)
     except (InvalidInput, TooMany) as error:
         return _page(request, site, pages, form, status_of(error), {getattr(error, "field", ""): str(error)})
-    wanted = form["next"] if re.fullmatch(r"/desk(?:/[\w-]+)+", form["next"]) else "/desk/"
+    wanted = quote(form["next"]) if re.fullmatch(r"/desk(?:/[\w-][\w. -]*)+", form["next"]) else "/desk/"
     return set_cookie(pages.go(wanted), site, session)
 
 

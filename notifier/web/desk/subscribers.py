@@ -1,14 +1,16 @@
-"""Subscribers, for admins. Searches are posted, to keep addresses out of URLs and so out of proxies' logs."""
+"""Subscribers, for admins. A search is encrypted, to keep addresses out of URLs and proxies' logs."""
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 from starlette.responses import Response, StreamingResponse
 
 from notifier.common.errors import Conflict, NotifierError
 from notifier.store import audit
-from notifier.store.models import Subscriber
+from notifier.store.models import Signup, Subscriber
 from notifier.subscribers import (
+    consent,
     directory,
     exporting,
     feedback,
@@ -18,24 +20,53 @@ from notifier.subscribers import (
     reconfirmation,
 )
 from notifier.web.desk.access import Desk, DeskForm, TheDesk, desk_router, page_of
-from notifier.web.requests import whole_number
+from notifier.web.requests import Form, whole_number
 
 router = desk_router(admin=True)
 
 
 @router.get("/subscribers")
-@router.post("/subscribers")
-def everyone(desk: TheDesk, form: DeskForm, done: str = "") -> Response:
+def everyone(desk: TheDesk, search: str = "", status: str = "", page: str = "", done: str = "") -> Response:
+    words = desk.site.keys.unseal(search)
     with desk.site.read() as tx:
-        found = directory.matching(tx, form["q"].strip(), form["status"]).order_by(Subscriber.id.desc())
+        only_pending = status == directory.PENDING
+        found = directory.matching(tx, words, status).order_by(Subscriber.id.desc())
+        pending = directory.pending(tx, words).order_by(Signup.requested_at.desc(), Signup.token)
+        requests = (
+            page_of(tx, pending, page if only_pending else "").rows
+            if only_pending or (words and not status)
+            else ()
+        )
         return desk.show(
             "subscribers",
-            form=form,
-            page=page_of(tx, found, form["page"]),
+            form=Form([("q", words), ("status", status)]),
+            page=replace(page_of(tx, pending, page), rows=()) if only_pending else page_of(tx, found, page),
+            pending=[(one, following.in_words(tx, one.follows)) for one in requests],
             totals=directory.by_status(tx),
             requests=reconfirmation.progress(tx),
             notice="Erased. Only a keyed hash remains." if done == "erase" else "",
         )
+
+
+@router.post("/subscribers")
+def search(desk: TheDesk, form: DeskForm) -> Response:
+    words = form["q"].strip()[:300]
+    return desk.go(
+        "/subscribers",
+        search=words and desk.site.keys.seal(words),
+        status=form["status"],
+        page=form.number("page"),
+    )
+
+
+@router.post("/subscribers/erase")
+def erase_pending(desk: TheDesk, form: DeskForm) -> Response:
+    with desk.write() as tx:
+        if directory.find(tx, form["key"]):
+            raise Conflict("They have confirmed meanwhile.", "Erase them on their own page.")
+        if consent.open_signups(tx, form["key"]):
+            leaving.erase(tx, form["key"])
+    return desk.go("/subscribers", done="erase")
 
 
 @router.post("/subscribers/export")
@@ -94,6 +125,6 @@ def _page(desk: Desk, subscriber_id: int, error: NotifierError | None = None) ->
             subscriber=subscriber,
             follows=following.in_words(tx, subscriber.follows),
             reports=feedback.reports(tx, subscriber.key),
-            deliveries=personal_data.deliveries(tx, subscriber)[:50],
+            deliveries=personal_data.deliveries(tx, subscriber.key, subscriber)[:50],
             events=audit.history(tx, subscriber),
         )

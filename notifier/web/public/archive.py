@@ -50,34 +50,46 @@ def unlisted_digest(digest_id: str, signature: str, site: TheSite, pages: ThePag
 
 
 @router.get("/roundup/{span}/{signature}")
-def roundup(span: str, signature: str, site: TheSite, pages: ThePages) -> Response:
-    """The items of a span of releases, behind the signed link in a roundup."""
+def roundup(span: str, signature: str, site: TheSite, pages: ThePages, rest: str = "") -> Response:
+    """The items of a span of releases, behind the signed link in a roundup. Those in `rest` come first."""
     if not site.keys.verify("roundup", span, signature):
         raise HTTPException(404)
     with site.read() as tx:
         first, last = map(int, span.split("-"))
         kept = editions.uncancelled(tx, Digest.release.between(first, last))
+    left_out = set(map(whole_number, rest.split(".")))
     entries = compose.merge(entry for edition in kept for entry in edition.entries)
     return pages.show(
-        "roundup", entries=entries, withdrawn=[entry for edition in kept for entry in edition.withdrawn]
+        "roundup",
+        rest=[one for one in entries if not left_out.isdisjoint(one.item_ids)],
+        entries=[one for one in entries if left_out.isdisjoint(one.item_ids)],
+        withdrawn=[entry for edition in kept for entry in edition.withdrawn],
     )
 
 
 @router.get("/cards/{card_id:path}")
 def card(card_id: str, site: TheSite, pages: ThePages) -> Response:
+    if page := card_page(site, pages, card_id, Form()):
+        return page
+    raise HTTPException(404)
+
+
+def card_page(site: Site, pages: Pages, card_id: str, form: Form, refusal: str = "") -> Response | None:
+    """A public card's page, or None. `refusal` is why the address in its form was not taken."""
     with site.read() as tx:
         card_id = catalogue.current_id(tx, card_id)
         found = catalogue.public_card(tx, card_id)
         if found is None:
-            raise HTTPException(404)
-        history = published.card_history(tx, card_id) if site.settings.newsletter.archive else []
+            return None
         return pages.show(
             "card",
+            422 if refusal else 200,
             card=found,
             detail=found.detail,
             tables=evidence.tables(found.detail.evidence),
-            history=history,
-            form=Form(),
+            history=published.card_history(tx, card_id) if site.settings.newsletter.archive else [],
+            form=form,
+            errors={"email": refusal} if refusal else {},
         )
 
 

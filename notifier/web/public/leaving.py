@@ -23,36 +23,40 @@ def bad_link(pages: Pages, token: str) -> Response:
     return pages.show("bad_link", 404, confirming=False)
 
 
-async def _wants_undo(body: RawBody) -> bool:
+async def _fields(body: RawBody) -> dict[str, list[str]]:
     # Not parsed as a form: whatever else a mail client posts here, however malformed, must unsubscribe.
-    return parse_qs(body.decode("latin-1")).get("action") == ["undo"]
+    return parse_qs(body.decode("latin-1"))
 
 
 @router.get("/unsubscribe/{token:path}")
-def unsubscribe_page(token: str, site: TheSite, pages: ThePages) -> Response:
+def unsubscribe_page(token: str, site: TheSite, pages: ThePages, done: str = "") -> Response:
     key = site.keys.reader_key("unsubscribe", token)
     if key is None:
         return bad_link(pages, token)
     with site.read() as tx:
         subscriber = directory.find(tx, key)
         if subscriber and subscriber.status in SUBSCRIBED:
-            return pages.show("unsubscribe", token=token, undone=False)
+            return pages.show("unsubscribe", token=token, undone=done == "undo")
         return pages.show(
-            "unsubscribed", token=token, can_undo=leaving.can_undo(tx, subscriber), too_late=False
+            "unsubscribed", token=token, can_undo=leaving.can_undo(tx, subscriber), too_late=done == "undo"
         )
 
 
 @router.post("/unsubscribe/{token:path}")
 def unsubscribe(
-    token: str, site: TheSite, pages: ThePages, undo: Annotated[bool, Depends(_wants_undo)]
+    token: str, site: TheSite, pages: ThePages, fields: Annotated[dict[str, list[str]], Depends(_fields)]
 ) -> Response:
     """Unsubscribes whatever the body holds, as one-click requires, unless it asks to undo that."""
     key = site.keys.reader_key("unsubscribe", token)
     if key is None:
         return bad_link(pages, token)
+    undo = fields.get("action") == ["undo"]
     with site.write(READER) as tx:
         back = undo and leaving.undo_unsubscribe(tx, key)
         can_undo = not undo and leaving.can_undo(tx, leaving.unsubscribe(tx, key, by_reader=True))
+    # Our own buttons lead on to a page that Back can return to. A mail client's must not be redirected.
+    if fields.get("from") == ["page"]:
+        return pages.go(f"/unsubscribe/{token}", done="undo" * undo)
     if back:
         return pages.show("unsubscribe", token=token, undone=True)
     return pages.show("unsubscribed", token=token, can_undo=can_undo, too_late=undo)

@@ -7,12 +7,15 @@ from notifier.common.errors import Conflict, InvalidInput
 from notifier.common.text import fold
 from notifier.domain import addresses
 from notifier.domain.follows import EVERYTHING, Cadence, Follows
+from notifier.domain.links import KEY_LENGTH
 from notifier.domain.states import SUBSCRIBED
 from notifier.ledger import catalogue
 from notifier.mail.kinds import DataMail, ManageMail
 from notifier.site import Site, Tx
 from notifier.store.audit import READER
+from notifier.store.models import Subscriber
 from notifier.subscribers import choices, directory, leaving
+from notifier.web.editing import ticks
 from notifier.web.errors import status_of
 from notifier.web.pages import Pages, ThePages
 from notifier.web.public.leaving import bad_link
@@ -26,7 +29,8 @@ _DONE = {
     "save": "Your choices are saved.",
     "pause": "Your mail is paused.",
     "resume": "Your mail is back on.",
-    "copy": "A copy of your data is on its way. We send at most one every 15 minutes.",
+    "copy": "A copy of your data is on its way.",
+    "copy-later": "Your copy has to wait its turn: we mail one every 15 minutes, and three a day.",
 }
 
 
@@ -50,7 +54,7 @@ def ask(site: TheSite, pages: ThePages, form: Posted, client: Client) -> Respons
 
 @router.get("/manage/{token:path}")
 def manage_page(token: str, site: TheSite, pages: ThePages, done: str = "", q: str = "") -> Response:
-    key = site.keys.reader_key("manage", token)
+    key = _key(site, token)
     if key is None:
         return bad_link(pages, token)
     return _page(site, pages, key, Form([("q", q)]), notice=_DONE.get(done, ""))
@@ -58,48 +62,82 @@ def manage_page(token: str, site: TheSite, pages: ThePages, done: str = "", q: s
 
 @router.post("/manage/{token:path}")
 def manage(token: str, site: TheSite, pages: ThePages, form: Posted, client: Client) -> Response:
-    key = site.keys.reader_key("manage", token)
+    key = _key(site, token)
     if key is None:
         return bad_link(pages, token)
     action = form["action"] or "save"
-    if action == "search":
+    if action == "search" or (action == "enter" and form["q"].strip() and not _changed(form)):
         return _page(site, pages, key, form)
     if action == "erase" and not form["sure"]:
         return pages.show("erase", token=token)
     try:
         with site.write(READER) as tx:
-            _act(tx, key, action, form, client)
+            done = _act(tx, key, action, form, client)
     except (InvalidInput, Conflict) as error:
         return _page(site, pages, key, form, error=error)
     if action == "erase":
         return pages.show("erased")
     if action == "leave":
         return pages.go(f"/unsubscribe/{site.keys.reader_token('unsubscribe', key)}")
-    return pages.go(f"/manage/{token}", done=action)
+    return pages.go(f"/manage/{token}", done=done, q=form["q"].strip() * (action == "enter"))
 
 
-def _act(tx: Tx, key: str, action: str, form: Form, client: str) -> None:
+def _key(site: Site, token: str) -> str | None:
+    with site.read() as tx:
+        subscriber = directory.find(tx, token[:KEY_LENGTH]) if token.isascii() else None
+    return site.keys.reader_key("manage", token, subscriber.link_salt if subscriber else None)
+
+
+def _act(tx: Tx, key: str, action: str, form: Form, client: str) -> str:
+    """Returns a key of _DONE. Whichever button of the settings is pressed, what was changed is saved."""
     match action:
-        case "save":
-            follows = _chosen(tx, choices.subscribed(tx, key).follows, form)
-            if form["scope"] == "some" and follows.everything:
-                raise InvalidInput(
-                    "Nothing is ticked.", "Tick a topic or card, or choose everything.", "follows"
-                )
-            cadence = Cadence.parse(form["cadence"]) if form["cadence"] else None
-            choices.choose(tx, key, EVERYTHING if form["scope"] == "everything" else follows, cadence)
+        case "save" | "enter":
+            _save(tx, key, form)
+            return "save"
         case "pause":
+            _save(tx, key, form)
             choices.pause(tx, key, form.number("days"))
         case "resume":
+            _save(tx, key, form)
             choices.resume(tx, key)
         case "leave":
             leaving.unsubscribe(tx, key, by_reader=True)
         case "erase":
             leaving.erase(tx, key)
         case "copy":
-            choices.request_mail(tx, key, DataMail(), client)
+            due_at = choices.request_mail(tx, key, DataMail(), client)
+            if due_at is None:
+                raise Conflict("We do not mail this address any more.", "Write to us for a copy.")
+            return "copy-later" if due_at > tx.now else "copy"
         case _:
             raise InvalidInput("That is not something this page can do.", "Use one of its buttons.")
+    return action
+
+
+def _changed(form: Form) -> bool:
+    return any(any(ticks(form, name)) for name in ("cadence", "topic", "card", "unlisted"))
+
+
+def _save(tx: Tx, key: str, form: Form) -> None:
+    subscriber = choices.subscribed(tx, key)
+    follows = _chosen(tx, subscriber.follows, form)
+    cadence = Cadence.parse(form["cadence"]) if ticks(form, "cadence")[0] - {""} else subscriber.cadence
+    if (follows, cadence) != (subscriber.follows, subscriber.cadence):
+        choices.choose(tx, key, follows, cadence)
+
+
+def _starting_point(tx: Tx, subscriber: Subscriber) -> Form:
+    """The "was:" fields of a fresh page."""
+    follows, topics = subscriber.follows, catalogue.topics(tx)
+    return Form(
+        [
+            ("was:scope", "everything" if follows.everything else "some"),
+            ("was:cadence", subscriber.cadence),
+            *(("was:topic", topics[name]) for name in sorted(follows.topics & topics.keys())),
+            *(("was:card", card_id) for card_id in catalogue.public_titles(tx, follows.cards)),
+            *[("was:unlisted", "keep")] * (not _unlisted(tx, follows).everything),
+        ]
+    )
 
 
 def _unlisted(tx: Tx, follows: Follows) -> Follows:
@@ -109,10 +147,26 @@ def _unlisted(tx: Tx, follows: Follows) -> Follows:
 
 
 def _chosen(tx: Tx, stored: Follows, form: Form) -> Follows:
-    if not any(name in form for name in ("scope", "topic", "card")):
+    """The stored follows with the user's changes. A form without "was:" fields replaces them."""
+    if form["scope"] == "everything":
+        return stored if form["was:scope"] == "everything" else EVERYTHING
+    topics, cards = ticks(form, "topic"), ticks(form, "card")
+    unlisted_dropped = bool(ticks(form, "unlisted")[1])
+    if not (any(topics) or any(cards) or unlisted_dropped or form["scope"] != form["was:scope"]):
         return stored
-    kept = _unlisted(tx, stored) if form["unlisted"] else EVERYTHING
-    return Follows.of([*form.all("topic"), *kept.topics], [*form.all("card"), *kept.cards])
+    if "was:scope" in form and not stored.everything:
+        dropped = _unlisted(tx, stored) if unlisted_dropped else EVERYTHING
+        kept = Follows(
+            stored.topics - set(map(fold, topics[1])) - dropped.topics,
+            stored.cards - cards[1] - dropped.cards,
+        )
+        follows = Follows.of([*topics[0], *kept.topics], [*cards[0], *kept.cards])
+    else:
+        kept = _unlisted(tx, stored) if form["unlisted"] else EVERYTHING
+        follows = Follows.of([*form.all("topic"), *kept.topics], [*form.all("card"), *kept.cards])
+    if form["scope"] == "some" and follows.everything:
+        raise InvalidInput("Nothing is ticked.", "Tick a topic or card, or choose everything.", "follows")
+    return follows
 
 
 def _page(
@@ -146,7 +200,7 @@ def _page(
         return pages.show(
             "manage",
             status_of(error) if error else 200,
-            token=site.keys.reader_token("manage", key),
+            token=site.keys.reader_token("manage", key, subscriber.link_salt),
             address=addresses.mask(subscriber.email),
             subscriber=subscriber,
             subscribed=subscriber.status in SUBSCRIBED,
@@ -155,6 +209,7 @@ def _page(
             cadence=form["cadence"] or subscriber.cadence,
             topics={name: label for name, label in topics.items() if name in shown},
             ticked=ticked,
+            was=form if "was:scope" in form else _starting_point(tx, subscriber),
             followed=followed,
             words=words,
             found=found[:_RESULTS],

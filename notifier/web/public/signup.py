@@ -15,9 +15,11 @@ from notifier.domain.states import SUBSCRIBED
 from notifier.ledger import catalogue
 from notifier.site import Site
 from notifier.store.audit import READER
+from notifier.store.models import Signup
 from notifier.subscribers import consent, directory, following
 from notifier.web.errors import status_of
 from notifier.web.pages import Pages, ThePages
+from notifier.web.public.archive import card_page
 from notifier.web.requests import Client, Form, Posted, RawBody, TheSite
 
 router = APIRouter()
@@ -47,7 +49,13 @@ def subscribe(
     try:
         hint = _request(site, form, client)
     except InvalidInput as error:
-        return _signup_page(site, pages, form, error)
+        from_a_card = (
+            error.field == "email"
+            and len(form.all("card")) == 1
+            and not (form["topic"] or form["cadence"] or form["redirect"])
+        )
+        again = card_page(site, pages, form["card"], form, str(error)) if from_a_card else None
+        return again or _signup_page(site, pages, form, error)
     back = web_url(form["redirect"])
     if back and not hint and _origin(back) in site.settings.signup.allowed_origins:
         return RedirectResponse(back, 303)
@@ -68,30 +76,53 @@ def preflight(request: Request, site: TheSite) -> Response:
 @router.get("/confirm/{token:path}")
 def confirm_page(token: str, site: TheSite, pages: ThePages) -> Response:
     """Shows what would be confirmed. It changes nothing, since mail scanners open links."""
+    return _confirm_page(site, pages, token)
+
+
+@router.post("/confirm/{token:path}")
+def confirm(token: str, site: TheSite, pages: ThePages, form: Posted) -> Response:
+    """Applies the requests that were left ticked, or without a choice the link's own."""
+    try:
+        with site.write(READER) as tx:
+            signup, answers = consent.find_signup(tx, token), None
+            if signup and "shown" in form:
+                marks = {
+                    _mark(site, one): one.token for one in consent.open_signups(tx, signup.key, most=None)
+                }
+                answers = {
+                    marks[mark]: mark in form.all("request") for mark in form.all("shown") if mark in marks
+                }
+            subscriber = consent.confirm(tx, token, answers)
+            if subscriber is None or subscriber.status not in SUBSCRIBED:
+                return _expired(pages)
+            follows = following.in_words(tx, subscriber.follows)
+    except InvalidInput as error:
+        return _confirm_page(site, pages, token, error)
+    manage_token = site.keys.reader_token("manage", subscriber.key, subscriber.link_salt)
+    return pages.show("confirmed", subscriber=subscriber, follows=follows, manage_token=manage_token)
+
+
+def _confirm_page(site: Site, pages: Pages, token: str, error: InvalidInput | None = None) -> Response:
     with site.read() as tx:
         signup = consent.find_signup(tx, token)
         if signup is None:
             return _expired(pages)
         subscriber = directory.find(tx, signup.key)
+        requests = dict.fromkeys([signup, *consent.open_signups(tx, signup.key)])
         return pages.show(
             "confirm",
+            422 if error else 200,
             signup=signup,
             address=addresses.mask(signup.email),
-            follows=following.in_words(tx, signup.follows),
+            requests=[(_mark(site, one), following.in_words(tx, one.follows), one) for one in requests],
             adding=subscriber is not None and subscriber.status in SUBSCRIBED,
+            errors={error.field: str(error)} if error else {},
         )
 
 
-@router.post("/confirm/{token:path}")
-def confirm(token: str, site: TheSite, pages: ThePages) -> Response:
-    """Applies the signup."""
-    with site.write(READER) as tx:
-        subscriber = consent.confirm(tx, token)
-        if subscriber is None or subscriber.status not in SUBSCRIBED:
-            return _expired(pages)
-        follows = following.in_words(tx, subscriber.follows)
-    manage_token = site.keys.reader_token("manage", subscriber.key)
-    return pages.show("confirmed", subscriber=subscriber, follows=follows, manage_token=manage_token)
+def _mark(site: Site, signup: Signup) -> str:
+    """Names a request on the page of another, without giving away its own link."""
+    return site.keys.sign("request", signup.token)
 
 
 def _request(site: Site, form: Form, client: str) -> str | None:

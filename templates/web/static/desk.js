@@ -12,7 +12,7 @@ async function refresh() {
         const fresh = page.getElementById(part.id);
         if (!fresh) continue;
         // Replacing buttons would drop the keyboard's place, so they change only with the state.
-        if (fresh.dataset.state !== part.dataset.state) return location.replace(location.pathname);
+        if (JSON.stringify(fresh.dataset) !== JSON.stringify(part.dataset)) return location.replace(location.pathname);
         if (fresh.innerHTML !== part.innerHTML) part.replaceChildren(...fresh.childNodes);
       }
     } catch {
@@ -30,10 +30,59 @@ for (const box of document.querySelectorAll("[name=item]")) {
   box.addEventListener("change", () => (document.querySelector("[name=all]").checked = false));
 }
 
-const draft = document.getElementById("draft");
-let unsaved = false;
-draft?.addEventListener("input", ({ target }) => {
-  if (target.matches("textarea, [name=subject]")) unsaved = true;
+// A time that was picked leaves only the button that respects it.
+document.querySelector("[name=at]")?.addEventListener("input", ({ target }) => {
+  for (const part of document.querySelectorAll("[data-without-time]")) part.hidden = Boolean(target.value);
 });
-draft?.addEventListener("submit", () => (unsaved = false));
-addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
+
+// Typed text is kept in this tab until the server has taken it, with what it started from.
+const lines = (text) => text.replaceAll("\r\n", "\n");
+const storeOf = (form) => `typed ${form.getAttribute("action")}`;
+const refused = document.getElementById("refusal");
+let submitting = false;
+
+// A form was taken if its own redirect brought us here.
+const arrival = performance.getEntriesByType("navigation")[0];
+const [sent, sentAt] = JSON.parse(sessionStorage.getItem("sent") ?? "[]");
+if (sent && arrival.redirectCount && Math.abs(performance.timeOrigin - sentAt) < 1000) sessionStorage.removeItem(sent);
+sessionStorage.removeItem("sent");
+
+function restore(form) {
+  const kept = JSON.parse(sessionStorage.getItem(storeOf(form)) ?? "[]");
+  const lost = kept.filter(([name, , text]) => form.elements[name] && lines(form.elements[name].value) !== lines(text));
+  if (!lost.length) return;
+  for (const [name, was, text] of lost) {
+    form.elements[`was:${name}`].value = was;
+    form.elements[name].value = text;
+    form.elements[name].closest("details")?.setAttribute("open", "");
+  }
+  const notice = Object.assign(document.createElement("p"), { className: "notice", role: "status" });
+  const discard = Object.assign(document.createElement("button"), { className: "slim", textContent: "Discard it" });
+  discard.addEventListener("click", () => {
+    sessionStorage.removeItem(storeOf(form));
+    submitting = true;
+    location.assign(location.pathname + location.search);
+  });
+  notice.append("Text that you had not saved is back in the form. ", discard);
+  form.before(notice);
+}
+
+for (const form of document.querySelectorAll("form[method=post]")) {
+  const fields = [...form.querySelectorAll("[name^='was:']")].map((was) => [was, form.elements[was.name.slice(4)]]);
+  const changed = () => fields.filter(([was, field]) => lines(was.value) !== lines(field.value));
+  const keep = () => {
+    const texts = changed().map(([was, field]) => [field.name, was.value, field.value]);
+    sessionStorage.setItem(storeOf(form), JSON.stringify(texts));
+  };
+  if (refused) keep();
+  else restore(form);
+  form.addEventListener("input", keep);
+  form.addEventListener("submit", (event) => {
+    if (!form.elements.once) return;
+    if (submitting) return event.preventDefault();
+    submitting = true;
+    setTimeout(() => (submitting = false), 3000);
+    sessionStorage.setItem("sent", JSON.stringify([storeOf(form), Date.now()]));
+  });
+  addEventListener("beforeunload", (event) => !submitting && changed().length && event.preventDefault());
+}

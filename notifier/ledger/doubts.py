@@ -1,0 +1,131 @@
+"""Notices a ledger that looks half loaded or half migrated, so that it publishes and cancels nothing."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from enum import Enum, auto
+
+from sqlalchemy import func, select, update
+
+from notifier.common.text import count, listing
+from notifier.domain.states import Doubt, ProblemKind
+from notifier.ledger import catalogue, hiding
+from notifier.ledger.hiding import Hiding
+from notifier.ledger.reading import Difference, LedgerError, Reading
+from notifier.site import Tx
+from notifier.store import problems
+from notifier.store.models import Card
+from notifier.store.state_keys import LastScan
+
+# The `about` of the problems that end when someone accepts the ledger as it is.
+ABSENT, NULLS, COLUMN = ACCEPTABLE = ("absent", "nulls", "column")
+_HOW = "on the desk or with `notifier scan --accept`"
+_MANY_ABSENT = 10
+_MANY_RECORDS = 5
+
+
+class Accept(Enum):
+    """How much of what is in doubt a scan takes as meant."""
+
+    NOTHING = auto()
+    LOSS = auto()  # of absent cards
+    ALL = auto()  # also what makes hidden cards public
+
+
+class HidingColumnGone(LedgerError):
+    """Going on would publish every card that the column hid."""
+
+
+def check_hiding_columns(tx: Tx, reading: Reading, difference: Difference, before: LastScan) -> None:
+    """Raises HidingColumnGone if a column of `ledger.hidden` has left the query, or all of many records."""
+    for column in reading.ledger.hidden.keys() - set(reading.ledger.watch):
+        if reading.layout is not None:
+            if column in before.hiding_columns and column not in reading.layout:
+                raise _column_gone(column, "Select it again", _HOW)
+        elif _left_every_record(tx, reading, difference, column):
+            raise _column_gone(column, "Put it back", "with --accept")
+
+
+def held_by_null(tx: Tx) -> list[str]:
+    """The ids of the cards that are hidden only because a hiding value has turned NULL."""
+    return [card_id for card_id, _, said in _hidden_cards(tx) if _only_stands(said)]
+
+
+def mark(tx: Tx, vanished: Collection[str], unreadable: Collection[str], accept: Accept) -> None:
+    """Stores which cards are in doubt, and tells the editors. `vanished` were public until this scan."""
+    tx.affected(update(Card).where(Card.doubt == Doubt.UNREADABLE).values(doubt=None))
+    for batch in catalogue.batches(list(unreadable)):
+        tx.affected(update(Card).where(Card.id.in_(batch), Card.public).values(doubt=Doubt.UNREADABLE))
+    absent = len(vanished) + absent_cards(tx)
+    public = absent + (tx.scalar(select(func.count()).where(Card.public)) or 0) if absent else 0
+    message = None
+    if accept is Accept.NOTHING and absent > max(_MANY_ABSENT, public / 5):
+        for batch in catalogue.batches(list(vanished)):
+            tx.affected(update(Card).where(Card.id.in_(batch)).values(doubt=Doubt.ABSENT))
+        message = (
+            f"{absent:,} of {public:,} public cards are absent at once. Their pages are down; "
+            f"releases, and mail that would lose an item, wait. Bring the rows back, or "
+            f"accept the loss {_HOW}."
+        )
+    else:
+        tx.affected(update(Card).where(Card.doubt == Doubt.ABSENT).values(doubt=None))
+    problems.set_to(tx, ProblemKind.DOUBT, message, ABSENT)
+    _report_hidden(tx)
+
+
+def absent_cards(tx: Tx) -> int:
+    """How many cards are absent in a way that nobody has accepted yet."""
+    return tx.scalar(select(func.count()).where(Card.doubt == Doubt.ABSENT)) or 0
+
+
+def _hidden_cards(tx: Tx) -> Sequence[tuple[str, str, dict[str, str]]]:
+    hidden = select(Card.id, Card.title, Card.hiding).where(~Card.public, Card.row_hash.is_not(None))
+    return [(card_id, title, said) for card_id, title, said in tx.execute(hidden.order_by(Card.id))]
+
+
+def _only_stands(said: dict[str, str]) -> bool:
+    return Hiding.STANDS in said.values() and Hiding.YES not in said.values()
+
+
+def _report_hidden(tx: Tx) -> None:
+    found = _hidden_cards(tx)
+    titles = [f'"{title}"' for _, title, said in found if _only_stands(said)]
+    columns = sorted({column for *_, said in found for column, word in said.items() if word == Hiding.STANDS})
+    nulls = titles and (
+        f"Still hidden, because {listing(columns)} hid them and is now NULL: {listing(titles, 10)}. If NULL "
+        f"means public, write `coalesce({columns[0]}, false)` in ledger.query, or accept it this once {_HOW}."
+    )
+    problems.set_to(tx, ProblemKind.DOUBT, nulls or None, NULLS)
+    words = Counter(
+        f"{column} is {word}" for *_, said in found for column, word in said.items() if word.startswith('"')
+    )
+    counted = [f"{word} ({count(cards, 'card')})" for word, cards in words.most_common()]
+    unknown = counted and (
+        f"Hidden, since we do not know the word as a no: {listing(counted)}. "
+        "Write false to publish a card, or add the word to ledger.hidden."
+    )
+    problems.set_to(tx, ProblemKind.DOUBT, unknown or None, "words")
+
+
+def _left_every_record(tx: Tx, reading: Reading, difference: Difference, column: str) -> bool:
+    rows = difference.changed
+    if len(rows) < _MANY_RECORDS or any(column in row.hiding for row in rows.values()):
+        return False
+    had = [
+        said[column]
+        for batch in catalogue.batches(list(rows))
+        for said in tx.scalars(select(Card.hiding).where(Card.id.in_(batch)))
+        if column in said
+    ]
+    hid_some = any(hiding.hides({column: word}) for word in had)
+    return (
+        len(had) >= _MANY_RECORDS
+        and hid_some
+        and not any(column in reading.record(row) for row in reading.rows)
+    )
+
+
+def _column_gone(column: str, mend: str, how: str) -> HidingColumnGone:
+    return HidingColumnGone(
+        f'The ledger no longer has "{column}", which hides cards, so nothing was changed.',
+        f"{mend}. If every card that it hid is to be public, accept that {how}.",
+    )

@@ -1,0 +1,52 @@
+"""Decides whether a record's values hide its card."""
+
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
+from typing import Any
+
+from notifier.common.text import NO, YES, comparable
+from notifier.ledger.rows import Record, as_text
+
+Rules = Mapping[str, Sequence[str]]
+
+
+class Hiding(StrEnum):
+    """What one column says. Any other text in its place is a word that hides because we do not know it."""
+
+    YES = "yes"
+    NO = "no"
+    NULL = "null"
+    # It turned NULL after it had hidden the card, and so hides it still.
+    STANDS = "stands"
+
+
+def read(record: Record, rules: Rules, watched: Sequence[str]) -> dict[str, str]:
+    """What each column of `rules` says, if the record has it."""
+    return {
+        column: _says(record[column], listed, column in watched)
+        for column, listed in rules.items()
+        if column in record
+    }
+
+
+def hides(said: Mapping[str, str]) -> bool:
+    return any(one not in (Hiding.NO, Hiding.NULL) for one in said.values())
+
+
+def is_hidden(record: Record, rules: Rules, watched: Sequence[str]) -> bool:
+    return hides(read(record, rules, watched))
+
+
+def _says(value: Any, listed: Sequence[str], watched: bool) -> str:
+    if value is None:
+        return Hiding.NULL
+    words, unknown = set(map(comparable, listed)), ""
+    for found in map(comparable, map(as_text, value if isinstance(value, list) else [value])):
+        # A boolean reads as 1, t or true, depending on the database.
+        alike = YES if found in YES else NO if found in NO else {found}
+        if found in words or words & alike & {"true", "false", "1", "0"}:
+            return Hiding.YES
+        if found and found not in NO and "true" in words and not watched:
+            unknown = found
+    # A date or a number there plainly means "since then", and needs no report.
+    return Hiding.NO if not unknown else Hiding.YES if unknown[0].isdigit() else f'"{unknown[:40]}"'

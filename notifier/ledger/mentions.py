@@ -1,0 +1,108 @@
+"""Which cards an editor's text speaks of, and what it means for a digest when the ledger moves under it."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+
+from sqlalchemy import select
+
+from notifier.common.text import comparable, listing
+from notifier.config.settings import Ledger
+from notifier.domain.cards import moved_fields
+from notifier.domain.states import DigestState, Doubt, ProblemKind
+from notifier.ledger import catalogue
+from notifier.mail import markdown
+from notifier.site import Tx
+from notifier.store import problems
+from notifier.store.models import Card, Digest, Item
+
+# The keys of `Digest.mentions`, besides "note:" and a card's id for the cards that its note names.
+TEXT = "text"  # named by the subject or intro
+DRAFT = "draft"  # in the draft when those were written
+SEEN_HIDDEN = "seen hidden"  # named, hidden after release, and an editor was asked about it
+
+# Scripts from here on put no spaces between words.
+_UNSPACED = "\u2e80"
+
+
+def named_in(tx: Tx, texts: Mapping[str, str]) -> dict[str, list[str]]:
+    """For each text, the public cards whose title, id or link it holds as whole words."""
+    plain = {
+        key: comparable(" ".join(f"{text} {markdown.to_text(text)}".split()))
+        for key, text in texts.items()
+        if text
+    }
+    found: dict[str, list[str]] = {key: [] for key in plain}
+    everything = " ".join(plain.values())
+    for card in (
+        tx.connection().execute(select(Card.id, Card.title, Card.url).where(Card.public)) if plain else ()
+    ):
+        if names := [name for name in map(comparable, card) if name and name in everything]:
+            for key, text in plain.items():
+                found[key] += [card.id] * any(_holds(text, name) for name in names)
+    return {key: sorted(ids) for key, ids in found.items() if ids}
+
+
+def named(digest: Digest) -> set[str]:
+    """The cards that its subject, intro or notes name."""
+    return {one for key, ids in digest.mentions.items() if key not in (DRAFT, SEEN_HIDDEN) for one in ids}
+
+
+def hidden_among(tx: Tx, ids: Collection[str]) -> list[Card]:
+    """Those of these cards that are not public now."""
+    hidden = select(Card).where(~Card.public).execution_options(populate_existing=True).order_by(Card.id)
+    return [
+        card
+        for batch in catalogue.batches(sorted(ids))
+        for card in tx.scalars(hidden.where(Card.id.in_(batch)))
+    ]
+
+
+def titles(cards: Sequence[Card]) -> str:
+    return listing([f'"{card.title}"' for card in cards])
+
+
+def objections(tx: Tx, digest: Digest) -> list[str]:
+    """Why an approved digest no longer tells the truth. Cards that are absent in doubt do not count."""
+    found = select(Item, Card).join(Card, Card.id == Item.card_id).where(Item.digest_id == digest.id)
+    pairs = tx.execute(found.order_by(Item.position).execution_options(populate_existing=True)).all()
+    said = [
+        _objection(item, card, tx.settings.ledger) for item, card in pairs if card.doubt is not Doubt.ABSENT
+    ]
+    others = hidden_among(tx, named(digest) - {item.card_id for item, _ in pairs})
+    return [
+        *filter(None, said),
+        *(f'its text names "{card.title}", which is hidden now' for card in others if not card.doubt),
+    ]
+
+
+def warn(tx: Tx) -> None:
+    """Tells the editors of each approved digest that will be sent back, or whose text may be outdated."""
+    for digest in tx.scalars(select(Digest).where(Digest.state == DigestState.APPROVED)).all():
+        message = None
+        if found := objections(tx, digest):
+            advice = "Undo its approval to mend it now."
+            message = f"Digest {digest.id} will be sent back, because {listing(found)}. {advice}"
+        elif hidden := [card for card in hidden_among(tx, digest.mentions.get(DRAFT, ())) if not card.doubt]:
+            message = (
+                f"Digest {digest.id} will go as approved. Its text was written while the draft held "
+                f"{titles(hidden)}, hidden since. If it speaks of that in other words, undo its approval."
+            )
+        problems.set_to(tx, ProblemKind.AT_RISK, message, digest.id)
+
+
+def _objection(item: Item, card: Card, ledger: Ledger) -> str | None:
+    title = f'"{item.news.title}"'
+    if not card.public:
+        return f"{title} is no longer public"
+    if moved := moved_fields(item.values, card.values):
+        value = ledger.value_label(moved[0], card.values[moved[0]] or "")
+        return f"the {ledger.label(moved[0])} of {title} is now {value}"
+    if (card.title, card.url) != (item.news.title, item.news.url):
+        return f"the title or link of {title} changed"
+    return None
+
+
+def _holds(text: str, name: str) -> bool:
+    letter = f"[^\\W_{_UNSPACED}-\U0010ffff]"
+    before, after = (bool(re.match(letter, char)) for char in (name[0], name[-1]))
+    return bool(re.search(f"(?<!{letter})" * before + re.escape(name) + f"(?!{letter})" * after, text))

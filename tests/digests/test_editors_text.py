@@ -1,0 +1,170 @@
+"""What the editor approved is what goes, and only stated causes take anything from it."""
+
+import pytest
+
+from notifier.common.errors import InvalidInput
+from notifier.digests import actions, corrections
+from notifier.drafts import editing
+from notifier.ledger import mentions
+from tests.support.desk import Desk
+from tests.support.pack import ANN, BOB, CAT, EDITOR
+
+SECRET = "Secret Thing"
+
+
+@pytest.fixture
+def pack(pack):
+    pack.change("c", title=SECRET)
+    pack.change("b", "Solid")
+    return pack
+
+
+@pytest.mark.parametrize(
+    ("in_draft", "subject"), [(True, "The third one"), (False, f"On the {SECRET.lower()}!")]
+)
+def test_text_that_may_speak_of_a_card_hidden_since_waits_until_it_is_saved_again(pack, in_draft, subject):
+    pack.change("c", "Solid" if in_draft else "Promising")
+    pack.write(subject=subject)
+    pack.change("c", draft="true")
+    assert subject in pack.cli("digest", "preview").out
+    with pytest.raises(InvalidInput, match=SECRET):
+        pack.approve()
+    pack.cli("digest", "edit", "--subject", subject)
+    pack.approve()
+    assert pack.send()[0].subject == subject
+
+
+def test_on_the_desk_a_save_confirms_only_what_its_page_warned_of(pack, desk):
+    pack.write(intro=SECRET)
+    unwarned = desk.form()
+    pack.change("c", draft="true")
+    assert "Save: the text is right" in desk.post("/draft", unwarned, action="save").text
+    assert "Save: the text is right" not in desk.press("save").text
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("the **Secret** Thing.", True),
+        ("Secret Things", False),
+        ("see https://example.org/x", True),
+        ("(c)", True),
+        ("これはSecret Thingです", True),
+    ],
+)
+def test_to_name_a_card_is_to_hold_its_title_id_or_link_as_whole_words(pack, text, named):
+    pack.change("c", url="https://example.org/x")
+    assert pack.get(mentions.named_in, {"text": text}) == ({"text": ["c"]} if named else {})
+
+
+def test_a_letter_goes_as_approved_when_a_card_that_it_does_not_name_is_hidden(pack):
+    pack.do(editing.hold, ["b"])
+    pack.write(subject="Hello", intro="Some words")
+    digest_id = pack.approve()
+    pack.change("b", draft="true")
+    assert "will go as approved" in pack.problems()[f"at-risk:{digest_id}"]
+    assert "Some words" in pack.send()[0].text
+    assert pack.problems() == {}
+
+
+@pytest.mark.parametrize("text", [{"intro": SECRET}, {"notes": {"b": f"Unlike {SECRET}"}}])
+def test_text_that_names_a_card_hidden_after_approval_is_sent_back(pack, text):
+    pack.write(**text)
+    digest_id = pack.approve()
+    pack.put("c", draft="true")
+    assert (pack.send(), pack.digest(digest_id).state) == ([], "returned")
+    with pytest.raises(InvalidInput, match=SECRET):
+        pack.approve()
+
+
+def test_after_release_such_text_pauses_the_mail_and_is_then_left_out(pack, desk):
+    pack.write(subject=SECRET, intro=SECRET, notes={"b": f"Unlike {SECRET}"})
+    digest_id = pack.approve()
+    pack.run_jobs()
+    pack.change("c", draft="true")
+    assert [mail.recipient for mail in pack.send()] == [EDITOR]
+    assert pack.digest(digest_id).state == "paused"
+    assert "are left out" in desk.get(f"/digests/{digest_id}").text
+    pack.do(actions.resume, digest_id)
+    [mail] = pack.send()
+    assert SECRET not in mail.subject + mail.text + pack.web.get(f"/archive/{digest_id}").text
+
+
+def test_editors_are_warned_as_soon_as_a_scan_sees_that_a_scheduled_digest_will_come_back(pack, desk):
+    digest_id = pack.approve(pack.clock.now.replace(day=4))
+    pack.change("b", "Retired")
+    assert "will be sent back" in desk.get(f"/digests/{digest_id}").text
+    assert "Retired" in pack.send()[0].text
+    pack.change("b", "Solid")
+    assert pack.problems() == {}
+
+
+def test_an_edited_summary_sends_nothing_back(pack, desk):
+    pack.change("b", summary="Old words.")
+    digest_id = pack.approve()
+    pack.change("b", summary="New words.")
+    assert "The approved one goes" in desk.get(f"/digests/{digest_id}").text
+    assert "Old words." in pack.send()[0].text
+
+
+def test_a_note_for_other_values_is_kept_and_not_sent_until_it_is_confirmed(pack, desk):
+    pack.write(notes={"b": "Do not use it"})
+    pack.change("b", "Promising")
+    pack.change("b", "Recommended", reason="Fixed")
+    [item] = pack.cli("digest", "show", "--json").json()["items"]
+    assert (item["note"], item["unconfirmed_note"]) == ("Fixed", "Do not use it")
+    desk.press("confirm-note:b")
+    assert pack.draft().items[0].news.note == "Do not use it"
+
+
+@pytest.mark.parametrize("announced", [True, False])
+def test_a_reason_is_used_only_for_the_values_that_it_came_with(pack, announced):
+    pack.change("b", reason="We reproduced it")
+    if announced:
+        pack.approve()
+        assert "We reproduced it" in pack.send()[0].text
+    pack.change("b", "Skip")
+    assert pack.draft().items[0].news.note == ""
+
+
+def test_a_reason_comes_back_with_its_dismissed_item(pack):
+    pack.change("b", reason="Why")
+    pack.do(editing.dismiss, {"b": None})
+    pack.do(editing.undo_dismissal, ["b"])
+    assert pack.draft().items[0].news.note == "Why"
+
+
+def test_the_intro_goes_where_letters_go_and_a_roundup_has_the_latest(pack):
+    pack.subscribe(BOB, cards="b")
+    pack.subscribe(CAT, cadence="daily")
+    for status, intro in (("Solid", "First intro"), ("Retired", "Second intro")):
+        pack.change("b", status)
+        pack.write(intro=intro)
+        assert "The intro goes to 2 of them" in Desk(pack).get("/draft").text
+        pack.approve()
+        pack.send()
+    pack.clock.advance(days=1)
+    pack.send()
+    intros = {one: ["intro" in mail.text for mail in pack.relay.to(one)] for one in (ANN, BOB)}
+    assert intros == {ANN: [True, True], BOB: [False, False]}
+    assert ("First" in (text := pack.relay.to(CAT)[0].text), "Second" in text) == (False, True)
+
+
+def test_a_withdrawal_is_mailed_although_its_card_is_hidden_and_can_be_mailed_later(pack, desk):
+    pack.change("b", summary="Private words.", url="https://example.org/private")
+    digest_id = pack.approve()
+    pack.send()
+    note = pack.do(corrections.correct, digest_id, "b", "It was wrong", withdraw=True)
+    pack.change("b", draft="true", title="Renamed")
+    desk.post(f"/digests/{digest_id}", mail_note=note.id)
+    [mail] = pack.send()
+    assert mail.subject == "Withdrawn: Card b"
+    assert "rivate" not in mail.text + mail.html
+    assert "1 reader told" in desk.get(f"/digests/{digest_id}").text
+
+
+def test_undoing_an_approval_says_when_it_merges_text(pack, desk):
+    pack.write(intro="First")
+    digest_id = pack.approve()
+    pack.write(intro="Second")
+    assert "holds both" in desk.post(f"/digests/{digest_id}", action="take-back").text
