@@ -24,6 +24,14 @@ from tests.support.servers import PostgreSQL
 CONNECTIONS = 8
 TOPICS = 5
 CARDS = 2000
+OUTAGE_EVERY = 650
+OUTAGES = [
+    ("RCPT", "550 5.1.1 No such user"),
+    ("RCPT", "550 Zonk"),
+    ("DATA", "554 On probation"),
+    ("body", "554 5.2.2 Mailbox full"),
+    ("body", "451 4.3.0 Later"),
+]
 # Says when Python has loaded, so that kills fall into the work and not into the start.
 WORKER = (
     "import sys, notifier.cli, notifier.service.jobs, notifier.delivery.sender; print(flush=True); "
@@ -35,6 +43,15 @@ class BadRelay(Relay):
     def __init__(self, seed):
         super().__init__()
         self.random, self.faults, self.mails = random.Random(seed), Counter(), defaultdict(list)
+        self.outage, self.outage_ends, self.taken = None, 0, 0
+
+    def refuses_all(self, stage):
+        """Every so many mails, it refuses all of them for a while, at one stage and in words of its own."""
+        if time.monotonic() >= self.outage_ends and self.taken >= OUTAGE_EVERY:
+            self.outage, self.taken = self.random.choice(OUTAGES), 0
+            self.outage_ends = time.monotonic() + self.random.uniform(0.3, 2)
+            self.faults["outage"] += 1
+        return self.outage[1] if time.monotonic() < self.outage_ends and self.outage[0] == stage else None
 
     def fault(self, **odds):
         roll = self.random.random()
@@ -45,6 +62,9 @@ class BadRelay(Relay):
         return None
 
     def command(self, session, line):
+        if reply := self.refuses_all(line[:4]):
+            session.say(reply)
+            return
         match line[:4] in ("MAIL", "RCPT", "DATA") and self.fault(
             drop=0.001, stall=0.0002, closing=0.0005, later=0.004
         ):
@@ -60,6 +80,10 @@ class BadRelay(Relay):
                 super().command(session, line)
 
     def body(self, session, raw):
+        if reply := self.refuses_all("body"):
+            session.say(reply)
+            return
+        self.taken += 1
         fault = self.fault(drop=0.002, later=0.004, lost_250=0.002)
         if fault in (None, "lost_250"):
             news = re.search(rb"Round (\d+)", decodestring(raw))[1]
@@ -78,12 +102,17 @@ class Findings:
     repeated: int
     allowed: int
     changed_ids: int
+    # No address is at fault, so any bounce that counts is wrong.
+    blamed: int
     kills: Counter
     faults: Counter
 
     @property
     def passed(self):
-        return not (self.lost or self.unexpected or self.changed_ids) and self.repeated <= self.allowed
+        return (
+            not (self.lost or self.unexpected or self.changed_ids or self.blamed)
+            and self.repeated <= self.allowed
+        )
 
 
 class Soak:
@@ -133,7 +162,7 @@ class Soak:
         self.drain(others)
 
     def drain(self, senders):
-        for _ in range(10):
+        for _ in range(60):
             senders += [self.start("send") for _ in range(self.senders - len(senders))]
             while senders:
                 senders.pop().communicate(timeout=1800)
@@ -163,6 +192,7 @@ def run(database, readers, kills, senders, seed):
         soak = Soak(installation, senders, seed)
         for number in range(rounds):
             soak.play(number, [plan[number, phase] for phase in range(4)], pace=min(1, readers / 20_000))
+        blamed = sum(group["bounces"] for group in installation.cli("bounces", "list", "--json").json())
     owed = {
         (address(reader), number)
         for reader in range(readers)
@@ -177,6 +207,7 @@ def run(database, readers, kills, senders, seed):
         # One for each connection that a killed sender had open, and one for each 250 that never came.
         allowed=(soak.kills["send"] + soak.kills["release"]) * CONNECTIONS + relay.faults["lost_250"],
         changed_ids=sum(len(set(ids)) > 1 for ids in relay.mails.values()),
+        blamed=blamed,
         kills=soak.kills,
         faults=relay.faults,
     )
@@ -200,7 +231,8 @@ def main():
                 f"repeated {found.repeated} (allowed {found.allowed}),"
             )
             print(
-                f"  not owed {found.unexpected}, repeats under a new Message-ID {found.changed_ids}",
+                f"  not owed {found.unexpected}, repeats under a new Message-ID {found.changed_ids}, "
+                f"blamed {found.blamed}",
                 flush=True,
             )
             passed &= found.passed

@@ -28,6 +28,7 @@ def cards() -> None:
     where = sa.text("doubt IS NOT NULL")
     op.create_index("ix_cards_doubt", "cards", ["doubt"], sqlite_where=where, postgresql_where=where)
     op.execute("UPDATE cards SET settled_reason = reason WHERE news_since IS NULL AND settled IS NOT NULL")
+    op.execute("""UPDATE cards SET hiding = '{"?": "yes"}' WHERE NOT public AND row_hash IS NOT NULL""")
     op.execute("UPDATE cards SET reason_values = watched WHERE news_since IS NOT NULL")
     op.execute(
         "UPDATE card_reviews SET note_values = (SELECT watched FROM cards WHERE id = card_id) "
@@ -42,17 +43,30 @@ def mentions() -> None:
     digests = sa.table("digests", *columns, sa.column("written_about", JSON), sa.column("mentions", JSON))
     public = connection.execute(sa.text("SELECT id, title, url FROM cards WHERE public")).all()
     names = {card.id: [name.casefold() for name in card if name] for card in public}
-    written = digests.select().where((digests.c.subject != "") | (digests.c.intro != ""))
-    for digest in connection.execute(written).all():
-        text = f"{digest.subject} {digest.intro}".casefold()
-        named = [key for key, own in names.items() if any(holds(text, name) for name in own)]
-        # Text that is left out today must not come back, so these count as named.
-        named += [key for key in digest.written_about if key not in names]
-        found = {
-            "text": named,
-            **({} if digest.state not in ("draft", "approved") else {"draft": digest.written_about}),
-        }
-        connection.execute(digests.update().where(digests.c.id == digest.id).values(mentions=found))
+    notes = dict(connection.execute(sa.text("SELECT card_id, note FROM card_reviews WHERE note != ''")).all())
+
+    def named_in(text: str) -> list[str]:
+        folded = text.casefold()
+        return [key for key, own in names.items() if any(holds(folded, name) for name in own)]
+
+    named_by_notes = {f"note:{card_id}": named_in(note) for card_id, note in notes.items()}
+    for digest in connection.execute(digests.select()).all():
+        unreleased = digest.state in ("draft", "approved")
+        found = dict(named_by_notes) if digest.state == "draft" else {}
+        if digest.state == "approved":
+            its_cards = sa.text("SELECT card_id FROM items WHERE digest_id = :id").bindparams(id=digest.id)
+            found = {
+                f"note:{one}": named_by_notes[f"note:{one}"]
+                for one in connection.scalars(its_cards)
+                if one in notes
+            }
+        if digest.subject or digest.intro:
+            # Text that is left out today must not come back, so hidden cards count as named.
+            hidden = [key for key in digest.written_about if key not in names]
+            found["text"] = named_in(f"{digest.subject} {digest.intro}") + hidden
+            found["draft"] = digest.written_about if unreleased else []
+        if found:
+            connection.execute(digests.update().where(digests.c.id == digest.id).values(mentions=found))
     op.drop_column("digests", "written_about")
 
 

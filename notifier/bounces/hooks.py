@@ -1,12 +1,17 @@
 """Takes in what a provider posts to its webhook."""
 
 import json
+import time
 
 from notifier.bounces import ingest
 from notifier.common.errors import InvalidInput
+from notifier.ledger.catalogue import batches
 from notifier.providers import WITH_HOOKS
 from notifier.providers.base import Headers, NotAuthentic
-from notifier.site import Site
+from notifier.site import WRITERS_GAP, Site
+
+# Events in one transaction, which other writers must wait for.
+_CHUNK = 50
 
 
 def receive(site: Site, provider: str, headers: Headers, body: bytes) -> int:
@@ -24,4 +29,11 @@ def receive(site: Site, provider: str, headers: Headers, body: bytes) -> int:
             ) from None
         # In one order, so that two batches at once cannot wait for each other's addresses.
         events.sort(key=lambda event: event.report.recipient.lower())
-        return sum(ingest.from_provider(tx, provider, *event) for event in events)
+        # Reading them may use up a signature, so the first go with that.
+        new = sum(ingest.from_provider(tx, provider, event) for event in events[:_CHUNK])
+    # If this is cut short the provider posts all of it again, and repeats count once.
+    for chunk in batches(events[_CHUNK:], _CHUNK):
+        time.sleep(WRITERS_GAP)
+        with site.write(provider) as tx:
+            new += sum(ingest.from_provider(tx, provider, event) for event in chunk)
+    return new

@@ -10,6 +10,7 @@ from notifier.common.tls import tls_context
 from notifier.config.settings import Imap
 from notifier.domain.replies import clean_reason
 from notifier.domain.states import ProblemKind
+from notifier.mail import oauth
 from notifier.site import Site
 from notifier.store import problems
 from notifier.store.state_keys import MAILBOX_POSITION, MailboxPosition
@@ -20,14 +21,20 @@ _MOST_PER_POLL = 5000
 def connect(settings: Imap) -> IMAPClient:
     """Opens a connection to the mailbox and signs in. Certificates are always verified."""
     tls = tls_context(settings.ca_file, "imap.ca_file")
+    tokens = settings.oauth and oauth.tokens(settings.oauth, settings.ca_file, "imap")
     client = IMAPClient(
         settings.host, settings.port, ssl=settings.security == "tls", ssl_context=tls, timeout=30
     )
     try:
         if settings.security == "starttls":
             client.starttls(tls)
-        client.login(settings.username, settings.password.get_secret_value())
+        if tokens:
+            client.oauth2_login(settings.username, tokens.get())
+        else:
+            client.login(settings.username, settings.password.get_secret_value())
     except BaseException:
+        if tokens:
+            tokens.forget()
         client.shutdown()
         raise
     return client

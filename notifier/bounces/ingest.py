@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from sqlalchemy import select
 
 from notifier.bounces import reports
-from notifier.common.errors import InvalidInput
-from notifier.domain.diagnosis import Report
+from notifier.common.errors import Conflict, InvalidInput
 from notifier.domain.links import same_secret
+from notifier.domain.replies import clean_reason
 from notifier.domain.states import DeliveryState, Feedback
 from notifier.outbox.queue import TOKEN_LENGTH, addressed_to
+from notifier.providers import WITH_HOOKS
+from notifier.providers.base import HookEvent
 from notifier.site import Tx
 from notifier.store.models import Delivery
 from notifier.subscribers import directory, feedback
@@ -60,12 +62,13 @@ def ingest(tx: Tx, raw: bytes) -> Ingested:
     return Ingested(report.kind, new, "recorded" if new else "recorded before")
 
 
-def from_provider(tx: Tx, provider: str, event: str, report: Report, message_id: str) -> bool:
+def from_provider(tx: Tx, provider: str, event: HookEvent) -> bool:
     """Acts on one report from a provider's hook, and returns whether it was new.
 
     The provider is authenticated, so the address is enough. The mail is looked up only to count the report
     toward its digest.
     """
+    report, message_id = event.report, event.message_id
     key = _key(tx, report.recipient)
     if key is None or report.kind is Feedback.OTHER:
         return False
@@ -78,9 +81,16 @@ def from_provider(tx: Tx, provider: str, event: str, report: Report, message_id:
     delivery = next(named, None) or next((one for one in sent if one.state == DeliveryState.SENT), None)
     if not (subscriber or delivery):
         return False
-    return feedback.record(
-        tx, report, key, delivery, provider, f"{provider} {tx.site.keys.sign('event', event)} {key}"
+    if event.dropped and delivery and delivery.state is DeliveryState.LEASED:
+        raise Conflict("We have not yet recorded that mail as sent.", "Post the event again.")
+    new = feedback.record(
+        tx, report, key, delivery, provider, f"{provider} {tx.site.keys.sign('event', event.id)} {key}"
     )
+    if new and event.dropped and delivery and delivery.state is DeliveryState.SENT:
+        delivery.state, delivery.due_at, delivery.carried = DeliveryState.FAILED, tx.now, None
+        delivery.refusal = clean_reason(f"Dropped by {WITH_HOOKS[provider].company}: {report.detail}")
+        tx.flush()
+    return new
 
 
 def _by_message_id(tx: Tx, text: str) -> Delivery | None:

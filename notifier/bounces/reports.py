@@ -3,7 +3,7 @@
 import html
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from email import message_from_bytes
 from email.errors import MessageError
 from email.header import decode_header, make_header
@@ -34,6 +34,8 @@ _RETURNED_MAIL = re.compile(
     r"follows)|(?:received|return-path|dkim-signature):)",
     re.IGNORECASE | re.MULTILINE,
 )
+_QUOTED_REFUSAL = re.compile(r"\b55\d\b")
+_STAGE_OR_HOST = re.compile(r"\bRCPT\b|\b(?:host|domain) (?:unknown|not found)", re.IGNORECASE)
 _NOTHING = Report(Feedback.OTHER)
 
 
@@ -84,6 +86,9 @@ def _reports(message: Message) -> list[Report]:
     named = (address for address in _ADDRESS.findall(prose) if address not in ours)
     recipient = _address(_header(message, "X-Failed-Recipients")) or next(named, "")
     report = diagnose(recipient, "", prose)
+    # Filters that refuse a whole mail use the same words. Only a status or the stage tells them apart.
+    if not report.status and _QUOTED_REFUSAL.search(prose) and not _STAGE_OR_HOST.search(prose):
+        report = replace(report, kind=Feedback.SOFT)
     # A postmaster also writes letters.
     failed = (
         report.status

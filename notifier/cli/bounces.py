@@ -6,10 +6,11 @@ from typing import Annotated
 
 import typer
 
-from notifier.cli.common import AsJson, group, input_file, opened, settings
-from notifier.cli.terminal import print_json, print_table, warn
+from notifier.cli.common import AsJson, Yes, actor, group, input_file, opened, reading, settings
+from notifier.cli.terminal import confirm, print_json, print_table, warn
+from notifier.common.text import count
 
-bounces = group("Bounce and complaint reports that came by mail.")
+bounces = group("Bounces and complaints.")
 dkim = group("The key that signs mail.")
 
 Files = Annotated[
@@ -48,6 +49,36 @@ def explain(files: Files, as_json: AsJson = False) -> None:
         print_json([dict(zip(("file", "kind", "recipient", "status"), row, strict=True)) for row in rows])
     else:
         print_table(("File", "Kind", "Recipient", "Status"), [[cell or "" for cell in row] for row in rows])
+
+
+@bounces.command("list")
+def list_(as_json: AsJson = False) -> None:
+    """List the bounces that came from the relay's own replies, by day and reason."""
+    from notifier.subscribers import repair
+
+    with reading() as tx:
+        found = repair.groups(tx)
+    if as_json:
+        print_json(found)
+    elif found:
+        rows = [(one.id, one.day, one.bounces, one.suppressed, one.reason) for one in found]
+        print_table(("Group", "Day", "Bounces", "Suppressed", "Reason"), rows)
+    else:
+        print("No reply of the relay counts against a reader.")
+
+
+@bounces.command()
+def undo(
+    group_id: Annotated[str, typer.Argument(metavar="GROUP", help="As `bounces list` shows it.")],
+    yes: Yes = False,
+) -> None:
+    """Take back a group of bounces that were the relay's fault."""
+    from notifier.subscribers import repair
+
+    confirm("Stop counting these bounces, and mail their readers again?", yes)
+    with opened() as site:
+        back = repair.undo_group(site, actor(), group_id)
+    print(f"Subscribed again: {count(back, 'reader')}. `notifier digest retry ID` sends what they missed.")
 
 
 @dkim.command()

@@ -76,13 +76,18 @@ def restore(file: Path, yes: Yes = False) -> None:
 
 
 @app.command("lift-hold")
-def lift_hold() -> None:
-    """Let releases and sending go on after a restore."""
+def lift_hold(
+    relay: Annotated[
+        bool, typer.Option("--relay", help="Take the relay's refusals to be the addresses' own.")
+    ] = False,
+) -> None:
+    """Let releases and sending go on after a restore, or overrule a hold for the relay."""
+    from notifier.delivery.blame import Blame
     from notifier.ops import backup
 
     with writing() as tx:
-        backup.lift_hold(tx)
-    print("The hold is lifted.")
+        (Blame().overrule if relay else backup.lift_hold)(tx)
+    print("The hold is lifted." + " That refusal now counts against each address that meets it." * relay)
 
 
 @database.command()

@@ -2,17 +2,17 @@
 
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, get_args
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 from pydantic_settings import EnvSettingsSource, SettingsError
 
 from notifier.common.errors import ConfigError, NotifierError
 from notifier.common.text import suggestion
-from notifier.config.settings import Settings
+from notifier.config.settings import Section, Settings
 from notifier.files.decoding import Warn, decode
 
 
@@ -38,11 +38,7 @@ def load(given: Path | None = None, warn: Warn = lambda _: None) -> Settings:
         ) from None
     except NotifierError as error:
         raise ConfigError(error.cause, error.fix) from None
-    for section, overrides in _environment().items():
-        present = data.get(section, {})
-        both_tables = isinstance(present, dict) and isinstance(overrides, dict)
-        data[section] = present | overrides if both_tables else overrides
-    return from_mapping(data, path.absolute().parent, str(path))
+    return from_mapping(_overlay(data, _environment()), path.absolute().parent, str(path))
 
 
 def from_mapping(data: Mapping[str, Any], folder: Path, source: str = "The configuration") -> Settings:
@@ -63,11 +59,32 @@ def from_mapping(data: Mapping[str, Any], folder: Path, source: str = "The confi
 
 def known_keys() -> dict[str, list[str]]:
     """Section -> its keys, as they are written in the file."""
-    keys = {}
-    for name, field in Settings.model_fields.items():
-        model: Any = (get_args(field.annotation) or [field.annotation])[0]
-        keys[name] = [info.alias or key for key, info in model.model_fields.items()]
-    return keys
+    return dict(_sections(Settings))
+
+
+def _sections(model: type[BaseModel], prefix: str = "") -> Iterator[tuple[str, list[str]]]:
+    for name, section in _tables(model).items():
+        own = section.model_fields.items()
+        yield prefix + name, [info.alias or key for key, info in own if key not in _tables(section)]
+        yield from _sections(section, f"{prefix}{name}.")
+
+
+def _tables(model: type[BaseModel]) -> dict[str, type[Section]]:
+    types = {
+        name: (get_args(field.annotation) or [field.annotation])[0]
+        for name, field in model.model_fields.items()
+    }
+    return {name: one for name, one in types.items() if isinstance(one, type) and issubclass(one, Section)}
+
+
+def _overlay(below: Any, above: Any) -> Any:
+    if not (isinstance(below, dict) and isinstance(above, dict)):
+        return above
+    names = {name.rpartition(".")[2] for name in known_keys()}
+    # A table that a variable gives whole, such as ledger.hidden, replaces the file's.
+    return below | {
+        key: _overlay(below.get(key), value) if key in names else value for key, value in above.items()
+    }
 
 
 def _environment() -> dict[str, Any]:
@@ -85,7 +102,7 @@ def _explain(error: ErrorDetails) -> str:
     if variable in os.environ:
         key += f" (from ${variable})"
     if error["type"] == "missing":
-        return f"{key} is missing. Add `{parts[-1]} = …` under [{parts[0]}]."
+        return f"{key} is missing. Add `{parts[-1]} = …` under [{'.'.join(parts[:-1]) or parts[0]}]."
     if error["type"] in ("too_short", "string_too_short"):
         return f"{key} is empty. Give it a value."
     if error["type"] == "extra_forbidden":
@@ -96,7 +113,7 @@ def _explain(error: ErrorDetails) -> str:
 
 def _nearest(parts: list[str]) -> str:
     sections, typed = known_keys(), parts[-1].lower()
-    siblings = sections[parts[0]] if len(parts) > 1 else list(sections)
+    siblings = sections.get(".".join(parts[:-1]), list(sections))
     homes = [f"[{name}]" for name, keys in sections.items() if typed in keys]
     if homes and typed not in siblings:
         return f" It belongs under {' or '.join(homes)}."

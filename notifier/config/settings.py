@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from datetime import time, timedelta
 from pathlib import Path
 from typing import Annotated, Literal, Self, get_args
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field, IPvAnyNetwork, SecretStr, model_validator
@@ -123,6 +124,22 @@ class Signup(Section):
     per_hour: Positive = 500
 
 
+class OAuth(Section):
+    token_url: Line
+    client_id: Annotated[Line, Field(min_length=1)]
+    client_secret: SecretStr
+    scope: Line = ""
+
+    @model_validator(mode="after")
+    def _secret_stays_secret(self) -> Self:
+        url = urlsplit(self.token_url)
+        if not url.hostname or (
+            url.scheme != "https" and not (url.scheme == "http" and is_loopback(url.hostname))
+        ):
+            raise ValueError("token_url must start with https://, or the secret would travel in clear text")
+        return self
+
+
 class Smtp(Section):
     host: Annotated[Line, Field(min_length=1)]
     port: Port = 587
@@ -142,9 +159,12 @@ class Smtp(Section):
     per_second: Count = 0
     per_hour: Count = 0
     per_day: Count = 0
+    oauth: OAuth | None = None
 
     @model_validator(mode="after")
     def _credentials_stay_secret(self) -> Self:
+        if self.oauth and not self.username:
+            raise ValueError("with oauth, set username to the mailbox that sends")
         if self.username and self.security == "none" and not is_loopback(self.host):
             raise ValueError('the password would travel in clear text; set security to "starttls" or "tls"')
         return self
@@ -179,6 +199,7 @@ class Imap(Section):
     ca_file: LocalPath | None = None
     folder: str = "INBOX"
     poll_every: Period = timedelta(minutes=5)
+    oauth: OAuth | None = None
 
     @model_validator(mode="after")
     def _credentials_stay_secret(self) -> Self:

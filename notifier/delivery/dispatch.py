@@ -6,26 +6,26 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from notifier.delivery import retries
+from notifier.delivery import blame, retries
+from notifier.delivery.blame import Blame
 from notifier.delivery.eligibility import Cleared, Eligibility, Stopped
 from notifier.delivery.smtp import Outcome
 from notifier.delivery.throttle import Throttle
 from notifier.digests import actions, auto_pause
-from notifier.domain.diagnosis import Report
-from notifier.domain.replies import Verdict, enhanced_status
-from notifier.domain.states import FINISHED, Feedback
+from notifier.domain.refusals import Success
+from notifier.domain.replies import Stage, Verdict
+from notifier.domain.states import FINISHED
 from notifier.mail.kinds import Kind
 from notifier.outbox import leases
 from notifier.outbox.leases import Due, Result
 from notifier.site import Site, Tx
 from notifier.store import presence
-from notifier.store.models import Delivery
 from notifier.store.state_keys import RESTORE_HOLD, SENDER_RAN
-from notifier.subscribers import feedback, reconfirmation
+from notifier.subscribers import reconfirmation
 
 log = logging.getLogger(__name__)
 
-_BOUNCES = {Verdict.DEAD: Feedback.DEAD, Verdict.SOFT: Feedback.SOFT}
+_REFUSALS = (Verdict.DEAD, Verdict.SOFT, Verdict.REFUSED, Verdict.RETRY, Verdict.FAULT)
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,16 @@ class Job:
 
     due: Due
     cleared: Cleared
+    # The number of the latest refusal when it was leased.
+    began_after: int
+
+
+@dataclass(frozen=True)
+class Probe:
+    """Asks the relay whether it would take mail for this address, and sends none."""
+
+    address: str
+    began_after: int
 
 
 @dataclass(frozen=True)
@@ -42,11 +52,13 @@ class Finished:
 
     due: Due
     result: Result
-    outcome: Outcome | None = None
+    outcome: Outcome | None
+    stage: Stage
+    began_after: int
 
     @property
-    def faulted(self) -> bool:
-        return self.outcome is not None and self.outcome.verdict is Verdict.FAULT
+    def verdict(self) -> Verdict | None:
+        return self.outcome.verdict if self.outcome else None
 
     @property
     def signup(self) -> str | None:
@@ -63,6 +75,9 @@ class Turn:
     stopped: list[Result] = field(default_factory=list)
     # More is due, and the limit per second is all that holds it back.
     throttled: bool = False
+    probe: Probe | None = None
+    # Refusals were ruled on, which may have made more mail due.
+    ruled: bool = False
 
 
 class Dispatcher:
@@ -74,35 +89,32 @@ class Dispatcher:
         self._eligibility = Eligibility()
         self._throttle = Throttle(site.settings.smtp)
         self._last_heartbeat: datetime | None = None
-        self._urgent_mail_faulted = False
+        self.blame = Blame()
+        # After a restore.
         self.on_hold = False
+        self.any_due = True
 
-    def turn(self, finished: Sequence[Finished], wanted: int, *, bulk: bool) -> Turn:
+    def turn(self, finished: Sequence[Finished], wanted: int, *, bulk: bool, idle: bool = False) -> Turn:
         """Records the `finished` jobs and leases up to `wanted` more, in one commit.
 
         So no connection starts a mail before its last result is safe. Without `bulk`, only confirmations and
-        other single mail are leased.
+        other single mail are leased. `idle` says that this sender has no other mail on its way.
         """
         turn = Turn()
-        if finished:
-            # The relay may choke on that one mail only, which must not keep the other lane waiting.
-            self._urgent_mail_faulted = finished[-1].faulted and not finished[-1].due.bulk
         with self._site.write() as tx:
-            # Addresses are locked before deliveries, as erasing does, or the two could wait for each other.
-            bounced = [
-                (done.due, done.outcome)
-                for done in finished
-                if done.outcome and done.outcome.verdict in _BOUNCES
-            ]
-            for due, outcome in sorted(bounced, key=lambda pair: pair[0].recipient):
-                _record_bounce(tx, due, outcome)
-            if requests := [done.signup for done in finished if done.signup]:
-                reconfirmation.start_lifetime(tx, requests)
-            leases.record(tx, self._owner, [done.result for done in finished])
-            self._throttle.refund(tx, sum(done.faulted for done in finished))
+            self.blame.refresh(tx)
+            self._record(tx, finished)
             if wanted and not self.on_hold:
-                self._take(tx, turn, wanted, bulk)
+                self._take(tx, turn, wanted, bulk, idle)
         return turn
+
+    def probed(self, probe: Probe, outcome: Outcome) -> None:
+        """Records the relay's answer to a probe."""
+        if outcome.verdict is not Verdict.SENT:
+            self.blame.note_witness_refused()
+            return
+        with self._site.write() as tx:
+            self.blame.note(tx, [Success(None, probe.address.rpartition("@")[2], "", probe.began_after)])
 
     def still_cleared(self, job: Job) -> bool:
         """Whether the lease, the reader's consent and the mail's content all still stand."""
@@ -119,7 +131,8 @@ class Dispatcher:
                 leases.renew(tx, self._owner, in_flight)
             if freed := leases.take_over_expired(tx):
                 log.warning("Took over %d deliveries from a sender that stopped answering", freed)
-            self.on_hold = tx.state(RESTORE_HOLD) is not None
+            self.on_hold, self.any_due = tx.state(RESTORE_HOLD) is not None, leases.any_due(tx)
+            self.blame.tidy(tx)
             if not self._last_heartbeat or abs(tx.now - self._last_heartbeat) > presence.BEAT_EVERY:
                 self._last_heartbeat = tx.now
                 tx.set_state(SENDER_RAN, tx.now)
@@ -148,34 +161,56 @@ class Dispatcher:
         with self._site.read() as tx:
             return leases.any_leased(tx, ending_by)
 
-    def _take(self, tx: Tx, turn: Turn, wanted: int, bulk: bool) -> None:
+    def _record(self, tx: Tx, finished: Sequence[Finished]) -> None:
+        if requests := [done.signup for done in finished if done.signup]:
+            reconfirmation.start_lifetime(tx, requests)
+        leases.record(tx, self._owner, [done.result for done in finished])
+        results: list[Success | blame.Refused] = []
+        for done in finished:
+            due, verdict = done.due, done.verdict
+            if verdict is Verdict.SENT:
+                results.append(Success(due.id, due.domain, due.group, done.began_after))
+            elif verdict and verdict in _REFUSALS:
+                results.append(
+                    blame.refused(tx, due, done.stage, verdict, done.result.refusal or "", done.began_after)
+                )
+        self.blame.note(tx, results)
+        self._throttle.refund(tx, sum(done.verdict in (*_REFUSALS, Verdict.UNAVAILABLE) for done in finished))
+
+    def _take(self, tx: Tx, turn: Turn, wanted: int, bulk: bool, idle: bool) -> None:
         total, in_bulk = self._throttle.allowance(tx, wanted)
-        lanes = [(False, total), (True, in_bulk if bulk else 0)]
-        found: list[Due] = []
-        for is_bulk, most in reversed(lanes) if self._urgent_mail_faulted else lanes:
-            if most > len(found):
-                found += leases.due(tx, most - len(found), bulk=is_bulk)
-        if self._throttle.brief and not found:
-            turn.throttled = bool(leases.due(tx, 1, bulk=False) or (bulk and leases.due(tx, 1, bulk=True)))
-        if not found:
-            return
+        queue_runs = bulk and not self.blame.stops_the_queue(tx)
+        found = leases.due(tx, total, bulk=False) if total else []
+        if queue_runs and in_bulk > len(found):
+            found += leases.due(tx, in_bulk - len(found), bulk=True)
+        if not found and self._throttle.brief:
+            waiting = self.blame.inquiry is not None or self.blame.evidence.open
+            turn.throttled = bool(
+                waiting or leases.due(tx, 1, bulk=False) or (queue_runs and leases.due(tx, 1, bulk=True))
+            )
+        # While only a rate limit keeps other mail back, refusals stay open.
+        if not found and idle and (in_bulk if bulk else total):
+            latest = self.blame.evidence.open
+            step = self.blame.next_step(tx, bulk=bulk)
+            turn.ruled = step is None and len(latest) != len(self.blame.evidence.open)
+            turn.probe = Probe(step, self.blame.evidence.latest) if isinstance(step, str) else None
+            found = [step] if isinstance(step, Due) else []
+        if found:
+            self._lease(tx, turn, found)
+
+    def _lease(self, tx: Tx, turn: Turn, found: Sequence[Due]) -> None:
         self._eligibility.refresh(tx)
         for due in found:
             decision = self._eligibility.decide(tx, due)
             if isinstance(decision, Stopped):
                 result = retries.untried(due, decision.state, tx.now)
                 turn.stopped.append(result._replace(cancel_reason=decision.reason))
+            elif reason := self.blame.domain_waits(tx, due):
+                state, due_at = retries.later(tx.settings.smtp.retry, due.attempts + 1, tx.now)
+                turn.stopped.append(Result(due.id, state, due_at, due.attempts + 1, due.uncertain, reason))
             else:
-                turn.jobs.append(Job(due, decision))
+                turn.jobs.append(Job(due, decision, self.blame.evidence.latest))
         leases.lease(tx, self._owner, [due.id for due in found])
+        self.any_due = True
         leases.record(tx, self._owner, turn.stopped)
         self._throttle.spend(tx, len(turn.jobs))
-
-
-def _record_bounce(tx: Tx, due: Due, outcome: Outcome) -> None:
-    delivery = tx.get(Delivery, due.id)
-    if delivery and delivery.recipient:  # unless they were erased meanwhile
-        kind = _BOUNCES[outcome.verdict]
-        report = Report(kind, due.recipient, enhanced_status(outcome.reason), outcome.reason)
-        event = f"relay {due.token} {secrets.token_hex(4)}"
-        feedback.record(tx, report, tx.site.keys.address_key(due.recipient), delivery, "relay", event)

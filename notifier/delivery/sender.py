@@ -17,7 +17,7 @@ from datetime import datetime, timedelta
 from sqlalchemy.exc import SQLAlchemyError
 
 from notifier.delivery import retries
-from notifier.delivery.dispatch import Dispatcher, Finished, Job
+from notifier.delivery.dispatch import Dispatcher, Finished, Job, Probe
 from notifier.delivery.message_builder import MessageBuilder
 from notifier.delivery.pool import Pool
 from notifier.delivery.relay_health import RelayHealth
@@ -60,8 +60,8 @@ class Sender:
         self._site, self._bulk, self._stop = site, bulk, stop or threading.Event()
         self._dispatcher, self._builder = Dispatcher(site), MessageBuilder(site)
         self._pool = Pool(site.settings)
-        self._faults = retries.FaultTracker()
         self._finished: list[Finished] = []
+        # Each with its delivery's id, or with 0 for a probe.
         self._tasks: dict[asyncio.Task[None], int] = {}
         self._wake = asyncio.Event()
         self._next_upkeep = self._next_pause_check = self._bulk_resumes = 0.0
@@ -113,16 +113,26 @@ class Sender:
         wanted, bulk = self._pool.free(), self._bulk and time.monotonic() >= self._bulk_resumes
         if not (wanted or self._finished):
             return False
-        turn = self._dispatcher.turn(self._finished, wanted, bulk=bulk)
+        turn = self._dispatcher.turn(self._finished, wanted, bulk=bulk, idle=not self._tasks)
         recorded, self._finished = self._finished, []
         self.tally.update([*(done.result.state for done in recorded), *(stop.state for stop in turn.stopped)])
         for job in turn.jobs:
             task = asyncio.create_task(self._deliver(self._pool.take(), job, time.monotonic()))
             self._tasks[task] = job.due.id
             task.add_done_callback(self._reap)
-        if turn.stopped:
+        if turn.probe:
+            task = asyncio.create_task(self._probe(self._pool.take(), turn.probe))
+            self._tasks[task] = 0
+            task.add_done_callback(self._reap)
+        self._count_rulings()
+        if turn.stopped or turn.ruled:
             self._wake.set()
-        return bool(turn.stopped or turn.throttled)
+        return bool(turn.stopped or turn.throttled or turn.ruled)
+
+    def _count_rulings(self) -> None:
+        blame = self._dispatcher.blame
+        self.tally[DeliveryState.FAILED] = max(0, self.tally[DeliveryState.FAILED] + blame.failed)
+        self._refusals, blame.failed = self._refusals + max(0, blame.failed), 0
 
     def _keep_up(self) -> None:
         now = time.monotonic()
@@ -135,6 +145,8 @@ class Sender:
         ):
             self._dispatcher.check_auto_pause()
             self._next_pause_check, self._refusals = now + _PAUSE_CHECK_EVERY, 0
+        if not (self._dispatcher.any_due or self._tasks or self._finished):
+            self.health.note(ProblemKind.RELAY, None)
         self.health.store()
 
     def _is_done(self, orphans_by: datetime, wait_until: float) -> bool:
@@ -189,30 +201,37 @@ class Sender:
             self._relay_is_quick = time.monotonic() - cleared_at < _QUICK
             self._finish(connection, job, outcome, wait)
 
+    async def _probe(self, connection: Connection, probe: Probe) -> None:
+        try:
+            outcome = await connection.probe(self._site.settings.newsletter.sender.address, probe.address)
+            self._judge_relay(outcome)
+            with suppress(SQLAlchemyError):  # the next inquiry asks again
+                self._dispatcher.probed(probe, outcome)
+        finally:
+            self._pool.give_back(connection)
+
     def _finish(self, connection: Connection, job: Job, outcome: Outcome | None, wait: timedelta) -> None:
         now, smtp = self._site.clock(), self._site.settings.smtp
         if outcome is None:
             result = retries.untried(job.due, DeliveryState.WAITING, now + wait)
         else:
-            outcome = self._faults.assign(job.due.id, connection.stage, outcome)
             result = retries.result(job.due, outcome, job.cleared.content.carried, smtp.retry, now)
             if outcome.verdict is Verdict.SENT and (
                 own := PROVIDERS[smtp.provider].own_message_id(outcome.reason)
             ):
                 result = result._replace(relay_id=own)
             self._judge_relay(outcome)
-        self._finished.append(Finished(job.due, result, outcome))
+        self._finished.append(Finished(job.due, result, outcome, connection.stage, job.began_after))
         self._pool.give_back(connection)
 
     def _judge_relay(self, outcome: Outcome) -> None:
-        if outcome.verdict is Verdict.FAULT:
+        if outcome.verdict is Verdict.UNAVAILABLE:
             self._pool.note_fault()
             if self._pool.held:
                 self.health.note(ProblemKind.RELAY, _HELD.format(clean_reason(outcome.reason)))
             return
         self._pool.note_success()
         self.health.note(ProblemKind.RELAY, None)
-        self._refusals += outcome.verdict in (Verdict.DEAD, Verdict.SOFT, Verdict.REFUSED)
 
     def _reap(self, task: asyncio.Task[None]) -> None:
         del self._tasks[task]
@@ -239,6 +258,7 @@ class Sender:
                 self._keep_up()
                 self._dispatcher.turn(finished, 0, bulk=False)
                 self.tally.update(done.result.state for done in finished)
+                self._count_rulings()
         with suppress(SQLAlchemyError):
             self._dispatcher.leave()
         await self._pool.close()

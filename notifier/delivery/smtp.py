@@ -14,6 +14,7 @@ from notifier.common.errors import ConfigError
 from notifier.config import Settings
 from notifier.config.values import is_loopback
 from notifier.domain.replies import Stage, Verdict, classify
+from notifier.mail import oauth
 
 # A relay may check a whole message before it answers, and giving up early risks a repeat.
 _BODY_PATIENCE = 10
@@ -45,11 +46,13 @@ class Connection:
         smtp = settings.smtp
         self._where = f"{smtp.host}:{smtp.port}"
         self._timeout = smtp.timeout.total_seconds()
+        self._tokens = smtp.oauth and oauth.tokens(smtp.oauth, smtp.ca_file, "smtp")
         self._client = aiosmtplib.SMTP(
             hostname=smtp.host,
             port=smtp.port,
             username=smtp.username or None,
-            password=smtp.password.get_secret_value() if smtp.username else None,
+            password=smtp.password.get_secret_value() if smtp.username and not smtp.oauth else None,
+            oauth_token_generator=self._token if smtp.oauth else None,
             use_tls=smtp.security == "tls",
             # Never left to the library, which would sign in without TLS if none were offered.
             start_tls=smtp.security == "starttls",
@@ -67,7 +70,12 @@ class Connection:
         """Connects, starts TLS and signs in, as configured. Raises SMTPException or OSError."""
         self.stage = Stage.CONNECT
         self._client.close()
-        await self._client.connect()
+        try:
+            await self._client.connect()
+        except aiosmtplib.SMTPAuthenticationError:
+            if self._tokens:
+                self._tokens.forget()
+            raise
         if self._client.is_ehlo_or_helo_needed:
             try:
                 await self._client.ehlo()
@@ -106,13 +114,21 @@ class Connection:
             return await self.send(sender, recipient, data, go_on)
         return outcome
 
+    async def probe(self, sender: str, recipient: str) -> Outcome:
+        """Offers a recipient and then takes that back. The verdict is SENT if the relay would take mail."""
+        return await self.send(sender, recipient, b"", lambda: True) or Outcome(Verdict.RETRY, "")
+
     def failure(self, error: Exception) -> Outcome:
         """Drops the connection, and returns what the error means at the current stage."""
         self.abort()
         cause = f"{error.code} {error.message}" if isinstance(error, SMTPResponseException) else str(error)
         if self.stage is Stage.BODY:
             return Outcome(Verdict.UNCERTAIN, f"No reply after the body, so it may have arrived ({cause})")
-        return Outcome(Verdict.FAULT, f"{self._where} at {self.stage}: {cause or type(error).__name__}")
+        verdict = Verdict.UNAVAILABLE if self.stage in (Stage.CONNECT, Stage.MAIL) else Verdict.FAULT
+        return Outcome(verdict, f"{self._where} at {self.stage}: {cause or type(error).__name__}")
+
+    async def _token(self) -> str:
+        return await asyncio.to_thread(self._tokens.get) if self._tokens else ""
 
     async def _transact(
         self, sender: str, recipient: str, data: bytes, go_on: Callable[[], bool]
@@ -124,18 +140,21 @@ class Connection:
                 return Outcome(Verdict.REFUSED, "The relay lacks SMTPUTF8, which this address needs")
             options = b" SMTPUTF8" + (b" BODY=8BITMIME" if client.supports_extension("8bitmime") else b"")
         commands = (
-            (Stage.MAIL, f"MAIL FROM:<{sender}>".encode() + options, (250,)),
-            (Stage.RCPT, f"RCPT TO:<{recipient}>".encode(), (250, 251)),
-            (Stage.DATA, b"DATA", (354,)),
+            (Stage.MAIL, f"MAIL FROM:<{sender}>".encode() + options, 2),
+            (Stage.RCPT, f"RCPT TO:<{recipient}>".encode(), 2),
+            (Stage.DATA, b"DATA", 3),
         )
         # One timer for the three, which costs less than the library's one for each.
         async with asyncio.timeout(self._timeout):
-            for self.stage, command, expected in commands:
+            for self.stage, command, expected in commands if data else commands[:2]:
                 reply = await client.execute_command(command, timeout=None)
-                if reply.code not in expected:
+                if reply.code // 100 != expected:
                     break
-        if reply.code not in expected:
+        if reply.code // 100 != expected:
             return await self._refused(reply)
+        if not data:
+            await client.rset()
+            return Outcome(Verdict.SENT, reply.message)
         if not go_on():
             self.abort()
             return None
@@ -146,11 +165,11 @@ class Connection:
         protocol.write(data.replace(b"\n.", b"\n..") + b".\r\n")
         self.stage = Stage.BODY
         reply = await protocol.read_response(timeout=self._timeout * _BODY_PATIENCE)
-        return Outcome(Verdict.SENT, reply.message) if reply.code == 250 else await self._refused(reply)
+        return Outcome(Verdict.SENT, reply.message) if reply.code // 100 == 2 else await self._refused(reply)
 
     async def _refused(self, reply: SMTPResponse) -> Outcome:
         verdict, reason = classify(self.stage, reply.code, reply.message), f"{reply.code} {reply.message}"
-        if verdict is Verdict.FAULT:
+        if verdict in (Verdict.FAULT, Verdict.UNAVAILABLE):
             self.abort()
             return Outcome(verdict, f"{self._where} at {self.stage}: {reason}")
         try:

@@ -1,11 +1,11 @@
 """What editors do to a digest after they have approved it. Each raises Conflict if its state forbids that."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from sqlalchemy import select
 
-from notifier.common.errors import InvalidInput
+from notifier.common.errors import Conflict, InvalidInput
 from notifier.common.text import count, listing
 from notifier.digests import approval, auto_pause, editions, lifecycle
 from notifier.digests.lifecycle import Action
@@ -14,7 +14,7 @@ from notifier.ledger import mentions
 from notifier.outbox import counts, queue, roundups
 from notifier.site import Tx
 from notifier.store import audit, problems
-from notifier.store.models import Delivery, Digest
+from notifier.store.models import Delivery, Digest, Item, RoundupPart
 
 
 def send_now(tx: Tx, digest_id: int) -> None:
@@ -41,6 +41,12 @@ def pause(tx: Tx, digest_id: int, reason: str = "") -> None:
 def resume(tx: Tx, digest_id: int) -> None:
     """Lets a paused digest go on. The automatic pause then judges only the mail that follows."""
     digest = lifecycle.claim(tx, digest_id, Action.RESUME)
+    edition = editions.of_digest(tx, digest)
+    if edition.text_left_out and not tx.scalar(select(Item.id).where(Item.digest_id == digest.id).limit(1)):
+        raise Conflict(
+            f"This letter would be empty. Its subject and intro are left out, since {edition.text_left_out}.",
+            "Make that public again, or cancel the letter.",
+        )
     auto_pause.start_afresh(tx, digest)
     _steer(tx, digest, Action.RESUME, "resumed", "")
 
@@ -87,6 +93,32 @@ def pause_automatically(tx: Tx) -> None:
         problems.report(tx, ProblemKind.AUTO_PAUSE, f"Digest {digest_id}: {reason} {advice}", about=digest_id)
 
 
+def pause_for_refusal(tx: Tx, delivery: Delivery, reason: str) -> None:
+    """Pauses the digest of a mail whose content the relay refuses, or the newest in its roundup."""
+    for digest in _digests_of(tx, delivery)[-1:]:
+        if digest.state in lifecycle.TRANSITIONS[Action.PAUSE]:
+            pause(tx, digest.id, reason)
+            advice = "Nobody is blamed. Resume it once the relay will take it, or cancel it."
+            problems.report(
+                tx, ProblemKind.AUTO_PAUSE, f"Digest {digest.id}: {reason} {advice}", about=digest.id
+            )
+
+
+def reopen(tx: Tx, delivery: Delivery) -> None:
+    """Makes a digest that had finished show as sending, since this mail of it waits again."""
+    for digest in _digests_of(tx, delivery):
+        if digest.state in lifecycle.TRANSITIONS[Action.RETRY]:
+            lifecycle.move(digest, Action.RETRY)
+
+
+def _digests_of(tx: Tx, delivery: Delivery) -> Sequence[Digest]:
+    tx.lock_editorial()
+    parts = select(RoundupPart.digest_id).where(RoundupPart.roundup_id == delivery.roundup_id)
+    its = Digest.id.in_(parts) if delivery.roundup_id else Digest.id == delivery.digest_id
+    found = select(Digest).where(its, Digest.state != DigestState.CANCELLED).order_by(Digest.release)
+    return tx.scalars(found.execution_options(populate_existing=True)).all()
+
+
 def pause_for_hidden_cards(tx: Tx) -> None:
     """Pauses each digest whose text names a card that was hidden after its release, and tells the editors."""
     tx.lock_editorial()
@@ -98,7 +130,9 @@ def pause_for_hidden_cards(tx: Tx) -> None:
             seen = [*digest.mentions.get(mentions.SEEN_HIDDEN, ()), *(card.id for card in hidden)]
             digest.mentions = {**digest.mentions, mentions.SEEN_HIDDEN: seen}
             pause(tx, digest.id, reason)
-            advice = "Make that public again, or resume the digest without that text, or cancel it."
+            advice = (
+                "Make that public again and resume it, or cancel it. Its items can also go without that text."
+            )
             problems.report(
                 tx, ProblemKind.AUTO_PAUSE, f"Digest {digest.id}: {reason} {advice}", about=digest.id
             )

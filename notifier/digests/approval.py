@@ -56,7 +56,15 @@ def approve(tx: Tx, fingerprint: str, at: datetime | None = None, *, automatic: 
     compose.preview(tx, editions.of_draft(tx, draft))
     digest = drafts.row(tx)
     lifecycle.move(digest, Action.APPROVE)
-    digest.mentions = _merged(digest.mentions, mentions.named_in(tx, _own_texts(tx, draft)))
+    # What the notes of other items name stays behind with them.
+    its_own = {
+        mentions.TEXT,
+        mentions.DRAFT,
+        *(mentions.note_key(item.news.card_id) for item in draft.items if item.own_note),
+    }
+    noted = set(map(mentions.note_key, tx.scalars(select(CardReview.card_id).where(CardReview.note != ""))))
+    left_behind = {key: ids for key, ids in digest.mentions.items() if key in noted - its_own}
+    digest.mentions = {key: ids for key, ids in digest.mentions.items() if key in its_own}
     digest.fingerprint, digest.automatic = fingerprint, automatic
     digest.approved_at, digest.approved_by, digest.due_at = tx.now, tx.actor, at or tx.now
     tx.flush()
@@ -73,7 +81,7 @@ def approve(tx: Tx, fingerprint: str, at: datetime | None = None, *, automatic: 
     ]
     if frozen:
         tx.execute(insert(Item), frozen)
-    tx.add(Digest())
+    tx.add(Digest(mentions=left_behind))
     tx.set_state(NEEDS_AN_EDITOR, False)
     for cause in (ProblemKind.DRAFT, ProblemKind.AUTO, ProblemKind.SENT_BACK):
         problems.clear(tx, cause)
@@ -95,7 +103,7 @@ def return_to_draft(tx: Tx, digest: Digest, action: Action, reason: str, *, need
     draft.subject = digest.subject or draft.subject
     draft.intro = "\n\n".join(dict.fromkeys(filter(None, [digest.intro, displaced, draft.intro])))
     cards = tx.scalars(select(Item.card_id).where(Item.digest_id == digest.id)).all()
-    draft.mentions = _merged(draft.mentions, digest.mentions)
+    draft.mentions = mentions.merged(draft.mentions, digest.mentions)
     problems.clear(tx, ProblemKind.AT_RISK, digest.id)
     if needs_editor and cards:
         flag = tx.upsert(CardReview).on_conflict_do_update(
@@ -105,21 +113,6 @@ def return_to_draft(tx: Tx, digest: Digest, action: Action, reason: str, *, need
     draft.edited_at = tx.now
     lifecycle.move(digest, action)
     digest.reason = reason
-
-
-def _own_texts(tx: Tx, draft: drafts.Draft) -> dict[str, str]:
-    """What editors wrote, as against the reasons that the ledger gave."""
-    own = dict(tx.execute(select(CardReview.card_id, CardReview.note).where(CardReview.note != "")).all())
-    notes = {
-        f"note:{one.card_id}": one.note
-        for one in (item.news for item in draft.items)
-        if own.get(one.card_id) == one.note
-    }
-    return {mentions.TEXT: f"{draft.own_subject}\n\n{draft.intro}".strip(), **notes}
-
-
-def _merged(first: dict[str, list[str]], second: dict[str, list[str]]) -> dict[str, list[str]]:
-    return {key: sorted({*first.get(key, ()), *second.get(key, ())}) for key in first | second}
 
 
 def _refusal(tx: Tx, fingerprint: str, draft: drafts.Draft) -> Conflict:

@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import func, select
 
+from notifier.common.errors import InvalidInput
 from notifier.common.text import count
 from notifier.config.settings import Digest as DigestSettings
 from notifier.digests import approval
@@ -46,7 +47,7 @@ def review(tx: Tx) -> Digest | None:
     if obstacle is None:
         try:
             return approval.approve(tx, drafts.load(tx).fingerprint, automatic=True)
-        except TemplateError as error:
+        except (TemplateError, InvalidInput) as error:
             obstacle = str(error)
     _ask_editors(tx, ProblemKind.AUTO, obstacle)
     return None

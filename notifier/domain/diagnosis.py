@@ -4,9 +4,10 @@ import re
 from dataclasses import dataclass
 
 from notifier.domain.addresses import redact
-from notifier.domain.replies import DEAD_STATUSES, ENHANCED_STATUS
 from notifier.domain.states import Feedback
 
+ENHANCED_STATUS = re.compile(r"(?<![\d.])([45]\.\d{1,3}\.\d{1,3})(?!\.?\d)")
+_DEAD_STATUSES = frozenset({"5.1.1", "5.1.2", "5.1.3", "5.1.6", "5.1.10"})
 _WHO = r"(?:user|recipient|mailbox|address|account|addressee|alias)(?: name)?"
 _NOT_FOUND = r"(?:\S+ )?(?:is |was |are )?(?:unknown|invalid|not (?:found|known|listed|recognized|valid))"
 _NO_SUCH_ADDRESS = re.compile(
@@ -18,14 +19,17 @@ _NO_SUCH_ADDRESS = re.compile(
             rf"(?:{_WHO}|domain|host)\b[^.]{{0,60}}(?:n[o']t exist|could ?n[o']t be found)",
             r"does ?n[o']t have an? \S+ account|no mailbox here|recip(?:ient)?notfound",
             r"no longer (?:exists|on (?:this )?server)",
-            # The domain takes no mail at all.
-            r"nxdomain|null mx|no smtp service|does not accept mail|find (?:a mail exchanger|any host)",
             # How Exchange Online and IronPort refuse an address that their directory lacks.
             r"5\.4\.1 .{0,40}recipient address rejected: access denied|#5\.1\.0 address rejected",
         ]
     )
 )
-MAILBOX_TROUBLE = re.compile(r"mailbox (?:is )?full|over ?quota|quota exceeded|disabled|suspended|inactive")
+# The domain takes no mail at all, whichever status comes with that. 521 is the reply code for it.
+_NO_MAIL_HERE = re.compile(
+    r"nxdomain|null mx|no smtp service|does not accept mail|find (?:a mail exchanger|any host)|\b521 5\.3\.2"
+)
+_NO_ROOM = re.compile(r"mailbox (?:is )?full|over ?quota|quota exceeded|disk space")
+MAILBOX_TROUBLE = re.compile(rf"{_NO_ROOM.pattern}|disabled|suspended|inactive")
 _NOT_THE_ADDRESS = re.compile(
     r"\bspam|block(?:ed|list)|blacklist|\bpolicy|preferences|dmarc|\bspf\b|dkim|virus|too many|rate limit"
     r"|relay(?:ing)? (?:access )?denied|reverse dns|\bptr\b|helo command|my name was rejected"
@@ -50,20 +54,33 @@ class Report:
     counts: bool = True
 
 
+def enhanced_status(text: str) -> str:
+    """The first code such as 5.1.1 in the text, or ""."""
+    match = ENHANCED_STATUS.search(text)
+    return match[1] if match else ""
+
+
 def diagnose(recipient: str, status: str, text: str, context: str = "") -> Report:
     """Judges one failed delivery as a dead address or a soft bounce.
 
-    `text` is the server's reply, and `context` is what else the report says about this address.
+    Replies, mailed reports and providers' events all come here. `text` is the server's reply, and `context`
+    is what else is known of this attempt.
     """
     detail = " ".join(text.split())
     words = redact(detail).lower()
     # A gateway's own code is often 5.0.0, with the real one in the reply that it quotes.
     codes = [*ENHANCED_STATUS.findall(status), *ENHANCED_STATUS.findall(words)]
     status = next((code for code in codes if not _VAGUE.fullmatch(code)), codes[0] if codes else "")
-    by_policy = bool(_POLICY_STATUS.fullmatch(status) or _NOT_THE_ADDRESS.search(words))
-    passing = status.startswith(("4", "5.2.")) or MAILBOX_TROUBLE.search(words)
-    accepted = _AFTER_ACCEPTING.search(" ".join([words, *context.lower().split()]))
-    dead = not (by_policy or passing or accepted) and bool(
-        status in DEAD_STATUSES or _NO_SUCH_ADDRESS.search(words)
+    no_mail_here, around = _NO_MAIL_HERE.search(words), " ".join([words, *context.lower().split()])
+    # An expired mail's own status is 4.4.7, and the reason for it stands in the reply that it quotes.
+    by_policy = not no_mail_here and bool(
+        any(map(_POLICY_STATUS.fullmatch, codes)) or _NOT_THE_ADDRESS.search(words)
     )
+    passing = (
+        (status.startswith(("4", "5.2.")) and status != "5.2.1")
+        or MAILBOX_TROUBLE.search(words)
+        or _NO_ROOM.search(around)
+    )
+    says_so = no_mail_here or status in _DEAD_STATUSES or _NO_SUCH_ADDRESS.search(words)
+    dead = bool(says_so) and not (by_policy or passing or _AFTER_ACCEPTING.search(around))
     return Report(Feedback.DEAD if dead else Feedback.SOFT, recipient, status, detail, counts=not by_policy)

@@ -1,10 +1,12 @@
-"""What a relay's refusal means, by the stage it came at and its enhanced code."""
+"""What one refusal by the relay says on its face. `refusals.py` decides whether to believe that."""
 
 import re
 from enum import StrEnum
 
 from notifier.common.text import one_line, shorten
 from notifier.domain.addresses import redact
+from notifier.domain.diagnosis import diagnose, enhanced_status
+from notifier.domain.states import Feedback
 
 
 class Stage(StrEnum):
@@ -26,30 +28,31 @@ class Verdict(StrEnum):
     REFUSED = "refused"  # this mail was refused, through no fault of the address
     RETRY = "retry"
     UNCERTAIN = "uncertain"  # the body left and no reply came
-    FAULT = "fault"  # ours or the relay's: every mail would meet it
+    FAULT = "fault"  # it reads like ours or the relay's, though this address or mail may bring it on
+    UNAVAILABLE = "unavailable"  # the relay failed or was busy, whatever the mail
 
 
-DEAD_STATUSES = frozenset({"5.1.1", "5.1.2", "5.1.3", "5.1.6", "5.1.10"})
-_SOFT_STATUSES = frozenset({"5.2.0", "5.2.1", "5.2.2", "5.4.4", "5.4.7", "5.1.0", "5.0.0"})
 # Bad sender address, sending quota, encryption or sign-in required.
 _OUR_STATUS = re.compile(r"[45]\.(?:1\.[78]|4\.5|7\.(?:8|9|10|11|12|13|14|57|60))")
-ENHANCED_STATUS = re.compile(r"(?<![\d.])([45]\.\d{1,3}\.\d{1,3})(?!\.?\d)")
+# The system, the route or the protocol.
+_NOT_A_MAILBOX = re.compile(r"5\.(?:3\.|5\.[1-9])")
+_BUSY = re.compile(r"too many (?:\w+ )?(?:connections|sessions)|concurrent connections", re.IGNORECASE)
 _OUR_FAULT = re.compile(
     r"relay(?:ing)? (?:access )?(?:is )?(?:denied|not "
     r"(?:permitted|allowed))|(?:unable|not permitted) to relay"
-    r"|authentication (?:is )?required|must (?:authenticate|issue a starttls)|sender address rejected"
+    r"|auth(?:entication)? (?:is )?required|must (?:authenticate|issue a starttls)|sender address rejected"
     r"|client host rejected|sender verify failed|(?:sending|message|daily|hourly) (?:rate|quota|limit)"
     r"|throttling|address is not verified|verified sender|credits "
     r"exceeded|sending (?:is )?(?:paused|suspended)"
-    r"|account (?:is |has been )?(?:paused|under review)",
+    r"|account (?:is |has been )?(?:paused|under review)|storedrv\.submission",
     re.IGNORECASE,
 )
 
 
-def enhanced_status(text: str) -> str:
-    """The first code such as 5.1.1 in the text, or ""."""
-    match = ENHANCED_STATUS.search(text)
-    return match[1] if match else ""
+def signature(reason: str) -> str:
+    """What the same refusal has in common from mail to mail. Its words may hold ids and times."""
+    code = re.search(r"(?:^|: )([2-5]\d\d)\b", reason)
+    return f"{code[1]} {enhanced_status(reason)}".strip() if code else "no reply"
 
 
 def clean_reason(text: str) -> str:
@@ -62,16 +65,18 @@ def classify(stage: Stage, code: int, text: str) -> Verdict:
     # Relays echo the address, which a stranger chose and could make say anything.
     text = redact(text)
     status = enhanced_status(text)
-    if stage in (Stage.CONNECT, Stage.MAIL) or code in (421, 454, 530, 534, 535, 538):
-        return Verdict.FAULT
-    if _OUR_STATUS.fullmatch(status) or _OUR_FAULT.search(text):
+    if stage in (Stage.CONNECT, Stage.MAIL) or code == 432 or (code < 500 and _BUSY.search(text)):
+        return Verdict.UNAVAILABLE
+    if code in (421, 454, 530, 534, 535, 538) or _OUR_STATUS.fullmatch(status) or _OUR_FAULT.search(text):
         return Verdict.FAULT
     if code < 500 or (code == 552 and (status == "5.5.3" or "too many recipients" in text.lower())):
         return Verdict.RETRY
-    if status in DEAD_STATUSES:
+    report = diagnose("", "", f"{code} {text}", "" if stage is Stage.RCPT else Stage.BODY)
+    if report.kind is Feedback.DEAD:
         return Verdict.DEAD
-    if status in ("5.2.1", "5.2.2") or (stage is Stage.RCPT and status in _SOFT_STATUSES):
-        return Verdict.SOFT
-    if stage is Stage.RCPT and not status and code in (550, 551, 552):
-        return Verdict.SOFT
-    return Verdict.REFUSED
+    about_the_mailbox = stage is Stage.RCPT or status.startswith(("5.1.", "5.2.1", "5.2.2"))
+    return (
+        Verdict.SOFT
+        if report.counts and about_the_mailbox and not _NOT_A_MAILBOX.match(status)
+        else Verdict.REFUSED
+    )

@@ -35,6 +35,8 @@ class DraftItem:
     held: bool
     # An editor's note that was written for other values. It is not sent until they confirm it.
     unconfirmed_note: str
+    # Whether the note in `news` is an editor's, and not the ledger's reason.
+    own_note: bool
 
     @cached_property
     def mark(self) -> str:
@@ -57,7 +59,7 @@ class Draft:
     subject: str
     items: Sequence[DraftItem]
     held: Sequence[DraftItem]
-    # Id -> title of the cards that the subject or intro may speak of, and that were hidden since.
+    # Id -> title of the cards that the editor's text may speak of, and that were hidden since.
     hidden_since: Mapping[str, str]
 
     @property
@@ -96,7 +98,12 @@ def load(tx: Tx) -> Draft:
     every = [item_for(card, review, ledger) for card, review in found]
     items = [item for item in every if not item.held]
     held = [item for item in every if item.held]
-    hidden = mentions.hidden_among(tx, set().union(*digest.mentions.values()))
+    in_use = [
+        mentions.TEXT,
+        mentions.DRAFT,
+        *(mentions.note_key(item.news.card_id) for item in items if item.own_note),
+    ]
+    hidden = mentions.hidden_among(tx, {one for key in in_use for one in digest.mentions.get(key, ())})
     subject = digest.subject or subject_for([item.news for item in items], ledger.watch[0])
     return Draft(
         digest.id,
@@ -148,7 +155,12 @@ def item_for(card: Card, review: CardReview | None, ledger: Ledger, *, as_new: b
         note=markdown.escape(card.fresh_reason) if own_note is None or outdated else own_note,
     )
     return DraftItem(
-        news, card.values, card.detail, bool(review and review.held), own_note or "" if outdated else ""
+        news,
+        card.values,
+        card.detail,
+        bool(review and review.held),
+        own_note or "" if outdated else "",
+        bool(own_note and not outdated),
     )
 
 

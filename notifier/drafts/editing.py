@@ -27,11 +27,17 @@ def open_draft(tx: Tx) -> Draft:
 
 
 def edit(
-    tx: Tx, edits: Mapping[str, Edit], draft_id: int | None = None, fingerprint: str | None = None
+    tx: Tx,
+    edits: Mapping[str, Edit],
+    draft_id: int | None = None,
+    fingerprint: str | None = None,
+    *,
+    shown: str = "",
 ) -> None:
     """Saves texts, all or none. `edits` is keyed by "subject", "intro", or "note:" and a card's id.
 
-    A text that is given without its `was` counts as confirmed, even if it is unchanged. Raises Conflict if
+    A text that is given without its `was` counts as confirmed, even if it is unchanged. So does all
+    text if `shown` is the draft's fingerprint, since that page had the warning. Raises Conflict if
     the draft is no longer the one with that `draft_id` or `fingerprint`.
     """
     draft = open_draft(tx)
@@ -56,13 +62,20 @@ def edit(
         )
     if changed:
         _save(tx, draft, changed)
+    outright = [field for field, one in cleaned.items() if one.was is None]
+    if shown == draft.fingerprint or any(not field.startswith("note:") for field in outright):
+        _confirm(
+            tx, draft, [mentions.TEXT, mentions.DRAFT, *outright] if outright else drafts.row(tx).mentions
+        )
+    else:
+        _confirm(tx, draft, outright)
 
 
 def confirm_text(tx: Tx, fingerprint: str) -> None:
     """Takes the subject and intro as checked, if the draft with this fingerprint was waiting for that."""
     draft = open_draft(tx)
     if draft.hidden_since and draft.fingerprint == fingerprint:
-        _note_mentions(tx, draft)
+        _confirm(tx, draft, drafts.row(tx).mentions)
         _record(tx, "text confirmed", draft.hidden_since)
 
 
@@ -169,7 +182,7 @@ def _save(tx: Tx, draft: Draft, changed: Mapping[str, str]) -> None:
     if len(notes) < len(changed):
         digest.subject = changed.get("subject", digest.subject)
         digest.intro = changed.get("intro", digest.intro)
-        _note_mentions(tx, draft)
+    _note_mentions(tx, draft, changed)
     texts = [f"the {field}" for field in ("subject", "intro") if field in changed]
     digest.edited_at = tx.now
     audit.record(
@@ -177,16 +190,29 @@ def _save(tx: Tx, draft: Draft, changed: Mapping[str, str]) -> None:
     )
 
 
-def _note_mentions(tx: Tx, draft: Draft) -> None:
-    """An editor has just seen the text, so cards that are hidden by now stop counting."""
+def _note_mentions(tx: Tx, draft: Draft, changed: Mapping[str, str]) -> None:
+    """Notes what the changed texts may speak of. Hidden cards count until an editor confirms the text."""
     digest = drafts.row(tx)
-    text = f"{digest.subject}\n\n{digest.intro}".strip()
-    around = {
-        *digest.mentions.get(mentions.DRAFT, ()),
-        *(item.news.card_id for item in (*draft.items, *draft.held)),
+    texts = {field: text for field, text in changed.items() if field.startswith("note:")}
+    found = dict(digest.mentions)
+    if len(texts) < len(changed):
+        texts[mentions.TEXT] = f"{digest.subject}\n\n{digest.intro}".strip()
+        in_draft = {
+            *found.get(mentions.DRAFT, ()),
+            *(item.news.card_id for item in (*draft.items, *draft.held)),
+        }
+        found[mentions.DRAFT] = sorted(in_draft) if texts[mentions.TEXT] else []
+    for key, text in texts.items():
+        found[key] = [card.id for card in mentions.hidden_among(tx, found.get(key, ()))] if text else []
+    digest.mentions = mentions.merged(found, mentions.named_in(tx, texts))
+
+
+def _confirm(tx: Tx, draft: Draft, keys: Collection[str]) -> None:
+    digest = drafts.row(tx)
+    digest.mentions = {
+        key: [one for one in ids if key not in keys or one not in draft.hidden_since]
+        for key, ids in digest.mentions.items()
     }
-    in_draft = {mentions.DRAFT: sorted(around - draft.hidden_since.keys())} if text else {}
-    digest.mentions = in_draft | mentions.named_in(tx, {mentions.TEXT: text})
 
 
 def _clean(field: str, text: str, *, limited: bool = True) -> str:

@@ -39,7 +39,10 @@ def check_hiding_columns(tx: Tx, reading: Reading, difference: Difference, befor
     """Raises HidingColumnGone if a column of `ledger.hidden` has left the query, or all of many records."""
     for column in reading.ledger.hidden.keys() - set(reading.ledger.watch):
         if reading.layout is not None:
-            if column in before.hiding_columns and column not in reading.layout:
+            had = column in before.hiding_columns or (
+                before.hidden is None and _hid_some(tx, reading, column)
+            )
+            if had and column not in reading.layout:
                 raise _column_gone(column, "Select it again", _HOW)
         elif _left_every_record(tx, reading, difference, column):
             raise _column_gone(column, "Put it back", "with --accept")
@@ -55,10 +58,11 @@ def mark(tx: Tx, vanished: Collection[str], unreadable: Collection[str], accept:
     tx.affected(update(Card).where(Card.doubt == Doubt.UNREADABLE).values(doubt=None))
     for batch in catalogue.batches(list(unreadable)):
         tx.affected(update(Card).where(Card.id.in_(batch), Card.public).values(doubt=Doubt.UNREADABLE))
-    absent = len(vanished) + absent_cards(tx)
+    still_absent = absent_cards(tx)
+    absent = len(vanished) + still_absent
     public = absent + (tx.scalar(select(func.count()).where(Card.public)) or 0) if absent else 0
     message = None
-    if accept is Accept.NOTHING and absent > max(_MANY_ABSENT, public / 5):
+    if accept is Accept.NOTHING and (still_absent or absent > max(_MANY_ABSENT, public / 5)):
         for batch in catalogue.batches(list(vanished)):
             tx.affected(update(Card).where(Card.id.in_(batch)).values(doubt=Doubt.ABSENT))
         message = (
@@ -104,6 +108,15 @@ def _report_hidden(tx: Tx) -> None:
         "Write false to publish a card, or add the word to ledger.hidden."
     )
     problems.set_to(tx, ProblemKind.DOUBT, unknown or None, "words")
+
+
+def _hid_some(tx: Tx, reading: Reading, column: str) -> bool:
+    """For the first scan after an upgrade, before which the ledger's columns were not recorded."""
+    ledger, hidden = reading.ledger, select(Card.hiding, Card.values).where(~Card.public)
+    return any(
+        column in hiding.columns_that_hid(said, values, ledger.hidden, ledger.watch)
+        for said, values in tx.execute(hidden)
+    )
 
 
 def _left_every_record(tx: Tx, reading: Reading, difference: Difference, column: str) -> bool:

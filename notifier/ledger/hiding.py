@@ -10,6 +10,10 @@ from notifier.ledger.rows import Record, as_text
 Rules = Mapping[str, Sequence[str]]
 
 
+# Stands for the column in a card that was hidden by a release which did not record why.
+UNRECORDED = "?"
+
+
 class Hiding(StrEnum):
     """What one column says. Any other text in its place is a word that hides because we do not know it."""
 
@@ -31,6 +35,16 @@ def read(record: Record, rules: Rules, watched: Sequence[str]) -> dict[str, str]
 
 def hides(said: Mapping[str, str]) -> bool:
     return any(one not in (Hiding.NO, Hiding.NULL) for one in said.values())
+
+
+def columns_that_hid(
+    said: Mapping[str, str], values: Record, rules: Rules, watched: Sequence[str]
+) -> set[str]:
+    """By a card's stored `hiding` and watched values."""
+    if UNRECORDED not in said:
+        return {column for column, word in said.items() if hides({column: word})}
+    by_its_values = not values.get(watched[0]) or is_hidden(values, rules, watched)
+    return set() if by_its_values else rules.keys() - set(watched)
 
 
 def is_hidden(record: Record, rules: Rules, watched: Sequence[str]) -> bool:

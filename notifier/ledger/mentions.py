@@ -13,7 +13,7 @@ from notifier.ledger import catalogue
 from notifier.mail import markdown
 from notifier.site import Tx
 from notifier.store import problems
-from notifier.store.models import Card, Digest, Item
+from notifier.store.models import Card, CardReview, Digest, Item
 
 # The keys of `Digest.mentions`, besides "note:" and a card's id for the cards that its note names.
 TEXT = "text"  # named by the subject or intro
@@ -24,7 +24,7 @@ SEEN_HIDDEN = "seen hidden"  # named, hidden after release, and an editor was as
 _UNSPACED = "\u2e80"
 
 
-def named_in(tx: Tx, texts: Mapping[str, str]) -> dict[str, list[str]]:
+def named_in(tx: Tx, texts: Mapping[str, str], among: Collection[str] | None = None) -> dict[str, list[str]]:
     """For each text, the public cards whose title, id or link it holds as whole words."""
     plain = {
         key: comparable(" ".join(f"{text} {markdown.to_text(text)}".split()))
@@ -33,13 +33,42 @@ def named_in(tx: Tx, texts: Mapping[str, str]) -> dict[str, list[str]]:
     }
     found: dict[str, list[str]] = {key: [] for key in plain}
     everything = " ".join(plain.values())
-    for card in (
-        tx.connection().execute(select(Card.id, Card.title, Card.url).where(Card.public)) if plain else ()
-    ):
+    public = select(Card.id, Card.title, Card.url).where(Card.public)
+    queries = (
+        [public]
+        if among is None
+        else [public.where(Card.id.in_(ids)) for ids in catalogue.batches(list(among))]
+    )
+    for card in (card for query in queries if plain for card in tx.connection().execute(query)):
         if names := [name for name in map(comparable, card) if name and name in everything]:
             for key, text in plain.items():
                 found[key] += [card.id] * any(_holds(text, name) for name in names)
     return {key: sorted(ids) for key, ids in found.items() if ids}
+
+
+def note_key(card_id: str) -> str:
+    return f"note:{card_id}"
+
+
+def merged(first: Mapping[str, list[str]], second: Mapping[str, list[str]]) -> dict[str, list[str]]:
+    return {key: sorted({*first.get(key, ()), *second.get(key, ())}) for key in {*first, *second}}
+
+
+def follow(tx: Tx, changed: Collection[str]) -> None:
+    """Notes which of these cards unreleased text names now, as they may be new or have new titles."""
+    notes = dict(tx.execute(select(CardReview.card_id, CardReview.note).where(CardReview.note != "")).all())
+    for digest in tx.scalars(
+        select(Digest).where(Digest.state.in_([DigestState.DRAFT, DigestState.APPROVED]))
+    ).all():
+        its_own = select(Item.card_id).where(
+            Item.digest_id == digest.id, Item.card_id.in_(list(notes)[:10_000])
+        )
+        noted = notes if digest.state is DigestState.DRAFT else tx.scalars(its_own).all()
+        texts = {note_key(one): notes[one] or "" for one in noted} | {
+            TEXT: f"{digest.subject}\n\n{digest.intro}".strip()
+        }
+        if found := named_in(tx, texts, changed):
+            digest.mentions = merged(digest.mentions, found)
 
 
 def named(digest: Digest) -> set[str]:

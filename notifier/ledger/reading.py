@@ -47,7 +47,7 @@ class Difference:
     # These keep their snapshot, except that a row which is plainly hidden hides the card.
     repeated: list[str] = field(default_factory=list)
     unreadable: list[str] = field(default_factory=list)
-    skipped_hidden: list[str] = field(default_factory=list)
+    skipped_hidden: dict[str, dict[str, str]] = field(default_factory=dict)
     skipped: list[str] = field(default_factory=list)
 
 
@@ -128,10 +128,11 @@ class Reading:
                     difference.skipped.append(f'the row "{card_id}" cannot be read ({why})')
                     difference.unreadable.append(card_id)
             with suppress(*_ODD_VALUE):
-                if any(
-                    hiding.is_hidden(self.record(row), self.ledger.hidden, self.ledger.watch) for row in rows
-                ):
-                    difference.skipped_hidden.append(card_id)
+                for row in rows:
+                    if hiding.hides(
+                        said := hiding.read(self.record(row), self.ledger.hidden, self.ledger.watch)
+                    ):
+                        difference.skipped_hidden[card_id] = said
         difference.gone = [
             card_id for card_id, row_hash in known.items() if row_hash and card_id not in by_id
         ]

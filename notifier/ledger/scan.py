@@ -186,6 +186,7 @@ def _store(tx: Tx, reading: Reading, difference: Difference, before: LastScan, a
     ):
         catalogue.index_topics(tx)
         doubts.mark(tx, vanished, difference.unreadable, accept)
+        mentions.follow(tx, difference.changed)
         mentions.warn(tx)
         tx.content_moved()
     record = LastScan(
@@ -224,7 +225,7 @@ def _store_batch(
             row = difference.changed[card_id]
             new = advance(old, row, ledger, tx.now, quiet=card_id in quiet, accept_nulls=accept is Accept.ALL)
         elif card_id in stored:
-            new = withdraw(old, ledger)
+            new = withdraw(old, ledger, difference.skipped_hidden.get(card_id, {}))
         else:
             continue
         rows.append(vars(new))

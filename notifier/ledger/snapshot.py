@@ -1,5 +1,6 @@
 """Decides what a card's snapshot becomes when the ledger shows it anew. Pure."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -47,7 +48,7 @@ def advance(
     """
     seen = row.card
     values = {name: seen.values[name] or before.watched.get(name) for name in ledger.watch}
-    hid = {column for column, said in before.hiding.items() if hiding.hides({column: said})}
+    hid = hiding.columns_that_hid(before.hiding, before.watched, ledger.hidden, ledger.watch)
     said = {
         column: Hiding.STANDS if word == Hiding.NULL and column in hid and not accept_nulls else word
         for column, word in row.hiding.items()
@@ -71,6 +72,8 @@ def advance(
         settled = {name: before.settled.get(name, value) for name, value in values.items()}
     title, news = seen.title or before.title or before.id, has_news(public, settled, values)
     reason_values = before.reason_values if seen.reason == before.reason else None
+    if seen.reason == settled_reason and moved_fields(before.watched, values):
+        reason_values = None  # spent, even if a dismissal is undone
     return Snapshot(
         id=before.id,
         title=title,
@@ -89,16 +92,23 @@ def advance(
         hiding=said,
         # A reason that was replaced and then written again is new.
         settled_reason=settled_reason if seen.reason == settled_reason else "",
-        reason_values=reason_values or (values if news and seen.reason else None),
+        reason_values=reason_values or (values if news and seen.reason not in ("", settled_reason) else None),
     )
 
 
-def withdraw(before: Snapshot, ledger: Ledger) -> Snapshot:
+def withdraw(before: Snapshot, ledger: Ledger, said: Mapping[str, str]) -> Snapshot:
     """The snapshot of a card that is gone or hidden. It keeps its values, so that its return is no news."""
     settled = before.settled and {
         name: before.settled[name] for name in ledger.watch if name in before.settled
     }
-    return replace(before, public=False, row_hash=None, news_since=None, settled=settled)
+    return replace(
+        before,
+        public=False,
+        row_hash=None,
+        news_since=None,
+        settled=settled,
+        hiding={**before.hiding, **said},
+    )
 
 
 def describe(before: Snapshot, after: Snapshot, ledger: Ledger) -> tuple[Action, str] | None:

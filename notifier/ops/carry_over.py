@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.exc import DBAPIError
 
 from notifier.domain.links import Keys
@@ -51,8 +51,12 @@ def _leavers(old: Tx, tx: Tx) -> None:
 
 
 def _erased(old: Tx, tx: Tx) -> None:
+    last = old.scalar(select(func.max(Event.at)).where(Event.action == "erased"))
     for key in old.scalars(select(Erased.key)):
-        leaving.erase(tx, key)
+        now = directory.find(tx, key)
+        came_back = now and now.link_salt and now.consented_at and (last is None or now.consented_at > last)
+        if not came_back:
+            leaving.erase(tx, key)
 
 
 def _reports(old: Tx, tx: Tx) -> None:

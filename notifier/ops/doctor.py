@@ -106,7 +106,11 @@ def _relay(site: Site) -> Iterator[Finding]:
         try:
             await connection.open()
         except SMTPAuthenticationError as error:
-            return fail("Relay", connection.failure(error).reason, "Check smtp.username and the password.")
+            return fail(
+                "Relay",
+                connection.failure(error).reason,
+                "Check smtp.username, and the password or [smtp.oauth].",
+            )
         except (SMTPException, OSError) as error:
             fix = "Check smtp.host, smtp.port, smtp.security and smtp.ca_file."
             return fail("Relay", connection.failure(error).reason, fix)

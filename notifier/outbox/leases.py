@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Integer, bindparam, exists, false, func, select, true, update
+from sqlalchemy import ColumnElement, Integer, bindparam, exists, false, func, select, true, update
 from sqlalchemy.orm import aliased
 
 from notifier.domain.carried import Carried
@@ -24,12 +24,14 @@ class Due(NamedTuple):
     bulk: bool
     recipient: str
     key: str | None
+    digest_id: int | None
     roundup_id: str | None
     first_release: int | None
     last_release: int | None
     about: dict[str, Any] | None
     attempts: int
     uncertain: int
+    refusal: str | None
     subscriber_key: str | None
     status: Status | None
     follows: Follows | None
@@ -40,6 +42,21 @@ class Due(NamedTuple):
     def mail(self) -> Mail:
         """Its kind's declaration, with what is stored about this mail."""
         return KINDS[self.kind].model_validate(self.about or {})
+
+    @property
+    def domain(self) -> str:
+        return self.recipient.rpartition("@")[2]
+
+    @property
+    def group(self) -> str:
+        """Names all the mail that says the same, or nearly."""
+        return (
+            f"digest {self.digest_id}"
+            if self.digest_id
+            else f"roundup {self.roundup_id}"
+            if self.roundup_id
+            else str(self.kind)
+        )
 
 
 class Result(NamedTuple):
@@ -105,6 +122,32 @@ _RECORD = _RECORD_SENT.where(Delivery.lease_owner == bindparam("sender")).values
 def due(tx: Tx, most: int, *, bulk: bool) -> list[Due]:
     """The next deliveries of one lane. Bulk mail waits for earlier bulk mail to the same subscriber."""
     return [Due._make(row) for row in tx.connection().execute(_DUE[bulk], {"now": tx.now, "most": most})]
+
+
+def due_among(tx: Tx, which: ColumnElement[bool], most: int, *, early: bool = False) -> list[Due]:
+    """The next deliveries that meet `which`: bulk ones that are due, or with `early` any that wait."""
+    when = true() if early else (Delivery.bulk == true()) & (Delivery.due_at <= tx.now)
+    found = _WITH_SUBSCRIBER.where(
+        which, when, Delivery.state == DeliveryState.WAITING, ~Delivery.bulk | ~_BEHIND_ANOTHER
+    )
+    locked = (
+        found.order_by(Delivery.due_at, Delivery.id)
+        .limit(most)
+        .with_for_update(of=Delivery, skip_locked=True)
+    )
+    return [Due._make(row) for row in tx.connection().execute(locked)]
+
+
+def any_due(tx: Tx) -> bool:
+    """Whether any mail is due or on its way."""
+    now = (
+        (Delivery.state == DeliveryState.WAITING)
+        & Delivery.bulk.in_([False, True])
+        & (Delivery.due_at <= tx.now)
+    )
+    return bool(
+        tx.scalar(select(exists().where(now) | exists().where(Delivery.state == DeliveryState.LEASED)))
+    )
 
 
 def lease(tx: Tx, owner: str, ids: Sequence[int]) -> None:

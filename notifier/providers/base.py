@@ -27,6 +27,8 @@ class HookEvent(NamedTuple):
     id: str
     report: Report
     message_id: str
+    # The provider took the mail and then threw it away, through no fault of the address.
+    dropped: bool = False
 
 
 class Provider:
@@ -66,6 +68,13 @@ class Provider:
 def left(address: str) -> Report:
     """The report for a reader who used an unsubscribe link of the provider's own."""
     return Report(Feedback.LEFT, address, detail="Unsubscribed at the provider")
+
+
+def dropped(event_id: str, address: str, why: str, message_id: str) -> HookEvent:
+    """The event for a mail that the provider never tried to deliver."""
+    return HookEvent(
+        event_id, Report(Feedback.SOFT, address, detail=why, counts=False), message_id, dropped=True
+    )
 
 
 def judged(report: Report, *, permanent: bool) -> Report:

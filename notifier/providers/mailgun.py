@@ -54,7 +54,7 @@ class Mailgun(Provider):
         address, reason = text_at(data, "recipient"), text_at(data, "reason")
         if data["event"] == "complained" or reason == "suppress-complaint":
             report = Report(Feedback.COMPLAINT, address)
-        elif data["event"] == "unsubscribed":
+        elif data["event"] == "unsubscribed" or reason == "suppress-unsubscribe":
             report = left(address)
         elif data["event"] == "failed" and data.get("severity") == "permanent":
             status = data.get("delivery-status") or {}
@@ -63,8 +63,9 @@ class Mailgun(Provider):
                 text_at(status, "enhanced-code"),
                 text_at(status, "message") or text_at(status, "description"),
             )
+            # With these reasons Mailgun itself does not hold the address to be dead, though its server may.
             report = judged(
-                report, permanent=reason not in ("old", "espblock", "generic", "suppress-unsubscribe")
+                report, permanent=reason not in ("old", "espblock", "generic") or report.kind is Feedback.DEAD
             )
         else:
             return

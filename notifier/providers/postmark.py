@@ -8,7 +8,7 @@ from notifier.config.settings import Smtp
 from notifier.domain.diagnosis import Report, diagnose
 from notifier.domain.states import Feedback
 from notifier.mail.mime import Header
-from notifier.providers.base import HookEvent, Provider, judged, left, text_at
+from notifier.providers.base import HookEvent, Provider, dropped, judged, left, text_at
 from notifier.site import Tx
 
 
@@ -38,11 +38,15 @@ class Postmark(Provider):
             return
         if "SpamComplaint" in (kind, payload["RecordType"]):
             report = Report(Feedback.COMPLAINT, address)
-        elif kind == "ManualSuppression":
+        elif kind in ("SMTPApiError", "TemplateRenderingFailed"):
+            why = text_at(payload, "Details") or text_at(payload, "Description") or kind
+            yield dropped(f"{kind} {text_at(payload, 'ID')}", address, why, text_at(payload, "MessageID"))
+            return
+        elif kind in ("ManualSuppression", "Unsubscribe"):
             report = left(address)
         elif kind in ("HardBounce", "BadEmailAddress", "SoftBounce", "DnsError"):
             report = judged(report, permanent=kind in ("HardBounce", "BadEmailAddress"))
-        elif kind in ("Blocked", "DMARCPolicy", "SpamNotification", "SMTPApiError"):
+        elif kind in ("Blocked", "DMARCPolicy", "SpamNotification"):
             report = replace(report, kind=Feedback.SOFT, counts=False)
         else:
             return

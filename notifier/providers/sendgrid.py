@@ -1,6 +1,7 @@
 """Twilio SendGrid."""
 
 import json
+import re
 from base64 import b64decode
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,9 +11,10 @@ from notifier.config.settings import Hooks, Smtp
 from notifier.domain.diagnosis import Report, diagnose
 from notifier.domain.states import Feedback
 from notifier.mail.mime import Header
-from notifier.providers.base import Headers, HookEvent, Provider, judged, left, text_at
+from notifier.providers.base import Headers, HookEvent, Provider, dropped, judged, left, text_at
 from notifier.site import Tx
 
+_NO_DOMAIN = re.compile(r"unable to get mx|no such host", re.IGNORECASE)
 _FILTERS = ("clicktrack", "opentrack", "subscriptiontrack", "ganalytics")
 
 
@@ -51,20 +53,31 @@ class SendGrid(Provider):
     def events(self, tx: Tx, payload: Any) -> Iterator[HookEvent]:
         for event in payload:
             address, kind, reason = text_at(event, "email"), event["event"], text_at(event, "reason")
-            if kind == "spamreport" or (kind, reason) == ("dropped", "Spam Reporting Address"):
-                report = Report(Feedback.COMPLAINT, address)
-            elif kind in ("unsubscribe", "group_unsubscribe"):
-                report = left(address)
-            elif kind == "bounce" or (kind == "dropped" and reason in ("Bounced Address", "Invalid")):
-                blocked = event.get("type") == "blocked"
-                report = judged(diagnose(address, text_at(event, "status"), reason), permanent=not blocked)
-                report = (
-                    replace(report, counts=False)
-                    if blocked and not report.status.endswith(".2.2")
-                    else report
-                )
-            else:
-                continue
-            yield HookEvent(
-                text_at(event, "sg_event_id") or json.dumps(event), report, text_at(event, "smtp-id")
+            event_id, message_id = (
+                text_at(event, "sg_event_id") or json.dumps(event),
+                text_at(event, "smtp-id"),
             )
+            why_dropped = reason if kind == "dropped" else None
+            if kind == "spamreport" or why_dropped == "Spam Reporting Address":
+                yield HookEvent(event_id, Report(Feedback.COMPLAINT, address), message_id)
+            elif kind in ("unsubscribe", "group_unsubscribe") or why_dropped == "Unsubscribed Address":
+                yield HookEvent(event_id, left(address), message_id)
+            elif kind == "bounce" or why_dropped in ("Bounced Address", "Invalid"):
+                report = diagnose(address, text_at(event, "status"), reason)
+                yield HookEvent(
+                    event_id,
+                    _block(report) if event.get("type") == "blocked" else judged(report, permanent=True),
+                    message_id,
+                )
+            elif kind == "dropped":
+                yield dropped(event_id, address, reason or kind, message_id)
+
+
+def _block(report: Report) -> Report:
+    """SendGrid files a full mailbox and a domain that does not exist among its blocks."""
+    counts = (
+        report.kind is Feedback.DEAD
+        or report.status.endswith(".2.2")
+        or bool(_NO_DOMAIN.search(report.detail))
+    )
+    return replace(report, kind=Feedback.SOFT, counts=counts)

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from notifier.common.errors import InvalidInput
 from notifier.config.settings import Smtp
 from notifier.domain.diagnosis import Report, diagnose
 from notifier.domain.replies import clean_reason
 from notifier.domain.states import Feedback
 from notifier.mail.mime import Header
-from notifier.providers.base import HookEvent, NotAuthentic, Provider, judged, text_at
+from notifier.providers.base import HookEvent, NotAuthentic, Provider, dropped, judged, text_at
 from notifier.site import Tx
 from notifier.store.state_keys import SES_CONFIRMATIONS
 
@@ -36,6 +37,11 @@ class Ses(Provider):
         return clean_reason(reply).rpartition(" ")[2]
 
     def events(self, tx: Tx, payload: Any) -> Iterator[HookEvent]:
+        if "TopicArn" not in payload and ("notificationType" in payload or "eventType" in payload):
+            raise InvalidInput(
+                "This came by SNS's raw message delivery, which does not name its topic.",
+                "Turn raw message delivery off in the subscription.",
+            )
         topic, waiting = payload["TopicArn"], tx.state(SES_CONFIRMATIONS)
         if topic not in tx.settings.hooks.ses_topics:
             raise NotAuthentic("That topic is not known here.", "Add it to hooks.ses_topics.")
@@ -52,6 +58,8 @@ class Ses(Provider):
             message.get("bounce"),
             message.get("complaint"),
         )
+        for address in message["mail"]["destination"] if "reject" in message else ():
+            yield dropped(payload["MessageId"], address, text_at(message, "reject", "reason"), message_id)
         for person in bounce["bouncedRecipients"] if bounce else ():
             report = diagnose(
                 text_at(person, "emailAddress"), text_at(person, "status"), text_at(person, "diagnosticCode")

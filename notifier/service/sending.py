@@ -5,14 +5,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from notifier.common.errors import NotifierError
+from notifier.delivery.blame import REFUSING
 from notifier.delivery.sender import Sender
 from notifier.digests import test_sends
 from notifier.digests.release import Releases
 from notifier.domain.follows import Follows
-from notifier.domain.states import FINISHED, DeliveryState
+from notifier.domain.states import FINISHED, DeliveryState, ProblemKind
 from notifier.outbox.counts import Counts, counts
 from notifier.service.jobs import Jobs
 from notifier.site import Site
+from notifier.store import problems
 from notifier.store.models import Delivery
 from notifier.store.state_keys import RESTORE_HOLD
 
@@ -42,6 +44,7 @@ def send_due(
         sender.run(until_idle=True)
     errors = [*unread, *done.errors, *sender.health.messages]
     with site.read() as tx:
+        errors += filter(None, [problems.message(tx, ProblemKind.RELAY, REFUSING)])
         if tx.state(RESTORE_HOLD):
             errors.append("Sending is held after a restore, until `notifier lift-hold`.")
         mails = Counts(waiting=counts(tx).waiting, **{state: sender.tally[state] for state in FINISHED})

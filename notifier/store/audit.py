@@ -20,10 +20,11 @@ Action = Literal[
     "created", "changed", "hidden", "returned", "card added", "card edited", "card removed", "card renamed",
     "cards imported", "scanned", "doubts accepted", "ledger baselined",
     "signup requested", "confirmed", "follows added", "choices changed", "pause ended", "unsubscribed",
-    "bounced", "complained", "unsubscribe undone", "bounce undone", "erased", "subscribers imported",
+    "bounced", "complained", "unsubscribe undone", "bounce undone", "bounces undone", "erased",
+    "subscribers imported",
     "subscribers exported", "requests paused", "requests resumed", "requests cancelled",
     "editor added", "admin added", "editor removed", "password changed", "signed in", "signed out",
-    "token created", "token revoked", "restored from a backup", "hold lifted",
+    "token created", "token revoked", "restored from a backup", "hold lifted", "hold overruled",
 ]  # fmt: skip
 # A text is a card's id.
 Target = Digest | Subscriber | str

@@ -7,6 +7,7 @@ from typing import Generic, NamedTuple, TypeVar, get_args
 
 from pydantic import TypeAdapter
 
+from notifier.domain.refusals import Evidence
 from notifier.domain.states import DeliveryState
 
 T = TypeVar("T")
@@ -79,6 +80,9 @@ BUILTIN_COLUMNS = StateKey[list[str]]("builtin_columns", [])
 # Counts the deliveries that retention has removed.
 TALLY = StateKey[dict[DeliveryState, int]]("tally", {})
 RECONFIRMING = StateKey[Reconfirming | None]("reconfirming", None)
+# What the relay has refused lately. The version changes with it, and is cheaper to read.
+REFUSALS = StateKey[Evidence | None]("refusals", None)
+REFUSALS_VERSION = StateKey[str]("refusals_version", "")
 MAILBOX_POSITION = StateKey[MailboxPosition | None]("mailbox_position", None)
 # An SNS topic -> the link by which an admin confirms our subscription to it.
 SES_CONFIRMATIONS = StateKey[dict[str, str]]("ses_confirmations", {})

@@ -69,6 +69,11 @@ def refusing(tx: Tx, keys: Sequence[str]) -> set[str]:
     return set(tx.scalars(select(Bounce.key).where(Bounce.key.in_(keys), _FINAL)))
 
 
+def suppresses(tx: Tx, key: str) -> bool:
+    """Whether the reports that count are enough to suppress the address."""
+    return bool(refusing(tx, [key])) or _keeps_bouncing(tx, key)
+
+
 def _keeps_bouncing(tx: Tx, key: str) -> bool:
     mails = select(func.count(Bounce.delivery_token.distinct())).where(
         Bounce.key == key, Bounce.kind == Feedback.SOFT, Bounce.counts, Bounce.at > tx.now - MEMORY

@@ -69,8 +69,7 @@ def undo_unsubscribe(tx: Tx, key: str) -> bool:
     """Undoes a reader's own unsubscribe if it is not too late. Returns whether they are subscribed now."""
     subscriber = directory.claim(tx, key)
     if subscriber and can_undo(tx, subscriber):
-        queue.revive(tx, subscriber.id, subscriber.left_at or tx.now)
-        _reinstate(tx, subscriber, "unsubscribe undone")
+        reinstate(tx, subscriber, "unsubscribe undone")
     return subscriber is not None and subscriber.status in SUBSCRIBED
 
 
@@ -84,7 +83,7 @@ def undo_bounce(tx: Tx, key: str) -> None:
             "This address was imported as bounced, with no consent on record.", "It must sign up again."
         )
     tx.affected(update(Bounce).where(Bounce.key == key).values(counts=False))
-    _reinstate(tx, subscriber, "bounce undone")
+    reinstate(tx, subscriber, "bounce undone")
 
 
 def erase(tx: Tx, key: str) -> None:
@@ -104,7 +103,9 @@ def erase(tx: Tx, key: str) -> None:
         tx.delete(subscriber)
 
 
-def _reinstate(tx: Tx, subscriber: Subscriber, action: audit.Action) -> None:
+def reinstate(tx: Tx, subscriber: Subscriber, action: audit.Action) -> None:
+    """Subscribes someone again as they were. The caller has checked that they may be."""
+    queue.revive(tx, subscriber.id, subscriber.left_at or tx.now)
     subscriber.status = Status.PAUSED if subscriber.paused_until else Status.ACTIVE
     subscriber.left_at = subscriber.undo_until = None
     # What was released while they were away goes as one mail, however long that was.

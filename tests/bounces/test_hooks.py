@@ -6,6 +6,7 @@ import pytest
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from notifier.digests import actions
 from notifier.subscribers import feedback, leaving
 from tests.support.desk import Desk
 from tests.support.pack import ANN
@@ -16,6 +17,7 @@ REPLIES = {
     "dead": ("5.1.1", "550 User unknown"),
     "full": ("5.2.2", "552 Mailbox full"),
     "policy": ("5.7.1", "550 Spam"),
+    "expired": ("4.4.7", "554 4.4.7 Message expired: unable to deliver in 840 minutes.<421 4.7.0 Try later>"),
 }
 
 
@@ -43,7 +45,7 @@ def postmark(pack, what, secret):
     return pack.web.post("/hooks/postmark", json=body, auth=("notifier", secret))
 
 
-def mailgun(pack, what, secret, age=0):
+def mailgun(pack, what, secret, age=0, **more):
     stamp, (status, reply) = str(int(pack.clock.now.timestamp()) - age), REPLIES.get(what, ("", ""))
     proof = {
         "timestamp": stamp,
@@ -57,7 +59,7 @@ def mailgun(pack, what, secret, age=0):
         "recipient": ANN,
     }
     event["delivery-status"] = {"enhanced-code": status, "message": reply}
-    return pack.web.post("/hooks/mailgun", json={"signature": proof, "event-data": event})
+    return pack.web.post("/hooks/mailgun", json={"signature": proof, "event-data": event | more})
 
 
 def sendgrid(pack, what, secret):
@@ -68,7 +70,11 @@ def sendgrid(pack, what, secret):
         "status": status,
         "reason": reply,
     }
-    body = json.dumps([{"event": "delivered", "email": ANN}, {**event, "sg_event_id": "e"}]).encode()
+    return sendgrid_batch(pack, [{"event": "delivered", "email": ANN}, {**event, "sg_event_id": "e"}], secret)
+
+
+def sendgrid_batch(pack, events, secret="right"):
+    body = json.dumps(events).encode()
     key = KEY if secret == "right" else ec.generate_private_key(ec.SECP256R1())
     headers = {
         "X-Twilio-Email-Event-Webhook-Timestamp": "1",
@@ -172,3 +178,75 @@ def test_leaving_by_a_providers_own_link_counts(hooked):
         auth=("notifier", "right"),
     )
     assert hooked.statuses() == {ANN: "unsubscribed"}
+
+
+@pytest.mark.parametrize("provider", ["sendgrid", "postmark", "ses"])
+def test_mail_that_a_provider_takes_and_drops_has_failed_and_can_be_retried(hooked, provider):
+    for _ in range(2):
+        if provider == "sendgrid":
+            sendgrid_batch(
+                hooked, [{"event": "dropped", "email": ANN, "reason": "Odd Content", "sg_event_id": "e"}]
+            )
+        elif provider == "postmark":
+            body = {
+                "RecordType": "Bounce",
+                "Type": "SMTPApiError",
+                "Email": ANN,
+                "ID": 7,
+                "Details": "Odd Content",
+            }
+            hooked.web.post("/hooks/postmark", json=body, auth=("notifier", "right"))
+        else:
+            event = {"reject": {"reason": "Odd Content"}, "mail": {"messageId": "x", "destination": [ANN]}}
+            ses(hooked, "dead", "right", Message=json.dumps(event))
+    assert (hooked.states(), hooked.statuses()) == ({ANN: "failed"}, {ANN: "active"})
+    assert "Odd Content" in Desk(hooked).get("/digests/1").text
+    hooked.do(actions.retry_failures, 1)
+    assert (len(hooked.send()), hooked.states()) == (1, {ANN: "sent"})
+
+
+def test_a_large_batch_of_drops_counts_whole_toward_the_automatic_pause(hooked):
+    hooked.configure(smtp={"per_hour": 150}, bounces={"pause_after": 20})
+    hooked.crowd(199)
+    sent = hooked.announce("b")
+    events = [{"event": "dropped", "email": mail.recipient, "reason": "Over quota"} for mail in sent]
+    assert sendgrid_batch(hooked, events).json()["recorded"] == len(sent) > 100
+    hooked.send()
+    assert hooked.digest(2).state == "paused"
+
+
+def about_ann(**event):
+    return lambda pack: sendgrid_batch(pack, [{"email": ANN, **event}])
+
+
+@pytest.mark.parametrize(
+    ("post", "kind", "counts"),
+    [
+        (lambda pack: mailgun(pack, "dead", "right", reason="generic"), "dead", True),
+        (lambda pack: mailgun(pack, "full", "right", reason="suppress-unsubscribe"), "left", True),
+        (about_ann(event="dropped", reason="Unsubscribed Address"), "left", True),
+        (
+            about_ann(event="bounce", type="blocked", reason="unable to get mx info: no PTR record"),
+            "soft",
+            True,
+        ),
+        (lambda pack: ses(pack, "expired", "right"), "soft", False),
+    ],
+    ids=[
+        "mailgun-generic",
+        "mailgun-unsubscribe",
+        "sendgrid-unsubscribed",
+        "sendgrid-no-domain",
+        "ses-policy",
+    ],
+)
+def test_each_providers_own_words_are_understood(hooked, post, kind, counts):
+    post(hooked)
+    assert [(one.kind, one.counts) for one in hooked.get(feedback.reports, hooked.key(ANN))] == [
+        (kind, counts)
+    ]
+
+
+def test_sns_raw_delivery_is_named_as_the_cause(hooked):
+    answer = hooked.web.post("/hooks/ses", json={"notificationType": "Bounce"}, auth=("notifier", "right"))
+    assert (answer.status_code, "raw message delivery off" in answer.text) == (422, True)

@@ -176,7 +176,7 @@ def test_the_public_sample_of_real_reports_is_classified_well(corpus):
         f"dead: {sum(hard)} of {len(hard)} hard, {sum(others)} of {len(others)} others; "
         f"{sum(standard)} complaints"
     )
-    assert sum(hard) >= 0.75 * len(hard)
-    assert sum(others) <= 0.04 * len(others)
+    assert sum(hard) >= 0.8 * len(hard)
+    assert sum(others) <= 0.02 * len(others)
     assert all(standard)
     assert {kind for row, kind in pairs if row["class"] == "autoreply"} == {"other"}

@@ -19,7 +19,7 @@ host = "smtp.example.org"
 
 
 def uncommented():
-    return tomllib.loads(re.sub(r"(?m)^# (\[\w+\]|\w+ = .*)$", r"\1", EXAMPLE.read_text("utf-8")))
+    return tomllib.loads(re.sub(r"(?m)^# (\[[\w.]+\]|\w+ = .*)$", r"\1", EXAMPLE.read_text("utf-8")))
 
 
 @pytest.fixture
@@ -29,7 +29,9 @@ def file(tmp_path):
 
 
 def test_the_example_has_every_key_and_no_other():
-    assert {name: set(keys) for name, keys in uncommented().items()} == {
+    tables = uncommented()
+    tables |= {f"{name}.oauth": tables[name].pop("oauth") for name in ("smtp", "imap")}
+    assert {name: set(keys) for name, keys in tables.items()} == {
         name: set(keys) for name, keys in known_keys().items()
     }
 

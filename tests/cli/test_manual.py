@@ -72,6 +72,6 @@ def test_every_command_option_target_key_and_link_exists(page):
         assert f"\n{target}:" in (ROOT / "Makefile").read_text()
     keys = config.loading.known_keys()
     for section, key in re.findall(rf"`({'|'.join(keys)})\.(?!md|html|txt|pem|db)(\w+)", text):
-        assert key in keys[section]
+        assert key in keys[section] or f"{section}.{key}" in keys
     for link in re.findall(r"\]\((?!http)([^)#]+)", text):
         assert (page.parent / link).exists(), link

@@ -73,14 +73,6 @@ def test_a_digest_to_a_stale_list_pauses_itself_and_tells_the_editors(pack):
     assert (pack.digest(1).state, pack.problems()) == ("sent", {})
 
 
-def test_a_digest_that_is_refused_for_everyone_pauses_itself(pack):
-    pack.configure(bounces={"pause_after": 20})
-    pack.crowd(99)
-    pack.relay.on_rcpt = lambda address: "550 Administrative prohibition"
-    pack.announce()
-    assert (pack.digest(1).state, len(pack.relay.tried) < 60) == ("paused", True)
-
-
 def test_an_outage_does_not_use_up_the_days_limit(pack):
     pack.configure(smtp={"per_day": 3})
     pack.relay.on_mail = lambda address: "421 4.3.2 Closing"

@@ -83,7 +83,7 @@ def test_the_relays_fault_burns_no_attempt_however_long_it_lasts(pack, hook, rep
     pack.clock.advance(days=10)
     pack.send()
     assert {(row.state, row.attempts) for row in pack.deliveries()} == {("waiting", 0)}
-    assert "relay" in pack.problems()
+    assert "Mail is held" in pack.cli("status").out
     setattr(pack.relay, hook, lambda address: None)
     assert len(pack.send()) == 10
 

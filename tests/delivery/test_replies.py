@@ -15,6 +15,9 @@ from tests.support.relay import DROP, STALL, once
         (Stage.RCPT, "550 5.1.1 No such user", "dead"),
         (Stage.RCPT, "556 5.1.10 Null MX", "dead"),
         (Stage.RCPT, "550 5.1.1 <throttling@example.org>: No such user", "dead"),
+        (Stage.RCPT, "550 No such user", "dead"),
+        (Stage.RCPT, "550 5.1.1 Your host is on a spam blocklist", "refused"),
+        (Stage.BODY, "432 4.3.2 Concurrent connections limit exceeded", "unavailable"),
         (Stage.RCPT, "552 5.2.2 Over quota", "soft"),
         (Stage.RCPT, "550 No", "soft"),
         (Stage.RCPT, "550 See 10.5.1.1 for help", "soft"),
@@ -25,7 +28,7 @@ from tests.support.relay import DROP, STALL, once
         (Stage.RCPT, "552 Too many recipients", "retry"),
         (Stage.RCPT, "553 5.1.8 Bad sender", "fault"),
         (Stage.RCPT, "554 5.7.1 Relay access denied", "fault"),
-        (Stage.MAIL, "550 5.1.1 Who are you", "fault"),
+        (Stage.MAIL, "550 5.1.1 Who are you", "unavailable"),
         (Stage.BODY, "454 Throttling failure: Daily message quota exceeded", "fault"),
         (Stage.DATA, "550 5.4.5 Daily user sending limit exceeded", "fault"),
         (Stage.BODY, "421 4.3.2 Closing", "fault"),
@@ -97,15 +100,16 @@ def test_a_stall_times_out_and_sent_equals_the_250s(pack, hook):
 
 
 def test_repeated_soft_bounces_across_digests_suppress(pack):
-    pack.relay.on_rcpt = lambda address: "552 5.2.2 Full"
+    pack.subscribe(BOB)
+    pack.relay.on_rcpt = {ANN: "552 5.2.2 Full"}.get
     pack.announce("a")
     for _ in range(3):
         pack.do(actions.retry_failures, 1)
         pack.send()
     pack.announce("b")
-    assert pack.statuses() == {ANN: "active"}
+    assert pack.statuses()[ANN] == "active"
     pack.announce("c")
-    assert pack.statuses() == {ANN: "bounced"}
+    assert pack.statuses()[ANN] == "bounced"
 
 
 def test_failed_mail_whose_address_is_forgotten_is_not_retried(pack):

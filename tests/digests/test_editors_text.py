@@ -168,3 +168,50 @@ def test_undoing_an_approval_says_when_it_merges_text(pack, desk):
     digest_id = pack.approve()
     pack.write(intro="Second")
     assert "holds both" in desk.post(f"/digests/{digest_id}", action="take-back").text
+
+
+def test_a_note_that_names_a_card_hidden_since_keeps_auto_mode_from_approving_until_it_is_saved_again(pack):
+    pack.configure(digest={"review": "auto", "settle": "0s"})
+    pack.write(notes={"b": f"Replaced by {SECRET}"})
+    pack.change("c", draft="true")
+    assert (pack.send(), SECRET in pack.problems()["auto"]) == ([], True)
+    pack.write(notes={"b": "Replaced"})
+    assert len(pack.send()) == 1
+
+
+def test_text_that_named_a_card_before_it_was_public_waits_when_that_is_hidden_again(pack):
+    pack.write(intro="Soon: Later Thing")
+    pack.change("d", "Solid", title="Later Thing")
+    pack.change("d", draft="true")
+    with pytest.raises(InvalidInput, match="Later Thing"):
+        pack.approve()
+
+
+def test_an_edit_from_a_page_without_the_warning_confirms_nothing(pack, desk):
+    pack.write(intro=SECRET)
+    unwarned = desk.form()
+    pack.change("c", draft="true")
+    assert "Save: the text is right" in desk.post("/draft", unwarned, subject="New", action="save").text
+    assert "Save: the text is right" not in desk.press("save", subject="Newer").text
+
+
+def test_a_letter_that_would_be_empty_cannot_be_resumed(pack):
+    pack.do(editing.dismiss, {"b": None})
+    pack.write(subject="Hello", intro=SECRET)
+    pack.approve()
+    pack.run_jobs()
+    pack.change("c", draft="true")
+    pack.send()
+    assert "would be empty" in pack.cli("digest", "resume", code=1).err
+    pack.change("c", draft="false")
+    pack.cli("digest", "resume")
+    assert [mail.subject for mail in pack.send()] == ["Hello"]
+
+
+def test_undoing_a_dismissal_revives_no_old_reason(pack):
+    pack.change("b", reason="Upgraded")
+    pack.cli("baseline")
+    pack.change("b", "Skip")
+    pack.do(editing.dismiss, {"b": None})
+    pack.do(editing.undo_dismissal, ["b"])
+    assert pack.draft().items[0].news.note == ""

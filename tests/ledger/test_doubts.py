@@ -2,7 +2,8 @@
 
 import os
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
+from dataclasses import replace
 
 import pytest
 
@@ -10,6 +11,8 @@ from notifier.common.errors import NotifierError
 from notifier.digests import actions
 from notifier.ledger import editing
 from notifier.ledger.sources import sql
+from notifier.store.models import Card
+from notifier.store.state_keys import LAST_SCAN
 from tests.support.pack import ANN
 
 DEEP = "[" * 600 + '"x"' + "]" * 600
@@ -151,3 +154,29 @@ def test_reading_another_users_sqlite_file_leaves_nothing_beside_it(pack, monkey
         site.commit()
         pack.scan()
     assert list(pack.news()) == ["a", "b"]
+
+
+def test_a_ledger_that_comes_back_in_stages_stays_in_doubt_until_it_is_whole(half_loaded):
+    half_loaded.configure(ledger={"query": "select * from cards where id != 'a'"})
+    half_loaded.scan()
+    assert (half_loaded.send(), "doubt:absent" in half_loaded.problems()) == ([], True)
+
+
+def test_a_hiding_value_stands_also_if_it_came_on_a_row_that_was_skipped(pack):
+    pack.change("a", draft="true", topic=DEEP)
+    pack.change("a", draft=None, topic="Safety")
+    assert pack.web.get("/cards/a").status_code == 404
+
+
+@pytest.mark.parametrize(
+    "change", ["update cards set draft = null", "alter table cards rename draft to other"]
+)
+def test_a_card_that_an_earlier_release_hid_stays_hidden_at_the_first_scan_after_the_upgrade(pack, change):
+    pack.change("a", draft="true")
+    with pack.site.write() as tx:
+        tx.get_one(Card, "a").hiding = {"?": "yes"}
+        tx.set_state(LAST_SCAN, replace(tx.state(LAST_SCAN), hidden=None, hiding_columns=[]))
+    pack.sql(change)
+    with suppress(NotifierError):
+        pack.scan()
+    assert (pack.web.get("/cards/a").status_code, len(pack.problems())) == (404, 1)

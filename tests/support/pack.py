@@ -185,9 +185,9 @@ class Pack(Installation):
         return self.get(directory.key_of, email)
 
     def link(self, purpose, email):
-        salt = (subscriber := self.subscriber(email)) and subscriber.link_salt
+        salt = purpose == "manage" and (subscriber := self.subscriber(email)) and subscriber.link_salt
         return self.site.links.url(
-            f"/{purpose}/{self.site.keys.reader_token(purpose, self.key(email), salt)}"
+            f"/{purpose}/{self.site.keys.reader_token(purpose, self.key(email), salt or None)}"
         )
 
     def subscriber(self, email):

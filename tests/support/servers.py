@@ -11,6 +11,7 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
+from textwrap import dedent
 
 from tests.support.certificates import make_certificate
 
@@ -195,12 +196,12 @@ class MariaDB(Server):
 
 
 class Dovecot(Server):
-    """One mailbox, behind TLS, for any user with the password "secret"."""
+    """One mailbox, behind TLS, for any user with the password "secret", or with `oauth` settings a token."""
 
     user = None
 
-    def __init__(self):
-        self.server = program("dovecot", "dovecot-imapd")
+    def __init__(self, oauth=""):
+        self.server, self.oauth = program("dovecot", "dovecot-imapd"), oauth
         super().__init__()
 
     def prepare(self):
@@ -210,6 +211,10 @@ class Dovecot(Server):
         os.chown(self.folder / "home", owner.pw_uid, owner.pw_gid)
         account = f"uid={owner.pw_uid} gid={owner.pw_gid} home={self.folder}/home"
         self.certificate = make_certificate(self.folder)
+        (self.folder / "oauth.conf").write_text(self.oauth)
+        passdb = (
+            f"oauth2\n args = {self.folder}/oauth.conf" if self.oauth else "static\n args = password=secret"
+        )
         (self.folder / "dovecot.conf").write_text(f"""
             base_dir = {self.folder}/run
             state_dir = {self.folder}/state
@@ -222,8 +227,9 @@ class Dovecot(Server):
             default_internal_user = {owner.pw_name}
             default_internal_group = {group}
             auth_failure_delay = 0
+            auth_mechanisms = {"xoauth2" if self.oauth else "plain"}
             mail_location = maildir:{self.folder}/home/mail
-            passdb {{\n driver = static\n args = password=secret\n }}
+            passdb {{\n driver = {passdb}\n }}
             userdb {{\n driver = static\n args = {account}\n }}
             service anvil {{\n chroot =\n }}
             service imap-login {{
@@ -235,3 +241,61 @@ class Dovecot(Server):
 
     def command(self):
         return [self.server, "-F", "-c", self.folder / "dovecot.conf"]
+
+
+class Postfix(Server):
+    """Passes all mail on to one port on loopback. It looks nothing up, and only root can run it."""
+
+    user = None
+
+    def __init__(self, next_port):
+        self.postfix, self.next_port, self.faults = program("postfix", "postfix"), next_port, ""
+        if not IS_ROOT:
+            raise NotInstalled("Postfix runs only as root")
+        super().__init__()
+
+    def prepare(self):
+        for name in ("etc", "queue"):
+            (self.folder / name).mkdir(exist_ok=True)
+        (self.folder / "etc/main.cf").write_text(
+            dedent(f"""
+            compatibility_level = 3.6
+            queue_directory = {self.folder}/queue
+            data_directory = {self.folder}/data
+            maillog_file = /dev/stdout
+            myhostname = relay.test
+            mydestination =
+            alias_maps =
+            inet_interfaces = 127.0.0.1
+            inet_protocols = ipv4
+            mynetworks = 127.0.0.1
+            relayhost = [127.0.0.1]:{self.next_port}
+            smtp_dns_support_level = disabled
+            smtpd_peername_lookup = no
+            smtpd_error_sleep_time = 0
+            in_flow_delay = 0
+            """)
+            + self.faults
+        )
+        services = [f"127.0.0.1:{self.port} inet n - n - - smtpd", "cleanup unix n - n - 0 cleanup"]
+        services += ["qmgr unix n - n 300 1 qmgr", "rewrite unix - - n - - trivial-rewrite"]
+        services += [f"{name} unix - - n - - bounce" for name in ("bounce", "defer", "trace")]
+        services += [f"{name} unix - - n - - {name}" for name in ("smtp", "anvil", "scache", "proxymap")]
+        services += ["relay unix - - n - - smtp", "postlog unix-dgram n - n - 1 postlogd"]
+        (self.folder / "etc/master.cf").write_text("\n".join([*services, ""]))
+
+    def command(self):
+        return [self.postfix, "-c", self.folder / "etc", "start-fg"]
+
+    def stop(self):
+        if self.process:
+            subprocess.run(
+                [self.postfix, "-c", self.folder / "etc", "stop"], capture_output=True, check=False
+            )
+        super().stop()
+
+    def reconfigure(self, faults):
+        self.stop()
+        self.faults = faults
+        self.prepare()
+        self.start()

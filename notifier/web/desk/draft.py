@@ -59,7 +59,7 @@ def act(desk: TheDesk, form: DeskForm) -> Response:
     try:
         if edits:
             with desk.write() as tx:
-                editing.edit(tx, edits, form.number("draft"))
+                editing.edit(tx, edits, form.number("draft"), shown=form["fingerprint"])
     except NotifierError as error:
         return _page(desk, form, error, unsaved=edits)
     if edits and action in ("approve", "schedule"):

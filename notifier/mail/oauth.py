@@ -1,0 +1,71 @@
+"""Access tokens by OAuth client credentials, for signing in to SMTP and IMAP with XOAUTH2."""
+
+import threading
+import time
+from functools import lru_cache
+from pathlib import Path
+
+from notifier.common.text import one_line, shorten
+from notifier.common.tls import tls_context
+from notifier.config.settings import OAuth
+
+# A token must outlast the sign-in that it is fetched for.
+_MARGIN = 60
+
+
+class NoToken(ConnectionError):
+    """The token server did not give one. To callers it is a failure to connect like any other."""
+
+
+class Tokens:
+    """Fetches a token when the last has run out. It is safe to share between threads."""
+
+    def __init__(self, settings: OAuth, ca_file: Path | None, section: str) -> None:
+        self._settings, self._ca_file, self._section = settings, ca_file, section
+        self._lock = threading.Lock()
+        self._token, self._good_until = "", 0.0
+
+    def get(self) -> str:
+        """Raises NoToken."""
+        with self._lock:
+            if time.monotonic() >= self._good_until:
+                self._token, seconds = self._fetch()
+                self._good_until = time.monotonic() + seconds - _MARGIN
+            return self._token
+
+    def forget(self) -> None:
+        """Call it when a server has refused the token."""
+        self._good_until = 0
+
+    def _fetch(self) -> tuple[str, float]:
+        # These are slow to import.
+        import httpx2
+        from authlib.common.errors import AuthlibBaseError
+        from authlib.integrations.httpx_client import OAuth2Client
+
+        settings = self._settings
+        try:
+            with OAuth2Client(
+                settings.client_id,
+                settings.client_secret.get_secret_value(),
+                token_endpoint_auth_method="client_secret_post",
+                scope=settings.scope or None,
+                verify=tls_context(self._ca_file, f"{self._section}.ca_file"),
+                trust_env=settings.token_url.startswith("https:"),
+                timeout=30,
+            ) as client:
+                token = client.fetch_token(settings.token_url, grant_type="client_credentials")
+            return str(token["access_token"]), float(token.get("expires_in") or 0)
+        except (AuthlibBaseError, httpx2.HTTPError, ValueError, KeyError, TypeError) as error:
+            why = (
+                shorten(one_line(str(error)), 160)
+                if isinstance(error, AuthlibBaseError | httpx2.HTTPError)
+                else "its answer holds none"
+            )
+            raise NoToken(f"no token from {self._section}.oauth.token_url ({why})") from None
+
+
+@lru_cache(maxsize=8)
+def tokens(settings: OAuth, ca_file: Path | None, section: str) -> Tokens:
+    """The one source of tokens for these settings, which all connections share."""
+    return Tokens(settings, ca_file, section)

@@ -1,0 +1,49 @@
+"""For admins: taking back bounces that were the relay's fault, and overruling a hold that is not."""
+
+from contextlib import suppress
+
+from starlette.responses import Response
+
+from notifier.common.errors import Conflict, NotFound
+from notifier.common.text import count
+from notifier.delivery.blame import Blame
+from notifier.store.state_keys import REFUSALS
+from notifier.subscribers import repair
+from notifier.web.desk.access import DeskForm, TheDesk, desk_router
+from notifier.web.requests import whole_number
+
+router = desk_router(admin=True)
+
+_MOST_GROUPS = 200
+
+
+@router.get("/bounces")
+def bounces(desk: TheDesk, done: str = "", back: str = "") -> Response:
+    notices = {
+        "undo": f"Subscribed again: {count(whole_number(back), 'reader')}. "
+        "To send what they missed, retry it on each digest's page.",
+        "overrule": "The hold is lifted.",
+    }
+    with desk.site.read() as tx:
+        evidence = tx.state(REFUSALS)
+        return desk.show(
+            "bounces",
+            groups=repair.groups(tx)[:_MOST_GROUPS],
+            held_for=evidence and evidence.held_for,
+            notice=notices.get(done, ""),
+        )
+
+
+@router.post("/bounces")
+def act(desk: TheDesk, form: DeskForm) -> Response:
+    # If it is gone already, the page shows that.
+    with suppress(Conflict, NotFound):
+        if form["undo"]:
+            return desk.go(
+                "/bounces", done="undo", back=repair.undo_group(desk.site, desk.editor.email, form["undo"])
+            )
+        if form["overrule"]:
+            with desk.write() as tx:
+                Blame().overrule(tx)
+            return desk.go("/bounces", done="overrule")
+    return desk.go("/bounces")
