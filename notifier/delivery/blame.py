@@ -54,8 +54,8 @@ class Blame:
         # Deliveries to try, then addresses to offer the relay. None unless an inquiry is under way.
         self.inquiry: deque[int | str] | None = None
         self._version: str | None = None
-        self._had_a_round = self._witness_refused = False
-        # The domains that took mail from this sender, the latest last.
+        self._had_a_round, self._witnesses_refused = False, 0
+        # The domains that took mail from this sender since it last had nothing to do.
         self._going: dict[str, None] = {}
 
     def refresh(self, tx: Tx) -> None:
@@ -83,7 +83,7 @@ class Blame:
             self.inquiry = None
 
     def note_witness_refused(self) -> None:
-        self._witness_refused = True
+        self._witnesses_refused += 1
 
     def stops_the_queue(self, tx: Tx) -> bool:
         """Whether bulk mail must wait for an inquiry."""
@@ -96,9 +96,11 @@ class Blame:
         When there is none left, it rules on the open refusals.
         """
         if self.inquiry is None:
+            if not self.evidence.open:
+                self._going.clear()
             if not self._round_is_due(tx):
                 return None
-            self._had_a_round, self._witness_refused = True, False
+            self._had_a_round, self._witnesses_refused = True, 0
             self.inquiry = deque(self._plan(tx, bulk))
         while self.inquiry:
             step = self.inquiry.popleft()
@@ -127,9 +129,9 @@ class Blame:
         if evidence.held_for:
             return (
                 f"The relay refuses all the mail that we have tried: {evidence.held_for}. Nobody is blamed "
-                "and nothing is lost: sending resumes by itself. Check the relay and its account. If these "
-                "addresses are really at fault, overrule the hold on the desk or with "
-                "`notifier lift-hold --relay`."
+                "and nothing is lost: sending resumes by itself. Check the relay and its account. If it "
+                "objects to this one digest, cancel that. If these addresses are really at fault, overrule "
+                "the hold on the desk or with `notifier lift-hold --relay`."
             )
         if evidence.deferred_since and (span := tx.now - evidence.deferred_since) >= _LONG_DEFERRED:
             return (
@@ -184,7 +186,8 @@ class Blame:
         if evidence.is_domains(refusal):
             ruling.deferred.append(refusal)
         elif refusal.signature in evidence.overruled or (
-            refused.as_before and not evidence.held_for and not evidence.deferred_since
+            # One is always left open, to find out whether the relay now says so to everyone.
+            refused.as_before and evidence.open and not evidence.held_for
         ):
             ruling.upheld.append(refusal)
         else:
@@ -200,7 +203,10 @@ class Blame:
     def _round_is_due(self, tx: Tx) -> bool:
         evidence, longest = self.evidence, timedelta(seconds=_BACKOFF[-1])
         if not evidence.held_for:
-            return bool(evidence.open)
+            # Mail that another sender has on its way may yet settle a few.
+            return bool(evidence.open) and (
+                self.stops_the_queue(tx) or not leases.any_leased(tx, tx.now + tx.settings.smtp.lease)
+            )
         # Whoever starts a sender may just have mended the relay.
         return not (
             self._had_a_round and evidence.next_round and tx.now < evidence.next_round <= tx.now + longest
@@ -217,7 +223,7 @@ class Blame:
             steps += [one.delivery for one in own[: max(1, most - len(steps))]]
         elif faults := [one for one in own if one.verdict is Verdict.FAULT and one.vouched_by is None]:
             steps += [faults[0].delivery] * (_FAULT_TRIES - faults[0].tries)
-        if any(one.stage is Stage.RCPT and (one.in_run or one.verdict is Verdict.FAULT) for one in own):
+        if any(one.stage is Stage.RCPT and (one.bulk or one.verdict is Verdict.FAULT) for one in own):
             steps += witnesses.readers_to_ask(tx, evidence.open)
         return steps
 
@@ -231,22 +237,17 @@ class Blame:
         evidence.open = self._less_a_digests(
             tx, [one for one in evidence.open if one.delivery in waiting], ruling
         )
-        if not self._witness_refused:
+        if not self._witnesses_refused:
             self._close_what_stands(ruling)
-        evidence.discount_short_run(others_went=bool(self._going))
-        suspicious = [one for one in evidence.open if one.in_run or one.verdict is Verdict.FAULT]
-        if suspicious or (evidence.held_for and evidence.open):
+        others_went = bool(self._going)
+        evidence.weigh_short_run(self._witnesses_refused, others_went=others_went)
+        if suspicious := evidence.reasons_to_hold(others_went=others_went):
             wait = timedelta(seconds=_BACKOFF[min(evidence.rounds, len(_BACKOFF) - 1)])
-            evidence.hold((suspicious or evidence.open)[-1].reason.rstrip("."), tx.now + wait, ruling)
-            return
-        evidence.release()
-        for one in evidence.open:
-            if one.verdict is Verdict.RETRY and not self._going:
-                evidence.deferred_since, evidence.deferred_for = (
-                    evidence.deferred_since or one.at,
-                    one.reason.rstrip("."),
-                )
-        evidence.close_unproven(ruling, others_went=bool(self._going))
+            evidence.hold(suspicious[-1].reason.rstrip("."), tx.now + wait, ruling)
+            self._going.clear()
+        else:
+            evidence.release()
+            evidence.close_unproven(ruling, others_went=others_went)
 
     def _close_what_stands(self, ruling: Ruling) -> None:
         evidence = self.evidence

@@ -53,7 +53,8 @@ def digests_own(tx: Tx, refusals: Sequence[Refusal]) -> list[Refusal]:
     for group in {one.group for one in refusals if one.group.startswith(("digest ", "roundup "))}:
         own = [one for one in refusals if one.group == group and one.stage is not Stage.RCPT]
         proven = {one.reader for one in own if one.vouched_by not in (None, "", group)}
-        if len(proven) >= LONG_RUN or (len(proven) >= RUN and not _some_went(tx, group)):
+        widespread = len(proven) >= LONG_RUN and len({one.domain for one in own}) > 1
+        if widespread or (len(proven) >= RUN and not _some_went(tx, group)):
             return own
     return []
 

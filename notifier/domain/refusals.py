@@ -19,7 +19,7 @@ LONG_RUN = 10
 _MOST_OPEN = 300
 _MOST_DOMAINS = 100
 # What was judged longer ago is not taken back.
-_MEMORY = timedelta(days=4)
+_MEMORY = timedelta(days=15)
 
 
 @dataclass
@@ -59,6 +59,14 @@ class Success(NamedTuple):
 
 
 @dataclass
+class SecondTry:
+    """What a mail that was refused in a run met, and the group of the mail that went afterwards."""
+
+    signature: str
+    vouched_by: str
+
+
+@dataclass
 class DomainTrouble:
     """The same refusal for one domain, with no success there since, while other domains went."""
 
@@ -95,7 +103,7 @@ class Evidence:
     open: list[Refusal] = field(default_factory=list)
     # Judged for lack of other mail, with no success since. They may yet prove to be the start of a run.
     unvouched: list[Refusal] = field(default_factory=list)
-    second_tries: dict[int, str] = field(default_factory=dict)
+    second_tries: dict[int, SecondTry] = field(default_factory=dict)
     # The signatures of the last run, whose stragglers may still be on their way.
     last_run: list[str] = field(default_factory=list)
     last_run_ended: int = 0
@@ -125,7 +133,8 @@ class Evidence:
         """Opens a refusal. Returns those that it displaces, whose mail simply waits again."""
         self.latest = refusal.number = self.latest + 1
         earlier = next((one for one in self.open if one.delivery == refusal.delivery), None)
-        refusal.vouched_by = self.second_tries.pop(refusal.delivery, earlier.vouched_by if earlier else None)
+        second = self.second_tries.pop(refusal.delivery, None) or earlier
+        refusal.vouched_by = second.vouched_by if second else None
         refusal.tries += earlier.tries if earlier else 0
         refusal.in_run = began_after < self.last_run_ended and refusal.signature in self.last_run
         self.open = [*(one for one in self.open if one is not earlier), refusal]
@@ -148,8 +157,7 @@ class Evidence:
         def precedes(one: Refusal) -> bool:
             return one.number <= success.began_after and (bool(success.group) or one.stage is Stage.RCPT)
 
-        self.second_tries.pop(success.delivery or 0, None)
-        self.open = [one for one in self.open if one.delivery != success.delivery]
+        outage = self._ended_with(success)
         closed, self.open = (
             [one for one in self.open if precedes(one)],
             [one for one in self.open if not precedes(one)],
@@ -165,7 +173,8 @@ class Evidence:
                 or (one.in_run and one.verdict is not Verdict.RETRY)
             )
             if doubtful and one.vouched_by is None:
-                self.second_tries[one.delivery] = success.group
+                if one.signature != outage:
+                    self.second_tries[one.delivery] = SecondTry(one.signature, success.group)
                 ruling.try_again.append(one)
             else:
                 standing.append(one)
@@ -175,9 +184,26 @@ class Evidence:
             self.latest += 1
         if closed or not self.open:
             self.release()
-        if success.group:
+        if success.group or closed:
             self.deferred_since = None
         return standing
+
+    def _ended_with(self, success: Success) -> str | None:
+        """The signature that this mail met before it went, which was therefore not its address's.
+
+        It may come back, as a quota does, so meeting it twice proves nothing against other mail either.
+        """
+        own = [one for one in self.open if one.delivery == success.delivery]
+        met = self.second_tries.pop(success.delivery or 0, None) or next(iter(self.close(own)), None)
+        if met is None:
+            return None
+        self.second_tries = {
+            id_: one for id_, one in self.second_tries.items() if one.signature != met.signature
+        }
+        for one in self.open:
+            if one.signature == met.signature:
+                one.vouched_by = None
+        return met.signature
 
     def blame(self, refusals: Sequence[Refusal], going: Collection[str], ruling: Ruling) -> None:
         """Rules each refusal to be its address's or its domain's. `going` are domains that take mail now."""
@@ -224,19 +250,32 @@ class Evidence:
             if len(trouble.met) % RUN == 0:
                 trouble.waits_until = until
 
-    def discount_short_run(self, *, others_went: bool) -> None:
+    def weigh_short_run(self, witnesses_refused: int, *, others_went: bool) -> None:
         """At the end of the queue no later mail can vouch for a run, so lesser evidence must do."""
+        if witnesses_refused:
+            alike = [one for one in self.open if one.bulk and one.stage is Stage.RCPT]
+            for one in alike:
+                one.in_run |= len(alike) + witnesses_refused >= RUN
+            return
         few_trail = sum(not one.overtaken for one in self.open) < RUN and any(
             one.overtaken for one in self.open
         )
         # Taking these at their word costs one try, and blames nobody.
-        harmless = (
-            others_went
-            and len(self.open) < LONG_RUN
-            and all(one.verdict is Verdict.RETRY for one in self.open)
-        )
-        for one in self.open if (few_trail or harmless) and not self.held_for else ():
-            one.in_run = False
+        harmless = others_went and all(one.verdict is Verdict.RETRY for one in self.open)
+        if (few_trail or harmless) and len(self.open) < LONG_RUN and not self.held_for:
+            for one in self.open:
+                one.in_run = False
+
+    def reasons_to_hold(self, *, others_went: bool) -> list[Refusal]:
+        """The open refusals that look like the relay's, once no other mail has gone."""
+        # A relay that has just taken other mail may object to one body as if the fault were its own.
+        stray = others_went and len(self.open) < RUN
+        found = [
+            one
+            for one in self.open
+            if one.in_run or (one.verdict is Verdict.FAULT and not (stray and one.stage is Stage.BODY))
+        ]
+        return found or (self.open if self.held_for else [])
 
     def hold(self, reason: str, next_round: datetime, ruling: Ruling) -> None:
         """Takes the open refusals, and those just before them, to be the relay's."""
@@ -261,3 +300,5 @@ class Evidence:
             counts = one.verdict is Verdict.DEAD or (others_went and one.bulk)
             (ruling.upheld if counts else ruling.unproven).append(one)
             self.unvouched = [*self.unvouched[-_MIXED_RUN * 3 :], one]
+            if one.verdict in (Verdict.RETRY, Verdict.FAULT):
+                self.deferred_since, self.deferred_for = self.deferred_since or one.at, one.reason.rstrip(".")

@@ -86,6 +86,46 @@ def test_no_reader_is_blamed_for_any_refusal_of_all_mail_and_all_of_it_goes_when
     assert (len(pack.relay.mails), len(set(pack.relay.recipients())), pack.problems()) == (size, size, {})
 
 
+@pytest.mark.parametrize("reply", ["550 5.1.1 No such user", "550 Nope", "451 4.3.0 Later"])
+@pytest.mark.parametrize("left", [1, 2])
+def test_an_outage_that_catches_only_the_last_recipients_is_held_too(pack, reply, left):
+    pack.configure(smtp={"connections": 1})
+    pack.crowd(4)
+    refuse_after(pack, "on_rcpt", reply, 5 - left)
+    pack.announce()
+    assert (nobody_is_blamed(pack), list(pack.problems())) == (True, ["relay:refusals"])
+    mend(pack)
+    assert len(pack.send()) == left
+
+
+def test_a_quota_that_comes_back_every_day_holds_the_queue_every_day(pack):
+    pack.crowd(39)
+    pack.queue()
+    for day in range(1, 5):
+        refuse_after(pack, "on_data", "554 5.2.2 mailbox full", 10 * day)
+        pack.configure(smtp={"connections": 1})
+        assert (len(pack.send()), nobody_is_blamed(pack), bool(pack.problems())) == (10, True, day < 4)
+        pack.clock.advance(days=1)
+
+
+def test_one_body_that_is_refused_as_if_by_our_fault_holds_nothing(pack):
+    *_, last = pack.crowd(5)
+    pack.relay.on_data = lambda address: "421 4.7.0 Later" if address == last else None
+    assert (len(pack.announce()), pack.states()[last], pack.problems()) == (5, "waiting", {})
+
+
+def test_a_domain_that_starts_to_refuse_bodies_does_not_pause_the_digest(pack):
+    pack.configure(smtp={"connections": 1})
+    pack.subscribe(*(f"r{number}@big.example" for number in range(30)))
+    pack.relay.on_data = lambda address: (
+        "550 5.7.1 No" if "big" in address and len(pack.relay.mails) > 5 else None
+    )
+    pack.announce()
+    pack.web.post("/subscribe", data={"email": BOB})
+    pack.send()
+    assert (pack.digest(1).state, pack.problems(), nobody_is_blamed(pack)) == ("sending", {}, True)
+
+
 def test_what_was_counted_before_a_run_showed_is_undone(pack):
     for reader, card in ((BOB, "a"), (CAT, "b"), ("dan@example.org", "c")):
         pack.subscribe(reader, cards=card)
@@ -120,7 +160,7 @@ def test_only_a_domain_that_refuses_waits(pack, reply):
     assert len(pack.announce("b")) == 201
     assert (pack.problems(), nobody_is_blamed(pack)) == ({}, True)
     assert {state for address, state in pack.states().items() if "slow" in address} == {"waiting"}
-    assert sum("slow" in address for address in pack.relay.tried) < 20
+    assert len({address for address in pack.relay.tried if "slow" in address}) < 20
     mend(pack)
     pack.clock.advance(minutes=6)
     assert len(pack.send()) == 80

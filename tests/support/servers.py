@@ -280,7 +280,8 @@ class Postfix(Server):
         services = [f"127.0.0.1:{self.port} inet n - n - - smtpd", "cleanup unix n - n - 0 cleanup"]
         services += ["qmgr unix n - n 300 1 qmgr", "rewrite unix - - n - - trivial-rewrite"]
         services += [f"{name} unix - - n - - bounce" for name in ("bounce", "defer", "trace")]
-        services += [f"{name} unix - - n - - {name}" for name in ("smtp", "anvil", "scache", "proxymap")]
+        services += [f"{name} unix - - n - - {name}" for name in ("smtp", "proxymap")]
+        services += [f"{name} unix - - n - 1 {name}" for name in ("anvil", "scache")]
         services += ["relay unix - - n - - smtp", "postlog unix-dgram n - n - 1 postlogd"]
         (self.folder / "etc/master.cf").write_text("\n".join([*services, ""]))
 
