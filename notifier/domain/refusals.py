@@ -134,7 +134,7 @@ class Evidence:
         self.latest = refusal.number = self.latest + 1
         earlier = next((one for one in self.open if one.delivery == refusal.delivery), None)
         second = self.second_tries.pop(refusal.delivery, None) or earlier
-        refusal.vouched_by = second.vouched_by if second else None
+        refusal.vouched_by = second.vouched_by if second and second.signature == refusal.signature else None
         refusal.tries += earlier.tries if earlier else 0
         refusal.in_run = began_after < self.last_run_ended and refusal.signature in self.last_run
         self.open = [*(one for one in self.open if one is not earlier), refusal]
