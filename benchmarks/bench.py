@@ -8,10 +8,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import quick, scale, sending
+from benchmarks import catalogue, quick, scale, sending
 from benchmarks.measuring import Figures, fsync_milliseconds
 
-PARTS = {"sending": sending, "scale": scale, "quick": quick}
+PARTS = {"sending": sending, "scale": scale, "quick": quick, "catalogue": catalogue}
 
 
 def main():

@@ -8,6 +8,7 @@ x-notifier: &notifier
   environment:
     NOTIFIER_DATABASE__URL: postgresql://notifier:${POSTGRES_PASSWORD:?set it in .env}@database/notifier
     NOTIFIER_SMTP__PASSWORD: ${NOTIFIER_SMTP__PASSWORD:-}
+    NOTIFIER_LEDGER__CACHE: /tmp/ledger-cache
     # A proxy on the host arrives from Docker's own network.
     NOTIFIER_WEB__TRUSTED_PROXIES: '["172.16.0.0/12"]'
   volumes: ["./config.toml:/data/config.toml:ro"]

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from notifier.cli.common import AsJson, actor, group, opened
-from notifier.cli.ledger import IdFrom, Renames, parse_renames
+from notifier.cli.mapping import AllPublic, IdFrom, Renames, parse_renames
 from notifier.cli.terminal import print_json, progress, warn
 from notifier.common.errors import ConfigError, NotifierError
 from notifier.common.text import count, listing, suggestion
@@ -32,8 +32,13 @@ def demo(
         int, typer.Option(min=0, max=65535, help="On loopback. If taken, another is used.")
     ] = 8000,
     ledger: Annotated[
-        str, typer.Option(metavar="PATH|URL", help="Your own cards: a folder, a file or a database.")
+        str,
+        typer.Option(metavar="PATH|URL", help="Your own cards: a repository, a folder, a URL or a database."),
     ] = "",
+    since: Annotated[
+        str, typer.Option(metavar="SPAN", help="With a repository: show its real news of, say, 30d.")
+    ] = "",
+    all_public: AllPublic = False,
     query: Annotated[str, typer.Option(help="With a database. Without it, one is proposed.")] = "",
     watch: Annotated[
         list[str] | None, typer.Option(metavar="FIELD", help="Instead of status. May be repeated.")
@@ -44,10 +49,18 @@ def demo(
     """Try the whole product with a local inbox. No mail leaves this machine."""
     from notifier.demo import tour
     from notifier.demo.environment import Environment
-    from notifier.demo.sample_cards import OwnCards
+    from notifier.demo.own_cards import OwnCards
 
-    cards = OwnCards(ledger, query, watch or [], id_from, parse_renames(renames)) if ledger else None
+    if since and not ledger:
+        raise ConfigError("--since needs a repository.", "Name one with --ledger.")
+    cards = (
+        OwnCards(ledger, query, watch or [], id_from, parse_renames(renames), since, all_public)
+        if ledger
+        else None
+    )
     with Environment(0 if once else port, cards) as environment:
+        for note in cards.notes if cards else ():
+            print(note)
         if once:
             tour.walk(environment)
         else:
@@ -103,6 +116,8 @@ def scan(
                     warn(problem.message)
     for row in found.skipped:
         warn(f"Skipped: {row}.")
+    for note in found.notes:
+        warn(note)
     if as_json:
         print_json({**vars(found), "draft_items": waiting})
     elif found.baseline:

@@ -1,11 +1,14 @@
 """`notifier init` and `notifier doctor`."""
 
 import sys
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from notifier.cli.common import AsJson, group, options
+from notifier.cli.inspect_ledger import show_proposal
+from notifier.cli.mapping import AllPublic
 from notifier.cli.terminal import print_json, warn
 from notifier.common.errors import NotifierError
 from notifier.common.text import count
@@ -27,6 +30,10 @@ def init(
     smtp_port: int = 0,
     smtp_username: str = "",
     database_url: Annotated[str, typer.Option(help="Instead of SQLite beside the configuration.")] = "",
+    ledger: Annotated[
+        str, typer.Option(metavar="SOURCE", help="Your cards, as for `ledger inspect --write`.")
+    ] = "",
+    all_public: AllPublic = False,
 ) -> None:
     """Set up, or upgrade the database.
 
@@ -48,10 +55,11 @@ def init(
         "timezone": timezone,
     }
     smtp = {"host": smtp_host, "port": smtp_port, "username": smtp_username}
-    flagged = any((*newsletter.values(), *smtp.values(), provider, database_url))
+    flagged = any((*newsletter.values(), *smtp.values(), provider, database_url, ledger))
     if not path.exists():
         chosen: str = provider or "none"
-        if sys.stdin.isatty() and not flagged:
+        asks = sys.stdin.isatty() and not flagged
+        if asks:
             chosen, region = _interview(newsletter, smtp)
         given: dict[str, dict[str, Any]] = {
             "newsletter": newsletter,
@@ -60,6 +68,8 @@ def init(
         }
         setup.write(path, setup.complete(given, chosen, region))
         print(f"Wrote {path}.")
+        if ledger or asks:
+            _offer_ledger(path, ledger, all_public=all_public)
     elif flagged:
         warn(f"{path} exists and was left as it is, so the options were not used. Edit it instead.")
     with closing(Site(config.load(path))) as site:
@@ -97,6 +107,26 @@ def doctor(
         raise error
 
 
+def _offer_ledger(path: Path, given: str, *, all_public: bool) -> None:
+    """A failure here is only reported, since the installation is whole without it."""
+    from notifier.config import editing
+    from notifier.ops import setup
+
+    source = given or _ask(
+        "Where are your cards? A repository, folder, URL or database, or nothing for now", ""
+    )
+    try:
+        section = source and show_proposal(
+            source, {"hidden": {}} if all_public else {}, setup.cache_for(path)
+        )
+    except NotifierError as error:
+        warn(f"{error}\nNo ledger is set up yet.")
+        return
+    if section and (given or typer.confirm("\nUse this?", default=True)):
+        editing.set_ledger(path, section)
+        print(f"\nAdded it to {path}.")
+
+
 def _interview(newsletter: dict[str, str], smtp: dict[str, object]) -> tuple[str, str]:
     """Fills in the answers, and returns the provider and its region."""
     from notifier.ops.setup import TRIAL
@@ -120,8 +150,6 @@ def _interview(newsletter: dict[str, str], smtp: dict[str, object]) -> tuple[str
 
 def _ask(question: str, default: str, key: str = "") -> str:
     """With `key`, asks until the answer is a usable value for that key of [newsletter]."""
-    from pathlib import Path
-
     from notifier import config
     from notifier.ops.setup import TRIAL
 

@@ -12,7 +12,7 @@ from pydantic_settings import EnvSettingsSource, SettingsError
 
 from notifier.common.errors import ConfigError, NotifierError
 from notifier.common.text import suggestion
-from notifier.config.settings import Section, Settings
+from notifier.config.settings import Ledger, Section, Settings
 from notifier.files.decoding import Warn, decode
 
 
@@ -24,8 +24,38 @@ def config_path(given: Path | None = None) -> Path:
 def load(given: Path | None = None, warn: Warn = lambda _: None) -> Settings:
     """Reads the file, and lays the NOTIFIER_SECTION__KEY variables over it. Raises ConfigError."""
     path = config_path(given)
+    return from_mapping(_overlay(_read(path, warn), _environment()), path.absolute().parent, str(path))
+
+
+def load_ledger(given: Path | None = None, warn: Warn = lambda _: None) -> Ledger:
+    """The [ledger] section alone, for work away from the installation. Without a file it is the default."""
+    path = config_path(given)
+    data = _overlay(_read(path, warn) if given or path.exists() else {}, _environment())
+    return ledger_from_mapping(data.get("ledger", {}), path.absolute().parent, str(path))
+
+
+def with_options(ledger: Ledger, options: Mapping[str, Any]) -> Ledger:
+    """The section with a command's options laid over it.
+
+    Their `fields` add to its own. Raises ConfigError.
+    """
+    given = ledger_from_mapping(options, Path.cwd(), "The options")
+    return ledger.model_copy(
+        update={key: getattr(given, key) for key in options} | {"fields": ledger.fields | given.fields}
+    )
+
+
+def ledger_from_mapping(data: Mapping[str, Any], folder: Path, source: str) -> Ledger:
+    """As `from_mapping`, for that section alone."""
     try:
-        data = tomllib.loads(decode(path.read_bytes(), str(path), warn=warn))
+        return Ledger.model_validate(data, context={"folder": folder})
+    except ValidationError as invalid:
+        raise _refusal(invalid, source, "ledger") from None
+
+
+def _read(path: Path, warn: Warn) -> dict[str, Any]:
+    try:
+        return tomllib.loads(decode(path.read_bytes(), str(path), warn=warn))
     except FileNotFoundError:
         raise ConfigError(f"There is no {path}.", "Run `notifier init`, or name one with --config.") from None
     except OSError as error:
@@ -38,7 +68,6 @@ def load(given: Path | None = None, warn: Warn = lambda _: None) -> Settings:
         ) from None
     except NotifierError as error:
         raise ConfigError(error.cause, error.fix) from None
-    return from_mapping(_overlay(data, _environment()), path.absolute().parent, str(path))
 
 
 def from_mapping(data: Mapping[str, Any], folder: Path, source: str = "The configuration") -> Settings:
@@ -50,9 +79,7 @@ def from_mapping(data: Mapping[str, Any], folder: Path, source: str = "The confi
         # With the required sections present, errors name the missing keys rather than the sections.
         settings = Settings.model_validate({"newsletter": {}, "smtp": {}, **data}, context={"folder": folder})
     except ValidationError as invalid:
-        errors = sorted(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
-        causes = "\n".join(f"{source}: {_explain(error)}" for error in errors[:5])
-        raise ConfigError(causes, "config.example.toml explains every key.") from None
+        raise _refusal(invalid, source) from None
     settings._folder = folder
     return settings
 
@@ -95,8 +122,14 @@ def _environment() -> dict[str, Any]:
         raise ConfigError(f"A NOTIFIER_ variable is unreadable: {error}.", "Write lists as JSON.") from None
 
 
-def _explain(error: ErrorDetails) -> str:
-    parts = [part for part in error["loc"] if isinstance(part, str)]
+def _refusal(invalid: ValidationError, source: str, *within: str) -> ConfigError:
+    errors = sorted(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
+    causes = "\n".join(f"{source}: {_explain(error, within)}" for error in errors[:5])
+    return ConfigError(causes, "config.example.toml explains every key.")
+
+
+def _explain(error: ErrorDetails, within: tuple[str, ...]) -> str:
+    parts = [part for part in (*within, *error["loc"]) if isinstance(part, str)]
     key = ".".join(parts)
     variable = "NOTIFIER_" + "__".join(parts).upper()
     if variable in os.environ:

@@ -15,7 +15,10 @@ from notifier.config.values import (
     AnyCase,
     BaseUrl,
     Duration,
+    Encoding,
+    FieldTemplate,
     Folded,
+    Key,
     Line,
     LocalPath,
     OneOrMany,
@@ -70,6 +73,16 @@ class Ledger(Section):
     url: str = ""
     query: str = ""
     evidence_query: str = ""
+    git: str = ""
+    branch: str = ""
+    cache: LocalPath | None = None
+    files: str = ""
+    include: Annotated[list[str], OneOrMany] = []
+    exclude: Annotated[list[str], OneOrMany] = []
+    records: str = ""
+    fields: dict[Key, FieldTemplate] = {}
+    encoding: Encoding | None = None
+    date_order: Annotated[Literal["dmy", "mdy"] | None, AnyCase] = None
     watch: Annotated[list[Folded], OneOrMany, Field(min_length=1)] = ["status"]
     hidden: dict[Folded, Annotated[list[Folded], OneOrMany]] = DEFAULT_HIDDEN
     scan_every: Period = timedelta(minutes=1)
@@ -83,11 +96,25 @@ class Ledger(Section):
     def _complete(self) -> Self:
         if bool(self.url) != bool(self.query):
             raise ValueError("set both url and query for your own ledger, or neither for the built-in one")
+        if self.url and (
+            self.git or self.files or self.fields or self.records or self.include or self.exclude
+        ):
+            raise ValueError(
+                "url and query read a database, so remove git, files and their mapping, or else those two"
+            )
+        if self.branch and not self.git:
+            raise ValueError("branch needs git")
+        if self.git and "://" in self.files:
+            raise ValueError("with git, files is a path inside the repository")
         if self.evidence_query and not self.url:
             raise ValueError("evidence_query needs url and query: the built-in ledger holds its own evidence")
         if self.url_pattern and not self.url_pattern.startswith(("http://", "https://")):
             raise ValueError('write url_pattern like "https://example.org/tools/{id}"')
         return self
+
+    def caches(self, folder: Path) -> Path:
+        """Where copies of repositories are kept, given the configuration's folder."""
+        return self.cache or folder / ".ledger-cache"
 
     def label(self, field: str) -> str:
         """What readers see a watched field called."""

@@ -1,5 +1,6 @@
 """The kinds of value that settings take."""
 
+import codecs
 import re
 from dataclasses import dataclass
 from datetime import time, timedelta
@@ -16,6 +17,7 @@ from notifier.common.errors import InvalidInput
 from notifier.common.text import fold, one_line, suggestion
 from notifier.common.times import parse_duration
 from notifier.domain import addresses
+from notifier.files.tables import column_name
 
 _NAMED = re.compile(r'"?(.*?)"?\s*<([^<>]*)>')
 
@@ -104,6 +106,23 @@ def _beside_file(path: Path, info: ValidationInfo) -> Path:
     return folder / path.expanduser()
 
 
+def _encoding(name: str) -> str:
+    try:
+        return codecs.lookup(name).name
+    except LookupError:
+        raise ValueError("name an encoding such as cp1250 or shift_jis") from None
+
+
+def _template(source: str) -> str:
+    from jinja2 import Environment, TemplateSyntaxError
+
+    try:
+        Environment().compile(source)
+    except TemplateSyntaxError as error:
+        raise ValueError(f'{str(error.message).rstrip(".")}. Write it like "PEP {{{{ pep }}}}"') from None
+    return source
+
+
 def _as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
@@ -122,5 +141,8 @@ Zone = Annotated[ZoneInfo, PlainValidator(_zone)]
 TimeOfDay = Annotated[time, PlainValidator(_time_of_day)]
 LocalPath = Annotated[Path, AfterValidator(_beside_file)]
 Folded = Annotated[str, BeforeValidator(_as_text), AfterValidator(fold)]
+Key = Annotated[str, AfterValidator(column_name)]
+FieldTemplate = Annotated[str, AfterValidator(_template)]
+Encoding = Annotated[str, AfterValidator(_encoding)]
 OneOrMany = BeforeValidator(_as_list)
 AnyCase = BeforeValidator(lambda value: fold(value) if isinstance(value, str) else value)

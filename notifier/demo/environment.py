@@ -11,7 +11,8 @@ from notifier import config
 from notifier.common.errors import NotifierError
 from notifier.config.settings import Log
 from notifier.demo import inbox
-from notifier.demo.sample_cards import ACTOR, OwnCards, SampleCards
+from notifier.demo.own_cards import OwnCards
+from notifier.demo.sample_cards import ACTOR, SampleCards
 from notifier.demo.smtp import LocalSmtp
 from notifier.digests import test_sends
 from notifier.editors import accounts, credentials
@@ -62,7 +63,9 @@ class Environment:
                 listener = stack.enter_context(listen("127.0.0.1", 0))
             # Not `config.load`: no file or variable may point the demo at a real relay.
             self.site = Site(
-                config.from_mapping(_settings(listener.getsockname()[1], smtp.port, self._cards), folder)
+                config.from_mapping(
+                    _settings(listener.getsockname()[1], smtp.port, self._cards, folder), folder
+                )
             )
             stack.callback(self.site.close)
             schema.upgrade(self.site.engine)
@@ -98,7 +101,7 @@ class Environment:
                 test_sends.send(tx, EDITOR, test_sends.choose(tx))
 
 
-def _settings(web_port: int, smtp_port: int, cards: SampleCards | OwnCards) -> dict[str, Any]:
+def _settings(web_port: int, smtp_port: int, cards: SampleCards | OwnCards, folder: Path) -> dict[str, Any]:
     return {
         "newsletter": {
             "name": "The Pack",
@@ -106,6 +109,6 @@ def _settings(web_port: int, smtp_port: int, cards: SampleCards | OwnCards) -> d
             "from": "The Pack <pack@example.org>",
             "postal_address": f"1 Example Street, Exampleton ({cards.disclaimer})",
         },
-        "ledger": {"scan_every": "5s", **cards.ledger()},
+        "ledger": {"scan_every": "5s", **cards.ledger(folder)},
         "smtp": {"host": "127.0.0.1", "port": smtp_port, "security": "none"},
     }

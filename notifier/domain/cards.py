@@ -151,8 +151,12 @@ def _iso_date(text: str) -> date | None:
         return None
 
 
+class NoId(InvalidInput):
+    """A card has no usable id."""
+
+
 def check_id(card_id: str, where: str = "The card") -> str:
-    """Returns `card_id`, or raises InvalidInput if no card may have it."""
+    """Returns `card_id`, or raises NoId if no card may have it."""
     if not is_card_id(card_id):
-        raise InvalidInput(f"{where} has no id, or one of over {MAX_NAME} characters.", "Give it one.", "id")
+        raise NoId(f"{where} has no id, or one of over {MAX_NAME} characters.", "Give it one.", "id")
     return card_id

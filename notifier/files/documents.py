@@ -3,7 +3,7 @@
 import json
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 import yaml
@@ -11,6 +11,9 @@ import yaml
 from notifier.common.errors import FileError
 
 Tree: TypeAlias = "str | list[Tree] | dict[str, Tree]"
+
+# Given a key that comes twice, and the error for that. If it does not raise, both values are kept.
+OnRepeat = Callable[[str, FileError], None]
 
 MOST_DEPTH = 32
 # How much text aliases may add to one file, in characters.
@@ -20,7 +23,7 @@ _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _DEEP_TOML_KEY = re.compile(rf"^[\[\s]*(?:[\w\"' -]++\.){{{MOST_DEPTH}}}", re.MULTILINE)
 
 
-def from_json(text: str, name: str, first_line: int = 1) -> Tree:
+def from_json(text: str, name: str, first_line: int = 1, on_repeat: OnRepeat | None = None) -> Tree:
     """Reads JSON.
 
     `first_line` is where the text starts in its file. Raises FileError, also for a repeated key.
@@ -30,7 +33,8 @@ def from_json(text: str, name: str, first_line: int = 1) -> Tree:
         found: dict[str, Any] = {}
         for key, value in items:
             if key in found:
-                raise FileError(f'{name} has the key "{key}" twice in one object.', "Remove one.")
+                error = FileError(f'{name} has the key "{key}" twice in one object.', "Remove one.")
+                value = _both(key, found[key], value, error, on_repeat)
             found[key] = value
         return found
 
@@ -60,10 +64,10 @@ def from_toml(text: str, name: str) -> Tree:
         raise _too_deep(name) from None
 
 
-def from_yaml(text: str, name: str) -> list[Tree]:
+def from_yaml(text: str, name: str, on_repeat: OnRepeat | None = None) -> list[Tree]:
     """Reads every document in the text. Raises FileError, also for a repeated key."""
     try:
-        return list(_YamlReader(text, name).documents())
+        return list(_YamlReader(text, name, on_repeat).documents())
     except yaml.MarkedYAMLError as error:
         if "nesting depth" in str(error.problem):
             raise _too_deep(name) from None
@@ -87,6 +91,16 @@ def as_tree(value: Any, name: str, depth: int = 0) -> Tree:
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
+def _both(key: str, first: Any, second: Any, error: FileError, on_repeat: OnRepeat | None) -> Any:
+    # Two tables under one key may be two cards with one id.
+    if on_repeat is None or (first != second and dict in (type(first), type(second))):
+        raise error
+    on_repeat(key, error)
+    if first == second:
+        return first
+    return [one for value in (first, second) for one in (value if isinstance(value, list) else [value])]
+
+
 def _too_deep(name: str) -> FileError:
     return FileError(f"{name} is nested more than {MOST_DEPTH} levels deep.", "Flatten it.")
 
@@ -94,8 +108,8 @@ def _too_deep(name: str) -> FileError:
 class _YamlReader:
     """Builds from the parser's events, so that limits apply before the work is done."""
 
-    def __init__(self, text: str, name: str) -> None:
-        self._events, self._name = yaml.parse(text, _LOADER), name
+    def __init__(self, text: str, name: str, on_repeat: OnRepeat | None) -> None:
+        self._events, self._name, self._on_repeat = yaml.parse(text, _LOADER), name, on_repeat
         self._anchors: dict[str, tuple[Tree, int]] = {}
         self._size = self._aliased = 0
 
@@ -138,7 +152,8 @@ class _YamlReader:
                 for other in value if isinstance(value, list) else [value]:
                     merged = (other if isinstance(other, dict) else {}) | merged
             elif key in own:
-                raise self._refusal(event, f'the key "{key}" appears twice', "Remove one.")
+                error = self._refusal(event, f'the key "{key}" appears twice', "Remove one.")
+                own[key] = _both(key, own[key], value, error, self._on_repeat)
             else:
                 own[key] = value
         return merged | own

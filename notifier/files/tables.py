@@ -48,6 +48,8 @@ class Row(NamedTuple):
     cells: list[str]
     # Set if the cells cannot be trusted to stand under their headings.
     flaw: InvalidInput | None
+    # It had fewer cells than there are headings.
+    short: bool = False
 
 
 @dataclass(frozen=True)
@@ -190,4 +192,4 @@ def _rows(lines: Iterable[Line], headings: Sequence[str]) -> Iterator[Row]:
                 cause = f"it has {len(values)} cells under {width} headings."
                 flaw = InvalidInput(cause, "Quote text that holds the separator.")
             values = (values + [""] * width)[:width]
-        yield Row(number, values, flaw)
+        yield Row(number, values, flaw, len(cells) < width)

@@ -10,14 +10,14 @@ from notifier.common.text import count, listing
 from notifier.domain.states import Doubt, ProblemKind
 from notifier.ledger import catalogue, hiding
 from notifier.ledger.hiding import Hiding
-from notifier.ledger.reading import Difference, LedgerError, Reading
+from notifier.ledger.reading import Difference, NeedsAcceptance, Reading
 from notifier.site import Tx
 from notifier.store import problems
 from notifier.store.models import Card
 from notifier.store.state_keys import LastScan
 
 # The `about` of the problems that end when someone accepts the ledger as it is.
-ABSENT, NULLS, COLUMN = ACCEPTABLE = ("absent", "nulls", "column")
+ABSENT, NULLS, READ = ACCEPTABLE = ("absent", "nulls", "read")
 _HOW = "on the desk or with `notifier scan --accept`"
 _MANY_ABSENT = 10
 _MANY_RECORDS = 5
@@ -31,12 +31,8 @@ class Accept(Enum):
     ALL = auto()  # also what makes hidden cards public
 
 
-class HidingColumnGone(LedgerError):
-    """Going on would publish every card that the column hid."""
-
-
 def check_hiding_columns(tx: Tx, reading: Reading, difference: Difference, before: LastScan) -> None:
-    """Raises HidingColumnGone if a column of `ledger.hidden` has left the query, or all of many records."""
+    """Raises NeedsAcceptance if a column of `ledger.hidden` has left the query, or all of many records."""
     for column in reading.ledger.hidden.keys() - set(reading.ledger.watch):
         if reading.layout is not None:
             had = column in before.hiding_columns or (
@@ -137,8 +133,8 @@ def _left_every_record(tx: Tx, reading: Reading, difference: Difference, column:
     )
 
 
-def _column_gone(column: str, mend: str, how: str) -> HidingColumnGone:
-    return HidingColumnGone(
+def _column_gone(column: str, mend: str, how: str) -> NeedsAcceptance:
+    return NeedsAcceptance(
         f'The ledger no longer has "{column}", which hides cards, so nothing was changed.',
         f"{mend}. If every card that it hid is to be public, accept that {how}.",
     )

@@ -11,6 +11,7 @@ from notifier.common.text import one_line, slug, web_url
 from notifier.domain.cards import check_id
 from notifier.domain.edits import Edit, to_save
 from notifier.ledger import records, scan, sources
+from notifier.ledger.census import DEFAULT_STATUS
 from notifier.ledger.rows import as_text, several
 from notifier.ledger.sources import builtin
 from notifier.site import Site, Tx
@@ -19,8 +20,6 @@ from notifier.store.models import Card
 from notifier.store.state_keys import LAST_SCAN
 
 Cards = Mapping[str, Mapping[str, Any]]
-
-DEFAULT_STATUS = "published"
 
 
 @dataclass(frozen=True)
@@ -34,6 +33,8 @@ class ImportOptions:
     dry_run: bool = False
     # Go on although a key that hides cards has left all of them.
     accept: bool = False
+    # A card without a status stays without one, and so is not public.
+    no_default_status: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,8 @@ def import_cards(site: Site, actor: str, cards: Cards, options: ImportOptions | 
         _prepare(tx)
         quiet = options.quiet or not (options.announce or builtin.ever_held_a_card(tx))
         stored = builtin.records(tx)
-        cards = {key: _complete(card, stored.get(key)) for key, card in cards.items()}
+        default = "" if options.no_default_status else DEFAULT_STATUS
+        cards = {key: _complete(tx, card, stored.get(key), default) for key, card in cards.items()}
         added = [key for key in cards if key not in stored]
         changed = [key for key in cards if key in stored and stored[key] != builtin.compact(cards[key])]
         removed = [key for key in stored if key not in cards] if options.prune else []
@@ -84,7 +86,7 @@ def put_card(tx: Tx, card_id: str, card: Mapping[str, Any]) -> None:
     _prepare(tx)
     stored = builtin.get(tx, card_id)
     audit.record(tx, "card edited" if stored else "card added", card_id)
-    _write(tx, {card_id: _complete(card, stored)}, [])
+    _write(tx, {card_id: _complete(tx, card, stored)}, [])
 
 
 def import_records(
@@ -136,7 +138,10 @@ def editable_record(tx: Tx, card_id: str) -> dict[str, Any] | None:
 def require_editable(tx: Tx) -> None:
     """Raises ConfigError unless the installation uses the built-in ledger."""
     if not sources.of(tx.settings).editable:
-        fix = "Change the card there, or remove ledger.url and ledger.query to use the built-in one."
+        fix = (
+            "Change the card there, or remove ledger.url and query, or files and git, to use the built-in "
+            "one."
+        )
         raise ConfigError("This installation watches an outside ledger, which it never writes to.", fix)
 
 
@@ -173,10 +178,16 @@ def _edited(tx: Tx, stored: Mapping[str, Any], edits: Mapping[str, Edit], reason
     return record
 
 
-def _complete(card: Mapping[str, Any], stored: Mapping[str, Any] | None) -> Mapping[str, Any]:
+def _complete(
+    tx: Tx, card: Mapping[str, Any], stored: Mapping[str, Any] | None, default: str = DEFAULT_STATUS
+) -> Mapping[str, Any]:
+    try:
+        records.check_watchable(card, tx.settings.ledger.watch)
+    except InvalidInput as error:
+        raise InvalidInput(f'The card "{card.get("id")}": {error.cause}', error.fix) from None
     # A status that was blanked is unknown, so the last one stands. It must not publish a draft.
     last = stored.get("status") if stored and "status" in card else None
-    return {**card, "status": card.get("status") or last or DEFAULT_STATUS}
+    return {**card, "status": card.get("status") or last or default}
 
 
 def _prepare(tx: Tx) -> None:

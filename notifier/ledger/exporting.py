@@ -11,6 +11,8 @@ import yaml
 from notifier.files.cells import defuse
 
 Format = Literal["json", "jsonl", "yaml", "csv"]
+# A blank cell there would be read as an unticked box.
+_BLANK = {"published": "true"}
 
 
 def export(cards: Sequence[Mapping[str, Any]], form: Format) -> str:
@@ -25,7 +27,7 @@ def export(cards: Sequence[Mapping[str, Any]], form: Format) -> str:
         case "csv":
             columns = list(dict.fromkeys(["id", "title", "status", *(key for card in cards for key in card)]))
             text = io.StringIO()
-            rows = [columns, *([card.get(key, "") for key in columns] for card in cards)]
+            rows = [columns, *([card.get(key, _BLANK.get(key, "")) for key in columns] for card in cards)]
             csv.writer(text, lineterminator="\n").writerows([_cell(value) for value in row] for row in rows)
             return text.getvalue()
 

@@ -1,10 +1,11 @@
 """Decides whether a record's values hide its card."""
 
+import re
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import Any
 
-from notifier.common.text import NO, YES, comparable
+from notifier.common.text import NO, YES, comparable, shorten
 from notifier.ledger.rows import Record, as_text
 
 Rules = Mapping[str, Sequence[str]]
@@ -12,6 +13,9 @@ Rules = Mapping[str, Sequence[str]]
 
 # Stands for the column in a card that was hidden by a release which did not record why.
 UNRECORDED = "?"
+# A source sets this key in a record whose publish date has not come. It hides whatever the rules are.
+NOT_YET = "(not yet)"
+_ORNAMENT = re.compile(r"^\W+|\W+$")
 
 
 class Hiding(StrEnum):
@@ -26,11 +30,24 @@ class Hiding(StrEnum):
 
 def read(record: Record, rules: Rules, watched: Sequence[str]) -> dict[str, str]:
     """What each column of `rules` says, if the record has it."""
-    return {
+    said = {
         column: _says(record[column], listed, column in watched)
         for column, listed in rules.items()
         if column in record
     }
+    return said | {NOT_YET: Hiding.YES} if NOT_YET in record else said
+
+
+def cause(record: Record, rules: Rules, watched: Sequence[str]) -> str | None:
+    """Why a record makes no public card, in words for a report, or None if it makes one."""
+    for column, word in read(record, rules, watched).items():
+        if hides({column: word}):
+            return (
+                "its publish date has not come"
+                if column == NOT_YET
+                else f'{column} is "{shorten(as_text(record[column]), 30)}"'
+            )
+    return None if comparable(as_text(record.get(watched[0]))) else f"it has no {watched[0]}"
 
 
 def hides(said: Mapping[str, str]) -> bool:
@@ -58,7 +75,13 @@ def _says(value: Any, listed: Sequence[str], watched: bool) -> str:
     for found in map(comparable, map(as_text, value if isinstance(value, list) else [value])):
         # A boolean reads as 1, t or true, depending on the database.
         alike = YES if found in YES else NO if found in NO else {found}
-        if found in words or words & alike & {"true", "false", "1", "0"}:
+        # "Draft." and "📝 Draft" are drafts too. Marks that touch a word, as in "C++", are part of it.
+        bare = (
+            _ORNAMENT.sub("", found.replace("_", " "))
+            if found[:1] not in "+-" and found[-1] not in "+-#"
+            else found
+        )
+        if found in words or (bare and bare in words) or words & alike & {"true", "false", "1", "0"}:
             return Hiding.YES
         if found and found not in NO and "true" in words and not watched:
             unknown = found

@@ -14,17 +14,31 @@ from notifier.common.text import count, listing, shorten, suggestion
 from notifier.config.settings import DEFAULT_HIDDEN, Ledger
 from notifier.domain.follows import MAX_NAME, is_card_id
 from notifier.ledger import hiding
+from notifier.ledger.census import Census
 from notifier.ledger.rows import CardRow, Record, as_text, read_card
+from notifier.store.state_keys import FilesRead, Origin
 
 Row = tuple[Any, ...]
 
 # Raise it when the same row would give another snapshot, so that every row is parsed again.
-_PARSER = 2
+_PARSER = 3
 _ODD_VALUE = (RecursionError, ValueError, TypeError, ArithmeticError)
 
 
 class LedgerError(NotifierError):
     """The ledger could not be read."""
+
+
+class NeedsAcceptance(LedgerError):
+    """Going on could do harm, so every scan fails until the ledger is mended or someone accepts it."""
+
+
+class Flaws(NamedTuple):
+    """What a source could not turn into rows."""
+
+    skipped: Sequence[str] = ()
+    # The ids of the cards that were there.
+    unreadable: Sequence[str] = ()
 
 
 class Parsed(NamedTuple):
@@ -66,11 +80,21 @@ class Reading:
     # What the places in a row stand for, unless each row says so itself.
     layout: Sequence[str] | None = None
     evidence: Mapping[str, list[Record]] = field(default_factory=dict)
+    flaws: Flaws = field(default_factory=Flaws)
+    # Ids that are no news, though they are new to us.
+    quiet: Sequence[str] = ()
+    # For a ledger in files: what to store for its next reading, and what to report.
+    origin: Origin | None = None
+    files: FilesRead | None = None
+    census: Census | None = None
+    warnings: Sequence[str] = ()
+    # It is as at the last scan, and so was not parsed: there are no `rows`.
+    unchanged: bool = False
 
     @cached_property
     def checksum(self) -> str:
         """Equal for equal readings, so that an unchanged ledger needs no look at single rows."""
-        return _hash(pickle.dumps((self._rules, self.rows, self.evidence)))
+        return _hash(pickle.dumps((self._rules, self.rows, self.evidence, self.flaws)))
 
     @cached_property
     def _rules(self) -> str:
@@ -99,7 +123,7 @@ class Reading:
         `earlier_rules` is what `ledger.hidden` was, if it has been changed.
         """
         by_id: defaultdict[str, list[Row]] = defaultdict(list)
-        difference = Difference()
+        difference = Difference(skipped=list(self.flaws.skipped), unreadable=list(self.flaws.unreadable))
         for number, row in enumerate(self.rows, 1):
             card_id = as_text(row[self.id_at])
             if is_card_id(card_id):
@@ -133,8 +157,9 @@ class Reading:
                         said := hiding.read(self.record(row), self.ledger.hidden, self.ledger.watch)
                     ):
                         difference.skipped_hidden[card_id] = said
+        present = {*by_id, *self.flaws.unreadable}
         difference.gone = [
-            card_id for card_id, row_hash in known.items() if row_hash and card_id not in by_id
+            card_id for card_id, row_hash in known.items() if row_hash and card_id not in present
         ]
         return difference
 

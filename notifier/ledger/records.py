@@ -1,6 +1,6 @@
 """Brings a card, under whichever key names it came, into the form that the built-in ledger stores."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from notifier.common.errors import InvalidInput
@@ -34,30 +34,37 @@ LISTS = ("topics", *_CAVEATS, *_SOURCES, *_EVIDENCE)
 
 
 def normalise(
-    raw: Mapping[str, Tree], renames: Mapping[str, str] | None = None, read_date: Callable[[str], str] = str
+    raw: Mapping[str, Tree],
+    mapped: Mapping[str, Tree] | None = None,
+    read_date: Callable[[str], str] = str,
+    topic_separator: str = ",",
 ) -> dict[str, Any]:
     """The card under our own keys, with its lists gathered.
 
-    `renames` is {our key: their key}. A record that is already normal comes back unchanged. Raises
-    InvalidInput.
+    `mapped` are the values that a mapping gives, for which nothing stands in. A record that is already normal
+    comes back unchanged. Raises InvalidInput.
     """
-    card = keyed(raw)
-    # Neither another key taken as the status, nor Jekyll's way of saying it, may publish a draft.
-    replaced = "status" in (renames or {}) and fold(as_text(card.get("status"))) == "draft"
-    if replaced or fold(as_text(card.get("published"))) in NO:
+    card, mapped = keyed(raw), mapped or {}
+    if fold(as_text(card.get("published"))) in NO:  # Jekyll's way to say it
         card["draft"] = "true"
-    card |= {ours: card.get(theirs, "") for ours, theirs in (renames or {}).items()}
+    card |= mapped
     for key, others in STAND_INS.items():
-        if not card.get(key) and (found := next((card[other] for other in others if card.get(other)), None)):
+        if not (card.get(key) or key in mapped) and (
+            found := next((card[other] for other in others if card.get(other)), None)
+        ):
             card[key] = found
     card.pop("topic", None)
     for key in ("id", "title", "status"):
         if not isinstance(card.get(key, ""), str):
-            raise InvalidInput(f"its {key} is a list or a table.", "Give one value.", key)
+            raise InvalidInput(
+                f"its {key} is a list or a table.",
+                "Give one value, or reach the records in it with `records`.",
+                key,
+            )
     if card.get("last_verified"):
         card["last_verified"] = read_date(as_text(card["last_verified"]))
     lists = {
-        "topics": several(card.pop("topics", ""), ","),
+        "topics": several(card.pop("topics", ""), topic_separator),
         "caveats": [
             label + text for key, label in _CAVEATS.items() for text in _statements(card.pop(key, ""))
         ],
@@ -65,6 +72,22 @@ def normalise(
         "evidence": [_evidence(row, read_date) for key in _EVIDENCE for row in _rows(card.pop(key, ""))],
     }
     return card | {key: values for key, values in lists.items() if values}
+
+
+def check_watchable(card: Mapping[str, Any], watch: Sequence[str]) -> None:
+    """Raises InvalidInput if a watched value holds records, whose changes no line of a mail could tell."""
+    for name in watch:
+        value = card.get(name)
+        if isinstance(value, dict) or (
+            isinstance(value, list) and not all(isinstance(one, str) for one in value)
+        ):
+            raise InvalidInput(
+                f'its "{name}" is nested, and so cannot be watched.',
+                f'Make a card of each record in it with records = "{name}" (or --records), and watch '
+                f"one of their "
+                "keys. Or pick one value in [ledger.fields].",
+                name,
+            )
 
 
 def from_json(given: Mapping[str, Any], name: str) -> dict[str, Any]:

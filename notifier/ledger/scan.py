@@ -15,14 +15,14 @@ from notifier.common.text import count, listing, shorten
 from notifier.domain.states import ProblemKind, TargetKind
 from notifier.ledger import catalogue, doubts, mentions, sources
 from notifier.ledger.doubts import Accept
-from notifier.ledger.reading import Difference, LedgerError, Reading
+from notifier.ledger.reading import Difference, LedgerError, NeedsAcceptance, Reading
 from notifier.ledger.snapshot import Snapshot, advance, describe, withdraw
 from notifier.ledger.sources import builtin
 from notifier.site import SYSTEM, Site, Tx
 from notifier.store import audit, problems
 from notifier.store.engine import cause
 from notifier.store.models import Card, CardReview, Event
-from notifier.store.state_keys import LAST_SCAN, NEEDS_AN_EDITOR, LastScan
+from notifier.store.state_keys import LAST_SCAN, LEDGER_FILES, NEEDS_AN_EDITOR, LastScan
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +40,8 @@ class Scan:
     changed: int = 0
     hidden: int = 0
     skipped: list[str] = field(default_factory=list)
+    # Of a ledger in files that was read anew: its hidden cards, its defaults and its stray files.
+    notes: list[str] = field(default_factory=list)
 
 
 def scan(site: Site, actor: str = SYSTEM) -> Scan:
@@ -81,7 +83,7 @@ def scanned(site: Site, actor: str = SYSTEM, accept: Accept = Accept.NOTHING) ->
         with site.read() as tx:
             before = tx.state(LAST_SCAN)
         with _failures_recorded(site):
-            reading = sources.read(site)
+            reading = sources.of(site.settings).read(site, before, accept=accept is not Accept.NOTHING)
             with site.read() as tx:
                 difference = _compare(tx, reading, before, accept)
         with site.write(actor) as tx:
@@ -143,20 +145,20 @@ def _failures_recorded(site: Site, storing: Tx | None = None) -> Iterator[None]:
             failure = LedgerError(
                 f"The scan failed: {shorten(cause(error), 200)}.", "`notifier ledger check` tries it."
             )
-        about = doubts.COLUMN if isinstance(error, doubts.HidingColumnGone) else ""
+        about = doubts.READ if isinstance(error, NeedsAcceptance) else ""
         with site.write() as tx:
             problems.report(tx, ProblemKind.LEDGER, str(failure), about)
         raise failure from None
 
 
 def _compare(tx: Tx, reading: Reading, before: LastScan, accept: Accept) -> Difference:
+    if reading.unchanged or (reading.checksum == before.checksum and accept is not Accept.ALL):
+        return Difference(skipped=before.skipped, unreadable=before.unreadable)
     if before.rows and not reading.rows:
         raise LedgerError(
             f"The ledger gave no rows, where it had {before.rows:,}. Nothing was changed.",
             "Check the ledger and ledger.query; to take every card down, hide them instead.",
         )
-    if reading.checksum == before.checksum and accept is not Accept.ALL:
-        return Difference(skipped=before.skipped, unreadable=before.unreadable)
     known = dict(tx.connection().execute(select(Card.id, Card.row_hash)).all())
     if accept is Accept.ALL:
         known |= dict.fromkeys(doubts.held_by_null(tx), "to be parsed again")
@@ -175,7 +177,7 @@ def _store(tx: Tx, reading: Reading, difference: Difference, before: LastScan, a
     first = before.generation == 0
     actions: Counter[str] = Counter()
     touched = [*difference.changed, *difference.gone, *difference.skipped_hidden]
-    quiet = set(touched if first else before.unbaselined)
+    quiet = {*(touched if first else before.unbaselined), *reading.quiet}
     vanished = catalogue.public_titles(tx, difference.gone)
     for batch in catalogue.batches(touched):
         actions += _store_batch(tx, batch, difference, quiet, accept)
@@ -191,8 +193,8 @@ def _store(tx: Tx, reading: Reading, difference: Difference, before: LastScan, a
         tx.content_moved()
     record = LastScan(
         generation=before.generation + 1,
-        rows=len(reading.rows),
-        checksum=reading.checksum,
+        rows=before.rows if reading.unchanged else len(reading.rows),
+        checksum=before.checksum if reading.unchanged else reading.checksum,
         watch=reading.ledger.watch,
         skipped=difference.skipped[:1000],
         unreadable=difference.unreadable,
@@ -200,14 +202,18 @@ def _store(tx: Tx, reading: Reading, difference: Difference, before: LastScan, a
         hiding_columns=[name for name in reading.layout or () if name in reading.ledger.hidden],
         unbaselined=difference.repeated + difference.unreadable
         if first
-        else sorted(quiet - difference.changed.keys()),
+        else sorted(set(before.unbaselined) - difference.changed.keys()),
         at=tx.now,
         changed_at=tx.now if actions else before.changed_at,
+        origin=reading.origin,
     )
+    if reading.files:
+        tx.set_state(LEDGER_FILES, reading.files)
     tx.set_state(LAST_SCAN, record)
     _report(tx, difference.skipped)
+    notes = [*reading.warnings, *(reading.census.lines() if reading.census else ())]
     return Scan(
-        len(reading.rows), first, actions["created"], actions["changed"], actions["hidden"], record.skipped
+        record.rows, first, actions["created"], actions["changed"], actions["hidden"], record.skipped, notes
     )
 
 
@@ -245,10 +251,10 @@ def _store_batch(
 def _report(tx: Tx, skipped: list[str]) -> None:
     standing = {problem.kind for problem in problems.standing(tx)}
     if ProblemKind.LEDGER in standing:
-        for about in ("", doubts.COLUMN):
+        for about in ("", doubts.READ):
             problems.clear(tx, ProblemKind.LEDGER, about)
     if skipped:
-        message = f"Skipped because {listing(skipped)}. Give every row its own id and plain values."
+        message = f"Skipped because {listing(skipped)}. Mend that, and give every card its own id."
         problems.report(tx, ProblemKind.ROWS, message)
     elif ProblemKind.ROWS in standing:
         problems.clear(tx, ProblemKind.ROWS)

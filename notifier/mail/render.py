@@ -20,6 +20,7 @@ from notifier.common.times import say_date
 from notifier.config import Settings
 from notifier.domain.links import SAMPLE_TOKEN, Links
 from notifier.mail import markdown, tracking_guard
+from notifier.mail.entries import Entry
 from notifier.mail.kinds import KINDS, Kind
 
 # Stands where a reader's token will go. Random, so that no card's text can hold it.
@@ -108,6 +109,10 @@ class Templates:
         except css_inline.InlineError as error:
             raise self._refusal(f"{kind}/body.html", f"its CSS is broken ({error})") from None
         return Rendered(kind, f"[Test] {subject}" if values["test"] else subject, text, html)
+
+    def item_as_text(self, item: Entry) -> str:
+        """One item as the plain-text mail shows it."""
+        return self._render("parts/item.txt", {"item": item}).strip()
 
     def render_samples(self) -> list[Rendered]:
         """Renders every kind with made-up content. Raises TemplateError for the first that fails."""

@@ -1,4 +1,4 @@
-"""Writes a first configuration."""
+"""Writes a first configuration, and points it at a ledger."""
 
 import json
 import os
@@ -7,8 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from notifier import config
+from notifier.common.errors import ConfigError
+from notifier.common.text import first_sentence
+from notifier.config import editing, loading
 from notifier.config.values import is_loopback
+from notifier.domain.cards import Change, News
+from notifier.domain.links import Links
 from notifier.ledger import sources
+from notifier.ledger.inspection import InspectedCard
+from notifier.mail.entries import Entry
+from notifier.mail.render import Templates
 from notifier.providers import PROVIDERS
 from notifier.site import Site
 
@@ -61,7 +69,45 @@ def next_steps(site: Site) -> Iterator[str]:
     if smtp.provider != "none" or smtp.username:
         yield "Put the relay's password into NOTIFIER_SMTP__PASSWORD."
     if sources.of(site.settings).editable:
-        yield "Bring cards: `notifier ledger import FOLDER`, or `notifier ledger inspect URL` for a database."
+        yield (
+            "Find your cards: `notifier ledger inspect SOURCE --write`, for a repository, folder, URL or "
+            "database."
+        )
+    else:
+        yield "Take the silent baseline: `notifier scan`."
     yield "Make your account: `notifier editors add you@example.org --admin`."
     yield f"Run `notifier serve`, and open {site.links.url('/desk/')}"
     yield "Before real mail goes out, run `notifier doctor`."
+
+
+def cache_for(path: Path) -> Path:
+    """Where the installation with this configuration keeps repositories.
+
+    Raises ConfigError if there is none.
+    """
+    if not path.exists():
+        raise ConfigError(f"There is no {path} to write to.", "Run `notifier init` first.")
+    return loading.load_ledger(path).caches(path.absolute().parent)
+
+
+def point_at_ledger(path: Path, section: Mapping[str, Any]) -> str:
+    """Writes the section into the configuration, and returns what to tell the person. Raises ConfigError."""
+    before = loading.load_ledger(path)
+    editing.set_ledger(path, section)
+    kept = [f"ledger.{key}" for key in ("watch", "hidden") if key in before.model_fields_set - section.keys()]
+    note = f" Your own {' and '.join(kept)} stayed: `notifier ledger check` shows the result." if kept else ""
+    return (
+        f"Wrote it to {path}.{note} Next, run `notifier scan`. If this installation has had other cards, run "
+        "`notifier baseline` instead, or all of these will be news."
+    )
+
+
+def sample_item(card: InspectedCard) -> str:
+    """The card as a mail would announce it, in plain text."""
+    settings = config.from_mapping({"newsletter": TRIAL, "smtp": {"host": "localhost"}}, Path())
+    changes = tuple(Change(name, name, None, value, (value,)) for name, value in card.values.items() if value)
+    news = News(card.id, "created", card.title, changes, first_sentence(card.summary))
+    templates = Templates(settings, Links(settings.newsletter.base_url))
+    return templates.item_as_text(
+        Entry.of(news, card.url or "(a link to its page on your newsletter's site)")
+    )

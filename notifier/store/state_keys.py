@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import Generic, NamedTuple, TypeVar, get_args
+from typing import Any, Generic, NamedTuple, TypeVar, get_args
 
 from pydantic import TypeAdapter
 
@@ -27,6 +27,38 @@ class StateKey(Generic[T]):
 
 
 @dataclass(frozen=True)
+class Origin:
+    """The state of a ledger in files at its latest scan, by which an unchanged one needs no work."""
+
+    # Hashes of where it is, and of all settings that shape its cards.
+    place: str
+    rules: str
+    # A commit, or a hash of the files.
+    version: str
+    validators: dict[str, str] = field(default_factory=dict)
+    # The next publish date.
+    until: datetime | None = None
+
+    def holds(self, rules: str, now: datetime) -> bool:
+        """Whether the same files would still give the same cards."""
+        return rules == self.rules and (self.until is None or now < self.until)
+
+
+@dataclass(frozen=True)
+class FilesRead:
+    """What the next reading of a ledger in files must know of the last."""
+
+    # File -> the ids of its cards, which keep their snapshot if it breaks.
+    ids: dict[str, list[str]] = field(default_factory=dict)
+    # Files that have been broken since the first scan.
+    unbaselined: list[str] = field(default_factory=list)
+    # Every key that a card has ever had.
+    columns: list[str] = field(default_factory=list)
+    # A feed's entries, with those that have scrolled off its end.
+    entries: list[dict[str, Any]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class LastScan:
     """What the latest scan left for the next one."""
 
@@ -44,6 +76,7 @@ class LastScan:
     hiding_columns: list[str] = field(default_factory=list)
     at: datetime | None = None
     changed_at: datetime | None = None
+    origin: Origin | None = None
 
 
 @dataclass(frozen=True)
@@ -72,6 +105,7 @@ RESTORE_HOLD = StateKey[datetime | None]("restore_hold", None)
 # After a restore the draft may hold what was announced already, so auto mode waits for an editor.
 NEEDS_AN_EDITOR = StateKey[bool]("needs_an_editor", False)
 LAST_SCAN = StateKey[LastScan]("scan", LastScan())
+LEDGER_FILES = StateKey[FilesRead]("ledger_files", FilesRead())
 TOPICS = StateKey[list[str]]("topics", [])
 # A card's earlier id -> its present one.
 RENAMED = StateKey[dict[str, str]]("renamed", {})

@@ -36,8 +36,18 @@ def test_the_example_has_every_key_and_no_other():
     }
 
 
-def test_the_example_shows_the_real_defaults():
-    shown, defaults = config.from_mapping(uncommented(), EXAMPLE.parent), config.load(EXAMPLE)
+@pytest.mark.parametrize(
+    "other_source",
+    [
+        ("url", "query", "evidence_query"),
+        ("git", "branch", "files", "include", "exclude", "records", "fields"),
+    ],
+)
+def test_the_example_shows_the_real_defaults(other_source):
+    tables = uncommented()
+    for key in other_source:
+        del tables["ledger"][key]
+    shown, defaults = config.from_mapping(tables, EXAMPLE.parent), config.load(EXAMPLE)
     for name, section in defaults:
         for key, default in section or ():
             if default:

@@ -3,20 +3,20 @@
 import os
 import re
 import shlex
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from notifier import config
+from tests.support.catalogues import Repository
 from tests.support.installation import run_cli
 from tests.support.pack import ANN
 
 ROOT = Path(__file__).parents[2]
 README = (ROOT / "README.md").read_text("utf-8")
+PEPS = "https://github.com/python/peps"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
@@ -40,23 +40,20 @@ def test_the_readmes_commands_take_a_new_user_to_a_sent_digest(empty, tmp_path):
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    def ledger(statement):
-        with closing(sqlite3.connect(tmp_path / "site.db")) as site, site:
-            site.execute(statement)
+    def pep(number, status):
+        return {f"peps/pep-{number:04}.rst": f"PEP: {number}\nTitle: Style\nStatus: {status}\n"}
 
-    ledger("create table tools as select 'helm' slug, 'HELM' name, 'Beta' state, 'A suite.' blurb")
+    repository = Repository(tmp_path / "peps.git")
+    repository.commit(pep(7, "Active") | pep(8, "Draft"))
     (tmp_path / "readers.csv").write_text(f"email\n{ANN}")
-    begin, watch, send = (
-        block for block in blocks("sh") if block.startswith("notifier") and "serve" not in block
-    )
+    begin, send = (block for block in blocks("sh") if re.match("notifier (init|scan)", block))
     [section] = blocks("toml")
-    assert section.splitlines()[-1] in run(begin)
-    with (tmp_path / "config.toml").open("a") as file:
-        file.write(f"\n{section}")
-    run(watch)
-    ledger("update tools set state = 'Stable'")
+    assert section in run(begin.replace(PEPS, str(repository.folder))).replace(str(repository.folder), PEPS)
+    repository.commit(pep(8, "Final"))
     run(send)
-    assert [(mail.recipient, mail.subject) for mail in empty.relay.mails] == [(ANN, "HELM is now Stable")]
+    assert [(mail.recipient, mail.subject) for mail in empty.relay.mails] == [
+        (ANN, "PEP 8: Style is now Final")
+    ]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

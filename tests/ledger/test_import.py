@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from notifier.common.errors import NotifierError
+from notifier.config.settings import Ledger
 from notifier.demo import sample_cards
 from notifier.ledger.importing import read_cards
 from notifier.ledger.sources import builtin
@@ -52,7 +53,7 @@ def pack(empty):
 
 def read(tmp_path, name, text, encoding="utf-8", **options):
     (tmp_path / name).write_bytes(text.encode(encoding))
-    return list(read_cards([tmp_path / name], **options).values())
+    return list(read_cards([tmp_path / name], **options).cards.values())
 
 
 @pytest.mark.parametrize("name", FORMATS)
@@ -244,6 +245,6 @@ def test_a_file_that_is_not_unicode_draws_a_warning_until_its_encoding_is_named(
     path, warnings = tmp_path / ("a.csv" if "," in text else "a.yaml"), []
     path.write_bytes(text.encode("cp1250"))
     read_cards([path], warn=warnings.append)
-    assert read_cards([path], encoding="cp1250", warn=warnings.append)["a"]["title"] == "Łódź"
+    assert read_cards([path], Ledger(encoding="cp1250"), warn=warnings.append).cards["a"]["title"] == "Łódź"
     [warning] = warnings
     assert all(part in warning for part in ('"£ódŸ"', "--encoding"))

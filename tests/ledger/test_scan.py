@@ -142,7 +142,7 @@ def test_one_hidden_row_hides_a_repeated_card(pack):
 def test_a_scan_that_was_overtaken_starts_again(pack, monkeypatch):
     read = SqlSource.read
 
-    def overtaken(source, site):
+    def overtaken(source, site, *_, **__):
         monkeypatch.undo()
         stale = read(source, site)
         pack.change("a", "Promising")

@@ -1,1 +1,67 @@
-"""The formats that cards are written in, a file for each."""
+"""The formats that cards are written in, a file for each, and the choice between them."""
+
+from notifier.common.errors import FileError
+from notifier.files.decoding import decode
+from notifier.ledger.formats import feeds, front_matter, header_lines, markdown_tables, nested, pages, tables
+from notifier.ledger.formats.base import File, Found, NoCards, Options
+
+# What is read in a folder unless `include` says otherwise.
+SUFFIXES = (*pages.MARKDOWN, *tables.SUFFIXES, *nested.JSON, *nested.YAML, *pages.TEXT)
+# The value of `records` for the rows of Markdown tables.
+TABLE = "table"
+
+
+def most_bytes(suffix: str) -> int:
+    """The size limit for a file of this kind."""
+    return (2 if suffix in (*pages.MARKDOWN, ".rst") else 100) * 1024**2
+
+
+def read(file: File, options: Options) -> list[Found]:
+    """The file's records. Raises NoCards if it is not about cards, or else FileError if it is broken."""
+    if file.flaw:
+        raise file.flaw
+    if file.suffix in tables.SUFFIXES:
+        return list(tables.read(file, options))
+    if file.suffix in feeds.SUFFIXES:
+        return feeds.as_records(feeds.entries(file), file.name)
+    text = _text(file, options)
+    if file.suffix in (*nested.JSON, *nested.YAML):
+        return nested.read(nested.parse(text, file, options), file, options)
+    if options.records:
+        front, body = front_matter.split(text, file.name, options)
+        if options.records != TABLE:
+            return nested.read([(file.name, front or {})], file, options)
+        if rows := list(
+            markdown_tables.read(body, file.name, front or {}, 1 + text.count("\n") - body.count("\n"))
+        ):
+            return rows
+        raise NoCards(f"{file.name} has no table.", "Correct `records`.")
+    if (
+        file.suffix == ".txt"
+        and file.chosen
+        and not (text.lstrip().startswith("---") or header_lines.split(text)[0])
+    ):
+        return list(tables.read(file, options))
+    return [pages.read(text, file, options)]
+
+
+def ways_in(file: File, options: Options) -> list[str]:
+    """The values of `records` that find something in the file. Raises FileError."""
+    if file.flaw or file.suffix in (*tables.SUFFIXES, *feeds.SUFFIXES):
+        return []
+    text = _text(file, options)
+    if file.suffix in (*nested.JSON, *nested.YAML):
+        return nested.paths([tree for _, tree in nested.parse(text, file, options)])
+    has_table = file.suffix in pages.MARKDOWN and (
+        "--|" in text or "-- |" in text or "-:|" in text or "-: |" in text
+    )
+    return nested.paths(front_matter.split(text, file.name, options)[0] or {}) + [TABLE] * has_table
+
+
+def _text(file: File, options: Options) -> str:
+    text = decode(file.data, file.name, options.encoding, options.warn)
+    if not text.strip():
+        # A page may be a placeholder. An empty list of cards is what a failed export leaves.
+        kind = FileError if file.suffix in (*nested.JSON, *nested.YAML) else NoCards
+        raise kind(f"{file.name} is empty.", "Fill it or remove it.")
+    return text

@@ -6,12 +6,13 @@ from typing import Any
 
 from sqlalchemy import delete, select
 
+from notifier.ledger import hiding, publish_dates
 from notifier.ledger.catalogue import batches
-from notifier.ledger.reading import Reading
+from notifier.ledger.reading import Reading, Row
 from notifier.site import Site, Tx
 from notifier.store import schema
 from notifier.store.models import BuiltinCard
-from notifier.store.state_keys import BUILTIN_COLUMNS
+from notifier.store.state_keys import BUILTIN_COLUMNS, LastScan
 
 
 class BuiltinSource:
@@ -20,7 +21,7 @@ class BuiltinSource:
     editable = True
     advice_when_empty = "Run `notifier ledger import`."
 
-    def read(self, site: Site) -> Reading:
+    def read(self, site: Site, before: LastScan | None = None, *, accept: bool = False) -> Reading:
         schema.require_current(site.engine)
         with site.read() as tx:
             return read(tx)
@@ -29,10 +30,20 @@ class BuiltinSource:
 def read(tx: Tx) -> Reading:
     """The cards as this transaction sees them, with its own changes."""
     rows = [tuple(row) for row in tx.connection().execute(select(BuiltinCard.id, BuiltinCard.data))]
-    reading = Reading(tx.settings.ledger, rows, 0, lambda row: json.loads(row[1]))
+    columns = tx.state(BUILTIN_COLUMNS)
+    if not set(publish_dates.KEYS).isdisjoint(columns):
+        rows = [(*row, hiding.NOT_YET) if _waits(tx, row) else row for row in rows]
+    reading = Reading(
+        tx.settings.ledger, rows, 0, lambda row: json.loads(row[1]) | dict.fromkeys(row[2:], "true")
+    )
     if rows:
-        reading.check_columns(tx.state(BUILTIN_COLUMNS), "Change the setting.")
+        reading.check_columns(columns, "Change the setting.")
     return reading
+
+
+def _waits(tx: Tx, row: Row) -> bool:
+    zone, order = tx.settings.newsletter.timezone, tx.settings.ledger.date_order
+    return '"pub' in row[1] and bool(publish_dates.waits_until(json.loads(row[1]), tx.now, zone, order))
 
 
 def is_empty(tx: Tx) -> bool:

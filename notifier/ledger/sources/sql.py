@@ -19,8 +19,10 @@ from notifier.config.settings import Ledger
 from notifier.ledger.reading import LedgerError, Reading, Row
 from notifier.ledger.rows import Record, as_text
 from notifier.ledger.sources import postgresql, sqlite_file
+from notifier.ledger.sources.deadline import within
 from notifier.site import Site
 from notifier.store.engine import cause, new_engine, parse_url
+from notifier.store.state_keys import LastScan
 
 _TRIES = 5
 _SELECT = re.compile(
@@ -34,7 +36,10 @@ class SqlSource:
     editable = False
     advice_when_empty = "See `notifier ledger check`."
 
-    def read(self, site: Site) -> Reading:
+    def read(self, site: Site, before: LastScan | None = None, *, accept: bool = False) -> Reading:
+        return within(site.settings.ledger.timeout, lambda: self._read_whole(site))
+
+    def _read_whole(self, site: Site) -> Reading:
         for _ in range(_TRIES - 1):
             with suppress(sqlite_file.ChangedWhileRead):
                 return self._read(site)

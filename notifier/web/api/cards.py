@@ -35,6 +35,7 @@ class Sync(Body):
     announce: bool = False
     dry_run: bool = False
     accept: bool = False
+    no_default_status: bool = False
 
 
 @router.get("/cards")

@@ -1,0 +1,46 @@
+"""The options that say how files become cards, which several commands share."""
+
+from typing import Annotated, Any
+
+import typer
+
+from notifier.common.errors import ConfigError
+
+IdFrom = Annotated[
+    str, typer.Option(metavar="path|KEY", help="Take ids from file paths, or from another key.")
+]
+Renames = Annotated[
+    list[str] | None,
+    typer.Option("--map", metavar="OURS=THEIRS", help="Such as status=confidence. May be repeated."),
+]
+Include = Annotated[
+    list[str] | None,
+    typer.Option(metavar="PATTERN", help="Only these files, as in .gitignore. May be repeated."),
+]
+Exclude = Annotated[
+    list[str] | None, typer.Option(metavar="PATTERN", help="Not these files. May be repeated.")
+]
+Records = Annotated[
+    str, typer.Option(metavar="KEYS", help='What leads to the records in a file, as in a.b; or "table".')
+]
+Fields = Annotated[
+    list[str] | None,
+    typer.Option("--field", metavar="NAME=TEMPLATE", help='Such as "id={{ pep }}". May be repeated.'),
+]
+AllPublic = Annotated[bool, typer.Option("--all-public", help="Hide no card, not even a draft.")]
+
+
+def parse_renames(pairs: list[str] | None) -> dict[str, str]:
+    """Turns the values of --map into {our key: their key}."""
+    renames = dict(pair.partition("=")[::2] for pair in pairs or ())
+    if not all((*renames, *renames.values())):
+        raise ConfigError("--map needs two names.", "Write OURS=THEIRS, such as status=confidence.")
+    return renames
+
+
+def as_settings(fields: list[str] | None, **options: Any) -> dict[str, Any]:
+    """The options that were given, as keys of [ledger]."""
+    if not all("=" in pair.lstrip("=") for pair in fields or ()):
+        raise ConfigError("--field needs a name and a template.", 'Write it like --field "id={{ pep }}".')
+    options["fields"] = dict(pair.partition("=")[::2] for pair in fields or ())
+    return {key: value for key, value in options.items() if value}

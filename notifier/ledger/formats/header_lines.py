@@ -1,0 +1,109 @@
+"""`Key: value` lines near the top of a text: bare, as bullets or fields, or in a <pre> or code block."""
+
+import re
+from collections.abc import Iterator
+
+from notifier.common.errors import FileError
+from notifier.files.documents import Tree
+from notifier.files.tables import column_name
+
+_LINE = re.compile(
+    r"(?P<indent>[^\S\n]*)(?:[-*+>] +|:|#\+)?[*_]{0,2}(?P<key>[^\W\d_][\w./()-]{0,40}(?: "
+    r"[\w./()-]{1,20}){0,2}?)"
+    r"[*_]{0,2}[^\S\n]?:[*_]{0,2}(?:\s+(?P<value>.*))?"
+)
+_WRAPPER = re.compile(r"\s*(?:</?pre>|```\w*|~~~\w*|-{3,})\s*", re.IGNORECASE)
+_HEADING = re.compile(r"#+ |=+ ?\w|([=~*#^-])\1{2,}\s*$")
+_COMMENT = re.compile(r"\s*(?:<!--|\.\. )")
+# One line alone is metadata only with such a key. "Note: …" is prose.
+_PLAINLY_METADATA = {"status", "draft", "published", "title", "date", "author", "authors", "tags", "category"}
+_HIDING_KEYS = {"status", "draft", "published"}
+_BLOCKS_SEARCHED = 8
+_STRAY = re.compile(r"\W*(status|draft|published|title)\W*?[:=|]\W*(\w+)(.*)", re.IGNORECASE)
+
+
+def split(text: str) -> tuple[dict[str, Tree], str]:
+    """The keys, and the text without their lines. A key that comes twice gives a list."""
+    lines = text.split("\n", 200)
+    values: dict[str, list[str]] = {}
+    taken: set[int] = set()
+    at_the_top = True
+    for block in list(_blocks(lines))[:_BLOCKS_SEARCHED]:
+        pairs, read = _pairs(lines, block)
+        keys = {column_name(key) for key, _ in pairs}
+        # Further down, or in a code block there, such lines are an example.
+        wrapped = bool(block[0] and _WRAPPER.fullmatch(lines[block[0] - 1]))
+        if (at_the_top and (len(keys) > 1 or keys & _PLAINLY_METADATA)) or (
+            "status" in keys and "status" not in values and not wrapped
+        ):
+            for key, value in pairs:
+                values.setdefault(column_name(key), []).append(value)
+            taken.update(read)
+            if wrapped:
+                taken.update(
+                    at
+                    for at in (block[0] - 1, block[-1] + 1)
+                    if at < len(lines) and _WRAPPER.fullmatch(lines[at])
+                )
+        elif not (_COMMENT.match(lines[block[0]]) or any(_HEADING.match(lines[at]) for at in block)):
+            at_the_top = False
+    found: dict[str, Tree] = {
+        key: given[0] if len(set(given)) == 1 else list(given) for key, given in values.items()
+    }
+    return found, "\n".join("" if at in taken else line for at, line in enumerate(lines))
+
+
+def refuse_unread(prose: str, name: str) -> None:
+    """Raises FileError if the top of the prose holds metadata in a form that we do not read."""
+    in_code, titled = False, False
+    for line in prose.split("\n", 40)[:40]:
+        in_code ^= line.lstrip().startswith(("```", "~~~"))
+        if in_code or line.startswith("    ") or not (found := _STRAY.fullmatch(line[:300])):
+            continue
+        key, word = found[1].lower(), found[2].lower()
+        hides = (key, word) in {
+            ("status", "draft"),
+            ("draft", "true"),
+            ("draft", "yes"),
+            ("published", "false"),
+        }
+        titled |= key == "title" and not line.lstrip().startswith("|")
+        if (hides and not re.search(r"\w", found[3])) or (titled and key in _HIDING_KEYS):
+            raise FileError(
+                f'{name}: "{line.strip()[:60]}" looks like metadata, but is in no form that we read.',
+                "Put it at the very top, between two lines of ---.",
+            )
+
+
+def _blocks(lines: list[str]) -> Iterator[list[int]]:
+    block: list[int] = []
+    for at, line in enumerate([*lines[:200], ""]):
+        is_text = line.strip() and not _WRAPPER.fullmatch(line)
+        if is_text:
+            block.append(at)
+        if block and (not is_text or _HEADING.match(line)):
+            yield block
+            block = []
+
+
+def _pairs(lines: list[str], block: list[int]) -> tuple[list[tuple[str, str]], list[int]]:
+    """Those that the block starts with, and their line numbers.
+
+    A line that is indented further continues one.
+    """
+    pairs: list[tuple[str, str]] = []
+    read: list[int] = []
+    indent = 0
+    for at in block:
+        line = re.sub(r"(?:<br ?/?>|\\|</pre>)$|^<pre>", "", lines[at].rstrip())
+        found, depth = _LINE.fullmatch(line), len(line) - len(line.lstrip())
+        # However it is indented, a line that may hide the card stands for itself.
+        if found and (not pairs or depth <= indent or column_name(found["key"]) in _HIDING_KEYS):
+            indent = indent if pairs else depth
+            pairs.append((found["key"], found["value"] or ""))
+        elif pairs and depth > indent:
+            pairs[-1] = (pairs[-1][0], f"{pairs[-1][1]} {line.strip()}".strip())
+        else:
+            break
+        read.append(at)
+    return pairs, read

@@ -1,0 +1,60 @@
+"""What a text's headings and paragraphs say about its card, whatever markup it is written in."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import PurePath
+from typing import NamedTuple
+
+from notifier.files.documents import Tree
+
+_SUMMARY = re.compile(r"tl;?dr|abstract|(?:simple )?summary", re.IGNORECASE)
+_SOURCES = re.compile(r"references?|bibliography|sources|further reading|works cited", re.IGNORECASE)
+_STATUS = re.compile(r"(?:current )?status", re.IGNORECASE)
+_LONGEST_STATUS = 40
+
+
+class Block(NamedTuple):
+    """A heading or a paragraph. Most are never looked at, so their words are worked out on demand."""
+
+    # 1 for the top heading, and 0 for a paragraph.
+    level: int
+    text: Callable[[], str]
+    links: Callable[[], Sequence[Tree]] = tuple
+    # In a list or a quotation.
+    nested: bool = False
+
+
+def glean(blocks: Iterable[Block], name: str) -> dict[str, Tree]:
+    """A title, a summary and sources, and the status if a section gives one."""
+    title = lead = summary = status = section = ""
+    sources: list[Tree] = []
+    for block in blocks:
+        if block.level:
+            section = block.text().rstrip(":")
+            # A heading after the lead sentence starts a section, unless it is the top one.
+            is_a_section = _SUMMARY.fullmatch(section) or _STATUS.fullmatch(section)
+            if not (title or is_a_section) and (block.level == 1 or not (lead or summary)):
+                title = block.text()
+        elif _SOURCES.fullmatch(section):
+            sources += block.links()
+        elif _STATUS.fullmatch(section):
+            status = status or _status(block.text())
+        elif not summary and _SUMMARY.fullmatch(section):
+            summary = block.text()
+        elif not (lead or block.nested):
+            lead = block.text()
+    from_name = re.sub(r"[-_]+", " ", PurePath(name).stem)
+    return {
+        "title": title or from_name[:1].upper() + from_name[1:],
+        "summary": summary or lead,
+        "sources": sources,
+        "status": status,
+    }
+
+
+def _status(paragraph: str) -> str:
+    """Its first phrase: "Accepted (2026-03-04), after review" is Accepted. A sentence is no status."""
+    phrase = re.split(r"[.,;:](?:\s|$)|\s[-–—(]|—", paragraph)[0].strip()
+    if len(phrase) <= _LONGEST_STATUS:
+        return phrase
+    return "draft" if re.search(r"\bdraft\b", phrase, re.IGNORECASE) else ""

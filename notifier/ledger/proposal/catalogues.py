@@ -1,0 +1,137 @@
+"""Proposes the [ledger] section for a folder, a repository or a URL, and tries it out."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from notifier.common.errors import NotFound
+from notifier.common.text import count, listing
+from notifier.config.loading import ledger_from_mapping
+from notifier.config.settings import DEFAULT_HIDDEN
+from notifier.ledger import formats
+from notifier.ledger.formats import feeds
+from notifier.ledger.formats.base import File, Options
+from notifier.ledger.inspection import Inspection, inspect_reading
+from notifier.ledger.proposal import patterns
+from notifier.ledger.proposal.mapping import FieldChoice
+from notifier.ledger.proposal.names import hiding_flags
+from notifier.ledger.proposal.survey import RecordSet, survey
+from notifier.ledger.selection import Selection
+from notifier.ledger.sources import locations
+from notifier.ledger.sources.files import interpret
+
+# A first fetch of a large repository takes longer than any scan after it.
+_PATIENCE = "10m"
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A [ledger] section, and what a scan with it would see."""
+
+    ledger: dict[str, Any]
+    # A sentence for each choice that a person should check.
+    unsure: list[str]
+    left_out: list[str]
+    found: Inspection
+
+
+def propose(place: str, given: Mapping[str, Any] | None = None, cache: Path | None = None) -> Proposal:
+    """`given` are settings that a person has chosen already. Raises a NotifierError if there are no cards."""
+    given = dict(given or {})
+    hints = ledger_from_mapping(
+        {**given, "timeout": _PATIENCE, "git": place, "cache": cache}, Path.cwd(), "The options"
+    )
+    where, fetched = locations.fetch_once(place, hints, Selection(hints.include, hints.exclude, readmes=True))
+    files = fetched.files or []
+    alone = len(files) == 1 and files[0].chosen and not hints.include
+    section: dict[str, Any] = {}
+    unsure: list[str] = []
+    left_out: list[str] = []
+    if not (alone and files[0].suffix in feeds.SUFFIXES):
+        sets = survey(files, Options(hints.records, hints.encoding))
+        if sets:
+            section, unsure = _section(sets[0], where, alone=alone)
+            left_out = [
+                _describe(one) for one in sets[1:4] if one.statuses and one.score >= sets[0].score / 10
+            ]
+            if any(one.score > sets[0].score * 0.6 for one in sets[1:]):
+                unsure.append(f"The cards could also be {_describe(sets[1])}.")
+        elif not files:
+            raise NotFound(
+                f"{locations.shown(place)} has no file that we read.",
+                f"We read {listing(formats.SUFFIXES, 20)}.",
+            )
+    fields = section.pop("fields", {}) | hints.fields
+    section = where | section | given | {"fields": fields}
+    section = {key: value for key, value in section.items() if value or key == "hidden"}
+    ledger = ledger_from_mapping(section, Path.cwd(), "The proposal")
+    selection = Selection(ledger.include, ledger.exclude)
+    taken = (
+        files
+        if alone
+        else [replace(one, chosen=selection.by_pattern) for one in files if selection.takes(one.path)]
+    )
+    found = inspect_reading(interpret(replace(fetched, files=taken), ledger, datetime.now(UTC)), 10)
+    return Proposal(section, unsure, [*_files_left_out(files, taken), *left_out], found)
+
+
+def _section(found: RecordSet, where: Mapping[str, str], *, alone: bool) -> tuple[dict[str, Any], list[str]]:
+    templates = patterns.templates(found.cards, found.statuses[0].key if found.statuses else "")
+    cards = [one for one in found.cards if one.path not in templates]
+    mapping = FieldChoice(found, cards)
+    section: dict[str, Any] = {}
+    if not alone:
+        section["include"] = patterns.include(
+            {one.path for one in cards}, one_card_each=mapping.one_card_each
+        )
+        section["exclude"] = [
+            patterns.literal(path) for path in templates if Selection(section["include"]).takes(path)
+        ]
+    section["records"] = found.way_in
+    # `draft` and `published` are understood as they are.
+    flags = {
+        key: [value] for key, value in hiding_flags(found.keys).items() if key not in ("draft", "published")
+    }
+    if flags:
+        section["hidden"] = DEFAULT_HIDDEN | flags
+    section["fields"] = mapping.fields
+    if "url" not in mapping.fields and (link := _link_to_file(where)):
+        section["fields"]["url"] = link
+        mapping.doubts.append("The cards have no link, so each leads to its file. Check the sample's.")
+    return section, mapping.doubts
+
+
+def _link_to_file(where: Mapping[str, str]) -> str:
+    # A repository that needs credentials has no pages for readers.
+    public = re.fullmatch(r"(https://[^@?{}]+?)(?:\.git)?/?", where.get("git", ""))
+    if not public:
+        return ""
+    return "/".join(
+        filter(
+            None,
+            (
+                public[1],
+                "blob",
+                where.get("branch", "HEAD"),
+                where.get("files", "").strip("/"),
+                "{{ file.path }}",
+            ),
+        )
+    )
+
+
+def _describe(found: RecordSet) -> str:
+    paths = list(dict.fromkeys(one.path for one in found.cards))
+    under = f' with records = "{found.way_in}"' if found.way_in else ""
+    return f"{count(len(found.cards), 'record')} in {listing(paths, 2)}{under}"
+
+
+def _files_left_out(files: Sequence[File], taken: Sequence[File]) -> list[str]:
+    paths = {one.path for one in taken}
+    others = sorted(
+        (one.path for one in files if one.path not in paths), key=lambda path: (path.count("/"), path)
+    )
+    return [f"{count(len(others), 'file')}: {listing(others, 4)}"] if others else []

@@ -1,0 +1,69 @@
+"""Which of a folder's or a repository's files are read."""
+
+import re
+from collections.abc import Sequence
+
+from pathspec import GitIgnoreSpec
+
+from notifier.common.errors import ConfigError, FileError
+from notifier.ledger import formats
+from notifier.ledger.formats.base import suffix_of
+
+MOST_FILES = 200_000
+MOST_BYTES_IN_ALL = 500 * 1024**2
+_USUALLY_LEFT_OUT = re.compile(r"\..*|~\$.*|node_modules|_drafts|(?i:readme)\.\w+")
+
+
+class Selection:
+    """Applies `include` and `exclude`, and the limits on size. Use one for each reading."""
+
+    def __init__(
+        self, include: Sequence[str] = (), exclude: Sequence[str] = (), *, readmes: bool = False
+    ) -> None:
+        try:
+            self._include, self._exclude = (
+                GitIgnoreSpec.from_lines(include),
+                GitIgnoreSpec.from_lines(exclude),
+            )
+        except ValueError as error:
+            raise ConfigError(f"{error}.", "Write patterns as in .gitignore.") from None
+        self.by_pattern = bool(include)
+        self._named = {
+            part.casefold().partition(".*")[0] for pattern in include for part in pattern.split("/")
+        }
+        self._named |= {"readme"} if readmes else set()
+        self._files = self._bytes = 0
+
+    def enters(self, name: str) -> bool:
+        """Whether a file or folder of this name is looked at. Some are only if a pattern names them."""
+        if not _USUALLY_LEFT_OUT.fullmatch(name):
+            return True
+        return name != ".git" and not self._named.isdisjoint(
+            {name.casefold(), name.casefold().rpartition(".")[0] or name}
+        )
+
+    def takes(self, path: str) -> bool:
+        """`path` is below the source, with forward slashes."""
+        if not all(map(self.enters, path.split("/"))) or (self._exclude and self._exclude.match_file(path)):
+            return False
+        suffix = suffix_of(path)
+        if not self.by_pattern:
+            return suffix in formats.SUFFIXES
+        # A pattern for a whole folder does not mean its pictures.
+        named = suffix and any(part.endswith(suffix) for part in self._named)
+        return bool(
+            suffix in formats.SUFFIXES or named or path.rpartition("/")[2].casefold() in self._named
+        ) and self._include.match_file(path)
+
+    def weigh(self, path: str, name: str, size: int) -> FileError | None:
+        """Why this file is too large to read, if it is. Raises FileError if all of them together are."""
+        most = formats.most_bytes(suffix_of(path))
+        if size > most:
+            return FileError(f"{name} is larger than {most // 1024**2} MB.", "Split it.")
+        self._files, self._bytes = self._files + 1, self._bytes + size
+        if self._files > MOST_FILES or self._bytes > MOST_BYTES_IN_ALL:
+            raise FileError(
+                f"There are over {MOST_FILES:,} files or {MOST_BYTES_IN_ALL // 1024**2} MB to read.",
+                "Choose the cards' files with `include`.",
+            )
+        return None

@@ -1,0 +1,35 @@
+"""What a folder, a repository or a URL gives."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from notifier.ledger.formats.base import File
+
+
+@dataclass(frozen=True)
+class Fetched:
+    # Equal for equal contents: a commit, or a hash.
+    version: str
+    # None if the version is the one that the caller knew.
+    files: list[File] | None
+    # A sentence for each file that was not even opened.
+    passed_over: list[str] = field(default_factory=list)
+    # The headers with which to ask a server whether it has changed.
+    validators: dict[str, str] = field(default_factory=dict)
+
+
+def version_of(files: Iterable[File]) -> str:
+    """By their contents, since times of change are too coarse and can be set."""
+    digest = hashlib.sha256()
+    for file in files:
+        digest.update(f"{file.path}\0{len(file.data)}\0{file.flaw}\0".encode(errors="replace"))
+        digest.update(file.data)
+    return digest.hexdigest()
+
+
+def shown(text: str) -> str:
+    """The text, with any URL in it less its user, password and query, which may each be a credential."""
+    text = re.sub(r"(?<=://)[^\s/]*@", "", text)
+    return re.sub(r"(://[^\s?#]*)[?#][^\s'\"]*", r"\1", text)

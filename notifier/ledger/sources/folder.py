@@ -1,0 +1,87 @@
+"""The files of a folder, or one file, on this machine."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from notifier.common.errors import ConfigError, FileError
+from notifier.common.text import listing
+from notifier.ledger import formats
+from notifier.ledger.formats import feeds
+from notifier.ledger.formats.base import File
+from notifier.ledger.reading import LedgerError
+from notifier.ledger.selection import Selection
+from notifier.ledger.sources.fetched import Fetched, version_of
+
+
+def fetch(root: Path, selection: Selection, *, full_names: bool = False) -> Fetched:
+    """With `full_names`, messages name files from where `root` starts, and not from `root`."""
+    if not root.exists():
+        raise ConfigError(f"There is no file or folder {root}.", "Check the path.")
+    passed_over: list[str] = []
+    if root.is_dir():
+        files = [
+            _read(
+                f"{root}/{path}",
+                path,
+                f"{root}/{path}" if full_names else path,
+                selection,
+                selection.by_pattern,
+            )
+            for path in _walk(root, selection, passed_over)
+        ]
+    elif root.suffix.lower() in (*formats.SUFFIXES, *feeds.SUFFIXES) and root.is_file():
+        files = [_read(str(root), root.name, str(root) if full_names else root.name, selection, chosen=True)]
+    else:
+        raise FileError(
+            f"{root} is of no kind that we read.",
+            f"Its name must end in one of {listing(formats.SUFFIXES, 20)}.",
+        )
+    return Fetched(version_of(files), files, passed_over)
+
+
+def _walk(root: Path, selection: Selection, passed_over: list[str]) -> Iterator[str]:
+    inside, folders = root.resolve(), [""]
+    while folders:
+        folder = folders.pop()
+        try:
+            entries = sorted(os.scandir(root / folder), key=lambda entry: entry.name)
+        except OSError as error:
+            # Its cards would look deleted.
+            raise LedgerError(
+                f"Cannot list {root / folder}: {error.strerror}.", "Check its rights."
+            ) from None
+        below = []
+        for entry in entries:
+            path = folder + entry.name
+            if entry.is_dir(follow_symlinks=False):
+                below += [f"{path}/"] * selection.enters(entry.name)
+            elif not selection.takes(path):
+                continue
+            elif entry.is_symlink() and not _is_the_only_way_in(Path(entry.path), inside, selection):
+                passed_over.append(
+                    f"{path} is a link that leads out of the folder, or to another of its cards."
+                )
+            elif entry.is_file():
+                yield path
+        folders += reversed(below)
+
+
+def _is_the_only_way_in(link: Path, inside: Path, selection: Selection) -> bool:
+    target = Path(os.path.realpath(link))
+    return (
+        target.is_relative_to(inside)
+        and target.is_file()
+        and not selection.takes(target.relative_to(inside).as_posix())
+    )
+
+
+def _read(location: str, path: str, name: str, selection: Selection, chosen: bool) -> File:
+    try:
+        with open(location, "rb", buffering=0) as stream:  # noqa: PTH123 (a Path for each would double the cost)
+            flaw = selection.weigh(path, name, os.fstat(stream.fileno()).st_size)
+            return File(path, name, b"" if flaw else stream.readall(), chosen, flaw)
+    except OSError as error:
+        return File(
+            path, name, b"", chosen, FileError(f"Cannot read {name}: {error.strerror}.", "Check its rights.")
+        )

@@ -1,0 +1,87 @@
+"""Tells what kind of place a person has named, and gets its files once, with nothing remembered."""
+
+import re
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+from urllib.parse import urlsplit
+
+from notifier.config.settings import Ledger
+from notifier.ledger import formats
+from notifier.ledger.formats import feeds
+from notifier.ledger.formats.base import File
+from notifier.ledger.reading import LedgerError
+from notifier.ledger.selection import Selection
+from notifier.ledger.sources import folder, git, http
+from notifier.ledger.sources.fetched import Fetched, shown
+
+__all__ = ["fetch_once", "gather", "is_database", "is_url", "shown"]
+
+# A folder of a repository, as a browser shows it.
+_PAGE_OF_A_FOLDER = re.compile(r"(https?://.+?)/(?:-/tree|tree|src/branch)/([^/]+)/?(.*)")
+
+
+def is_url(place: str) -> bool:
+    return place.lower().startswith(("http://", "https://"))
+
+
+def is_database(place: str) -> bool:
+    """Whether it is a database's URL or a SQLite file."""
+    if "://" in place:
+        return not re.match(r"(?:https?|git|ssh|file)://", place, re.IGNORECASE)
+    path = Path(place)
+    if not path.is_file():
+        return path.suffix in (".db", ".sqlite", ".sqlite3")
+    with path.open("rb") as file:
+        return file.read(15) == b"SQLite format 3"
+
+
+def fetch_once(place: str, ledger: Ledger, selection: Selection) -> tuple[dict[str, str], Fetched]:
+    """The settings that name this place in [ledger], and its files. Raises a NotifierError."""
+    if not git.is_remote(place):
+        path = Path(place).expanduser().absolute()
+        if (path / ".git").exists() or ((path / "HEAD").is_file() and (path / "objects").is_dir()):
+            return _repository({"git": str(path)}, ledger, selection)
+        return {"files": str(path)}, folder.fetch(path, selection)
+    if not is_url(place) or place.rstrip("/").endswith(".git"):
+        return _repository({"git": place}, ledger, selection)
+    try:
+        return {"files": place}, http.fetch(place, ledger.timeout)
+    except LedgerError as error:
+        if (
+            PurePosixPath(urlsplit(place).path).suffix in (*formats.SUFFIXES, *feeds.SUFFIXES)
+            or urlsplit(place).query
+        ):
+            raise
+        page = _PAGE_OF_A_FOLDER.fullmatch(place)
+        keys = dict(zip(("git", "branch", "files"), page.groups(), strict=True)) if page else {"git": place}
+        try:
+            return _repository({key: value for key, value in keys.items() if value}, ledger, selection)
+        except git.Failed as as_git:
+            raise LedgerError(f"{error.cause} {as_git.cause}", error.fix) from None
+
+
+def gather(places: Sequence[Path | str], ledger: Ledger) -> tuple[list[File], list[str]]:
+    """The files of all these places, and what was passed over.
+
+    A folder is read as it is, even a repository's.
+    """
+    selection = Selection(ledger.include, ledger.exclude)
+    files: dict[object, File] = {}
+    passed_over: list[str] = []
+    for place in map(str, places):
+        if git.is_remote(place):
+            fetched = fetch_once(place, ledger, selection)[1]
+            files |= {(place, file.path): file for file in fetched.files or ()}
+        else:
+            fetched = folder.fetch(Path(place), selection, full_names=True)
+            files |= {Path(file.name).resolve(): file for file in fetched.files or ()}
+        passed_over += fetched.passed_over
+    return list(files.values()), passed_over
+
+
+def _repository(keys: dict[str, str], ledger: Ledger, selection: Selection) -> tuple[dict[str, str], Fetched]:
+    keys = keys | ({"branch": ledger.branch} if ledger.branch else {})
+    with tempfile.TemporaryDirectory(prefix="notifier-") as caches:
+        cache = git.Cache(ledger.cache or Path(caches), keys["git"], keys.get("branch", ""), ledger.timeout)
+        return keys, cache.fetch(keys.get("files", ""), selection)
