@@ -4,7 +4,7 @@ DATABASE ?= sqlite
 
 BIN := .venv/bin
 
-.PHONY: demo test quick check lint soak bench install clean
+.PHONY: demo test quick check lint messages soak bench install clean
 
 demo: .venv/installed
 	$(BIN)/notifier demo $(ARGS)
@@ -24,6 +24,14 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
+
+# Brings the catalogues up to date with the templates and the code.
+LOCALES := notifier/language/locales
+messages: .venv/installed
+	$(BIN)/pybabel -q extract -F pyproject.toml -k translatable -c Translators: --add-location file --no-wrap \
+		--project "Pack Notifier" --omit-header -o $(LOCALES)/messages.pot .
+	$(BIN)/pybabel -q update -i $(LOCALES)/messages.pot -d $(LOCALES) --no-wrap --no-fuzzy-matching \
+		--ignore-obsolete --ignore-pot-creation-date
 
 soak: .venv/installed-dev
 	$(BIN)/python -m benchmarks.soak $(ARGS)

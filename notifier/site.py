@@ -19,6 +19,8 @@ from notifier.store.state_keys import SECRET
 from notifier.store.transaction import Transaction
 
 if TYPE_CHECKING:
+    from notifier.language.words import Words
+    from notifier.mail.brand import Branding
     from notifier.mail.render import Templates
 
 SYSTEM = "system"
@@ -59,10 +61,23 @@ class Site:
             return Keys(tx.state(SECRET))
 
     @cached_property
+    def words(self) -> "Words":
+        """The readers' language."""
+        from notifier.language.words import Words
+
+        return Words.of(self.settings.newsletter)
+
+    @cached_property
+    def brand(self) -> "Branding":
+        from notifier.mail import brand
+
+        return brand.load(self.settings.brand)
+
+    @cached_property
     def templates(self) -> "Templates":
         from notifier.mail.render import Templates
 
-        return Templates(self.settings, self.links)
+        return Templates(self.settings, self.links, self.words, self.brand)
 
     @contextmanager
     def read(self) -> Iterator["Tx"]:

@@ -294,7 +294,9 @@ def _print_item(item: "ItemSummary", state: str) -> None:
         f"{change.field}: {f'{change.old} → ' if change.old else ''}{change.to}" for change in item.changes
     )
     print(f"\n{item.title} [{item.card_id}, {state}]")
-    for line in filter(None, (*moves, item.summary, item.url, item.note and f"Note: {item.note}")):
+    for line in filter(
+        None, (*moves, *item.results, item.summary, item.url, item.note and f"Note: {item.note}")
+    ):
         print(f"  {line}")
     if item.unconfirmed_note:
         print(f"  For other values, and not sent until you give it with --note: {item.unconfirmed_note}")

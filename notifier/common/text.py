@@ -12,8 +12,6 @@ YES, NO = {"true", "1", "t", "yes", "y", "on"}, {"false", "0", "f", "no", "n", "
 _UNPRINTABLE = re.compile(
     r"\x1b\[[\d;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\ufeff\ufffe\uffff]"
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z\"“])|(?<=[。！？])")
-_ABBREVIATION = re.compile(r"(?:\b(?:e\.g|i\.e|vs|al|etc|cf|Dr|Mr|Ms|Mrs|St|Inc|No|Fig)|\b[A-Z])\.$")
 _URL = re.compile(r"(?:https?://|www\.)[^\s<>\"]+", re.IGNORECASE)
 _CAMPAIGN_PARAMETER = re.compile(
     r"(?:utm|pk|mtm|hsa|oly|vero|piwik|matomo)_\w*|mc_[ce]id|_hs(?:enc|mi)|__hs(?:tc|sc|fp)|_g(?:a|l)|_ke|__s"
@@ -57,13 +55,17 @@ def shorten(text: str, limit: int) -> str:
     return cut.rstrip(" ,;:") + "…"
 
 
-def first_sentence(text: str, limit: int = 300) -> str:
-    """The text up to the first full stop that ends no abbreviation, or its first `limit` characters."""
-    for end in _SENTENCE_END.finditer(text, 0, limit + 2):
-        sentence = text[: end.start()]
-        if not _ABBREVIATION.search(sentence[-8:]):
-            return sentence
-    return shorten(text, limit)
+def capitalised(text: str) -> str:
+    """With a capital first letter, and the rest as it is."""
+    return text[:1].upper() + text[1:]
+
+
+def translatable(message: str) -> str:
+    """Marks English that readers may get to see, so that it is in the catalogues.
+
+    It is translated when shown.
+    """
+    return message
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

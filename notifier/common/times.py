@@ -57,12 +57,18 @@ def say_moment(moment: datetime, zone: ZoneInfo) -> str:
 
 
 def say_duration(span: timedelta) -> str:
-    """Such as "3 hours": in the largest unit of which there are at least two, rounded down."""
+    """Such as "3 hours"."""
+    amount, unit = in_largest_unit(span)
+    return f"{amount} {unit}{'' if amount == 1 else 's'}"
+
+
+def in_largest_unit(span: timedelta) -> tuple[int, str]:
+    """In the largest unit of which it is exactly one or at least two, rounded down."""
     seconds = max(0, int(span.total_seconds()))
     for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60)):
         if seconds >= 2 * size or seconds == size:
-            return f"{seconds // size} {unit}{'' if seconds == size else 's'}"
-    return f"{seconds} second{'' if seconds == 1 else 's'}"
+            return seconds // size, unit
+    return seconds, "second"
 
 
 def latest_slot(now: datetime, zone: ZoneInfo, at: time, weekday: int | None = None) -> datetime:

@@ -14,12 +14,15 @@ from notifier.config.values import (
     Address,
     AnyCase,
     BaseUrl,
+    Colour,
     Duration,
     Encoding,
     FieldTemplate,
     Folded,
     Key,
+    Language,
     Line,
+    Link,
     LocalPath,
     OneOrMany,
     Origin,
@@ -28,10 +31,12 @@ from notifier.config.values import (
     Zone,
     is_loopback,
 )
+from notifier.domain.cards import CHECKED, RESULTS
 from notifier.domain.states import ProviderName
 
 Security = Literal["starttls", "tls", "none"]
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+PluralCategory = Literal["zero", "one", "two", "few", "many", "other"]
 Port = Annotated[int, Field(ge=1, le=65535)]
 Positive = Annotated[int, Field(ge=1)]
 Count = Annotated[int, Field(ge=0)]
@@ -58,10 +63,24 @@ class Newsletter(Section):
     consent: Line = ""
     templates: LocalPath | None = None
     archive: bool = True
+    language: Language = "en"
+    noun: dict[PluralCategory, Annotated[Line, Field(min_length=1)]] = {}
+    locales: LocalPath | None = None
 
-    @property
-    def consent_wording(self) -> str:
-        return self.consent or f"I want to get {self.name} by email. I can unsubscribe at any time."
+    @model_validator(mode="after")
+    def _noun_has_a_plural(self) -> Self:
+        if self.noun and self.noun.keys().isdisjoint({"other", "many"}):
+            raise ValueError('write noun like { one = "proposal", other = "proposals" }')
+        return self
+
+
+class Brand(Section):
+    logo: LocalPath | None = None
+    accent: Colour | None = None
+    site_url: Link | None = None
+    stylesheet: LocalPath | None = None
+    privacy_url: Link | None = None
+    links: dict[Annotated[Line, Field(min_length=1)], Link] = {}
 
 
 class Database(Section):
@@ -85,6 +104,8 @@ class Ledger(Section):
     date_order: Annotated[Literal["dmy", "mdy"] | None, AnyCase] = None
     watch: Annotated[list[Folded], OneOrMany, Field(min_length=1)] = ["status"]
     hidden: dict[Folded, Annotated[list[Folded], OneOrMany]] = DEFAULT_HIDDEN
+    watch_evidence: bool = False
+    checked: Annotated[list[Folded], OneOrMany] = list(CHECKED)
     scan_every: Period = timedelta(minutes=1)
     timeout: Period = timedelta(seconds=30)
     url_pattern: str = ""
@@ -111,6 +132,11 @@ class Ledger(Section):
         if self.url_pattern and not self.url_pattern.startswith(("http://", "https://")):
             raise ValueError('write url_pattern like "https://example.org/tools/{id}"')
         return self
+
+    @property
+    def tracked(self) -> list[str]:
+        """The keys of a card's stored values: its watched fields, and its results if those are news."""
+        return [*self.watch, RESULTS] if self.watch_evidence else self.watch
 
     def caches(self, folder: Path) -> Path:
         """Where copies of repositories are kept, given the configuration's folder."""
@@ -258,6 +284,7 @@ class Settings(Section):
     """The whole configuration, checked and frozen."""
 
     newsletter: Newsletter
+    brand: Brand = Brand()
     database: Database = Database()
     ledger: Ledger = Ledger()
     digest: Digest = Digest()

@@ -14,7 +14,7 @@ from pydantic import AfterValidator, BeforeValidator, PlainValidator, Validation
 from pydantic_settings import NoDecode
 
 from notifier.common.errors import InvalidInput
-from notifier.common.text import fold, one_line, suggestion
+from notifier.common.text import fold, one_line, suggestion, web_url, without_campaigns
 from notifier.common.times import parse_duration
 from notifier.domain import addresses
 from notifier.files.tables import column_name
@@ -106,6 +106,28 @@ def _beside_file(path: Path, info: ValidationInfo) -> Path:
     return folder / path.expanduser()
 
 
+def _language(value: str) -> str:
+    match = re.fullmatch(r"([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_]([a-z]{2}|\d{3}))?", fold(value))
+    if not match:
+        raise ValueError('write the code of a language, such as "de" or "pt-BR"')
+    return "-".join(filter(None, [match[1], (match[2] or "").title(), (match[3] or "").upper()]))
+
+
+def _colour(value: str) -> str:
+    match = re.fullmatch(r"#?((?:[0-9a-f]{3}){1,2})", fold(value))
+    if not match:
+        raise ValueError('write a colour in hex, such as "#7a1f5c"')
+    return "#" + "".join(digit * (6 // len(match[1])) for digit in match[1])
+
+
+def _link(value: str) -> str:
+    if without_campaigns(value) != value:
+        raise ValueError("take its campaign parameters out, since they would track readers")
+    if not (url := value if re.fullmatch(r"mailto:[^\s<>\"@]+@[^\s<>\"]+", value) else web_url(value)):
+        raise ValueError('write a whole address, such as "https://example.org/about"')
+    return url
+
+
 def _encoding(name: str) -> str:
     try:
         return codecs.lookup(name).name
@@ -141,6 +163,9 @@ Zone = Annotated[ZoneInfo, PlainValidator(_zone)]
 TimeOfDay = Annotated[time, PlainValidator(_time_of_day)]
 LocalPath = Annotated[Path, AfterValidator(_beside_file)]
 Folded = Annotated[str, BeforeValidator(_as_text), AfterValidator(fold)]
+Language = Annotated[str, AfterValidator(_language)]
+Colour = Annotated[str, AfterValidator(_colour)]
+Link = Annotated[str, AfterValidator(_link)]
 Key = Annotated[str, AfterValidator(column_name)]
 FieldTemplate = Annotated[str, AfterValidator(_template)]
 Encoding = Annotated[str, AfterValidator(_encoding)]

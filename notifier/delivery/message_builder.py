@@ -31,7 +31,8 @@ class MessageBuilder:
     """Renders and encodes each distinct content once, then adds one reader's headers, links and signature."""
 
     def __init__(self, site: Site) -> None:
-        self._site = site
+        # Loaded now, so that a bad logo or catalogue stops the start and no mail.
+        self._site, self._templates = site, site.templates
         self._signer = None
         if site.settings.dkim:
             from notifier.delivery.dkim_keys import load_signer  # slow to import
@@ -62,7 +63,7 @@ class MessageBuilder:
     def _message(self, content: Content) -> Message:
         message = self._messages.get(content.key)
         if message is None:
-            rendered = self._site.templates.render(content.kind, content.context)
+            rendered = self._templates.render(content.kind, content.context)
             message = self._messages[content.key] = _encoded(self._site, rendered)
             if len(self._messages) > _REMEMBERED:
                 self._messages.popitem(last=False)

@@ -3,6 +3,7 @@
 import email.policy
 import re
 import threading
+from base64 import b64encode
 from dataclasses import dataclass
 from email import message_from_bytes
 from email.message import EmailMessage
@@ -11,10 +12,10 @@ from typing import Any
 
 from fastapi import APIRouter
 from starlette.exceptions import HTTPException
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import Response
 
 from notifier.common.errors import NotifierError
-from notifier.web.pages import MAIL_POLICY, ThePages
+from notifier.web.pages import ThePages, mail_in_a_frame
 from notifier.web.requests import whole_number
 
 
@@ -41,6 +42,15 @@ class Mail:
     @property
     def html(self) -> str:
         return self._part("html")
+
+    @property
+    def html_with_images(self) -> str:
+        """With each related image put inside it, as a mail client would show it."""
+        html = self.html
+        for part in (one for one in self.message.walk() if one["Content-ID"]):
+            data_url = f"data:{part.get_content_type()};base64,{b64encode(part.get_content()).decode()}"
+            html = html.replace(f"cid:{part['Content-ID'].strip('<>')}", data_url)
+        return html
 
     def link(self, route: str) -> str:
         """The reader's own link: confirm, manage or unsubscribe."""
@@ -96,7 +106,6 @@ def routes(inbox: Inbox) -> APIRouter:
 
     @router.get("/{number}/html")
     def body(number: str) -> Response:
-        html = numbered(number).html.replace("<head>", '<head><base target="_blank">', 1)
-        return HTMLResponse(html, headers={"content-security-policy": MAIL_POLICY})
+        return mail_in_a_frame(numbered(number).html_with_images)
 
     return router

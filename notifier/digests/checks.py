@@ -1,17 +1,19 @@
 """What an editor should know before approving."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from notifier.common.text import count, fold, listing
 from notifier.digests import compose, editions
 from notifier.digests.fanout import Audience
+from notifier.domain.cards import CONTEXT
 from notifier.domain.follows import Cadence
 from notifier.domain.links import SAMPLE_TOKENS
 from notifier.domain.states import ProblemKind
 from notifier.drafts.draft import Draft, DraftItem
-from notifier.ledger import doubts
+from notifier.ledger import catalogue, doubts
+from notifier.mail import markdown
 from notifier.mail.mime import Message
 from notifier.mail.render import TemplateError
 from notifier.site import Tx
@@ -32,7 +34,13 @@ class Check:
 
 def run(tx: Tx, draft: Draft) -> list[Check]:
     """Checks who would get the draft, whether its mail can be made, and what its items lack."""
-    return [_audience(tx, draft), *_mail(tx, draft), *_items(draft.items), *_surroundings(tx, draft)]
+    return [
+        _audience(tx, draft),
+        *_mail(tx, draft),
+        *_text(draft),
+        *_items(tx, draft.items),
+        *_surroundings(tx, draft),
+    ]
 
 
 def _audience(tx: Tx, draft: Draft) -> Check:
@@ -70,7 +78,9 @@ def _mail(tx: Tx, draft: Draft) -> Iterator[Check]:
         return
     if rendered:
         size = len(
-            Message(rendered, tx.settings, tx.site.links).body(SAMPLE_TOKENS).partition(b"text/html")[2]
+            Message(replace(rendered, logo=None), tx.settings, tx.site.links)
+            .body(SAMPLE_TOKENS)
+            .partition(b"text/html")[2]
         )
         if size > CLIPPING_WARNING:
             yield Check("warn", f"At {size // 1000} KB, Gmail may clip it and hide the footer. Shorten it.")
@@ -78,7 +88,27 @@ def _mail(tx: Tx, draft: Draft) -> Iterator[Check]:
             yield Check("good", f"{size // 1000} KB, under Gmail's clipping, and free of tracking.")
 
 
-def _items(items: Sequence[DraftItem]) -> Iterator[Check]:
+def _text(draft: Draft) -> Iterator[Check]:
+    texts = {"The intro": draft.intro} | {
+        f"The note on {one.news.title}": one.news.note for one in draft.items if one.own_note
+    }
+    for what, text in texts.items():
+        if found := markdown.not_shown(text):
+            yield Check(
+                "warn",
+                f"{what} has {listing(found)}, which mail shows as the marks that you typed. Link to "
+                f"it instead.",
+            )
+
+
+def _items(tx: Tx, items: Sequence[DraftItem]) -> Iterator[Check]:
+    needed = [name for name in CONTEXT if name in catalogue.evidence_columns(tx)]
+    lacking = {
+        item.news.card_id: gaps
+        for item in items
+        if (gaps := {gap for row in item.detail.evidence for gap in row.gaps if gap in needed})
+    }
+    gaps_named = " or ".join(name for name in needed if any(name in its for its in lacking.values()))
     flaws = {
         "No link of its own, so it leads to our card page": [item for item in items if not item.news.url],
         "A note for earlier values is not sent until you confirm it": [
@@ -88,9 +118,7 @@ def _items(items: Sequence[DraftItem]) -> Iterator[Check]:
         "Unchecked evidence": [
             item for item in items if not all(row.checked for row in item.detail.evidence)
         ],
-        "Scores that lack a subject, scenario, metric or release": [
-            item for item in items if any(row.gaps for row in item.detail.evidence)
-        ],
+        f"Scores that lack a {gaps_named}": [item for item in items if item.news.card_id in lacking],
     }
     for flaw, flawed in flaws.items():
         if flawed:
@@ -100,7 +128,9 @@ def _items(items: Sequence[DraftItem]) -> Iterator[Check]:
 def _surroundings(tx: Tx, draft: Draft) -> Iterator[Check]:
     if len(draft.items) > (most := tx.settings.digest.max_items):
         yield Check(
-            "warn", f"The mail shows {most} of the {len(draft.items):,} items, and links to the rest."
+            "warn",
+            f"The mail shows {most} of the {len(draft.items):,} items in full, and the rest in brief "
+            f"or by a link.",
         )
     if draft.unconfirmed_text:
         yield Check("stop", str(draft.unconfirmed_text))

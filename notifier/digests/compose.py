@@ -8,10 +8,10 @@ from typing import Any
 
 from notifier.common.text import fold
 from notifier.digests.editions import Edition
-from notifier.domain.cards import Change
+from notifier.domain.cards import MOST_NAMED_RESULTS, Change
 from notifier.domain.carried import Carried
 from notifier.domain.follows import EVERYTHING, Follows
-from notifier.mail import markdown
+from notifier.mail import layout, markdown
 from notifier.mail.entries import Entry, preheader_for, subject_for
 from notifier.mail.kinds import Kind
 from notifier.mail.render import Rendered
@@ -36,7 +36,8 @@ class Content:
     def carried(self) -> Carried | None:
         """The items and corrections in the mail, if it has any."""
         entries: Sequence[Entry] = self.context.get("items", ())
-        items = tuple(item_id for entry in entries for item_id in entry.item_ids)
+        named = [line.item for group in self.context.get("groups", ()) for line in group.lines]
+        items = tuple(item_id for entry in (*entries, *named) for item_id in entry.item_ids)
         notices = tuple(notice.id for entry in entries for notice in entry.notices)
         return Carried(items, notices) if items else None
 
@@ -51,7 +52,7 @@ def digest(site: Site, edition: Edition, follows: Follows = EVERYTHING) -> Conte
         f"/archive/{edition.id}" if site.settings.newsletter.archive else _unlisted(site, edition.id)
     )
     intro = edition.intro if follows.gets_letters else ""
-    return Content(Kind.DIGEST, _context(site, entries, follows, own_subject, intro, web_url))
+    return Content(Kind.DIGEST, _context(site, Kind.DIGEST, entries, follows, own_subject, intro, web_url))
 
 
 def roundup(site: Site, editions: Sequence[Edition], follows: Follows, cadence: str) -> Content | None:
@@ -61,9 +62,7 @@ def roundup(site: Site, editions: Sequence[Edition], follows: Follows, cadence: 
         return None
     span = f"{editions[0].release}-{editions[-1].release}"
     # The page holds all that was released, so the link says which items this mail had no room for.
-    rest = ".".join(
-        str(entry.item_ids[-1]) for entry in entries[site.settings.digest.max_items :][:_MOST_IN_A_LINK]
-    )
+    rest = ".".join(str(entry.item_ids[-1]) for entry in _split(site, entries)[1][:_MOST_IN_A_LINK])
     web_url = site.links.url(
         f"/roundup/{span}/{site.keys.sign('roundup', span)}", **({"rest": rest} if rest else {})
     )
@@ -74,7 +73,10 @@ def roundup(site: Site, editions: Sequence[Edition], follows: Follows, cadence: 
     ]
     return Content(
         Kind.ROUNDUP,
-        {**_context(site, entries, follows, "", "".join(intros[-1:]), web_url), "cadence": str(cadence)},
+        {
+            **_context(site, Kind.ROUNDUP, entries, follows, "", "".join(intros[-1:]), web_url),
+            "cadence": str(cadence),
+        },
     )
 
 
@@ -104,18 +106,28 @@ def _matching(entries: Sequence[Entry], follows: Follows) -> Sequence[Entry]:
     return [entry for entry in entries if follows.matches(entry.card_id, entry.topics)]
 
 
+def _split(site: Site, entries: Sequence[Entry]) -> tuple[list[Entry], list[Entry]]:
+    """Those that a mail shows in full, and the rest."""
+    in_full = layout.in_full(entries, site.settings.digest.max_items)
+    shown = {entry.card_id for entry in in_full}
+    return in_full, [entry for entry in entries if entry.card_id not in shown]
+
+
 def _context(
-    site: Site, entries: Sequence[Entry], follows: Follows, subject: str, intro: str, web_url: str
+    site: Site, kind: Kind, entries: Sequence[Entry], follows: Follows, subject: str, intro: str, web_url: str
 ) -> dict[str, Any]:
-    most = site.settings.digest.max_items
+    words, main_field = site.words, site.settings.ledger.watch[0]
+    in_full, rest = _split(site, entries)
+    groups = layout.in_lines(rest, main_field, words) if rest and site.templates.names_the_rest(kind) else []
     return {
-        "headline": subject
-        or subject_for(entries, site.settings.ledger.watch[0])
-        or site.settings.newsletter.name,
-        "preheader": preheader_for(entries, markdown.to_text(intro)),
+        "headline": subject or subject_for(entries, main_field, words) or site.settings.newsletter.name,
+        "preheader": preheader_for(entries, markdown.to_text(intro), words),
         "intro": intro,
-        "items": tuple(entries[:most]),
-        "more": max(0, len(entries) - most),
+        "overview": layout.overview(entries, main_field, words),
+        "items": tuple(in_full),
+        "more": len(rest),
+        "groups": groups,
+        "unnamed": len(rest) - sum(len(group.lines) for group in groups),
         "web_url": web_url,
         "follows_everything": follows.everything,
     }
@@ -131,6 +143,10 @@ def _followed_by(earlier: Entry, later: Entry) -> Entry:
         changes[change.field] = change
     notes = dict.fromkeys(filter(None, [earlier.note, later.note]))
     joined_up = replace(later, kind=earlier.kind, changes=tuple(changes.values()), note="\n\n".join(notes))
+    # A result that was new and then checked is told once, as it stands.
+    results = list({one.result.identity: one for one in (*earlier.results, *later.results)}.values())
+    unnamed = earlier.more_results + later.more_results + len(results[MOST_NAMED_RESULTS:])
+    joined_up = replace(joined_up, results=tuple(results[:MOST_NAMED_RESULTS]), more_results=unnamed)
     return replace(
         joined_up, item_ids=earlier.item_ids + later.item_ids, notices=earlier.notices + later.notices
     )

@@ -145,5 +145,5 @@ def content(tx: Tx, correction_id: int) -> Content | None:
     [(item, entry)] = editions.entries(tx, Item.id == correction.item_id)
     if correction.withdrawn:
         bare = News("", item.news.kind, item.news.title, ())
-        entry = Entry.of(bare, tx.site.links.url(), notices=(notice,))
+        entry = Entry.of(bare, tx.site.links.url(), tx.site.words, notices=(notice,))
     return Content(Kind.CORRECTION, {"item": entry, "notice": notice}) if entry else None

@@ -69,7 +69,9 @@ def sample(tx: Tx) -> Edition:
     if not news:
         raise NotFound("There is no public card to make a sample from.", "Run `notifier scan` first.")
     entries = [_entry_for(tx, item) for item in news]
-    return Edition(0, DigestState.DRAFT, None, None, "", "", subject_for(news, ledger.watch[0]), entries)
+    return Edition(
+        0, DigestState.DRAFT, None, None, "", "", subject_for(news, ledger.watch[0], tx.site.words), entries
+    )
 
 
 def of_digest(tx: Tx, digest: Digest) -> Edition:
@@ -132,7 +134,7 @@ def _stored_entry(tx: Tx, item: Item, notices: Sequence[Notice]) -> Entry:
 
 
 def _entry_for(tx: Tx, news: News, **stored: Any) -> Entry:
-    return Entry.of(news, news.url or tx.site.links.url(card_route(news.card_id)), **stored)
+    return Entry.of(news, news.url or tx.site.links.url(card_route(news.card_id)), tx.site.words, **stored)
 
 
 def _edition(tx: Tx, digest: Digest, found: Sequence[tuple[Item, Entry | None]]) -> Edition:
@@ -151,7 +153,7 @@ def _edition(tx: Tx, digest: Digest, found: Sequence[tuple[Item, Entry | None]])
     elif named := [hidden[one] for one in digest.mentions.get(mentions.TEXT, ()) if one in hidden]:
         left_out = f"they name {mentions.titles(named)}, hidden since"
     subject, intro = ("", "") if left_out else (digest.subject, digest.intro)
-    made = subject_for(standing, tx.settings.ledger.watch[0])
+    made = subject_for(standing, tx.settings.ledger.watch[0], tx.site.words)
     doubtful = {card.id for card in cards_in_doubt(tx, digest)}
     has_text = bool(digest.subject or digest.intro)
     return Edition(
@@ -161,7 +163,7 @@ def _edition(tx: Tx, digest: Digest, found: Sequence[tuple[Item, Entry | None]])
         released_at=digest.released_at,
         own_subject=subject,
         intro=intro,
-        subject=subject or made or ("Withdrawn" if withdrawn else ""),
+        subject=subject or made or (tx.site.words.gettext("Withdrawn") if withdrawn else ""),
         entries=standing,
         withdrawn=withdrawn,
         letter=not (left_out or found),

@@ -10,6 +10,8 @@ from notifier.digests import lifecycle
 from notifier.domain.cards import News
 from notifier.domain.states import DigestState
 from notifier.drafts import draft as drafts
+from notifier.language.words import ENGLISH
+from notifier.mail import wording
 from notifier.mail.entries import subject_for
 from notifier.outbox.counts import Counts, counts
 from notifier.site import Tx
@@ -29,6 +31,9 @@ class ItemSummary(BaseModel):
     title: str
     kind: Literal["created", "changed"]
     changes: list[ChangeSummary]
+    results: list[str] = Field(
+        [], description="With ledger.watch_evidence: those that are new or newly checked."
+    )
     summary: str
     url: str
     note: str
@@ -80,7 +85,7 @@ def of_digest(tx: Tx, digest: Digest) -> DigestSummary:
     return DigestSummary(
         id=digest.id,
         state=lifecycle.shown_state(digest),
-        subject=digest.subject or subject_for(news, tx.settings.ledger.watch[0]),
+        subject=digest.subject or subject_for(news, tx.settings.ledger.watch[0], tx.site.words),
         fingerprint=digest.fingerprint or "",
         items=[_item(item) for item in news],
         intro=digest.intro,
@@ -107,6 +112,7 @@ def _item(news: News, unconfirmed_note: str = "") -> ItemSummary:
         title=news.title,
         kind=news.kind,
         changes=[ChangeSummary(field=change.field, old=change.old, to=change.new) for change in news.changes],
+        results=[wording.result_line(one, ENGLISH) for one in news.results],
         summary=news.summary,
         url=news.url,
         note=news.note,

@@ -5,6 +5,7 @@ import unicodedata
 from functools import lru_cache
 
 from notifier.common.errors import InvalidInput
+from notifier.common.text import translatable
 
 _PLAIN_LOCAL = re.compile(r"[\w%+'-]+(?:\.[\w%+'-]+)*", re.ASCII)
 _ANY_ADDRESS = re.compile(r"[^\s<>()\",;:@]{1,128}@[^\s<>()\"',;:@]+")
@@ -23,12 +24,12 @@ def parse(text: str) -> str:
     text = text.strip()
     local, _, domain = text.rpartition("@")
     if len(text) > 254:
-        raise InvalidInput("That address is too long.", "Check it for pasted text.", "email")
+        raise InvalidInput("That address is too long.", translatable("Check it for pasted text."), "email")
     # The full check takes 0.1 ms, and a large list has few distinct domains.
     if len(local) <= 64 and _PLAIN_LOCAL.fullmatch(local):
         return f"{local}@{_domain(domain)}"
     if "=?" in text:
-        raise InvalidInput('An address cannot hold "=?".', "Check it for pasted text.", "email")
+        raise InvalidInput('An address cannot hold "=?".', translatable("Check it for pasted text."), "email")
     return _validated(text)
 
 
@@ -72,9 +73,13 @@ def _validated(text: str) -> str:
     from email_validator import EmailNotValidError, validate_email
 
     if "@" not in text:
-        raise InvalidInput("That has no @.", "Enter an address such as name@example.org.", "email")
+        raise InvalidInput(
+            translatable("That has no @."),
+            translatable("Enter an address such as name@example.org."),
+            "email",
+        )
     try:
         found = validate_email(text, check_deliverability=False, test_environment=True, strict=True)
     except EmailNotValidError as error:
-        raise InvalidInput(str(error), "Check its spelling.", "email") from None
+        raise InvalidInput(str(error), translatable("Check its spelling."), "email") from None
     return f"{found.local_part}@{found.ascii_domain}"

@@ -1,19 +1,26 @@
 """A card's details, and the news about a card. These hold facts only: words are chosen when rendering."""
 
+import hashlib
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
 from notifier.common.errors import InvalidInput
-from notifier.common.text import comparable, fold
+from notifier.common.text import comparable, fold, shorten
 from notifier.domain.follows import MAX_NAME, is_card_id
 
 # Watched field -> its last known value.
 Values = Mapping[str, str | None]
 CaveatKind = Literal["plain", "does_not_measure", "known_gap", "disputed"]
 
-_CHECKED = {"checked", "source-checked", "source checked", "source_checked", "verified", "audited"}
+CHECKED = ("checked", "source-checked", "source checked", "source_checked", "verified", "audited")
+# With `ledger.watch_evidence`, the key under which a card's values hold `Detail.result_marks`.
+RESULTS = "(results)"
+MOST_NAMED_RESULTS = 8
+# What gives a score its meaning, where a ledger has it at all.
+CONTEXT = ("subject", "scenario", "metric", "release")
 
 
 @dataclass(frozen=True)
@@ -35,10 +42,22 @@ class Evidence:
     trust: str = ""
     confidence: str = ""
     note: str = ""
+    # Whether `ledger.checked` lists its trust, where that differs from what CHECKED says.
+    listed_as_checked: bool | None = None
 
     @property
     def checked(self) -> bool:
-        return fold(self.trust) in _CHECKED
+        return fold(self.trust) in CHECKED if self.listed_as_checked is None else self.listed_as_checked
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        """What it measures. A corrected score or source makes no new result."""
+        return tuple(comparable(getattr(self, name)) for name in CONTEXT)
+
+    @property
+    def score_with_unit(self) -> str:
+        unit = "" if self.score.endswith(self.unit) or not self.score else self.unit
+        return f"{self.score}{'' if unit in ('', '%') else ' '}{unit}"
 
     @property
     def is_result(self) -> bool:
@@ -47,8 +66,15 @@ class Evidence:
     @property
     def gaps(self) -> list[str]:
         """What a score needs in order to mean something, and lacks."""
-        needed = ("subject", "scenario", "metric", "release") if self.is_result else ()
-        return [name for name in needed if not getattr(self, name)]
+        return [name for name in CONTEXT if self.is_result and not getattr(self, name)]
+
+
+@dataclass(frozen=True)
+class ResultNews:
+    """A result that readers have not been told of, or that was unchecked when they were."""
+
+    result: Evidence
+    newly_checked: bool
 
 
 @dataclass(frozen=True)
@@ -99,6 +125,30 @@ class Detail:
         newest = max(filter(None, (_iso_date(row.date) for row in self.evidence)), default=None)
         return EvidenceSummary(results, len(self.evidence) - results, len(sources), checked, newest)
 
+    @property
+    def result_marks(self) -> str:
+        """A word for each result that has a score, which ends in + if that is checked."""
+        return " ".join(sorted(mark + "+" * row.checked for mark, row in self._marked()))
+
+    def results_since(self, marks: str) -> list[ResultNews]:
+        """What is news to someone who knows the results with these marks, in the ledger's order."""
+        known = set(marks.split())
+        return [
+            ResultNews(row, newly_checked=mark in known)
+            for mark, row in self._marked()
+            if _is_news(mark + "+" * row.checked, known)
+        ]
+
+    def _marked(self) -> list[tuple[str, Evidence]]:
+        scored = [row for row in self.evidence if row.score]
+        # The same thing may be measured again, and is then numbered by its date.
+        seen: Counter[tuple[str, ...]] = Counter()
+        marks = {}
+        for at in sorted(range(len(scored)), key=lambda at: (scored[at].date, scored[at].source)):
+            seen[identity := scored[at].identity] += 1
+            marks[at] = hashlib.sha256(repr((identity, seen[identity])).encode()).hexdigest()[:10]
+        return [(marks[at], row) for at, row in enumerate(scored)]
+
 
 NO_DETAIL = Detail()
 
@@ -128,6 +178,17 @@ class News:
     caveat: Caveat | None = None
     evidence: EvidenceSummary | None = None
     note: str = ""
+    results: tuple[ResultNews, ...] = ()
+    # How many further results are news.
+    more_results: int = 0
+
+
+def excerpt(summary: str) -> str:
+    """A summary as mail shows it.
+
+    It is not cut at a full stop, which in most languages may end no sentence.
+    """
+    return shorten(summary, 300)
 
 
 def moved_fields(settled: Values, current: Values) -> list[str]:
@@ -135,8 +196,19 @@ def moved_fields(settled: Values, current: Values) -> list[str]:
     return [
         name
         for name, value in current.items()
-        if value and name in settled and comparable(settled[name] or "") != comparable(value)
+        if value and name in settled and _differs(name, settled[name] or "", value)
     ]
+
+
+def _differs(name: str, old: str, new: str) -> bool:
+    if name != RESULTS:
+        return comparable(old) != comparable(new)
+    known = set(old.split())
+    return any(_is_news(mark, known) for mark in new.split())
+
+
+def _is_news(mark: str, known: set[str]) -> bool:
+    return mark not in known and f"{mark}+" not in known
 
 
 def has_news(public: bool, settled: Values | None, current: Values) -> bool:

@@ -7,7 +7,7 @@ from enum import StrEnum
 from functools import lru_cache
 
 from notifier.common.errors import InvalidInput
-from notifier.common.text import fold, one_line, shorten
+from notifier.common.text import fold, one_line, shorten, translatable
 
 MAX_FOLLOWS = 500
 MAX_NAME = 500
@@ -52,7 +52,9 @@ class Follows:
         names = [*follows.topics, *follows.cards]
         if len(names) > MAX_FOLLOWS:
             raise InvalidInput(
-                f"That is more than {MAX_FOLLOWS} follows.", "Choose fewer, or everything.", "follows"
+                f"That is more than {MAX_FOLLOWS} follows.",
+                translatable("Choose fewer, or everything."),
+                "follows",
             )
         if any(len(name) > MAX_NAME for name in names):
             raise InvalidInput(f"A topic or card id is over {MAX_NAME} characters.", "Check it.", "follows")

@@ -32,7 +32,9 @@ class ShownDraft:
         found = []
         for item in draft.items:
             news = item.news
-            moves = ", ".join(f"{change.label} {' → '.join(change.path)}" for change in news.changes)
+            moves = (
+                ", ".join(f"{change.label} {' → '.join(change.path)}" for change in news.changes) or "results"
+            )
             if news.card_id not in self.items:
                 found.append(f"Added: {news.title} ({moves}).")
             elif item.values_mark != self.items[news.card_id][1]:

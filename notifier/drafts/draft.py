@@ -11,9 +11,18 @@ from typing import TypeVar
 from sqlalchemy import Select, func, select
 
 from notifier.common.errors import InvalidInput
-from notifier.common.text import comparable, first_sentence, listing, shorten
+from notifier.common.text import comparable, listing, shorten
 from notifier.config.settings import Ledger
-from notifier.domain.cards import Change, Detail, News, Values, moved_fields
+from notifier.domain.cards import (
+    MOST_NAMED_RESULTS,
+    RESULTS,
+    Change,
+    Detail,
+    News,
+    Values,
+    excerpt,
+    moved_fields,
+)
 from notifier.domain.states import DigestState
 from notifier.ledger import mentions
 from notifier.mail import markdown
@@ -104,7 +113,7 @@ def load(tx: Tx) -> Draft:
         *(mentions.note_key(item.news.card_id) for item in items if item.own_note),
     ]
     hidden = mentions.hidden_among(tx, {one for key in in_use for one in digest.mentions.get(key, ())})
-    subject = digest.subject or subject_for([item.news for item in items], ledger.watch[0])
+    subject = digest.subject or subject_for([item.news for item in items], ledger.watch[0], tx.site.words)
     return Draft(
         digest.id,
         digest.subject,
@@ -134,7 +143,8 @@ def item_for(card: Card, review: CardReview | None, ledger: Ledger, *, as_new: b
     settled = None if as_new else card.settled
     fields = moved_fields(dict.fromkeys(card.values) if settled is None else settled, card.values)
     changes = []
-    for name in fields:
+    results = card.detail.results_since(settled[RESULTS] or "") if settled and RESULTS in fields else []
+    for name in (one for one in fields if one != RESULTS):
         old, new = (settled or {}).get(name), card.values[name] or ""
         path = tuple(shorten(ledger.value_label(name, value), 120) for value in (old, new) if value)
         changes.append(Change(name, ledger.label(name), old, new, path))
@@ -147,12 +157,14 @@ def item_for(card: Card, review: CardReview | None, ledger: Ledger, *, as_new: b
         kind="created" if settled is None else "changed",
         title=card.title,
         changes=tuple(changes),
-        summary=first_sentence(card.summary),
+        summary=excerpt(card.summary),
         url=card.url,
         topics=tuple(card.topics),
         caveat=caveat,
         evidence=card.detail.evidence_summary,
         note=markdown.escape(card.fresh_reason) if own_note is None or outdated else own_note,
+        results=tuple(results[:MOST_NAMED_RESULTS]),
+        more_results=len(results[MOST_NAMED_RESULTS:]),
     )
     return DraftItem(
         news,

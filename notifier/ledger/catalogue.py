@@ -1,14 +1,16 @@
 """Looking up cards and topics in the snapshot."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import TypeVar
 
 from sqlalchemy import Select, select
 
 from notifier.common.text import fold, one_line
+from notifier.domain.cards import Detail
 from notifier.site import Tx
 from notifier.store.models import Card
-from notifier.store.state_keys import RENAMED, TOPICS
+from notifier.store.state_keys import EVIDENCE_COLUMNS, RENAMED, TOPICS
 
 T = TypeVar("T")
 
@@ -63,6 +65,34 @@ def index_topics(tx: Tx) -> None:
         fold(topic): topic for own in tx.scalars(select(Card.topics).where(Card.public)) for topic in own
     }
     tx.set_state(TOPICS, [found[key] for key in sorted(found)])
+
+
+def evidence_columns(tx: Tx) -> list[str]:
+    """Those that this ledger's evidence has ever filled. One that it never uses is not missing anywhere."""
+    return tx.state(EVIDENCE_COLUMNS)
+
+
+def note_evidence_columns(tx: Tx, details: Iterable[Detail]) -> None:
+    used = {
+        name for detail in details for row in detail.evidence for name, value in vars(row).items() if value
+    }
+    if used and not used <= set(known := evidence_columns(tx)):
+        tx.set_state(EVIDENCE_COLUMNS, sorted(used.union(known)))
+
+
+def page_of_public(tx: Tx, words: str, topic: str, skip: int, most: int) -> list[Card]:
+    """The public cards that match the words and have the folded topic, if one is given, by title."""
+    found = matching(words, public_only=True)
+    if not topic:
+        return list(tx.scalars(found.offset(skip).limit(most)))
+    candidates = found.where(Card.search.contains(topic, autoescape=True)).with_only_columns(
+        Card.id, Card.topics
+    )
+    ids = list(
+        islice((one for one, its in tx.execute(candidates) if topic in map(fold, its)), skip, skip + most)
+    )
+    cards = by_id(tx, ids)
+    return [cards[one] for one in ids]
 
 
 def note_rename(tx: Tx, old: str, new: str) -> None:

@@ -57,7 +57,15 @@ def inspect_reading(reading: Reading, most: int) -> Inspection:
         advance(Snapshot(key), row, ledger, now, quiet=True) for key, row in difference.changed.items()
     )
     cards = [
-        InspectedCard(one.id, one.title, one.public, one.watched, one.topics, one.url, one.summary)
+        InspectedCard(
+            one.id,
+            one.title,
+            one.public,
+            {name: one.watched[name] for name in ledger.watch},
+            one.topics,
+            one.url,
+            one.summary,
+        )
         for one in snapshots
     ]
     public = [card for card in cards if card.public]

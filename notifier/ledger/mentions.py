@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from notifier.common.text import comparable, listing
 from notifier.config.settings import Ledger
-from notifier.domain.cards import moved_fields
+from notifier.domain.cards import RESULTS, moved_fields
 from notifier.domain.states import DigestState, Doubt, ProblemKind
 from notifier.ledger import catalogue
 from notifier.mail import markdown
@@ -123,7 +123,10 @@ def _objection(item: Item, card: Card, ledger: Ledger) -> str | None:
     title = f'"{item.news.title}"'
     if not card.public:
         return f"{title} is no longer public"
-    if moved := moved_fields(item.values, card.values):
+    moved = moved_fields(item.values, card.values)
+    if moved[:1] == [RESULTS] or any(one.result not in card.detail.evidence for one in item.news.results):
+        return f"the results of {title} changed"
+    if moved:
         value = ledger.value_label(moved[0], card.values[moved[0]] or "")
         return f"the {ledger.label(moved[0])} of {title} is now {value}"
     if (card.title, card.url) != (item.news.title, item.news.url):

@@ -98,7 +98,9 @@ class Reading:
 
     @cached_property
     def _rules(self) -> str:
-        used = self.ledger.model_dump_json(include={"watch", "hidden", "url_pattern", "topic_separator"})
+        used = self.ledger.model_dump_json(
+            include={"watch", "watch_evidence", "checked", "hidden", "url_pattern", "topic_separator"}
+        )
         return _hash(repr((_PARSER, used, self.layout)).encode())
 
     def check_columns(self, columns: Collection[str], fix: str) -> None:

@@ -1,8 +1,8 @@
 """Turns a ledger's row, whatever its column types, into a card."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from datetime import datetime, time
 from decimal import Decimal
 from typing import Any
@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from notifier.common.text import comparable, fold, one_line, shorten, web_url, without_campaigns
 from notifier.config.settings import Ledger
-from notifier.domain.cards import NO_DETAIL, Caveat, CaveatKind, Detail, Evidence, Reference
+from notifier.domain.cards import NO_DETAIL, RESULTS, Caveat, CaveatKind, Detail, Evidence, Reference
 
 Record = Mapping[str, Any]
 
@@ -73,14 +73,16 @@ def as_text(value: Any) -> str:
 def read_card(card_id: str, record: Record, ledger: Ledger) -> CardRow:
     """Takes a card's text, watched values and details from its record, cleaned and cut to length."""
     topics = several(record.get("topics") or record.get("topic"), ledger.topic_separator)
+    detail = _detail(record, ledger.checked)
     return CardRow(
         title=_prose(record.get("title"), 300),
         summary=_prose(record.get("summary"), 2000),
         url=_url(card_id, as_text(record.get("url")), ledger.url_pattern),
         reason=_prose(record.get("reason"), 1000),
         topics=list({fold(topic): topic for topic in (shorten(name, 100) for name in topics)}.values()),
-        values={name: _watched(record.get(name)) for name in ledger.watch},
-        detail=_detail(record),
+        values={name: _watched(record.get(name)) for name in ledger.watch}
+        | ({RESULTS: detail.result_marks or None} if ledger.watch_evidence else {}),
+        detail=detail,
     )
 
 
@@ -130,6 +132,7 @@ def evidence_row(row: Record) -> dict[str, str]:
     found = {
         column.name: next(filter(None, (_prose(row.get(key), 2000) for key in keys)), "")
         for column in fields(Evidence)
+        if column.type is str
         for keys in [(column.name, *_EVIDENCE_STAND_INS.get(column.name, ()))]
     }
     if (confidence := found.pop("confidence")) and not found["trust"]:
@@ -137,13 +140,13 @@ def evidence_row(row: Record) -> dict[str, str]:
     return {**found, "url": web_url(found["url"])}
 
 
-def _detail(record: Record) -> Detail:
+def _detail(record: Record, checked: Sequence[str]) -> Detail:
     if record.keys().isdisjoint({"caveats", "caveat", "evidence", "sources", *FACTS}):
         return NO_DETAIL
     caveats = several(record.get("caveats") or record.get("caveat"), "\n")
     return Detail(
         caveats=tuple(_caveat(_prose(text, 2000)) for text in caveats),
-        evidence=tuple(_evidence(evidence_row(row)) for row in _rows(record.get("evidence"))),
+        evidence=tuple(_evidence(evidence_row(row), checked) for row in _rows(record.get("evidence"))),
         sources=tuple(
             Reference(
                 _prose(row.get("title"), 300), web_url(as_text(row.get("url"))), as_text(row.get("checked"))
@@ -161,10 +164,12 @@ def _caveat(text: str) -> Caveat:
     return next(marked, Caveat(text))
 
 
-def _evidence(row: dict[str, str]) -> Evidence:
+def _evidence(row: dict[str, Any], checked: Sequence[str]) -> Evidence:
     if row["trust"].endswith(_CONFIDENCE_MARK):
         row["confidence"] = row.pop("trust").removesuffix(_CONFIDENCE_MARK)
-    return Evidence(**row)
+    evidence = Evidence(**row)
+    listed = comparable(evidence.trust) in map(comparable, checked)
+    return evidence if listed == evidence.checked else replace(evidence, listed_as_checked=listed)
 
 
 def _rows(value: Any) -> list[Record]:

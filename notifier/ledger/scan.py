@@ -165,7 +165,7 @@ def _compare(tx: Tx, reading: Reading, before: LastScan, accept: Accept) -> Diff
     difference = reading.compare(known, before.hidden if before.hidden != reading.ledger.hidden else None)
     if accept is not Accept.ALL:
         doubts.check_hiding_columns(tx, reading, difference, before)
-    if reading.ledger.watch != before.watch:
+    if reading.ledger.tracked != before.watch:
         # Absent cards must forget a field that is no longer watched, or its return would not be silent.
         difference.gone += [
             key for key, row_hash in known.items() if not row_hash and key not in difference.changed
@@ -187,6 +187,7 @@ def _store(tx: Tx, reading: Reading, difference: Difference, before: LastScan, a
         or (accept is not Accept.NOTHING and doubts.absent_cards(tx))
     ):
         catalogue.index_topics(tx)
+        catalogue.note_evidence_columns(tx, (row.card.detail for row in difference.changed.values()))
         doubts.mark(tx, vanished, difference.unreadable, accept)
         mentions.follow(tx, difference.changed)
         mentions.warn(tx)
@@ -195,7 +196,7 @@ def _store(tx: Tx, reading: Reading, difference: Difference, before: LastScan, a
         generation=before.generation + 1,
         rows=before.rows if reading.unchanged else len(reading.rows),
         checksum=before.checksum if reading.unchanged else reading.checksum,
-        watch=reading.ledger.watch,
+        watch=reading.ledger.tracked,
         skipped=difference.skipped[:1000],
         unreadable=difference.unreadable,
         hidden=reading.ledger.hidden,

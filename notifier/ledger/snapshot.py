@@ -6,7 +6,7 @@ from datetime import datetime
 
 from notifier.common.text import fold
 from notifier.config.settings import Ledger
-from notifier.domain.cards import NO_DETAIL, Detail, has_news, moved_fields
+from notifier.domain.cards import NO_DETAIL, RESULTS, Detail, has_news, moved_fields
 from notifier.domain.states import Doubt
 from notifier.ledger import hiding
 from notifier.ledger.hiding import Hiding
@@ -47,7 +47,11 @@ def advance(
     that has turned NULL still hides it.
     """
     seen = row.card
-    values = {name: seen.values[name] or before.watched.get(name) for name in ledger.watch}
+    # A blank field is unknown, so its last value stands. Results that are gone are simply gone.
+    values = {
+        name: seen.values[name] or (None if name == RESULTS else before.watched.get(name))
+        for name in ledger.tracked
+    }
     hid = hiding.columns_that_hid(before.hiding, before.watched, ledger.hidden, ledger.watch)
     said = {
         column: Hiding.STANDS if word == Hiding.NULL and column in hid and not accept_nulls else word
@@ -99,7 +103,7 @@ def advance(
 def withdraw(before: Snapshot, ledger: Ledger, said: Mapping[str, str]) -> Snapshot:
     """The snapshot of a card that is gone or hidden. It keeps its values, so that its return is no news."""
     settled = before.settled and {
-        name: before.settled[name] for name in ledger.watch if name in before.settled
+        name: before.settled[name] for name in ledger.tracked if name in before.settled
     }
     return replace(
         before,
@@ -114,7 +118,9 @@ def withdraw(before: Snapshot, ledger: Ledger, said: Mapping[str, str]) -> Snaps
 def describe(before: Snapshot, after: Snapshot, ledger: Ledger) -> tuple[Action, str] | None:
     """The action and detail for the card's history, if anything worth noting happened."""
     moves = [
-        f"{ledger.label(name)}: {before.watched[name] or 'unknown'} → {after.watched[name]}"
+        "new or newly checked results"
+        if name == RESULTS
+        else f"{ledger.label(name)}: {before.watched[name] or 'unknown'} → {after.watched[name]}"
         for name in moved_fields(before.watched, after.watched)
     ]
     if after.public and not before.public:

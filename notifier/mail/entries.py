@@ -1,12 +1,13 @@
 """An item as mail and pages show it, and the subject and preheader that tell its news."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Literal
 
-from notifier.common.text import count, listing, shorten
-from notifier.domain.cards import Change, News
+from notifier.common.text import shorten
+from notifier.domain.cards import Change, News, ResultNews
+from notifier.language.words import Words
 from notifier.mail import wording
 
 _TITLE_IN_SUBJECT = 110
@@ -41,50 +42,94 @@ class Entry:
     # The items that it stands for: none in a draft, and perhaps several in a roundup.
     item_ids: tuple[int, ...] = ()
     notices: tuple[Notice, ...] = ()
+    results: tuple[ResultNews, ...] = ()
+    more_results: int = 0
     # Random and lasting, for feeds.
     uid: str = ""
 
     @classmethod
-    def of(cls, news: News, link: str, **stored: Any) -> "Entry":
+    def of(cls, news: News, link: str, words: Words, **stored: Any) -> "Entry":
         """Words the facts in `news`. `stored` gives `item_ids`, `notices` and `uid`."""
-        caveat = wording.caveat_line(news.caveat, alone=True) if news.caveat else ""
-        evidence = wording.evidence_line(news.evidence) if news.evidence else ""
-        return cls(**{**vars(news), "caveat": caveat, "evidence": evidence}, link=link, **stored)
+        caveat = wording.caveat_line(news.caveat, words, alone=True) if news.caveat else ""
+        evidence = wording.evidence_line(news.evidence, words) if news.evidence else ""
+        changes = tuple(_worded(change, words) for change in news.changes)
+        return cls(
+            **{**vars(news), "caveat": caveat, "evidence": evidence, "changes": changes}, link=link, **stored
+        )
 
     @property
     def withdrawn(self) -> bool:
         return any(notice.withdrawn for notice in self.notices)
 
 
-def subject_for(news: Sequence[News | Entry], main_field: str) -> str:
+def subject_for(news: Sequence[News | Entry], main_field: str, words: Words) -> str:
     """The subject for these items when no editor wrote one. It is blank if there are none."""
-    if len(news) == 1:
-        return headline(news[0], main_field)
-    created = sum(item.kind == "created" for item in news)
-    amounts = ((created, "new card"), (len(news) - created, "status change"))
-    return " and ".join(count(number, noun) for number, noun in amounts if number)
-
-
-def headline(news: News | Entry, main_field: str) -> str:
-    """One item's news in a line. A change to `main_field` needs no label: "HELM is now Solid"."""
-    title = shorten(news.title, _TITLE_IN_SUBJECT)
-    if news.kind == "created":
-        return f"New: {title}"
-    first, *others = news.changes
-    value = shorten(first.path[-1], 60)
-    line = (
-        f"{title} is now {value}" if first.field == main_field else f"{title}: {first.label} is now {value}"
+    if len(news) <= 1:
+        return headline(news[0], main_field, words) if news else ""
+    # Translators: %(lead)s is a headline, such as "HELM is now Solid".
+    return words.ngettext(
+        "%(lead)s, and %(num)s more",
+        "%(lead)s, and %(num)s more",
+        len(news) - 1,
+        lead=_lead(news[0], main_field, words),
     )
-    return f"{line}, and {count(len(others), 'more change')}" if others else line
 
 
-def preheader_for(news: Sequence[News | Entry], intro: str) -> str:
+def headline(news: News | Entry, main_field: str, words: Words) -> str:
+    """One item's news in a line. A change to `main_field` needs no label: "HELM is now Solid"."""
+    lead, others = _lead(news, main_field, words), len(news.changes) + bool(news.results) - 1
+    if news.kind == "created" or others < 1:
+        return lead
+    return words.ngettext(
+        "%(lead)s, and %(num)s more change", "%(lead)s, and %(num)s more changes", others, lead=lead
+    )
+
+
+def preheader_for(entries: Sequence[Entry], intro: str, words: Words) -> str:
     """What an inbox shows after the subject, so it adds to the subject rather than repeating it."""
-    if intro:
+    if intro or not entries:
         line = intro
-    elif len(news) > 1:
-        line = listing([item.title for item in news], limit=3)
+    elif len(entries) > 1:
+        line = words.listing([entry.title for entry in entries[1:]], limit=3)
     else:
-        moves = (f"{change.label}: {' → '.join(change.path)}" for item in news for change in item.changes)
-        line = "".join(item.summary for item in news) or ", ".join(moves)
+        line = entries[0].summary or moves(entries[0], words)
     return shorten(" ".join(line.split()), 140)
+
+
+def moves(entry: Entry, words: Words, unlabelled: str = "") -> str:
+    """All that happened to a card, in a line. The field `unlabelled` is shown without its name."""
+    parts = []
+    for change in entry.changes:
+        path = f" {words.arrow} ".join(map(words.isolated, change.path))
+        labelled = words.gettext("%(label)s: %(value)s", label=change.label, value=path)
+        parts.append(path if change.field == unlabelled else labelled)
+    return " · ".join([*parts, _results(entry, words)] if entry.results else parts)
+
+
+def _lead(news: News | Entry, main_field: str, words: Words) -> str:
+    title = words.isolated(shorten(news.title, _TITLE_IN_SUBJECT))
+    if news.kind == "created":
+        return words.gettext("New: %(title)s", title=title)
+    if not news.changes:
+        return words.gettext("%(label)s: %(value)s", label=title, value=_results(news, words))
+    first = _worded(news.changes[0], words)
+    value = words.isolated(shorten(first.path[-1], 60))
+    if first.field == main_field:
+        return words.gettext("%(title)s is now %(value)s", title=title, value=value)
+    return words.gettext("%(title)s: %(label)s is now %(value)s", title=title, label=first.label, value=value)
+
+
+def _results(news: News | Entry, words: Words) -> str:
+    number, kinds = len(news.results) + news.more_results, {one.newly_checked for one in news.results}
+    if len(kinds) > 1 or news.more_results:
+        return words.ngettext(
+            "%(num)s new or newly checked result", "%(num)s new or newly checked results", number
+        )
+    if True in kinds:
+        return words.ngettext("%(num)s result is now checked", "%(num)s results are now checked", number)
+    return words.ngettext("%(num)s new result", "%(num)s new results", number)
+
+
+def _worded(change: Change, words: Words) -> Change:
+    path = tuple(wording.value(one, words) for one in change.path)
+    return replace(change, label=wording.label(change.label, words), path=path)

@@ -5,6 +5,7 @@ a kind, declare it here and give it a folder in templates/email. mypy then point
 where `delivery/eligibility.py` looks up what the mail says.
 """
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any, ClassVar, get_args
@@ -14,7 +15,9 @@ from pydantic import BaseModel
 from notifier.domain.cards import Caveat, Change, EvidenceSummary, News
 from notifier.domain.links import LinkPurpose
 from notifier.domain.states import SUBSCRIBED, ProblemKind, Status
+from notifier.language.words import ENGLISH
 from notifier.mail.entries import Entry, Notice
+from notifier.mail.layout import Group, Line
 
 _LINK = "https://example.org/cards/sample"
 _NOTICE = Notice(1, datetime(2026, 6, 3, tzinfo=UTC), "The old status was *Draft*.", withdrawn=False)
@@ -23,10 +26,13 @@ _NEWS = News(
     "One sentence about the card.", _LINK, ("Samples",), Caveat("anything real.", "does_not_measure"),
     EvidenceSummary(results=2, statements=0, sources=1, checked=0), "A note from the *editor*.",
 )  # fmt: skip
-_ENTRY = Entry.of(_NEWS, _LINK, notices=(_NOTICE,))
+_ENTRY = Entry.of(_NEWS, _LINK, ENGLISH, notices=(_NOTICE,))
+NAMED_IN_A_LINE = "Another sample"
+_GROUP = Group("Now Final", (Line(replace(_ENTRY, title=NAMED_IN_A_LINE), "Review → Final"),), 2)
 _DIGEST = {
     "headline": "Sample card is now Final", "preheader": _NEWS.summary, "intro": "A few words first.",
     "items": [_ENTRY], "more": 2, "web_url": _LINK, "follows_everything": True,
+    "groups": [_GROUP], "unnamed": 1, "overview": [("Now Final", 3)],
 }  # fmt: skip
 
 

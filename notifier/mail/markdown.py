@@ -26,6 +26,9 @@ class _Parser(MarkdownIt):
 
 
 _PARSER = _Parser("js-default", {"breaks": True}).disable(["image", "table"])
+_LINKS_ONLY = _Parser("zero").enable(["link", "autolink"])
+_EVERYTHING = MarkdownIt("gfm-like", {"linkify": False})
+_NOT_SHOWN = {"image": "an image", "table_open": "a table", "html_block": "HTML", "html_inline": "HTML"}
 
 
 def escape(line: str) -> str:
@@ -43,6 +46,20 @@ def to_html(source: str) -> Markup:
 def to_text(source: str) -> str:
     """Plain text, with each link's target in brackets after it."""
     return "\n\n".join(_blocks(SyntaxTreeNode(_parse(source))))
+
+
+def with_links(line: str) -> Markup:
+    """A line in which only [text](address) is markup."""
+    return Markup(_LINKS_ONLY.renderInline(line))
+
+
+def not_shown(source: str) -> list[str]:
+    """What its writer may expect of the text, and mail will show as the marks that were typed."""
+    return list(
+        dict.fromkeys(
+            _NOT_SHOWN[one.type] for one in _walk(_EVERYTHING.parse(source)) if one.type in _NOT_SHOWN
+        )
+    )
 
 
 def _parse(source: str) -> list[Token]:

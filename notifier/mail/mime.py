@@ -21,7 +21,7 @@ from notifier.mail.render import SLOT, Rendered
 Header = tuple[str, str]
 
 # "=_" cannot occur in quoted-printable text, so no body can hold this.
-_BOUNDARY = "=_pack"
+_BOUNDARY, _RELATED = "=_pack", "=_related"
 _TRAILING_SPACE = re.compile(r"[ \t]+\n")
 
 
@@ -37,12 +37,21 @@ class Message:
         self._shared = [*extra, *_shared_headers(rendered, settings)]
         # Encoded bytes alternate with the names of the tokens that go between them.
         self._pieces: list[bytes | str] = []
-        for subtype, content in (("plain", rendered.text), ("html", rendered.html)):
-            opening = (
-                f"--{_BOUNDARY}\r\nContent-Type: text/{subtype}; charset=utf-8\r\n"
-                "Content-Transfer-Encoding: quoted-printable\r\n\r\n"
+        self._pieces += _text_part(_BOUNDARY, "plain", rendered.text)
+        if logo := rendered.logo:
+            related = (
+                f'--{_BOUNDARY}\r\nContent-Type: multipart/related; type="text/html"; '
+                f'boundary="{_RELATED}"\r\n\r\n'
             )
-            self._pieces += [opening.encode(), *_quoted_printable(content), b"\r\n"]
+            image = (
+                f"--{_RELATED}\r\nContent-Type: {logo.media_type}\r\nContent-Transfer-Encoding: base64\r\n"
+                f"Content-ID: <{logo.content_id}>\r\n"
+                f'Content-Disposition: inline; filename="logo.{logo.media_type.partition("/")[2]}"\r\n\r\n'
+            )
+            self._pieces += [related.encode(), *_text_part(_RELATED, "html", rendered.html), image.encode()]
+            self._pieces += [logo.encoded, f"--{_RELATED}--\r\n\r\n".encode()]
+        else:
+            self._pieces += _text_part(_BOUNDARY, "html", rendered.html)
         self._pieces.append(f"--{_BOUNDARY}--\r\n".encode())
 
     def headers(self, recipient: str, token: str, tokens: Mapping[str, str], now: datetime) -> list[Header]:
@@ -89,6 +98,14 @@ def _shared_headers(rendered: Rendered, settings: Settings) -> list[Header]:
         ("MIME-Version", "1.0"),
         ("Content-Type", f'multipart/alternative; boundary="{_BOUNDARY}"'),
     ]
+
+
+def _text_part(boundary: str, subtype: str, content: str) -> list[bytes | str]:
+    opening = (
+        f"--{boundary}\r\nContent-Type: text/{subtype}; charset=utf-8\r\n"
+        "Content-Transfer-Encoding: quoted-printable\r\n\r\n"
+    )
+    return [opening.encode(), *_quoted_printable(content), b"\r\n"]
 
 
 def _quoted_printable(content: str) -> list[bytes | str]:

@@ -4,24 +4,26 @@ import re
 import secrets
 import time
 import traceback
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from functools import partial
 from typing import Any
 
 import css_inline
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateNotFound, select_autoescape
 from markupsafe import Markup
 
-from notifier.common import resources
-from notifier.common.errors import ConfigError, NotifierError
-from notifier.common.text import count, listing, one_line, shorten, without_campaigns
-from notifier.common.times import say_date
+from notifier.common.errors import NotifierError
+from notifier.common.text import capitalised, count, listing, one_line, shorten, without_campaigns
 from notifier.config import Settings
 from notifier.domain.links import SAMPLE_TOKEN, Links
-from notifier.mail import markdown, tracking_guard
+from notifier.language import jinja
+from notifier.language.words import ENGLISH, Words
+from notifier.mail import markdown, overrides, tracking_guard, wording
+from notifier.mail.brand import Branding, Logo
 from notifier.mail.entries import Entry
-from notifier.mail.kinds import KINDS, Kind
+from notifier.mail.kinds import KINDS, NAMED_IN_A_LINE, Kind
 
 # Stands where a reader's token will go. Random, so that no card's text can hold it.
 _MARKER = secrets.token_hex(12)
@@ -40,25 +42,30 @@ class Rendered:
     subject: str
     text: str
     html: str
+    # If the HTML shows it.
+    logo: Logo | None = None
 
     def for_nobody(self) -> "Rendered":
-        """With links that belong to no reader, for previews."""
+        """For previews: with links that belong to no reader, and with the logo inside the HTML."""
         text, html = SLOT.sub(SAMPLE_TOKEN, self.text), SLOT.sub(SAMPLE_TOKEN, self.html)
-        return Rendered(self.kind, self.subject, text, html)
+        return Rendered(
+            self.kind,
+            self.subject,
+            text,
+            html.replace(self.logo.src, self.logo.data_url) if self.logo else html,
+        )
 
 
 class Templates:
     """The mail templates: ours, and over them the files in `newsletter.templates`."""
 
-    def __init__(self, settings: Settings, links: Links) -> None:
+    def __init__(
+        self, settings: Settings, links: Links, words: Words = ENGLISH, brand: Branding | None = None
+    ) -> None:
         newsletter = settings.newsletter
-        folders = [resources.folder("templates") / "email"]
-        if newsletter.templates:
-            if not newsletter.templates.is_dir():
-                raise ConfigError(
-                    f"newsletter.templates names {newsletter.templates}, which is no folder.", "Correct it."
-                )
-            folders.insert(0, newsletter.templates)
+        folders = [*overrides.require_folder(newsletter.templates), overrides.MAIL]
+        self._own_folder, self._words, self._brand = newsletter.templates, words, brand or Branding()
+        self._names_the_rest: dict[Kind, bool] = {}
         self._links = links
         self._looked_at = 0.0
         self._inliner = css_inline.CSSInliner(load_remote_stylesheets=False, keep_at_rules=True)
@@ -72,10 +79,11 @@ class Templates:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        self._jinja.filters.update(text_filters(settings))
+        equip(self._jinja, settings, words)
+        self._jinja.globals.update(brand=self._brand, footer_links=self._brand.footer_links(words))
         self._jinja.globals["newsletter"] = {
             "name": newsletter.name,
-            "description": newsletter.description,
+            "description": wording.description(newsletter, words),
             "postal_address": newsletter.postal_address,
             "url": links.url(),
         }
@@ -88,6 +96,9 @@ class Templates:
         self._notice_edits()
         own = {name: self._links.url(f"/{name}/{_MARKER}{name}") for name in KINDS[kind].links}
         values = {"test": False, **context, **{f"{name}_url": url for name, url in own.items()}}
+        if kind is Kind.ALERT:  # it is for editors
+            values |= {"language": jinja.language_of(ENGLISH), "footer_links": []}
+        logo = self._brand.logo
         subject = shorten(one_line(self._render(f"{kind}/subject.txt", values)), 250)
         if not subject or _MARKER in subject:
             raise self._refusal(f"{kind}/subject.txt", "the subject is empty or holds a reader's link")
@@ -99,8 +110,10 @@ class Templates:
             ("body.txt", text, tracking_guard.check_text),
             ("body.html", html, tracking_guard.check_html),
         ):
-            if findings := sorted(set(check(body, _MARKER, own.values()))):
-                raise self._refusal(f"{kind}/{name}", f"the tracking guard refuses {listing(findings)}")
+            if findings := sorted(set(check(body, _MARKER, [*own.values(), *([logo.src] if logo else ())]))):
+                raise self._refusal(
+                    f"{kind}/{name}", f"the tracking guard refuses {listing(findings)}", findings
+                )
             needed = next(iter(own), None)
             if needed and _MARKER + needed not in body:
                 raise self._refusal(f"{kind}/{name}", f"it lacks {{{{ {needed}_url }}}}")
@@ -108,7 +121,16 @@ class Templates:
             html = self._inliner.inline(html)
         except css_inline.InlineError as error:
             raise self._refusal(f"{kind}/body.html", f"its CSS is broken ({error})") from None
-        return Rendered(kind, f"[Test] {subject}" if values["test"] else subject, text, html)
+        subject = f"[Test] {subject}" if values["test"] else subject
+        return Rendered(kind, subject, text, html, logo if logo and logo.src in html else None)
+
+    def names_the_rest(self, kind: Kind) -> bool:
+        """Whether a digest's or roundup's templates show `groups`. A publisher's may only count `more`."""
+        if self._own_folder and kind not in self._names_the_rest:
+            with suppress(TemplateError):
+                sample = self.render(kind, KINDS[kind].sample or {})
+                self._names_the_rest[kind] = NAMED_IN_A_LINE in sample.text + sample.html
+        return self._names_the_rest.get(kind, True)
 
     def item_as_text(self, item: Entry) -> str:
         """One item as the plain-text mail shows it."""
@@ -124,6 +146,7 @@ class Templates:
             self._looked_at = time.monotonic()
             if not all(template.is_up_to_date for template in loaded.values()):
                 loaded.clear()
+                self._names_the_rest.clear()
 
     def _render(self, name: str, values: Mapping[str, Any]) -> str:
         try:
@@ -141,26 +164,21 @@ class Templates:
                 f"The template {place} is broken: {cause}.", "Correct or remove it."
             ) from None
 
-    def _refusal(self, name: str, why: str) -> TemplateError:
-        path = self._jinja.get_template(name).filename
-        return TemplateError(
-            f"The mail made from {path} cannot go: {why}.", "Correct it, or what it extends."
-        )
+    def _refusal(self, name: str, why: str, findings: Sequence[str] = ()) -> TemplateError:
+        files = [str(file) for file in overrides.at_fault(self._own_folder, name, list(findings))]
+        return TemplateError(f"The mail made from {listing(files)} cannot go: {why}.", "Correct that.")
 
 
-def text_filters(settings: Settings) -> dict[str, Any]:
-    """The filters that mail and pages share."""
-
-    def local_date(moment: datetime) -> str:
-        return say_date(moment.astimezone(settings.newsletter.timezone).date())
-
-    return {
-        "markdown": markdown.to_html,
-        "plain": markdown.to_text,
-        "date": local_date,
-        "counted": count,
-        "sentence": lambda text: text[:1].upper() + text[1:],
-    }
+def equip(environment: Environment, settings: Settings, words: Words) -> None:
+    """Adds the functions and filters that mail and pages share."""
+    jinja.install(environment, words, settings.newsletter.timezone)
+    environment.filters.update(
+        markdown=markdown.to_html,
+        plain=markdown.to_text,
+        counted=count,
+        sentence=capitalised,
+        result=partial(wording.result_line, words=words),
+    )
 
 
 def _finalize(value: Any) -> Any:

@@ -1,4 +1,4 @@
-"""The tracking guard: refuses a mail that could report on its reader."""
+"""The tracking guard: refuses a mail, a page's template or a stylesheet that could report on its reader."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -30,11 +30,16 @@ _MARKUP = re.compile(
     r"""(<!--.*?(?:-->|$)|<style\b.*?(?:</style[^>]*>|$)|</?[a-z](?:=\s*"[^"]*"|=\s*'[^']*'|[^>])*+>)""",
     re.IGNORECASE | re.DOTALL,
 )
+_CSS_COMMENT = re.compile(r"""/\*.*?\*/|"(?:\\.|[^"\n])*"|'(?:\\.|[^'\n])*'|url\([^)]*\)""", re.DOTALL)
+_CSS_ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6})\s?|(.))", re.DOTALL)
+_ELSEWHERE = re.compile(r"(?:^|[\s,])(?:https?:|[/\\]{2})", re.IGNORECASE)
 _LINK = re.compile(r"(?:https?://|mailto:|tel:|#)", re.IGNORECASE)
 
 
 def check_html(html: str, marker: str, allowed: Collection[str]) -> list[str]:
-    """What is wrong with the HTML. `marker` is in every per-reader token; `allowed` are their own links."""
+    """What is wrong with the HTML. `marker` is in every per-reader token; `allowed` are their own links, and
+    the logo.
+    """
     pieces, allowed = _MARKUP.split(html), frozenset(allowed)
     findings = check_text(unescape(" ".join(pieces[::2])), marker, allowed)
     return findings + [
@@ -54,6 +59,27 @@ def _check_markup(piece: str, marker: str, allowed: frozenset[str]) -> list[str]
 def check_text(text: str, marker: str, allowed: Collection[str]) -> list[str]:
     """What is wrong with a plain-text body. The arguments are those of `check_html`."""
     return list(_text_findings(text, marker, allowed))
+
+
+def check_stylesheet(css: str) -> list[str]:
+    """What is wrong with CSS for our pages, where escapes are read as a browser reads them."""
+    plain = _CSS_ESCAPE.sub(
+        lambda one: chr(min(int(one[1], 16), 0x10FFFF)) if one[1] else one[2],
+        _CSS_COMMENT.sub(_keep_strings, css),
+    )
+    return list(_css_findings(plain.replace("\\", "")))
+
+
+def check_page(html: str) -> list[str]:
+    """What is wrong with a reader's page. Unlike a mail it may have forms, and load from our own address."""
+    inspector = _PageInspector()
+    inspector.feed(html)
+    inspector.close()
+    return inspector.findings
+
+
+def _keep_strings(match: re.Match[str]) -> str:
+    return "" if match[0].startswith("/*") else match[0]
 
 
 def _text_findings(text: str, marker: str, allowed: Collection[str]) -> Iterator[str]:
@@ -101,6 +127,12 @@ class _Inspector(HTMLParser):
                 yield f"a link that is not http(s) or mailto ({shorten(value, 60)})"
             elif without_campaigns(value) != value:
                 yield "a link with a campaign parameter"
+        elif name in _LOADING_ATTRIBUTES and value.lower().startswith("cid:"):
+            if value not in self.allowed:
+                yield (
+                    f"an image that is not attached ({shorten(value, 40)}; only brand.logo is, as "
+                    f"{{{{ brand.logo.src }}}})"
+                )
         elif name in _LOADING_ATTRIBUTES and not _INLINE_IMAGE.fullmatch(value):
             yield f"a remote image (<{tag} {name}>)"
         elif self.marker in value:
@@ -111,6 +143,37 @@ class _Inspector(HTMLParser):
             yield "a redirect"
         elif name not in ("alt", "title", "aria-label", "content"):
             yield from _css_findings(value)
+
+
+class _PageInspector(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.findings: list[str] = []
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if _REFUSED_TAGS.get(tag, "a form") != "a form" and tag != "link":
+            self.findings.append(_REFUSED_TAGS[tag])
+        only_names = tag == "a" or (
+            tag == "link" and dict(attrs).get("rel") in ("canonical", "alternate", "me")
+        )
+        for name, value in ((name, value or "") for name, value in attrs):
+            loads = name in (*_LOADING_ATTRIBUTES, "action", "formaction") and not (
+                only_names and name == "href"
+            )
+            if loads and _ELSEWHERE.search(value):
+                self.findings.append(f"something from another site (<{tag} {name}>)")
+            elif without_campaigns(value) != value:
+                self.findings.append("a link with a campaign parameter")
+            elif name.startswith("on"):
+                self.findings.append("a script")
+            elif name == "http-equiv" and value.lower() == "refresh":
+                self.findings.append("a redirect")
+            elif name == "style":
+                self.findings += check_stylesheet(value)
+
+    def handle_data(self, data: str) -> None:
+        if self.cdata_elem == "style":
+            self.findings += check_stylesheet(data)
 
 
 def _css_findings(css: str) -> Iterator[str]:

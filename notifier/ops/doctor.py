@@ -21,7 +21,7 @@ from notifier.delivery.smtp import Connection, check_links_can_work
 from notifier.domain.links import random_token
 from notifier.editors import accounts
 from notifier.ledger import inspection, sources
-from notifier.ops import api_client, status
+from notifier.ops import api_client, appearance, status
 from notifier.ops.dns_checks import DnsChecks
 from notifier.ops.findings import Finding, fail, ok, warn
 from notifier.providers import PROVIDERS
@@ -43,7 +43,10 @@ def examine(config_file: Path | None, nameserver: str = "") -> Iterator[Finding]
         usable = database[0].level == "ok"
         yield from database
         yield from _guarded("Ledger", lambda: _ledger(site))
-        yield from _guarded("Templates", lambda: _templates(site))
+        looks = [*_guarded("Language", lambda: _language(site)), *_guarded("Brand", lambda: _brand(site))]
+        yield from looks
+        if all(finding.level == "ok" for finding in looks):
+            yield from _guarded("Templates", lambda: _templates(site))
         yield from _guarded("Relay", lambda: _relay(site))
         yield from _settings(site)
         if is_loopback(urlsplit(site.links.base).hostname or ""):
@@ -93,8 +96,25 @@ def _ledger(site: Site) -> Iterator[Finding]:
         yield ok("Ledger", summary)
 
 
+def _language(site: Site) -> Iterator[Finding]:
+    yield ok("Language", f"Readers are addressed in {site.words.language}.")
+
+
+def _brand(site: Site) -> Iterator[Finding]:
+    brand, given = site.brand, site.settings.brand
+    if brand.logo:
+        yield ok("Brand", f"The logo adds {len(brand.logo.encoded) / 1024:.0f} KB to each mail.")
+    if given.accent:
+        yield ok(
+            "Brand",
+            f"The accent is {brand.light.accent} in the light theme, and {brand.dark.accent} in the dark.",
+        )
+
+
 def _templates(site: Site) -> Iterator[Finding]:
-    yield ok("Templates", f"{len(site.templates.render_samples())} kinds of mail pass the tracking guard.")
+    yield ok("Templates", f"{appearance.require_usable(site)} kinds of mail pass the tracking guard.")
+    for warning in appearance.warnings(site):
+        yield warn("Appearance", warning, "")
 
 
 def _relay(site: Site) -> Iterator[Finding]:

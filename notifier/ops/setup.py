@@ -8,11 +8,11 @@ from typing import Any
 
 from notifier import config
 from notifier.common.errors import ConfigError
-from notifier.common.text import first_sentence
 from notifier.config import editing, loading
 from notifier.config.values import is_loopback
-from notifier.domain.cards import Change, News
+from notifier.domain.cards import Change, News, excerpt
 from notifier.domain.links import Links
+from notifier.language.words import ENGLISH
 from notifier.ledger import sources
 from notifier.ledger.inspection import InspectedCard
 from notifier.mail.entries import Entry
@@ -106,8 +106,8 @@ def sample_item(card: InspectedCard) -> str:
     """The card as a mail would announce it, in plain text."""
     settings = config.from_mapping({"newsletter": TRIAL, "smtp": {"host": "localhost"}}, Path())
     changes = tuple(Change(name, name, None, value, (value,)) for name, value in card.values.items() if value)
-    news = News(card.id, "created", card.title, changes, first_sentence(card.summary))
+    news = News(card.id, "created", card.title, changes, excerpt(card.summary))
     templates = Templates(settings, Links(settings.newsletter.base_url))
     return templates.item_as_text(
-        Entry.of(news, card.url or "(a link to its page on your newsletter's site)")
+        Entry.of(news, card.url or "(a link to its page on your newsletter's site)", ENGLISH)
     )

@@ -18,6 +18,7 @@ from starlette.types import ASGIApp
 from notifier.common.errors import NotifierError
 from notifier.delivery.sender import Sender
 from notifier.ledger import scan
+from notifier.ops import appearance
 from notifier.service.jobs import Jobs
 from notifier.site import Site
 from notifier.store import presence
@@ -62,7 +63,9 @@ class Service:
         # A release keeps one thread busy, and a reader's request must get its turns quickly all the same.
         sys.setswitchinterval(0.001)
         # Whatever can refuse to start does so before any thread runs.
-        self._site.templates.render_samples()
+        appearance.require_usable(self._site)
+        for warning in appearance.warnings(self._site):
+            log.warning("%s", warning)
         sender = Sender(self._site, self.stop) if "sender" in self._roles else None
         if "web" in self._roles:
             self._start_web()

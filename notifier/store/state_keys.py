@@ -106,6 +106,7 @@ RESTORE_HOLD = StateKey[datetime | None]("restore_hold", None)
 NEEDS_AN_EDITOR = StateKey[bool]("needs_an_editor", False)
 LAST_SCAN = StateKey[LastScan]("scan", LastScan())
 LEDGER_FILES = StateKey[FilesRead]("ledger_files", FilesRead())
+EVIDENCE_COLUMNS = StateKey[list[str]]("evidence_columns", [])
 TOPICS = StateKey[list[str]]("topics", [])
 # A card's earlier id -> its present one.
 RENAMED = StateKey[dict[str, str]]("renamed", {})

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import select
 
 from notifier.common.errors import Conflict, InvalidInput
+from notifier.common.text import translatable
 from notifier.domain.follows import Cadence, Follows
 from notifier.domain.spans import Spans
 from notifier.domain.states import SUBSCRIBED, Status
@@ -76,7 +77,9 @@ def subscribed(tx: Tx, key: str) -> Subscriber:
     """Locks and returns an active or paused subscriber. Raises Conflict for any other address."""
     subscriber = directory.claim(tx, key)
     if subscriber is None or subscriber.status not in SUBSCRIBED:
-        raise Conflict("This address is not subscribed.", "Sign up again to get mail.")
+        raise Conflict(
+            translatable("This address is not subscribed."), translatable("Sign up again to get mail.")
+        )
     return subscriber
 
 

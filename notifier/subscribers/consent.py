@@ -6,10 +6,12 @@ from datetime import datetime, timedelta
 from sqlalchemy import Select, delete, select, update
 
 from notifier.common.errors import InvalidInput, TooMany
+from notifier.common.text import translatable
 from notifier.domain import addresses
 from notifier.domain.follows import Cadence, Follows
 from notifier.domain.links import random_token
 from notifier.domain.states import SUBSCRIBED, CancelReason, DeliveryState, Status
+from notifier.mail import wording
 from notifier.mail.kinds import ConfirmMail, Kind, Mail
 from notifier.outbox import queue
 from notifier.site import Tx
@@ -35,7 +37,10 @@ def count_request(tx: Tx, client: str | None) -> None:
             Limit(f"client {tx.site.keys.sign('client', client)}", settings.per_client_hour, _HOUR)
         )
     if not rate_limits.take(tx, *applicable):
-        raise TooMany("We are getting too many requests just now.", "Please try again in an hour.")
+        raise TooMany(
+            translatable("We are getting too many requests just now."),
+            translatable("Please try again in an hour."),
+        )
 
 
 def queue_within_limits(tx: Tx, mail: Mail, address: str) -> datetime:
@@ -129,7 +134,11 @@ def confirm(tx: Tx, token: str, answers: Mapping[str, bool] | None = None) -> Su
     answers = {token: True} if answers is None else {token: False, **answers}
     answered = [one for one in open_signups(tx, signup.key, most=None) if one.token in answers]
     if not any(answers[one.token] for one in answered):
-        raise InvalidInput("Nothing is ticked.", "Tick what you want, or close this page.", "requests")
+        raise InvalidInput(
+            translatable("Nothing is ticked."),
+            translatable("Tick what you want, or close this page."),
+            "requests",
+        )
     for one in reversed(answered):
         one.used = True
         if answers[one.token]:
@@ -200,7 +209,7 @@ def _activate(tx: Tx, subscriber: Subscriber, signup: Signup) -> Subscriber:
     subscriber.cursor = tx.latest_release()
     subscriber.slot_after = subscriber.consented_at = tx.now
     subscriber.consent_source = signup.source
-    subscriber.consent_wording = tx.settings.newsletter.consent_wording
+    subscriber.consent_wording = wording.consent(tx.settings.newsletter, tx.site.words)
     subscriber.left_at = subscriber.undo_until = subscriber.paused_until = None
     subscriber.paused_after = subscriber.skipped = None
     if tx.affected(delete(Erased).where(Erased.key == signup.key)):

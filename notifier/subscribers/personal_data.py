@@ -5,10 +5,10 @@ from datetime import datetime
 from sqlalchemy import select
 
 from notifier.common.errors import NotFound
-from notifier.common.text import count, listing
-from notifier.common.times import say_moment
+from notifier.common.text import translatable
 from notifier.domain.follows import MAX_FOLLOWS
 from notifier.domain.states import OPEN
+from notifier.language.words import ENGLISH, Words
 from notifier.ledger import catalogue
 from notifier.mail.kinds import Kind
 from notifier.outbox.queue import addressed_to
@@ -18,27 +18,47 @@ from notifier.store.models import Delivery, Item, Signup, Subscriber
 from notifier.subscribers import directory, feedback, following
 
 _PLAIN = {
-    "active": "subscribed",
-    "each": "with each digest",
-    "daily": "once a day",
-    "weekly": "once a week",
-    "form": "our signup form",
-    "api": "a signup on our site",
-    "import": "our earlier mailing list",
-    "reconfirmation": "your answer to our request to confirm",
-    "cancelled": "not sent",
-    "failed": "could not be delivered",
-    "dead": "the address was refused",
-    "soft": "a mail could not be delivered",
-    "complaint": "a mail was marked as spam",
-    "left": "unsubscribed through our mail provider",
-    "other": "a notice from a mail server",
+    "active": translatable("subscribed"),
+    "paused": translatable("paused"),
+    "unsubscribed": translatable("unsubscribed"),
+    "bounced": translatable("stopped, since mail could not be delivered"),
+    "complained": translatable("stopped, since a mail was marked as spam"),
+    "pending": translatable("not yet confirmed"),
+    "open": translatable("not yet confirmed"),
+    "confirmed": translatable("confirmed"),
+    "signup requested": translatable("signup requested"),
+    "follows added": translatable("follows added"),
+    "choices changed": translatable("choices changed"),
+    "pause ended": translatable("pause ended"),
+    "unsubscribe undone": translatable("subscribed again"),
+    "bounce undone": translatable("subscribed again"),
+    "erased": translatable("erased"),
+    "waiting": translatable("waiting"),
+    "sent": translatable("sent"),
+    "each": translatable("with each digest"),
+    "daily": translatable("once a day"),
+    "weekly": translatable("once a week"),
+    "form": translatable("our signup form"),
+    "api": translatable("a signup on our site"),
+    "import": translatable("our earlier mailing list"),
+    "reconfirmation": translatable("your answer to our request to confirm"),
+    "cancelled": translatable("not sent"),
+    "failed": translatable("could not be delivered"),
+    "dead": translatable("the address was refused"),
+    "soft": translatable("a mail could not be delivered"),
+    "complaint": translatable("a mail was marked as spam"),
+    "left": translatable("unsubscribed through our mail provider"),
+    "other": translatable("a notice from a mail server"),
 }
 _MAILS = {
-    Kind.CONFIRM: "request to confirm",
-    Kind.MANAGE: "link to your settings",
-    Kind.DATA: "copy of your data",
-    Kind.ALERT: "notice to an editor",
+    Kind.DIGEST: translatable("digest"),
+    Kind.ROUNDUP: translatable("roundup"),
+    Kind.CORRECTION: translatable("correction"),
+    Kind.TEST: translatable("test"),
+    Kind.CONFIRM: translatable("request to confirm"),
+    Kind.MANAGE: translatable("link to your settings"),
+    Kind.DATA: translatable("copy of your data"),
+    Kind.ALERT: translatable("notice to an editor"),
 }
 
 
@@ -58,46 +78,59 @@ def describe(tx: Tx, key: str, *, for_reader: bool = False) -> list[tuple[str, s
     if subscriber is None and not requests:
         raise NotFound("That address is not a subscriber.", "`notifier subscribers export` lists them.")
 
+    words = tx.site.words if for_reader else ENGLISH
+    _ = words.gettext
+
     def at(moment: datetime | None) -> str:
-        return say_moment(moment, tx.settings.newsletter.timezone) if moment else ""
+        return words.moment(moment, tx.settings.newsletter.timezone) if moment else ""
 
     def say(code: str | None) -> str:
-        return _PLAIN.get(code or "", code or "") if for_reader else code or ""
+        return _(_PLAIN[code]) if for_reader and code in _PLAIN else code or ""
 
     def signup(row: Signup) -> str:
-        wishes = f": {following.in_words(tx, row.follows, limit=MAX_FOLLOWS)}, {say(row.cadence)}"
-        return f"{at(row.requested_at)}, {'confirmed' if row.used else 'open'}" + wishes * (
+        wishes = f": {following.in_words(tx, row.follows, words, MAX_FOLLOWS)}, {say(row.cadence)}"
+        return f"{at(row.requested_at)}, {say('confirmed' if row.used else 'open')}" + wishes * (
             for_reader or not subscriber
         )
 
     def mail(row: Delivery) -> str:
-        kind = _MAILS.get(row.kind, row.kind) if for_reader else row.kind
+        kind = _(_MAILS[row.kind]) if for_reader else row.kind
         items = _items_in(tx, row) if for_reader else ""
         return f"{at(row.queued_at)}, {kind}, {say('waiting' if row.state in OPEN else row.state)}{items}"
 
     if subscriber:
         pairs = [
-            ("Address", subscriber.email),
-            ("Status", say(subscriber.status)),
-            ("Follows", following.in_words(tx, subscriber.follows, limit=MAX_FOLLOWS)),
-            ("How often" if for_reader else "Cadence", say(subscriber.cadence)),
-            ("Paused until", at(subscriber.paused_until)),
-            ("Consented", at(subscriber.consented_at)),
-            ("Consent came by", say(subscriber.consent_source)),
-            ("Consent wording", subscriber.consent_wording),
-            ("Left", at(subscriber.left_at)),
-            ("An imported list had it as", say(subscriber.imported_as)),
+            (_("Address"), subscriber.email),
+            (_("Status"), say(subscriber.status)),
+            (_("Follows"), following.in_words(tx, subscriber.follows, words, MAX_FOLLOWS)),
+            (_("How often") if for_reader else "Cadence", say(subscriber.cadence)),
+            (_("Paused until"), at(subscriber.paused_until)),
+            (_("Consented"), at(subscriber.consented_at)),
+            (_("Consent came by"), say(subscriber.consent_source)),
+            (_("Consent wording"), subscriber.consent_wording),
+            (_("Left"), at(subscriber.left_at)),
+            (_("An imported list had it as"), say(subscriber.imported_as)),
         ]
     else:
-        pairs = [("Address", requests[0].email), ("Status", directory.PENDING)]
+        pairs = [(_("Address"), requests[0].email), (_("Status"), say(directory.PENDING))]
     events = audit.history(tx, subscriber, limit=1000) if subscriber else ()
     pairs += [
-        *(("Signup", signup(row)) for row in requests),
-        *(("Event", f"{at(event.at)}, {say(event.action)}") for event in events),
-        *(("Mail", mail(row)) for row in deliveries(tx, key, subscriber)),
-        *(("Report", f"{at(row.at)}, {say(row.kind)} {row.status}") for row in feedback.reports(tx, key)),
+        *((_("Signup"), signup(row)) for row in requests),
+        *((_("Event"), f"{at(event.at)}, {say(event.action)}") for event in events),
+        *((_("Mail"), mail(row)) for row in deliveries(tx, key, subscriber)),
+        *((_("Report"), f"{at(row.at)}, {say(row.kind)} {row.status}") for row in feedback.reports(tx, key)),
     ]
     return [(label, value) for label, value in pairs if value]
+
+
+def sample(words: Words) -> list[tuple[str, str]]:
+    """The start of a made-up reader's record, for a preview."""
+    _ = words.gettext
+    return [
+        (_("Address"), "reader@example.org"),
+        (_("Status"), _(_PLAIN["active"])),
+        (_("Follows"), _("everything")),
+    ]
 
 
 def _items_in(tx: Tx, delivery: Delivery) -> str:
@@ -106,8 +139,9 @@ def _items_in(tx: Tx, delivery: Delivery) -> str:
     found = select(Item.card_id, Item.news).where(Item.id.in_(delivery.carried.items)).order_by(Item.id)
     titles = {card_id: news.title for card_id, news in tx.execute(found)}
     public = catalogue.public_titles(tx, titles)
-    hidden = len(titles) - len(public)
-    names = [titles[one] for one in titles if one in public] + [
-        f"{count(hidden, 'card')} no longer public"
-    ] * bool(hidden)
-    return f", about {listing(names, len(names))}"
+    words, names = tx.site.words, [titles[one] for one in titles if one in public]
+    if hidden := len(titles) - len(public):
+        names.append(
+            words.ngettext("%(num)s %(card)s no longer public", "%(num)s %(cards)s no longer public", hidden)
+        )
+    return ", " + words.gettext("about %(titles)s", titles=words.listing(names, len(names)))

@@ -11,6 +11,8 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response
 
 from notifier.common.errors import Conflict, InvalidInput, NotFound, NotifierError, TooMany
+from notifier.common.text import translatable
+from notifier.language.words import Words
 from notifier.store.engine import cause
 from notifier.web.pages import Pages
 
@@ -19,14 +21,17 @@ log = logging.getLogger(__name__)
 _STATUSES = ((InvalidInput, 422), (NotFound, 404), (Conflict, 409), (TooMany, 429))
 _TITLES = {
     401: "Please sign in again",
-    404: "There is nothing here",
-    429: "Please try again later",
-    503: "We will be back shortly",
+    404: translatable("There is nothing here"),
+    429: translatable("Please try again later"),
+    503: translatable("We will be back shortly"),
 }
 _EXPLANATIONS = {
-    404: "The link may be cut short, or the page may have gone.",
-    405: "This address does not take that kind of request.",
+    404: translatable("The link may be cut short, or the page may have gone."),
+    405: translatable("This address does not take that kind of request."),
 }
+_DATABASE_IS_AWAY = translatable(
+    "Our database is away, so nothing was changed. Please try again in a minute."
+)
 
 
 def status_of(error: NotifierError) -> int:
@@ -53,26 +58,31 @@ async def _handle(request: Request, error: Exception) -> Response:
         status, message = status_of(error), str(error)
     else:
         log.warning("A request failed because the database is away: %s", cause(error))
-        status, message = 503, "Our database is away, so nothing was changed. Please try again in a minute."
+        status, message = 503, _DATABASE_IS_AWAY
     if status in (429, 503):
         headers["retry-after"] = "3600" if status == 429 else "60"
     message, path = message.encode(errors="replace").decode(), request.scope["path"]
     if path.startswith(("/api/", "/hooks/", "/metrics")):
         return JSONResponse({"detail": message}, status, headers)
     pages: Pages = request.app.state.pages
-    title = _TITLES.get(status, "That did not work")
+    title = _TITLES.get(status) or translatable("That did not work")
     if status == 404 and request.method == "GET" and re.fullmatch(r"(?:/[\w-]+)+/", path):
         return pages.go(path.rstrip("/"))
-    typed = getattr(request.state, "typed", ())
-    response = pages.show(
-        "failure",
-        status,
-        title=title,
-        message=message,
-        desk=path.startswith("/desk"),
-        typed=typed,
-        signed_out=status == 401,
-        route=path,
-    )
+    if path.startswith("/desk"):
+        typed = getattr(request.state, "typed", ())
+        response = pages.show(
+            "desk/failure",
+            status,
+            title=title,
+            message=message,
+            typed=typed,
+            signed_out=status == 401,
+            route=path,
+        )
+    else:
+        words: Words = request.app.state.site.words
+        general = words.gettext("We could not use what was sent.")
+        message = words.error(error) if isinstance(error, NotifierError) else words.sentence(message, general)
+        response = pages.show("failure", status, title=words.sentence(title, title), message=message)
     response.headers.update(headers)
     return response

@@ -19,7 +19,7 @@ _SIZES = (
     ("/", 64 * _KB),
 )
 _POLICY = (
-    "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; "
+    "default-src 'none'; style-src 'self'; img-src 'self' data:; form-action 'self'; base-uri 'none'; "
     "frame-ancestors 'none'"
 )
 _DESK_POLICY = f"{_POLICY}; script-src 'self'; connect-src 'self'; frame-src 'self'"

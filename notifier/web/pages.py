@@ -1,10 +1,13 @@
 """Renders pages from templates/web."""
 
 import hashlib
+import logging
 import re
 from collections.abc import Sequence
 from datetime import datetime
+from functools import partial
 from itertools import cycle
+from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import Depends, Request
@@ -12,20 +15,23 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 from starlette.responses import HTMLResponse, RedirectResponse
 
-from notifier.common import resources
-from notifier.common.times import say_duration, say_moment
+from notifier.common.times import say_duration
 from notifier.domain.links import card_route, random_token
+from notifier.language.words import ENGLISH, Words
 from notifier.ledger import sources
-from notifier.mail import wording
-from notifier.mail.render import text_filters
+from notifier.mail import markdown, overrides, wording
+from notifier.mail.brand import Branding
+from notifier.mail.render import equip
 from notifier.providers import PROVIDERS
 from notifier.site import Site
 
-FOLDER = resources.folder("templates") / "web"
-ASSETS = {"site.css": "text/css", "desk.js": "text/javascript", "icon.svg": "image/svg+xml"}
+log = logging.getLogger(__name__)
+
+FOLDER = overrides.PAGES
+_ASSETS = {"site.css": "text/css", "desk.js": "text/javascript", "icon.svg": "image/svg+xml"}
 
 # For a mail in a frame: its inline styles apply and its links open, and nothing else loads or runs.
-MAIL_POLICY = (
+_MAIL_POLICY = (
     "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'none'; "
     "frame-ancestors 'self'; "
     "sandbox allow-popups allow-popups-to-escape-sandbox"
@@ -33,55 +39,36 @@ MAIL_POLICY = (
 
 
 class Pages:
-    """The page templates and static files of one installation."""
+    """The page templates and static files of one installation.
+
+    Raises ConfigError if the publisher's are bad.
+    """
 
     def __init__(self, site: Site) -> None:
-        settings = site.settings
-        self._links = site.links
-        self.assets = {name: (FOLDER / "static" / name).read_bytes() for name in ASSETS}
-        version = hashlib.sha256(b"".join(self.assets.values())).hexdigest()[:8]
-        self._jinja = Environment(
-            loader=FileSystemLoader(FOLDER),
-            autoescape=True,
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            auto_reload=False,
-        )
-
-        def moment(at: datetime) -> str:
-            return say_moment(at, settings.newsletter.timezone)
-
-        def ago(at: datetime) -> str:
-            span = site.clock() - at
-            return "just now" if span.total_seconds() < 5 else f"{say_duration(span)} ago"
-
-        self._jinja.filters.update(
-            text_filters(settings),
-            moment=moment,
-            ago=ago,
-            duration=say_duration,
-            caveat=wording.caveat_line,
-            evidence=wording.evidence_line,
-            number="{:,}".format,
-            labelled=_labelled,
-        )
-        self._jinja.globals.update(
-            settings=settings,
-            newsletter=settings.newsletter,
-            provider=PROVIDERS[settings.smtp.provider],
-            ledger_source=sources.of(settings),
-            path=site.links.path,
-            url=site.links.url,
-            card_route=card_route,
-            asset=lambda name: site.links.path(f"/static/{name}", v=version),
-            errors={},
-            random_token=random_token,
-        )
+        self._links, brand = site.links, site.brand
+        # Name -> the file and its media type.
+        self.assets = {
+            name: ((FOLDER / "static" / name).read_bytes(), kind) for name, kind in _ASSETS.items()
+        }
+        self.assets["brand.css"] = brand.css.encode(), "text/css"
+        self.assets |= {"logo": (brand.logo.data, brand.logo.media_type)} if brand.logo else {}
+        self._version = hashlib.sha256(b"".join(data for data, _ in self.assets.values())).hexdigest()[:8]
+        self._for_editors = self._environment(site, [], ENGLISH, Branding())
+        self._ours = self._for_readers = self._environment(site, [], site.words, brand)
+        for folder in overrides.require_folder(site.settings.newsletter.templates):
+            overrides.check_pages(folder)
+            self._for_readers = self._environment(site, [folder / overrides.WEB], site.words, brand)
 
     def text(self, template: str, /, **context: Any) -> str:
         """Renders a template, which is named with its suffix."""
-        return self._jinja.get_template(template).render(context)
+        if template.startswith(("desk/", "demo/")):
+            return self._for_editors.get_template(template).render(context)
+        if self._for_readers is not self._ours:
+            try:
+                return self._for_readers.get_template(template).render(context)
+            except Exception as error:  # whatever a template raises, a reader must still be able to leave
+                log.error("Your template for the page %s is broken, so ours is shown: %s", template, error)
+        return self._ours.get_template(template).render(context)
 
     def show(self, template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
         """Renders an HTML page, which is named without its suffix."""
@@ -90,6 +77,54 @@ class Pages:
     def go(self, route: str, /, fragment: str = "", **query: object) -> RedirectResponse:
         """Redirects to one of our routes with 303, as after a form. Blank query values are left out."""
         return RedirectResponse(self._links.path(route, **query) + (f"#{fragment}" if fragment else ""), 303)
+
+    def _environment(self, site: Site, own: Sequence[Path], words: Words, brand: Branding) -> Environment:
+        settings = site.settings
+        jinja = Environment(
+            loader=FileSystemLoader([*own, FOLDER], encoding="utf-8-sig"),
+            autoescape=True,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+
+        def ago(at: datetime) -> str:
+            span = site.clock() - at
+            return "just now" if span.total_seconds() < 5 else f"{say_duration(span)} ago"
+
+        equip(jinja, settings, words)
+        jinja.filters.update(
+            ago=ago,
+            caveat=partial(wording.caveat_line, words=words),
+            evidence=partial(wording.evidence_line, words=words),
+            label=partial(wording.label, words=words),
+            value=partial(wording.value, words=words),
+            labelled=_labelled,
+        )
+        jinja.globals.update(
+            settings=settings,
+            newsletter=settings.newsletter,
+            description=wording.description(settings.newsletter, words),
+            consent=markdown.with_links(wording.consent(settings.newsletter, words)),
+            brand=brand,
+            footer_links=brand.footer_links(words, site.links.path("/privacy")),
+            provider=PROVIDERS[settings.smtp.provider],
+            ledger_source=sources.of(settings),
+            path=site.links.path,
+            url=site.links.url,
+            card_route=card_route,
+            asset=lambda name: site.links.path(f"/static/{name}", v=self._version),
+            errors={},
+            random_token=random_token,
+        )
+        return jinja
+
+
+def mail_in_a_frame(html: str) -> HTMLResponse:
+    """A mail's HTML, with links that open outside the frame."""
+    page = html.replace("<head>", '<head><base target="_blank">', 1)
+    return HTMLResponse(page.encode(errors="replace"), headers={"content-security-policy": _MAIL_POLICY})
 
 
 def _labelled(rows: str, headings: Sequence[str]) -> Markup:

@@ -1,8 +1,8 @@
 <?xml version="1.0" encoding="utf-8"?>
-<feed xmlns="http://www.w3.org/2005/Atom">
+<feed xmlns="http://www.w3.org/2005/Atom" xml:lang="{{ language.tag }}">
 <id>{{ address }}</id>
 <title>{{ newsletter.name }}{% if about %}: {{ about }}{% endif %}</title>
-<subtitle>{{ newsletter.description }}</subtitle>
+<subtitle>{{ description }}</subtitle>
 <link rel="self" href="{{ address }}"/>
 <link href="{{ url('/archive') }}"/>
 <author><name>{{ newsletter.name }}</name></author>

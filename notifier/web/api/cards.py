@@ -3,10 +3,11 @@
 from typing import Annotated, Any
 
 from fastapi import Depends
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field
 from sqlalchemy import select
 
 from notifier.common.errors import NotFound
+from notifier.domain.cards import RESULTS
 from notifier.ledger import editing, records, scan
 from notifier.store.models import Card
 from notifier.web.api.access import Body, Page, PageSize, api_router, needs, paged
@@ -18,13 +19,17 @@ Actor = Annotated[str, Depends(needs("cards"))]
 _EXAMPLE = {"id": "helm-safety", "title": "HELM Safety", "status": "Solid", "topics": ["Safety"]}
 
 
+def _watched_only(values: dict[str, str | None]) -> dict[str, str | None]:
+    return {name: value for name, value in values.items() if name != RESULTS}
+
+
 class ScannedCard(BaseModel, from_attributes=True):
     id: str
     title: str
     summary: str
     url: str
     topics: list[str]
-    values: dict[str, str | None]
+    values: Annotated[dict[str, str | None], AfterValidator(_watched_only)]
     public: bool
 
 

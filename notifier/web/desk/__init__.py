@@ -6,6 +6,7 @@ from notifier.web.desk import (
     digests,
     draft,
     list_import,
+    mail,
     overview,
     sign_in,
     subscribers,
@@ -14,5 +15,5 @@ from notifier.web.desk import (
 
 ROUTERS = tuple(
     module.router
-    for module in (sign_in, overview, draft, digests, cards, list_import, subscribers, bounces, tokens)
+    for module in (sign_in, overview, draft, digests, cards, mail, list_import, subscribers, bounces, tokens)
 )

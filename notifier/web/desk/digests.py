@@ -1,11 +1,11 @@
 """Digests after approval: their progress, steering them, and corrections."""
 
 from sqlalchemy import select
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import Response
 
 from notifier.common.errors import Conflict, InvalidInput, NotFound, NotifierError
-from notifier.common.text import first_sentence
 from notifier.digests import actions, approval, corrections, editions, lifecycle, schemas, test_sends
+from notifier.domain.cards import excerpt
 from notifier.domain.edits import Edit
 from notifier.domain.states import DigestState, ProblemKind
 from notifier.drafts import draft as drafts
@@ -17,7 +17,7 @@ from notifier.store.models import Digest, Item
 from notifier.web.desk import previews
 from notifier.web.desk.access import Desk, DeskForm, TheDesk, desk_router, page_of
 from notifier.web.editing import Unsaved
-from notifier.web.pages import MAIL_POLICY
+from notifier.web.pages import mail_in_a_frame
 from notifier.web.requests import Form, whole_number
 
 router = desk_router()
@@ -81,7 +81,7 @@ def mail(digest_id: str, desk: TheDesk, reader: str = "", fingerprint: str = "")
             html = test_sends.render(tx, edition, previews.follows_of(reader)).for_nobody().html
         except NotifierError as error:
             html = desk.pages.text("desk/no_mail.html", message=str(error))
-    return HTMLResponse(html, headers={"content-security-policy": MAIL_POLICY})
+    return mail_in_a_frame(html)
 
 
 @router.get("/digests/{digest_id}/correct")
@@ -123,9 +123,7 @@ def _page(
             page=items,
             cards=cards,
             reworded={
-                one.card_id
-                for one in items.rows
-                if first_sentence(cards[one.card_id].summary) != one.news.summary
+                one.card_id for one in items.rows if excerpt(cards[one.card_id].summary) != one.news.summary
             },
             notes=corrections.of_digest(tx, digest_id),
             edition=edition,

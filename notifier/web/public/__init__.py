@@ -1,5 +1,5 @@
 """Pages for readers: no JavaScript, no cookie, and no GET that changes anything."""
 
-from notifier.web.public import archive, feeds, leaving, manage, signup
+from notifier.web.public import archive, cards, feeds, leaving, manage, signup
 
-ROUTERS = (signup.router, leaving.router, manage.router, archive.router, feeds.router)
+ROUTERS = (signup.router, leaving.router, manage.router, archive.router, cards.router, feeds.router)

@@ -1,4 +1,4 @@
-"""The pages that only show: archive, cards, privacy, and the files that pages use."""
+"""The pages that only show: archive, privacy, and the files that pages use."""
 
 from itertools import islice
 
@@ -7,13 +7,11 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from notifier.digests import compose, editions, published
-from notifier.ledger import catalogue
 from notifier.site import Site
 from notifier.store.models import Digest
 from notifier.subscribers import consent, feedback
-from notifier.web.pages import ASSETS, Pages, ThePages
-from notifier.web.public import evidence
-from notifier.web.requests import Form, TheSite, whole_number
+from notifier.web.pages import Pages, ThePages
+from notifier.web.requests import TheSite, whole_number
 
 router = APIRouter()
 
@@ -67,32 +65,6 @@ def roundup(span: str, signature: str, site: TheSite, pages: ThePages, rest: str
     )
 
 
-@router.get("/cards/{card_id:path}")
-def card(card_id: str, site: TheSite, pages: ThePages) -> Response:
-    if page := card_page(site, pages, card_id, Form()):
-        return page
-    raise HTTPException(404)
-
-
-def card_page(site: Site, pages: Pages, card_id: str, form: Form, refusal: str = "") -> Response | None:
-    """A public card's page, or None. `refusal` is why the address in its form was not taken."""
-    with site.read() as tx:
-        card_id = catalogue.current_id(tx, card_id)
-        found = catalogue.public_card(tx, card_id)
-        if found is None:
-            return None
-        return pages.show(
-            "card",
-            422 if refusal else 200,
-            card=found,
-            detail=found.detail,
-            tables=evidence.tables(found.detail.evidence),
-            history=published.card_history(tx, card_id) if site.settings.newsletter.archive else [],
-            form=form,
-            errors={"email": refusal} if refusal else {},
-        )
-
-
 @router.get("/privacy")
 def privacy(pages: ThePages) -> Response:
     return pages.show("privacy", signup_lifetime=consent.SIGNUP_LIFETIME, bounce_memory=feedback.MEMORY)
@@ -100,9 +72,10 @@ def privacy(pages: ThePages) -> Response:
 
 @router.get("/static/{name}")
 async def asset(name: str, pages: ThePages) -> Response:
-    if name not in ASSETS:
+    if name not in pages.assets:
         raise HTTPException(404)
-    return Response(pages.assets[name], media_type=ASSETS[name], headers={"cache-control": "max-age=86400"})
+    data, media_type = pages.assets[name]
+    return Response(data, media_type=media_type, headers={"cache-control": "max-age=86400"})
 
 
 def _digest_page(site: Site, pages: Pages, digest_id: str) -> Response:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from notifier.domain.cards import Evidence
+from notifier.web.public import plots
 
 # Beyond this, filling in every absent cell would bury the results and grow quadratically.
 _MOST_CELLS = 2000
@@ -23,18 +24,22 @@ class Table:
     metric: str
     unit: str
     lines: Sequence[Line]
+    plot: plots.Plot | None
 
     def has(self, column: str) -> bool:
         return any(getattr(line.result, column) for line in self.lines if line.result)
 
 
-def tables(evidence: Sequence[Evidence]) -> list[Table]:
+def tables(evidence: Sequence[Evidence], decimal_mark: str = ".") -> list[Table]:
     """Rows keep the ledger's order: sorting by score would name a winner."""
     by_metric = defaultdict(list)
     for row in evidence:
         if row.is_result:
             by_metric[row.metric, row.unit].append(row)
-    return [Table(metric, unit, _lines(rows)) for (metric, unit), rows in by_metric.items()]
+    return [
+        Table(metric, unit, _lines(rows), plots.plot(rows, decimal_mark))
+        for (metric, unit), rows in by_metric.items()
+    ]
 
 
 def _lines(rows: Sequence[Evidence]) -> list[Line]:

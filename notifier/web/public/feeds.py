@@ -38,24 +38,27 @@ class Post:
     html: str
 
 
+@router.get("/feeds")
+def about_feeds(site: TheSite, pages: ThePages, topic: str = "", card: str = "") -> Response:
+    """For a browser, which would show the feed itself as code or download it."""
+    require_archive(site)
+    with site.read() as tx:
+        about, query = _subject(tx, topic, card)
+        topics = list(catalogue.topics(tx).values())[:_MOST]
+    return pages.show("feeds", about=about, address=site.links.url("/feed.atom", **query), topics=topics)
+
+
 @router.get("/feed.atom")
 def feed(request: Request, site: TheSite, pages: ThePages, topic: str = "", card: str = "") -> Response:
     """The newest released items, with an ETag."""
     require_archive(site)
     with site.read() as tx:
+        about, query = _subject(tx, topic, card)
         if card:
-            card = catalogue.current_id(tx, card)
-            about, query = catalogue.public_titles(tx, [card]).get(card), {"card": card}
-            posts = [
-                _post(site, pages, entry, at) for _, at, entry in published.card_history(tx, card)[:_MOST]
-            ]
+            history = published.card_history(tx, query["card"])
+            posts = [_post(site, pages, entry, at) for _, at, entry in history[:_MOST]]
         else:
-            about, query = (
-                (catalogue.topics(tx).get(fold(topic)), {"topic": fold(topic)}) if topic else ("", {})
-            )
             posts = list(islice(_posts(tx, pages, Follows(frozenset(query.values()))), _MOST))
-    if about is None:
-        raise HTTPException(404)
     updated = max((post.updated for post in posts), default=_NEVER)
     body = pages.text(
         "feed.xml", about=about, address=site.links.url("/feed.atom", **query), posts=posts, updated=updated
@@ -66,6 +69,18 @@ def feed(request: Request, site: TheSite, pages: ThePages, topic: str = "", card
     if etag in request.headers.get("if-none-match", ""):
         return Response(status_code=304, headers=headers)
     return Response(body, media_type="application/atom+xml; charset=utf-8", headers=headers)
+
+
+def _subject(tx: Tx, topic: str, card: str) -> tuple[str, dict[str, str]]:
+    """The name of what a feed is about, and its query. Answers 404 unless that is public."""
+    if card:
+        card = catalogue.current_id(tx, card)
+        about, query = catalogue.public_titles(tx, [card]).get(card), {"card": card}
+    else:
+        about, query = (catalogue.topics(tx).get(fold(topic)), {"topic": fold(topic)}) if topic else ("", {})
+    if about is None:
+        raise HTTPException(404)
+    return about, query
 
 
 def _posts(tx: Tx, pages: Pages, follows: Follows) -> Iterator[Post]:
@@ -81,7 +96,10 @@ def _posts(tx: Tx, pages: Pages, follows: Follows) -> Iterator[Post]:
 
 
 def _post(site: Site, pages: Pages, entry: Entry, at: datetime) -> Post:
-    title = f"Withdrawn: {entry.title}" if entry.withdrawn else headline(entry, site.settings.ledger.watch[0])
+    if entry.withdrawn:
+        title = site.words.gettext("Withdrawn: %(title)s", title=entry.title)
+    else:
+        title = headline(entry, site.settings.ledger.watch[0], site.words)
     updated = max([at, *(notice.at for notice in entry.notices)])
     html = pages.text("parts/news.html", item=entry).strip()
     return Post(UUID(entry.uid, version=4).urn, title, entry.link, at, updated, html)

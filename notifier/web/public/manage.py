@@ -4,7 +4,7 @@ from fastapi import APIRouter
 from starlette.responses import Response
 
 from notifier.common.errors import Conflict, InvalidInput
-from notifier.common.text import fold
+from notifier.common.text import fold, translatable
 from notifier.domain import addresses
 from notifier.domain.follows import EVERYTHING, Cadence, Follows
 from notifier.domain.links import KEY_LENGTH
@@ -26,11 +26,13 @@ router = APIRouter()
 
 _RESULTS = 20
 _DONE = {
-    "save": "Your choices are saved.",
-    "pause": "Your mail is paused.",
-    "resume": "Your mail is back on.",
-    "copy": "A copy of your data is on its way.",
-    "copy-later": "Your copy has to wait its turn: we mail one every 15 minutes, and three a day.",
+    "save": translatable("Your choices are saved."),
+    "pause": translatable("Your mail is paused."),
+    "resume": translatable("Your mail is back on."),
+    "copy": translatable("A copy of your data is on its way."),
+    "copy-later": translatable(
+        "Your copy has to wait its turn: we mail one every 15 minutes, and three a day."
+    ),
 }
 
 
@@ -45,7 +47,7 @@ def ask(site: TheSite, pages: ThePages, form: Posted, client: Client) -> Respons
     try:
         key = site.keys.address_key(addresses.parse(form["email"]))
     except InvalidInput as error:
-        return pages.show("ask_link", 422, form=form, asked=False, errors={"email": str(error)})
+        return pages.show("ask_link", 422, form=form, asked=False, errors={"email": site.words.error(error)})
     if not form[HONEYPOT]:
         with site.write(READER) as tx:
             choices.request_mail(tx, key, ManageMail(), client)
@@ -57,7 +59,9 @@ def manage_page(token: str, site: TheSite, pages: ThePages, done: str = "", q: s
     key = _key(site, token)
     if key is None:
         return bad_link(pages, token)
-    return _page(site, pages, key, Form([("q", q)]), notice=_DONE.get(done, ""))
+    return _page(
+        site, pages, key, Form([("q", q)]), notice=site.words.gettext(_DONE[done]) if done in _DONE else ""
+    )
 
 
 @router.post("/manage/{token:path}")
@@ -107,7 +111,10 @@ def _act(tx: Tx, key: str, action: str, form: Form, client: str) -> str:
         case "copy":
             due_at = choices.request_mail(tx, key, DataMail(), client)
             if due_at is None:
-                raise Conflict("We do not mail this address any more.", "Write to us for a copy.")
+                raise Conflict(
+                    translatable("We do not mail this address any more."),
+                    translatable("Write to us for a copy."),
+                )
             return "copy-later" if due_at > tx.now else "copy"
         case _:
             raise InvalidInput("That is not something this page can do.", "Use one of its buttons.")
@@ -165,7 +172,11 @@ def _chosen(tx: Tx, stored: Follows, form: Form) -> Follows:
         kept = _unlisted(tx, stored) if form["unlisted"] else EVERYTHING
         follows = Follows.of([*form.all("topic"), *kept.topics], [*form.all("card"), *kept.cards])
     if form["scope"] == "some" and follows.everything:
-        raise InvalidInput("Nothing is ticked.", "Tick a topic or card, or choose everything.", "follows")
+        raise InvalidInput(
+            translatable("Nothing is ticked."),
+            translatable("Tick what you want to follow, or choose everything."),
+            "follows",
+        )
     return follows
 
 
@@ -217,5 +228,5 @@ def _page(
             unlisted=len(unlisted.topics) + len(unlisted.cards),
             keep_unlisted=bool(form["unlisted"]) or not typed,
             notice=notice,
-            errors={getattr(error, "field", ""): str(error)} if error else {},
+            errors={getattr(error, "field", ""): site.words.error(error)} if error else {},
         )

@@ -19,7 +19,7 @@ from notifier.store.models import Signup
 from notifier.subscribers import consent, directory, following
 from notifier.web.errors import status_of
 from notifier.web.pages import Pages, ThePages
-from notifier.web.public.archive import card_page
+from notifier.web.public.cards import card_page
 from notifier.web.requests import Client, Form, Posted, RawBody, TheSite
 
 router = APIRouter()
@@ -44,7 +44,7 @@ def subscribe(
             hint = _request(site, _from_json(body), client)
             answer = JSONResponse({"status": "check your inbox", "hint": hint}, 202)
         except NotifierError as error:
-            answer = JSONResponse({"detail": str(error)}, status_of(error))
+            answer = JSONResponse({"detail": site.words.error(error)}, status_of(error))
         return _with_cors(answer, request, site)
     try:
         hint = _request(site, form, client)
@@ -54,7 +54,7 @@ def subscribe(
             and len(form.all("card")) == 1
             and not (form["topic"] or form["cadence"] or form["redirect"])
         )
-        again = card_page(site, pages, form["card"], form, str(error)) if from_a_card else None
+        again = card_page(site, pages, form["card"], form, site.words.error(error)) if from_a_card else None
         return again or _signup_page(site, pages, form, error)
     back = web_url(form["redirect"])
     if back and not hint and _origin(back) in site.settings.signup.allowed_origins:
@@ -95,7 +95,7 @@ def confirm(token: str, site: TheSite, pages: ThePages, form: Posted) -> Respons
             subscriber = consent.confirm(tx, token, answers)
             if subscriber is None or subscriber.status not in SUBSCRIBED:
                 return _expired(pages)
-            follows = following.in_words(tx, subscriber.follows)
+            follows = following.in_words(tx, subscriber.follows, site.words)
     except InvalidInput as error:
         return _confirm_page(site, pages, token, error)
     manage_token = site.keys.reader_token("manage", subscriber.key, subscriber.link_salt)
@@ -114,9 +114,11 @@ def _confirm_page(site: Site, pages: Pages, token: str, error: InvalidInput | No
             422 if error else 200,
             signup=signup,
             address=addresses.mask(signup.email),
-            requests=[(_mark(site, one), following.in_words(tx, one.follows), one) for one in requests],
+            requests=[
+                (_mark(site, one), following.in_words(tx, one.follows, site.words), one) for one in requests
+            ],
             adding=subscriber is not None and subscriber.status in SUBSCRIBED,
-            errors={error.field: str(error)} if error else {},
+            errors={error.field: site.words.error(error)} if error else {},
         )
 
 
@@ -157,7 +159,7 @@ def _signup_page(site: Site, pages: Pages, form: Form, error: InvalidInput | Non
     with site.read() as tx:
         topics = dict(list(catalogue.topics(tx).items())[:MOST_TOPICS])
         latest = published.latest(tx) if site.settings.newsletter.archive else None
-    errors = {error.field: str(error)} if error else {}
+    errors = {error.field: site.words.error(error)} if error else {}
     return pages.show("home", 422 if error else 200, form=form, topics=topics, latest=latest, errors=errors)
 
 

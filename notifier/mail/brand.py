@@ -1,0 +1,153 @@
+"""`[brand]`, with its files read and checked, as mail and pages use it."""
+
+import hashlib
+import io
+from base64 import b64encode, encodebytes
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from notifier.common.errors import ConfigError, NotifierError
+from notifier.common.text import listing
+from notifier.config.settings import Brand
+from notifier.files.decoding import decode
+from notifier.language.words import Words
+from notifier.mail import accent, tracking_guard
+from notifier.mail.accent import Palette
+
+# It travels with every mail.
+MOST_LOGO_BYTES = 100 * 1024
+_MOST_WIDTH, _MOST_HEIGHT = 240, 56
+# What every mail client shows.
+_LOGO_FORMATS = ("PNG", "JPEG", "GIF")
+
+
+@dataclass(frozen=True)
+class Logo:
+    """An image, and the size in which to show it."""
+
+    data: bytes = field(repr=False)
+    media_type: str
+    width: int
+    height: int
+
+    @cached_property
+    def content_id(self) -> str:
+        return f"logo.{hashlib.sha256(self.data).hexdigest()[:12]}@notifier.invalid"
+
+    @property
+    def src(self) -> str:
+        """How a mail refers to it."""
+        return f"cid:{self.content_id}"
+
+    @property
+    def data_url(self) -> str:
+        """For previews, which have no parts."""
+        return f"data:{self.media_type};base64,{b64encode(self.data).decode()}"
+
+    @cached_property
+    def encoded(self) -> bytes:
+        """As the body of a MIME part."""
+        return encodebytes(self.data).replace(b"\n", b"\r\n")
+
+
+@dataclass(frozen=True)
+class Branding:
+    """What templates know as `brand`."""
+
+    logo: Logo | None = None
+    light: Palette = accent.LIGHT
+    dark: Palette = accent.DARK
+    site_url: str = ""
+    privacy_url: str = ""
+    links: Mapping[str, str] = field(default_factory=dict)
+    stylesheet: str = ""
+
+    @property
+    def site_name(self) -> str:
+        return (urlsplit(self.site_url).hostname or self.site_url).removeprefix("www.")
+
+    def footer_links(self, words: Words, own_privacy_page: str = "") -> list[tuple[str, str]]:
+        """Each with its label."""
+        links = [
+            (self.site_name, self.site_url),
+            (words.gettext("Privacy"), self.privacy_url or own_privacy_page),
+            *self.links.items(),
+        ]
+        return [(label, url) for label, url in links if url]
+
+    @property
+    def css(self) -> str:
+        """What readers' pages get after our own styles."""
+
+        def variables(palette: Palette) -> str:
+            return (
+                f":root "
+                f"{{ --accent: {palette.accent}; --on-accent: {palette.on_accent}; --tint: {palette.tint}; }}"
+            )
+
+        colours = (
+            f"{variables(self.light)}\n@media (prefers-color-scheme: dark) {{ {variables(self.dark)} }}\n"
+        )
+        return colours * (self.light != accent.LIGHT) + self.stylesheet
+
+
+def load(brand: Brand) -> Branding:
+    """Raises ConfigError, which names the key at fault."""
+    return Branding(
+        logo=_logo(brand.logo) if brand.logo else None,
+        light=accent.light(brand.accent) if brand.accent else accent.LIGHT,
+        dark=accent.dark(brand.accent) if brand.accent else accent.DARK,
+        site_url=brand.site_url or "",
+        privacy_url=brand.privacy_url or "",
+        links=brand.links,
+        stylesheet=_stylesheet(brand.stylesheet) if brand.stylesheet else "",
+    )
+
+
+def _logo(path: Path) -> Logo:
+    from PIL import Image
+
+    data = _read(path, "logo")
+    if len(data) > MOST_LOGO_BYTES:
+        raise ConfigError(
+            f"brand.logo, {path}, has {len(data) // 1024:,} KB, and every mail carries it.",
+            f"Keep it to {MOST_LOGO_BYTES // 1024} KB. {2 * _MOST_HEIGHT} pixels of height are enough.",
+        )
+    try:
+        with Image.open(io.BytesIO(data), formats=_LOGO_FORMATS) as image:
+            image.load()
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        raise ConfigError(
+            f"brand.logo, {path}, is no whole PNG, JPEG or GIF image.",
+            "Export it as PNG: many mail clients show no SVG or WebP.",
+        ) from None
+    scale = min(1, _MOST_WIDTH / image.width, _MOST_HEIGHT / image.height)
+    media_type = "image/jpeg" if image.format == "MPO" else f"image/{str(image.format).lower()}"
+    return Logo(data, media_type, max(1, round(image.width * scale)), max(1, round(image.height * scale)))
+
+
+def _stylesheet(path: Path) -> str:
+    data = _read(path, "stylesheet")
+    try:
+        css = decode(data, f"brand.stylesheet, {path},")
+    except NotifierError as error:
+        raise ConfigError(error.cause, "Save it as UTF-8.") from None
+    if findings := tracking_guard.check_stylesheet(css):
+        raise ConfigError(
+            f"brand.stylesheet, {path}, is refused by the tracking guard: it has {listing(findings)}.",
+            "Remove that. An image may stand in it as a data: URL.",
+        )
+    return css
+
+
+def _read(path: Path, key: str) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise ConfigError(
+            f"brand.{key} names {path}, which cannot be read: {error.strerror}.",
+            "Name a file on this machine: nothing is fetched.",
+        ) from None

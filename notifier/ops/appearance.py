@@ -1,0 +1,36 @@
+"""Checks what a publisher has changed of what readers see: brand, language and templates."""
+
+import re
+from collections.abc import Iterator
+
+from notifier.language import catalogues
+from notifier.mail import accent, markdown, overrides
+from notifier.site import Site
+
+
+def require_usable(site: Site) -> int:
+    """Raises a NotifierError for what would stop a mail or a page.
+
+    Returns how many kinds of mail it tried.
+    """
+    kinds = len(site.templates.render_samples())
+    if folder := site.settings.newsletter.templates:
+        overrides.check_pages(folder)
+    return kinds
+
+
+def warnings(site: Site) -> Iterator[str]:
+    """A sentence for each thing that works, but not as its publisher may expect."""
+    newsletter, colour, shown = site.settings.newsletter, site.settings.brand.accent, site.brand.light.accent
+    if newsletter.templates:
+        yield from overrides.idle(newsletter.templates)
+    yield from catalogues.gaps(newsletter.language, newsletter.locales)
+    if colour and colour != shown:
+        yield (
+            f"brand.accent {colour} is too light to read: its contrast on white is "
+            f"{accent.contrast(colour, '#ffffff'):.1f}, "
+            f"and WCAG asks for {accent.LEAST_CONTRAST} on each of our grounds. The light theme uses "
+            f"the darker {shown}."
+        )
+    if re.search(r"\]\(", markdown.with_links(newsletter.consent)):
+        yield "The link in newsletter.consent is shown as text. Write it like [our policy](https://example.org/policy)."
