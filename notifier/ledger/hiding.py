@@ -43,7 +43,7 @@ def cause(record: Record, rules: Rules, watched: Sequence[str]) -> str | None:
     for column, word in read(record, rules, watched).items():
         if hides({column: word}):
             return (
-                "its publish date has not come"
+                "its publish date has not come, or is no date"
                 if column == NOT_YET
                 else f'{column} is "{shorten(as_text(record[column]), 30)}"'
             )
@@ -75,9 +75,11 @@ def _says(value: Any, listed: Sequence[str], watched: bool) -> str:
     for found in map(comparable, map(as_text, value if isinstance(value, list) else [value])):
         # A boolean reads as 1, t or true, depending on the database.
         alike = YES if found in YES else NO if found in NO else {found}
-        # "Draft." and "📝 Draft" are drafts too. Marks that touch a word, as in "C++", are part of it.
+        # "Draft.", "📝 Draft" and "Draft (old)" are drafts too.
+        # Marks that touch a word, as in "C++", are part
+        # of it.
         bare = (
-            _ORNAMENT.sub("", found.replace("_", " "))
+            _ORNAMENT.sub("", found.replace("_", " ").partition(" (")[0])
             if found[:1] not in "+-" and found[-1] not in "+-#"
             else found
         )

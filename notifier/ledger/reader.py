@@ -1,23 +1,26 @@
 """Turns files into cards by one mapping, for imports and watched sources alike. It stores nothing."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
 from typing import Any, NamedTuple
 
 from notifier.common.errors import ConfigError, FileError, InvalidInput
-from notifier.common.text import fold, listing, slug, suggestion
-from notifier.config.settings import Ledger
+from notifier.common.text import NO, fold, listing, slug, suggestion
+from notifier.config.settings import DEFAULT_HIDDEN, Ledger
 from notifier.domain.cards import NoId, check_id
 from notifier.files.dates import AmbiguousDate, DateOrder, as_written, evident_order
-from notifier.files.documents import Tree
-from notifier.ledger import fields, formats, publish_dates, records
-from notifier.ledger.formats.base import NAMING, File, Found, NoCards, Options
-from notifier.ledger.rows import as_text
+from notifier.files.tables import column_name
+from notifier.ledger import fields, formats, hiding, publish_dates, records
+from notifier.ledger.formats import tables
+from notifier.ledger.formats.base import NAMING, File, Found, NoCards, Options, suffix_of
+from notifier.ledger.formats.pages import MARKDOWN
+from notifier.ledger.rows import Record, as_text
 
 # An export from Notion has each row once in a table, again in a fuller table, and again as a page.
 _EXPORTED_TABLE = re.compile(r"(.* [0-9a-f]{32})(?:_all)?\.csv")
+_DATED_NAME = re.compile(r"(?:^|/)(\d{4}-\d\d-\d\d)-[^/]*$")
 
 
 class Card(NamedTuple):
@@ -45,6 +48,8 @@ class Outcome:
     # Files that hold no cards.
     stray: list[Flaw] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    # Table -> those of its columns that decide what is public.
+    deciding: dict[str, list[str]] = field(default_factory=dict)
 
 
 class Reader:
@@ -70,6 +75,8 @@ class Reader:
         # Every key that a record had.
         self._keys: set[str] = set(fields.BUILT_IN)
         uses = self._fields.variables
+        deciding = {ledger.watch[0], *ledger.hidden, "published", *publish_dates.KEYS}
+        self.deciding_keys = deciding.union(*(uses.get(key, ()) for key in deciding))
         self._options = Options(
             ledger.records,
             ledger.encoding,
@@ -101,6 +108,10 @@ class Reader:
     def add(self, file: File, found: Sequence[Found]) -> None:
         """Takes in the records of one file. Raises NoCards if none of them is a card."""
         order, outcome = self._ledger.date_order or _order_in(found), self.outcome
+        if file.suffix in tables.SUFFIXES and any(one.raw for one in found):
+            outcome.deciding[file.path] = sorted(
+                self.deciding_keys & {key for one in found for key in one.raw}
+            )
         nameless: list[Flaw] = []
         has_id_column = False
         for one in found:
@@ -157,7 +168,8 @@ class Reader:
         renamed = {ours: keyed.get(theirs, "") for ours, theirs in self._renames.items()}
         # Another key taken as the status must not publish a draft.
         replaced = "status" in renamed or "status" not in self._fields.variables.get("status", ["status"])
-        if replaced and fold(as_text(keyed.get("status") or found.fallback.get("status"))) == "draft":
+        status = found.plain(as_text(keyed.get("status") or found.fallback.get("status")))
+        if replaced and hiding.is_hidden({"status": status}, DEFAULT_HIDDEN, ["status"]):
             keyed["draft"] = "true"
         card = records.normalise(
             keyed | renamed, templated, lambda text: _date(text, order), self._ledger.topic_separator
@@ -170,33 +182,53 @@ class Reader:
             for key, one in found.fallback.items()
             if one and not card.get(key) and key not in templated
         }
-        return self._dated(card, found, templated, order)
-
-    def _dated(
-        self, card: dict[str, Any], found: Found, templated: Mapping[str, Tree], order: DateOrder | None
-    ) -> dict[str, Any]:
+        parents = list(_parents(found))
+        for parent in parents:  # what is inside a hidden record is hidden with it
+            said = hiding.read(parent, self._ledger.hidden, self._ledger.watch)
+            card |= {key: parent[key] for key, word in said.items() if hiding.hides({key: word})}
         if publish_dates.OURS in templated:
             return {key: value for key, value in card.items() if key not in publish_dates.KEYS[1:]}
-        # Site generators hold back a page whose `date` is still to come.
-        if found.is_front_matter and card.get("date") and not any(map(card.get, publish_dates.KEYS)):
-            at = publish_dates.latest_meaning(as_text(card["date"]), self._zone, order)
-            if at and at > self._now:
-                card[publish_dates.OURS] = card["date"]
-        return card
+        pages = [card] * found.is_front_matter + parents[-1:] * (suffix_of(path) in MARKDOWN)
+        return card | self._held_until(card, parents, pages, path)
+
+    def _held_until(
+        self, card: Record, parents: Sequence[Record], pages: Sequence[Record], path: str
+    ) -> dict[str, str]:
+        """A date still to come that is not the card's own publish date, yet holds it back."""
+        dates = [as_text(parent.get(key)) for parent in parents for key in publish_dates.KEYS]
+        # Site generators wait for a page's `date`, or the one that its file's name starts with.
+        for page in (one for one in pages if not any(map(one.get, publish_dates.KEYS))):
+            dates += [as_text(page.get("date"))] if page.get("date") else _DATED_NAME.findall(path)
+        meant = [
+            (at, text)
+            for text in filter(None, dates)
+            if (at := publish_dates.latest_meaning(text, self._now, self._zone, self._ledger.date_order))
+        ]
+        own = publish_dates.waits_until(card, self._now, self._zone, self._ledger.date_order) or self._now
+        return {publish_dates.OURS: max(meant)[1]} if meant and max(meant)[0] > own else {}
+
+
+def _parents(found: Found) -> Iterator[dict[str, Any]]:
+    """The plain values of each record around this one, the nearest first."""
+    parent = found.context.get("parent")
+    while parent and isinstance(parent, dict):
+        plain = {column_name(key): value for key, value in parent.items() if isinstance(value, str)}
+        yield plain | ({"draft": "true"} if fold(plain.get("published", "")) in NO else {})
+        parent = parent.get("parent")
 
 
 def _copies(paths: Collection[str]) -> dict[str, str]:
     """File -> the table that has its rows already."""
-    tables = {found[1]: path for path in sorted(paths) if (found := _EXPORTED_TABLE.fullmatch(path))}
+    fullest = {found[1]: path for path in sorted(paths) if (found := _EXPORTED_TABLE.fullmatch(path))}
     beside = {
-        path: tables.get(path.rpartition("/")[0]) or tables.get(path.removesuffix(".csv"))
+        path: fullest.get(path.rpartition("/")[0]) or fullest.get(path.removesuffix(".csv"))
         for path in paths
-        if tables
+        if fullest
     }
     return {
         path: table
         for path, table in beside.items()
-        if table and table != path and (path not in tables.values())
+        if table and table != path and (path not in fullest.values())
     }
 
 

@@ -17,6 +17,7 @@ STAND_INS = {
     "summary": ("description", "one_line_summary", "blurb", "excerpt"),
     "url": ("link", "permalink"),
     "topics": ("topic", "category", "categories", "capability"),
+    "draft": ("draft?", "is_draft", "isdraft"),
     "unique": ("what_is_unique", "whats_unique", "what's_unique"),
     "compares": ("how_it_compares", "comparison"),
 }
@@ -45,7 +46,7 @@ def normalise(
     comes back unchanged. Raises InvalidInput.
     """
     card, mapped = keyed(raw), mapped or {}
-    if fold(as_text(card.get("published"))) in NO:  # Jekyll's way to say it
+    if fold(as_text(card.get("published") or card.get("published?"))) in NO:  # Jekyll's way to say it
         card["draft"] = "true"
     card |= mapped
     for key, others in STAND_INS.items():

@@ -54,6 +54,10 @@ class FilesRead:
     unbaselined: list[str] = field(default_factory=list)
     # Every key that a card has ever had.
     columns: list[str] = field(default_factory=list)
+    # Table -> its columns that decide what is public, and must not vanish.
+    deciding: dict[str, list[str]] = field(default_factory=dict)
+    # The cards that have never had a status of their own. Any other keeps its last.
+    without_status: list[str] = field(default_factory=list)
     # A feed's entries, with those that have scrolled off its end.
     entries: list[dict[str, Any]] = field(default_factory=list)
 

@@ -1,5 +1,7 @@
 """What each format makes of a file."""
 
+from datetime import UTC, datetime
+
 import pytest
 
 from notifier.common.errors import NotifierError
@@ -54,6 +56,15 @@ DRAFTS = {
     "line.md": "Status: draft\nSome prose right below.",
     "below.md": "---\ntitle: A\n---\n\nStatus: Draft\n",
     "sentence.md": "# A\n\n## Status\n\nThis is still an early draft that nobody should rely on yet.",
+    "remark.md": "# A\n\n* Status: Draft (do not publish)",
+    "bar.md": "# A\n\n**Date:** 2026-01-01 | **Status:** Draft",
+    "numbered.md": "# A\n\n## 1. Status\n\n2026-03-04: Draft",
+    "down.md": "# A\n\n| Key | Value |\n|---|---|\n| Status | Draft |",
+    "across.md": "# A\n\n| Author | Status |\n|---|---|\n| X | Draft |",
+    "site.adoc": "= A\n:page-status: draft\n",
+    "asked.csv": "id,Draft?\na,yes",
+    "cms.json": '[{"id": "a", "publishedAt": null}]',
+    "2999-01-01-post.md": "---\ntitle: A\n---",
     "future.md": "---\npublishDate: 2999-01-01\n---",
     "dated.md": "---\ndate: 2999-01-01T10:00:00+01:00\n---",
     "soon.yaml": "id: a\npublish_date: soon",
@@ -85,7 +96,7 @@ def test_a_draft_is_hidden_however_it_is_written(tmp_path, name):
         "export const meta = {\n  title: 'A',\n  draft: true,\n}",
         "---js\n{\n  draft: true\n}\n---",
         '{"title": "A", "draft": true,}',
-        "# A\n\n| Key | Value |\n|---|---|\n| Status | Draft |",
+        "# A\n\n## One\n\n## Two\n\nStatus: Draft (do not publish)",
         "<!-- x -->\n---\ntitle: A\ndraft: true\n",
         "---\ndraft: false\ndraft: true\n---",
     ],
@@ -108,10 +119,53 @@ def test_prose_is_not_taken_for_metadata(tmp_path, start):
 
 
 @pytest.mark.parametrize(
-    "text", ["Vec<T> & friends", "2*3*4", "__init__ and snake_case_name", "A* search", "x < y > z"]
+    "text",
+    [
+        "Vec<T> & friends",
+        "2*3*4",
+        "__init__ and snake_case_name",
+        "A* search",
+        "x < y > z",
+        "Use <div> or <p>",
+        r"C:\dir\*.txt",
+    ],
 )
 def test_what_only_looks_like_markup_stays(text):
     assert markup.from_value(text) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "---\ntitle: A\n---\n## Example\n\nStatus: 200 OK",
+        "---\ntitle: A\n---\n## Status\n\nWe are working on it",
+        "Goal: speed\nScope: all",
+        f"---\npublished_at: January {datetime.now(UTC).year}\ndate: 1. März 2020\n---",
+    ],
+)
+def test_prose_and_past_dates_neither_give_a_status_nor_hide(tmp_path, text):
+    batch = read(tmp_path, {"a.md": text})
+    assert (batch.census.without_status, batch.census.hidden_by_cause) == (1, {})
+
+
+@pytest.mark.parametrize(
+    "mark",
+    ["draft: true", "status: Draft", "published: false", "publishDate: 2999-01-01", "date: 2999-01-01"],
+)
+@pytest.mark.parametrize("records", ["releases", "table"])
+def test_records_in_a_hidden_page_are_hidden(tmp_path, mark, records):
+    text = (
+        f"---\n{mark}\nreleases: [{{name: A, status: Solid}}]\n---\n| Name | Status |\n|---|---|\n| A | "
+        f"Solid |"
+    )
+    assert sum(read(tmp_path, {"a.md": text}, records=records).census.hidden_by_cause.values()) == 1
+
+
+def test_a_mapped_status_publishes_no_draft(tmp_path):
+    batch = read(
+        tmp_path, {"a.md": '---\nstatus: "**Draft**"\nring: Hold\n---'}, fields={"status": "{{ ring }}"}
+    )
+    assert batch.census.hidden_by_cause == {'draft is "true"': 1}
 
 
 def test_restructured_text_loses_its_marks():

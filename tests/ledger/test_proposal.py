@@ -50,6 +50,20 @@ CATALOGUES = {
         },
         {"tools/a.yaml": "A", "tools/b.yaml": "B"},
     ),
+    "cited by a code": (
+        {
+            f"p/000{n}-x.md": f"# X\n\n* Proposal: [SE-000{n}](000{n}-x.md)\n* Status: **Accepted**"
+            for n in (1, 2)
+        },
+        {"p/0001-x": "SE-0001: X", "p/0002-x": "SE-0002: X"},
+    ),
+    "pages in an order": (
+        {
+            f"docs/0{n}-x.md": f"---\nsidebar_position: {n}\n---\n# Summary\n\nText.\n\n# Motivation"
+            for n in (1, 2)
+        },
+        {"docs/01-x": "01 x", "docs/02-x": "02 x"},
+    ),
     "a blog": (
         {
             "posts/a.md": "---\ntitle: A\n---",
@@ -66,7 +80,7 @@ def test_the_proposal_finds_the_cards(tmp_path, name):
     files, public = CATALOGUES[name]
     proposal = propose(str(write(tmp_path, files)))
     assert {card.id: card.title for card in proposal.found.cards if card.public} == public
-    assert bool(proposal.unsure) == (name not in ("numbered pages", "decision records"))
+    assert bool(proposal.unsure) == (name not in ("numbered pages", "decision records", "cited by a code"))
 
 
 def test_inspect_shows_statuses_and_an_item_and_write_keeps_the_rest_of_the_file(empty):

@@ -124,6 +124,13 @@ def test_a_mapping_that_matches_nothing_changes_nothing(empty, change, ledger):
     assert (list(empty.problems()), is_public(empty, "a")) == (["ledger"], True)
 
 
+def test_a_card_that_loses_its_status_keeps_its_last(empty, change):
+    change({"c.md": page("Draft")})
+    found = change({"a.md": "# A", "c.md": "---\nstauts: Draft\n---"})
+    assert (empty.news(), is_public(empty, "a"), is_public(empty, "c")) == ({}, True, False)
+    assert "lost their status" in found.notes[0]
+
+
 def test_showing_drafts_announces_nothing(empty, change):
     change({"c.md": page("Draft")})
     empty.configure(ledger={"hidden": {}})
@@ -230,6 +237,9 @@ def test_a_url_is_asked_whether_it_has_changed(empty, server, path, kind, text):
         ((200, {}, "Service unavailable"), "no header"),
         ((200, {"Content-Length": 999}, "id,title\nb,B\n"), "Cannot fetch"),
         ((200, {}, "id,title,status,draft\na,A,Solid,\nb,B,Sol"), "middle of line 3"),
+        ((200, {}, "id,title,status\na,A,Solid\nb,B,Solid"), 'column "draft"'),
+        ((200, {}, "id,title,stage,draft\na,A,Solid,"), 'column "status"'),
+        ((200, {}, "title,status,draft\nUnavailable,503,"), "none of the cards"),
         ((302, {"Location": "/c.csv"}, ""), "redirects"),
         ((302, {"Location": "file:///etc/hostname"}, ""), "Cannot fetch"),
     ],
@@ -240,7 +250,11 @@ def test_a_bad_reply_changes_nothing(empty, server, reply, message):
     empty.scan()
     server.answer = lambda request: reply
     assert message in empty.cli("scan", code=1).err
-    assert (list(empty.problems()), is_public(empty, "a"), empty.news()) == (["ledger"], True, {})
+    assert ([key[:6] for key in empty.problems()], is_public(empty, "a"), empty.news()) == (
+        ["ledger"],
+        True,
+        {},
+    )
 
 
 def rss(*numbers):

@@ -83,4 +83,7 @@ def suffix_of(path: str) -> str:
 
 def unticked_is_unpublished(raw: dict[str, Tree]) -> dict[str, Tree]:
     """In a table `published` is a checkbox or a date, so a blank one says no."""
-    return {key: value or ("false" if column_name(key) == "published" else "") for key, value in raw.items()}
+    return {
+        key: value or ("false" if column_name(key).rstrip("?") == "published" else "")
+        for key, value in raw.items()
+    }

@@ -67,16 +67,19 @@ def _entry(entry: Any) -> Entry:
     further: dict[str, Tree] = {
         key: shorten(value, 2000) for key, value in entry.items() if isinstance(value, str)
     }
+    published = (
+        datetime(at[0], at[1], at[2], at[3], at[4], min(at[5], 59), tzinfo=UTC).isoformat() if at else ""
+    )
     return further | {
+        "draft": entry.get("app_draft") or entry.get("draft") or "",
+        "publish_date": published,
         "id": entry.get("id") or entry.get("link") or title,
         "title": title,
         "summary": shorten(
             _text(entry.get("summary_detail") or next(iter(entry.get("content", ())), None)), 2000
         ),
         "topics": [tag.get("label") or tag["term"] for tag in entry.get("tags", ()) if tag.get("term")],
-        "published": datetime(at[0], at[1], at[2], at[3], at[4], min(at[5], 59), tzinfo=UTC).isoformat()
-        if at
-        else "",
+        "published": published,
     }
 
 

@@ -45,7 +45,7 @@ def split(text: str, name: str, options: Options) -> tuple[dict[str, Tree] | Non
             whole = source if source.lstrip().startswith("{") else f"{{{source}}}"
             tree = from_json(whole, name, on_repeat=options.on_repeat)
         case _:
-            tree = next(iter(from_yaml(source, name, options.on_repeat)), {})
+            tree = _with_words_split(_keys(next(iter(from_yaml(source, name, options.on_repeat)), {}), name))
     return _keys(tree, name), text[closing.end() :]
 
 
@@ -59,7 +59,11 @@ def _end_of_json(text: str, start: int) -> int:
 def _keys(tree: Tree, name: str) -> dict[str, Tree]:
     if not isinstance(tree, dict):
         raise FileError(f"{name}: the front matter has no keys.", "Write lines of `key: value`.")
-    # Jekyll and Hugo take these as words with spaces between them.
+    return tree
+
+
+def _with_words_split(tree: dict[str, Tree]) -> dict[str, Tree]:
+    """Jekyll takes these two as words with spaces between them."""
     words = {key: tree.get(key) for key in ("categories", "tags")}
     return tree | {
         key: list(one.split()) for key, one in words.items() if isinstance(one, str) and "," not in one

@@ -1,7 +1,7 @@
 """`Key: value` lines near the top of a text: bare, as bullets or fields, or in a <pre> or code block."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from notifier.common.errors import FileError
 from notifier.files.documents import Tree
@@ -18,34 +18,47 @@ _COMMENT = re.compile(r"\s*(?:<!--|\.\. )")
 # One line alone is metadata only with such a key. "Note: …" is prose.
 _PLAINLY_METADATA = {"status", "draft", "published", "title", "date", "author", "authors", "tags", "category"}
 _HIDING_KEYS = {"status", "draft", "published"}
+_ABOUT_ITSELF = re.compile(r"status|meta|preamble|header|info", re.IGNORECASE)
 _BLOCKS_SEARCHED = 8
 _STRAY = re.compile(r"\W*(status|draft|published|title)\W*?[:=|]\W*(\w+)(.*)", re.IGNORECASE)
 
 
-def split(text: str) -> tuple[dict[str, Tree], str]:
-    """The keys, and the text without their lines. A key that comes twice gives a list."""
+def split(
+    text: str, used: Collection[str] = (), *, only_at_the_top: bool = False
+) -> tuple[dict[str, Tree], str]:
+    """The keys, and the text without their lines. A key that comes twice gives a list.
+
+    `used` are keys that the mapping wants, and that are therefore no prose.
+    """
     lines = text.split("\n", 200)
     values: dict[str, list[str]] = {}
     taken: set[int] = set()
-    at_the_top = True
+    at_the_top, headings = True, 0
     for block in list(_blocks(lines))[:_BLOCKS_SEARCHED]:
-        pairs, read = _pairs(lines, block)
+        pairs, read = _table(lines, block) or _pairs(lines, block)
         keys = {column_name(key) for key, _ in pairs}
-        # Further down, or in a code block there, such lines are an example.
-        wrapped = bool(block[0] and _WRAPPER.fullmatch(lines[block[0] - 1]))
-        if (at_the_top and (len(keys) > 1 or keys & _PLAINLY_METADATA)) or (
-            "status" in keys and "status" not in values and not wrapped
-        ):
+        around = [
+            at
+            for at in (block[0] - 1, block[-1] + 1)
+            if 0 <= at < len(lines) and _WRAPPER.fullmatch(lines[at])
+        ]
+        wrapped = block[0] - 1 in around
+        if at_the_top:
+            is_metadata = len(keys) > 2 or not keys.isdisjoint({*_PLAINLY_METADATA, *used})
+        else:  # in a code block or a section, such lines are an example
+            is_metadata = "status" in keys - values.keys() and not (
+                wrapped or only_at_the_top or headings > 1
+            )
+        if is_metadata:
             for key, value in pairs:
                 values.setdefault(column_name(key), []).append(value)
-            taken.update(read)
-            if wrapped:
-                taken.update(
-                    at
-                    for at in (block[0] - 1, block[-1] + 1)
-                    if at < len(lines) and _WRAPPER.fullmatch(lines[at])
-                )
-        elif not (_COMMENT.match(lines[block[0]]) or any(_HEADING.match(lines[at]) for at in block)):
+            taken.update(read, around * wrapped)
+        elif any(_HEADING.match(lines[at]) for at in block):
+            headings += any(re.search(r"\w", lines[at]) for at in block)  # a line above a title is none
+            at_the_top &= (headings <= 1 or _ABOUT_ITSELF.search(lines[block[0]]) is not None) and not (
+                only_at_the_top and lines[block[0]].startswith("##")
+            )
+        elif not _COMMENT.match(lines[block[0]]):
             at_the_top = False
     found: dict[str, Tree] = {
         key: given[0] if len(set(given)) == 1 else list(given) for key, given in values.items()
@@ -68,7 +81,7 @@ def refuse_unread(prose: str, name: str) -> None:
             ("published", "false"),
         }
         titled |= key == "title" and not line.lstrip().startswith("|")
-        if (hides and not re.search(r"\w", found[3])) or (titled and key in _HIDING_KEYS):
+        if (hides and not re.search(r"\w", found[3].partition("(")[0])) or (titled and key in _HIDING_KEYS):
             raise FileError(
                 f'{name}: "{line.strip()[:60]}" looks like metadata, but is in no form that we read.',
                 "Put it at the very top, between two lines of ---.",
@@ -86,6 +99,29 @@ def _blocks(lines: list[str]) -> Iterator[list[int]]:
             block = []
 
 
+def _table(lines: list[str], block: list[int]) -> tuple[list[tuple[str, str]], list[int]] | None:
+    """A table with a status, in one row or in two columns, describes the page itself."""
+    rows = [[cell.strip(" *_:") for cell in lines[at].strip().strip("|").split("|")] for at in block]
+    if len(rows) < 3 or not lines[block[0]].startswith("|") or len({len(row) for row in rows}) > 1:
+        return None
+    across = list(zip(rows[0], rows[2], strict=True)) if len(rows) == 3 else []
+    down = [(row[0], row[1]) for row in rows[2:] if len(row) == 2]
+    return next(
+        ((pairs, block) for pairs in (down, across) if "status" in (column_name(key) for key, _ in pairs)),
+        None,
+    )
+
+
+def _on_one_line(found: re.Match[str]) -> list[tuple[str, str]]:
+    """The line's pair, and those that follow it after a bar."""
+    first, *others = re.split(r" [|·•] ", found["value"] or "")
+    further = [one for one in map(_LINE.fullmatch, others) if one]
+    key = found["key"].removeprefix("page-")  # as AsciiDoc's site generators mark theirs
+    if len(further) < len(others):
+        return [(key, found["value"])]
+    return [(key, first), *((one["key"], one["value"] or "") for one in further)]
+
+
 def _pairs(lines: list[str], block: list[int]) -> tuple[list[tuple[str, str]], list[int]]:
     """Those that the block starts with, and their line numbers.
 
@@ -100,7 +136,7 @@ def _pairs(lines: list[str], block: list[int]) -> tuple[list[tuple[str, str]], l
         # However it is indented, a line that may hide the card stands for itself.
         if found and (not pairs or depth <= indent or column_name(found["key"]) in _HIDING_KEYS):
             indent = indent if pairs else depth
-            pairs.append((found["key"], found["value"] or ""))
+            pairs += _on_one_line(found)
         elif pairs and depth > indent:
             pairs[-1] = (pairs[-1][0], f"{pairs[-1][1]} {line.strip()}".strip())
         else:

@@ -11,7 +11,7 @@ from notifier.common.text import one_line
 
 _INLINE = MarkdownIt("commonmark").enable("strikethrough")
 _LONGEST = 20_000
-_MAY_BE_MARKUP = re.compile(r"<[a-zA-Z/!]|&#?\w+;|\]\(|[`*]|\b_")
+_MAY_BE_MARKUP = re.compile(r"</[a-zA-Z]|<(?:br|img|!--)|^<p>|&#?\w+;|\]\(|`[^`]+`|\*[^*]+\*|\b_")
 _BLOCK_TAGS = "p|div|br|hr|li|[ouds]l|d[td]|h[1-6]|t[dhr]|table|t(?:head|body)|pre|blockquote|section|fig\\w+"
 _BLOCK_TAG = re.compile(rf"</?(?:{_BLOCK_TAGS})(?:\s[^<>]*)?/?>", re.IGNORECASE)
 # Any other "tag" in a value is text, as in Vec<T>.

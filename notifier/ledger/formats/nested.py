@@ -134,6 +134,9 @@ def _found(where: str, tree: Tree, context: dict[str, Tree]) -> Found:
             {**tree, **{key: one for key, one in inner.items() if key.lower() != "id" or "id" not in tree}},
             {**context, "row": "true"},
         )
+    # Content systems leave the time of publishing empty in a draft.
+    if any(tree.get(key) == "" for key in ("publishedAt", "published_at")):
+        tree = {**tree, "published": "false"}
     if "key" not in context:
         return Found(where, tree, context=context)
     if "id" in map(column_name, tree):

@@ -14,7 +14,7 @@ TEXT = (".rst", ".txt", ".adoc", ".asciidoc", ".mediawiki")
 def read(source: str, file: File, options: Options) -> Found:
     """Raises FileError if metadata cannot be read, and NoCards for a stray text that has none."""
     front, body = front_matter.split(source, file.name, options)
-    header, rest = header_lines.split(body)
+    header, rest = header_lines.split(body, options.used, only_at_the_top=bool(front))
     if front is None or rest.lstrip().startswith(("---", "+++")):
         header_lines.refuse_unread(rest, file.name)
     raw = dict(front or {})

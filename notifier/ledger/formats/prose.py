@@ -9,7 +9,7 @@ from notifier.files.documents import Tree
 
 _SUMMARY = re.compile(r"tl;?dr|abstract|(?:simple )?summary", re.IGNORECASE)
 _SOURCES = re.compile(r"references?|bibliography|sources|further reading|works cited", re.IGNORECASE)
-_STATUS = re.compile(r"(?:current )?status", re.IGNORECASE)
+_STATUS = re.compile(r"(?:[\d.]+ )?(?:current )?status", re.IGNORECASE)
 _LONGEST_STATUS = 40
 
 
@@ -28,12 +28,14 @@ def glean(blocks: Iterable[Block], name: str) -> dict[str, Tree]:
     """A title, a summary and sources, and the status if a section gives one."""
     title = lead = summary = status = section = ""
     sources: list[Tree] = []
+    sections_begun = False
     for block in blocks:
         if block.level:
             section = block.text().rstrip(":")
             # A heading after the lead sentence starts a section, unless it is the top one.
             is_a_section = _SUMMARY.fullmatch(section) or _STATUS.fullmatch(section)
-            if not (title or is_a_section) and (block.level == 1 or not (lead or summary)):
+            sections_begun |= bool(is_a_section and block.level == 1)
+            if not (title or is_a_section or sections_begun) and (block.level == 1 or not (lead or summary)):
                 title = block.text()
         elif _SOURCES.fullmatch(section):
             sources += block.links()
@@ -54,7 +56,9 @@ def glean(blocks: Iterable[Block], name: str) -> dict[str, Tree]:
 
 def _status(paragraph: str) -> str:
     """Its first phrase: "Accepted (2026-03-04), after review" is Accepted. A sentence is no status."""
-    phrase = re.split(r"[.,;:](?:\s|$)|\s[-–—(]|—", paragraph)[0].strip()
-    if len(phrase) <= _LONGEST_STATUS:
+    phrases = (one.strip() for one in re.split(r"[.,;:](?:\s|$)|\s[-–—(]|—", paragraph))
+    phrase = next((one for one in phrases if re.search(r"[^\W\d]", one)), "")  # a date may come first
+    words = phrase.split()
+    if len(phrase) <= _LONGEST_STATUS and (len(words) <= 3 or words[0].endswith("ed")):
         return phrase
     return "draft" if re.search(r"\bdraft\b", phrase, re.IGNORECASE) else ""

@@ -93,7 +93,9 @@ def _section(found: RecordSet, where: Mapping[str, str], *, alone: bool) -> tupl
     section["records"] = found.way_in
     # `draft` and `published` are understood as they are.
     flags = {
-        key: [value] for key, value in hiding_flags(found.keys).items() if key not in ("draft", "published")
+        key: [value]
+        for key, value in hiding_flags(found.keys).items()
+        if key.rstrip("?") not in ("draft", "published")
     }
     if flags:
         section["hidden"] = DEFAULT_HIDDEN | flags

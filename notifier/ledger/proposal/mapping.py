@@ -66,8 +66,12 @@ class FieldChoice:
         """The key by which people cite a card: a number that its file is named after, too."""
 
         def names_its_file(one: Record, key: str) -> bool:
-            number = one.own(key)[:20]
-            return number.isdecimal() and int(number) in map(int, re.findall(r"\d{1,20}", one.path))
+            # `pep` is in its path, where a page's `weight` is not. A code such as SE-0001 speaks for itself.
+            cited = re.fullmatch(r"([A-Z]{2,6}[- ]?)?(\d{1,20})", one.found.plain(one.own(key)[:200]))
+            named = all(word in one.path.casefold() for word in set(key.split("_")) - _NUMBER_WORDS)
+            return bool(
+                cited and (named or cited[1]) and int(cited[2]) in map(int, re.findall(r"\d{1,20}", one.path))
+            )
 
         if self.one_card_each:
             return self._key_where(self._set.keys, names_its_file, 0.8)
@@ -82,25 +86,29 @@ class FieldChoice:
         return f"{{{{ parent.{parent} }}}} {_use(key)}" if parent else _use(key)
 
     def _numbered(self, title: str, number: str) -> str:
-        if (
-            not number
-            or self._share(
-                lambda one: re.search(rf"\b0*{re.escape(one.text(number).lstrip('0'))}\b", one.text("title"))
-            )
-            > 0.5
-        ):
+        def has_it_already(one: Record) -> bool:
+            digits = re.findall(r"[1-9]\d*", one.text(number))
+            return bool(digits and re.search(rf"\b0*{digits[0]}\b", one.text("title")))
+
+        if not number or self._share(has_it_already) > 0.5:
             return title
         prefix = re.match(r"[^\W\d_]{2,5}(?=[-_ ]?\d)", PurePosixPath(self._cards[0].path).name)
-        label = " ".join(word for word in number.split("_") if word not in _NUMBER_WORDS) or (
+        words = [word for word in number.split("_") if word not in _NUMBER_WORDS] or [
             prefix[0] if prefix else ""
-        )
+        ]
+        label = " ".join(words) if self._is_a_plain_number(number) else ""
         cited = f"{label.upper() if len(label) <= 5 else label.capitalize()} {_use(number)}: ".lstrip()
         if self._share(partial(Record.own, key=number)) < 1:
             cited = f"{{% if {_name(number)} %}}{cited}{{% endif %}}"
         return cited + title
 
+    def _is_a_plain_number(self, key: str) -> bool:
+        return self._share(lambda one: one.own(key).isdecimal()) > 0.5
+
     def _id(self, number: str) -> str:
-        for key in filter(None, (number, "id", "slug", "uuid", "key", "code")):
+        for key in filter(
+            None, (number * self._is_a_plain_number(number), "id", "slug", "uuid", "key", "code")
+        ):
             if self._unique(partial(Record.own, key=key)) == 1:
                 return _use(key)
         if self.one_card_each and len(self._cards) > 1:
@@ -131,6 +139,8 @@ class FieldChoice:
             self.doubts.append("Nothing looks like a status, so only new cards are news.")
             return ""
         best, *others = self._set.statuses
+        if best.certainty == 1 and (rival := next((one for one in others if one.certainty >= 0.7), None)):
+            self.doubts.append(f'"status" is watched, but "{rival.key}" looks like a status too.')
         if best.certainty < 1:
             rivals = f" It could also be {listing([one.key for one in others])}." if others else ""
             self.doubts.append(f'No key is called status, so "{best.key}" is taken for it.{rivals}')
@@ -148,7 +158,8 @@ class FieldChoice:
         )
 
     def _link(self) -> str:
-        keys = filter(_LINK.fullmatch, self._set.keys)
+        # Beside one that is plainly for people, `url` is an API's.
+        keys = sorted(filter(_LINK.fullmatch, self._set.keys), key=lambda key: not key.startswith("html"))
         return _use(self._key_where(keys, lambda one, key: web_url(one.text(key)), 0.5))
 
     def _parent_name(self) -> str:

@@ -15,8 +15,9 @@ LIKELY = {
 }
 # Flags that keep a row from the public, by the value that does so.
 _HIDING = {
-    "true": re.compile(r"(?:is_?)?(?:draft|hidden|private|deleted|unlisted)"),
-    "false": re.compile(r"(?:is_?)?(?:published|public|visible|listed)"),
+    "true": re.compile(r"(?:is_?)?(?:draft|hidden|private|deleted|unlisted|internal|secret)\??"),
+    "false": re.compile(r"(?:is_?)?(?:published|public|visible|listed)\??"),
+    "private": re.compile(r"visibility|access"),
 }
 
 

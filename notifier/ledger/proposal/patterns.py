@@ -45,7 +45,7 @@ def include(paths: Collection[str], *, one_card_each: bool) -> list[str]:
         return [f"{folder}{_escape(name)}" for name in names]
     # Such as "pep-" in pep-0008.rst.
     prefixes = Counter(
-        found[1] for path in paths if (found := re.match(r"(\D+)\d", posixpath.basename(path)))
+        found[1] for path in paths if (found := re.match(r"(\D{3,}|\D+[-_])\d", posixpath.basename(path)))
     )
     prefix = next((one for one, files in prefixes.items() if files == len(paths) > 1), "")
     patterns = [
@@ -65,7 +65,7 @@ def _folder(paths: Collection[str], same_name: bool) -> str:
     folders = [posixpath.dirname(path) for path in paths]
     common = posixpath.commonpath(folders).split("/")
     # The next card may come in a new group's or a new year's folder.
-    kept = common[:1] if same_name else list(takewhile(lambda part: not part.isdigit(), common))
+    kept = common[:1] if same_name else list(takewhile(lambda part: not part[:1].isdigit(), common))
     return f"{_escape('/'.join(kept))}/**/" if any(kept) else ""
 
 

@@ -92,7 +92,7 @@ class RecordSet:
         distinct = set(values)
         # A few pages marked as drafts do not make the others lack a status.
         if (
-            len(values) < len(self.records) / 20
+            len(values) < max(len(self.records) / 20, min(2, len(self.records) / 2))
             or not distinct
             or (distinct == {"draft"} and len(values) < len(self.records) / 2)
         ):

@@ -15,7 +15,7 @@ from notifier.ledger import census, hiding, publish_dates
 from notifier.ledger.formats import feeds
 from notifier.ledger.formats.base import File
 from notifier.ledger.reader import Outcome, Reader
-from notifier.ledger.reading import Flaws, LedgerError, Reading
+from notifier.ledger.reading import Flaws, LedgerError, NeedsAcceptance, Reading
 from notifier.ledger.selection import Selection
 from notifier.ledger.sources import deadline, folder, git, http, locations
 from notifier.ledger.sources.fetched import Fetched, shown
@@ -51,7 +51,7 @@ class FileSource:
             with site.read() as tx:
                 earlier = tx.state(LEDGER_FILES)
         origin = Origin(place, rules, fetched.version, fetched.validators)
-        return interpret(fetched, ledger, now, settings.newsletter.timezone, earlier, origin)
+        return interpret(fetched, ledger, now, settings.newsletter.timezone, earlier, origin, accept=accept)
 
 
 def interpret(
@@ -61,6 +61,8 @@ def interpret(
     zone: tzinfo = UTC,
     earlier: FilesRead | None = None,
     origin: Origin | None = None,
+    *,
+    accept: bool = False,
 ) -> Reading:
     """The reading that these files give, after one that left `earlier`.
 
@@ -77,9 +79,14 @@ def interpret(
     found = reader.outcome
     _require_cards(found, ledger, len(files))
     records = [card.record for card in found.cards]
-    without_status = [one for one in records if "status" not in one]
+    if not accept:
+        _require_the_same_shape(reader, earlier, one_reply=locations.is_url(ledger.files) and not entries)
+    had_a_status = {one for its in earlier.ids.values() for one in its}.difference(earlier.without_status)
+    without_status = [one for one in records if "status" not in one and one["id"] not in had_a_status]
     for record in without_status:
         record["status"] = census.DEFAULT_STATUS
+    if lost := [one["id"] for one in records if "status" not in one and "status" in ledger.watch]:
+        found.warnings.append(f"These have lost their status, so their last one stands: {listing(lost)}.")
     dates = []
     for record in records:
         if until := publish_dates.waits_until(record, now, zone, ledger.date_order):
@@ -100,7 +107,17 @@ def interpret(
         flaws=flaws,
         quiet=[*uncovered, *(card.record["id"] for card in found.cards if card.path in earlier.unbaselined)],
         origin=origin and replace(origin, until=min(dates, default=None)),
-        files=FilesRead(ids, sorted(unbaselined), sorted(columns), entries),
+        files=FilesRead(
+            ids,
+            sorted(unbaselined),
+            sorted(columns),
+            {path: its for path, its in (earlier.deciding | found.deciding).items() if path in ids},
+            sorted(
+                {one["id"] for one in without_status}
+                | set(flaws.unreadable).intersection(earlier.without_status)
+            ),
+            entries,
+        ),
         census=census.take(
             records,
             ledger,
@@ -156,6 +173,26 @@ def _require_cards(found: Outcome, ledger: Ledger, files: int) -> None:
         f"No file matches {listing(ledger.include)}" if ledger.include and not files else "There are no cards"
     )
     raise LedgerError(f"{matched}, so nothing was changed.", "Check ledger.files, include and exclude.")
+
+
+def _require_the_same_shape(reader: Reader, earlier: FilesRead, *, one_reply: bool) -> None:
+    """Raises NeedsAcceptance if a table has lost a deciding column, or a reply has none of its cards."""
+    fix = "If that is meant, accept it on the desk or with `notifier scan --accept`."
+    for path, columns in reader.outcome.deciding.items():
+        if gone := sorted(
+            reader.deciding_keys.intersection(earlier.deciding.get(path, ())).difference(columns)
+        ):
+            raise NeedsAcceptance(
+                f'{path} no longer has the column "{gone[0]}", which decides what is public. Nothing '
+                f"was changed.",
+                fix,
+            )
+    known = {one for its in earlier.ids.values() for one in its}
+    if one_reply and known and known.isdisjoint(card.record["id"] for card in reader.outcome.cards):
+        raise NeedsAcceptance(
+            "The reply has none of the cards that it had, and may be an error message. Nothing was changed.",
+            fix,
+        )
 
 
 def _flaws(found: Outcome, earlier: FilesRead) -> tuple[Flaws, dict[str, list[str]]]:
