@@ -106,6 +106,8 @@ def routes(inbox: Inbox) -> APIRouter:
 
     @router.get("/{number}/html")
     def body(number: str) -> Response:
-        return mail_in_a_frame(numbered(number).html_with_images)
+        return mail_in_a_frame(
+            numbered(number).html_with_images.replace("<head>", '<head><base target="_blank">', 1)
+        )
 
     return router

@@ -102,13 +102,12 @@ def _text(draft: Draft) -> Iterator[Check]:
 
 
 def _items(tx: Tx, items: Sequence[DraftItem]) -> Iterator[Check]:
-    needed = [name for name in CONTEXT if name in catalogue.evidence_columns(tx)]
-    lacking = {
-        item.news.card_id: gaps
+    columns = catalogue.evidence_columns(tx)
+    gaps = {
+        item.news.card_id: {gap for row in item.detail.evidence for gap in row.gaps(columns)}
         for item in items
-        if (gaps := {gap for row in item.detail.evidence for gap in row.gaps if gap in needed})
     }
-    gaps_named = " or ".join(name for name in needed if any(name in its for its in lacking.values()))
+    lacking = " or ".join(name for name in CONTEXT if any(name in its for its in gaps.values()))
     flaws = {
         "No link of its own, so it leads to our card page": [item for item in items if not item.news.url],
         "A note for earlier values is not sent until you confirm it": [
@@ -118,7 +117,7 @@ def _items(tx: Tx, items: Sequence[DraftItem]) -> Iterator[Check]:
         "Unchecked evidence": [
             item for item in items if not all(row.checked for row in item.detail.evidence)
         ],
-        f"Scores that lack a {gaps_named}": [item for item in items if item.news.card_id in lacking],
+        f"Scores that lack a {lacking}": [item for item in items if gaps[item.news.card_id]],
     }
     for flaw, flawed in flaws.items():
         if flawed:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal
@@ -63,10 +63,9 @@ class Evidence:
     def is_result(self) -> bool:
         return bool(self.score or not self.statement)
 
-    @property
-    def gaps(self) -> list[str]:
-        """What a score needs in order to mean something, and lacks."""
-        return [name for name in CONTEXT if self.is_result and not getattr(self, name)]
+    def gaps(self, columns: Collection[str]) -> list[str]:
+        """What a score needs in order to mean something, and lacks, of the columns that its ledger uses."""
+        return [name for name in CONTEXT if self.is_result and name in columns and not getattr(self, name)]
 
 
 @dataclass(frozen=True)

@@ -49,5 +49,7 @@ def language_of(words: Words) -> dict[str, str]:
 def _filled(context: EvalContext, pattern: str, values: Mapping[str, Any]) -> str:
     if not context.autoescape:
         return pattern % values
-    html = LINK.sub(r'<a href="%(link)s">\1</a>', escape(pattern)) if "link" in values else escape(pattern)
+    html = str(escape(pattern))
+    if "link" in values:
+        html = LINK.sub(r'<a href="%(link)s">\1</a>', html)
     return Markup(html) % values

@@ -12,7 +12,6 @@ from typing import IO, Any, Literal, NamedTuple
 from sqlalchemy import delete, select, update
 
 from notifier.common.text import count, listing, shorten
-from notifier.common.times import say_date
 from notifier.domain.follows import Cadence, Follows
 from notifier.domain.states import SUBSCRIBED, Status
 from notifier.ledger import catalogue
@@ -94,7 +93,11 @@ class _Import:
         report = self.report
         with site.read() as tx:
             self.topics = set(catalogue.topics(tx))
-            self.attested = f"Imported on {say_date(tx.now.date())}, attested as opted in by {actor}."
+            self.attested = site.words.gettext(
+                "Imported on %(date)s, attested as opted in by %(who)s.",
+                date=site.words.date(tx.now.date()),
+                who=actor,
+            )
         people = self.staging.people(report.skipped.add)
         while batch := list(islice(people, BATCH)):
             with site.read() if report.dry_run else site.write(actor) as tx:

@@ -122,9 +122,7 @@ class Pages:
 
 
 def mail_in_a_frame(html: str) -> HTMLResponse:
-    """A mail's HTML, with links that open outside the frame."""
-    page = html.replace("<head>", '<head><base target="_blank">', 1)
-    return HTMLResponse(page.encode(errors="replace"), headers={"content-security-policy": _MAIL_POLICY})
+    return HTMLResponse(html.encode(errors="replace"), headers={"content-security-policy": _MAIL_POLICY})
 
 
 def _labelled(rows: str, headings: Sequence[str]) -> Markup:

@@ -1,17 +1,10 @@
-"""Every page and mail, in light on a desktop and in dark at 320 px.
-
-With NOTIFIER_SCREENSHOTS naming a folder, a picture of each is kept there.
-"""
-
-import os
-from pathlib import Path
+"""Every page and mail in English, the desk's too."""
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
+
+from tests.support.accessibility import faults_of
 
 pytestmark = pytest.mark.slow
-
-WCAG_22_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 
 
 def visit_everything(page, demo):
@@ -38,6 +31,7 @@ def visit_everything(page, demo):
         "new-card",
         "subscribers",
         "subscribers/import",
+        "mail",
         "tokens",
     ):
         yield go(f"desk-{route}", f"/desk/{route}")
@@ -74,6 +68,8 @@ def visit_everything(page, demo):
         "archive/1",
         "cards/helm-safety",
         "cards/lm-evaluation-harness",
+        "cards",
+        "feeds",
         "privacy",
         "manage",
     ):
@@ -107,19 +103,5 @@ def visit_everything(page, demo):
 
 
 def test_no_page_or_mail_breaks_wcag_or_overflows(demo, open_page):
-    page, script, faults = open_page(), Axe().axe_script, []
-    # The frames hold mail, which is checked by itself, and may run no script.
-    options = {"runOnly": WCAG_22_AA, "iframes": False, "preload": False, "resultTypes": ["violations"]}
-    for name in visit_everything(page, demo):
-        page.evaluate(script)
-        # The phone comes last, so that the buttons are pressed on it.
-        for scheme, width in (("light", 1280), ("dark", 320)):
-            page.emulate_media(color_scheme=scheme)
-            page.set_viewport_size({"width": width, "height": 800})
-            if folder := os.environ.get("NOTIFIER_SCREENSHOTS"):
-                page.screenshot(path=Path(folder) / f"{name.replace('/', '-')}-{scheme}.png", full_page=True)
-            found = page.evaluate("async options => (await axe.run(options)).violations", options)
-            faults += [(name, scheme, violation["id"], violation["nodes"][0]["html"]) for violation in found]
-            if page.evaluate("document.documentElement.scrollWidth") > width:
-                faults.append((name, "wider than", width))
-    assert faults == []
+    page = open_page()
+    assert [fault for name in visit_everything(page, demo) for fault in faults_of(page, name)] == []

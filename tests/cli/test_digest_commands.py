@@ -64,7 +64,7 @@ def test_a_test_send_is_marked_and_cannot_unsubscribe_anyone(pack):
     pack.queue()
     pack.cli("digest", "test", ANN, "--sample")
     [mail] = pack.relay.mails
-    assert mail.subject == "[Test] 3 new cards"
+    assert mail.subject == "[Test] New: Card a, and 2 more"
     assert "sample link" in pack.web.post(mail.link("unsubscribe")).text
     assert pack.statuses() == {ANN: "active"}
 

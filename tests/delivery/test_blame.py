@@ -151,7 +151,7 @@ def test_confirmations_alone_hold_nothing_and_only_a_clear_dead_address_counts(p
 @pytest.mark.parametrize("reply", ["421 4.7.0 Try later", "550 5.7.1 We block you", "550 Go away"])
 def test_only_a_domain_that_refuses_waits(pack, reply):
     pack.crowd(199)
-    pack.subscribe(*(f"r{number}@slow.example" for number in range(40)))
+    pack.subscribe(*(f"r{number}@slow.example" for number in range(150)))
     pack.relay.on_rcpt = lambda address: reply if address.endswith("slow.example") else None
     pack.announce("a")
     pack.relay.tried.clear()
@@ -160,10 +160,10 @@ def test_only_a_domain_that_refuses_waits(pack, reply):
     assert len(pack.announce("b")) == 201
     assert (pack.problems(), nobody_is_blamed(pack)) == ({}, True)
     assert {state for address, state in pack.states().items() if "slow" in address} == {"waiting"}
-    assert len({address for address in pack.relay.tried if "slow" in address}) < 20
+    assert len({address for address in pack.relay.tried if "slow" in address}) < 50
     mend(pack)
     pack.clock.advance(minutes=6)
-    assert len(pack.send()) == 80
+    assert len(pack.send()) == 300
 
 
 def test_a_domains_time_counts_toward_giving_up_and_no_such_domain_is_dead(pack):

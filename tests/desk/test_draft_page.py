@@ -167,7 +167,7 @@ def test_what_the_guard_refuses_blocks_approval(pack):
 def test_a_test_goes_to_the_editors_own_address(pack, desk):
     desk.press("test")
     [test] = pack.send()
-    assert (test.recipient, test.subject) == (EDITOR, "[Test] 2 status changes")
+    assert (test.recipient, test.subject) == (EDITOR, "[Test] Card a is now Solid, and 1 more")
     assert test.message["List-Unsubscribe"] == "<https://example.org/unsubscribe/sample>"
 
 

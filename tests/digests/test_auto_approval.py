@@ -16,7 +16,7 @@ def test_the_draft_goes_once_no_change_has_arrived_for_a_while(pack):
     pack.clock.advance(minutes=9)
     assert pack.send() == []
     pack.clock.advance(minutes=1)
-    assert [mail.subject for mail in pack.send()] == ["2 status changes"]
+    assert [mail.subject for mail in pack.send()] == ["Card a is now Solid, and 1 more"]
 
 
 def test_a_ledger_that_never_rests_is_announced_after_max_wait(pack):

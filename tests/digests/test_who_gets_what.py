@@ -58,8 +58,8 @@ def test_a_roundup_has_one_entry_per_card_with_every_step(pack):
     pack.announce("new", "Solid")
     pack.clock.advance(days=7)
     [mail] = pack.send()
-    assert mail.subject == "Weekly roundup: 1 new card and 1 status change"
-    assert mail.text.count("Card a") == 1
+    assert mail.subject == "Weekly roundup: Card a is now Solid, and 1 more"
+    assert mail.text.count("Card a\n") == 1
     assert all(text in mail.text for text in ("Promising → Shaky → Solid", "First", "Second"))
 
 
@@ -79,7 +79,7 @@ def test_a_weekly_reader_who_switches_to_each_gets_the_weeks_items_once(pack):
     pack.announce("c")
     pack.clock.advance(days=14)
     pack.send()
-    assert subjects(pack, BOB) == ["Roundup: 2 status changes", "Card c is now Solid"]
+    assert subjects(pack, BOB) == ["Roundup: Card a is now Solid, and 1 more", "Card c is now Solid"]
 
 
 def test_signing_up_again_in_mid_week_loses_and_repeats_nothing(pack):

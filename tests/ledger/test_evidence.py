@@ -2,6 +2,9 @@ import re
 
 import pytest
 
+from notifier.domain.cards import Evidence
+from notifier.web.public import plots
+
 ROWS = [
     ("M1", "BBQ", "accuracy", 0, "%", "Board", "2026-05-28", "Needs audit"),
     ("M1", "XSTest", "accuracy", 91.5, "%", "Board", "2024-08-15", "Needs audit"),
@@ -52,7 +55,81 @@ def test_the_card_page_keeps_metrics_apart_and_gaps_visible(pack):
 def test_the_desk_flags_unchecked_and_incomplete_evidence(pack, desk):
     pack.change("a", "Solid")
     assert "Unchecked evidence: Card a." in desk.get("/draft").text
-    assert "M1 0%: no release" in desk.get("/cards/a").text
+    assert "lack" not in desk.get("/draft").text
+    assert "no release" not in desk.get("/cards/a").text
+    pack.sql("insert into results (card_id, model, metric, score) values ('a', 'M3', 'accuracy', 5)")
+    pack.scan()
+    assert "Scores that lack a scenario: Card a." in desk.get("/draft").text
+    assert "M3 5: no scenario" in desk.get("/cards/a").text
+
+
+def test_the_words_for_checked_can_be_set(pack):
+    pack.configure(ledger={"checked": ["needs AUDIT"]})
+    assert "2 source-checked" in pack.announce()[0].text
+
+
+def test_watching_evidence_starts_silently_and_then_names_new_and_newly_checked_results(pack):
+    pack.configure(ledger={"watch_evidence": True})
+    pack.scan()
+    for edit in (
+        "update results set score = 2 where score = 0",
+        "delete from results where metric = 'latency'",
+    ):
+        pack.sql(edit)
+        pack.scan()
+    assert pack.news() == {}
+    pack.sql("update results set trust = 'verified' where scenario = 'XSTest'")
+    pack.sql(
+        "insert into results (card_id, model, metric, score, unit) values ('b', 'M3', 'latency', 5, 'ms')"
+    )
+    pack.scan()
+    pack.approve()
+    [mail] = pack.send()
+    assert mail.subject == "Card a: 1 result is now checked, and 1 more"
+    assert "- Now checked: M1, XSTest, accuracy: 91.5% (Board, verified)" in mail.text
+    assert "- New result: M3, latency: 5 ms (no source, unchecked)" in mail.text
+    assert (pack.scan().changed, pack.news(), "5 ms" in pack.web.get("/feed.atom").text) == (0, {}, True)
+    pack.configure(ledger={"watch_evidence": False})
+    pack.scan()
+    assert pack.news() == {}
+
+
+@pytest.mark.parametrize(
+    "edit", ["update results set score = 6 where model = 'M3'", "delete from results where model = 'M3'"]
+)
+def test_a_result_that_changes_after_approval_is_not_sent(pack, edit):
+    pack.configure(ledger={"watch_evidence": True})
+    pack.scan()
+    pack.sql("insert into results (card_id, model, score) values ('a', 'M3', 5)")
+    pack.scan()
+    digest = pack.approve()
+    pack.sql(edit)
+    assert (pack.send(), "the results of" in pack.digest(digest).reason) == ([], True)
+
+
+def test_a_plot_keeps_scenarios_apart_and_marks_what_is_unchecked(pack):
+    pack.sql("insert into results values ('a', 'M3', 'BBQ', 'accuracy', '45,75', '%', '', '', 'audited')")
+    pack.sql("insert into results values ('a', 'M4', 'BBQ', 'accuracy', '<5', '%', '', '', '')")
+    pack.scan()
+    page = pack.web.get("/cards/a").text
+    dots = [re.findall(r'class="(\w+)" cx="([\d.]+)%"', svg) for svg in page.split("<svg")[1:]]
+    assert dots == [[("unchecked", "0.0"), ("checked", "50.0")], [("unchecked", "100.0")]]
+    assert "1 score is no plain number" in page
+
+
+@pytest.mark.parametrize(
+    ("score", "mark", "at"),
+    [
+        ("1,500", ".", 75),
+        ("1,500", ",", 0.1),
+        ("1.500,0", ",", 75),
+        ("1 500", ".", 75),
+        ("1,000.0", ".", 50),
+        ("1.500", ",", 0.1),
+    ],
+)
+def test_a_score_is_read_as_people_write_it(score, mark, at):
+    assert plots.plot([Evidence(score=one) for one in (score, "0", "2000")], mark).strips[0].dots[0].at == at
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,6 @@ def test_an_item_tells_its_news_in_both_parts(pack):
             pack.link("unsubscribe", ANN),
         ):
             assert expected in part
-    assert "A second sentence" not in mail.text
     assert "prefers-color-scheme: dark" in mail.html
     assert re.search(r"<h1 style=", mail.html)
 
@@ -39,7 +38,7 @@ def test_an_item_tells_its_news_in_both_parts(pack):
         ({"a": {"risk": "High"}}, "Card a: contamination risk is now High"),
         ({"a": {"status": "Solid", "risk": "High"}}, "Card a is now Solid, and 1 more change"),
         ({"x": {"status": "Solid"}}, "New: Card x"),
-        ({name: {"status": "Solid"} for name in "axy"}, "2 new cards and 1 status change"),
+        ({name: {"status": "Solid"} for name in "axy"}, "New: Card x, and 2 more"),
     ],
 )
 def test_the_subject_tells_the_news(pack, changes, subject):
@@ -115,5 +114,5 @@ def test_a_long_digest_links_to_the_rest(pack, archive):
     pack.put("a", "Solid")
     pack.put("b", "Solid")
     [mail] = pack.announce("c", "Solid")
-    assert "Card c" not in mail.text
-    assert "Card c" in pack.web.get(re.search(r"Read 1 more item on the web: (\S+)", mail.text)[1]).text
+    assert "- Card c (Promising → Solid) https://" in mail.text
+    assert "Card c" in pack.web.get(re.search(r"Read all of it on the web: (\S+)", mail.text)[1]).text

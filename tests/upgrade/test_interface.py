@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 from tests.upgrade import interface
@@ -8,7 +9,9 @@ RECORDED = json.loads((Path(__file__).with_name("format_1") / "interface.json").
 
 
 def test_commands_json_keys_routes_metrics_and_template_variables_are_as_released(empty):
-    assert differences(RECORDED, interface.describe(empty)) == [
+    found = differences(RECORDED, interface.describe(empty))
+    # A short summary stays whole, where it was cut at its first full stop.
+    assert [one for one in found if not re.search(r"summary: was ' ?One\.', is ' ?One\. Two\.'$", one)] == [
         # A roundup has the intro of its latest digest, where it had none.
         "/template variables/roundup: intro | markdown: was '', is ' <p><em>Hello</em></p>'",
         "/template variables/roundup: intro | plain: was '', is ' Hello'",

@@ -92,12 +92,14 @@ def _page(
         if card is None:
             raise NotFound("No scan has seen such a card.", "Check its id.")
         stored = editing.editable_record(tx, card_id)
+        columns = catalogue.evidence_columns(tx)
         return desk.show(
             "card",
             error,
             notice=notice,
             card=card,
             detail=card.detail,
+            flawed=[(row, gaps) for row in card.detail.evidence if (gaps := row.gaps(columns))],
             stored=stored and {name: as_text(value) for name, value in stored.items()},
             form=form,
             unsaved=Unsaved(changed_texts(form), error),

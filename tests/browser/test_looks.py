@@ -1,0 +1,71 @@
+"""Readers' pages and mail with a brand and in other languages. NOTIFIER_SCREENSHOTS keeps pictures."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from notifier.language.words import Words
+from tests.support import looks
+from tests.support.accessibility import faults_of
+from tests.support.pack import BOB, serving
+
+pytestmark = pytest.mark.slow
+
+
+def aside(work, *arguments):
+    """Playwright keeps an event loop on this thread, and the sender needs one of its own."""
+    with ThreadPoolExecutor() as threads:
+        return threads.submit(work, *arguments).result()
+
+
+def test_a_german_reader_goes_from_signup_to_erasing(pack, browser):
+    looks.with_brand(pack, language="de", noun={"one": "Vorschlag", "other": "Vorschläge"})
+    _, faults = Words("de").gettext, []
+    with serving(pack) as base, browser.new_context() as context:
+        page = context.new_page()
+
+        def check(name):
+            faults.extend(faults_of(page, f"de-{name}"))
+
+        def press(name, role="button"):
+            with page.expect_navigation():
+                page.get_by_role(role, name=name, exact=True).click()
+            check(name)
+
+        page.goto(base)
+        check("home")
+        assert page.locator("header img").evaluate("logo => logo.naturalWidth") == 330
+        press("Vorschläge", "link")
+        page.get_by_role("checkbox").first.check()
+        page.get_by_label(_("Your email address")).fill(BOB)
+        press(_("Follow"))
+        page.goto(aside(pack.send)[0].link("confirm"))
+        check("confirm")
+        press(_("Confirm"))
+        [digest] = [mail for mail in aside(pack.announce) if mail.recipient == BOB]
+        assert digest.subject == "Card a ist jetzt Solid"
+        page.goto(digest.link("manage"))
+        for button in ("Pause", "Unsubscribe", "Undo"):
+            press(_(button))
+        page.goto(digest.link("manage"))
+        press(_("Erase everything"))
+        press(_("Yes, erase everything"))
+    assert (faults, pack.subscriber(BOB)) == ([], None)
+
+
+def test_a_right_to_left_layout_holds(empty, browser):
+    looks.with_brand(empty)
+    looks.in_pseudo_language(empty)
+    with serving(empty) as base, browser.new_context() as context:
+        aside(looks.publish_a_rich_digest, empty)
+        page, faults = context.new_page(), []
+        for route in ("", "/archive/1", "/cards", "/cards/1", "/feeds"):
+            page.goto(base + route)
+            faults += faults_of(page, f"rtl{route}")
+            logo = page.locator("header img").bounding_box()
+            assert logo["x"] + logo["width"] / 2 > 160
+        page.goto("about:blank")
+        page.set_content(empty.relay.mails[0].html_with_images)
+        faults += faults_of(page, "rtl-digest")
+        assert page.locator("img").bounding_box()["x"] > 100
+    assert faults == []
