@@ -6,32 +6,55 @@ import threading
 
 import uvloop
 
+REPLIES = {"EHLO": "250-relay\r\n250 PIPELINING", "DATA": "354 go on", "QUIT": "221 bye"}
+
 
 class Session(asyncio.Protocol):
     def __init__(self, relay):
-        self.relay, self.buffer, self.recipient, self.in_body = relay, b"", "", False
+        self.relay, self.buffer, self.replies, self.recipient = relay, b"", b"", ""
+        self.in_body = self.stalled = False
 
     def connection_made(self, transport):
         self.transport = transport
         self.say("220 ready")
+        self.flush()
 
     def data_received(self, data):
         self.buffer += data
-        while (end := b"\r\n.\r\n" if self.in_body else b"\r\n") in self.buffer:
+        while not self.stalled and (end := b"\r\n.\r\n" if self.in_body else b"\r\n") in self.buffer:
             piece, _, self.buffer = self.buffer.partition(end)
             if self.in_body:
                 self.in_body = False
-                self.relay.body(self, piece)
+                self.relay.body(self, piece[2:])
             else:
                 self.relay.command(self, piece.decode())
+        self.flush()
 
     def say(self, reply):
-        self.in_body = reply.startswith("354")
+        self.replies += f"{reply}\r\n".encode()
+        if reply.startswith("354"):
+            # So that the end of an empty body is found too.
+            self.in_body, self.buffer = True, b"\r\n" + self.buffer
+
+    def flush(self):
+        replies, self.replies = self.replies, b""
+        if replies:
+            self.relay.deliver(self, replies)
+
+    def write(self, data):
         if not self.transport.is_closing():
-            self.transport.write(f"{reply}\r\n".encode())
+            self.transport.write(data)
+
+    def drop(self):
+        """Hangs up after the replies so far."""
+        self.write(self.replies)
+        self.replies, self.stalled = b"", True
+        self.transport.close()
 
 
 class Relay:
+    """Offers PIPELINING. `delay` is the time of a round trip."""
+
     def __init__(self, delay=0):
         self.delay, self.received = delay, 0
         self.socket = socket.create_server(("127.0.0.1", 0), backlog=256)
@@ -51,17 +74,17 @@ class Relay:
         self.loop.call_soon_threadsafe(self.loop.stop)
         self.thread.join()
 
-    def reply(self, session, text):
+    def deliver(self, session, replies):
         if self.delay:
-            self.loop.call_later(self.delay, session.say, text)
+            self.loop.call_later(self.delay, session.write, replies)
         else:
-            session.say(text)
+            session.write(replies)
 
     def command(self, session, line):
         if line.startswith("RCPT"):
             session.recipient = line.partition("<")[2].partition(">")[0]
-        self.reply(session, {"DATA": "354 go on", "QUIT": "221 bye"}.get(line[:4].upper(), "250 ok"))
+        session.say(REPLIES.get(line[:4].upper(), "250 ok"))
 
     def body(self, session, raw):
         self.received += 1
-        self.reply(session, "250 ok")
+        session.say("250 ok")

@@ -69,9 +69,9 @@ class BadRelay(Relay):
             drop=0.001, stall=0.0002, closing=0.0005, later=0.004
         ):
             case "drop":
-                session.transport.abort()
+                session.drop()
             case "stall":
-                pass
+                session.stalled = True
             case "closing":
                 session.say("421 4.3.2 Closing")
             case "later":
@@ -86,10 +86,11 @@ class BadRelay(Relay):
         self.taken += 1
         fault = self.fault(drop=0.002, later=0.004, lost_250=0.002)
         if fault in (None, "lost_250"):
-            news = re.search(rb"Round (\d+)", decodestring(raw))[1]
-            self.mails[session.recipient, int(news)].append(re.search(rb"Message-ID: (\S+)", raw)[1])
+            # An empty or torn mail counts as one that was not owed.
+            news, id_ = re.search(rb"Round (\d+)", decodestring(raw)), re.search(rb"Message-ID: (\S+)", raw)
+            self.mails[session.recipient, news and int(news[1])].append(id_ and id_[1])
         if fault in ("drop", "lost_250"):
-            session.transport.abort()
+            session.drop()
         else:
             session.say("451 4.3.0 Later" if fault else "250 ok")
 

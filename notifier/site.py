@@ -4,11 +4,11 @@ Nearly every function that does something takes one of the two.
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Engine
+from sqlalchemy import Connection, Engine
 
 from notifier.common.times import Clock, utc_now
 from notifier.config import Settings
@@ -16,7 +16,7 @@ from notifier.domain.links import Keys, Links
 from notifier.store import schema
 from notifier.store.engine import open_engine, parse_url
 from notifier.store.state_keys import SECRET
-from notifier.store.transaction import Transaction
+from notifier.store.transaction import STAGED, Transaction
 
 if TYPE_CHECKING:
     from notifier.language.words import Words
@@ -39,6 +39,8 @@ class Site:
         self.clock = clock
         self.links = Links(settings.newsletter.base_url)
         self.engine = open_engine(parse_url(settings.database.url, settings.folder, "database.url"))
+        # What is dear to work out, by name, each with the proof that it still holds.
+        self.remembered: dict[str, tuple[object, Any]] = {}
         self._writer = self.engine.execution_options(writes=True)
         # Like SQLite, PostgreSQL then shows a reader one moment, however many statements it runs.
         one_moment = {"isolation_level": "REPEATABLE READ"} if self.engine.dialect.name != "sqlite" else {}
@@ -91,10 +93,45 @@ class Site:
         with Tx(self, actor, self._writer) as tx, tx.begin():
             yield tx
 
+    @contextmanager
+    def large_job(self) -> Iterator["LargeJob"]:
+        """For work that is prepared without the write lock, and then applied whole in a short transaction."""
+        with self.engine.connect() as connection:
+            try:
+                yield LargeJob(self, connection)
+            finally:
+                if not connection.invalidated and connection.info.get(STAGED):
+                    connection.invalidate()  # which drops its temporary tables
+
+
+class LargeJob:
+    """Two transactions on one connection, so that the second sees what the first has staged."""
+
+    def __init__(self, site: Site, connection: Connection) -> None:
+        self._site, self._connection = site, connection
+
+    def prepare(self) -> AbstractContextManager["Tx"]:
+        """As `Site.read`, but what it puts into `tx.stage` tables stays."""
+        return self._transaction(SYSTEM, "REPEATABLE READ", writes=False)
+
+    def write(self, actor: str) -> AbstractContextManager["Tx"]:
+        return self._transaction(actor, "READ COMMITTED", writes=True)
+
+    @contextmanager
+    def _transaction(self, actor: str, isolation: str, *, writes: bool) -> Iterator["Tx"]:
+        options: dict[str, Any] = (
+            {"isolation_level": isolation} if self._connection.dialect.name != "sqlite" else {}
+        )
+        with (
+            Tx(self._site, actor, self._connection.execution_options(writes=writes, **options)) as tx,
+            tx.begin(),
+        ):
+            yield tx
+
 
 class Tx(Transaction):
     """A transaction on one installation. Every function that reads or changes stored data takes one."""
 
-    def __init__(self, site: Site, actor: str, engine: Engine) -> None:
+    def __init__(self, site: Site, actor: str, engine: Engine | Connection) -> None:
         super().__init__(engine, site.clock, actor)
         self.site, self.settings = site, site.settings

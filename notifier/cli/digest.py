@@ -1,12 +1,14 @@
 """`notifier digest`: reviewing and approving the draft, and steering a digest after that."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from notifier.cli.common import AsJson, Yes, actor, group, opened, reading, writing
-from notifier.cli.terminal import confirm, print_json, print_table
+from notifier.cli.terminal import confirm, print_json, print_json_with, print_table
 from notifier.common.errors import ConfigError
 from notifier.common.text import count, shorten
 from notifier.domain.edits import Edit
@@ -14,7 +16,10 @@ from notifier.domain.follows import Follows
 
 if TYPE_CHECKING:
     from notifier.digests.schemas import DigestSummary, ItemSummary
+    from notifier.site import Tx
     from notifier.store.models import Digest
+
+_MOST_PRINTED = 1000
 
 app = group("Review, approve and steer digests.")
 
@@ -30,17 +35,11 @@ Followed = Annotated[list[str] | None, typer.Option("--card", help="As a reader 
 @app.command()
 def show(digest_id: IdOrDraft = None, as_json: AsJson = False) -> None:
     """Show the draft, or another digest."""
-    from notifier.digests import lifecycle, schemas
+    from notifier.digests import lifecycle
     from notifier.drafts import draft
 
     with reading() as tx:
-        found = schemas.of_digest(
-            tx, draft.row(tx) if digest_id is None else lifecycle.require(tx, digest_id)
-        )
-    if as_json:
-        print_json(None if found.empty else found)
-    else:
-        _print_digest(found)
+        _show(tx, draft.row(tx) if digest_id is None else lifecycle.require(tx, digest_id), as_json=as_json)
 
 
 @app.command("list")
@@ -49,11 +48,11 @@ def list_(as_json: AsJson = False, limit: Annotated[int, typer.Option(min=1, max
     from notifier.digests import schemas
 
     with reading() as tx:
-        found = schemas.recent(tx, limit)
+        found = schemas.recent(tx, limit, most=None if as_json else 0)
     if as_json:
         print_json(found)
     elif found:
-        rows = [(one.id, one.state, len(one.items), _mails(one), shorten(one.subject, 60)) for one in found]
+        rows = [(one.id, one.state, one.item_count, _mails(one), shorten(one.subject, 60)) for one in found]
         print_table(("ID", "State", "Items", "Mails", "Subject"), rows)
     else:
         print("There are no digests yet.")
@@ -119,7 +118,6 @@ def edit(
     ] = None,
 ) -> None:
     """Edit the draft's subject, intro, notes or order."""
-    from notifier.digests import schemas
     from notifier.drafts import draft, editing
 
     texts = {name: text for name, text in (("subject", subject), ("intro", intro)) if text is not None}
@@ -129,12 +127,12 @@ def edit(
         texts[f"note:{pair.partition('=')[0]}"] = pair.partition("=")[2]
     if not (texts or first):
         raise ConfigError("There is nothing to change.", "Give --subject, --intro, --note or --first.")
-    with writing() as tx:
+    with _editing() as tx:
         editing.edit(tx, {name: Edit(text) for name, text in texts.items()})
         for card_id in reversed(first or ()):
             editing.move(tx, [card_id], "top")
-        edited = schemas.of_draft(draft.load(tx))
-    _print_digest(edited)
+    with reading() as tx:
+        _show(tx, draft.row(tx))
 
 
 @app.command()
@@ -142,7 +140,7 @@ def hold(card_ids: Cards, undo: Undo = False) -> None:
     """Keep items out of the draft until after the next release."""
     from notifier.drafts import editing
 
-    with writing() as tx:
+    with _editing() as tx:
         editing.hold(tx, card_ids, held=not undo)
     print(f"{'Put back' if undo else 'Held'} {count(len(card_ids), 'item')}.")
 
@@ -152,7 +150,7 @@ def dismiss(card_ids: Cards, undo: Undo = False) -> None:
     """Settle items without telling anyone."""
     from notifier.drafts import editing
 
-    with writing() as tx:
+    with _editing() as tx:
         if undo:
             editing.undo_dismissal(tx, card_ids)
         else:
@@ -181,16 +179,17 @@ def approve(
         due = None if at is None else parse_moment(at, zone)
         if fingerprint is None:
             with site.read() as tx:
-                seen = draft.load(tx)
+                seen = schemas.of_draft(draft.load(tx), _MOST_PRINTED)
             fingerprint = seen.fingerprint
             if not (seen.empty or (yes and as_json)):
-                _print_digest(schemas.of_draft(seen))
+                _print_digest(seen)
                 confirm("\nApprove it? A sent mail cannot be taken back.", yes)
-        with site.write(actor()) as tx:
-            approved = schemas.of_digest(tx, approval.approve(tx, fingerprint, due))
-    if as_json:
-        print_json(approved)
-    else:
+        with approval.transaction(site, actor()) as tx:
+            approved = approval.approve(tx, fingerprint, due)
+        if as_json:
+            with site.read() as tx:
+                _show(tx, approved, as_json=True)
+    if not as_json:
         when = f"at {say_moment(due, zone)}" if due else "now"
         print(f"Approved digest {approved.id}. It is due {when}; `serve` or `notifier send` releases it.")
 
@@ -269,6 +268,28 @@ def _act(action: str, digest_id: int | None) -> "Digest":
         return actions.perform(tx, action, digest_id)
 
 
+@contextmanager
+def _editing() -> Iterator["Tx"]:
+    from notifier.drafts import draft
+
+    with opened() as site:
+        draft.warm_up(site)
+        with site.write(actor()) as tx:
+            yield tx
+
+
+def _show(tx: "Tx", digest: "Digest", *, as_json: bool = False) -> None:
+    from notifier.digests import schemas
+
+    found = schemas.of_digest(tx, digest, 0 if as_json else _MOST_PRINTED)
+    if not as_json:
+        _print_digest(found)
+    elif found.empty:
+        print_json(None)
+    else:
+        print_json_with(found, "items", schemas.each_item(tx, digest))
+
+
 def _mails(digest: "DigestSummary") -> str:
     states = vars(digest.deliveries).items() if digest.deliveries else ()
     return ", ".join(f"{number:,} {state}" for state, number in states if number)
@@ -285,6 +306,8 @@ def _print_digest(digest: "DigestSummary") -> None:
         print(f"You can: {', '.join(digest.actions)}")
     for item in digest.items:
         _print_item(item, item.kind)
+    if others := digest.item_count - len(digest.items):
+        print(f"\n…and {count(others, 'more item')}, which --json lists.")
     for item in digest.held:
         _print_item(item, "held")
 

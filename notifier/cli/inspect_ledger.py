@@ -53,7 +53,7 @@ def inspect(
     if write:
         (warn if as_json else print)(f"\n{setup.point_at_ledger(path, section)}")
     elif not as_json:
-        print("\nAdd --write to put it into the configuration. Then `notifier scan` takes the baseline.")
+        warn("\nAdd --write to put it into the configuration. Then `notifier scan` takes the baseline.")
 
 
 def show_proposal(

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -35,6 +35,15 @@ def to_json(value: Any) -> str:
 
 def print_json(value: Any) -> None:
     print(to_json(value))
+
+
+def print_json_with(value: Any, key: str, rows: Iterable[Any]) -> None:
+    """As `print_json`, with `rows` in place of the empty list under `key`. They are printed as they come."""
+    before, _, after = to_json(value).partition(f'\n  "{key}": []')
+    print(f'{before}\n  "{key}": [', end="")
+    for number, row in enumerate(rows):
+        print("," * bool(number), to_json(row).replace("\n", "\n    "), sep="\n    ", end="")
+    print(f"\n  ]{after}")
 
 
 def print_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -209,6 +209,7 @@ class Smtp(Section):
     ]
     lease: Period = timedelta(seconds=30)
     timeout: Period = timedelta(seconds=60)
+    pipelining: bool = True
     per_second: Count = 0
     per_hour: Count = 0
     per_day: Count = 0

@@ -51,6 +51,8 @@ class Blame:
         self.evidence = Evidence()
         # Grows by the deliveries that rulings make fail.
         self.failed = 0
+        # Set when a ruling puts mail back at the head of the queue.
+        self.requeued = False
         # Deliveries to try, then addresses to offer the relay. None unless an inquiry is under way.
         self.inquiry: deque[int | str] | None = None
         self._version: str | None = None
@@ -175,6 +177,7 @@ class Blame:
         yield ruling
         for one in ruling.deferred:
             self.evidence.note_deferred(one, tx.now + tx.settings.smtp.retry[0] * 0.75)
+        self.requeued |= bool(ruling.try_again or ruling.undone)
         self.failed += rulings.carry_out(tx, ruling)
         problems.set_to(tx, ProblemKind.RELAY, self.message(tx), REFUSING)
         tx.set_state(REFUSALS, self.evidence)

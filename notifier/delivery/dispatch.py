@@ -2,9 +2,14 @@
 
 import logging
 import secrets
+import time
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy.exc import SQLAlchemyError
 
 from notifier.delivery import blame, retries
 from notifier.delivery.blame import Blame
@@ -20,22 +25,23 @@ from notifier.outbox import leases
 from notifier.outbox.leases import Due, Result
 from notifier.site import Site, Tx
 from notifier.store import presence
-from notifier.store.state_keys import RESTORE_HOLD, SENDER_RAN
+from notifier.store.state_keys import CONTENT_VERSION, RESTORE_HOLD, SENDER_RAN
 from notifier.subscribers import reconfirmation
 
 log = logging.getLogger(__name__)
 
 _REFUSALS = (Verdict.DEAD, Verdict.SOFT, Verdict.REFUSED, Verdict.RETRY, Verdict.FAULT)
+# Seconds after which the queue is read from its head again, where mail that had to wait may have become free.
+_FROM_THE_HEAD_EVERY = 2
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(NamedTuple):
     """A leased delivery that may be sent."""
 
     due: Due
     cleared: Cleared
-    # The number of the latest refusal when it was leased.
-    began_after: int
+    # The content version under which it was cleared.
+    version: str
 
 
 @dataclass(frozen=True)
@@ -46,15 +52,15 @@ class Probe:
     began_after: int
 
 
-@dataclass(frozen=True)
-class Finished:
+class Finished(NamedTuple):
     """A job that has ended and is not yet recorded. `outcome` is None if the relay never saw it."""
 
     due: Due
     result: Result
-    outcome: Outcome | None
-    stage: Stage
-    began_after: int
+    outcome: Outcome | None = None
+    stage: Stage = Stage.CONNECT
+    # The number of the latest refusal when it began.
+    began_after: int = 0
 
     @property
     def verdict(self) -> Verdict | None:
@@ -69,10 +75,14 @@ class Finished:
 
 @dataclass
 class Turn:
-    """What one transaction leased: `jobs` to send, and the results of those that may not go."""
+    """What one turn gave: `jobs` to send, and mail that may not go, whose results are still to record."""
 
     jobs: list[Job] = field(default_factory=list)
-    stopped: list[Result] = field(default_factory=list)
+    stopped: list[Finished] = field(default_factory=list)
+    # The ids of those that waited for their body's turn, and may go on.
+    cleared: set[int] = field(default_factory=set)
+    # Bulk mail must wait, for the relay's refusals or after a restore.
+    queue_waits: bool = False
     # More is due, and the limit per second is all that holds it back.
     throttled: bool = False
     probe: Probe | None = None
@@ -89,23 +99,51 @@ class Dispatcher:
         self._eligibility = Eligibility()
         self._throttle = Throttle(site.settings.smtp)
         self._last_heartbeat: datetime | None = None
+        # Mail before this place waits behind other mail, and is not looked at again in every turn.
+        self._place, self._from_the_head_at = leases.START, 0.0
         self.blame = Blame()
         # After a restore.
         self.on_hold = False
         self.any_due = True
 
-    def turn(self, finished: Sequence[Finished], wanted: int, *, bulk: bool, idle: bool = False) -> Turn:
-        """Records the `finished` jobs and leases up to `wanted` more, in one commit.
+    def turn(
+        self,
+        finished: Sequence[Finished],
+        wanted: int,
+        *,
+        bulk: bool,
+        idle: bool = False,
+        waiting: Sequence[Job] = (),
+    ) -> Turn:
+        """Records the `finished` jobs, checks those `waiting` to send their body, and leases up to `wanted`
+        more.
 
-        So no connection starts a mail before its last result is safe. Without `bulk`, only confirmations and
-        other single mail are leased. `idle` says that this sender has no other mail on its way.
+        That is one commit, so no connection sends a body before its last result is safe. Without `bulk`, only
+        confirmations and other single mail are leased. `idle` says that this sender has no other mail on its
+        way.
         """
-        turn = Turn()
+        turn, found = Turn(), list[Due]()
         with self._site.write() as tx:
             self.blame.refresh(tx)
             self._record(tx, finished)
+            turn.queue_waits = self.on_hold or self.blame.stops_the_queue(tx)
+            if waiting:
+                version = tx.state(CONTENT_VERSION)
+                turn.cleared = leases.unchanged(
+                    tx, self._owner, [job.due for job in waiting if job.version == version]
+                )
             if wanted and not self.on_hold:
-                self._take(tx, turn, wanted, bulk, idle)
+                found = self._take(tx, turn, wanted, bulk, idle)
+        if not (found or len(turn.cleared) < len(waiting)):
+            return turn
+        # Without the write lock, since a large digest takes time to load. If this fails, the leases run out.
+        with suppress(SQLAlchemyError), self._site.read() as tx:
+            self._eligibility.refresh(tx)
+            turn.cleared |= {
+                job.due.id for job in waiting if job.due.id not in turn.cleared and self._stands(tx, job)
+            }
+            for due in found:
+                self._clear(tx, turn, due)
         return turn
 
     def probed(self, probe: Probe, outcome: Outcome) -> None:
@@ -115,14 +153,6 @@ class Dispatcher:
             return
         with self._site.write() as tx:
             self.blame.note(tx, [Success(None, probe.address.rpartition("@")[2], "", probe.began_after)])
-
-    def still_cleared(self, job: Job) -> bool:
-        """Whether the lease, the reader's consent and the mail's content all still stand."""
-        with self._site.read() as tx:
-            self._eligibility.refresh(tx)
-            due = leases.still_leased(tx, self._owner, job.due.id)
-            decision = due and self._eligibility.decide(tx, due)
-        return isinstance(decision, Cleared) and decision.content.key == job.cleared.content.key
 
     def upkeep(self, in_flight: Collection[int]) -> None:
         """Renew our leases, free those of dead senders, and notice the hold after a restore."""
@@ -175,14 +205,25 @@ class Dispatcher:
                     blame.refused(tx, due, done.stage, verdict, done.result.refusal or "", done.began_after)
                 )
         self.blame.note(tx, results)
-        self._throttle.refund(tx, sum(done.verdict in (*_REFUSALS, Verdict.UNAVAILABLE) for done in finished))
+        verdicts = [done.verdict for done in finished if done.verdict is not Verdict.SENT]
+        self._throttle.refund(
+            tx, sum(one in (*_REFUSALS, Verdict.UNAVAILABLE) for one in verdicts), verdicts.count(None)
+        )
+        if self.blame.requeued or any(done.result.due_at == done.due.due_at for done in finished):
+            self._place, self.blame.requeued = leases.START, False
 
-    def _take(self, tx: Tx, turn: Turn, wanted: int, bulk: bool, idle: bool) -> None:
+    def _stands(self, tx: Tx, job: Job) -> bool:
+        """Whether the lease, the reader's consent and the mail's content all still stand."""
+        due = leases.still_leased(tx, self._owner, job.due.id)
+        decision = due and self._eligibility.decide(tx, due)
+        return isinstance(decision, Cleared) and decision.content.key == job.cleared.content.key
+
+    def _take(self, tx: Tx, turn: Turn, wanted: int, bulk: bool, idle: bool) -> list[Due]:
         total, in_bulk = self._throttle.allowance(tx, wanted)
-        queue_runs = bulk and not self.blame.stops_the_queue(tx)
+        queue_runs = bulk and not turn.queue_waits
         found = leases.due(tx, total, bulk=False) if total else []
         if queue_runs and in_bulk > len(found):
-            found += leases.due(tx, in_bulk - len(found), bulk=True)
+            found += self._next_in_bulk(tx, in_bulk - len(found), idle=idle)
         if not found and self._throttle.brief:
             waiting = self.blame.inquiry is not None or self.blame.evidence.open
             turn.throttled = bool(
@@ -195,22 +236,30 @@ class Dispatcher:
             turn.ruled = step is None and len(latest) != len(self.blame.evidence.open)
             turn.probe = Probe(step, self.blame.evidence.latest) if isinstance(step, str) else None
             found = [step] if isinstance(step, Due) else []
-        if found:
-            self._lease(tx, turn, found)
-
-    def _lease(self, tx: Tx, turn: Turn, found: Sequence[Due]) -> None:
-        self._eligibility.refresh(tx)
-        for due in found:
-            decision = self._eligibility.decide(tx, due)
-            if isinstance(decision, Stopped):
-                result = retries.untried(due, decision.state, tx.now)
-                turn.stopped.append(result._replace(cancel_reason=decision.reason))
-            elif reason := self.blame.domain_waits(tx, due):
-                state, due_at = retries.later(tx.settings.smtp.retry, due.attempts + 1, tx.now)
-                turn.stopped.append(Result(due.id, state, due_at, due.attempts + 1, due.uncertain, reason))
-            else:
-                turn.jobs.append(Job(due, decision, self.blame.evidence.latest))
         leases.lease(tx, self._owner, [due.id for due in found])
-        self.any_due = True
-        leases.record(tx, self._owner, turn.stopped)
-        self._throttle.spend(tx, len(turn.jobs))
+        self._throttle.spend(tx, len(found))
+        self.any_due |= bool(found)
+        return found
+
+    def _next_in_bulk(self, tx: Tx, most: int, *, idle: bool) -> list[Due]:
+        from_the_head = self._place == leases.START or time.monotonic() >= self._from_the_head_at
+        found = [] if from_the_head else leases.due(tx, most, bulk=True, after=self._place)
+        if from_the_head or (idle and not found):
+            found = leases.due(tx, most, bulk=True)
+            self._place, self._from_the_head_at = leases.START, time.monotonic() + _FROM_THE_HEAD_EVERY
+        if found:
+            self._place = found[-1].due_at, found[-1].id
+        return found
+
+    def _clear(self, tx: Tx, turn: Turn, due: Due) -> None:
+        decision = self._eligibility.decide(tx, due)
+        if isinstance(decision, Stopped):
+            result = retries.untried(due, decision.state, tx.now)._replace(cancel_reason=decision.reason)
+            turn.stopped.append(Finished(due, result))
+        elif reason := self.blame.domain_waits(tx, due):
+            state, due_at = retries.later(tx.settings.smtp.retry, due.attempts + 1, tx.now)
+            turn.stopped.append(
+                Finished(due, Result(due.id, state, due_at, due.attempts + 1, due.uncertain, reason))
+            )
+        else:
+            turn.jobs.append(Job(due, decision, self._eligibility.version))

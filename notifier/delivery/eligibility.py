@@ -4,10 +4,11 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar, assert_never
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 
 from notifier.digests import compose, corrections, editions, test_sends
 from notifier.digests.compose import Content
+from notifier.digests.editions import Edition
 from notifier.domain.follows import EVERYTHING
 from notifier.domain.links import SAMPLE_TOKENS
 from notifier.domain.states import CancelReason, DeliveryState, DigestState, Status
@@ -47,14 +48,14 @@ class Eligibility:
     """Decides on deliveries, and remembers their content until a scan or an editor changes it."""
 
     def __init__(self) -> None:
-        self._version = ""
+        self.version = ""
         self._known: dict[Hashable, Any] = {}
 
     def refresh(self, tx: Tx) -> None:
         """Forgets content that may be outdated. Call it once in each transaction, before `decide`."""
         version = tx.state(CONTENT_VERSION)
-        if version != self._version or len(self._known) > _REMEMBERED:
-            self._version, self._known = version, {}
+        if version != self.version or len(self._known) > _REMEMBERED:
+            self.version, self._known = version, {}
 
     def decide(self, tx: Tx, due: Due) -> Cleared | Stopped:
         """Checks the recipient's consent as it stands now, and what of the mail is still public."""
@@ -119,13 +120,20 @@ class Eligibility:
     def _news(self, tx: Tx, due: Due) -> Content | Stopped | None:
         parts = select(RoundupPart.digest_id).where(RoundupPart.roundup_id == due.roundup_id)
         which = Digest.id.in_(parts) if due.roundup_id else Digest.release == due.first_release
-        found = self._once(due.roundup_id or due.first_release, lambda: editions.uncancelled(tx, which))
+        found = self._once(due.roundup_id or due.first_release, lambda: self._editions(tx, which))
         follows = due.follows or EVERYTHING
         if not found or any(one.state is DigestState.PAUSED or one.waits_for(follows) for one in found):
             return Stopped(None if found else CancelReason.DIGEST_CANCELLED)
         if due.roundup_id:
             return compose.roundup(tx.site, found, follows, due.cadence or "")
         return compose.digest(tx.site, found[0], follows)
+
+    def _editions(self, tx: Tx, which: ColumnElement[bool]) -> list[Edition]:
+        """Each is loaded once, however many roundups it is in."""
+        digests = editions.uncancelled(tx, which)
+        missing = [one for one in digests if (Edition, one.id) not in self._known]
+        self._known |= {(Edition, one.id): one for one in editions.of_digests(tx, missing)}
+        return [self._known[Edition, one.id] for one in digests]
 
     def _once(self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self._known:

@@ -1,15 +1,19 @@
 """Makes the bytes of each mail, rendering the same content only once."""
 
 import asyncio
+import os
 from collections import OrderedDict
 from collections.abc import Hashable
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from typing import NamedTuple
 
 from notifier.delivery.eligibility import Cleared
+from notifier.delivery.smtp import Addresses
 from notifier.digests.compose import Content
 from notifier.domain.links import SAMPLE_TOKENS
 from notifier.mail.kinds import KINDS
-from notifier.mail.mime import Message, assemble
+from notifier.mail.mime import Header, Message, assemble
 from notifier.mail.render import Rendered
 from notifier.outbox.leases import Due
 from notifier.providers import PROVIDERS
@@ -20,11 +24,19 @@ _REMEMBERED = 4000
 
 
 class Envelope(NamedTuple):
-    """A mail as SMTP takes it: the return path, the recipient and the bytes."""
+    """A mail as SMTP takes it. `signature` is the header that goes before `unsigned`, once it is made."""
 
-    sender: str
-    recipient: str
-    data: bytes
+    addresses: Addresses
+    unsigned: bytes
+    signature: Future[Header] | None
+
+    async def data(self) -> bytes:
+        if self.signature is None:
+            return self.unsigned
+        name, value = (
+            self.signature.result() if self.signature.done() else await asyncio.wrap_future(self.signature)
+        )
+        return f"{name}: {value}\r\n".encode() + self.unsigned
 
 
 class MessageBuilder:
@@ -44,7 +56,7 @@ class MessageBuilder:
         """Drops what was rendered, so that an edited template takes effect."""
         self._messages.clear()
 
-    async def envelope(self, due: Due, cleared: Cleared) -> Envelope:
+    def envelope(self, due: Due, cleared: Cleared) -> Envelope:
         """The bytes of one delivery. Raises TemplateError if the mail cannot be made."""
         site, message = self._site, self._message(cleared.content)
         sender = site.settings.newsletter.sender.address
@@ -52,13 +64,8 @@ class MessageBuilder:
             sender = return_path.address.replace("@", f"+{site.keys.return_tag(due.token)}@")
         headers = message.headers(due.recipient, due.token, cleared.tokens, now := site.clock())
         body = message.body(cleared.tokens)
-        if self._signer:
-            # RSA takes longer than all the rest, and runs on other cores meanwhile.
-            headers.insert(
-                0,
-                await asyncio.get_running_loop().run_in_executor(None, self._signer.sign, headers, body, now),
-            )
-        return Envelope(sender, due.recipient, assemble(headers, body))
+        signature = _signing_threads().submit(self._signer.sign, headers, body, now) if self._signer else None
+        return Envelope(Addresses(sender, due.recipient), assemble(headers, body), signature)
 
     def _message(self, content: Content) -> Message:
         message = self._messages.get(content.key)
@@ -75,6 +82,15 @@ def preview_bytes(site: Site, rendered: Rendered) -> bytes:
     message = _encoded(site, rendered)
     headers = message.headers("reader@example.org", "preview", SAMPLE_TOKENS, site.clock())
     return assemble(headers, message.body(SAMPLE_TOKENS))
+
+
+@cache
+def _signing_threads() -> ThreadPoolExecutor:
+    """RSA takes longer than all the rest.
+
+    It needs no interpreter lock, and so runs on every core meanwhile.
+    """
+    return ThreadPoolExecutor(os.cpu_count(), "signing")
 
 
 def _encoded(site: Site, rendered: Rendered) -> Message:

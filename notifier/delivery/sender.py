@@ -1,4 +1,4 @@
-"""The sender: keeps every connection busy, and records each result before that connection goes on.
+"""The sender: keeps every connection busy, and records each result before that connection's next body.
 
 Database calls run on the event loop's own thread. They are short, and threads would cost more than
 they save.
@@ -18,31 +18,29 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from notifier.delivery import retries
 from notifier.delivery.dispatch import Dispatcher, Finished, Job, Probe
+from notifier.delivery.lanes import Lanes
+from notifier.delivery.lookahead import Ready
 from notifier.delivery.message_builder import MessageBuilder
-from notifier.delivery.pool import Pool
 from notifier.delivery.relay_health import RelayHealth
-from notifier.delivery.smtp import Connection, Outcome, check_links_can_work
-from notifier.domain.replies import Stage, Verdict, clean_reason
+from notifier.delivery.smtp import Addresses, Connection, Outcome, check_links_can_work
+from notifier.domain.replies import Verdict, clean_reason
 from notifier.domain.states import FINISHED, DeliveryState, ProblemKind
 from notifier.mail.render import TemplateError
-from notifier.providers import PROVIDERS
 from notifier.site import Site
+from notifier.store.changes import Changes
 from notifier.store.engine import cause
 
 log = logging.getLogger(__name__)
 
 _POLL = 0.2
-# A result waits this long for others, so that one commit serves many connections.
-_GATHER_FOR = 0.003
-# With a slower relay there is time for more commits, and connections that move in step only queue up.
-_QUICK = 0.04
-# A mail that reaches its last step later than this after its eligibility was checked is checked again.
-_FRESH_FOR = 0.15
+# With nothing to do and nothing written by anyone, the queue is looked at only so often, for retries.
+_IDLE_LOOK_EVERY = timedelta(seconds=3)
+# While bulk mail is ready for every connection, confirmations are looked for so often.
+_URGENT_LOOK_EVERY = 0.05
 _GRACE_AT_STOP = 15
 _DATABASE_PATIENCE = 20
 _BROKEN_TEMPLATE_WAIT = timedelta(seconds=30)
 _PAUSE_CHECK_EVERY = 5
-_HELD = "The relay failed, {}. Check it and the [smtp] settings. Nothing is lost: sending resumes by itself."
 
 
 class Sender:
@@ -59,14 +57,10 @@ class Sender:
         self.health = RelayHealth(site)
         self._site, self._bulk, self._stop = site, bulk, stop or threading.Event()
         self._dispatcher, self._builder = Dispatcher(site), MessageBuilder(site)
-        self._pool = Pool(site.settings)
-        self._finished: list[Finished] = []
-        # Each with its delivery's id, or with 0 for a probe.
-        self._tasks: dict[asyncio.Task[None], int] = {}
-        self._wake = asyncio.Event()
-        self._next_upkeep = self._next_pause_check = self._bulk_resumes = 0.0
+        self._lanes = Lanes(site, self.health, self._dispatcher.blame)
+        self._pool = self._lanes.pool
+        self._next_upkeep = self._next_pause_check = self._bulk_resumes = self._next_urgent_look = 0.0
         self._refusals = 0
-        self._relay_is_quick = False
 
     @property
     def finished(self) -> int:
@@ -85,19 +79,22 @@ class Sender:
         lease = self._site.settings.smtp.lease
         # A lease that ends by then was not renewed, so its sender may be dead: wait and see.
         orphans_by, wait_until = self._site.clock() + lease, time.monotonic() + lease.total_seconds() + 1
-        failing_since, reported = None, self.finished
-        self._wake = asyncio.Event()
+        failing_since, reported, more = None, self.finished, True
+        self._lanes.wake = asyncio.Event()
+        changes = Changes(self._site.engine, self._site.clock, _IDLE_LOOK_EVERY)
         try:
             while not self._stop.is_set():
                 try:
-                    more = self._step()
-                    progress(self.finished - reported)
-                    reported = self.finished
+                    if until_idle or more or self._is_busy() or changes.any():
+                        more = self._step()
+                        progress(self.finished - reported)
+                        reported = self.finished
                     if until_idle and not more and self._is_done(orphans_by, wait_until):
                         break
                     failing_since = None
                 except SQLAlchemyError as error:
-                    failing_since = failing_since or time.monotonic()
+                    self._lanes.let_go(())
+                    failing_since, more = failing_since or time.monotonic(), True
                     log.warning("Sending waits for the database: %s", cause(error))
                     if until_idle and time.monotonic() - failing_since > _DATABASE_PATIENCE:
                         raise
@@ -105,29 +102,80 @@ class Sender:
                     continue
                 await self._pause(more)
         finally:
+            changes.close()
             await self._wind_down()
 
+    def _has_mail(self) -> bool:
+        return bool(self._lanes.tasks or self._lanes.finished or self._lanes.ahead)
+
+    def _is_busy(self) -> bool:
+        """Whether there is work, or trouble that ends with time alone."""
+        return (
+            self._has_mail()
+            or bool(self.health.messages or self._dispatcher.blame.evidence.open)
+            or self._pool.resting
+        )
+
     def _step(self) -> bool:
-        """Returns whether more is known to be due."""
+        """Takes one turn at the database. Returns whether more is known to be due."""
         self._keep_up()
-        wanted, bulk = self._pool.free(), self._bulk and time.monotonic() >= self._bulk_resumes
-        if not (wanted or self._finished):
+        lanes, (wanted, bulk) = self._lanes, self._wanted()
+        if not (wanted or lanes.finished or lanes.waiting):
+            lanes.start(0)
             return False
-        turn = self._dispatcher.turn(self._finished, wanted, bulk=bulk, idle=not self._tasks)
-        recorded, self._finished = self._finished, []
-        self.tally.update([*(done.result.state for done in recorded), *(stop.state for stop in turn.stopped)])
+        idle, waiting = not (lanes.tasks or lanes.ahead), [job for job, _ in lanes.waiting]
+        cleared_at = 0 if lanes.ahead else time.monotonic()
+        turn = self._dispatcher.turn(lanes.finished, wanted, bulk=bulk, idle=idle, waiting=waiting)
+        self.tally.update([done.result.state for done in lanes.finished])
+        lanes.finished = turn.stopped.copy()
+        if turn.queue_waits or self._pool.resting:
+            lanes.give_up(lanes.ahead.shed(0, only_bulk=not self._pool.resting))
+        elif lanes.ahead.is_unwanted:
+            lanes.give_up(lanes.ahead.shed(self._pool.free() + self._pool.busy))
         for job in turn.jobs:
-            task = asyncio.create_task(self._deliver(self._pool.take(), job, time.monotonic()))
-            self._tasks[task] = job.due.id
-            task.add_done_callback(self._reap)
+            self._make_ready(job)
+        lanes.start(cleared_at)
+        lanes.let_go(turn.cleared)
         if turn.probe:
-            task = asyncio.create_task(self._probe(self._pool.take(), turn.probe))
-            self._tasks[task] = 0
-            task.add_done_callback(self._reap)
+            lanes.watch(asyncio.create_task(self._probe(self._pool.take(), turn.probe)))
         self._count_rulings()
-        if turn.stopped or turn.ruled:
-            self._wake.set()
-        return bool(turn.stopped or turn.throttled or turn.ruled)
+        if lanes.finished or turn.ruled:
+            lanes.wake.set()
+        return bool(lanes.finished or turn.throttled or turn.ruled)
+
+    def _wanted(self) -> tuple[int, bool]:
+        """How many mails to lease now, and whether bulk mail may be among them."""
+        lanes, now = self._lanes, time.monotonic()
+        # Under a limit per second, mail must leave when it is counted.
+        ahead = (
+            0 if self._site.settings.smtp.per_second else lanes.ahead.size + self._pool.busy * lanes.pipelined
+        )
+        needed = self._pool.free() + min(ahead, self._pool.busy)
+        if self._pool.resting:
+            return 0, False
+        if len(lanes.ahead) < needed:
+            return self._pool.free() + ahead - len(lanes.ahead), self._bulk and now >= self._bulk_resumes
+        if now >= self._next_urgent_look and lanes.ahead and next(iter(lanes.ahead)).job.due.bulk:
+            self._next_urgent_look = now + _URGENT_LOOK_EVERY
+            return self._site.settings.smtp.connections, False
+        return 0, False
+
+    def _make_ready(self, job: Job) -> None:
+        due, kind, now = job.due, job.cleared.content.kind, self._site.clock()
+        try:
+            self._lanes.ahead.add(Ready(job, self._builder.envelope(due, job.cleared)))
+            self.health.note(ProblemKind.TEMPLATE, None, kind)
+        except TemplateError as error:
+            self.health.note(ProblemKind.TEMPLATE, str(error), kind)
+            if due.bulk:
+                self._bulk_resumes = time.monotonic() + _BROKEN_TEMPLATE_WAIT.total_seconds()
+            at = now if due.bulk else now + _BROKEN_TEMPLATE_WAIT
+            self._lanes.finished.append(Finished(due, retries.untried(due, DeliveryState.WAITING, at)))
+        except Exception as error:  # a bug, which one mail must not turn into the end of the service
+            log.exception("A delivery failed unexpectedly")
+            state, at = retries.later(self._site.settings.smtp.retry, due.attempts + 1, now)
+            result = retries.untried(due, state, at, clean_reason(f"Unexpected {error!r}"))
+            self._lanes.finished.append(Finished(due, result._replace(attempts=due.attempts + 1)))
 
     def _count_rulings(self) -> None:
         blame = self._dispatcher.blame
@@ -137,7 +185,7 @@ class Sender:
     def _keep_up(self) -> None:
         now = time.monotonic()
         if now >= self._next_upkeep:
-            self._dispatcher.upkeep([*self._tasks.values(), *(done.due.id for done in self._finished)])
+            self._dispatcher.upkeep(self._lanes.leased)
             self._next_upkeep = now + min(1, self._site.settings.smtp.lease.total_seconds() / 3)
         # Sooner after a run of refusals, but less often as the digest grows and counting it gets dear.
         if self._bulk and (
@@ -145,12 +193,12 @@ class Sender:
         ):
             self._dispatcher.check_auto_pause()
             self._next_pause_check, self._refusals = now + _PAUSE_CHECK_EVERY, 0
-        if not (self._dispatcher.any_due or self._tasks or self._finished):
+        if not (self._dispatcher.any_due or self._has_mail()):
             self.health.note(ProblemKind.RELAY, None)
         self.health.store()
 
     def _is_done(self, orphans_by: datetime, wait_until: float) -> bool:
-        if self._tasks or self._finished or self.health.unstored:
+        if self._has_mail() or self.health.unstored:
             return False
         if self._pool.held or self._dispatcher.on_hold:
             return True
@@ -159,106 +207,48 @@ class Sender:
         if self._bulk and time.monotonic() < wait_until and self._dispatcher.others_have_leases(orphans_by):
             return False
         # The other sender may have finished, or left its mail to us, since the last turn.
-        return not (self._step() or self._tasks)
+        return not (self._step() or self._has_mail())
 
     async def _pause(self, more: bool) -> None:
-        if not (self._tasks or more):
+        if not (self._lanes.tasks or more):
             self._builder.forget()
             await self._pool.close_if_unused()
-        timer = asyncio.get_running_loop().call_later(0.02 if more else _POLL, self._wake.set)
-        await asyncio.sleep(0)
-        await self._wake.wait()
+        wake = self._lanes.wake
+        timer = asyncio.get_running_loop().call_later(0.02 if more else _POLL, wake.set)
+        if wake.is_set():
+            await asyncio.sleep(0)
+        await wake.wait()
         timer.cancel()
-        self._wake.clear()
-
-    async def _deliver(self, connection: Connection, job: Job, cleared_at: float) -> None:
-        def go_on() -> bool:
-            self._pool.note_progress()
-            try:
-                return time.monotonic() - cleared_at < _FRESH_FOR or self._dispatcher.still_cleared(job)
-            except SQLAlchemyError:
-                return False
-
-        due, outcome, wait = job.due, None, timedelta()
-        connection.stage = Stage.CONNECT
-        try:
-            envelope = await self._builder.envelope(due, job.cleared)
-            self.health.note(ProblemKind.TEMPLATE, None, job.cleared.content.kind)
-            outcome = await connection.send(*envelope, go_on)
-        except TemplateError as error:
-            self.health.note(ProblemKind.TEMPLATE, str(error), job.cleared.content.kind)
-            if due.bulk:
-                self._bulk_resumes = time.monotonic() + _BROKEN_TEMPLATE_WAIT.total_seconds()
-            else:
-                wait = _BROKEN_TEMPLATE_WAIT
-        except asyncio.CancelledError:
-            outcome = connection.failure(InterruptedError("the sender was stopped"))
-        except Exception as error:  # a bug, which one mail must not turn into the end of the service
-            log.exception("A delivery failed unexpectedly")
-            connection.abort()
-            outcome = Outcome(Verdict.RETRY, f"Unexpected {error!r}")
-        finally:
-            self._relay_is_quick = time.monotonic() - cleared_at < _QUICK
-            self._finish(connection, job, outcome, wait)
+        wake.clear()
 
     async def _probe(self, connection: Connection, probe: Probe) -> None:
         try:
-            outcome = await connection.probe(self._site.settings.newsletter.sender.address, probe.address)
-            self._judge_relay(outcome)
+            addresses = Addresses(self._site.settings.newsletter.sender.address, probe.address)
+            outcome = await connection.offer(addresses, probe=True) or Outcome(Verdict.RETRY, "")
+            self._lanes.judge_relay(outcome)
             with suppress(SQLAlchemyError):  # the next inquiry asks again
                 self._dispatcher.probed(probe, outcome)
         finally:
             self._pool.give_back(connection)
 
-    def _finish(self, connection: Connection, job: Job, outcome: Outcome | None, wait: timedelta) -> None:
-        now, smtp = self._site.clock(), self._site.settings.smtp
-        if outcome is None:
-            result = retries.untried(job.due, DeliveryState.WAITING, now + wait)
-        else:
-            result = retries.result(job.due, outcome, job.cleared.content.carried, smtp.retry, now)
-            if outcome.verdict is Verdict.SENT and (
-                own := PROVIDERS[smtp.provider].own_message_id(outcome.reason)
-            ):
-                result = result._replace(relay_id=own)
-            self._judge_relay(outcome)
-        self._finished.append(Finished(job.due, result, outcome, connection.stage, job.began_after))
-        self._pool.give_back(connection)
-
-    def _judge_relay(self, outcome: Outcome) -> None:
-        if outcome.verdict is Verdict.UNAVAILABLE:
-            self._pool.note_fault()
-            if self._pool.held:
-                self.health.note(ProblemKind.RELAY, _HELD.format(clean_reason(outcome.reason)))
-            return
-        self._pool.note_success()
-        self.health.note(ProblemKind.RELAY, None)
-
-    def _reap(self, task: asyncio.Task[None]) -> None:
-        del self._tasks[task]
-        if not (self._tasks and self._relay_is_quick):
-            self._wake.set()
-        elif len(self._finished) == 1:
-            asyncio.get_running_loop().call_later(_GATHER_FOR, self._wake_if_gathering, self._finished)
-
-    def _wake_if_gathering(self, gathering: list[Finished]) -> None:
-        if gathering is self._finished:
-            self._wake.set()
-
     async def _wind_down(self) -> None:
         """Let mail in flight finish and record it. What cannot be recorded is freed when its lease ends."""
-        deadline = time.monotonic() + _GRACE_AT_STOP
-        while self._tasks or self._finished:
-            if time.monotonic() > deadline:
-                for task in self._tasks:
-                    task.cancel()
-            if self._tasks:
-                await asyncio.wait(self._tasks, timeout=_POLL)
-            finished, self._finished = self._finished, []
+        lanes, deadline = self._lanes, time.monotonic() + _GRACE_AT_STOP
+        while self._has_mail():
+            lanes.give_up(lanes.ahead.shed(0, only_bulk=False))
+            finished, cleared, lanes.finished = lanes.finished, set[int](), []
             with suppress(SQLAlchemyError):
                 self._keep_up()
-                self._dispatcher.turn(finished, 0, bulk=False)
+                cleared = self._dispatcher.turn(
+                    finished, 0, bulk=False, waiting=[job for job, _ in lanes.waiting]
+                ).cleared
                 self.tally.update(done.result.state for done in finished)
                 self._count_rulings()
+            lanes.let_go(cleared)
+            for task in lanes.tasks if time.monotonic() > deadline else ():
+                task.cancel()
+            if lanes.tasks:
+                await self._pause(more=False)
         with suppress(SQLAlchemyError):
             self._dispatcher.leave()
         await self._pool.close()

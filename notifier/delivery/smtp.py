@@ -1,27 +1,35 @@
-"""One connection to the relay, driven a command at a time so that we know where a failure came."""
+"""One connection to the relay. Every reply is matched with its command, so we know where a failure came."""
 
 import asyncio
 import ssl
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple, cast
 from urllib.parse import urlsplit
 
 import aiosmtplib
-from aiosmtplib import SMTPException, SMTPResponse, SMTPResponseException
+from aiosmtplib import SMTPException, SMTPResponseException
 
 from notifier.common.errors import ConfigError
 from notifier.config import Settings
 from notifier.config.values import is_loopback
+from notifier.delivery.line import Line, Reply
 from notifier.domain.replies import Stage, Verdict, classify
 from notifier.mail import oauth
 
 # A relay may check a whole message before it answers, and giving up early risks a repeat.
 _BODY_PATIENCE = 10
+_ENVELOPE = ((Stage.MAIL, 2), (Stage.RCPT, 2), (Stage.DATA, 3))
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Addresses(NamedTuple):
+    """The return path and the recipient of one mail."""
+
+    sender: str
+    recipient: str
+
+
+class Outcome(NamedTuple):
     """How one attempt ended, with the relay's words."""
 
     verdict: Verdict
@@ -40,14 +48,19 @@ def check_links_can_work(settings: Settings) -> None:
 
 
 class Connection:
-    """Sends one mail at a time, and reconnects when needed. `stage` is the step that it last began."""
+    """Sends one mail after another, and reconnects when needed. `stage` is the step that it last began.
+
+    A mail is an `offer` and then `send_body`. With PIPELINING (RFC 2920), a body and the next mail's offer go
+    in one write, so that a mail takes one round trip.
+    """
 
     def __init__(self, settings: Settings, tls: ssl.SSLContext | None) -> None:
         smtp = settings.smtp
         self._where = f"{smtp.host}:{smtp.port}"
-        self._timeout = smtp.timeout.total_seconds()
+        self._timeout, self._may_pipeline = smtp.timeout.total_seconds(), smtp.pipelining
         self._tokens = smtp.oauth and oauth.tokens(smtp.oauth, smtp.ca_file, "smtp")
-        self._client = aiosmtplib.SMTP(
+        self._new_client = partial(
+            aiosmtplib.SMTP,
             hostname=smtp.host,
             port=smtp.port,
             username=smtp.username or None,
@@ -60,63 +73,101 @@ class Connection:
             local_hostname=settings.newsletter.sender.domain,
             timeout=self._timeout,
         )
+        self._line: Line | None = None
+        self._for_utf8: bytes | None = None
+        # The next mail's commands went with the last body, and their replies are still to be read.
+        self._offered = False
+        # If a transaction was left unfinished: how many of its replies are still to be read.
+        self._unread: int | None = None
+        self.pipelines = False
         self.stage = Stage.CONNECT
 
     @property
     def is_open(self) -> bool:
-        return self._client.is_connected
+        return self._line is not None and self._line.is_open
 
-    async def open(self) -> None:
+    async def open(self) -> Line:
         """Connects, starts TLS and signs in, as configured. Raises SMTPException or OSError."""
-        self.stage = Stage.CONNECT
-        self._client.close()
+        self.abort()
+        self.stage, client = Stage.CONNECT, self._new_client()
         try:
-            await self._client.connect()
-        except aiosmtplib.SMTPAuthenticationError:
-            if self._tokens:
+            await client.connect()
+            if client.is_ehlo_or_helo_needed:
+                try:
+                    await client.ehlo()
+                except aiosmtplib.SMTPHeloError:
+                    await client.helo()
+            if not client.is_connected:
+                raise aiosmtplib.SMTPServerDisconnected("Connection lost")
+        except BaseException as error:
+            client.close()
+            if self._tokens and isinstance(error, aiosmtplib.SMTPAuthenticationError):
                 self._tokens.forget()
             raise
-        if self._client.is_ehlo_or_helo_needed:
-            try:
-                await self._client.ehlo()
-            except aiosmtplib.SMTPHeloError:
-                await self._client.helo()
+        self.pipelines = self._may_pipeline and client.supports_extension("pipelining")
+        options = b" SMTPUTF8" + b" BODY=8BITMIME" * client.supports_extension("8bitmime")
+        self._for_utf8 = options if client.supports_extension("smtputf8") else None
+        self._line = Line(cast(asyncio.Transport, client.transport))
+        return self._line
 
     async def close(self) -> None:
         """Says QUIT if it can, and closes. It never raises."""
-        if self.is_open:
-            with suppress(SMTPException, OSError):
-                await self._client.quit(timeout=min(2, self._timeout))
-        self._client.close()
+        await self._reset()
+        if self._line and self._line.is_quiet and not self._offered:
+            self._line.write(b"QUIT\r\n")
+            with suppress(OSError):
+                await self._line.reply(min(2, self._timeout))
+        self.abort()
 
     def abort(self) -> None:
-        """Drops the connection without a word, which makes the relay discard an unfinished mail."""
-        if isinstance(self._client.transport, asyncio.WriteTransport):
-            self._client.transport.abort()
-        self._client.close()
+        """Drops the connection without a word, which makes the relay discard an unfinished mail.
 
-    async def send(
-        self, sender: str, recipient: str, data: bytes, go_on: Callable[[], bool]
-    ) -> Outcome | None:
-        """Sends one mail and returns how that ended.
-
-        `go_on` is asked just before the body: if it says no, nothing is sent and the result is None.
+        After a 354 this is the only way back: anything else would deliver an empty mail.
         """
-        reused = self.is_open
+        if self._line:
+            self._line.abort()
+        self._line, self._offered, self._unread = None, False, None
+
+    async def offer(self, addresses: Addresses, *, probe: bool = False) -> Outcome | None:
+        """Gives the envelope. Returns None once the relay waits for the body, or else why it will not.
+
+        A `probe` stops after the recipient and takes that back. Its verdict is SENT if the relay would take
+        mail.
+        """
+        await self._reset()
+        line = self._line if self._line and (self._offered or self._line.is_quiet) else None
         try:
-            if not reused:
-                await self.open()
-            outcome = await self._transact(sender, recipient, data, go_on)
+            # A new connection goes a command at a time, so that a dropped line shows which one did it.
+            together = line is not None and self.pipelines and not probe
+            outcome = await self._offer(line or await self.open(), addresses, together=together, probe=probe)
         except (SMTPException, OSError) as error:
             outcome = self.failure(error)
         # Relays hang up on idle or much-used connections, which is no fault.
-        if reused and not self.is_open and self.stage is Stage.MAIL:
-            return await self.send(sender, recipient, data, go_on)
+        if outcome and line and not self.is_open and self.stage is Stage.MAIL:
+            return await self.offer(addresses, probe=probe)
         return outcome
 
-    async def probe(self, sender: str, recipient: str) -> Outcome:
-        """Offers a recipient and then takes that back. The verdict is SENT if the relay would take mail."""
-        return await self.send(sender, recipient, b"", lambda: True) or Outcome(Verdict.RETRY, "")
+    async def send_body(self, data: bytes, following: Addresses | None = None) -> Outcome:
+        """Completes the mail that was offered.
+
+        If `following` is given, it must be offered next, or else aborted.
+        """
+        line = self._line
+        # What the relay says before the body must not be taken for its answer to that.
+        if not (line and line.is_quiet):
+            self.abort()
+            return Outcome(
+                Verdict.UNAVAILABLE, f"{self._where} at {self.stage}: it did not wait for the body"
+            )
+        commands = self._commands(following) if following and self.pipelines else None
+        # Our lines already end in CRLF, so one pass over the body is all that it needs.
+        line.write(b"".join([data.replace(b"\n.", b"\n.."), b".\r\n", *(commands or ())]))
+        self.stage, self._offered = Stage.BODY, commands is not None
+        try:
+            reply = await line.reply(self._timeout * _BODY_PATIENCE)
+        except OSError as error:
+            return self.failure(error)
+        return Outcome(Verdict.SENT, reply.message) if reply.code // 100 == 2 else self._refused(reply)
 
     def failure(self, error: Exception) -> Outcome:
         """Drops the connection, and returns what the error means at the current stage."""
@@ -130,50 +181,60 @@ class Connection:
     async def _token(self) -> str:
         return await asyncio.to_thread(self._tokens.get) if self._tokens else ""
 
-    async def _transact(
-        self, sender: str, recipient: str, data: bytes, go_on: Callable[[], bool]
-    ) -> Outcome | None:
-        client, options = self._client, b""
-        if not recipient.isascii():
-            if not client.supports_extension("smtputf8"):
-                self.stage = Stage.RCPT
-                return Outcome(Verdict.REFUSED, "The relay lacks SMTPUTF8, which this address needs")
-            options = b" SMTPUTF8" + (b" BODY=8BITMIME" if client.supports_extension("8bitmime") else b"")
-        commands = (
-            (Stage.MAIL, f"MAIL FROM:<{sender}>".encode() + options, 2),
-            (Stage.RCPT, f"RCPT TO:<{recipient}>".encode(), 2),
-            (Stage.DATA, b"DATA", 3),
-        )
-        # One timer for the three, which costs less than the library's one for each.
-        async with asyncio.timeout(self._timeout):
-            for self.stage, command, expected in commands if data else commands[:2]:
-                reply = await client.execute_command(command, timeout=None)
-                if reply.code // 100 != expected:
-                    break
-        if reply.code // 100 != expected:
-            return await self._refused(reply)
-        if not data:
-            await client.rset()
-            return Outcome(Verdict.SENT, reply.message)
-        if not go_on():
-            self.abort()
+    def _commands(self, addresses: Addresses) -> tuple[bytes, bytes, bytes] | None:
+        """None if the relay cannot take this recipient."""
+        options = b"" if addresses.recipient.isascii() else self._for_utf8
+        if options is None or not "".join(addresses).isprintable():
             return None
-        protocol = client.protocol
-        if protocol is None:
-            raise aiosmtplib.SMTPServerDisconnected("Connection lost")
-        # Our lines already end in CRLF, so one pass over the body is all that it needs.
-        protocol.write(data.replace(b"\n.", b"\n..") + b".\r\n")
-        self.stage = Stage.BODY
-        reply = await protocol.read_response(timeout=self._timeout * _BODY_PATIENCE)
-        return Outcome(Verdict.SENT, reply.message) if reply.code // 100 == 2 else await self._refused(reply)
+        mail, rcpt = (
+            f"MAIL FROM:<{addresses.sender}>".encode(),
+            f"RCPT TO:<{addresses.recipient}>\r\n".encode(),
+        )
+        return mail + options + b"\r\n", rcpt, b"DATA\r\n"
 
-    async def _refused(self, reply: SMTPResponse) -> Outcome:
+    async def _offer(
+        self, line: Line, addresses: Addresses, *, together: bool, probe: bool
+    ) -> Outcome | None:
+        commands = None if self._offered else self._commands(addresses)
+        if not (self._offered or commands):
+            self.stage = Stage.RCPT
+            return Outcome(Verdict.REFUSED, "The relay lacks SMTPUTF8, which this address needs")
+        self._offered = False
+        if commands and together:
+            line.write(b"".join(commands))
+        for at, (self.stage, expected) in enumerate(_ENVELOPE[: 3 - probe]):
+            if commands and not together:
+                line.write(commands[at])
+            reply = await line.reply(self._timeout)
+            if reply.code // 100 != expected:
+                self._unread = (len(_ENVELOPE) - 1 - at) * together
+                return self._refused(reply)
+        if probe:
+            self._unread = 0
+            return Outcome(Verdict.SENT, reply.message)
+        return None
+
+    def _refused(self, reply: Reply) -> Outcome:
         verdict, reason = classify(self.stage, reply.code, reply.message), f"{reply.code} {reply.message}"
         if verdict in (Verdict.FAULT, Verdict.UNAVAILABLE):
             self.abort()
             return Outcome(verdict, f"{self._where} at {self.stage}: {reason}")
-        try:
-            await self._client.rset()
-        except (SMTPException, OSError):
-            self.abort()
         return Outcome(verdict, reason)
+
+    async def _reset(self) -> None:
+        """Ends an unfinished transaction, or else drops the line.
+
+        It is put off until the line is needed, so that results are recorded in the order in which the relay
+        gave them. Whose fault a refusal is depends on that order.
+        """
+        line, unread, self._unread = self._line, self._unread, None
+        if line is None or unread is None:
+            return
+        with suppress(OSError):
+            codes = [(await line.reply(self._timeout)).code for _ in range(unread)]
+            # Some relays ask for a body although they have refused its recipient.
+            if all(code >= 400 for code in codes):
+                line.write(b"RSET\r\n")
+                if (await line.reply(self._timeout)).code // 100 == 2:
+                    return
+        self.abort()

@@ -36,10 +36,10 @@ class Throttle:
         for limit in self._limits if amount else ():
             rate_limits.spend(tx, limit, amount)
 
-    def refund(self, tx: Tx, amount: int) -> None:
-        """Gives back tries that the relay never took, so that they do not use up the hour or the day."""
-        for limit in self._limits if amount else ():
-            if limit.window > _SECOND:
+    def refund(self, tx: Tx, refused: int, untried: int) -> None:
+        """Gives back what the relay never took. Only the limit per second counts a try that was refused."""
+        for limit in self._limits:
+            if amount := untried + refused * (limit.window > _SECOND):
                 rate_limits.spend(tx, limit, -amount)
 
 

@@ -41,7 +41,7 @@ def pause(tx: Tx, digest_id: int, reason: str = "") -> None:
 def resume(tx: Tx, digest_id: int) -> None:
     """Lets a paused digest go on. The automatic pause then judges only the mail that follows."""
     digest = lifecycle.claim(tx, digest_id, Action.RESUME)
-    edition = editions.of_digest(tx, digest)
+    [edition] = editions.beginnings(tx, [digest])
     if edition.text_left_out and not tx.scalar(select(Item.id).where(Item.digest_id == digest.id).limit(1)):
         raise Conflict(
             f"This letter would be empty. Its subject and intro are left out, since {edition.text_left_out}.",

@@ -1,25 +1,30 @@
 """Approving the draft, and returning an approved digest to it."""
 
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 
-from sqlalchemy import insert, select
+from sqlalchemy import Table, insert, literal, select
 
 from notifier.common.errors import Conflict, InvalidInput
 from notifier.common.text import count
 from notifier.common.times import say_moment
 from notifier.digests import compose, editions, lifecycle
 from notifier.digests.lifecycle import Action
+from notifier.domain.cards import Values
 from notifier.domain.states import DigestState, ProblemKind
 from notifier.drafts import draft as drafts
-from notifier.ledger import mentions
-from notifier.site import Tx
+from notifier.ledger import catalogue, mentions
+from notifier.site import Site, Tx
 from notifier.store import audit, problems
 from notifier.store.models import CardReview, Digest, Item
 from notifier.store.state_keys import NEEDS_AN_EDITOR
 
 # A time is chosen to the minute, and a little before it is sent in.
 _JUST_NOW = timedelta(minutes=2)
+_COLUMNS = ("position", "card_id", "news", "watched", "uid")
+_STAGED = "staged items"
 MERGED = "The next draft had text of its own, so the intro now holds both."
 
 
@@ -33,6 +38,25 @@ class AlreadyApproved(Conflict):
     def __init__(self, digest_id: int) -> None:
         super().__init__(f"That draft is already approved, as digest {digest_id}.", "It goes out once.")
         self.digest_id = digest_id
+
+
+@contextmanager
+def transaction(site: Site, actor: str) -> Iterator[Tx]:
+    """The transaction in which to call `approve`.
+
+    For a large draft, the slow part is done before it begins.
+    """
+    with site.large_job() as job:
+        staged = None
+        with job.prepare() as tx:
+            if drafts.size_and_age(tx)[0] > drafts.LARGE:
+                draft = drafts.load(tx)
+                staged = _state_of(draft), _stage(tx, draft)
+                del draft
+        with job.write(actor) as tx:
+            if staged:
+                tx.info[_STAGED] = staged
+            yield tx
 
 
 def approve(tx: Tx, fingerprint: str, at: datetime | None = None, *, automatic: bool = False) -> Digest:
@@ -52,8 +76,9 @@ def approve(tx: Tx, fingerprint: str, at: datetime | None = None, *, automatic: 
     if at and at < tx.now - _JUST_NOW:
         zone = tx.settings.newsletter.timezone
         raise InvalidInput(f"{say_moment(at, zone)} is in the past.", "Pick a later time.", "at")
-    # A mail that cannot be made is refused now, while someone is looking.
-    compose.preview(tx, editions.of_draft(tx, draft))
+    staged_for, staged = tx.info.get(_STAGED, (None, None))
+    if staged_for != _state_of(draft):
+        staged = _stage(tx, draft)
     digest = drafts.row(tx)
     lifecycle.move(digest, Action.APPROVE)
     # What the notes of other items name stays behind with them.
@@ -68,24 +93,15 @@ def approve(tx: Tx, fingerprint: str, at: datetime | None = None, *, automatic: 
     digest.fingerprint, digest.automatic = fingerprint, automatic
     digest.approved_at, digest.approved_by, digest.due_at = tx.now, tx.actor, at or tx.now
     tx.flush()
-    frozen = [
-        {
-            "digest_id": digest.id,
-            "position": position,
-            "card_id": item.news.card_id,
-            "news": item.news,
-            "values": item.values,
-            "uid": secrets.token_hex(16),
-        }
-        for position, item in enumerate(draft.items)
-    ]
-    if frozen:
-        tx.execute(insert(Item), frozen)
+    tx.connection().execute(
+        insert(Item).from_select([*_COLUMNS, "digest_id"], select(staged, literal(digest.id)))
+    )
+    tx.site.remembered.pop("draft", None)
     tx.add(Digest(mentions=left_behind))
     tx.set_state(NEEDS_AN_EDITOR, False)
     for cause in (ProblemKind.DRAFT, ProblemKind.AUTO, ProblemKind.SENT_BACK):
         problems.clear(tx, cause)
-    audit.record(tx, "approved", digest, count(len(frozen), "item"))
+    audit.record(tx, "approved", digest, count(len(draft.items), "item"))
     return digest
 
 
@@ -113,6 +129,25 @@ def return_to_draft(tx: Tx, digest: Digest, action: Action, reason: str, *, need
     draft.edited_at = tx.now
     lifecycle.move(digest, action)
     digest.reason = reason
+
+
+def _state_of(draft: drafts.Draft) -> tuple[str, list[Values]]:
+    return draft.fingerprint, [item.values for item in draft.items]
+
+
+def _stage(tx: Tx, draft: drafts.Draft) -> Table:
+    """Puts its items into a temporary table, as they will be frozen."""
+    # A mail that cannot be made is refused now, while someone is looking.
+    compose.preview(tx, editions.of_draft(tx, draft))
+    table = tx.stage(Item, _COLUMNS)
+    for places in catalogue.batches(range(len(draft.items))):
+        items = ((at, draft.items[at]) for at in places)
+        tx.insert_many(
+            table,
+            _COLUMNS,
+            [(at, one.news.card_id, one.news, one.values, secrets.token_hex(16)) for at, one in items],
+        )
+    return table
 
 
 def _refusal(tx: Tx, fingerprint: str, draft: drafts.Draft) -> Conflict:

@@ -35,8 +35,7 @@ def review(tx: Tx) -> Digest | None:
     if since is None:
         _nothing_waits(tx)
         return None
-    changed = tx.state(LAST_SCAN).changed_at or since
-    if not has_settled(tx.settings.digest, tx.now, since, max(since, changed, digest.edited_at or since)):
+    if not _is_settled(tx, digest, since):
         return None
     if tx.settings.digest.review == "manual":
         _ask_editors(
@@ -51,6 +50,17 @@ def review(tx: Tx) -> Digest | None:
             obstacle = str(error)
     _ask_editors(tx, ProblemKind.AUTO, obstacle)
     return None
+
+
+def is_due(tx: Tx) -> bool:
+    """Whether `review` in auto mode would try to approve the draft now."""
+    digest, (size, since) = drafts.row(tx), drafts.size_and_age(tx)
+    return since is not None and _is_settled(tx, digest, since) and _obstacle(tx, digest, size) is None
+
+
+def _is_settled(tx: Tx, digest: Digest, since: datetime) -> bool:
+    changed = tx.state(LAST_SCAN).changed_at or since
+    return has_settled(tx.settings.digest, tx.now, since, max(since, changed, digest.edited_at or since))
 
 
 def _obstacle(tx: Tx, digest: Digest, size: int) -> str | None:

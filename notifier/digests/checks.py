@@ -46,7 +46,10 @@ def run(tx: Tx, draft: Draft) -> list[Check]:
 def _audience(tx: Tx, draft: Draft) -> Check:
     news = [item.news for item in draft.items]
     audience = Audience(
-        draft.id, {item.card_id for item in news}, {fold(topic) for item in news for topic in item.topics}
+        draft.id,
+        {item.card_id for item in news},
+        {fold(topic) for item in news for topic in item.topics},
+        not news,
     )
     reached = [
         (cadence, number, follows.gets_letters)

@@ -1,6 +1,7 @@
 """Chooses what one reader's digest or roundup says. Previews and real mail both come from here."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,13 +12,16 @@ from notifier.digests.editions import Edition
 from notifier.domain.cards import MOST_NAMED_RESULTS, Change
 from notifier.domain.carried import Carried
 from notifier.domain.follows import EVERYTHING, Follows
-from notifier.mail import layout, markdown
+from notifier.mail import briefs, layout, markdown
+from notifier.mail.briefs import Brief
 from notifier.mail.entries import Entry, preheader_for, subject_for
 from notifier.mail.kinds import Kind
 from notifier.mail.render import Rendered
 from notifier.site import Site, Tx
 
 _MOST_IN_A_LINK = 80
+# Of a card that went back and forth, a roundup shows only so many of the last steps and notes.
+_MOST_STEPS = 4
 
 
 @dataclass(frozen=True)
@@ -44,10 +48,10 @@ class Content:
 
 def digest(site: Site, edition: Edition, follows: Follows = EVERYTHING) -> Content | None:
     """The content of a digest for a reader with these follows, or None if nothing in it is for them."""
-    entries = _matching(edition.entries, follows)
+    entries = _matching(edition.briefs, follows)
     if not (entries or (edition.letter and follows.gets_letters)):
         return None
-    own_subject = edition.own_subject if len(entries) == len(edition.entries) else ""
+    own_subject = edition.own_subject if len(entries) == len(edition.briefs) else ""
     web_url = site.links.url(
         f"/archive/{edition.id}" if site.settings.newsletter.archive else _unlisted(site, edition.id)
     )
@@ -57,19 +61,18 @@ def digest(site: Site, edition: Edition, follows: Follows = EVERYTHING) -> Conte
 
 def roundup(site: Site, editions: Sequence[Edition], follows: Follows, cadence: str) -> Content | None:
     """The content of one mail from several digests, or None if nothing in them is for this reader."""
-    entries = merge(entry for edition in editions for entry in _matching(edition.entries, follows))
+    entries = merge(one for edition in editions for one in _matching(edition.briefs, follows))
     if not entries:
         return None
     span = f"{editions[0].release}-{editions[-1].release}"
     # The page holds all that was released, so the link says which items this mail had no room for.
-    rest = ".".join(str(entry.item_ids[-1]) for entry in _split(site, entries)[1][:_MOST_IN_A_LINK])
+    _, others = layout.split(entries, site.settings.digest.max_items)
+    rest = ".".join(str(one.entry().item_ids[-1]) for one in others[:_MOST_IN_A_LINK])
     web_url = site.links.url(
         f"/roundup/{span}/{site.keys.sign('roundup', span)}", **({"rest": rest} if rest else {})
     )
     intros = [
-        one.intro
-        for one in editions
-        if one.intro and follows.gets_letters and _matching(one.entries, follows)
+        one.intro for one in editions if one.intro and follows.gets_letters and _matching(one.briefs, follows)
     ]
     return Content(
         Kind.ROUNDUP,
@@ -86,13 +89,17 @@ def preview(tx: Tx, edition: Edition, follows: Follows = EVERYTHING) -> Rendered
     return tx.site.templates.render(content.kind, content.context) if content else None
 
 
-def merge(entries: Iterable[Entry]) -> list[Entry]:
-    """One entry per card: its latest text, with every step that its fields took."""
-    merged: dict[str, Entry] = {}
-    for entry in entries:
-        earlier = merged.get(entry.card_id)
-        merged[entry.card_id] = _followed_by(earlier, entry) if earlier else entry
-    return list(merged.values())
+def merge(items: Iterable[Brief]) -> list[Brief]:
+    """One for each card: its latest text, with the steps that its fields took."""
+    first: dict[str, Brief] = {}
+    later: defaultdict[str, list[Brief]] = defaultdict(list)
+    for one in items:
+        if first.setdefault(one.card_id, one) is not one:
+            later[one.card_id].append(one)
+    for card_id, its in later.items():
+        entry = _joined(every := [first[card_id], *its])
+        first[card_id] = briefs.of(entry, _joined, every, corrected=bool(entry.notices))
+    return list(first.values())
 
 
 def _unlisted(site: Site, digest_id: int) -> str:
@@ -100,31 +107,25 @@ def _unlisted(site: Site, digest_id: int) -> str:
     return f"/archive/{digest_id}/{site.keys.sign('digest', str(digest_id))}"
 
 
-def _matching(entries: Sequence[Entry], follows: Follows) -> Sequence[Entry]:
-    if follows.everything:
-        return entries
-    return [entry for entry in entries if follows.matches(entry.card_id, entry.topics)]
-
-
-def _split(site: Site, entries: Sequence[Entry]) -> tuple[list[Entry], list[Entry]]:
-    """Those that a mail shows in full, and the rest."""
-    in_full = layout.in_full(entries, site.settings.digest.max_items)
-    shown = {entry.card_id for entry in in_full}
-    return in_full, [entry for entry in entries if entry.card_id not in shown]
+def _matching(items: Sequence[Brief], follows: Follows) -> Sequence[Brief]:
+    return items if follows.everything else [one for one in items if follows.matches(one.card_id, one.topics)]
 
 
 def _context(
-    site: Site, kind: Kind, entries: Sequence[Entry], follows: Follows, subject: str, intro: str, web_url: str
+    site: Site, kind: Kind, entries: Sequence[Brief], follows: Follows, subject: str, intro: str, web_url: str
 ) -> dict[str, Any]:
     words, main_field = site.words, site.settings.ledger.watch[0]
-    in_full, rest = _split(site, entries)
+    in_full, rest = layout.split(entries, site.settings.digest.max_items)
+    first = briefs.entries(entries[:4])
     groups = layout.in_lines(rest, main_field, words) if rest and site.templates.names_the_rest(kind) else []
     return {
-        "headline": subject or subject_for(entries, main_field, words) or site.settings.newsletter.name,
-        "preheader": preheader_for(entries, markdown.to_text(intro), words),
+        "headline": subject
+        or subject_for(next(iter(first), None), len(entries), main_field, words)
+        or site.settings.newsletter.name,
+        "preheader": preheader_for(first, len(entries), markdown.to_text(intro), words),
         "intro": intro,
         "overview": layout.overview(entries, main_field, words),
-        "items": tuple(in_full),
+        "items": tuple(briefs.entries(in_full)),
         "more": len(rest),
         "groups": groups,
         "unnamed": len(rest) - sum(len(group.lines) for group in groups),
@@ -133,20 +134,33 @@ def _context(
     }
 
 
-def _followed_by(earlier: Entry, later: Entry) -> Entry:
-    changes: dict[str, Change] = {change.field: change for change in earlier.changes}
-    for change in later.changes:
-        if before := changes.get(change.field):
-            # A dismissed step lies between them if the later change starts elsewhere.
-            joined = fold(before.path[-1]) == fold(change.path[0])
-            change = replace(change, old=before.old, path=(*before.path, *change.path[joined:]))
-        changes[change.field] = change
-    notes = dict.fromkeys(filter(None, [earlier.note, later.note]))
-    joined_up = replace(later, kind=earlier.kind, changes=tuple(changes.values()), note="\n\n".join(notes))
+def _joined(items: Sequence[Brief]) -> Entry:
+    entries = briefs.entries(items)
+    steps: dict[str, list[str]] = {}
+    changes: dict[str, Change] = {}
+    for change in (change for entry in entries for change in entry.changes):
+        path = steps.setdefault(change.field, [])
+        # A dismissed step lies between two changes if the later starts elsewhere.
+        path += change.path[bool(path) and fold(path[-1]) == fold(change.path[0]) :]
+        changes[change.field] = replace(change, old=changes.get(change.field, change).old)
+    few = {
+        name: path if len(path) <= _MOST_STEPS + 2 else [path[0], "…", *path[-_MOST_STEPS:]]
+        for name, path in steps.items()
+    }
+    notes = list(dict.fromkeys(filter(None, (entry.note for entry in entries))))
     # A result that was new and then checked is told once, as it stands.
-    results = list({one.result.identity: one for one in (*earlier.results, *later.results)}.values())
-    unnamed = earlier.more_results + later.more_results + len(results[MOST_NAMED_RESULTS:])
-    joined_up = replace(joined_up, results=tuple(results[:MOST_NAMED_RESULTS]), more_results=unnamed)
+    results = {
+        (one.result.identity, one.result.score, one.result.date): one
+        for entry in entries
+        for one in entry.results
+    }
     return replace(
-        joined_up, item_ids=earlier.item_ids + later.item_ids, notices=earlier.notices + later.notices
+        entries[-1],
+        kind=entries[0].kind,
+        changes=tuple(replace(change, path=tuple(few[name])) for name, change in changes.items()),
+        note="\n\n".join(notes[-_MOST_STEPS:]),
+        results=tuple(results.values())[:MOST_NAMED_RESULTS],
+        more_results=sum(entry.more_results for entry in entries) + max(0, len(results) - MOST_NAMED_RESULTS),
+        item_ids=tuple(one for entry in entries for one in entry.item_ids),
+        notices=tuple(one for entry in entries for one in entry.notices),
     )

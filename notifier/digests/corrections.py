@@ -7,7 +7,7 @@ from sqlalchemy import exists, func, select
 from notifier.common.errors import Conflict, InvalidInput, NotFound
 from notifier.common.text import many_lines
 from notifier.common.times import say_duration
-from notifier.digests import editions, lifecycle
+from notifier.digests import items, lifecycle
 from notifier.digests.compose import Content
 from notifier.domain.cards import News
 from notifier.domain.states import DeliveryState
@@ -142,7 +142,9 @@ def content(tx: Tx, correction_id: int) -> Content | None:
     """
     correction = tx.get_one(Correction, correction_id)
     notice = Notice(correction.id, correction.at, correction.note, correction.withdrawn)
-    [(item, entry)] = editions.entries(tx, Item.id == correction.item_id)
+    item = tx.get_one(Item, correction.item_id)
+    [stored] = items.read(tx, [tx.get_one(Digest, item.digest_id)], items.in_order(Item.id == item.id))
+    entry = stored.brief.entry() if stored.public else None
     if correction.withdrawn:
         bare = News("", item.news.kind, item.news.title, ())
         entry = Entry.of(bare, tx.site.links.url(), tx.site.words, notices=(notice,))

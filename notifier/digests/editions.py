@@ -1,24 +1,27 @@
 """A digest as it may be shown now: the one place where hidden and withdrawn items drop out."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any
+from functools import partial
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, exists, select, true
 
 from notifier.common.errors import NotFound
-from notifier.digests import lifecycle
+from notifier.digests import items, lifecycle
 from notifier.domain.cards import News
 from notifier.domain.follows import Follows
-from notifier.domain.links import card_route
 from notifier.domain.states import DigestState
 from notifier.drafts import draft as drafts
 from notifier.ledger import catalogue, mentions
-from notifier.mail.entries import Entry, Notice, subject_for
+from notifier.mail import briefs
+from notifier.mail.briefs import Brief
+from notifier.mail.entries import Entry, subject_for
 from notifier.site import Tx
-from notifier.store.models import Card, Correction, Digest, Item
+from notifier.store.models import Card, Digest, Item
+
+_BEGINNING = 8
 
 
 @dataclass(frozen=True)
@@ -33,32 +36,45 @@ class Edition:
     own_subject: str
     intro: str
     subject: str
-    # Public and not withdrawn.
-    entries: Sequence[Entry]
+    # Public and not withdrawn. For a page they are only the first of `size`.
+    briefs: Sequence[Brief]
+    size: int
     withdrawn: Sequence[Entry] = ()
     letter: bool = False
     # Why the editor's text is left out, if it is.
     text_left_out: str = ""
     # The items whose cards are in doubt, and whether all its mail must wait for the sake of its text.
-    in_doubt: Sequence[News] = ()
+    in_doubt: Sequence[Brief] = ()
     text_waits: bool = False
 
     @property
+    def entries(self) -> list[Entry]:
+        return briefs.entries(self.briefs)
+
+    @property
     def empty(self) -> bool:
-        return not (self.entries or self.withdrawn or self.letter)
+        return not (self.briefs or self.withdrawn or self.letter)
 
     def waits_for(self, follows: Follows) -> bool:
         """Whether a reader's mail must wait until we know what of it is meant to be public."""
-        return self.text_waits or any(follows.matches(news.card_id, news.topics) for news in self.in_doubt)
+        return self.text_waits or any(follows.matches(one.card_id, one.topics) for one in self.in_doubt)
 
 
 def of_draft(tx: Tx, draft: drafts.Draft) -> Edition:
     """The draft as readers would get it if it were approved now."""
-    entries = [_entry_for(tx, item.news) for item in draft.items]
-    subject, intro = draft.own_subject, draft.intro
-    letter = bool(intro) and not entries
+    found = _unfrozen(tx, (item.news for item in draft.items))
+    subject, intro, letter = draft.own_subject, draft.intro, bool(draft.intro) and not found
     return Edition(
-        draft.id, DigestState.DRAFT, None, None, subject, intro, draft.subject, entries, letter=letter
+        draft.id,
+        DigestState.DRAFT,
+        None,
+        None,
+        subject,
+        intro,
+        draft.subject,
+        found,
+        len(found),
+        letter=letter,
     )
 
 
@@ -68,10 +84,8 @@ def sample(tx: Tx) -> Edition:
     news = [drafts.item_for(card, None, ledger, as_new=True).news for card in catalogue.showcase(tx, 3)]
     if not news:
         raise NotFound("There is no public card to make a sample from.", "Run `notifier scan` first.")
-    entries = [_entry_for(tx, item) for item in news]
-    return Edition(
-        0, DigestState.DRAFT, None, None, "", "", subject_for(news, ledger.watch[0], tx.site.words), entries
-    )
+    subject = subject_for(news[0], len(news), ledger.watch[0], tx.site.words)
+    return Edition(0, DigestState.DRAFT, None, None, "", "", subject, _unfrozen(tx, news), len(news))
 
 
 def of_digest(tx: Tx, digest: Digest) -> Edition:
@@ -79,41 +93,58 @@ def of_digest(tx: Tx, digest: Digest) -> Edition:
     return of_draft(tx, drafts.load(tx)) if digest.state == DigestState.DRAFT else of_digests(tx, [digest])[0]
 
 
-def of_releases(tx: Tx, first: int, last: int) -> list[Edition]:
-    """The editions of these releases, both ends included, in release order."""
-    released = select(Digest).where(Digest.release.between(first, last)).order_by(Digest.release)
-    return of_digests(tx, tx.scalars(released).all())
-
-
-def uncancelled(tx: Tx, which: ColumnElement[bool]) -> list[Edition]:
+def uncancelled(tx: Tx, which: ColumnElement[bool]) -> Sequence[Digest]:
     """The digests that meet `which` and were not cancelled, in release order."""
-    kept = select(Digest).where(which, Digest.state != DigestState.CANCELLED)
-    return of_digests(tx, tx.scalars(kept.order_by(Digest.release)).all())
+    return tx.scalars(
+        select(Digest).where(which, Digest.state != DigestState.CANCELLED).order_by(Digest.release)
+    ).all()
 
 
 def of_digests(tx: Tx, digests: Sequence[Digest]) -> list[Edition]:
     """The editions of digests that were approved, in the order given."""
-    items = defaultdict(list)
-    for item, entry in entries(tx, Item.digest_id.in_([digest.id for digest in digests])):
-        items[item.digest_id].append((item, entry))
-    return [_edition(tx, digest, items[digest.id]) for digest in digests]
+    found = _by_digest(tx, digests, true())
+    any_doubt = tx.scalar(select(exists().where(Card.doubt.is_not(None))))
+    editions = []
+    for digest in digests:
+        its = found.pop(digest.id, [])
+        edition = _edition(tx, digest, its, len(its), sum(one.withdrawn or not one.public for one in its))
+        doubtful = {card.id for card in cards_in_doubt(tx, digest)} if any_doubt else set()
+        has_text = bool(digest.subject or digest.intro)
+        can_pause = digest.state in lifecycle.TRANSITIONS[lifecycle.Action.PAUSE]
+        waits = bool(doubtful and (has_text or doubtful & mentions.named(digest))) or bool(
+            can_pause and newly_hidden(tx, digest)
+        )
+        editions.append(
+            replace(
+                edition,
+                in_doubt=[one.brief for one in its if one.brief.card_id in doubtful],
+                text_waits=waits,
+            )
+        )
+    return editions
 
 
-def entries(tx: Tx, which: ColumnElement[bool]) -> list[tuple[Item, Entry | None]]:
-    """Items with their corrections. The entry is None where the card is not public."""
-    notices = defaultdict(list)
-    for row in tx.scalars(select(Correction).join(Item).where(which).order_by(Correction.id)):
-        notices[row.item_id].append(Notice(row.id, row.at, row.note, row.withdrawn))
-    found = select(Item, Card.public).outerjoin(Card, Card.id == Item.card_id).where(which)
-    return [
-        (item, _stored_entry(tx, item, notices[item.id]) if public else None)
-        for item, public in tx.execute(found.order_by(Item.digest_id, Item.position))
-    ]
+def beginnings(tx: Tx, digests: Sequence[Digest]) -> list[Edition]:
+    """As `of_digests`, for pages: each has only its first few items, and costs the same whatever its size."""
+    found, editions = _by_digest(tx, digests, Item.position <= _BEGINNING), []
+    for digest in digests:
+        its = found.pop(digest.id, [])
+        size, left_out = len(its), sum(one.withdrawn or not one.public for one in its)
+        if size > _BEGINNING:
+            if left_out:
+                standing = (
+                    (Item.digest_id == digest.id) & Card.public & Item.id.not_in(items.withdrawn_in(digest))
+                )
+                its = [one for one in its if one.withdrawn]
+                its += items.read(tx, [digest], items.in_order(standing).limit(_BEGINNING))
+            size, left_out = items.size_of(tx, digest), items.count_left_out(tx, digest)
+        editions.append(_edition(tx, digest, its, size, left_out))
+    return editions
 
 
 def cards_in_doubt(tx: Tx, digest: Digest) -> list[Card]:
     """The cards in doubt that the digest has an item for, or names."""
-    its_own = Card.id.in_(select(Item.card_id).where(Item.digest_id == digest.id))
+    its_own = exists().where(Item.card_id == Card.id, Item.digest_id + 0 == digest.id)
     found = select(Card).where(Card.doubt.is_not(None), its_own | Card.id.in_(mentions.named(digest)))
     return list(tx.scalars(found.execution_options(populate_existing=True)))
 
@@ -122,40 +153,39 @@ def newly_hidden(tx: Tx, digest: Digest) -> list[Card]:
     """Other cards that a released digest's text names, which are hidden, and of which no editor was told."""
     unseen = mentions.named(digest).difference(digest.mentions.get(mentions.SEEN_HIDDEN, ()))
     hidden = [card for card in mentions.hidden_among(tx, unseen) if not card.doubt]
-    own = select(Item.card_id).where(
-        Item.digest_id == digest.id, Item.card_id.in_([card.id for card in hidden])
-    )
-    its_own = set(tx.scalars(own)) if hidden else set()
+    its_own = mentions.among_its_items(tx, digest, [card.id for card in hidden])
     return [card for card in hidden if card.id not in its_own]
 
 
-def _stored_entry(tx: Tx, item: Item, notices: Sequence[Notice]) -> Entry:
-    return _entry_for(tx, item.news, item_ids=(item.id,), notices=tuple(notices), uid=item.uid)
+def _unfrozen(tx: Tx, news: Iterable[News]) -> list[Brief]:
+    make = partial(items.entry_for, tx.site)
+    return [briefs.of(one, make, one) for one in news]
 
 
-def _entry_for(tx: Tx, news: News, **stored: Any) -> Entry:
-    return Entry.of(news, news.url or tx.site.links.url(card_route(news.card_id)), tx.site.words, **stored)
+def _by_digest(
+    tx: Tx, digests: Sequence[Digest], which: ColumnElement[bool]
+) -> dict[int, list[items.Stored]]:
+    found = defaultdict(list)
+    for batch in catalogue.batches(digests):
+        for one in items.read(
+            tx, batch, items.in_order(Item.digest_id.in_([digest.id for digest in batch]) & which)
+        ):
+            found[one.digest_id].append(one)
+    return found
 
 
-def _edition(tx: Tx, digest: Digest, found: Sequence[tuple[Item, Entry | None]]) -> Edition:
-    hidden = {card.id: card for card in mentions.hidden_among(tx, mentions.named(digest))}
-    standing = [
-        entry
-        if hidden.keys().isdisjoint(digest.mentions.get(f"note:{entry.card_id}", ()))
-        else replace(entry, note="")
-        for _, entry in found
-        if entry and not entry.withdrawn
-    ]
-    withdrawn = [entry for _, entry in found if entry and entry.withdrawn]
-    left_out = ""
-    if len(standing) < len(found):
-        left_out = "one of its items is hidden or withdrawn"
-    elif named := [hidden[one] for one in digest.mentions.get(mentions.TEXT, ()) if one in hidden]:
-        left_out = f"they name {mentions.titles(named)}, hidden since"
-    subject, intro = ("", "") if left_out else (digest.subject, digest.intro)
-    made = subject_for(standing, tx.settings.ledger.watch[0], tx.site.words)
-    doubtful = {card.id for card in cards_in_doubt(tx, digest)}
-    has_text = bool(digest.subject or digest.intro)
+def _edition(tx: Tx, digest: Digest, found: Sequence[items.Stored], size: int, left_out: int) -> Edition:
+    """Of its `size` items, `left_out` are hidden or withdrawn."""
+    standing = [one.brief for one in found if one.public and not one.withdrawn]
+    withdrawn = [one.brief.entry() for one in found if one.public and one.withdrawn]
+    why = ""
+    if left_out:
+        why = "one of its items is hidden or withdrawn"
+    elif named := mentions.hidden_among(tx, digest.mentions.get(mentions.TEXT, ())):
+        why = f"they name {mentions.titles(named)}, hidden since"
+    subject, intro = ("", "") if why else (digest.subject, digest.intro)
+    lead, words = standing[0].entry() if standing else None, tx.site.words
+    made = subject_for(lead, size - left_out, tx.settings.ledger.watch[0], words)
     return Edition(
         id=digest.id,
         state=digest.state,
@@ -163,16 +193,10 @@ def _edition(tx: Tx, digest: Digest, found: Sequence[tuple[Item, Entry | None]])
         released_at=digest.released_at,
         own_subject=subject,
         intro=intro,
-        subject=subject or made or (tx.site.words.gettext("Withdrawn") if withdrawn else ""),
-        entries=standing,
+        subject=subject or made or (words.gettext("Withdrawn") if withdrawn else ""),
+        briefs=standing,
+        size=size - left_out,
         withdrawn=withdrawn,
-        letter=not (left_out or found),
-        text_left_out=left_out if has_text else "",
-        in_doubt=[item.news for item, _ in found if item.card_id in doubtful],
-        text_waits=bool(doubtful and (has_text or doubtful & mentions.named(digest)))
-        or bool(
-            hidden
-            and digest.state in lifecycle.TRANSITIONS[lifecycle.Action.PAUSE]
-            and newly_hidden(tx, digest)
-        ),
+        letter=not (why or size),
+        text_left_out=why if digest.subject or digest.intro else "",
     )

@@ -4,7 +4,10 @@ A subscriber's cursor moves in the transaction that queues their mail. So a batc
 any point, or run on several hosts at once, and still each item reaches each of them once.
 """
 
-from dataclasses import dataclass, field
+import json
+from collections import defaultdict
+from collections.abc import Collection, Set
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, partial
 
@@ -15,6 +18,7 @@ from notifier.common.times import latest_slot
 from notifier.domain.follows import Cadence, Follows
 from notifier.domain.spans import Spans
 from notifier.domain.states import DigestState, Status
+from notifier.ledger import catalogue
 from notifier.mail.kinds import Kind
 from notifier.outbox import queue, roundups
 from notifier.outbox.queue import BulkMail
@@ -36,12 +40,10 @@ class Audience:
     """
 
     digest_id: int
-    cards: set[str] = field(default_factory=set)
-    topics: set[str] = field(default_factory=set)
-
-    @property
-    def letter(self) -> bool:
-        return not self.cards
+    # Only those that somebody in question follows are needed.
+    cards: Set[str]
+    topics: Set[str]
+    letter: bool
 
     def includes(self, follows: Follows) -> bool:
         """Whether a subscriber with these follows gets the digest."""
@@ -79,7 +81,7 @@ def queue_batch(tx: Tx, cadence: Cadence) -> int:
     rows = tx.connection().execute(batch).all()
     if not rows:
         return 0
-    audiences = _audiences(tx, rows[0].cursor + 1, target)
+    audiences = _audiences(tx, rows[0].cursor + 1, target, {row.follows for row in rows})
     owed = cache(partial(_owed, tx, audiences, target))
     mails = [
         BulkMail(mail.kind, email, subscriber_id, *mail[3:])
@@ -106,20 +108,43 @@ def _slot(tx: Tx, cadence: Cadence) -> datetime | None:
     return latest_slot(tx.now, tx.settings.newsletter.timezone, roundup.hour, weekday)
 
 
-def _audiences(tx: Tx, first: int, last: int) -> dict[int, Audience]:
-    """By release, leaving out those that were cancelled."""
-    found = (
-        select(Digest.release, Digest.id, Item.card_id, type_coerce(Item.news, JSON)["topics"])
-        .outerjoin(Item)
-        .where(Digest.release.between(first, last), Digest.state != DigestState.CANCELLED)
-    )
-    audiences: dict[int, Audience] = {}
-    for release, digest_id, card_id, topics in tx.connection().execute(found):
-        audience = audiences.setdefault(release or 0, Audience(digest_id))
-        if card_id is not None:
-            audience.cards.add(card_id)
-            audience.topics.update(map(fold, topics or ()))
-    return audiences
+def _audiences(tx: Tx, first: int, last: int, among: Collection[Follows]) -> dict[int, Audience]:
+    """By release, leaving out those that were cancelled. A large digest is not read again for every batch."""
+    kept = Digest.release.between(first, last) & (Digest.state != DigestState.CANCELLED)
+    lead = select(Item.uid).where(Item.digest_id == Digest.id, Item.position == 0).scalar_subquery()
+    digests = tx.connection().execute(select(Digest.release, Digest.id, lead).where(kept)).all()
+    cards = defaultdict(set)
+    for batch in catalogue.batches(sorted({card for follows in among for card in follows.cards})):
+        # With + 0, the database goes by the cards and not through the digests.
+        found = (
+            select(Digest.id, Item.card_id)
+            .join(Digest, Digest.id == Item.digest_id + 0)
+            .where(kept, Item.card_id.in_(batch))
+        )
+        for digest_id, card_id in tx.connection().execute(found):
+            cards[digest_id].add(card_id)
+    by_topic = any(follows.topics for follows in among)
+    return {
+        release or 0: Audience(
+            digest_id, cards[digest_id], _topics(tx, digest_id, uid) if by_topic and uid else set(), not uid
+        )
+        for release, digest_id, uid in digests
+    }
+
+
+def _topics(tx: Tx, digest_id: int, first_uid: str) -> frozenset[str]:
+    """Frozen items never change, and the random id of the first tells this digest from any other."""
+    known: dict[str, frozenset[str]] = tx.site.remembered.setdefault("topics of digests", (None, {}))[1]
+    if first_uid not in known:
+        lists = (
+            select(type_coerce(Item.news, JSON)["topics"].as_string())
+            .where(Item.digest_id == digest_id)
+            .distinct()
+        )
+        known[first_uid] = frozenset(
+            fold(topic) for its in tx.scalars(lists) for topic in json.loads(its or "[]")
+        )
+    return known[first_uid]
 
 
 def _owed(

@@ -1,52 +1,97 @@
 """What the archive, card pages and feeds may show: released digests, less what is hidden now."""
 
+import json
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import cache
+from itertools import islice
+from typing import NamedTuple
 
-from sqlalchemy import and_, select
+from sqlalchemy import JSON, ColumnElement, exists, select, true, type_coerce
 
-from notifier.digests import editions
+from notifier.common.text import fold
+from notifier.digests import editions, items
 from notifier.digests.editions import Edition
 from notifier.mail.entries import Entry
 from notifier.site import Tx
-from notifier.store.models import Digest, Item
+from notifier.store.models import Card, Digest, Item
 
-_AT_A_TIME = 5
+_RELEASED = Digest.release.is_not(None)
 
 
-def newest_first(tx: Tx, before: int | None = None, most: int = 500) -> Iterator[Edition]:
-    """The editions that have something to show, among the `most` releases before release `before`."""
+class Announced(NamedTuple):
+    digest_id: int
+    at: datetime
+    entry: Entry
+
+
+def newest_first(tx: Tx, before: int | None = None, *, at_a_time: int, most: int = 500) -> Iterator[Edition]:
+    """The beginnings of editions with something to show, among the `most` releases before `before`."""
     top = min(before - 1, tx.latest_release()) if before else tx.latest_release()
-    for last in range(top, max(0, top - most), -_AT_A_TIME):
-        found = editions.of_releases(tx, last - _AT_A_TIME + 1, last)
-        yield from (edition for edition in reversed(found) if not edition.empty)
+    for last in range(top, max(0, top - most), -at_a_time):
+        released = select(Digest).where(Digest.release.between(last - at_a_time + 1, last))
+        found = editions.beginnings(tx, tx.scalars(released.order_by(Digest.release.desc())).all())
+        yield from (edition for edition in found if not edition.empty)
 
 
 def latest(tx: Tx) -> Edition | None:
     """The newest edition with a standing item or a letter, for the front page."""
-    return next((edition for edition in newest_first(tx, most=20) if edition.entries or edition.letter), None)
+    return next((one for one in newest_first(tx, at_a_time=1, most=20) if one.briefs or one.letter), None)
 
 
-def by_id(tx: Tx, digest_id: int) -> Edition | None:
-    """A released digest's edition, or None if there is none or nothing of it may be shown."""
-    digest = tx.scalar(select(Digest).where(Digest.id == digest_id, Digest.release.is_not(None)))
-    edition = editions.of_digest(tx, digest) if digest else None
-    return None if edition is None or edition.empty else edition
+def page_of(tx: Tx, digest_id: int, skip: int, most: int) -> tuple[Edition, list[Entry]] | None:
+    """A released digest's beginning and some of its public entries, or None if nothing of it may be shown."""
+    digest = tx.scalar(select(Digest).where(Digest.id == digest_id, _RELEASED))
+    edition = editions.beginnings(tx, [digest])[0] if digest else None
+    if digest is None or edition is None or edition.empty:
+        return None
+    some = items.in_order((Item.digest_id == digest.id) & Card.public).offset(skip).limit(most)
+    return edition, [one.brief.entry() for one in items.read(tx, [digest], some)]
 
 
-def card_history(tx: Tx, card_id: str) -> list[tuple[int, datetime, Entry]]:
-    """(digest id, release time, entry) for what was announced about a card, newest first."""
-    released = select(Digest.id).where(Digest.release.is_not(None))
-    found = editions.entries(tx, and_(Item.card_id == card_id, Item.digest_id.in_(released)))
-    times = {digest.id: digest.released_at for digest in digests_about(tx, card_id)}
-    return [
-        (item.digest_id, at, entry)
-        for item, entry in reversed(found)
-        if entry and (at := times[item.digest_id])
-    ]
+def card_history(tx: Tx, card_id: str, most: int) -> list[Announced]:
+    """What was announced about a card, newest first."""
+    return _announced(tx, Item.card_id == card_id, "", most)
+
+
+def announced(tx: Tx, topic: str, most: int) -> list[Announced]:
+    """The newest public items, however long ago: those of a folded topic, or with none all."""
+    return _announced(tx, true(), topic, most)
+
+
+def letters(tx: Tx, most: int) -> list[Edition]:
+    """The newest digests that have no items."""
+    found = (
+        select(Digest)
+        .where(_RELEASED, ~exists().where(Item.digest_id == Digest.id))
+        .order_by(Digest.release.desc())
+    )
+    return [one for one in editions.beginnings(tx, tx.scalars(found.limit(most)).all()) if one.letter]
 
 
 def digests_about(tx: Tx, card_id: str) -> Sequence[Digest]:
     """The released digests that had an item about this card, newest first."""
-    released = select(Digest).join(Item).where(Item.card_id == card_id, Digest.release.is_not(None))
+    released = select(Digest).join(Item).where(Item.card_id == card_id, _RELEASED)
     return tx.scalars(released.order_by(Digest.release.desc())).all()
+
+
+def _announced(tx: Tx, which: ColumnElement[bool], topic: str, most: int) -> list[Announced]:
+    has_topic = cache(lambda topics: not topic or topic in map(fold, json.loads(topics or "[]")))
+    newest = (
+        select(Item.id, Item.digest_id, type_coerce(Item.news, JSON)["topics"].as_string())
+        .select_from(Digest)
+        .join(Item)
+        .where(which, _RELEASED, exists().where(Card.id == Item.card_id, Card.public))
+        .order_by(Digest.release.desc(), Item.position)
+    )
+    with tx.connection().execute(
+        newest if topic else newest.limit(most), execution_options={"yield_per": 500}
+    ) as rows:
+        chosen = dict(
+            islice(((item_id, digest_id) for item_id, digest_id, its in rows if has_topic(its)), most)
+        )
+    digests = tx.scalars(select(Digest).where(Digest.id.in_(set(chosen.values())))).all()
+    times = {digest.id: digest.released_at or tx.now for digest in digests}
+    entries = (one.brief.entry() for one in items.read(tx, digests, items.in_order(Item.id.in_(chosen))))
+    by_id = {entry.item_ids[0]: entry for entry in entries}
+    return [Announced(digest_id, times[digest_id], by_id[item_id]) for item_id, digest_id in chosen.items()]

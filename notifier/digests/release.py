@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass, field
 
-from sqlalchemy import Select, delete, select, update
+from sqlalchemy import Select, delete, exists, select, update
 
 from notifier.common.text import listing
-from notifier.digests import approval, editions, lifecycle
+from notifier.digests import approval, editions, items, lifecycle
 from notifier.digests.lifecycle import Action
 from notifier.domain.states import DigestState, ProblemKind
-from notifier.ledger import catalogue, doubts, mentions, scan
+from notifier.ledger import doubts, mentions, scan
 from notifier.site import Site, Tx
 from notifier.store import audit, problems
-from notifier.store.models import CardReview, Digest, Item
+from notifier.store.models import Card, CardReview, Digest, Item
 
 
 @dataclass
@@ -75,18 +75,21 @@ def _send_back(tx: Tx, digest: Digest, objections: list[str]) -> str:
 
 
 def _release(tx: Tx, digest: Digest) -> None:
-    items = tx.scalars(select(Item).where(Item.digest_id == digest.id)).all()
-    cards = catalogue.by_id(tx, [item.card_id for item in items])
     # The editorial lock is held until commit, so numbers follow commit order.
     digest.release, digest.released_at = tx.latest_release() + 1, tx.now
     lifecycle.move(digest, Action.RELEASE)
     digest.mentions = {key: ids for key, ids in digest.mentions.items() if key != mentions.DRAFT}
     problems.clear(tx, ProblemKind.AT_RISK, digest.id)
-    for item in items:
-        card = cards[item.card_id]
+    its_item = (Item.digest_id == digest.id, Item.card_id == Card.id)
+    as_frozen = update(Card).where(*its_item, mentions.same_values())
+    settled = tx.affected(as_frozen.values(settled=Card.values, settled_reason=Card.reason, news_since=None))
+    others = (
+        select(Item, Card).where(*its_item, ~mentions.same_values()).execution_options(populate_existing=True)
+    )
+    for item, card in tx.execute(others) if settled < items.size_of(tx, digest) else ():
         told = {**card.values, **(card.settled or {}), **item.values}
         card.settle({name: told[name] for name in card.values}, tx.now)
-    its_cards = select(Item.card_id).where(Item.digest_id == digest.id)
-    tx.affected(delete(CardReview).where(CardReview.card_id.in_(its_cards)))
+    is_its_own = exists().where(Item.digest_id + 0 == digest.id, Item.card_id == CardReview.card_id)
+    tx.affected(delete(CardReview).where(is_its_own))
     tx.affected(update(CardReview).where(CardReview.held).values(held=False))
     audit.record(tx, "released", digest)

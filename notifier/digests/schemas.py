@@ -1,12 +1,13 @@
 """Digests as plain data, for `--json` and the API."""
 
+from collections.abc import Iterator
 from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import select
+from sqlalchemy import Select, select
 
-from notifier.digests import lifecycle
+from notifier.digests import items, lifecycle
 from notifier.domain.cards import News
 from notifier.domain.states import DigestState
 from notifier.drafts import draft as drafts
@@ -50,6 +51,7 @@ class DigestSummary(BaseModel):
     subject: str
     fingerprint: str
     items: list[ItemSummary]
+    item_count: int
     intro: str
     held: list[ItemSummary] = []
     due_at: datetime | None = None
@@ -60,16 +62,18 @@ class DigestSummary(BaseModel):
 
     @property
     def empty(self) -> bool:
-        return not (self.items or self.intro)
+        return not (self.item_count or self.intro)
 
 
-def of_draft(draft: drafts.Draft) -> DigestSummary:
+def of_draft(draft: drafts.Draft, most: int | None = None) -> DigestSummary:
+    """With `most`, it lists only so many of the items."""
     return DigestSummary(
         id=draft.id,
         state=DigestState.DRAFT,
         subject=draft.own_subject or draft.subject,
         fingerprint=draft.fingerprint,
-        items=[_item(item.news, item.unconfirmed_note) for item in draft.items],
+        items=[_item(item.news, item.unconfirmed_note) for item in draft.items[:most]],
+        item_count=len(draft.items),
         intro=draft.intro,
         held=[_item(item.news, item.unconfirmed_note) for item in draft.held],
         reason=str(draft.unconfirmed_text or ""),
@@ -77,17 +81,18 @@ def of_draft(draft: drafts.Draft) -> DigestSummary:
     )
 
 
-def of_digest(tx: Tx, digest: Digest) -> DigestSummary:
+def of_digest(tx: Tx, digest: Digest, most: int | None = None) -> DigestSummary:
     """As it was approved, for editors: an item stays here when its card is hidden."""
     if digest.state == DigestState.DRAFT:
-        return of_draft(drafts.load(tx))
-    news = tx.scalars(select(Item.news).where(Item.digest_id == digest.id).order_by(Item.position)).all()
+        return of_draft(drafts.load(tx), most)
+    lead, size = tx.scalar(_frozen(digest).limit(1)), items.size_of(tx, digest)
     return DigestSummary(
         id=digest.id,
         state=lifecycle.shown_state(digest),
-        subject=digest.subject or subject_for(news, tx.settings.ledger.watch[0], tx.site.words),
+        subject=digest.subject or subject_for(lead, size, tx.settings.ledger.watch[0], tx.site.words),
         fingerprint=digest.fingerprint or "",
-        items=[_item(item) for item in news],
+        items=[_item(news) for news in tx.scalars(_frozen(digest).limit(most))],
+        item_count=size,
         intro=digest.intro,
         due_at=digest.due_at,
         released_at=digest.released_at,
@@ -97,13 +102,25 @@ def of_digest(tx: Tx, digest: Digest) -> DigestSummary:
     )
 
 
-def recent(tx: Tx, limit: int, before: int | None = None) -> list[DigestSummary]:
+def recent(tx: Tx, limit: int, before: int | None = None, most: int | None = None) -> list[DigestSummary]:
     """Newest first, and so beginning with the draft, unless that is empty."""
     newest = select(Digest).order_by(Digest.id.desc()).limit(limit + 1)
     found = [
-        of_digest(tx, one) for one in tx.scalars(newest.where(Digest.id < before) if before else newest).all()
+        of_digest(tx, one, most)
+        for one in tx.scalars(newest.where(Digest.id < before) if before else newest).all()
     ]
     return [digest for digest in found if not digest.empty][:limit]
+
+
+def each_item(tx: Tx, digest: Digest) -> Iterator[ItemSummary]:
+    """For output that is too long to hold at once."""
+    if digest.state == DigestState.DRAFT:
+        return (_item(item.news, item.unconfirmed_note) for item in drafts.load(tx).items)
+    return map(_item, tx.scalars(_frozen(digest).execution_options(yield_per=500)))
+
+
+def _frozen(digest: Digest) -> Select[News]:
+    return select(Item.news).where(Item.digest_id == digest.id).order_by(Item.position)
 
 
 def _item(news: News, unconfirmed_note: str = "") -> ItemSummary:

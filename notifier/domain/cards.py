@@ -1,7 +1,5 @@
 """A card's details, and the news about a card. These hold facts only: words are chosen when rendering."""
 
-import hashlib
-from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import date
@@ -9,6 +7,7 @@ from typing import Literal
 
 from notifier.common.errors import InvalidInput
 from notifier.common.text import comparable, fold, shorten
+from notifier.domain import marks
 from notifier.domain.follows import MAX_NAME, is_card_id
 
 # Watched field -> its last known value.
@@ -124,29 +123,27 @@ class Detail:
         newest = max(filter(None, (_iso_date(row.date) for row in self.evidence)), default=None)
         return EvidenceSummary(results, len(self.evidence) - results, len(sources), checked, newest)
 
-    @property
-    def result_marks(self) -> str:
-        """A word for each result that has a score, which ends in + if that is checked."""
-        return " ".join(sorted(mark + "+" * row.checked for mark, row in self._marked()))
+    def result_marks(self, before: str | None) -> str | None:
+        """What we store of its results.
 
-    def results_since(self, marks: str) -> list[ResultNews]:
+        Those of `before` that are gone are kept, so that their return is no news.
+        """
+        return marks.dump(self._marks(), marks.load(before))
+
+    def results_since(self, known: str | None) -> list[ResultNews]:
         """What is news to someone who knows the results with these marks, in the ledger's order."""
-        known = set(marks.split())
+        scored = [row for row in self.evidence if row.score]
         return [
-            ResultNews(row, newly_checked=mark in known)
-            for mark, row in self._marked()
-            if _is_news(mark + "+" * row.checked, known)
+            ResultNews(scored[at], was_known)
+            for at, was_known in marks.news(marks.load(known), self._marks())
         ]
 
-    def _marked(self) -> list[tuple[str, Evidence]]:
-        scored = [row for row in self.evidence if row.score]
-        # The same thing may be measured again, and is then numbered by its date.
-        seen: Counter[tuple[str, ...]] = Counter()
-        marks = {}
-        for at in sorted(range(len(scored)), key=lambda at: (scored[at].date, scored[at].source)):
-            seen[identity := scored[at].identity] += 1
-            marks[at] = hashlib.sha256(repr((identity, seen[identity])).encode()).hexdigest()[:10]
-        return [(marks[at], row) for at, row in enumerate(scored)]
+    def _marks(self) -> list[marks.Mark]:
+        return [
+            marks.of(row.identity, (row.score, row.date, row.source), checked=row.checked)
+            for row in self.evidence
+            if row.score
+        ]
 
 
 NO_DETAIL = Detail()
@@ -202,12 +199,20 @@ def moved_fields(settled: Values, current: Values) -> list[str]:
 def _differs(name: str, old: str, new: str) -> bool:
     if name != RESULTS:
         return comparable(old) != comparable(new)
-    known = set(old.split())
-    return any(_is_news(mark, known) for mark in new.split())
+    return bool(marks.news(marks.load(old), marks.load(new)))
 
 
-def _is_news(mark: str, known: set[str]) -> bool:
-    return mark not in known and f"{mark}+" not in known
+def fields_only(values: Values) -> dict[str, str | None]:
+    """The watched fields, without the results."""
+    return {name: value for name, value in values.items() if name != RESULTS}
+
+
+def results_were_altered(seen: Values, current: Values) -> bool:
+    """Whether a result that an editor saw is gone, or is no longer what it was."""
+    now = set(marks.load(current.get(RESULTS)))
+    return RESULTS in current and any(
+        not mark.gone and mark not in now for mark in marks.load(seen.get(RESULTS))
+    )
 
 
 def has_news(public: bool, settled: Values | None, current: Values) -> bool:

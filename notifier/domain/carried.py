@@ -11,6 +11,7 @@ class Carried:
     items: tuple[int, ...]
     corrections: tuple[int, ...]
 
+    @lru_cache(maxsize=4096)  # noqa: B019 (they are small, and a digest's mails share a few)
     def dump(self) -> str:
         """As ",i12,c3,". Every sent mail stores this, so it is kept shorter than JSON."""
         return "".join(

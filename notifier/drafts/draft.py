@@ -5,16 +5,17 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cached_property
-from typing import TypeVar
+from functools import cached_property, lru_cache
+from typing import Any, TypeVar
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import ColumnElement, Select, Text, func, literal, select
 
 from notifier.common.errors import InvalidInput
 from notifier.common.text import comparable, listing, shorten
 from notifier.config.settings import Ledger
 from notifier.domain.cards import (
     MOST_NAMED_RESULTS,
+    NO_DETAIL,
     RESULTS,
     Change,
     Detail,
@@ -22,16 +23,20 @@ from notifier.domain.cards import (
     Values,
     excerpt,
     moved_fields,
+    results_were_altered,
 )
 from notifier.domain.states import DigestState
 from notifier.ledger import mentions
 from notifier.mail import markdown
 from notifier.mail.entries import subject_for
-from notifier.site import Tx
+from notifier.site import Site, Tx
 from notifier.store.models import Card, CardReview, Digest, Item
 
 A = TypeVar("A")
 B = TypeVar("B")
+
+# With more items than this, work on the draft is prepared before the write lock is taken.
+LARGE = 1000
 
 
 @dataclass(frozen=True)
@@ -46,11 +51,8 @@ class DraftItem:
     unconfirmed_note: str
     # Whether the note in `news` is an editor's, and not the ledger's reason.
     own_note: bool
-
-    @cached_property
-    def mark(self) -> str:
-        """A hash of all that an editor sees of the item."""
-        return _hash(repr(self.news))[:12]
+    # A hash of all that an editor sees of the item.
+    mark: str
 
     @property
     def values_mark(self) -> str:
@@ -102,9 +104,7 @@ def row(tx: Tx) -> Digest:
 def load(tx: Tx) -> Draft:
     """Computes the draft from the cards that have news: in the editors' order, else new ones first."""
     digest, ledger = row(tx), tx.settings.ledger
-    order = (CardReview.position.asc().nulls_last(), Card.settled.is_not(None), Card.search, Card.id)
-    found = tx.execute(_pending(select(Card, CardReview)).order_by(*order))
-    every = [item_for(card, review, ledger) for card, review in found]
+    every = _items(tx)
     items = [item for item in every if not item.held]
     held = [item for item in every if item.held]
     in_use = [
@@ -113,7 +113,9 @@ def load(tx: Tx) -> Draft:
         *(mentions.note_key(item.news.card_id) for item in items if item.own_note),
     ]
     hidden = mentions.hidden_among(tx, {one for key in in_use for one in digest.mentions.get(key, ())})
-    subject = digest.subject or subject_for([item.news for item in items], ledger.watch[0], tx.site.words)
+    subject = digest.subject or subject_for(
+        items[0].news if items else None, len(items), ledger.watch[0], tx.site.words
+    )
     return Draft(
         digest.id,
         digest.subject,
@@ -123,6 +125,13 @@ def load(tx: Tx) -> Draft:
         held,
         {card.id: card.title for card in hidden},
     )
+
+
+def warm_up(site: Site) -> None:
+    """Call it before a transaction that edits the draft. If that is large, the transaction will be short."""
+    with site.read() as tx:
+        if size_and_age(tx)[0] > LARGE:
+            load(tx)
 
 
 def holds_taken_back(tx: Tx) -> bool:
@@ -143,7 +152,7 @@ def item_for(card: Card, review: CardReview | None, ledger: Ledger, *, as_new: b
     settled = None if as_new else card.settled
     fields = moved_fields(dict.fromkeys(card.values) if settled is None else settled, card.values)
     changes = []
-    results = card.detail.results_since(settled[RESULTS] or "") if settled and RESULTS in fields else []
+    results = card.detail.results_since(settled[RESULTS]) if settled and RESULTS in fields else []
     for name in (one for one in fields if one != RESULTS):
         old, new = (settled or {}).get(name), card.values[name] or ""
         path = tuple(shorten(ledger.value_label(name, value), 120) for value in (old, new) if value)
@@ -151,15 +160,18 @@ def item_for(card: Card, review: CardReview | None, ledger: Ledger, *, as_new: b
     caveat = next((replace(one, text=shorten(one.text, 240)) for one in card.detail.caveats), None)
     # The note on a dismissed item was about other news.
     own_note = review.note if review and not review.dismissed_at else None
-    outdated = own_note is not None and review and moved_fields(review.note_values or {}, card.values)
+    written_for = (review and review.note_values) or {}
+    outdated = own_note is not None and (
+        moved_fields(written_for, card.values) or results_were_altered(written_for, card.values)
+    )
     news = News(
         card_id=card.id,
         kind="created" if settled is None else "changed",
         title=card.title,
-        changes=tuple(changes),
+        changes=_shared(tuple(changes)),
         summary=excerpt(card.summary),
         url=card.url,
-        topics=tuple(card.topics),
+        topics=_shared(tuple(card.topics)),
         caveat=caveat,
         evidence=card.detail.evidence_summary,
         note=markdown.escape(card.fresh_reason) if own_note is None or outdated else own_note,
@@ -168,17 +180,71 @@ def item_for(card: Card, review: CardReview | None, ledger: Ledger, *, as_new: b
     )
     return DraftItem(
         news,
-        card.values,
-        card.detail,
+        _shared_values(tuple(card.values.items())),
+        card.detail if card.detail != NO_DETAIL else NO_DETAIL,
         bool(review and review.held),
         own_note or "" if outdated else "",
         bool(own_note and not outdated),
+        _hash(repr(news))[:12],
     )
 
 
 def approved_cards() -> Select[str]:
     """A query for the ids of cards in approved, unreleased digests. These stay out of the draft."""
     return select(Item.card_id).join(Digest).where(Digest.state == DigestState.APPROVED)
+
+
+def _items(tx: Tx) -> list[DraftItem]:
+    """A large draft is remembered, so that whoever holds the write lock next need not work it out again."""
+    stamp, items = tx.site.remembered.get("draft", (None, []))
+    if stamp is not None and stamp == _stamp(tx):
+        return list(items)
+    tx.site.remembered.pop("draft", None)
+    order = (CardReview.position.asc().nulls_last(), Card.settled.is_not(None), Card.search, Card.id)
+    found = (
+        _pending(select(Card, CardReview))
+        .order_by(*order)
+        .execution_options(yield_per=500, populate_existing=True)
+    )
+    tx.flush()
+    items = [item_for(card, review, tx.settings.ledger) for card, review in tx.execute(found)]
+    if len(items) > LARGE:
+        tx.site.remembered["draft"] = _stamp(tx), items
+    return list(items)
+
+
+def _stamp(tx: Tx) -> bytes:
+    """A hash of all that the items are made from, as it is stored. A card's own text follows from its row."""
+    of_the_card = (
+        Card.id,
+        Card.row_hash,
+        Card.title,
+        Card.values,
+        Card.settled,
+        Card.settled_reason,
+        Card.reason_values,
+    )
+    digest = hashlib.sha256()
+    joined: ColumnElement[str] = literal("")
+    for column in of_the_card:
+        joined += func.coalesce(column.cast(Text), "") + "\x1f"
+    reviews = select(*CardReview.__table__.columns).order_by(CardReview.card_id)
+    tx.flush()
+    for query in (_pending(select(joined, CardReview.held).select_from(Card)), reviews):
+        for rows in tx.connection().execute(query, execution_options={"yield_per": 2000}).partitions():
+            digest.update(repr(list(map(tuple, rows))).encode(errors="replace"))
+    return digest.digest()
+
+
+# Many items have the same change or topics, and share one copy.
+@lru_cache(maxsize=1024)
+def _shared(value: tuple[Any, ...]) -> tuple[Any, ...]:
+    return value
+
+
+@lru_cache(maxsize=1024)
+def _shared_values(pairs: tuple[tuple[str, str | None], ...]) -> Values:
+    return dict(pairs)
 
 
 def _pending(query: Select[A, B]) -> Select[A, B]:

@@ -10,7 +10,7 @@ from notifier.common.text import listing, many_lines, one_line
 from notifier.domain.edits import Edit, EditConflict, to_save
 from notifier.drafts import draft as drafts
 from notifier.drafts.draft import Draft, DraftItem
-from notifier.ledger import catalogue, mentions
+from notifier.ledger import catalogue, mentions, scan
 from notifier.site import Tx
 from notifier.store import audit
 from notifier.store.models import Card, CardReview
@@ -140,6 +140,7 @@ def dismiss(tx: Tx, seen: Mapping[str, str | None]) -> None:
         review.dismissed_at, review.settled_before_dismissal, review.held = tx.now, card.settled, False
         review.taken_back = False
         card.settle(card.values, tx.now)
+    scan.overtake(tx)
     _record(tx, "items dismissed", seen)
 
 
@@ -157,6 +158,7 @@ def undo_dismissal(tx: Tx, card_ids: Collection[str]) -> None:
         card.settle(before and {name: before.get(name, value) for name, value in now.items()}, tx.now)
         review.dismissed_at = review.settled_before_dismissal = None
         card.settled_reason = "" if card.reason_values else card.settled_reason
+    scan.overtake(tx)
     _record(tx, "dismissal undone", card_ids)
 
 

@@ -2,8 +2,9 @@
 
 import io
 import re
+import struct
 from collections.abc import Iterator, Sequence
-from gettext import GNUTranslations, NullTranslations
+from gettext import GNUTranslations, NullTranslations, c2py
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,7 @@ OURS = Path(__file__).with_name("locales")
 # Any message may use these, whether its English does or not.
 NOUNS = ("card", "cards", "Card", "Cards")
 LINK = re.compile(r"\[([^\[\]]+)\]")
+_LINE = re.compile(r'|#.*|(?:msg\w+(?:\[\d+\])?\s*)?"(?:[^"\\]|\\.)*"')
 _PLACEHOLDER = re.compile(r"%\((\w+)\)s")
 
 
@@ -73,13 +75,14 @@ def read(file: Path, language: str) -> "Catalog":
         if file.suffix == ".mo":
             catalogue = mofile.read_mo(io.BytesIO(data))
         else:
-            catalogue = pofile.read_po(io.StringIO(decode(data, str(file))), abort_invalid=True)
-    except (OSError, ValueError, LookupError, NotifierError, pofile.PoFileError) as error:
+            # The language gives the plural forms, if the file states none.
+            locale = None if _is_english(language) else language.replace("-", "_")
+            catalogue = pofile.read_po(io.StringIO(_text(data, file)), locale, abort_invalid=True)
+        c2py(catalogue.plural_expr)
+    except (OSError, ValueError, LookupError, struct.error, NotifierError, pofile.PoFileError) as error:
         raise ConfigError(
             f"The catalogue {file} cannot be read: {error}.", "Correct it, or remove it."
         ) from None
-    if catalogue.locale is None and not _is_english(language):
-        catalogue.locale = language.replace("-", "_")  # for its plural forms, if the file states none
     catalogue.charset = "utf-8"
     for message in [one for one in catalogue if one.id and file.suffix != ".pot"]:
         if not _is_done(message):
@@ -90,6 +93,16 @@ def read(file: Path, language: str) -> "Catalog":
                 "Correct it.",
             )
     return catalogue
+
+
+def _text(data: bytes, file: Path) -> str:
+    declared = re.search(rb"Content-Type:.*charset=(?!CHARSET|(?i:utf-?8))([\w-]+)", data)
+    text = decode(data, str(file), declared[1].decode() if declared else None)
+    # Babel would take any first and last character for the quotes.
+    for number, line in enumerate(text.split("\n"), 1):
+        if not _LINE.fullmatch(line.strip()):
+            raise ValueError(f'line {number} is not like msgstr "text", with any quote inside written as \\"')
+    return text
 
 
 def _files(language: str, own: Path | None) -> list[Path]:

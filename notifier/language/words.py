@@ -147,9 +147,9 @@ class Words:
         """0 is Monday."""
         return str(self._locale.days["format"]["wide"][number])
 
-    def listing(self, parts: Sequence[str], limit: int = 5) -> str:
-        """'a, b and c', cut short after `limit` parts."""
-        if (more := len(parts) - limit) > 0:
+    def listing(self, parts: Sequence[str], limit: int = 5, of: int = 0) -> str:
+        """'a, b and c', cut short after `limit` parts. They may be only the first `of` so many."""
+        if (more := max(of, len(parts)) - min(limit, len(parts))) > 0:
             parts = [*parts[:limit], self.ngettext("%(num)s more", "%(num)s more", more)]
         if self._plain_english:
             return text.listing(parts, len(parts))

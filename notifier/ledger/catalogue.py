@@ -1,13 +1,13 @@
 """Looking up cards and topics in the snapshot."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+import json
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from typing import TypeVar
 
-from sqlalchemy import Select, select
+from sqlalchemy import Select, Text, select
 
 from notifier.common.text import fold, one_line
-from notifier.domain.cards import Detail
 from notifier.site import Tx
 from notifier.store.models import Card
 from notifier.store.state_keys import EVIDENCE_COLUMNS, RENAMED, TOPICS
@@ -61,9 +61,8 @@ def topics(tx: Tx) -> dict[str, str]:
 
 def index_topics(tx: Tx) -> None:
     """Stores the topics of the public cards, for `topics`. Call it after cards have changed."""
-    found = {
-        fold(topic): topic for own in tx.scalars(select(Card.topics).where(Card.public)) for topic in own
-    }
+    lists = tx.scalars(select(Card.topics.cast(Text)).where(Card.public).distinct())
+    found = {fold(topic): topic for own in sorted(lists) for topic in json.loads(own)}
     tx.set_state(TOPICS, [found[key] for key in sorted(found)])
 
 
@@ -72,10 +71,7 @@ def evidence_columns(tx: Tx) -> list[str]:
     return tx.state(EVIDENCE_COLUMNS)
 
 
-def note_evidence_columns(tx: Tx, details: Iterable[Detail]) -> None:
-    used = {
-        name for detail in details for row in detail.evidence for name, value in vars(row).items() if value
-    }
+def note_evidence_columns(tx: Tx, used: set[str]) -> None:
     if used and not used <= set(known := evidence_columns(tx)):
         tx.set_state(EVIDENCE_COLUMNS, sorted(used.union(known)))
 

@@ -1,10 +1,11 @@
 """Notices a ledger that looks half loaded or half migrated, so that it publishes and cancels nothing."""
 
+import json
 from collections import Counter
 from collections.abc import Collection, Sequence
 from enum import Enum, auto
 
-from sqlalchemy import func, select, update
+from sqlalchemy import Text, func, select, update
 
 from notifier.common.text import count, listing
 from notifier.domain.states import Doubt, ProblemKind
@@ -78,8 +79,23 @@ def absent_cards(tx: Tx) -> int:
 
 
 def _hidden_cards(tx: Tx) -> Sequence[tuple[str, str, dict[str, str]]]:
+    """Those that are hidden by more than a plain yes.
+
+    They are few, and have few things to say between them.
+    """
+    said = Card.hiding.cast(Text)
     hidden = select(Card.id, Card.title, Card.hiding).where(~Card.public, Card.row_hash.is_not(None))
-    return [(card_id, title, said) for card_id, title, said in tx.execute(hidden.order_by(Card.id))]
+    plain = {Hiding.YES, Hiding.NO, Hiding.NULL}
+    odd = [
+        text
+        for text in tx.scalars(hidden.with_only_columns(said).distinct())
+        if not plain.issuperset(json.loads(text).values())
+    ]
+    return sorted(
+        (id_, title, hiding)
+        for batch in catalogue.batches(odd)
+        for id_, title, hiding in tx.execute(hidden.where(said.in_(batch)))
+    )
 
 
 def _only_stands(said: dict[str, str]) -> bool:
@@ -117,7 +133,7 @@ def _hid_some(tx: Tx, reading: Reading, column: str) -> bool:
 
 def _left_every_record(tx: Tx, reading: Reading, difference: Difference, column: str) -> bool:
     rows = difference.changed
-    if len(rows) < _MANY_RECORDS or any(column in row.hiding for row in rows.values()):
+    if len(rows) < _MANY_RECORDS or any(column in reading.record(row) for row in rows.values()):
         return False
     had = [
         said[column]

@@ -53,9 +53,8 @@ def inspect_ledger(site: Site, most: int) -> Inspection:
 
 def inspect_reading(reading: Reading, most: int) -> Inspection:
     ledger, difference, now = reading.ledger, reading.compare({}), datetime.now(UTC)
-    snapshots = (
-        advance(Snapshot(key), row, ledger, now, quiet=True) for key, row in difference.changed.items()
-    )
+    parsed = ((key, reading.parse(difference, key)) for key in list(difference.changed))
+    snapshots = (advance(Snapshot(key), row, ledger, now, quiet=True) for key, row in parsed if row)
     cards = [
         InspectedCard(
             one.id,

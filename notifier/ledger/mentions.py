@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from itertools import islice
+from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import JSON, ColumnElement, Text, cast, func, select, type_coerce
 
 from notifier.common.text import comparable, listing
 from notifier.config.settings import Ledger
-from notifier.domain.cards import RESULTS, moved_fields
+from notifier.domain.cards import RESULTS, moved_fields, results_were_altered
 from notifier.domain.states import DigestState, Doubt, ProblemKind
 from notifier.ledger import catalogue
 from notifier.mail import markdown
@@ -20,6 +22,7 @@ TEXT = "text"  # named by the subject or intro
 DRAFT = "draft"  # in the draft when those were written
 SEEN_HIDDEN = "seen hidden"  # named, hidden after release, and an editor was asked about it
 
+_MOST_OBJECTIONS = 200
 # Scripts from here on put no spaces between words.
 _UNSPACED = "\u2e80"
 
@@ -91,17 +94,57 @@ def titles(cards: Sequence[Card]) -> str:
 
 
 def objections(tx: Tx, digest: Digest) -> list[str]:
-    """Why an approved digest no longer tells the truth. Cards that are absent in doubt do not count."""
-    found = select(Item, Card).join(Card, Card.id == Item.card_id).where(Item.digest_id == digest.id)
-    pairs = tx.execute(found.order_by(Item.position).execution_options(populate_existing=True)).all()
-    said = [
-        _objection(item, card, tx.settings.ledger) for item, card in pairs if card.doubt is not Doubt.ABSENT
-    ]
-    others = hidden_among(tx, named(digest) - {item.card_id for item, _ in pairs})
+    """Why an approved digest no longer tells the truth: the first few reasons.
+
+    Cards absent in doubt do not count.
+    """
+    news = type_coerce(Item.news, JSON)
+    # Most items of a large digest are plainly as they were, which the database sees quickly.
+    may_differ = (
+        ~Card.public
+        | ~same_values()
+        | (news["title"].as_string() != Card.title)
+        | (func.coalesce(news["url"].as_string(), "") != Card.url)
+    )
+    found = (
+        select(Item, Card).join(Card, Card.id == Item.card_id).where(Item.digest_id == digest.id, may_differ)
+    )
+    options: dict[str, Any] = {"populate_existing": True, "yield_per": 200}
+    with tx.execute(found.order_by(Item.position).execution_options(**options)) as pairs:
+        each = (
+            _objection(item, card, tx.settings.ledger)
+            for item, card in pairs
+            if card.doubt is not Doubt.ABSENT
+        )
+        said = list(islice(filter(None, each), _MOST_OBJECTIONS + 1))
+    if len(said) > _MOST_OBJECTIONS:
+        return [*said[:4], "many more have changed"]
+    others = hidden_among(tx, named(digest))
+    its_own = among_its_items(tx, digest, [card.id for card in others])
     return [
-        *filter(None, said),
-        *(f'its text names "{card.title}", which is hidden now' for card in others if not card.doubt),
+        *said,
+        *(
+            f'its text names "{card.title}", which is hidden now'
+            for card in others
+            if not (card.doubt or card.id in its_own)
+        ),
     ]
+
+
+def same_values() -> ColumnElement[bool]:
+    """Whether an item was frozen with the very values that its card has now."""
+    return cast(Item.values, Text) == cast(Card.values, Text)
+
+
+def among_its_items(tx: Tx, digest: Digest, ids: Collection[str]) -> set[str]:
+    """Those of these cards that the digest has an item for."""
+    # With + 0, the database goes by the cards and not through the whole digest.
+    own = select(Item.card_id).where(Item.digest_id + 0 == digest.id)
+    return {
+        one
+        for batch in catalogue.batches(list(ids))
+        for one in tx.scalars(own.where(Item.card_id.in_(batch)))
+    }
 
 
 def warn(tx: Tx) -> None:
@@ -124,7 +167,7 @@ def _objection(item: Item, card: Card, ledger: Ledger) -> str | None:
     if not card.public:
         return f"{title} is no longer public"
     moved = moved_fields(item.values, card.values)
-    if moved[:1] == [RESULTS] or any(one.result not in card.detail.evidence for one in item.news.results):
+    if moved[:1] == [RESULTS] or (item.news.results and results_were_altered(item.values, card.values)):
         return f"the results of {title} changed"
     if moved:
         value = ledger.value_label(moved[0], card.values[moved[0]] or "")

@@ -22,6 +22,7 @@ Row = tuple[Any, ...]
 
 # Raise it when the same row would give another snapshot, so that every row is parsed again.
 _PARSER = 3
+_ODD = "odd"
 _ODD_VALUE = (RecursionError, ValueError, TypeError, ArithmeticError)
 
 
@@ -56,7 +57,9 @@ class Parsed(NamedTuple):
 class Difference:
     """How a reading differs from the snapshot."""
 
-    changed: dict[str, Parsed] = field(default_factory=dict)
+    # The rows that are new or differ. `Reading.parse` reads each when its turn comes, so that few are in
+    # memory.
+    changed: dict[str, Row] = field(default_factory=dict)
     gone: list[str] = field(default_factory=list)
     # These keep their snapshot, except that a row which is plainly hidden hides the card.
     repeated: list[str] = field(default_factory=list)
@@ -94,7 +97,10 @@ class Reading:
     @cached_property
     def checksum(self) -> str:
         """Equal for equal readings, so that an unchanged ledger needs no look at single rows."""
-        return _hash(pickle.dumps((self._rules, self.rows, self.evidence, self.flaws)))
+        digest = hashlib.sha256(pickle.dumps((self._rules, self.evidence, self.flaws)))
+        for start in range(0, len(self.rows), 1000):
+            digest.update(pickle.dumps(self.rows[start : start + 1000]))
+        return digest.hexdigest()[:32]
 
     @cached_property
     def _rules(self) -> str:
@@ -117,68 +123,80 @@ class Reading:
                     fix,
                 )
 
-    def compare(
-        self, known: Mapping[str, str | None], earlier_rules: hiding.Rules | None = None
-    ) -> Difference:
-        """Parses the rows that differ from the snapshot. `known` gives the row hash of each card in it.
-
-        `earlier_rules` is what `ledger.hidden` was, if it has been changed.
-        """
-        by_id: defaultdict[str, list[Row]] = defaultdict(list)
+    def compare(self, known: Mapping[str, str | None]) -> Difference:
+        """Finds the rows that differ from the snapshot. `known` gives the row hash of each card in it."""
+        by_id: dict[str, Row] = {}
+        repeats: defaultdict[str, list[Row]] = defaultdict(list)
         difference = Difference(skipped=list(self.flaws.skipped), unreadable=list(self.flaws.unreadable))
         for number, row in enumerate(self.rows, 1):
             card_id = as_text(row[self.id_at])
-            if is_card_id(card_id):
-                by_id[card_id].append(row)
-            else:
+            if not is_card_id(card_id):
                 title = shorten(as_text(self.record(row).get("title")), 60)
                 what = f"an id longer than {MAX_NAME} characters" if card_id else "no id"
                 difference.skipped.append(f'row {number} ("{title}") has {what}')
+            elif card_id in by_id:
+                repeats[card_id].append(row)
+            else:
+                by_id[card_id] = row
         if self.rows and not by_id:
             raise LedgerError("No row of the ledger has an id.", "Check the id column of ledger.query.")
-        for card_id, rows in by_id.items():
-            if len(rows) > 1:
-                difference.skipped.append(f'the id "{card_id}" is on {count(len(rows), "row")}')
+        for card_id, row in by_id.items():
+            if card_id in repeats:
+                difference.skipped.append(
+                    f'the id "{card_id}" is on {count(1 + len(repeats[card_id]), "row")}'
+                )
                 difference.repeated.append(card_id)
-            else:
-                try:
-                    if parsed := self._parse(card_id, rows[0], known.get(card_id), earlier_rules):
-                        difference.changed[card_id] = parsed
-                    continue
-                except _ODD_VALUE as error:
-                    why = (
-                        "a value is nested too deeply"
-                        if isinstance(error, RecursionError)
-                        else shorten(str(error), 80)
-                    )
-                    difference.skipped.append(f'the row "{card_id}" cannot be read ({why})')
-                    difference.unreadable.append(card_id)
-            with suppress(*_ODD_VALUE):
-                for row in rows:
-                    if hiding.hides(
-                        said := hiding.read(self.record(row), self.ledger.hidden, self.ledger.watch)
-                    ):
-                        difference.skipped_hidden[card_id] = said
-        present = {*by_id, *self.flaws.unreadable}
+                self._note_hiding(difference, card_id, [row, *repeats[card_id]])
+            elif known.get(card_id) in (None, _ODD) or self._row_hash(card_id, row) != known[card_id]:
+                difference.changed[card_id] = row
+        unreadable = set(self.flaws.unreadable)
         difference.gone = [
-            card_id for card_id, row_hash in known.items() if row_hash and card_id not in present
+            card_id
+            for card_id, row_hash in known.items()
+            if row_hash and card_id not in by_id and card_id not in unreadable
         ]
         return difference
 
-    def _parse(
-        self, card_id: str, row: Row, known: str | None, earlier_rules: hiding.Rules | None
+    def parse(
+        self, difference: Difference, card_id: str, earlier_rules: hiding.Rules | None = None
     ) -> Parsed | None:
-        evidence, watch = self.evidence.get(card_id), self.ledger.watch
-        row_hash = _hash(repr((self._rules, row, evidence)).encode(errors="replace"))
-        if row_hash == known:
+        """One of the changed rows. If it cannot be read, that is noted in `difference` and the result is
+        None.
+
+        `earlier_rules` is what `ledger.hidden` was, if it has been changed.
+        """
+        row, evidence, watch = difference.changed[card_id], self.evidence.get(card_id), self.ledger.watch
+        try:
+            record = {**self.record(row), "evidence": evidence} if evidence else self.record(row)
+            return Parsed(
+                self._row_hash(card_id, row),
+                read_card(card_id, record, self.ledger),
+                hiding.read(record, self.ledger.hidden, watch),
+                bool(earlier_rules and hiding.is_hidden(record, earlier_rules, watch)),
+            )
+        except _ODD_VALUE as error:
+            why = (
+                "a value is nested too deeply"
+                if isinstance(error, RecursionError)
+                else shorten(str(error), 80)
+            )
+            difference.skipped.append(f'the row "{card_id}" cannot be read ({why})')
+            difference.unreadable.append(card_id)
+            del difference.changed[card_id]
+            self._note_hiding(difference, card_id, [row])
             return None
-        record = {**self.record(row), "evidence": evidence} if evidence else self.record(row)
-        return Parsed(
-            row_hash,
-            read_card(card_id, record, self.ledger),
-            hiding.read(record, self.ledger.hidden, watch),
-            bool(earlier_rules and hiding.is_hidden(record, earlier_rules, watch)),
-        )
+
+    def _note_hiding(self, difference: Difference, card_id: str, rows: Sequence[Row]) -> None:
+        with suppress(*_ODD_VALUE):
+            for row in rows:
+                if hiding.hides(said := hiding.read(self.record(row), self.ledger.hidden, self.ledger.watch)):
+                    difference.skipped_hidden[card_id] = said
+
+    def _row_hash(self, card_id: str, row: Row) -> str:
+        try:
+            return _hash(repr((self._rules, row, self.evidence.get(card_id))).encode(errors="replace"))
+        except _ODD_VALUE:  # it never counts as unchanged, so `parse` gets to say what is wrong
+            return _ODD
 
 
 def _hash(data: bytes) -> str:

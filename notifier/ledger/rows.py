@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from notifier.common.text import comparable, fold, one_line, shorten, web_url, without_campaigns
 from notifier.config.settings import Ledger
-from notifier.domain.cards import NO_DETAIL, RESULTS, Caveat, CaveatKind, Detail, Evidence, Reference
+from notifier.domain.cards import NO_DETAIL, Caveat, CaveatKind, Detail, Evidence, Reference
 
 Record = Mapping[str, Any]
 
@@ -73,16 +73,14 @@ def as_text(value: Any) -> str:
 def read_card(card_id: str, record: Record, ledger: Ledger) -> CardRow:
     """Takes a card's text, watched values and details from its record, cleaned and cut to length."""
     topics = several(record.get("topics") or record.get("topic"), ledger.topic_separator)
-    detail = _detail(record, ledger.checked)
     return CardRow(
         title=_prose(record.get("title"), 300),
         summary=_prose(record.get("summary"), 2000),
         url=_url(card_id, as_text(record.get("url")), ledger.url_pattern),
         reason=_prose(record.get("reason"), 1000),
         topics=list({fold(topic): topic for topic in (shorten(name, 100) for name in topics)}.values()),
-        values={name: _watched(record.get(name)) for name in ledger.watch}
-        | ({RESULTS: detail.result_marks or None} if ledger.watch_evidence else {}),
-        detail=detail,
+        values={name: _watched(record.get(name)) for name in ledger.watch},
+        detail=_detail(record, ledger.checked),
     )
 
 

@@ -1,33 +1,30 @@
 """A scan: read the ledger, compare it with the snapshot, and store the difference whole."""
 
 import logging
-from collections import Counter
-from collections.abc import Collection, Container, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, fields, replace
-from typing import Any, cast
+from dataclasses import dataclass, field, replace
 
-from sqlalchemy import Table, delete, insert, select, update
+from sqlalchemy import delete, select, update
 from sqlalchemy.exc import OperationalError
 
 from notifier.common.errors import NotifierError
 from notifier.common.text import count, listing, shorten
-from notifier.domain.states import ProblemKind, TargetKind
+from notifier.domain.states import ProblemKind
 from notifier.ledger import catalogue, doubts, mentions, sources
 from notifier.ledger.doubts import Accept
 from notifier.ledger.reading import Difference, LedgerError, NeedsAcceptance, Reading
-from notifier.ledger.snapshot import Snapshot, advance, describe, withdraw
 from notifier.ledger.sources import builtin
+from notifier.ledger.update import Update
 from notifier.site import SYSTEM, Site, Tx
 from notifier.store import audit, problems
 from notifier.store.engine import cause
-from notifier.store.models import Card, CardReview, Event
+from notifier.store.models import Card, CardReview
 from notifier.store.state_keys import LAST_SCAN, LEDGER_FILES, NEEDS_AN_EDITOR, LastScan
 
 log = logging.getLogger(__name__)
 
 _TRIES = 20
-_CARDS = cast(Table, Card.__table__)
 
 
 @dataclass(frozen=True)
@@ -84,15 +81,17 @@ def scanned(site: Site, actor: str = SYSTEM, accept: Accept = Accept.NOTHING) ->
             before = tx.state(LAST_SCAN)
         with _failures_recorded(site):
             reading = sources.of(site.settings).read(site, before, accept=accept is not Accept.NOTHING)
-            with site.read() as tx:
+        with site.large_job() as job:
+            with _failures_recorded(site), job.prepare() as tx:
                 difference = _compare(tx, reading, before, accept)
-        with site.write(actor) as tx:
-            tx.lock_editorial()
-            if tx.state(LAST_SCAN).generation == before.generation:
-                with _failures_recorded(site, tx):
-                    found = _store(tx, reading, difference, before, accept)
-                yield tx, found
-                return
+                changes = Update(tx, reading, difference, before, accept)
+            with job.write(actor) as tx:
+                tx.lock_editorial()
+                if tx.state(LAST_SCAN).generation == before.generation:
+                    with _failures_recorded(site, tx):
+                        found = _store(tx, reading, difference, changes, before, accept)
+                    yield tx, found
+                    return
     raise LedgerError(
         "Other scans kept finishing first.", "Raise ledger.scan_every, or scan from fewer hosts."
     )
@@ -102,7 +101,10 @@ def scan_builtin(tx: Tx, *, accept: bool = False) -> Scan:
     """Scans the built-in ledger as this transaction has left it. A card leaves that only on purpose."""
     tx.lock_editorial()
     before, reading, accepted = tx.state(LAST_SCAN), builtin.read(tx), Accept.ALL if accept else Accept.LOSS
-    return _store(tx, reading, _compare(tx, reading, before, accepted), before, accepted)
+    difference = _compare(tx, reading, before, accepted)
+    return _store(
+        tx, reading, difference, Update(tx, reading, difference, before, accepted), before, accepted
+    )
 
 
 def settle_quietly(tx: Tx, only: Collection[str] | None = None) -> int:
@@ -117,6 +119,13 @@ def settle_quietly(tx: Tx, only: Collection[str] | None = None) -> int:
         )
         tx.affected(delete(CardReview).where(CardReview.card_id.in_(batch)))
     return len(ids)
+
+
+def overtake(tx: Tx) -> None:
+    """Makes scans under way start again. Call it after settling a card, which they would otherwise undo."""
+    before = tx.state(LAST_SCAN)
+    if before.generation:
+        tx.set_state(LAST_SCAN, replace(before, generation=before.generation + 1))
 
 
 def invalidate(tx: Tx) -> None:
@@ -162,7 +171,7 @@ def _compare(tx: Tx, reading: Reading, before: LastScan, accept: Accept) -> Diff
     known = dict(tx.connection().execute(select(Card.id, Card.row_hash)).all())
     if accept is Accept.ALL:
         known |= dict.fromkeys(doubts.held_by_null(tx), "to be parsed again")
-    difference = reading.compare(known, before.hidden if before.hidden != reading.ledger.hidden else None)
+    difference = reading.compare(known)
     if accept is not Accept.ALL:
         doubts.check_hiding_columns(tx, reading, difference, before)
     if reading.ledger.tracked != before.watch:
@@ -173,22 +182,19 @@ def _compare(tx: Tx, reading: Reading, before: LastScan, accept: Accept) -> Diff
     return difference
 
 
-def _store(tx: Tx, reading: Reading, difference: Difference, before: LastScan, accept: Accept) -> Scan:
-    first = before.generation == 0
-    actions: Counter[str] = Counter()
-    touched = [*difference.changed, *difference.gone, *difference.skipped_hidden]
-    quiet = {*(touched if first else before.unbaselined), *reading.quiet}
-    vanished = catalogue.public_titles(tx, difference.gone)
-    for batch in catalogue.batches(touched):
-        actions += _store_batch(tx, batch, difference, quiet, accept)
+def _store(
+    tx: Tx, reading: Reading, difference: Difference, changes: Update, before: LastScan, accept: Accept
+) -> Scan:
+    first, actions = before.generation == 0, changes.actions
+    changes.apply(tx)
     if (
-        touched
+        changes.touches_cards
         or difference.unreadable != before.unreadable
         or (accept is not Accept.NOTHING and doubts.absent_cards(tx))
     ):
         catalogue.index_topics(tx)
-        catalogue.note_evidence_columns(tx, (row.card.detail for row in difference.changed.values()))
-        doubts.mark(tx, vanished, difference.unreadable, accept)
+        catalogue.note_evidence_columns(tx, changes.evidence_columns)
+        doubts.mark(tx, changes.vanished, difference.unreadable, accept)
         mentions.follow(tx, difference.changed)
         mentions.warn(tx)
         tx.content_moved()
@@ -207,6 +213,7 @@ def _store(tx: Tx, reading: Reading, difference: Difference, before: LastScan, a
         at=tx.now,
         changed_at=tx.now if actions else before.changed_at,
         origin=reading.origin,
+        evidence_rules=changes.evidence_rules,
     )
     if reading.files:
         tx.set_state(LEDGER_FILES, reading.files)
@@ -216,37 +223,6 @@ def _store(tx: Tx, reading: Reading, difference: Difference, before: LastScan, a
     return Scan(
         record.rows, first, actions["created"], actions["changed"], actions["hidden"], record.skipped, notes
     )
-
-
-def _store_batch(
-    tx: Tx, ids: Collection[str], difference: Difference, quiet: Container[str], accept: Accept
-) -> Counter[str]:
-    ledger, connection = tx.settings.ledger, tx.connection()
-    found = connection.execute(select(_CARDS).where(_CARDS.c.id.in_(ids))).mappings()
-    stored = {row["id"]: Snapshot(**row) for row in found}
-    rows: list[dict[str, Any]] = []
-    events: list[dict[str, str]] = []
-    for card_id in ids:
-        old = stored.get(card_id) or Snapshot(card_id)
-        if card_id in difference.changed:
-            row = difference.changed[card_id]
-            new = advance(old, row, ledger, tx.now, quiet=card_id in quiet, accept_nulls=accept is Accept.ALL)
-        elif card_id in stored:
-            new = withdraw(old, ledger, difference.skipped_hidden.get(card_id, {}))
-        else:
-            continue
-        rows.append(vars(new))
-        if card_id not in quiet and (news := describe(old, new, ledger)):
-            events.append({"action": news[0], "target": card_id, "detail": news[1]})
-    if rows:
-        upsert = tx.upsert(Card)
-        replaced = {column.name: upsert.excluded[column.name] for column in fields(Snapshot)}
-        connection.execute(upsert.on_conflict_do_update(index_elements=["id"], set_=replaced), rows)
-    if events:
-        connection.execute(
-            insert(Event).values(at=tx.now, actor=audit.LEDGER, target_kind=TargetKind.CARD), events
-        )
-    return Counter(event["action"] for event in events)
 
 
 def _report(tx: Tx, skipped: list[str]) -> None:

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from notifier.common.text import fold
 from notifier.config.settings import Ledger
-from notifier.domain.cards import NO_DETAIL, RESULTS, Detail, has_news, moved_fields
+from notifier.domain.cards import NO_DETAIL, RESULTS, Detail, fields_only, has_news, moved_fields
 from notifier.domain.states import Doubt
 from notifier.ledger import hiding
 from notifier.ledger.hiding import Hiding
@@ -39,19 +39,25 @@ class Snapshot:
 
 
 def advance(
-    before: Snapshot, row: Parsed, ledger: Ledger, now: datetime, *, quiet: bool, accept_nulls: bool = False
+    before: Snapshot,
+    row: Parsed,
+    ledger: Ledger,
+    now: datetime,
+    *,
+    quiet: bool,
+    accept_nulls: bool = False,
+    quiet_results: bool = False,
 ) -> Snapshot:
     """The card's snapshot after this row.
 
     With `quiet`, its new values are settled at once and are no news. Without `accept_nulls`, a hiding value
-    that has turned NULL still hides it.
+    that has turned NULL still hides it. `quiet_results` is `quiet` for its results, unless some are news
+    already.
     """
     seen = row.card
-    # A blank field is unknown, so its last value stands. Results that are gone are simply gone.
-    values = {
-        name: seen.values[name] or (None if name == RESULTS else before.watched.get(name))
-        for name in ledger.tracked
-    }
+    values = {name: seen.values[name] or before.watched.get(name) for name in ledger.watch}
+    if ledger.watch_evidence:
+        values[RESULTS] = seen.detail.result_marks(before.watched.get(RESULTS))
     hid = hiding.columns_that_hid(before.hiding, before.watched, ledger.hidden, ledger.watch)
     said = {
         column: Hiding.STANDS if word == Hiding.NULL and column in hid and not accept_nulls else word
@@ -74,9 +80,16 @@ def advance(
     else:
         # A field that is newly watched starts out settled.
         settled = {name: before.settled.get(name, value) for name, value in values.items()}
+    if (
+        quiet_results
+        and settled
+        and RESULTS in values
+        and RESULTS not in moved_fields(before.settled or {}, before.watched)
+    ):
+        settled = {**settled, RESULTS: values[RESULTS]}
     title, news = seen.title or before.title or before.id, has_news(public, settled, values)
     reason_values = before.reason_values if seen.reason == before.reason else None
-    if seen.reason == settled_reason and moved_fields(before.watched, values):
+    if seen.reason == settled_reason and moved_fields(fields_only(before.watched), values):
         reason_values = None  # spent, even if a dismissal is undone
     return Snapshot(
         id=before.id,

@@ -62,16 +62,16 @@ class Entry:
         return any(notice.withdrawn for notice in self.notices)
 
 
-def subject_for(news: Sequence[News | Entry], main_field: str, words: Words) -> str:
-    """The subject for these items when no editor wrote one. It is blank if there are none."""
-    if len(news) <= 1:
-        return headline(news[0], main_field, words) if news else ""
+def subject_for(lead: News | Entry | None, size: int, main_field: str, words: Words) -> str:
+    """The subject for `size` items of which `lead` is the first, when no editor wrote one."""
+    if lead is None or size == 1:
+        return headline(lead, main_field, words) if lead else ""
     # Translators: %(lead)s is a headline, such as "HELM is now Solid".
     return words.ngettext(
         "%(lead)s, and %(num)s more",
         "%(lead)s, and %(num)s more",
-        len(news) - 1,
-        lead=_lead(news[0], main_field, words),
+        size - 1,
+        lead=_lead(lead, main_field, words),
     )
 
 
@@ -85,14 +85,17 @@ def headline(news: News | Entry, main_field: str, words: Words) -> str:
     )
 
 
-def preheader_for(entries: Sequence[Entry], intro: str, words: Words) -> str:
-    """What an inbox shows after the subject, so it adds to the subject rather than repeating it."""
-    if intro or not entries:
+def preheader_for(first: Sequence[Entry], size: int, intro: str, words: Words) -> str:
+    """What an inbox shows after the subject, so it adds to that.
+
+    `first` are the first four of `size` items.
+    """
+    if intro or not first:
         line = intro
-    elif len(entries) > 1:
-        line = words.listing([entry.title for entry in entries[1:]], limit=3)
+    elif size > 1:
+        line = words.listing([entry.title for entry in first[1:]], 3, size - 1)
     else:
-        line = entries[0].summary or moves(entries[0], words)
+        line = first[0].summary or moves(first[0], words)
     return shorten(" ".join(line.split()), 140)
 
 

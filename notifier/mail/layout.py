@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 
-from notifier.common.text import capitalised, comparable
+from notifier.common.text import capitalised
 from notifier.language.words import Words
+from notifier.mail.briefs import Brief
 from notifier.mail.entries import Entry, moves
 
 MOST_LINES = 40
@@ -31,72 +32,63 @@ class Group:
     size: int
 
 
-def in_full(entries: Sequence[Entry], most: int) -> list[Entry]:
-    """In their order. The lead and those with an editor's words go first; then new and changed share the
-    room.
+def split(briefs: Sequence[Brief], most: int) -> tuple[Sequence[Brief], Sequence[Brief]]:
+    """Those to show in full, and the rest, each in their order.
+
+    The lead and those with an editor's words go first. Then new and changed cards share the room.
     """
-    if len(entries) <= most:
-        return list(entries)
-    places = range(len(entries))
+    if len(briefs) <= most:
+        return briefs, ()
     by_kind = (
-        [at for at in places if (entries[at].kind == entries[0].kind) is same] for same in (True, False)
+        list(
+            islice((at for at, one in enumerate(briefs) if (one.created == briefs[0].created) is same), most)
+        )
+        for same in (True, False)
     )
     in_turns = (at for at in chain.from_iterable(zip_longest(*by_kind)) if at is not None)
-    wanted = sorted(in_turns, key=lambda at: not (at == 0 or entries[at].note or entries[at].notices))
-    return [entries[at] for at in sorted(wanted[:most])]
+    with_words = islice((at for at, one in enumerate(briefs) if one.has_words), most)
+    chosen = set(list(dict.fromkeys([0, *with_words, *in_turns]))[:most])
+    return [briefs[at] for at in sorted(chosen)], [one for at, one in enumerate(briefs) if at not in chosen]
 
 
-def in_lines(rest: Sequence[Entry], main_field: str, words: Words) -> list[Group]:
+def in_lines(rest: Sequence[Brief], main_field: str, words: Words) -> list[Group]:
     """A line each for as many as there is room for, shared between the groups."""
-    groups = _grouped(rest, main_field, words, merge_lone=True)
-    in_turns = (
-        entry
-        for entry in chain.from_iterable(zip_longest(*(its[:MOST_LINES] for its in groups.values())))
-        if entry
-    )
-    named = {entry.card_id for entry, _ in zip(in_turns, range(MOST_LINES), strict=False)}
-    found = (
-        Group(
-            heading,
-            tuple(
-                Line(one, moves(one, words, main_field)) for one in its[:MOST_LINES] if one.card_id in named
-            ),
-            len(its),
-        )
-        for heading, its in groups.items()
-    )
-    return [group for group in found if group.lines]
+    groups = _grouped(_alike(rest), main_field, words, merge_lone=True)
+    in_turns = chain.from_iterable(zip_longest(*(its[:MOST_LINES] for its in groups.values())))
+    named = {one.card_id for one in islice(filter(None, in_turns), MOST_LINES)}
+
+    def lines(its: Sequence[Brief]) -> tuple[Line, ...]:
+        entries = (one.entry() for one in its[:MOST_LINES] if one.card_id in named)
+        return tuple(Line(entry, moves(entry, words, main_field)) for entry in entries)
+
+    return [Group(heading, found, len(its)) for heading, its in groups.items() if (found := lines(its))]
 
 
-def overview(entries: Sequence[Entry], main_field: str, words: Words) -> list[tuple[str, int]]:
+def overview(briefs: Sequence[Brief], main_field: str, words: Words) -> list[tuple[str, int]]:
     """Each heading with its number of items, if that says more at a glance than the items do."""
-    groups = _grouped(entries, main_field, words, merge_lone=False) if len(entries) >= _OVERVIEW_FROM else {}
-    if len(groups) > _MOST_IN_OVERVIEW:
-        groups = _grouped(entries, main_field, words, merge_lone=True)
+    alike = _alike(briefs) if len(briefs) >= _OVERVIEW_FROM else []
+    groups = _grouped(alike, main_field, words, merge_lone=len(alike) > _MOST_IN_OVERVIEW)
     return [(heading, len(its)) for heading, its in groups.items()] if len(groups) > 1 else []
 
 
+def _alike(briefs: Sequence[Brief]) -> list[list[Brief]]:
+    """The new ones, and then each move, the commonest first."""
+    found: dict[tuple[str, str] | None, list[Brief]] = {}
+    for one in briefs:
+        found.setdefault(None if one.created else one.move, []).append(one)
+    return sorted(found.values(), key=lambda its: (not its[0].created, -len(its)))
+
+
 def _grouped(
-    entries: Sequence[Entry], main_field: str, words: Words, *, merge_lone: bool
-) -> dict[str, list[Entry]]:
-    alike: dict[tuple[str, str], list[Entry]] = {}
-    for entry in entries:
-        first = entry.changes[0] if entry.changes and entry.kind == "changed" else None
-        alike.setdefault((first.field, comparable(first.new)) if first else ("", entry.kind), []).append(
-            entry
-        )
-    largest = sorted(alike.values(), key=lambda its: (its[0].kind != "created", -len(its)))
-    groups: dict[str, list[Entry]] = {}
-    others: list[Entry] = []
-    for its in largest:
-        if (
-            merge_lone
-            and its[0].kind == "changed"
-            and (len(its) == 1 or len(groups) >= _MOST_IN_OVERVIEW - 1)
-        ):
+    alike: Sequence[list[Brief]], main_field: str, words: Words, *, merge_lone: bool
+) -> dict[str, list[Brief]]:
+    groups: dict[str, list[Brief]] = {}
+    others: list[Brief] = []
+    for its in alike:
+        if merge_lone and not its[0].created and (len(its) == 1 or len(groups) >= _MOST_IN_OVERVIEW - 1):
             others += its
         else:
-            groups.setdefault(_heading(its[0], main_field, words), []).extend(its)
+            groups.setdefault(_heading(its[0].entry(), main_field, words), []).extend(its)
     return groups | ({words.gettext("Other changes"): others} if others else {})
 
 

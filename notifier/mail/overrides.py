@@ -45,11 +45,30 @@ def idle(folder: Path) -> Iterator[str]:
         yield f"{folder / name} overrides nothing.{advice}"
 
 
+def shows(folder: Path, name: str, variable: str) -> bool:
+    """Whether a mail's template, or one that it uses, has any use for a variable."""
+    return any(variable in _source(file) for file in _with_those_it_uses(folder, name))
+
+
+def unknown_names(folder: Path) -> Iterator[str]:
+    """A sentence for each of the publisher's pages that uses a variable which none of ours does."""
+    from jinja2 import Environment, nodes
+
+    jinja, own = Environment(extensions=["jinja2.ext.i18n"]), _own_pages(folder)
+    known = {word for file in PAGES.rglob("*.*ml") for word in re.findall(r"\w+", _source(file))}
+    names = {file: list(jinja.parse(_source(file)).find_all(nodes.Name)) for file in own}
+    known |= {*jinja.globals, *(one.name for found in names.values() for one in found if one.ctx != "load")}
+    for file, found in names.items():
+        defined = re.findall(r"(?:macro|import|as|,)\s+(\w+)", _source(file))
+        if unknown := sorted({one.name for one in found} - known - {*defined, "gettext", "ngettext"}):
+            yield f"{file} uses {listing(unknown)}, which no page has. If it fails, readers get our own page."
+
+
 def check_pages(folder: Path) -> None:
     """Raises ConfigError if a page's template has a syntax error, or the tracking guard refuses it."""
     from jinja2 import Environment, TemplateSyntaxError
 
-    for file in (folder / WEB / name for name in _names(folder / WEB) if name.endswith((".html", ".xml"))):
+    for file in _own_pages(folder):
         try:
             Environment(extensions=["jinja2.ext.i18n"]).parse(file.read_text("utf-8-sig"))
         except TemplateSyntaxError as error:
@@ -59,7 +78,7 @@ def check_pages(folder: Path) -> None:
             ) from None
         except UnicodeError:
             raise ConfigError(f"The template {file} is not saved as UTF-8.", "Save it so.") from None
-        if file.suffix == ".html" and (findings := tracking_guard.check_page(_JINJA.sub("", _source(file)))):
+        if file.suffix == ".html" and (findings := tracking_guard.check_page(_as_rendered(file))):
             raise ConfigError(
                 f"The tracking guard refuses {listing(sorted(set(findings)))} in {file}.", "Remove that."
             )
@@ -70,15 +89,7 @@ def at_fault(folder: Path | None, name: str, findings: list[str]) -> list[Path]:
 
     Ours only if none is the publisher's.
     """
-    files: dict[str, Path] = {}
-    names = [name]
-    while names:
-        one = names.pop()
-        file = folder / one if folder and (folder / one).is_file() else MAIL / one
-        if one not in files and file.is_file():
-            files[one] = file
-            names += _REFERENCE.findall(_source(file))
-    theirs = [file for file in files.values() if not file.is_relative_to(MAIL)]
+    theirs = [file for file in _with_those_it_uses(folder, name) if not file.is_relative_to(MAIL)]
 
     def shows_it(file: Path) -> bool:
         text = _JINJA.sub("", _source(file))
@@ -88,6 +99,27 @@ def at_fault(folder: Path | None, name: str, findings: list[str]) -> list[Path]:
         return not set(found).isdisjoint(findings)
 
     return list(filter(shows_it, theirs)) or theirs or [MAIL / name]
+
+
+def _own_pages(folder: Path) -> list[Path]:
+    return [folder / WEB / name for name in _names(folder / WEB) if name.endswith((".html", ".xml"))]
+
+
+def _with_those_it_uses(folder: Path | None, name: str) -> list[Path]:
+    files: dict[str, Path] = {}
+    names = [name]
+    while names:
+        one = names.pop()
+        file = folder / one if folder and (folder / one).is_file() else MAIL / one
+        if one not in files and file.is_file():
+            files[one] = file
+            names += _REFERENCE.findall(_source(file))
+    return list(files.values())
+
+
+def _as_rendered(file: Path) -> str:
+    """A page without its Jinja. The brand's addresses are on another site, whatever they are."""
+    return _JINJA.sub("", re.sub(r"\{\{-?\s*brand\.\w+_url\b.*?\}\}", "https://example.org", _source(file)))
 
 
 def _names(folder: Path) -> list[str]:

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
+from notifier.config import Settings
 from notifier.language import catalogues
 from notifier.mail import accent, markdown, overrides
 from notifier.site import Site
@@ -24,6 +26,8 @@ def warnings(site: Site) -> Iterator[str]:
     newsletter, colour, shown = site.settings.newsletter, site.settings.brand.accent, site.brand.light.accent
     if newsletter.templates:
         yield from overrides.idle(newsletter.templates)
+        yield from overrides.unknown_names(newsletter.templates)
+        yield from _left_out(site.settings, newsletter.templates)
     yield from catalogues.gaps(newsletter.language, newsletter.locales)
     if colour and colour != shown:
         yield (
@@ -34,3 +38,17 @@ def warnings(site: Site) -> Iterator[str]:
         )
     if re.search(r"\]\(", markdown.with_links(newsletter.consent)):
         yield "The link in newsletter.consent is shown as text. Write it like [our policy](https://example.org/policy)."
+
+
+def _left_out(settings: Settings, folder: Path) -> Iterator[str]:
+    """What is switched on, but is not shown by the publisher's own templates for a digest."""
+    for setting, is_set, variable, parts in (
+        ("brand.logo", settings.brand.logo, "brand.logo", ["html"]),
+        ("brand.links", settings.brand.links, "footer_links", ["html", "txt"]),
+        ("ledger.watch_evidence", settings.ledger.watch_evidence, ".results", ["html", "txt"]),
+    ):
+        if is_set and not all(overrides.shows(folder, f"digest/body.{part}", variable) for part in parts):
+            yield (
+                f"{setting} is set, but the templates in {folder} leave it out of a digest. "
+                f"See how ours in {overrides.MAIL} use `{variable}`."
+            )

@@ -1,10 +1,11 @@
 """A sender's side of the outbox: taking deliveries, keeping them, and recording what became of them."""
 
 from collections.abc import Collection, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
+from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Integer, bindparam, exists, false, func, select, true, update
+from sqlalchemy import ColumnElement, Integer, bindparam, exists, false, func, select, true, tuple_, update
 from sqlalchemy.orm import aliased
 
 from notifier.domain.carried import Carried
@@ -32,6 +33,7 @@ class Due(NamedTuple):
     attempts: int
     uncertain: int
     refusal: str | None
+    due_at: datetime
     subscriber_key: str | None
     status: Status | None
     follows: Follows | None
@@ -41,7 +43,7 @@ class Due(NamedTuple):
     @property
     def mail(self) -> Mail:
         """Its kind's declaration, with what is stored about this mail."""
-        return KINDS[self.kind].model_validate(self.about or {})
+        return KINDS[self.kind].model_validate(self.about) if self.about else _without_fields(self.kind)
 
     @property
     def domain(self) -> str:
@@ -73,6 +75,16 @@ class Result(NamedTuple):
     carried: Carried | None = None
 
 
+# A place in the queue: a delivery's time and id.
+Place = tuple[datetime, int]
+START: Place = (datetime(1970, 1, 1, tzinfo=UTC), 0)
+
+
+@cache
+def _without_fields(kind: Kind) -> Mail:
+    return KINDS[kind].model_validate({})
+
+
 # These statements run for every few mails, so they are built once.
 _WITH_SUBSCRIBER = select(
     *(getattr(Delivery, name) for name in Due._fields[:-5]),
@@ -98,6 +110,8 @@ _DUE = {
         Delivery.bulk == (true() if bulk else false()),
         Delivery.due_at <= bindparam("now"),
         ~_BEHIND_ANOTHER if bulk else true(),
+        tuple_(Delivery.due_at, Delivery.id)
+        > tuple_(bindparam("at", type_=Delivery.due_at.type), bindparam("id")),
     )
     .order_by(Delivery.due_at, Delivery.id)
     .limit(bindparam("most", type_=Integer))
@@ -105,23 +119,30 @@ _DUE = {
     for bulk in (False, True)
 }
 _ONE = update(Delivery).where(Delivery.id == bindparam("row"))
-_LEASE = _ONE.values(state=DeliveryState.LEASED, lease_owner=bindparam("sender"), due_at=bindparam("until"))
 _NEXT: dict[str, Any] = {
     name: bindparam(f"next_{name}", type_=getattr(Delivery, name).type) for name in Result._fields[1:]
 }
 # What an uncertain attempt may have delivered is not forgotten by a later failure.
 _NEXT["carried"] = func.coalesce(_NEXT["carried"], Delivery.carried)
 # A 250 is recorded even if the lease was lost meanwhile, which spares the reader a repeat.
-_RECORD_SENT = _ONE.values(lease_owner=None, **_NEXT)
-# The relay's last word stays until it says another.
-_RECORD = _RECORD_SENT.where(Delivery.lease_owner == bindparam("sender")).values(
-    refusal=func.coalesce(_NEXT["refusal"], Delivery.refusal)
+_RECORD_SENT = (
+    "UPDATE deliveries SET state = 'sent', lease_owner = NULL, refusal = NULL, cancel_reason = NULL, "
+    "due_at = ?, "
+    "attempts = ?, relay_id = ?, carried = coalesce(?, carried) WHERE id = ?"
 )
+_CONSENT = (
+    "SELECT d.id, s.status, s.follows, s.cadence, s.link_salt FROM deliveries d "
+    "JOIN subscribers s ON s.id = d.subscriber_id WHERE d.lease_owner = ? AND d.due_at > ? AND d.id IN ({})"
+)
+# The relay's last word stays until it says another.
+_NEXT["refusal"] = func.coalesce(_NEXT["refusal"], Delivery.refusal)
+_RECORD = _ONE.where(Delivery.lease_owner == bindparam("sender")).values(lease_owner=None, **_NEXT)
 
 
-def due(tx: Tx, most: int, *, bulk: bool) -> list[Due]:
+def due(tx: Tx, most: int, *, bulk: bool, after: Place = START) -> list[Due]:
     """The next deliveries of one lane. Bulk mail waits for earlier bulk mail to the same subscriber."""
-    return [Due._make(row) for row in tx.connection().execute(_DUE[bulk], {"now": tx.now, "most": most})]
+    values = {"now": tx.now, "most": most, "at": after[0], "id": after[1]}
+    return [Due._make(row) for row in tx.connection().execute(_DUE[bulk], values)]
 
 
 def due_among(tx: Tx, which: ColumnElement[bool], most: int, *, early: bool = False) -> list[Due]:
@@ -152,9 +173,33 @@ def any_due(tx: Tx) -> bool:
 
 def lease(tx: Tx, owner: str, ids: Sequence[int]) -> None:
     """Reserves deliveries for one sender, for `smtp.lease`."""
-    until = tx.now + tx.settings.smtp.lease
     if ids:
-        tx.connection().execute(_LEASE, [{"row": row, "sender": owner, "until": until} for row in ids])
+        until, marks = tx.stored(Delivery.due_at, tx.now + tx.settings.smtp.lease), ", ".join("?" * len(ids))
+        tx.run(
+            f"UPDATE deliveries SET state = 'leased', lease_owner = ?, due_at = ? WHERE id IN ({marks})",
+            (owner, until, *ids),
+        )
+
+
+def unchanged(tx: Tx, owner: str, leased: Sequence[Due]) -> set[int]:
+    """The ids of those that `owner` still has, and whose subscriber stands and chooses as when they were
+    leased.
+    """
+    was = {
+        due.id: (due.id, due.status, due.follows, due.cadence, due.link_salt)
+        for due in leased
+        if due.subscriber_key
+    }
+    if not was:
+        return set()
+    now = tx.run(
+        _CONSENT.format(", ".join("?" * len(was))), (owner, tx.stored(Delivery.due_at, tx.now), *was)
+    )
+    return {
+        id_
+        for id_, status, follows, *rest in now.all()
+        if was[id_] == (id_, status, Follows.load(follows), *rest)
+    }
 
 
 def renew(tx: Tx, owner: str, ids: Collection[int]) -> None:
@@ -174,14 +219,17 @@ def still_leased(tx: Tx, owner: str, delivery_id: int) -> Due | None:
 
 def record(tx: Tx, owner: str, results: Sequence[Result]) -> None:
     """Stores results, and ends their leases. Only a success is stored after `owner` has lost the lease."""
-    for statement, sent in ((_RECORD_SENT, True), (_RECORD, False)):
-        rows = [
-            dict(zip(("row", *(f"next_{name}" for name in _NEXT)), result, strict=True), sender=owner)
-            for result in results
-            if (result.state is DeliveryState.SENT) is sent
-        ]
-        if rows:
-            tx.connection().execute(statement, rows)
+    sent = [one for one in results if one.state is DeliveryState.SENT]
+    if sent:
+        now = tx.stored(Delivery.due_at, tx.now)
+        tx.run(
+            _RECORD_SENT,
+            [(now, one.attempts, one.relay_id, one.carried and one.carried.dump(), one.id) for one in sent],
+        )
+    if len(sent) < len(results):
+        names = ("row", *(f"next_{name}" for name in _NEXT))
+        others = (one for one in results if one.state is not DeliveryState.SENT)
+        tx.connection().execute(_RECORD, [dict(zip(names, one, strict=True), sender=owner) for one in others])
 
 
 def take_over_expired(tx: Tx) -> int:

@@ -11,9 +11,10 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from notifier.common.errors import NotifierError
-from notifier.digests import actions, auto_approval, corrections, fanout, progress, release
+from notifier.digests import actions, approval, auto_approval, corrections, fanout, progress, release
 from notifier.digests.release import Releases
 from notifier.domain.follows import Cadence
+from notifier.drafts import draft as drafts
 from notifier.editors import alerts, credentials
 from notifier.outbox import counts, roundups
 from notifier.service import clock
@@ -92,13 +93,23 @@ class Jobs:
             return alerts.queue_due(tx)
 
     def _release(self, done: JobResults) -> None:
-        with self._site.write("auto mode") as tx:
+        settings = self._site.settings.digest
+        may_be_large = settings.review == "auto" and settings.auto_limit > drafts.LARGE
+        with (
+            approval.transaction(self._site, "auto mode")
+            if may_be_large and self._auto_is_due()
+            else self._site.write("auto mode") as tx
+        ):
             auto_approval.review(tx)
         try:
             done.releases = release.release_due(self._site)
             done.errors += done.releases.delayed
         except NotifierError as error:
             done.errors.append(f"Release waits. {error}")
+
+    def _auto_is_due(self) -> bool:
+        with self._site.read() as tx:
+            return auto_approval.is_due(tx)
 
     def _queue(self, tx: Tx, cadence: Cadence) -> int:
         queued = fanout.queue_batch(tx, cadence)

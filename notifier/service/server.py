@@ -22,6 +22,7 @@ from notifier.ops import appearance
 from notifier.service.jobs import Jobs
 from notifier.site import Site
 from notifier.store import presence
+from notifier.store.changes import Changes
 from notifier.store.engine import cause
 from notifier.web import create_app
 
@@ -29,6 +30,8 @@ log = logging.getLogger(__name__)
 
 ROLES = ("web", "scheduler", "sender")
 _TICK = 1
+# If nobody has written anything, only time can have made work due, and it may wait this long.
+_IDLE_JOBS_EVERY = timedelta(seconds=5)
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -55,6 +58,7 @@ class Service:
         self.failed = False
         self._name = secrets.token_hex(8)
         self._site, self._roles, self._listener, self._app = site, roles, listener, app
+        self._changes = Changes(site.engine, site.clock, _IDLE_JOBS_EVERY)
         self._threads: list[threading.Thread] = []
         self._server: uvicorn.Server | None = None
         self._scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
@@ -74,8 +78,8 @@ class Service:
         if "scheduler" in self._roles:
             self._every(self._site.settings.ledger.scan_every.total_seconds(), self._scan)
             self._every(_TICK, self._run_jobs)
-            if self._site.settings.imap:
-                self._every(_TICK, Jobs(self._site).read_bounces)
+            if imap := self._site.settings.imap:
+                self._every(min(15, imap.poll_every.total_seconds()), Jobs(self._site).read_bounces)
             self._scheduler.start()
         with self._site.write() as tx:
             presence.beat(tx, self._name)
@@ -88,6 +92,7 @@ class Service:
             self._server.should_exit = True
         if self._scheduler.running:
             self._scheduler.shutdown()
+        self._changes.close()
         for thread in self._threads:
             thread.join()
 
@@ -158,6 +163,8 @@ class Service:
                 )
 
     def _run_jobs(self) -> None:
+        if not self._changes.any():
+            return
         done = Jobs(self._site, self.stop).run_due()
         for digest_id in done.releases.released:
             log.info("Released digest %d", digest_id)

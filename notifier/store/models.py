@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from sqlalchemy import JSON, ForeignKey, Index, MetaData, Text, text
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
-from notifier.domain.cards import NO_DETAIL, Detail, News, has_news, moved_fields
+from notifier.domain.cards import NO_DETAIL, Detail, News, fields_only, has_news, moved_fields
 from notifier.domain.carried import Carried
 from notifier.domain.follows import EVERYTHING, Cadence, Follows
 from notifier.domain.spans import Spans
@@ -74,7 +74,10 @@ class Card(Base):
     """The snapshot: a card as the latest scan saw it, and what was last settled for it."""
 
     __tablename__ = "cards"
-    __table_args__ = (_partial("ix_cards_doubt", "doubt", where="doubt IS NOT NULL"),)
+    __table_args__ = (
+        _partial("ix_cards_doubt", "doubt", where="doubt IS NOT NULL"),
+        _partial("ix_cards_hidden", "id", where="NOT public"),
+    )
 
     id: Mapped[str] = mapped_column(primary_key=True)
     title: Mapped[str]
@@ -104,7 +107,9 @@ class Card(Base):
     @property
     def fresh_reason(self) -> str:
         """The ledger's reason, unless it was written for other values."""
-        outdated = self.reason == self.settled_reason or moved_fields(self.reason_values or {}, self.values)
+        outdated = self.reason == self.settled_reason or moved_fields(
+            fields_only(self.reason_values or {}), self.values
+        )
         return "" if outdated else self.reason
 
     def settle(self, values: dict[str, str | None] | None, now: datetime) -> None:
@@ -188,10 +193,11 @@ class Item(Base):
     """One card's news, frozen at approval."""
 
     __tablename__ = "items"
-    __table_args__ = _NEVER_REUSE_IDS
+    __table_args__ = (Index("ix_items_place", "digest_id", "position"), _NEVER_REUSE_IDS)
 
     id: Mapped[int] = mapped_column(primary_key=True)
-    digest_id: Mapped[int] = mapped_column(ForeignKey("digests.id"), index=True)
+    digest_id: Mapped[int] = mapped_column(ForeignKey("digests.id"))
+    # From 0, without gaps.
     position: Mapped[int]
     card_id: Mapped[str] = mapped_column(index=True)
     news: Mapped[News]

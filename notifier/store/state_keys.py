@@ -81,6 +81,8 @@ class LastScan:
     at: datetime | None = None
     changed_at: datetime | None = None
     origin: Origin | None = None
+    # The settings that say which results there are, and which are checked. What only they bring is no news.
+    evidence_rules: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

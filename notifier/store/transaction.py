@@ -1,12 +1,26 @@
 """A database transaction that knows its time and who is acting."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, TypeVar, cast
 
-from sqlalchemy import CursorResult, Engine, Executable, bindparam, func, select
+from sqlalchemy import (
+    Column,
+    Connection,
+    CursorResult,
+    Dialect,
+    Engine,
+    Executable,
+    MetaData,
+    Table,
+    func,
+    select,
+)
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import InstrumentedAttribute, Session
+from sqlalchemy.schema import CreateTable, DropTable
+from sqlalchemy.types import TypeEngine
 
 from notifier.common.times import Clock
 from notifier.domain.links import random_token
@@ -15,13 +29,14 @@ from notifier.store.state_keys import CONTENT_VERSION, StateKey
 
 T = TypeVar("T")
 
-_STATE = select(State.value).where(State.key == bindparam("key"))
+# Set in the `info` of a connection that has temporary tables.
+STAGED = "staged"
 
 
 class Transaction(Session):
     """A SQLAlchemy session with one `now`, an `actor` for the audit trail, and locks on both databases."""
 
-    def __init__(self, engine: Engine, clock: Clock, actor: str) -> None:
+    def __init__(self, engine: Engine | Connection, clock: Clock, actor: str) -> None:
         super().__init__(engine, expire_on_commit=False)
         self.actor, self._clock, self._dialect = actor, clock, engine.dialect
         self._now: datetime | None = None
@@ -54,25 +69,54 @@ class Transaction(Session):
         return postgresql.insert(model) if self.on_postgresql else sqlite.insert(model)
 
     def insert_many(
-        self, model: type[Base], names: Sequence[str], rows: Iterable[Sequence[Any]], **shared: Any
+        self, model: type[Base] | Table, names: Sequence[str], rows: Iterable[Sequence[Any]], **shared: Any
     ) -> None:
         """Inserts rows quickly.
 
         Each gives the columns in `names`, and all get the values in `shared`. Column defaults are not
         applied.
         """
-        dialect = self._dialect
+        dialect, table = self._dialect, model if isinstance(model, Table) else cast(Table, model.__table__)
 
         def stored(name: str, values: Sequence[Any]) -> Iterable[Any]:
-            convert = model.__table__.columns[name].type.dialect_impl(dialect).bind_processor(dialect)
+            convert = _converter(table.columns[name].type, dialect)
             return map(convert, values) if convert else values
 
         columns = map(stored, names, zip(*rows, strict=True))
         tail = tuple(value for name in shared for value in stored(name, [shared[name]]))
         quoted = [dialect.identifier_preparer.quote(name) for name in (*names, *shared)]
         marks = ["%s" if self.on_postgresql else "?"] * len(quoted)
-        statement = f"INSERT INTO {model.__tablename__} ({', '.join(quoted)}) VALUES ({', '.join(marks)})"
+        statement = f"INSERT INTO {table.name} ({', '.join(quoted)}) VALUES ({', '.join(marks)})"
         self.connection().exec_driver_sql(statement, [row + tail for row in zip(*columns, strict=True)])
+
+    def stage(self, model: type[Base], names: Sequence[str]) -> Table:
+        """An empty temporary table with these of the model's columns, which only this connection sees.
+
+        Filling it takes no lock on the database, and copying it in one statement takes little time.
+        """
+        columns = (Column(name, model.__table__.columns[name].type) for name in names)
+        table = Table(f"staged_{model.__tablename__}", MetaData(), *columns, prefixes=["TEMPORARY"])
+        self.connection().execute(DropTable(table, if_exists=True))
+        self.connection().execute(CreateTable(table))
+        self.connection().info[STAGED] = True
+        return table
+
+    def run(
+        self, sql: str, values: tuple[Any, ...] | list[tuple[Any, ...]]
+    ) -> CursorResult[*tuple[Any, ...]]:
+        """Plain SQL with ? for each value, or with a list of them once for each. For what runs with every
+        mail.
+
+        Nothing is converted: see `stored`.
+        """
+        return self.connection().exec_driver_sql(
+            sql.replace("?", "%s") if self.on_postgresql else sql, values
+        )
+
+    def stored(self, column: InstrumentedAttribute[Any], value: object) -> Any:
+        """The value as the driver takes it for this column."""
+        convert = _converter(column.type, self._dialect)
+        return convert(value) if convert else value
 
     def affected(self, statement: Executable) -> int:
         """Runs an UPDATE or DELETE, and returns how many rows it touched.
@@ -84,8 +128,8 @@ class Transaction(Session):
 
     def state(self, key: StateKey[T]) -> T:
         """The value stored under `key`, or its default."""
-        value = self.connection().scalar(_STATE, {"key": key.name})
-        return key.default if value is None else key.adapter.validate_python(value)
+        value = self.run("SELECT CAST(value AS TEXT) FROM state WHERE key = ?", (key.name,)).scalar()
+        return key.default if value in (None, "null") else key.adapter.validate_json(value)
 
     def set_state(self, key: StateKey[T], value: T) -> None:
         """Stores a value under `key`."""
@@ -102,3 +146,8 @@ class Transaction(Session):
         """The number of the newest release, or of the newest up to `until`. It is 0 before the first."""
         newest = select(func.max(Digest.release))
         return self.scalar(newest.where(Digest.released_at <= until) if until else newest) or 0
+
+
+@lru_cache(maxsize=256)
+def _converter(kind: TypeEngine[Any], dialect: Dialect) -> Callable[[Any], Any] | None:
+    return kind.dialect_impl(dialect).bind_processor(dialect)

@@ -79,7 +79,7 @@ def test_a_reader_without_javascript_meets_no_cookie_and_no_other_origin(demo, o
 
     page.get_by_role("link", name="Change your choices").click()
     page.get_by_label("Weekly").check()
-    page.get_by_label("Find a card").fill("mml")
+    page.get_by_label("Search cards").fill("mml")
     page.keyboard.press("Enter")
     page.get_by_label("MMLU").check()
     page.get_by_role("button", name="Save").click()

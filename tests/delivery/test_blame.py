@@ -61,7 +61,7 @@ def test_a_refusal_of_all_mail_holds_the_queue_and_all_goes_once_it_is_mended(
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(16))
 def test_no_reader_is_blamed_for_any_refusal_of_all_mail_and_all_of_it_goes_when_that_ends(pack, seed):
-    chance = random.Random(seed)
+    chance, pack.relay.pipelining = random.Random(seed), seed % 3 != 2
     size = chance.choice([5, 12, 40, 90])
     pack.configure(smtp={"connections": chance.choice([1, 3, 8])})
     pack.subscribe(*(f"r{number}@d{number % chance.randint(1, 4)}.example.org" for number in range(size - 1)))

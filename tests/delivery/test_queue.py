@@ -92,4 +92,4 @@ def test_every_kind_of_mail_passes_the_second_look_that_a_slow_relay_brings(pack
     sender = Dispatcher(pack.site)
     jobs = sender.turn([], 8, bulk=True).jobs
     assert len(jobs) == 4
-    assert all(sender.still_cleared(job) for job in jobs)
+    assert sender.turn([], 0, bulk=True, waiting=jobs).cleared == {job.due.id for job in jobs}

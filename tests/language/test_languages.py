@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from babel.messages.extract import DEFAULT_KEYWORDS, extract_from_dir
 
+from notifier.common.errors import ConfigError
 from notifier.language import catalogues
 from notifier.language.words import Words
 from tests.support import looks
@@ -128,6 +129,20 @@ def test_a_publisher_rewords_a_message_and_it_stays_text(pack):
     assert "per E-Mail" in pack.subscriber(BOB).consent_wording
 
 
+def test_a_catalogue_is_read_in_the_encoding_that_it_states_and_with_its_languages_plurals(tmp_path):
+    forms = "".join(f'msgstr[{at}] "{word}"\n' for at, word in enumerate(["wynik", "wyniki", "wyników ś"]))
+    text = 'msgid ""\nmsgstr "Content-Type: text/plain; charset=ISO-8859-2\\n"\n\n'
+    text += f'msgid "one"\nmsgid_plural "many"\n{forms}'
+    write(tmp_path, {"pl.po": text.encode("iso-8859-2")})
+    assert catalogues.load("pl", tmp_path).ngettext("one", "many", 5) == "wyników ś"
+
+
+def test_an_empty_compiled_catalogue_is_named(tmp_path):
+    write(tmp_path, {"de/LC_MESSAGES/messages.mo": b""})
+    with pytest.raises(ConfigError, match=r"messages\.mo cannot be read"):
+        catalogues.load("de", tmp_path)
+
+
 def test_an_incomplete_new_language_is_reported(pack):
     write(pack.folder / "mine", {"sv/LC_MESSAGES/messages.po": 'msgid "Subscribe"\nmsgstr "Prenumerera"'})
     pack.configure(newsletter={"language": "sv", "locales": "mine"})
@@ -142,6 +157,9 @@ def test_an_incomplete_new_language_is_reported(pack):
     [
         ("sv", "", "no catalogue for the language"),
         ("de", 'msgid "Subscribe"\nnonsense', "de.po cannot be read"),
+        ("de", 'msgid "Subscribe"\nmsgstr Abonnieren', "line 2 is not like"),
+        ("de", 'msgid "Subscribe"\nmsgstr "Der "Pack""', "line 2 is not like"),
+        ("de", 'msgid ""\nmsgstr "Plural-Forms: nplurals=2; plural=x;"', "de.po cannot be read"),
         ("de", 'msgid "Now %(value)s"\nmsgstr "Jetzt %(wert)s"', "has %(wert)s"),
         ("de", 'msgid "Now %(value)s"\nmsgstr "Jetzt"', "lacks %(value)s"),
         ("de", 'msgid "Subscribe"\nmsgstr "100% gratis"', "%%"),

@@ -4,6 +4,7 @@ import pytest
 
 from notifier.domain.cards import Evidence
 from notifier.web.public import plots
+from tests.support.pack import BOB
 
 ROWS = [
     ("M1", "BBQ", "accuracy", 0, "%", "Board", "2026-05-28", "Needs audit"),
@@ -107,6 +108,48 @@ def test_a_result_that_changes_after_approval_is_not_sent(pack, edit):
     assert (pack.send(), "the results of" in pack.digest(digest).reason) == ([], True)
 
 
+@pytest.fixture
+def watching(pack):
+    pack.configure(ledger={"watch_evidence": True})
+    pack.scan()
+    return pack
+
+
+def add_result(pack, score, date=None):
+    pack.sql("insert into results (card_id, model, score, date) values ('a', 'M3', ?, ?)", score, date)
+    pack.scan()
+
+
+def test_a_second_measurement_of_the_same_thing_is_news_and_a_roundup_names_both(watching):
+    watching.subscribe(BOB, cadence="daily")
+    for score, date in ((55, "2026-01-01"), (66, "2026-02-01")):
+        add_result(watching, score, date)
+        watching.approve()
+        [mail] = watching.send()
+        assert re.findall(r"New result: M3, metric not stated: (\d+)", mail.text) == [str(score)]
+    watching.clock.advance(days=1)
+    [roundup] = watching.send()
+    assert sorted(re.findall(r"New result: M3, metric not stated: (\d+)", roundup.text)) == ["55", "66"]
+
+
+def test_results_that_return_and_new_words_for_checked_are_no_news(watching):
+    watching.sql("create table kept as select * from results where model = 'M1'")
+    for edit in ("delete from results where model = 'M1'", "insert into results select * from kept"):
+        watching.sql(edit)
+        watching.scan()
+    watching.configure(ledger={"checked": ["needs audit", "source-checked"]})
+    watching.scan()
+    assert watching.news() == {}
+
+
+def test_a_note_belongs_to_the_results_that_it_was_written_for(watching):
+    add_result(watching, 55)
+    watching.write({"a": "Just one."})
+    add_result(watching, 66)
+    watching.approve()
+    assert "Just one." not in watching.send()[0].text
+
+
 def test_a_plot_keeps_scenarios_apart_and_marks_what_is_unchecked(pack):
     pack.sql("insert into results values ('a', 'M3', 'BBQ', 'accuracy', '45,75', '%', '', '', 'audited')")
     pack.sql("insert into results values ('a', 'M4', 'BBQ', 'accuracy', '<5', '%', '', '', '')")
@@ -125,11 +168,15 @@ def test_a_plot_keeps_scenarios_apart_and_marks_what_is_unchecked(pack):
         ("1.500,0", ",", 75),
         ("1 500", ".", 75),
         ("1,000.0", ".", 50),
-        ("1.500", ",", 0.1),
+        ("1.500", ".", 0.1),
     ],
 )
 def test_a_score_is_read_as_people_write_it(score, mark, at):
     assert plots.plot([Evidence(score=one) for one in (score, "0", "2000")], mark).strips[0].dots[0].at == at
+
+
+def test_a_score_that_could_be_a_thousand_times_more_is_not_plotted():
+    assert plots.plot([Evidence(score=one) for one in ("1.500", "0", "2000")], ",").left_out == 1
 
 
 @pytest.mark.parametrize(

@@ -102,6 +102,17 @@ def test_the_consent_wording_may_hold_a_link_and_is_otherwise_text(pack):
     assert (shown in pack.web.get("/").text, shown in pack.web.get(pack.sign_up(BOB)).text) == (True, True)
 
 
+def test_own_mail_templates_that_leave_out_what_is_switched_on_are_reported(pack):
+    write(pack.folder / "mine", {"parts/item.txt": "{{ item.title }}"})
+    pack.configure(
+        newsletter={"templates": "mine"},
+        brand={"links": {"Imprint": "https://example.org/imprint"}},
+        ledger={"watch_evidence": True, "evidence_query": "select id as card_id, 1 as score from cards"},
+    )
+    report = pack.cli("doctor", code=1).out
+    assert ("ledger.watch_evidence is set" in report, "brand.links is set" in report) == (True, False)
+
+
 def test_a_page_can_be_overridden_and_a_file_that_overrides_nothing_is_reported(pack):
     files = {
         "web/privacy.html": (
@@ -117,7 +128,9 @@ def test_a_page_can_be_overridden_and_a_file_that_overrides_nothing_is_reported(
     pack.configure(newsletter={"templates": "mine"})
     assert "Ours at The Pack" in pack.web.get("/privacy").text
     assert "<button" in pack.web.get(pack.link("unsubscribe", ANN)).text
-    idle = [line for line in pack.cli("doctor", code=1).out.splitlines() if "overrides nothing" in line]
+    report = pack.cli("doctor", code=1).out
+    assert ("unsubscribe.html uses nonsense" in report, report.count("which no page has")) == (True, 1)
+    idle = [line for line in report.splitlines() if "overrides nothing" in line]
     assert (len(idle), 'mean "digest/body.html"' in idle[0], "mine/web/home.html" in idle[1]) == (
         3,
         True,
@@ -130,6 +143,7 @@ def test_a_page_can_be_overridden_and_a_file_that_overrides_nothing_is_reported(
     [
         '<img src="//example.org/x.gif">',
         "<script></script>",
+        '<img src="{{ brand.site_url }}/x.gif">',
         '<link rel="stylesheet" href="https://example.org/x">',
         "{% if %}",
     ],

@@ -36,7 +36,7 @@ def test_a_wrong_flag_writes_nothing(tmp_path):
 @pytest.mark.slow
 def test_on_a_terminal_it_asks_and_asks_again_after_a_wrong_answer(tmp_path):
     keyboard, terminal = pty.openpty()
-    os.write(keyboard, b"Mine\nexample.org\nhttps://example.org\nme@example.org\n1 Street\nsendgrid\n")
+    os.write(keyboard, b"Mine\nexample.org\nhttps://example.org\nme@example.org\n1 Street\nsendgrid\n\n")
     command = [sys.executable, "-m", "notifier", "init"]
     done = subprocess.run(command, stdin=terminal, cwd=tmp_path, capture_output=True, text=True, timeout=60)
     for descriptor in (keyboard, terminal):

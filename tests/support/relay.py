@@ -16,11 +16,15 @@ class Relay(Inbox):
     def __init__(self):
         super().__init__()
         self.on_mail = self.on_rcpt = self.on_data = self.after_data = lambda address: None
-        self.tried = []
+        self.tried, self.pipelining = [], True
         self.peers = set()
 
     def recipients(self):
         return sorted(mail.recipient for mail in self.mails)
+
+    async def handle_EHLO(self, server, session, envelope, hostname, replies):  # noqa: N802
+        session.host_name = hostname
+        return [replies[0], *["250-PIPELINING"] * self.pipelining, *replies[1:]]
 
     async def handle_MAIL(self, server, session, envelope, address, options):  # noqa: N802
         self.peers.add(session.peer)

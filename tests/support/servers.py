@@ -283,6 +283,7 @@ class Postfix(Server):
         services += [f"{name} unix - - n - - {name}" for name in ("smtp", "proxymap")]
         services += [f"{name} unix - - n - 1 {name}" for name in ("anvil", "scache")]
         services += ["relay unix - - n - - smtp", "postlog unix-dgram n - n - 1 postlogd"]
+        services += ["tlsmgr unix - - n 1000? 1 tlsmgr"]
         (self.folder / "etc/master.cf").write_text("\n".join([*services, ""]))
 
     def command(self):

@@ -54,7 +54,11 @@ def upgraded(released):
 
 
 def test_everything_is_whole_and_life_goes_on_as_on_the_release(upgraded):
-    assert differences(RECORDED["look"], story.look(upgraded, RECORDED)) == []
+    # The release cut even a short summary after its first sentence. This one is in the draft.
+    assert differences(RECORDED["look"], story.look(upgraded, RECORDED)) == [
+        "/digests/0/items/0/summary: was 'A suite of five scenarios.', "
+        "is 'A suite of five scenarios. It keeps each metric apart.'"
+    ]
     assert cli(upgraded, "digest", "show", "--json").json()["subject"] == "Some retire"
     assert {upgraded.web.get(url).status_code for url in RECORDED["pages"]} == {200}
     for route in (

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BaseModel, Field
 from sqlalchemy import select
 
 from notifier.common.errors import NotFound
-from notifier.domain.cards import RESULTS
+from notifier.domain.cards import fields_only
 from notifier.ledger import editing, records, scan
 from notifier.store.models import Card
 from notifier.web.api.access import Body, Page, PageSize, api_router, needs, paged
@@ -19,17 +19,13 @@ Actor = Annotated[str, Depends(needs("cards"))]
 _EXAMPLE = {"id": "helm-safety", "title": "HELM Safety", "status": "Solid", "topics": ["Safety"]}
 
 
-def _watched_only(values: dict[str, str | None]) -> dict[str, str | None]:
-    return {name: value for name, value in values.items() if name != RESULTS}
-
-
 class ScannedCard(BaseModel, from_attributes=True):
     id: str
     title: str
     summary: str
     url: str
     topics: list[str]
-    values: Annotated[dict[str, str | None], AfterValidator(_watched_only)]
+    values: Annotated[dict[str, str | None], AfterValidator(fields_only)]
     public: bool
 
 

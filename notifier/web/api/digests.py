@@ -52,8 +52,10 @@ def edit_draft(edits: Edits, site: TheSite, actor: Actor) -> DigestSummary:
     """Change the draft's subject, intro or notes. What is left out stays as it is."""
     texts = edits.model_dump(include={"subject", "intro"}, exclude_none=True)
     texts |= {f"note:{card_id}": note for card_id, note in edits.notes.items()}
+    draft.warm_up(site)
     with site.write(actor) as tx:
         editing.edit(tx, {name: Edit(text) for name, text in texts.items()}, fingerprint=edits.fingerprint)
+    with site.read() as tx:
         return schemas.of_draft(draft.load(tx))
 
 
@@ -61,8 +63,10 @@ def edit_draft(edits: Edits, site: TheSite, actor: Actor) -> DigestSummary:
 def approve_draft(given: Approval, site: TheSite, actor: Approver) -> DigestSummary:
     """Approves only the draft with this fingerprint. There is no time to undo, unless `at` leaves some."""
     at = None if given.at is None else parse_moment(given.at, site.settings.newsletter.timezone)
-    with site.write(actor) as tx:
-        return schemas.of_digest(tx, approval.approve(tx, given.fingerprint, at))
+    with approval.transaction(site, actor) as tx:
+        approved = approval.approve(tx, given.fingerprint, at)
+    with site.read() as tx:
+        return schemas.of_digest(tx, approved)
 
 
 @router.get("/digests/{digest_id}")
@@ -75,4 +79,6 @@ def get_digest(digest_id: Id, site: TheSite, _: Actor) -> DigestSummary:
 def act_on_digest(digest_id: Id, action: str, site: TheSite, actor: Approver) -> DigestSummary:
     """Does one of the `actions` that an approved or released digest lists."""
     with site.write(actor) as tx:
-        return schemas.of_digest(tx, actions.perform(tx, action, digest_id))
+        digest = actions.perform(tx, action, digest_id)
+    with site.read() as tx:
+        return schemas.of_digest(tx, digest)

@@ -42,7 +42,7 @@ def all_digests(desk: TheDesk, page: str = "") -> Response:
             tx, select(Digest).where(Digest.state != DigestState.DRAFT).order_by(Digest.id.desc()), page
         )
         return desk.show(
-            "digests", page=found, summaries=[schemas.of_digest(tx, digest) for digest in found.rows]
+            "digests", page=found, summaries=[schemas.of_digest(tx, digest, 0) for digest in found.rows]
         )
 
 
@@ -119,7 +119,7 @@ def _page(
             digest=digest,
             now=tx.now,
             awaits_roundups=digest.state is DigestState.AWAITING_ROUNDUPS,
-            summary=schemas.of_digest(tx, digest),
+            summary=schemas.of_digest(tx, digest, 0),
             page=items,
             cards=cards,
             reworded={

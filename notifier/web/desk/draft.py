@@ -58,6 +58,7 @@ def act(desk: TheDesk, form: DeskForm) -> Response:
         action = "schedule"
     try:
         if edits:
+            drafts.warm_up(desk.site)
             with desk.write() as tx:
                 editing.edit(tx, edits, form.number("draft"), shown=form["fingerprint"])
     except NotifierError as error:
@@ -65,7 +66,9 @@ def act(desk: TheDesk, form: DeskForm) -> Response:
     if edits and action in ("approve", "schedule"):
         action = "unseen"
     try:
-        with desk.write() as tx:
+        drafts.warm_up(desk.site)
+        approving = action in ("approve", "schedule")
+        with approval.transaction(desk.site, desk.editor.email) if approving else desk.write() as tx:
             approved = _perform(tx, action, argument, form)
     except approval.AlreadyApproved as error:
         approved = error.digest_id

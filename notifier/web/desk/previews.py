@@ -6,6 +6,7 @@ from notifier.common.text import fold
 from notifier.digests import compose
 from notifier.digests.editions import Edition
 from notifier.domain.follows import EVERYTHING, Follows
+from notifier.mail import briefs
 from notifier.mail.render import Rendered, TemplateError
 from notifier.site import Tx
 
@@ -34,9 +35,12 @@ def follows_of(reader: str) -> Follows:
 def prepare(tx: Tx, edition: Edition, reader: str, fingerprint: str = "") -> Preview:
     """Renders the edition for one kind of reader, and lists the other kinds that it could be shown for."""
     topics = {
-        f"topic:{fold(topic)}": f"the topic {topic}" for item in edition.entries for topic in item.topics
+        f"topic:{fold(topic)}": f"the topic {topic}" for item in edition.briefs for topic in item.topics
     }
-    cards = {f"card:{item.card_id}": f"the card {item.title}" for item in edition.entries[:_MOST_CHOICES]}
+    cards = {
+        f"card:{item.card_id}": f"the card {item.title}"
+        for item in briefs.entries(edition.briefs[:_MOST_CHOICES])
+    }
     readers = {"": "everything", **dict(sorted(topics.items())[:_MOST_CHOICES]), **cards}
     reader = reader if reader in readers else ""
     try:

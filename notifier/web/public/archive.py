@@ -3,12 +3,14 @@
 from itertools import islice
 
 from fastapi import APIRouter
+from sqlalchemy import select
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from notifier.digests import compose, editions, published
+from notifier.mail import briefs
 from notifier.site import Site
-from notifier.store.models import Digest
+from notifier.store.models import Digest, Item
 from notifier.subscribers import consent, feedback
 from notifier.web.pages import Pages, ThePages
 from notifier.web.requests import TheSite, whole_number
@@ -16,6 +18,7 @@ from notifier.web.requests import TheSite, whole_number
 router = APIRouter()
 
 _PER_PAGE = 20
+_ITEMS_PER_PAGE = 50
 
 
 def require_archive(site: Site) -> None:
@@ -28,40 +31,54 @@ def require_archive(site: Site) -> None:
 def archive(site: TheSite, pages: ThePages, before: str = "") -> Response:
     require_archive(site)
     with site.read() as tx:
-        found = list(islice(published.newest_first(tx, whole_number(before)), _PER_PAGE + 1))
+        found = list(
+            islice(published.newest_first(tx, whole_number(before), at_a_time=_PER_PAGE + 1), _PER_PAGE + 1)
+        )
     older = found[_PER_PAGE - 1].release if len(found) > _PER_PAGE else None
     return pages.show("archive", editions=found[:_PER_PAGE], older=older)
 
 
 @router.get("/archive/{digest_id}")
-def digest(digest_id: str, site: TheSite, pages: ThePages) -> Response:
+def digest(digest_id: str, site: TheSite, pages: ThePages, page: str = "") -> Response:
     require_archive(site)
-    return _digest_page(site, pages, digest_id)
+    return _digest_page(site, pages, digest_id, page)
 
 
 @router.get("/archive/{digest_id}/{signature}")
-def unlisted_digest(digest_id: str, signature: str, site: TheSite, pages: ThePages) -> Response:
+def unlisted_digest(
+    digest_id: str, signature: str, site: TheSite, pages: ThePages, page: str = ""
+) -> Response:
     """A digest's page behind a signed link, which works with the archive off."""
     if not site.keys.verify("digest", digest_id, signature):
         raise HTTPException(404)
-    return _digest_page(site, pages, digest_id)
+    return _digest_page(site, pages, digest_id, page)
 
 
 @router.get("/roundup/{span}/{signature}")
-def roundup(span: str, signature: str, site: TheSite, pages: ThePages, rest: str = "") -> Response:
+def roundup(
+    span: str, signature: str, site: TheSite, pages: ThePages, rest: str = "", page: str = ""
+) -> Response:
     """The items of a span of releases, behind the signed link in a roundup. Those in `rest` come first."""
     if not site.keys.verify("roundup", span, signature):
         raise HTTPException(404)
     with site.read() as tx:
         first, last = map(int, span.split("-"))
-        kept = editions.uncancelled(tx, Digest.release.between(first, last))
-    left_out = set(map(whole_number, rest.split(".")))
-    entries = compose.merge(entry for edition in kept for entry in edition.entries)
+        kept = editions.of_digests(tx, editions.uncancelled(tx, Digest.release.between(first, last)))
+        named = select(Item.card_id).where(Item.id.in_(list(map(whole_number, rest.split(".")))[:200]))
+        left_out = set(tx.scalars(named))
+    merged = compose.merge(one for edition in kept for one in edition.briefs)
+    merged.sort(key=lambda one: one.card_id not in left_out)
+    number = max(1, whole_number(page))
+    shown = briefs.entries(merged[(number - 1) * _ITEMS_PER_PAGE :][:_ITEMS_PER_PAGE])
+    more = len(merged) > number * _ITEMS_PER_PAGE
     return pages.show(
         "roundup",
-        rest=[one for one in entries if not left_out.isdisjoint(one.item_ids)],
-        entries=[one for one in entries if left_out.isdisjoint(one.item_ids)],
-        withdrawn=[entry for edition in kept for entry in edition.withdrawn],
+        rest=[one for one in shown if one.card_id in left_out],
+        entries=[one for one in shown if one.card_id not in left_out],
+        withdrawn=[] if more else [entry for edition in kept for entry in edition.withdrawn],
+        page=number,
+        more=more,
+        query={"rest": rest} if rest else {},
     )
 
 
@@ -78,9 +95,14 @@ async def asset(name: str, pages: ThePages) -> Response:
     return Response(data, media_type=media_type, headers={"cache-control": "max-age=86400"})
 
 
-def _digest_page(site: Site, pages: Pages, digest_id: str) -> Response:
+def _digest_page(site: Site, pages: Pages, digest_id: str, page: str) -> Response:
+    number = max(1, whole_number(page))
     with site.read() as tx:
-        edition = published.by_id(tx, whole_number(digest_id))
-    if edition is None:
+        found = published.page_of(
+            tx, whole_number(digest_id), (number - 1) * _ITEMS_PER_PAGE, _ITEMS_PER_PAGE + 1
+        )
+    if found is None or (number > 1 and not found[1]):
         raise HTTPException(404)
-    return pages.show("digest", edition=edition)
+    edition, entries = found
+    shown = sorted(entries[:_ITEMS_PER_PAGE], key=lambda entry: entry.withdrawn)
+    return pages.show("digest", edition=edition, entries=shown, page=number, more=len(entries) > len(shown))

@@ -17,6 +17,7 @@ router = APIRouter()
 
 _PER_PAGE = 25
 _MOST_TOPICS = 300
+_MOST_HISTORY = 50
 
 
 @router.get("/cards")
@@ -61,7 +62,9 @@ def card_page(site: Site, pages: Pages, card_id: str, form: Form, refusal: str =
             detail=found.detail,
             tables=evidence.tables(found.detail.evidence, site.words.decimal_mark),
             columns=catalogue.evidence_columns(tx),
-            history=published.card_history(tx, card_id) if site.settings.newsletter.archive else [],
+            history=published.card_history(tx, card_id, _MOST_HISTORY)
+            if site.settings.newsletter.archive
+            else [],
             form=form,
             errors={"email": refusal} if refusal else {},
         )

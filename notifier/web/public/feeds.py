@@ -1,10 +1,8 @@
 """Atom feeds of released items: for everything, a topic or a card."""
 
 import hashlib
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import islice
 from uuid import UUID
 
 from fastapi import APIRouter, Request
@@ -13,11 +11,12 @@ from starlette.responses import Response
 
 from notifier.common.text import fold
 from notifier.digests import published
-from notifier.domain.follows import Follows
+from notifier.digests.editions import Edition
 from notifier.ledger import catalogue
 from notifier.mail import markdown
 from notifier.mail.entries import Entry, headline
 from notifier.site import Site, Tx
+from notifier.store.state_keys import CONTENT_VERSION
 from notifier.web.pages import Pages, ThePages
 from notifier.web.public.archive import require_archive
 from notifier.web.requests import TheSite
@@ -54,15 +53,15 @@ def feed(request: Request, site: TheSite, pages: ThePages, topic: str = "", card
     require_archive(site)
     with site.read() as tx:
         about, query = _subject(tx, topic, card)
-        if card:
-            history = published.card_history(tx, query["card"])
-            posts = [_post(site, pages, entry, at) for _, at, entry in history[:_MOST]]
-        else:
-            posts = list(islice(_posts(tx, pages, Follows(frozenset(query.values()))), _MOST))
-    updated = max((post.updated for post in posts), default=_NEVER)
-    body = pages.text(
-        "feed.xml", about=about, address=site.links.url("/feed.atom", **query), posts=posts, updated=updated
-    )
+        # Feed readers ask again and again, and this stays the same until one of the two moves.
+        name, proof = (
+            f"feed {'of part' if query else 'of all'}",
+            (query, tx.state(CONTENT_VERSION), tx.latest_release()),
+        )
+        known, body = site.remembered.get(name, (None, ""))
+        if known != proof:
+            body = _xml(tx, pages, about, query)
+            site.remembered[name] = proof, body
     etag = f'"{hashlib.sha256(body.encode()).hexdigest()[:32]}"'
     # Readers must ask each time, so that a card which was hidden goes at once.
     headers = {"etag": etag, "cache-control": "no-cache"}
@@ -83,16 +82,26 @@ def _subject(tx: Tx, topic: str, card: str) -> tuple[str, dict[str, str]]:
     return about, query
 
 
-def _posts(tx: Tx, pages: Pages, follows: Follows) -> Iterator[Post]:
-    for edition in published.newest_first(tx):
-        at = edition.released_at or _NEVER
-        if edition.letter and follows.everything:
-            uid = UUID(bytes=tx.site.keys.mac("letter", at.isoformat() + str(edition.id))[:16], version=4)
-            link = tx.site.links.url(f"/archive/{edition.id}")
-            yield Post(uid.urn, edition.subject, link, at, at, str(markdown.to_html(edition.intro)))
-        for entry in (*edition.entries, *edition.withdrawn):
-            if follows.matches(entry.card_id, entry.topics):
-                yield _post(tx.site, pages, entry, at)
+def _xml(tx: Tx, pages: Pages, about: str, query: dict[str, str]) -> str:
+    site = tx.site
+    if "card" in query:
+        found = published.card_history(tx, query["card"], _MOST)
+    else:
+        found = published.announced(tx, query.get("topic", ""), _MOST)
+    posts = [_post(site, pages, one.entry, one.at) for one in found]
+    posts += [] if query else [_letter(site, one) for one in published.letters(tx, _MOST)]
+    posts = sorted(posts, key=lambda post: post.published, reverse=True)[:_MOST]
+    updated = max((post.updated for post in posts), default=_NEVER)
+    return pages.text(
+        "feed.xml", about=about, address=site.links.url("/feed.atom", **query), posts=posts, updated=updated
+    )
+
+
+def _letter(site: Site, edition: Edition) -> Post:
+    at = edition.released_at or _NEVER
+    uid = UUID(bytes=site.keys.mac("letter", at.isoformat() + str(edition.id))[:16], version=4)
+    link = site.links.url(f"/archive/{edition.id}")
+    return Post(uid.urn, edition.subject, link, at, at, str(markdown.to_html(edition.intro)))
 
 
 def _post(site: Site, pages: Pages, entry: Entry, at: datetime) -> Post:

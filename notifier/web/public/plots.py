@@ -69,9 +69,11 @@ def _read(row: Evidence, decimal_mark: str) -> tuple[float, str] | None:
     digits = re.sub(r"[\s']", "", found[2]).replace("−", "-")
     mark = next((char for char in reversed(digits) if char in ".,"), ".")
     grouped = bool(re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+", digits))
-    # A database writes 1.234 with a point in any language.
     if grouped and (digits.count(mark) > 1 or mark == "," != decimal_mark):
         digits = digits.replace(mark, "")
+    elif grouped and mark != decimal_mark:
+        # A German editor's 1.234 is a thousand times a database's.
+        return None
     else:
         digits = digits.replace(",.".replace(mark, ""), "").replace(mark, ".")
     try:

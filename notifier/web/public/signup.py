@@ -11,6 +11,7 @@ from notifier.common.text import web_url
 from notifier.digests import published
 from notifier.domain import addresses
 from notifier.domain.follows import Cadence, Follows
+from notifier.domain.links import SAMPLE_TOKEN
 from notifier.domain.states import SUBSCRIBED
 from notifier.ledger import catalogue
 from notifier.site import Site
@@ -106,7 +107,7 @@ def _confirm_page(site: Site, pages: Pages, token: str, error: InvalidInput | No
     with site.read() as tx:
         signup = consent.find_signup(tx, token)
         if signup is None:
-            return _expired(pages)
+            return pages.show("sample_link") if token == SAMPLE_TOKEN else _expired(pages)
         subscriber = directory.find(tx, signup.key)
         requests = dict.fromkeys([signup, *consent.open_signups(tx, signup.key)])
         return pages.show(

@@ -1,0 +1,99 @@
+"""Reads frozen items, each with what has happened to it since: its card hidden, or a correction."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from pydantic import TypeAdapter
+from sqlalchemy import ColumnElement, Select, Text, func, select, text
+
+from notifier.domain.cards import News
+from notifier.domain.links import card_route
+from notifier.ledger import mentions
+from notifier.mail import briefs
+from notifier.mail.briefs import Brief
+from notifier.mail.entries import Entry, Notice
+from notifier.site import Site, Tx
+from notifier.store.models import Card, Correction, Digest, Item
+
+# Spelled as in the index of hidden cards, or SQLite would not use that.
+_HIDDEN = select(Card.id).where(text("NOT public"))
+_NEWS = TypeAdapter(News)
+
+
+class Stored(NamedTuple):
+    """One item. Its `brief` lacks a note that names a hidden card."""
+
+    digest_id: int
+    public: bool
+    withdrawn: bool
+    brief: Brief
+
+
+def in_order(which: ColumnElement[bool]) -> Select[int]:
+    """A query for `read`, which may be given a limit or another order."""
+    joined = select(Item.id).outerjoin(Card, Card.id == Item.card_id)
+    return joined.where(which).order_by(Item.digest_id, Item.position)
+
+
+def read(tx: Tx, digests: Sequence[Digest], query: Select[int]) -> Iterator[Stored]:
+    """The items that `query` finds, all of which belong to these digests."""
+    notices = defaultdict(list)
+    for row in _corrections(tx, digests):
+        notices[row.item_id].append(Notice(row.id, row.at, row.note, row.withdrawn))
+    hidden = {
+        card.id
+        for card in mentions.hidden_among(tx, {one for digest in digests for one in mentions.named(digest)})
+    }
+    silenced = {
+        (digest.id, key)
+        for digest in digests
+        for key, ids in digest.mentions.items()
+        if not hidden.isdisjoint(ids)
+    }
+    make = partial(_entry, tx.site)
+    columns = query.add_columns(Item.digest_id, Item.uid, Item.news.cast(Text), Card.public)
+    for item_id, digest_id, uid, frozen, public in tx.connection().execute(
+        columns, execution_options={"yield_per": 1000}
+    ):
+        news, its = _NEWS.validate_json(frozen), tuple(notices.get(item_id, ()))
+        if silenced and (digest_id, mentions.note_key(news.card_id)) in silenced:
+            frozen = _NEWS.dump_json(news := replace(news, note="")).decode()
+        brief = briefs.of(news, make, (frozen, item_id, uid, its), corrected=bool(its))
+        yield Stored(digest_id, bool(public), any(one.withdrawn for one in its), brief)
+
+
+def entry_for(site: Site, news: News, **stored: object) -> Entry:
+    return Entry.of(news, news.url or site.links.url(card_route(news.card_id)), site.words, **stored)
+
+
+def size_of(tx: Tx, digest: Digest) -> int:
+    """How many items it was approved with."""
+    return tx.scalar(select(func.max(Item.position) + 1).where(Item.digest_id == digest.id)) or 0
+
+
+def count_left_out(tx: Tx, digest: Digest) -> int:
+    """How many of them are hidden or withdrawn.
+
+    It costs as much as there are such cards, whatever its size.
+    """
+    hidden = select(Item.id).where(Item.card_id.in_(_HIDDEN), Item.digest_id + 0 == digest.id)
+    return tx.scalar(select(func.count()).select_from(hidden.union(withdrawn_in(digest)).subquery())) or 0
+
+
+def withdrawn_in(digest: Digest) -> Select[int]:
+    """A query for the ids of its withdrawn items."""
+    return select(Correction.item_id).join(Item).where(Correction.withdrawn, Item.digest_id + 0 == digest.id)
+
+
+def _corrections(tx: Tx, digests: Sequence[Digest]) -> Sequence[Correction]:
+    ids = [digest.id for digest in digests] or [0]
+    near = select(Correction).join(Item).where((Item.digest_id + 0).between(min(ids), max(ids)))
+    return tx.scalars(near.order_by(Correction.id)).all()
+
+
+def _entry(site: Site, source: tuple[str, int, str, tuple[Notice, ...]]) -> Entry:
+    frozen, item_id, uid, notices = source
+    return entry_for(site, _NEWS.validate_json(frozen), item_ids=(item_id,), notices=notices, uid=uid)
