@@ -38,6 +38,7 @@ soak: .venv/installed-dev
 
 bench: .venv/installed-dev
 	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt django-post_office
+	@$(BIN)/python -m compileall -q notifier
 	$(BIN)/python -m benchmarks.bench $(ARGS)
 
 install: .venv/installed

@@ -71,7 +71,13 @@ def test_everything_is_whole_and_life_goes_on_as_on_the_release(upgraded):
     ):
         page = upgraded.web.get(f"/desk/{route}", headers={"cookie": f"desk={RECORDED['session']}"})
         assert page.status_code == 200, route
-    assert differences(RECORDED["then"], story.carry_on(upgraded, RECORDED)) == []
+    then = story.carry_on(upgraded, RECORDED)
+    assert {line.partition(": ")[2] for line in differences(RECORDED["then"], then)} == {
+        "was '| A suite of five scenarios.', is '| A suite of five scenarios. It keeps each metric apart.'"
+    }
+    # What was approved before the upgrade gains nothing.
+    for step in ("the paused digest is resumed", "failures are retried", "the scheduled digest is due"):
+        assert then["mail"][step] == RECORDED["then"]["mail"][step]
 
 
 def test_its_backup_is_restored_with_its_readers_and_links_and_sends_nothing_again(released):
