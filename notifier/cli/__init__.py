@@ -3,6 +3,8 @@
 Commands import what they need when they run, which keeps `--help` and cron's calls quick.
 """
 
+import atexit
+import gc
 import os
 import sys
 from pathlib import Path
@@ -52,6 +54,9 @@ def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="replace", line_buffering=True)
+    # Nearly all that we make is freed at once or lives to the end, so looking for cycles is mostly wasted.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="notifier")
     except BrokenPipeError:

@@ -23,6 +23,7 @@ from notifier.outbox.leases import Due
 from notifier.site import Tx
 from notifier.store import audit, problems
 from notifier.store.models import Delivery
+from notifier.store.plain_sql import PlainSql
 from notifier.store.state_keys import REFUSALS, REFUSALS_VERSION
 
 # The `about` of the problem that a hold is.
@@ -67,10 +68,7 @@ class Blame:
     def note(self, tx: Tx, results: Sequence[Success | Refused]) -> None:
         """Takes in results in the order in which they came. Their deliveries are already stored."""
         successes = [one for one in results if isinstance(one, Success)]
-        for success in successes:
-            self._going[success.domain] = None
-        if len(self._going) > 10_000:
-            self._going = dict.fromkeys(list(self._going)[-1000:])
+        self._note_going(successes)
         if not (len(successes) < len(results) or any(map(self.evidence.concerns, successes))):
             return
         with self._changing(tx) as ruling:
@@ -83,6 +81,15 @@ class Blame:
                 self.evidence.domains.pop(one.domain, None)
         if successes or not self.evidence.open:
             self.inquiry = None
+
+    def note_if_plain(self, sql: PlainSql, successes: Sequence[Success]) -> bool:
+        """`note`, if these successes change no evidence and the queue runs. Returns whether that was so."""
+        if self.inquiry is not None or sql.state(REFUSALS_VERSION) != self._version:
+            return False
+        if self.evidence.open or any(map(self.evidence.concerns, successes)):
+            return False
+        self._note_going(successes)
+        return True
 
     def note_witness_refused(self) -> None:
         self._witnesses_refused += 1
@@ -183,6 +190,12 @@ class Blame:
         tx.set_state(REFUSALS, self.evidence)
         tx.set_state(REFUSALS_VERSION, version := random_token())
         self._version = version
+
+    def _note_going(self, successes: Sequence[Success]) -> None:
+        for success in successes:
+            self._going[success.domain] = None
+        if len(self._going) > 10_000:
+            self._going = dict.fromkeys(list(self._going)[-1000:])
 
     def _open(self, refused: Refused, ruling: Ruling) -> None:
         evidence, refusal = self.evidence, refused.refusal

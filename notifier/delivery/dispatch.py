@@ -25,6 +25,7 @@ from notifier.outbox import leases
 from notifier.outbox.leases import Due, Result
 from notifier.site import Site, Tx
 from notifier.store import presence
+from notifier.store.plain_sql import PlainSql, PlainWriter
 from notifier.store.state_keys import CONTENT_VERSION, RESTORE_HOLD, SENDER_RAN
 from notifier.subscribers import reconfirmation
 
@@ -67,6 +68,11 @@ class Finished(NamedTuple):
         return self.outcome.verdict if self.outcome else None
 
     @property
+    def success(self) -> Success:
+        """It as evidence about the relay, if it was sent."""
+        return Success(self.due.id, self.due.domain, self.due.group, self.began_after)
+
+    @property
     def signup(self) -> str | None:
         """The token of the request to reconfirm whose mail has ended with this job, if it is one."""
         ended = self.due.kind is Kind.CONFIRM and self.due.bulk and self.result.state in FINISHED
@@ -96,6 +102,7 @@ class Dispatcher:
     def __init__(self, site: Site) -> None:
         self._site = site
         self._owner = secrets.token_hex(8)
+        self._plain = PlainWriter(site.engine, site.clock)
         self._eligibility = Eligibility()
         self._throttle = Throttle(site.settings.smtp)
         self._last_heartbeat: datetime | None = None
@@ -123,17 +130,14 @@ class Dispatcher:
         way.
         """
         turn, found = Turn(), list[Due]()
-        with self._site.write() as tx:
-            self.blame.refresh(tx)
-            self._record(tx, finished)
-            turn.queue_waits = self.on_hold or self.blame.stops_the_queue(tx)
-            if waiting:
-                version = tx.state(CONTENT_VERSION)
-                turn.cleared = leases.unchanged(
-                    tx, self._owner, [job.due for job in waiting if job.version == version]
-                )
-            if wanted and not self.on_hold:
-                found = self._take(tx, turn, wanted, bulk, idle)
+        if wanted or not self._plain_turn(turn, finished, waiting):
+            with self._site.write() as tx:
+                self.blame.refresh(tx)
+                self._record(tx, finished)
+                turn.queue_waits = self.on_hold or self.blame.stops_the_queue(tx)
+                turn.cleared = self._unchanged(tx.plain, waiting)
+                if wanted and not self.on_hold:
+                    found = self._take(tx, turn, wanted, bulk, idle)
         if not (found or len(turn.cleared) < len(waiting)):
             return turn
         # Without the write lock, since a large digest takes time to load. If this fails, the leases run out.
@@ -171,6 +175,7 @@ class Dispatcher:
     def leave(self) -> None:
         """Says that this sender has stopped."""
         self._last_heartbeat = None
+        self._plain.close()
         with self._site.write() as tx:
             presence.leave(tx, self._owner)
 
@@ -191,6 +196,22 @@ class Dispatcher:
         with self._site.read() as tx:
             return leases.any_leased(tx, ending_by)
 
+    def _plain_turn(self, turn: Turn, finished: Sequence[Finished], waiting: Sequence[Job]) -> bool:
+        """Most turns have only successes to record, which needs no session. Returns whether this was one."""
+        successes = [done.success for done in finished if done.verdict is Verdict.SENT and not done.signup]
+        if self.on_hold or not finished or len(successes) < len(finished):
+            return False
+        with self._plain.write() as sql:
+            if not self.blame.note_if_plain(sql, successes):
+                return False
+            leases.record_sent(sql, [done.result for done in finished])
+            turn.cleared = self._unchanged(sql, waiting)
+        return True
+
+    def _unchanged(self, sql: PlainSql, waiting: Sequence[Job]) -> set[int]:
+        version = sql.state(CONTENT_VERSION) if waiting else ""
+        return leases.unchanged(sql, self._owner, [job.due for job in waiting if job.version == version])
+
     def _record(self, tx: Tx, finished: Sequence[Finished]) -> None:
         if requests := [done.signup for done in finished if done.signup]:
             reconfirmation.start_lifetime(tx, requests)
@@ -199,7 +220,7 @@ class Dispatcher:
         for done in finished:
             due, verdict = done.due, done.verdict
             if verdict is Verdict.SENT:
-                results.append(Success(due.id, due.domain, due.group, done.began_after))
+                results.append(done.success)
             elif verdict and verdict in _REFUSALS:
                 results.append(
                     blame.refused(tx, due, done.stage, verdict, done.result.refusal or "", done.began_after)

@@ -26,6 +26,8 @@ class Line(asyncio.Protocol):
         self._waiter: asyncio.Future[None] | None = None
         self._error: OSError | None = None
         transport.set_protocol(self)
+        # Else uvloop keeps what we write until the end of the loop's round, while the relay is idle.
+        transport.set_write_buffer_limits(high=0)
 
     @property
     def is_open(self) -> bool:

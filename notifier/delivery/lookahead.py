@@ -3,6 +3,8 @@
 import time
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 from notifier.delivery.dispatch import Job
@@ -53,6 +55,12 @@ class Lookahead:
     def add(self, ready: Ready) -> None:
         at = len(self._queue) if ready.job.due.bulk else sum(not one.job.due.bulk for one in self._queue)
         self._queue.insert(at, ready)
+
+    def prepare(self, count: int) -> None:
+        """Makes the bytes of the first few."""
+        for ready in islice(self._queue, count):
+            with suppress(Exception):  # it is raised again in its lane, which records it
+                ready.envelope.prepare()
 
     def put_back(self, ready: Ready) -> None:
         self._queue.appendleft(ready)

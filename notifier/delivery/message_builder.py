@@ -3,13 +3,12 @@
 import asyncio
 import os
 from collections import OrderedDict
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
-from typing import NamedTuple
+from functools import cache, partial
 
 from notifier.delivery.eligibility import Cleared
-from notifier.delivery.smtp import Addresses
+from notifier.delivery.smtp import Addresses, as_data
 from notifier.digests.compose import Content
 from notifier.domain.links import SAMPLE_TOKENS
 from notifier.mail.kinds import KINDS
@@ -23,20 +22,24 @@ from notifier.site import Site
 _REMEMBERED = 4000
 
 
-class Envelope(NamedTuple):
-    """A mail as SMTP takes it. `signature` is the header that goes before `unsigned`, once it is made."""
+class Envelope:
+    """A mail as SMTP takes it. Its bytes are made by `prepare`, or else when they are needed."""
 
-    addresses: Addresses
-    unsigned: bytes
-    signature: Future[Header] | None
+    def __init__(self, addresses: Addresses, make: Callable[[], tuple[bytes, Future[Header] | None]]) -> None:
+        self.addresses, self._make = addresses, make
+        self._made: tuple[bytes, Future[Header] | None] | None = None
+
+    def prepare(self) -> tuple[bytes, Future[Header] | None]:
+        """The unsigned mail, and the signature that is being made for it."""
+        self._made = self._made or self._make()
+        return self._made
 
     async def data(self) -> bytes:
-        if self.signature is None:
-            return self.unsigned
-        name, value = (
-            self.signature.result() if self.signature.done() else await asyncio.wrap_future(self.signature)
-        )
-        return f"{name}: {value}\r\n".encode() + self.unsigned
+        unsigned, signature = self.prepare()
+        if signature is None:
+            return unsigned
+        name, value = signature.result() if signature.done() else await asyncio.wrap_future(signature)
+        return f"{name}: {value}\r\n".encode() + unsigned
 
 
 class MessageBuilder:
@@ -62,10 +65,13 @@ class MessageBuilder:
         sender = site.settings.newsletter.sender.address
         if return_path := site.settings.bounces.return_path:
             sender = return_path.address.replace("@", f"+{site.keys.return_tag(due.token)}@")
-        headers = message.headers(due.recipient, due.token, cleared.tokens, now := site.clock())
+        return Envelope(Addresses(sender, due.recipient), partial(self._bytes, message, due, cleared))
+
+    def _bytes(self, message: Message, due: Due, cleared: Cleared) -> tuple[bytes, Future[Header] | None]:
+        headers = message.headers(due.recipient, due.token, cleared.tokens, now := self._site.clock())
         body = message.body(cleared.tokens)
         signature = _signing_threads().submit(self._signer.sign, headers, body, now) if self._signer else None
-        return Envelope(Addresses(sender, due.recipient), assemble(headers, body), signature)
+        return as_data(assemble(headers, body)), signature
 
     def _message(self, content: Content) -> Message:
         message = self._messages.get(content.key)

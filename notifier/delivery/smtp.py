@@ -47,6 +47,11 @@ def check_links_can_work(settings: Settings) -> None:
         )
 
 
+def as_data(mail: bytes) -> bytes:
+    """A mail whose lines end in CRLF, as it follows DATA: with leading dots doubled, and a last dot."""
+    return mail.replace(b"\n.", b"\n..") + b".\r\n"
+
+
 class Connection:
     """Sends one mail after another, and reconnects when needed. `stage` is the step that it last began.
 
@@ -148,7 +153,7 @@ class Connection:
         return outcome
 
     async def send_body(self, data: bytes, following: Addresses | None = None) -> Outcome:
-        """Completes the mail that was offered.
+        """Completes the mail that was offered, with `data` from `as_data`.
 
         If `following` is given, it must be offered next, or else aborted.
         """
@@ -160,8 +165,7 @@ class Connection:
                 Verdict.UNAVAILABLE, f"{self._where} at {self.stage}: it did not wait for the body"
             )
         commands = self._commands(following) if following and self.pipelines else None
-        # Our lines already end in CRLF, so one pass over the body is all that it needs.
-        line.write(b"".join([data.replace(b"\n.", b"\n.."), b".\r\n", *(commands or ())]))
+        line.write(b"".join([data, *(commands or ())]))
         self.stage, self._offered = Stage.BODY, commands is not None
         try:
             reply = await line.reply(self._timeout * _BODY_PATIENCE)

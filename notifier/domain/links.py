@@ -25,11 +25,14 @@ class Keys:
     """Keyed hashes under the installation's secret. Links in sent mail depend on every byte of this."""
 
     def __init__(self, secret: str) -> None:
-        self._secret = bytes.fromhex(secret)
+        # Copying a keyed hash costs less than keying a new one.
+        self._keyed = hmac.new(bytes.fromhex(secret), digestmod="sha256")
 
     def mac(self, purpose: str, value: str) -> bytes:
         """The HMAC of `value`. `purpose` keeps a hash that was made for one use from serving another."""
-        return hmac.digest(self._secret, f"{purpose}\0{value}".encode(errors="replace"), "sha256")
+        mac = self._keyed.copy()
+        mac.update(f"{purpose}\0{value}".encode(errors="replace"))
+        return mac.digest()
 
     def sign(self, purpose: str, value: str) -> str:
         """`mac`, cut to 22 characters that fit in a URL."""

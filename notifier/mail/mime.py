@@ -11,6 +11,7 @@ from binascii import b2a_qp
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from email.utils import format_datetime
+from functools import lru_cache
 
 from notifier.config import Settings
 from notifier.config.values import Mailbox
@@ -22,6 +23,7 @@ Header = tuple[str, str]
 
 # "=_" cannot occur in quoted-printable text, so no body can hold this.
 _BOUNDARY, _RELATED = "=_pack", "=_related"
+_date = lru_cache(maxsize=1)(format_datetime)
 _TRAILING_SPACE = re.compile(r"[ \t]+\n")
 
 
@@ -59,7 +61,11 @@ class Message:
 
         `token` is the delivery's, and `tokens` are those of the reader's links.
         """
-        own = [("To", recipient), ("Date", format_datetime(now)), ("Message-ID", f"<{token}@{self._domain}>")]
+        own = [
+            ("To", recipient),
+            ("Date", _date(now.replace(microsecond=0))),
+            ("Message-ID", f"<{token}@{self._domain}>"),
+        ]
         if self._list_mail:
             own += [
                 ("List-Unsubscribe", f"<{self._links.url('/unsubscribe/' + tokens['unsubscribe'])}>"),

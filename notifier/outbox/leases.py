@@ -1,5 +1,6 @@
 """A sender's side of the outbox: taking deliveries, keeping them, and recording what became of them."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 from functools import cache
@@ -14,6 +15,7 @@ from notifier.domain.states import CancelReason, DeliveryState, Status
 from notifier.mail.kinds import KINDS, Kind, Mail
 from notifier.site import Tx
 from notifier.store.models import Delivery, Subscriber
+from notifier.store.plain_sql import PlainSql, marks
 
 
 class Due(NamedTuple):
@@ -127,11 +129,11 @@ _NEXT["carried"] = func.coalesce(_NEXT["carried"], Delivery.carried)
 # A 250 is recorded even if the lease was lost meanwhile, which spares the reader a repeat.
 _RECORD_SENT = (
     "UPDATE deliveries SET state = 'sent', lease_owner = NULL, refusal = NULL, cancel_reason = NULL, "
-    "due_at = ?, "
-    "attempts = ?, relay_id = ?, carried = coalesce(?, carried) WHERE id = ?"
+    "due_at = ?, attempts = ?, relay_id = ?, carried = coalesce(?, carried) WHERE id IN ({})"
 )
+_LEASE = "UPDATE deliveries SET state = 'leased', lease_owner = ?, due_at = ? WHERE id IN ({})"
 _CONSENT = (
-    "SELECT d.id, s.status, s.follows, s.cadence, s.link_salt FROM deliveries d "
+    "SELECT d.id, s.status, s.cadence, s.link_salt, s.follows FROM deliveries d "
     "JOIN subscribers s ON s.id = d.subscriber_id WHERE d.lease_owner = ? AND d.due_at > ? AND d.id IN ({})"
 )
 # The relay's last word stays until it says another.
@@ -142,7 +144,7 @@ _RECORD = _ONE.where(Delivery.lease_owner == bindparam("sender")).values(lease_o
 def due(tx: Tx, most: int, *, bulk: bool, after: Place = START) -> list[Due]:
     """The next deliveries of one lane. Bulk mail waits for earlier bulk mail to the same subscriber."""
     values = {"now": tx.now, "most": most, "at": after[0], "id": after[1]}
-    return [Due._make(row) for row in tx.connection().execute(_DUE[bulk], values)]
+    return [Due._make(row) for row in tx.connection().execute(_DUE[bulk], values).all()]
 
 
 def due_among(tx: Tx, which: ColumnElement[bool], most: int, *, early: bool = False) -> list[Due]:
@@ -174,31 +176,23 @@ def any_due(tx: Tx) -> bool:
 def lease(tx: Tx, owner: str, ids: Sequence[int]) -> None:
     """Reserves deliveries for one sender, for `smtp.lease`."""
     if ids:
-        until, marks = tx.stored(Delivery.due_at, tx.now + tx.settings.smtp.lease), ", ".join("?" * len(ids))
-        tx.run(
-            f"UPDATE deliveries SET state = 'leased', lease_owner = ?, due_at = ? WHERE id IN ({marks})",
-            (owner, until, *ids),
+        tx.plain.run(
+            _LEASE.format(marks(len(ids))), (owner, tx.plain.time(tx.now + tx.settings.smtp.lease), *ids)
         )
 
 
-def unchanged(tx: Tx, owner: str, leased: Sequence[Due]) -> set[int]:
-    """The ids of those that `owner` still has, and whose subscriber stands and chooses as when they were
-    leased.
-    """
+def unchanged(sql: PlainSql, owner: str, leased: Sequence[Due]) -> set[int]:
+    """The ids of those that `owner` still has, and whose subscriber's status and choices have not changed."""
     was = {
-        due.id: (due.id, due.status, due.follows, due.cadence, due.link_salt)
-        for due in leased
-        if due.subscriber_key
+        due.id: (due.status, due.cadence, due.link_salt, due.follows) for due in leased if due.subscriber_key
     }
     if not was:
         return set()
-    now = tx.run(
-        _CONSENT.format(", ".join("?" * len(was))), (owner, tx.stored(Delivery.due_at, tx.now), *was)
-    )
+    rows = sql.run(_CONSENT.format(marks(len(was))), (owner, sql.time(sql.now()), *was))
     return {
         id_
-        for id_, status, follows, *rest in now.all()
-        if was[id_] == (id_, status, Follows.load(follows), *rest)
+        for id_, status, cadence, salt, follows in rows
+        if was[id_] == (status, cadence, salt, Follows.load(follows))
     }
 
 
@@ -219,17 +213,20 @@ def still_leased(tx: Tx, owner: str, delivery_id: int) -> Due | None:
 
 def record(tx: Tx, owner: str, results: Sequence[Result]) -> None:
     """Stores results, and ends their leases. Only a success is stored after `owner` has lost the lease."""
-    sent = [one for one in results if one.state is DeliveryState.SENT]
-    if sent:
-        now = tx.stored(Delivery.due_at, tx.now)
-        tx.run(
-            _RECORD_SENT,
-            [(now, one.attempts, one.relay_id, one.carried and one.carried.dump(), one.id) for one in sent],
-        )
-    if len(sent) < len(results):
+    record_sent(tx.plain, [one for one in results if one.state is DeliveryState.SENT])
+    if others := [one for one in results if one.state is not DeliveryState.SENT]:
         names = ("row", *(f"next_{name}" for name in _NEXT))
-        others = (one for one in results if one.state is not DeliveryState.SENT)
         tx.connection().execute(_RECORD, [dict(zip(names, one, strict=True), sender=owner) for one in others])
+
+
+def record_sent(sql: PlainSql, results: Sequence[Result]) -> None:
+    """`record`, for successes alone."""
+    alike = defaultdict(list)
+    for one in results:
+        alike[one.attempts, one.relay_id, one.carried].append(one.id)
+    for (attempts, relay_id, carried), ids in alike.items():
+        values = (sql.time(sql.now()), attempts, relay_id, carried and carried.dump(), *ids)
+        sql.run(_RECORD_SENT.format(marks(len(ids))), values)
 
 
 def take_over_expired(tx: Tx) -> int:

@@ -94,20 +94,18 @@ def _set_up_sqlite(connection: sqlite3.Connection, _record: object) -> None:
 
 def _begin_sqlite(connection: Connection) -> None:
     driver: Any = connection.connection.driver_connection
-    if not connection.get_execution_options().get("writes"):
-        driver.execute("BEGIN")
-        return
-    # A read cannot be upgraded to a write, so writers lock first. SQLite's own wait backs off to
-    # 100 ms between tries and would miss the short gaps that a busy sender leaves.
+    writes = connection.get_execution_options().get("writes", False)
+    # SQLite's own wait backs off to 100 ms between tries, and would miss the short gaps that a busy sender
+    # leaves. So a writer keeps trying by itself.
+    if connection.info.get("writes", False) != writes:
+        driver.execute(f"PRAGMA busy_timeout = {1 if writes else BUSY_SECONDS * 1000}")
+        connection.info["writes"] = writes
     deadline = time.monotonic() + BUSY_SECONDS
-    driver.execute("PRAGMA busy_timeout = 1")
-    try:
-        while True:
-            try:
-                driver.execute("BEGIN IMMEDIATE")
-                return
-            except sqlite3.Error as error:
-                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                    raise DBAPIError.instance(None, None, error, sqlite3.Error) from None
-    finally:
-        driver.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
+    while True:
+        try:
+            # A read cannot be upgraded to a write, so writers lock first.
+            driver.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
+            return
+        except sqlite3.Error as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise DBAPIError.instance(None, None, error, sqlite3.Error) from None

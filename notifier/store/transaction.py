@@ -1,15 +1,13 @@
 """A database transaction that knows its time and who is acting."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
-from functools import lru_cache
 from typing import Any, TypeVar, cast
 
 from sqlalchemy import (
     Column,
     Connection,
     CursorResult,
-    Dialect,
     Engine,
     Executable,
     MetaData,
@@ -18,13 +16,13 @@ from sqlalchemy import (
     select,
 )
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.orm import InstrumentedAttribute, Session
+from sqlalchemy.orm import Session
 from sqlalchemy.schema import CreateTable, DropTable
-from sqlalchemy.types import TypeEngine
 
 from notifier.common.times import Clock
 from notifier.domain.links import random_token
 from notifier.store.models import Base, Digest, State
+from notifier.store.plain_sql import PlainSql, converter
 from notifier.store.state_keys import CONTENT_VERSION, StateKey
 
 T = TypeVar("T")
@@ -79,7 +77,7 @@ class Transaction(Session):
         dialect, table = self._dialect, model if isinstance(model, Table) else cast(Table, model.__table__)
 
         def stored(name: str, values: Sequence[Any]) -> Iterable[Any]:
-            convert = _converter(table.columns[name].type, dialect)
+            convert = converter(table.columns[name].type, dialect)
             return map(convert, values) if convert else values
 
         columns = map(stored, names, zip(*rows, strict=True))
@@ -101,22 +99,10 @@ class Transaction(Session):
         self.connection().info[STAGED] = True
         return table
 
-    def run(
-        self, sql: str, values: tuple[Any, ...] | list[tuple[Any, ...]]
-    ) -> CursorResult[*tuple[Any, ...]]:
-        """Plain SQL with ? for each value, or with a list of them once for each. For what runs with every
-        mail.
-
-        Nothing is converted: see `stored`.
-        """
-        return self.connection().exec_driver_sql(
-            sql.replace("?", "%s") if self.on_postgresql else sql, values
-        )
-
-    def stored(self, column: InstrumentedAttribute[Any], value: object) -> Any:
-        """The value as the driver takes it for this column."""
-        convert = _converter(column.type, self._dialect)
-        return convert(value) if convert else value
+    @property
+    def plain(self) -> PlainSql:
+        """This transaction, without SQLAlchemy's cost for each statement."""
+        return PlainSql(self.connection(), lambda: self.now)
 
     def affected(self, statement: Executable) -> int:
         """Runs an UPDATE or DELETE, and returns how many rows it touched.
@@ -128,8 +114,7 @@ class Transaction(Session):
 
     def state(self, key: StateKey[T]) -> T:
         """The value stored under `key`, or its default."""
-        value = self.run("SELECT CAST(value AS TEXT) FROM state WHERE key = ?", (key.name,)).scalar()
-        return key.default if value in (None, "null") else key.adapter.validate_json(value)
+        return self.plain.state(key)
 
     def set_state(self, key: StateKey[T], value: T) -> None:
         """Stores a value under `key`."""
@@ -146,8 +131,3 @@ class Transaction(Session):
         """The number of the newest release, or of the newest up to `until`. It is 0 before the first."""
         newest = select(func.max(Digest.release))
         return self.scalar(newest.where(Digest.released_at <= until) if until else newest) or 0
-
-
-@lru_cache(maxsize=256)
-def _converter(kind: TypeEngine[Any], dialect: Dialect) -> Callable[[Any], Any] | None:
-    return kind.dialect_impl(dialect).bind_processor(dialect)
