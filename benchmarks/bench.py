@@ -8,10 +8,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import catalogue, quick, scale, sending
+from benchmarks import catalogue, greylisted, idle, large_digest, postgresql, quick, scale, sending
 from benchmarks.measuring import Figures, fsync_milliseconds
 
-PARTS = {"sending": sending, "scale": scale, "quick": quick, "catalogue": catalogue}
+PARTS = {
+    part.__name__.removeprefix("benchmarks."): part
+    for part in (sending, postgresql, greylisted, scale, large_digest, idle, quick, catalogue)
+}
 
 
 def main():

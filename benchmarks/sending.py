@@ -15,20 +15,25 @@ CONNECTIONS = 8
 # This many items make a mail of about 10 KB.
 ITEMS = 7
 DELAY, SLOW_CONNECTIONS = 0.02, 32
+STEPWISE = {"pipelining": False}
 SUMMARY = (
     "A suite that reports several safety metrics for each scenario, keeps them apart, "
     "and gives no overall score."
 )
 
 
-def with_draft(installation, cards=ITEMS):
+def with_cards(installation, cards):
     rows = [
         (f"c{n}", f"Benchmark number {n}", SUMMARY, f"https://example.org/benchmarks/{n}")
         for n in range(cards)
     ]
     installation.sql("insert into cards values (?, ?, 'Promising', ?, ?, 'Safety')", rows=rows)
     installation.cli("scan")
-    installation.sql("update cards set status = 'Solid'")
+    return installation
+
+
+def with_draft(installation, cards=ITEMS):
+    with_cards(installation, cards).sql("update cards set status = 'Solid'")
     installation.cli("scan")
     return installation
 
@@ -76,8 +81,12 @@ def measure(figures, folder, options):
                 dkim={"domain": "example.org", "selector": "b", "key_file": "k.pem"},
             ),
             "1,000 sets of follows": Prepared(folder / "varied", port, readers, varied=True),
-            "slow relay": Prepared(
-                folder / "slow", slow.port, readers, smtp={"connections": SLOW_CONNECTIONS}
+            "20 ms away": Prepared(folder / "far", slow.port, readers // 4),
+            "20 ms away, no pipelining": Prepared(
+                folder / "stepwise", slow.port, readers // 4, smtp=STEPWISE
+            ),
+            "20 ms away, no pipelining, 32 connections": Prepared(
+                folder / "wide", slow.port, readers, smtp={**STEPWISE, "connections": SLOW_CONNECTIONS}
             ),
         }
         sample = folder / "unsigned"
@@ -102,8 +111,8 @@ def measure(figures, folder, options):
 
 def judge(figures):
     unsigned, rival = figures["ours, unsigned, mails/s"], figures["django-post_office, mails/s"]
-    figures.target("unsigned / django-post_office", unsigned / rival, least=3)
-    figures.target("with DKIM / django-post_office", figures["ours, with DKIM, mails/s"] / rival, least=1.5)
+    figures.target("unsigned / django-post_office", unsigned / rival, least=8)
+    figures.target("with DKIM / django-post_office", figures["ours, with DKIM, mails/s"] / rival, least=3)
     figures.target("unsigned / bare aiosmtplib", unsigned / figures["bare aiosmtplib, mails/s"])
     figures.target("unsigned / smtp-source", unsigned / figures["smtp-source, mails/s"])
     figures.target(
@@ -111,9 +120,11 @@ def judge(figures):
         figures["ours, 1,000 sets of follows, mails/s"] / unsigned,
         least=0.6,
     )
-    # A mail takes four replies.
+    far = figures["ours, 20 ms away, mails/s"] / figures["ours, 20 ms away, no pipelining, mails/s"]
+    figures.target("20 ms away, pipelining / none", far, least=3)
+    # Without pipelining a mail takes four round trips.
     figures.target(
-        "slow relay / what its delay allows",
-        figures["ours, slow relay, mails/s"] * 4 * DELAY / SLOW_CONNECTIONS,
+        "no pipelining, 32 connections / what 20 ms allow",
+        figures["ours, 20 ms away, no pipelining, 32 connections, mails/s"] * 4 * DELAY / SLOW_CONNECTIONS,
         least=0.85,
     )
