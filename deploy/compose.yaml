@@ -1,17 +1,24 @@
-# Put config.toml, readable by user 10001, beside this file, and into .env:
-#   POSTGRES_PASSWORD=letters-and-digits
-#   NOTIFIER_SMTP__PASSWORD=…
+# Put config.toml beside this file, with what it names, such as a logo. User 10001 must be able to read them.
+# Secrets go into .env, and every NOTIFIER_ variable there overrides the file:
+#   POSTGRES_PASSWORD='a long password'
+#   NOTIFIER_SMTP__PASSWORD='…'
+# Set dkim.key_file = "keys/dkim.pem". Then:
+#   docker compose run --rm notifier dkim keygen
+#   docker compose up -d
+#   docker compose run --rm notifier backup backups/today.db
 name: pack-notifier
 
 x-notifier: &notifier
   build: { context: .., dockerfile: deploy/Dockerfile }
+  env_file: .env
   environment:
-    NOTIFIER_DATABASE__URL: postgresql://notifier:${POSTGRES_PASSWORD:?set it in .env}@database/notifier
-    NOTIFIER_SMTP__PASSWORD: ${NOTIFIER_SMTP__PASSWORD:-}
+    NOTIFIER_DATABASE__URL: postgresql://notifier@database/notifier
+    PGPASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
     NOTIFIER_LEDGER__CACHE: /tmp/ledger-cache
-    # A proxy on the host arrives from Docker's own network.
-    NOTIFIER_WEB__TRUSTED_PROXIES: '["172.16.0.0/12"]'
-  volumes: ["./config.toml:/data/config.toml:ro"]
+    NOTIFIER_WEB__PORT: "8000"
+    # A proxy on the host arrives from one of Docker's own networks.
+    NOTIFIER_WEB__TRUSTED_PROXIES: ${NOTIFIER_WEB__TRUSTED_PROXIES:-["172.16.0.0/12", "192.168.0.0/16"]}
+  volumes: [".:/data:ro", "./keys:/data/keys", "./backups:/data/backups"]
   read_only: true
   tmpfs: [/tmp]
   cap_drop: [ALL]
@@ -27,10 +34,19 @@ services:
     healthcheck: { test: [CMD, pg_isready, -h, 127.0.0.1, -U, notifier], interval: 5s }
     restart: unless-stopped
 
+  # Docker makes these two folders for root.
+  folders:
+    <<: *notifier
+    user: root
+    cap_add: [CHOWN]
+    entrypoint: [chown, "10001", /data/keys, /data/backups]
+
   init:
     <<: *notifier
     command: [init]
-    depends_on: { database: { condition: service_healthy } }
+    depends_on:
+      database: { condition: service_healthy }
+      folders: { condition: service_completed_successfully }
 
   notifier:
     <<: *notifier

@@ -1,12 +1,15 @@
 """Reads reports from an IMAP mailbox. A report that we act on is marked as read; all else is left alone."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from imapclient import SEEN, IMAPClient
 from imapclient.exceptions import IMAPClientError
 
 from notifier.bounces import ingest
 from notifier.bounces.reports import MOST_BYTES
 from notifier.common.errors import NotifierError
-from notifier.common.tls import tls_context
+from notifier.common.tls import certificate_fix, tls_context
 from notifier.config.settings import Imap
 from notifier.domain.replies import clean_reason
 from notifier.domain.states import ProblemKind
@@ -22,6 +25,7 @@ def connect(settings: Imap) -> IMAPClient:
     """Opens a connection to the mailbox and signs in. Certificates are always verified."""
     tls = tls_context(settings.ca_file, "imap.ca_file")
     tokens = settings.oauth and oauth.tokens(settings.oauth, settings.ca_file, "imap")
+    password = settings.password.get_secret_value()
     client = IMAPClient(
         settings.host, settings.port, ssl=settings.security == "tls", ssl_context=tls, timeout=30
     )
@@ -30,8 +34,10 @@ def connect(settings: Imap) -> IMAPClient:
             client.starttls(tls)
         if tokens:
             client.oauth2_login(settings.username, tokens.get())
-        else:
-            client.login(settings.username, settings.password.get_secret_value())
+        elif (settings.username + password).isascii():
+            client.login(settings.username, password)
+        else:  # LOGIN takes only ASCII
+            client.plain_login(settings.username, password)
     except BaseException:
         if tokens:
             tokens.forget()
@@ -40,20 +46,29 @@ def connect(settings: Imap) -> IMAPClient:
     return client
 
 
+@contextmanager
+def opened(settings: Imap) -> Iterator[IMAPClient]:
+    """`connect`, which turns whatever fails within the block into a NotifierError."""
+    try:
+        with connect(settings) as client:
+            yield client
+    except (IMAPClientError, OSError, UnicodeError) as error:
+        cause = f"Cannot read the mailbox at {settings.host}: {clean_reason(str(error))}."
+        raise NotifierError(cause, certificate_fix(error) or "Check the [imap] settings.") from None
+
+
 def poll(site: Site, settings: Imap) -> None:
     """Acts on the reports that arrived since the last poll.
 
     If the mailbox cannot be read, that is recorded as a problem and raised.
     """
     try:
-        with connect(settings) as client:
+        with opened(settings) as client:
             _read_new(site, settings, client)
-    except (IMAPClientError, OSError, UnicodeError) as error:
-        cause = f"Cannot read the mailbox at {settings.host}: {clean_reason(str(error))}."
-        failure = NotifierError(cause, "Check the [imap] settings.")
+    except NotifierError as failure:
         with site.write() as tx:
             problems.report(tx, ProblemKind.MAILBOX, str(failure))
-        raise failure from None
+        raise
     with site.write() as tx:
         problems.clear(tx, ProblemKind.MAILBOX)
 

@@ -10,6 +10,7 @@ from notifier.common.errors import Conflict, InvalidInput
 from notifier.domain.links import same_secret
 from notifier.domain.replies import clean_reason
 from notifier.domain.states import DeliveryState, Feedback
+from notifier.outbox import queue
 from notifier.outbox.queue import TOKEN_LENGTH, addressed_to
 from notifier.providers import WITH_HOOKS
 from notifier.providers.base import HookEvent
@@ -88,6 +89,7 @@ def from_provider(tx: Tx, provider: str, event: HookEvent) -> bool:
     )
     if new and event.dropped and delivery and delivery.state is DeliveryState.SENT:
         delivery.state, delivery.due_at, delivery.carried = DeliveryState.FAILED, tx.now, None
+        queue.note_reopened(tx, DeliveryState.SENT)
         delivery.refusal = clean_reason(f"Dropped by {WITH_HOOKS[provider].company}: {report.detail}")
         tx.flush()
     return new

@@ -13,22 +13,33 @@ from notifier.common.errors import ConfigError
 app = group("Accounts for the desk.")
 tokens = group("Tokens for the API and /metrics.")
 
+Admin = Annotated[bool, typer.Option("--admin", help="Also manages subscribers, the team and tokens.")]
 FromStdin = Annotated[bool, typer.Option("--password-stdin", help="Read the password from standard input.")]
 
 
 @app.command()
-def add(
-    email: str,
-    admin: Annotated[bool, typer.Option("--admin", help="Also sees subscribers and tokens.")] = False,
-    from_stdin: FromStdin = False,
-) -> None:
-    """Add an editor."""
-    from notifier.editors import accounts
+def invite(email: str, admin: Admin = False) -> None:
+    """Mail someone a link to choose a password."""
+    from notifier.editors import password_links
+    from notifier.service.sending import send_single_mail
 
     with opened() as site:
-        secret = _password(from_stdin)
+        mail = send_single_mail(
+            site, actor(), "invitation", lambda tx: password_links.invite(tx, email, admin=admin)
+        )
+    print(f"Mailed an invitation to {mail.recipient}.")
+
+
+@app.command()
+def add(email: str, admin: Admin = False, from_stdin: FromStdin = False) -> None:
+    """Add an editor with a password that you give, and mail nothing."""
+    from notifier.editors import accounts, passwords
+
+    with opened() as site:
+        needed = site.settings.allows_passwords or from_stdin
+        password_hash = passwords.hash_of(_password(from_stdin)) if needed else ""
         with site.write(actor()) as tx:
-            accounts.add(tx, email, secret, admin=admin)
+            accounts.add(tx, email, password_hash, admin=admin)
     print(f"Added {email}. They sign in at {site.links.url('/desk/')}")
 
 
@@ -40,21 +51,29 @@ def list_(as_json: AsJson = False) -> None:
     with reading() as tx:
         editors = accounts.everyone(tx)
     if as_json:
-        print_json([{"email": editor.email, "admin": editor.admin} for editor in editors])
+        print_json(
+            [{"email": one.email, "admin": one.admin, "invited_at": one.invited_at} for one in editors]
+        )
     elif editors:
-        print_table(("Address", "Role"), [(one.email, "admin" if one.admin else "editor") for one in editors])
+        print_table(
+            ("Address", "Role"),
+            [
+                (one.email, ("admin" if one.admin else "editor") + ", invited" * bool(one.invited_at))
+                for one in editors
+            ],
+        )
     else:
-        print("There are no editors yet. Add one with `notifier editors add EMAIL --admin`.")
+        print("There are no editors yet. Invite one with `notifier editors invite EMAIL --admin`.")
 
 
 @app.command()
 def password(email: str, from_stdin: FromStdin = False) -> None:
     """Reset an editor's password, which ends their sessions."""
-    from notifier.editors import accounts
+    from notifier.editors import accounts, passwords
 
-    secret = _password(from_stdin)
+    password_hash = passwords.hash_of(_password(from_stdin))
     with writing() as tx:
-        accounts.set_password(tx, email, secret)
+        passwords.replace(tx, accounts.require(tx, email), password_hash)
     print(f"Changed the password of {email} and ended their sessions.")
 
 
@@ -64,8 +83,12 @@ def remove(email: str) -> None:
     from notifier.editors import accounts
 
     with writing() as tx:
-        accounts.remove(tx, email)
+        # Whoever has this shell can add another.
+        accounts.remove(tx, email, even_the_last_admin=True)
+        admin_left = any(one.admin for one in accounts.accepted(tx))
     print(f"Removed {email}.")
+    if not admin_left:
+        warn("No admin is left. Invite one with `notifier editors invite EMAIL --admin`.")
 
 
 @tokens.command("add")

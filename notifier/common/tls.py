@@ -1,9 +1,17 @@
 """TLS for the servers that we connect to. Certificates are always verified."""
 
+import re
 import ssl
 from pathlib import Path
 
 from notifier.common.errors import ConfigError
+
+# OpenSSL's words for the checks that Python 3.13 and newer switch on.
+_STRICT = re.compile(r"key ?usage|key identifier|basic constraints", re.IGNORECASE)
+_MEND = (
+    "Issue the certificates again: the authority's (ca_file) with keyUsage=keyCertSign and a critical "
+    "basicConstraints=CA:TRUE, and each with its key identifiers."
+)
 
 
 def tls_context(ca_file: Path | None, key: str) -> ssl.SSLContext:
@@ -17,3 +25,8 @@ def tls_context(ca_file: Path | None, key: str) -> ssl.SSLContext:
             f"{key} names {ca_file}, which cannot be read ({error}).", "Name a PEM certificate."
         ) from None
     return context
+
+
+def certificate_fix(error: object) -> str | None:
+    """How to mend a certificate that only Python's strict checks refuse, if the error's words say that."""
+    return _MEND if "certificate verify failed" in str(error) and _STRICT.search(str(error)) else None

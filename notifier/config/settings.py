@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from datetime import time, timedelta
 from pathlib import Path
 from typing import Annotated, Literal, Self, get_args
-from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field, IPvAnyNetwork, SecretStr, model_validator
@@ -30,6 +29,7 @@ from notifier.config.values import (
     TimeOfDay,
     Zone,
     is_loopback,
+    is_private_channel,
 )
 from notifier.domain.cards import CHECKED, RESULTS
 from notifier.domain.states import ProviderName
@@ -185,11 +185,22 @@ class OAuth(Section):
 
     @model_validator(mode="after")
     def _secret_stays_secret(self) -> Self:
-        url = urlsplit(self.token_url)
-        if not url.hostname or (
-            url.scheme != "https" and not (url.scheme == "http" and is_loopback(url.hostname))
-        ):
+        if not is_private_channel(self.token_url):
             raise ValueError("token_url must start with https://, or the secret would travel in clear text")
+        return self
+
+
+class Oidc(Section):
+    issuer: Line
+    client_id: Annotated[Line, Field(min_length=1)]
+    client_secret: SecretStr = _NO_SECRET
+    required: bool = False
+    ca_file: LocalPath | None = None
+
+    @model_validator(mode="after")
+    def _secret_stays_secret(self) -> Self:
+        if not is_private_channel(self.issuer):
+            raise ValueError("issuer must start with https://, or the secret would travel in clear text")
         return self
 
 
@@ -296,10 +307,15 @@ class Settings(Section):
     bounces: Bounces = Bounces()
     imap: Imap | None = None
     hooks: Hooks = Hooks()
+    oidc: Oidc | None = None
     web: Web = Web()
     log: Log = Log()
 
     _folder: Path = Path()
+
+    @property
+    def allows_passwords(self) -> bool:
+        return not (self.oidc and self.oidc.required)
 
     @property
     def folder(self) -> Path:

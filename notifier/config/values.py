@@ -34,6 +34,14 @@ class Mailbox:
         return self.address.rpartition("@")[2]
 
 
+def is_private_channel(url: str) -> bool:
+    """Whether a secret may be sent there: it is https, or stays on this machine."""
+    parts = urlsplit(url)
+    return bool(parts.hostname) and (
+        parts.scheme == "https" or (parts.scheme == "http" and is_loopback(parts.hostname or ""))
+    )
+
+
 def is_loopback(host: str) -> bool:
     """Whether the name or IP address means this machine. No name is looked up."""
     try:

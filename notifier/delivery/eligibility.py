@@ -12,7 +12,7 @@ from notifier.digests.editions import Edition
 from notifier.domain.follows import EVERYTHING
 from notifier.domain.links import SAMPLE_TOKENS
 from notifier.domain.states import CancelReason, DeliveryState, DigestState, Status
-from notifier.editors import accounts, alerts
+from notifier.editors import accounts, alerts, password_links
 from notifier.mail import kinds
 from notifier.outbox.leases import Due
 from notifier.site import Tx
@@ -113,6 +113,9 @@ class Eligibility:
                     if still_editor
                     else Stopped(CancelReason.NOT_AN_EDITOR)
                 )
+            case kinds.AccountMail():
+                context = password_links.context(tx, mail)
+                return Content(mail.kind, context) if context else Stopped(CancelReason.LINK_CLOSED)
             case kinds.TestSend():
                 return test_sends.content(tx, mail)
         assert_never(mail)

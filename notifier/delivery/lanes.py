@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Collection
 
+from notifier.common.tls import certificate_fix
 from notifier.delivery import retries
 from notifier.delivery.blame import Blame
 from notifier.delivery.dispatch import Finished, Job
@@ -25,7 +26,7 @@ _GATHER_FOR = 0.003
 _QUICK = 0.01
 # A lane's first mail is checked again if it reaches its body later than this after it was cleared.
 _FRESH_FOR = 0.15
-_HELD = "The relay failed, {}. Check it and the [smtp] settings. Nothing is lost: sending resumes by itself."
+_HELD = "The relay failed, {}. {} Nothing is lost: sending resumes by itself."
 
 
 class Lanes:
@@ -85,7 +86,8 @@ class Lanes:
         if outcome.verdict is Verdict.UNAVAILABLE:
             self.pool.note_fault()
             if self.pool.held:
-                self._health.note(ProblemKind.RELAY, _HELD.format(clean_reason(outcome.reason)))
+                fix = certificate_fix(outcome.reason) or "Check it and the [smtp] settings."
+                self._health.note(ProblemKind.RELAY, _HELD.format(clean_reason(outcome.reason), fix))
             return
         self.pool.note_success()
         self._health.note(ProblemKind.RELAY, None)

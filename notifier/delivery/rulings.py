@@ -12,6 +12,7 @@ from notifier.domain.refusals import LONG_RUN, RUN, Refusal, Ruling
 from notifier.domain.replies import Stage, Verdict
 from notifier.domain.states import DeliveryState, Feedback
 from notifier.mail.kinds import Kind
+from notifier.outbox import queue
 from notifier.site import Tx
 from notifier.store.models import Delivery
 from notifier.subscribers import feedback, reconfirmation, repair
@@ -35,6 +36,7 @@ def carry_out(tx: Tx, ruling: Ruling) -> int:
                 delivery.attempts - 1,
             )
             actions.reopen(tx, delivery)
+            queue.note_reopened(tx, DeliveryState.FAILED)
             failed -= 1
     for one in ruling.try_again:
         if delivery := _claim(tx, one):

@@ -41,7 +41,7 @@ def readers_to_ask(tx: Tx, refusals: Sequence[Refusal], most: int = 2) -> list[s
     refused = select(Delivery.recipient).where(Delivery.id.in_([one.delivery for one in refusals]))
     ours = exists().where(
         Subscriber.id == Delivery.subscriber_id, Subscriber.status == Status.ACTIVE
-    ) | Delivery.recipient.in_(select(Editor.email))
+    ) | Delivery.recipient.in_(select(Editor.email).where(Editor.invited_at.is_(None)))
     found: list[str] = []
     for bulk in (True, False):
         took = select(Delivery.recipient).where(

@@ -15,7 +15,7 @@ from notifier.demo.own_cards import OwnCards
 from notifier.demo.sample_cards import ACTOR, SampleCards
 from notifier.demo.smtp import LocalSmtp
 from notifier.digests import test_sends
-from notifier.editors import accounts, credentials
+from notifier.editors import accounts, credentials, passwords
 from notifier.service import logs
 from notifier.service.server import Service, listen
 from notifier.site import Site
@@ -84,7 +84,9 @@ class Environment:
         """Makes the demo's editor, and returns the text that tells how to sign in."""
         password, links = secrets.token_urlsafe(9), self.site.links
         with self.site.write(ACTOR) as tx:
-            link = credentials.issue_link(tx, accounts.add(tx, EDITOR, password, admin=True))
+            link = credentials.issue_link(
+                tx, accounts.add(tx, EDITOR, passwords.hash_of(password), admin=True)
+            )
         return _WELCOME.format(
             link=link, inbox=links.url("/inbox"), home=links.url(), editor=EDITOR, password=password
         )

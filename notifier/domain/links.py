@@ -58,21 +58,21 @@ class Keys:
         key = token[:KEY_LENGTH]
         return key if same_secret(self.reader_token(purpose, key, salt), token) else None
 
-    def seal(self, text: str) -> str:
-        """Encrypts text for a URL, which browsers and proxies remember."""
+    def seal(self, text: str, purpose: str = "") -> str:
+        """Encrypts text, as for a URL, which browsers and proxies remember."""
         from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
         nonce = secrets.token_bytes(12)
-        return (nonce + AESGCM(self.mac("seal", "")).encrypt(nonce, text.encode(), None)).hex()
+        return (nonce + AESGCM(self.mac("seal", purpose)).encrypt(nonce, text.encode(), None)).hex()
 
-    def unseal(self, sealed: str) -> str:
-        """Undoes `seal`. What we did not seal reads as ""."""
+    def unseal(self, sealed: str, purpose: str = "") -> str:
+        """Undoes `seal`. What we did not seal for this purpose reads as ""."""
         from cryptography.exceptions import InvalidTag
         from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
         try:
             data = bytes.fromhex(sealed)
-            return AESGCM(self.mac("seal", "")).decrypt(data[:12], data[12:], None).decode()
+            return AESGCM(self.mac("seal", purpose)).decrypt(data[:12], data[12:], None).decode()
         except (ValueError, InvalidTag):
             return ""
 

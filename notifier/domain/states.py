@@ -55,6 +55,7 @@ class CancelReason(StrEnum):
     DIGEST_CANCELLED = "digest-cancelled"
     SIGNUP_CLOSED = "signup-closed"
     NOT_AN_EDITOR = "not-an-editor"
+    LINK_CLOSED = "link-closed"
     RESTORED = "restored"
     READER_PAUSED = "reader-paused"  # queued again when the pause ends
 
@@ -91,6 +92,7 @@ class ProblemKind(StrEnum):
     AUTO_PAUSE = "brake"
     REQUESTS_PAUSED = "requests-paused"
     MAILBOX = "mailbox"
+    FLOOD = "flood"
     RESTORED = "restored"  # only shown: it is stored as `state_keys.RESTORE_HOLD`
 
 
@@ -98,7 +100,8 @@ class CredentialKind(StrEnum):
     """What a secret that we handed out is good for."""
 
     SESSION = "session"
-    LINK = "link"
+    LINK = "link"  # signs in
+    PASSWORD_LINK = "password-link"  # to choose a password
     API = "api"
 
 

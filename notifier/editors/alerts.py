@@ -2,24 +2,23 @@
 
 from datetime import timedelta
 
-from sqlalchemy import select
-
 from notifier.domain.states import ProblemKind
+from notifier.editors import accounts
 from notifier.mail.kinds import AlertMail
 from notifier.outbox import queue
 from notifier.site import Tx
 from notifier.store import problems, rate_limits
-from notifier.store.models import Editor
 from notifier.store.rate_limits import Limit
 
 REMIND_AFTER = timedelta(days=3)
-# These come and go with a flaky server, and each return must not be another mail.
+# These come and go with a flaky server or a robot, and each return must not be another mail.
 _FLAPPING = (
     ProblemKind.LEDGER,
     ProblemKind.ROWS,
     ProblemKind.DOUBT,
     ProblemKind.MAILBOX,
     ProblemKind.TEMPLATE,
+    ProblemKind.FLOOD,
 )
 _QUIET_AFTER_FLAP = timedelta(hours=6)
 _ABOUT_THE_DRAFT = (ProblemKind.DRAFT, ProblemKind.AUTO, ProblemKind.SENT_BACK)
@@ -28,7 +27,7 @@ _ABOUT_THE_DRAFT = (ProblemKind.DRAFT, ProblemKind.AUTO, ProblemKind.SENT_BACK)
 def queue_due(tx: Tx) -> int:
     """Queues a mail to every editor for each problem that is new or due for a reminder. Returns how many."""
     tx.lock("alerts")
-    editors = tx.scalars(select(Editor.email)).all()
+    editors = [one.email for one in accounts.accepted(tx)]
     queued = 0
     for problem in problems.standing(tx) if editors else ():
         # An alert about the relay could only arrive once the trouble was over.

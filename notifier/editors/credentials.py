@@ -1,10 +1,10 @@
-"""Desk sessions, one-time sign-in links and API tokens. Only a hash of each is stored."""
+"""Desk sessions, one-time links and API tokens. Only a hash of each is stored."""
 
 import hashlib
 from collections.abc import Collection, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from sqlalchemy import delete, or_, select
+from sqlalchemy import delete, exists, or_, select
 
 from notifier.common.errors import InvalidInput, NotFound
 from notifier.common.text import listing, one_line
@@ -16,6 +16,8 @@ from notifier.store.models import Credential, Editor
 
 SESSION_LIFETIME = timedelta(days=14)
 _LINK_LIFETIME = timedelta(days=1)
+# The name of a session that began with single sign-on.
+_BY_OIDC = "oidc"
 
 SCOPES = {
     "cards": "Read and change cards, and trigger a scan",
@@ -27,12 +29,12 @@ SCOPES = {
 }
 
 
-def start_session(tx: Tx, editor: Editor) -> str:
+def start_session(tx: Tx, editor: Editor, *, by_oidc: bool = False) -> str:
     """Signs an editor in, and returns the secret for their cookie."""
-    audit.record(tx, "signed in")
-    return _issue(
-        tx, Credential(kind=CredentialKind.SESSION, editor_id=editor.id, expires_at=tx.now + SESSION_LIFETIME)
-    )
+    audit.record(tx, "signed in", detail="by single sign-on" * by_oidc)
+    session = Credential(kind=CredentialKind.SESSION, editor_id=editor.id, name=_BY_OIDC * by_oidc)
+    session.expires_at = tx.now + SESSION_LIFETIME
+    return _issue(tx, session)
 
 
 def end_session(tx: Tx, secret: str) -> None:
@@ -41,9 +43,9 @@ def end_session(tx: Tx, secret: str) -> None:
     _use_up(tx, CredentialKind.SESSION, secret)
 
 
-def end_all(tx: Tx, editor: Editor) -> None:
-    """Ends all of an editor's sessions and sign-in links."""
-    tx.affected(delete(Credential).where(Credential.editor_id == editor.id))
+def end_all(tx: Tx, editor: Editor, but: str = "") -> None:
+    """Ends all of an editor's sessions and links, `but` the one with this secret."""
+    tx.affected(delete(Credential).where(Credential.editor_id == editor.id, Credential.hash != _hash(but)))
 
 
 def issue_link(tx: Tx, editor: Editor) -> str:
@@ -54,16 +56,36 @@ def issue_link(tx: Tx, editor: Editor) -> str:
     return tx.site.links.url(f"/desk/enter/{secret}")
 
 
-def redeem_link(tx: Tx, secret: str) -> Editor | None:
-    """Uses up a sign-in link, and returns its editor. Returns None if it is unknown, expired or used."""
-    editor = editor_of(tx, CredentialKind.LINK, secret)
-    return editor if editor and _use_up(tx, CredentialKind.LINK, secret) else None
+def issue_password_link(tx: Tx, editor: Editor, lifetime: timedelta) -> str:
+    """Returns the secret of a link by which the editor may choose a password."""
+    return _issue(
+        tx, Credential(kind=CredentialKind.PASSWORD_LINK, editor_id=editor.id, expires_at=tx.now + lifetime)
+    )
+
+
+def has_password_link(tx: Tx, editor: Editor, until: datetime) -> bool:
+    """Whether the editor has such a link that is unused, and lasts that long."""
+    theirs = exists().where(
+        Credential.editor_id == editor.id, Credential.kind == CredentialKind.PASSWORD_LINK
+    )
+    return bool(tx.scalar(select(theirs.where(Credential.expires_at > until))))
+
+
+def redeem(tx: Tx, kind: CredentialKind, secret: str) -> Editor | None:
+    """Uses up a link, and returns its editor. Returns None if it is unknown, expired or used."""
+    editor = editor_of(tx, kind, secret)
+    return editor if editor and _use_up(tx, kind, secret) else None
 
 
 def editor_of(tx: Tx, kind: CredentialKind, secret: str) -> Editor | None:
     """The editor whose live session or link has this secret."""
     credential = find(tx, kind, secret)
-    return tx.get(Editor, credential.editor_id) if credential else None
+    # Once single sign-on is required, what began with a password or a link is over.
+    if credential is None or not (
+        tx.settings.allows_passwords or credential.name == _BY_OIDC or kind is CredentialKind.PASSWORD_LINK
+    ):
+        return None
+    return tx.get(Editor, credential.editor_id)
 
 
 def create_token(tx: Tx, name: str, scopes: Collection[str]) -> str:

@@ -46,6 +46,7 @@ class Kind(StrEnum):
     MANAGE = "manage"
     DATA = "data"
     ALERT = "alert"
+    ACCOUNT = "account"
     TEST = "test"
 
 
@@ -57,6 +58,8 @@ class _Mail(BaseModel, frozen=True, defer_build=True):
     links: ClassVar[tuple[LinkPurpose, ...]] = ()
     # Whether it gets the List-Id and one-click unsubscribe headers.
     list_mail: ClassVar[bool] = False
+    # Mail for editors is in English, like the desk.
+    for_editors: ClassVar[bool] = False
     # Made-up values for all its template variables, to try the templates before real mail depends on them.
     sample: ClassVar[dict[str, Any] | None] = {}
 
@@ -108,7 +111,7 @@ class DataMail(_Mail, frozen=True):
 class AlertMail(_Mail, frozen=True):
     """Tells an editor of a problem."""
 
-    kind = Kind.ALERT
+    kind, for_editors = Kind.ALERT, True
     sample = {
         "title": "A draft is waiting",
         "message": "3 items.",
@@ -120,6 +123,14 @@ class AlertMail(_Mail, frozen=True):
     reminder: bool
 
 
+class AccountMail(_Mail, frozen=True):
+    """An invitation to the desk, or the link for a forgotten password. `link` is its secret, sealed."""
+
+    kind, for_editors = Kind.ACCOUNT, True
+    sample = {"invited": True, "admin": False, "with_password": True, "link_url": _LINK, "lifetime": "2 days"}
+    link: str
+
+
 class TestSend(_Mail, frozen=True):
     """A test send. It is made from the digest's templates, and its links belong to nobody."""
 
@@ -129,5 +140,15 @@ class TestSend(_Mail, frozen=True):
     follows: str
 
 
-Mail = DigestMail | RoundupMail | CorrectionMail | ConfirmMail | ManageMail | DataMail | AlertMail | TestSend
+Mail = (
+    DigestMail
+    | RoundupMail
+    | CorrectionMail
+    | ConfirmMail
+    | ManageMail
+    | DataMail
+    | AlertMail
+    | AccountMail
+    | TestSend
+)
 KINDS: dict[Kind, type[Mail]] = {declared.kind: declared for declared in get_args(Mail)}

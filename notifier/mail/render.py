@@ -96,7 +96,7 @@ class Templates:
         self._notice_edits()
         own = {name: self._links.url(f"/{name}/{_MARKER}{name}") for name in KINDS[kind].links}
         values = {"test": False, **context, **{f"{name}_url": url for name, url in own.items()}}
-        if kind is Kind.ALERT:  # it is for editors
+        if KINDS[kind].for_editors:
             values |= {"language": jinja.language_of(ENGLISH), "footer_links": []}
         logo = self._brand.logo
         subject = shorten(one_line(self._render(f"{kind}/subject.txt", values)), 250)

@@ -75,10 +75,11 @@ def _access(old: Tx, tx: Tx) -> None:
         return set(old.scalars(select(Event.detail).where(Event.action == action)))
 
     editors, removed = {one.email: one for one in old.scalars(select(Editor))}, ended("editor removed")
-    changed = ended("password changed") | removed
+    changed = ended("password changed") | ended("role changed") | ended("invitation accepted") | removed
     for editor in tx.scalars(select(Editor).where(Editor.email.in_(changed))).all():
         if later := editors.get(editor.email):
             editor.password_hash, editor.admin = later.password_hash, later.admin
+            editor.invited_at = later.invited_at
         else:
             tx.delete(editor)
     live = set(old.scalars(select(Credential.hash)))

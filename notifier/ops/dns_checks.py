@@ -4,13 +4,27 @@ import re
 from collections.abc import Iterator
 
 import dns.exception
+import dns.name
 import dns.resolver
 from publicsuffixlist import PublicSuffixList
 
 from notifier.common.errors import ConfigError
+from notifier.common.text import listing
 from notifier.config import Settings
 from notifier.delivery.dkim_keys import load_signer
 from notifier.ops.findings import Finding, fail, ok, warn
+from notifier.ops.spf import MOST_LOOKUPS, Broken, Spf
+from notifier.providers import PROVIDERS
+
+_POLICIES = "none|quarantine|reject"
+_DMARC = {
+    "p": _POLICIES,
+    "sp": _POLICIES,
+    "adkim": "[rs]",
+    "aspf": "[rs]",
+    "pct": r"100|\d\d?",
+    "rua": r"\w+:.+",
+}
 
 
 class DnsChecks:
@@ -22,7 +36,7 @@ class DnsChecks:
         self._author = settings.newsletter.sender.domain
         self._envelope = (settings.bounces.return_path or settings.newsletter.sender).domain
         # A provider sends from a return path of its own and signs with its own key, which we cannot see.
-        self._provider = settings.smtp.provider != "none"
+        self._provider = PROVIDERS[settings.smtp.provider]
 
     def check(self) -> Iterator[Finding]:
         """One finding each for SPF, DKIM, DMARC and alignment, or one for a look-up that failed."""
@@ -30,38 +44,47 @@ class DnsChecks:
             spf, dkim = self._spf(), self._dkim()
             yield from (spf, dkim)
             yield from self._dmarc(spf.level == "ok", dkim.level == "ok")
-        except dns.exception.DNSException as error:
+        except (dns.exception.DNSException, OSError) as error:
             yield fail(
                 "DNS", f"The look-up failed ({type(error).__name__}).", "Try again, or give --nameserver."
             )
 
     def _spf(self) -> Finding:
-        records = self._texts(self._envelope, "v=spf1")
-        if len(records) > 1:
-            return fail(
-                "SPF",
-                f"{self._envelope} has {len(records)} records, which voids them.",
-                "Merge them into one.",
+        spf, domain, company = Spf(self._lookup), self._envelope, self._provider.company
+        try:
+            record = spf.record_of(domain)
+            policy = spf.policy(domain, record) if record else None
+        except Broken as broken:
+            return (warn if company else fail)("SPF", *broken.args)
+        if policy and policy.anyone:
+            return (warn if company else fail)(
+                "SPF", f"{domain} lets anyone send.", "End the record with ~all or -all."
             )
-        if not records:
-            fix = f'Publish a TXT record at {self._envelope} that names your relay, such as "v=spf1 mx ~all".'
-            return (warn if self._provider else fail)("SPF", f"{self._envelope} has no record.", fix)
-        terms = records[0].lower().split()[1:]
-        if {"all", "+all"}.intersection(terms):
-            return fail("SPF", f"{self._envelope} lets anyone send.", "End the record with ~all or -all.")
-        if not any(re.match(r"\+?(?:a|mx|ip4|ip6|include|exists|ptr|redirect)\b", term) for term in terms):
-            return fail("SPF", f"{self._envelope} lets nobody send.", "Add your relay to the record.")
-        return ok("SPF", f"{records[0]} (make sure that it covers your relay)")
+        if company:
+            return ok("SPF", f"Receivers check the return path that {company} sets, which you set up there.")
+        if policy is None:
+            fix = f'Publish a TXT record at {domain} that names your relay, such as "v=spf1 mx ~all".'
+            return fail("SPF", f"{domain} has no record.", fix)
+        if not policy.someone:
+            return fail("SPF", f"{domain} lets nobody send.", "Add your relay to the record, before its all.")
+        return ok(
+            "SPF", f"{record} ({spf.lookups} of {MOST_LOOKUPS} look-ups; make sure that it covers your relay)"
+        )
 
     def _dkim(self) -> Finding:
         if self._settings.dkim is None:
             fix = "Run `notifier dkim keygen`, unless your relay signs for your domain."
             return warn("DKIM", "We do not sign, and cannot see whether the relay does.", fix)
+        if rewritten := self._provider.rewrites:
+            cause = (
+                f"{self._provider.company} rewrites {' and '.join(rewritten)}, which breaks our signature."
+            )
+            return warn("DKIM", cause, "Have the provider sign for your domain, and remove [dkim].")
         try:
             signer = load_signer(self._settings.dkim)
         except ConfigError as error:
             return fail("DKIM", error.cause, error.fix)
-        published = [_tags(record).get("p") for record in self._texts(signer.record_name)]
+        published = [_tags(record).get("p") for record in self._lookup(signer.record_name, "TXT")]
         if signer.public_key in published:
             return ok("DKIM", f"{signer.record_name} publishes our key.")
         found = "publishes another key" if published else "has no record"
@@ -69,17 +92,13 @@ class DnsChecks:
 
     def _dmarc(self, spf_ok: bool, dkim_ok: bool) -> Iterator[Finding]:
         places = dict.fromkeys([self._author, self._organisation(self._author)])
-        records = next(filter(None, (self._texts(f"_dmarc.{place}", "v=dmarc1") for place in places)), [])
+        records = next(filter(None, map(self._dmarc_records, places)), [])
         tags = _tags(records[0].lower()) if len(records) == 1 else {}
-        if tags.get("p") in ("none", "quarantine", "reject"):
-            yield ok("DMARC", records[0])
-        else:
-            fix = f'Publish one TXT record at _dmarc.{self._author}, such as "v=DMARC1; p=none".'
-            yield fail("DMARC", f"{self._author} has no single, valid record.", fix)
+        yield self._policy(records, tags)
         dkim = self._settings.dkim
         if dkim and dkim_ok and self._aligned(dkim.domain, tags.get("adkim")):
             yield ok("Alignment", f"The signature's domain matches {self._author}.")
-        elif self._provider and not dkim:
+        elif self._provider.company:
             fix = (
                 f"Verify {self._author} with your provider, and look for dmarc=pass in a test mail's headers."
             )
@@ -91,6 +110,31 @@ class DnsChecks:
             fix = f"Set dkim.domain to {self._author}, and keep bounces.return_path on that domain."
             yield fail("Alignment", f"Neither SPF nor DKIM vouches for {self._author}.", fix)
 
+    def _dmarc_records(self, domain: str) -> list[str]:
+        """Receivers pass over a text unless it begins with exactly this version."""
+        return [
+            text
+            for text in self._lookup(f"_dmarc.{domain}", "TXT")
+            if re.match(r"[vV]\s*=\s*DMARC1\s*(?:;|$)", text)
+        ]
+
+    def _policy(self, records: list[str], tags: dict[str, str]) -> Finding:
+        fix = f'Publish one TXT record at _dmarc.{self._author}, such as "v=DMARC1; p=none".'
+        if len(records) != 1:
+            return fail("DMARC", f"{self._author} has no single, valid record.", fix)
+        wrong = [
+            name for name, valid in _DMARC.items() if name in tags and not re.fullmatch(valid, tags[name])
+        ]
+        if "p" not in tags or {"p", "sp"}.intersection(wrong):
+            # With an address for reports, receivers take it for p=none.
+            report = warn if tags.get("rua", "").startswith("mailto:") else fail
+            return report("DMARC", f"{records[0]} has no valid policy.", fix)
+        if wrong:
+            return warn(
+                "DMARC", f"Receivers ignore the value of {listing(wrong)} in {records[0]}.", "Correct it."
+            )
+        return ok("DMARC", records[0])
+
     def _aligned(self, domain: str, mode: str | None) -> bool:
         return domain == self._author or (
             mode != "s" and self._organisation(domain) == self._organisation(self._author)
@@ -99,7 +143,7 @@ class DnsChecks:
     def _organisation(self, domain: str) -> str:
         return str(self._suffixes.privatesuffix(domain) or domain)
 
-    def _texts(self, name: str, starting: str = "") -> list[str]:
+    def _lookup(self, name: str, kind: str) -> list[str]:
         resolver = dns.resolver.Resolver(configure=not self._nameserver)
         if self._nameserver:
             host, _, port = self._nameserver.partition("#")
@@ -108,11 +152,17 @@ class DnsChecks:
             except ValueError:
                 raise ConfigError("That is no name server.", "Write --nameserver as IP or IP#PORT.") from None
         try:
-            answer = resolver.resolve(f"{name}.", "TXT", lifetime=5)
-        except (dns.resolver.NXDOMAIN, dns.resolver.NoAnswer):
+            answer = resolver.resolve(f"{name}.", kind, lifetime=5)
+        except (
+            dns.resolver.NXDOMAIN,
+            dns.resolver.NoAnswer,
+            dns.exception.SyntaxError,
+            dns.name.NameTooLong,
+        ):
             return []
-        texts = (b"".join(record.strings).decode(errors="replace") for record in answer)
-        return [text for text in texts if text.lower().startswith(starting)]
+        return [
+            b"".join(one.strings).decode(errors="replace") if kind == "TXT" else str(one) for one in answer
+        ]
 
 
 def _tags(record: str) -> dict[str, str]:

@@ -15,11 +15,11 @@ from sqlalchemy.exc import SQLAlchemyError
 from notifier import config
 from notifier.common.errors import NotifierError
 from notifier.common.text import count, listing
-from notifier.common.tls import tls_context
+from notifier.common.tls import certificate_fix, tls_context
 from notifier.config.values import is_loopback
 from notifier.delivery.smtp import Connection, check_links_can_work
 from notifier.domain.links import random_token
-from notifier.editors import accounts
+from notifier.editors import accounts, oidc
 from notifier.ledger import inspection, sources
 from notifier.ops import api_client, appearance, status
 from notifier.ops.dns_checks import DnsChecks
@@ -48,12 +48,13 @@ def examine(config_file: Path | None, nameserver: str = "") -> Iterator[Finding]
         if all(finding.level == "ok" for finding in looks):
             yield from _guarded("Templates", lambda: _templates(site))
         yield from _guarded("Relay", lambda: _relay(site))
+        yield from _guarded("Sign-on", lambda: _sign_on(site))
         yield from _settings(site)
-        if is_loopback(urlsplit(site.links.base).hostname or ""):
+        if is_loopback(urlsplit(site.links.base).hostname or "") and not nameserver:
             yield warn(
                 "DNS",
                 "Not checked, since base_url is on loopback.",
-                "Set it to the public address to go live.",
+                "Set it to the public address to go live, or rehearse with --nameserver.",
             )
         else:
             yield from DnsChecks(site.settings, nameserver).check()
@@ -132,7 +133,7 @@ def _relay(site: Site) -> Iterator[Finding]:
                 "Check smtp.username, and the password or [smtp.oauth].",
             )
         except (SMTPException, OSError) as error:
-            fix = "Check smtp.host, smtp.port, smtp.security and smtp.ca_file."
+            fix = certificate_fix(error) or "Check smtp.host, smtp.port, smtp.security and smtp.ca_file."
             return fail("Relay", connection.failure(error).reason, fix)
         await connection.close()
         return None
@@ -146,6 +147,18 @@ def _relay(site: Site) -> Iterator[Finding]:
         yield ok(
             "Relay", f"{smtp.host}:{smtp.port} answers {how}{', and signs us in' * bool(smtp.username)}."
         )
+
+
+def _sign_on(site: Site) -> Iterator[Finding]:
+    if settings := site.settings.oidc:
+        metadata = oidc.IdentityProvider(site, settings).metadata()
+        yield ok(
+            "Sign-on",
+            f"{settings.issuer} answers. It must allow the redirect to {site.links.url(oidc.CALLBACK)}",
+        )
+        if "email_verified" not in metadata.get("claims_supported", ["email_verified"]):
+            cause = "The provider does not list the claim email_verified, without which nobody gets in."
+            yield warn("Sign-on", cause, "Try to sign in before you set oidc.required.")
 
 
 def _settings(site: Site) -> Iterator[Finding]:
@@ -170,11 +183,11 @@ def _settings(site: Site) -> Iterator[Finding]:
 
 def _people_and_problems(site: Site) -> Iterator[Finding]:
     with site.read() as tx:
-        if not accounts.everyone(tx):
+        if not accounts.accepted(tx):
             yield warn(
                 "Editors",
                 "Nobody can use the desk or gets alerts.",
-                "Run `notifier editors add EMAIL --admin`.",
+                "Run `notifier editors invite EMAIL --admin`, and open its link.",
             )
         for problem in status.problem_summaries(tx):
             yield warn("Attention", f"{problem.title}.", problem.message)

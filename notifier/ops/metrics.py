@@ -10,7 +10,7 @@ from sqlalchemy import func, select, text
 from notifier.domain.states import FINISHED, DeliveryState, Feedback, ProblemKind
 from notifier.ops.status import status
 from notifier.site import Tx
-from notifier.store.models import Bounce, Delivery
+from notifier.store.models import Bounce, Delivery, Reopening
 
 
 @dataclass
@@ -42,9 +42,12 @@ def _metrics(tx: Tx) -> Iterator[Metric]:
         (tx.now - (found.oldest_waiting or tx.now)).total_seconds(),
     )
 
-    results = CounterMetricFamily("notifier_results", "Finished deliveries.", labels=["class"])
+    results = CounterMetricFamily("notifier_results", "Times that a delivery has finished.", labels=["class"])
+    reopened = dict(
+        tx.execute(select(Reopening.state, func.sum(Reopening.mails)).group_by(Reopening.state)).all()
+    )
     for state in FINISHED:
-        results.add_metric([state], getattr(found.outbox, state))
+        results.add_metric([state], getattr(found.outbox, state) + reopened.get(state, 0))
     yield results
     retrying = select(Delivery.uncertain > 0, func.count()).where(
         Delivery.state == DeliveryState.WAITING, Delivery.attempts > 0

@@ -1,16 +1,17 @@
 """Putting mail into the outbox, and acting on a digest's mail as a whole."""
 
 import secrets
+from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, and_, exists, or_, select, update
 
-from notifier.domain.states import OPEN, SUBSCRIBED, CancelReason, DeliveryState
+from notifier.domain.states import FINISHED, OPEN, SUBSCRIBED, CancelReason, DeliveryState
 from notifier.mail.kinds import Kind, Mail
 from notifier.site import Tx
-from notifier.store.models import Delivery, Subscriber
+from notifier.store.models import Delivery, Reopening, Subscriber
 
 # Rows in one transaction of a long job. Other writers wait for at most one such batch.
 BATCH = 500
@@ -78,16 +79,27 @@ def add_bulk(tx: Tx, mails: Sequence[BulkMail]) -> None:
 
 def move_batch(tx: Tx, which: ColumnElement[bool], state: DeliveryState, **values: Any) -> int:
     """Puts up to a batch of deliveries into `state`. Returns how many there were."""
-    batch = tx.scalars(select(Delivery.id).where(which).limit(BATCH).with_for_update(of=Delivery)).all()
+    found = select(Delivery.id, Delivery.state).where(which).limit(BATCH).with_for_update(of=Delivery)
+    batch = dict(tx.execute(found).all())
+    for earlier, mails in Counter(batch.values()).items():
+        if earlier is not state:
+            note_reopened(tx, earlier, mails)
     moved = update(Delivery).where(Delivery.id.in_(batch))
     return tx.affected(moved.values(state=state, due_at=tx.now, **values))
+
+
+def note_reopened(tx: Tx, earlier: DeliveryState, mails: int = 1) -> None:
+    """Call it whenever deliveries may have left a finished state."""
+    if mails and earlier in FINISHED:
+        tx.add(Reopening(state=earlier, mails=mails))
 
 
 def revive(tx: Tx, subscriber_id: int, since: datetime) -> None:
     """Queues again what was cancelled because the subscriber had left, now that they have undone that."""
     theirs = update(Delivery).where(Delivery.subscriber_id == subscriber_id, Delivery.due_at >= since)
     cancelled = theirs.where(Delivery.cancel_reason == CancelReason.NO_CONSENT)
-    tx.affected(cancelled.values(state=DeliveryState.WAITING, due_at=tx.now, cancel_reason=None))
+    revived = tx.affected(cancelled.values(state=DeliveryState.WAITING, due_at=tx.now, cancel_reason=None))
+    note_reopened(tx, DeliveryState.CANCELLED, revived)
 
 
 def end_pause(tx: Tx, subscriber_id: int, *, left: bool = False) -> None:
@@ -98,7 +110,8 @@ def end_pause(tx: Tx, subscriber_id: int, *, left: bool = False) -> None:
     state, reason = (
         (DeliveryState.CANCELLED, CancelReason.NO_CONSENT) if left else (DeliveryState.WAITING, None)
     )
-    tx.affected(aside.values(state=state, cancel_reason=reason, due_at=tx.now))
+    moved = tx.affected(aside.values(state=state, cancel_reason=reason, due_at=tx.now))
+    note_reopened(tx, DeliveryState.CANCELLED, 0 if left else moved)
 
 
 def addressed_to(key: str, subscriber_id: int | None) -> ColumnElement[bool]:

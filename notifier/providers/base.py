@@ -41,6 +41,8 @@ class Provider:
     username = ""
     # How to switch off the tracking that no header can.
     tracking_advice = ""
+    # The headers that it rewrites, which breaks a signature of ours.
+    rewrites: tuple[str, ...] = ()
 
     def host(self, region: str) -> str:
         """The relay's host name. `region` may be blank."""

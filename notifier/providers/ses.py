@@ -22,6 +22,7 @@ class Ses(Provider):
     """Its hook signs in with `hooks.username` and `hooks.password`, and names one of `hooks.ses_topics`."""
 
     company, default_region = "Amazon", "us-east-1"
+    rewrites = ("Message-ID", "Date")
     tracking_advice = (
         "In the configuration set, publish no open or click events, and turn off "
         "engagement metrics in Virtual Deliverability Manager."

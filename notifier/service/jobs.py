@@ -22,7 +22,7 @@ from notifier.site import WRITERS_GAP, Site, Tx
 from notifier.store import rate_limits
 from notifier.store.engine import empty_log
 from notifier.store.state_keys import HOUSEKEEPING_RAN, MAILBOX_POLLED, RESTORE_HOLD, SCHEDULER_RAN, StateKey
-from notifier.subscribers import choices, consent, directory, feedback, reconfirmation
+from notifier.subscribers import choices, consent, directory, feedback, floods, reconfirmation
 
 
 @dataclass
@@ -90,6 +90,7 @@ class Jobs:
         with self._site.write() as tx:
             actions.pause_for_hidden_cards(tx)
             progress.update_states(tx)
+            floods.end_if_over(tx)
             return alerts.queue_due(tx)
 
     def _release(self, done: JobResults) -> None:

@@ -1,4 +1,4 @@
-"""Sending once, without the service: what `notifier send` and `notifier digest test` do."""
+"""Sending once, without the service: all that is due, or one mail."""
 
 import threading
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from notifier.domain.follows import Follows
 from notifier.domain.states import FINISHED, DeliveryState, ProblemKind
 from notifier.outbox.counts import Counts, counts
 from notifier.service.jobs import Jobs
-from notifier.site import Site
+from notifier.site import Site, Tx
 from notifier.store import problems
 from notifier.store.models import Delivery
 from notifier.store.state_keys import RESTORE_HOLD
@@ -54,15 +54,27 @@ def send_due(
 def send_test(
     site: Site, actor: str, to: str | None, digest_id: int | None, follows: Follows, *, sample: bool
 ) -> Delivery:
-    """Mails a test at once, and returns it once it is sent or a running service has it. Else raises."""
+    """Mails a test at once, as `send_single_mail` does."""
+
+    def queue(tx: Tx) -> int:
+        edition = test_sends.choose(tx, digest_id, sample=sample)
+        return test_sends.send(tx, to or test_sends.only_editor(tx), edition, follows)
+
+    return send_single_mail(site, actor, "test mail", queue)
+
+
+def send_single_mail(site: Site, actor: str, name: str, queue: Callable[[Tx], int]) -> Delivery:
+    """Sends the mail that `queue` adds, and returns it once it is sent or a running service has it.
+
+    Else it raises NotifierError, which calls the mail by `name`.
+    """
     sender = Sender(site, bulk=False)
     with site.write(actor) as tx:
-        edition = test_sends.choose(tx, digest_id, sample=sample)
-        delivery_id = test_sends.send(tx, to or test_sends.only_editor(tx), edition, follows)
+        delivery_id = queue(tx)
     sender.run(until_idle=True)
     with site.read() as tx:
         delivery = tx.get_one(Delivery, delivery_id)
     if delivery.state not in (DeliveryState.SENT, DeliveryState.LEASED):
         why = " ".join(sender.health.messages) or delivery.refusal or ""
-        raise NotifierError(f"The test mail is {delivery.state}. {why}".strip(), "See `notifier status`.")
+        raise NotifierError(f"The {name} is {delivery.state}. {why}".strip(), "See `notifier status`.")
     return delivery

@@ -23,7 +23,8 @@ Action = Literal[
     "bounced", "complained", "unsubscribe undone", "bounce undone", "bounces undone", "erased",
     "subscribers imported",
     "subscribers exported", "requests paused", "requests resumed", "requests cancelled",
-    "editor added", "admin added", "editor removed", "password changed", "signed in", "signed out",
+    "editor added", "admin added", "editor removed", "editor invited", "role changed", "invitation accepted",
+    "password changed", "signed in", "signed out",
     "token created", "token revoked", "restored from a backup", "hold lifted", "hold overruled",
 ]  # fmt: skip
 # A text is a card's id.

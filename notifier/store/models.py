@@ -331,6 +331,19 @@ class Delivery(Base):
     carried: Mapped[Carried | None]
 
 
+class Reopening(Base):
+    """So many deliveries had finished in this state, and then left it. It keeps counters from falling.
+
+    Rows are only ever added, so that nobody waits for a lock on them.
+    """
+
+    __tablename__ = "reopenings"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    state: Mapped[DeliveryState]
+    mails: Mapped[int]
+
+
 class Bounce(Base):
     """One bounce or complaint about an address, which it names only by its keyed hash."""
 
@@ -360,12 +373,15 @@ class Editor(Base):
 
     id: Mapped[int] = mapped_column(primary_key=True)
     email: Mapped[str] = mapped_column(unique=True)
+    # Blank for someone who has chosen none.
     password_hash: Mapped[str]
     admin: Mapped[bool]
+    # Set until they accept. Until then the address may be anyone's, so it gets nothing but the invitation.
+    invited_at: Mapped[datetime | None]
 
 
 class Credential(Base):
-    """A desk session, a one-time sign-in link or an API token. Only its hash is kept."""
+    """A desk session, a one-time link or an API token. Only its hash is kept."""
 
     __tablename__ = "credentials"
     __table_args__ = _NEVER_REUSE_IDS

@@ -25,6 +25,7 @@ TITLES = {
     ProblemKind.AUTO_PAUSE: "A digest paused itself",
     ProblemKind.REQUESTS_PAUSED: "Requests to reconfirm are paused",
     ProblemKind.MAILBOX: "The bounce mailbox cannot be read",
+    ProblemKind.FLOOD: "The signup form is flooded",
     ProblemKind.RESTORED: "Sending is held after a restore",
 }
 

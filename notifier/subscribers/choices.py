@@ -1,5 +1,6 @@
 """What a subscriber can change or ask for on their manage page."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from sqlalchemy import select
@@ -14,7 +15,8 @@ from notifier.outbox import queue
 from notifier.site import Tx
 from notifier.store import audit
 from notifier.store.models import Subscriber
-from notifier.subscribers import consent, directory
+from notifier.store.rate_limits import Limit
+from notifier.subscribers import consent, directory, floods
 
 MAX_PAUSE_DAYS = 366
 
@@ -61,16 +63,18 @@ def end_due_pauses(tx: Tx) -> int:
     return len(ended)
 
 
-def request_mail(tx: Tx, key: str, mail: ManageMail | DataMail, client: str) -> datetime | None:
-    """Queues the manage link or a copy of their data. Returns when it is due, if it is.
+def request_link(tx: Tx, key: str, asker: floods.Asker) -> None:
+    """Queues the manage link, if the address may have it. Raises TooMany."""
+    _mail(tx, key, ManageMail(), floods.admit(tx, asker))
 
-    Raises TooMany when `client`, or the public as a whole, has asked for too many mails.
+
+def request_copy(tx: Tx, key: str, client: str) -> datetime | None:
+    """Queues a copy of their data, and returns when it is due, if it is. Raises TooMany.
+
+    It takes the reader's own link to ask, so no flood of other requests stands in the way.
     """
-    consent.count_request(tx, client)
-    subscriber = directory.find(tx, key)
-    if subscriber is None or subscriber.status not in mail.recipients:
-        return None
-    return consent.queue_within_limits(tx, mail, subscriber.email)
+    floods.admit_client(tx, client)
+    return _mail(tx, key, DataMail(), ())
 
 
 def subscribed(tx: Tx, key: str) -> Subscriber:
@@ -97,3 +101,10 @@ def _end_pause(tx: Tx, subscriber: Subscriber) -> None:
     subscriber.paused_after = None
     queue.end_pause(tx, subscriber.id)
     audit.record(tx, "pause ended", subscriber)
+
+
+def _mail(tx: Tx, key: str, mail: ManageMail | DataMail, allowance: Sequence[Limit]) -> datetime | None:
+    subscriber = directory.find(tx, key)
+    if subscriber is None or subscriber.status not in mail.recipients:
+        return None
+    return consent.queue_within_limits(tx, mail, subscriber.email, allowance)

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Select, delete, select, update
 
-from notifier.common.errors import InvalidInput, TooMany
+from notifier.common.errors import InvalidInput
 from notifier.common.text import translatable
 from notifier.domain import addresses
 from notifier.domain.follows import Cadence, Follows
@@ -18,35 +18,17 @@ from notifier.site import Tx
 from notifier.store import audit, rate_limits
 from notifier.store.models import Bounce, Delivery, Erased, Signup, Subscriber
 from notifier.store.rate_limits import Limit
-from notifier.subscribers import directory
+from notifier.subscribers import directory, floods
 
 SIGNUP_LIFETIME = timedelta(days=7)
 RECONFIRMATION = "reconfirmation"
-_HOUR = timedelta(hours=1)
 
 
-def count_request(tx: Tx, client: str | None) -> None:
-    """Counts a public request that may cause a mail, and raises TooMany over a limit.
-
-    It ignores the address, so that the answer reveals nothing about it.
-    """
-    settings = tx.settings.signup
-    applicable = [Limit("requests", settings.per_hour, _HOUR)]
-    if client:
-        applicable.append(
-            Limit(f"client {tx.site.keys.sign('client', client)}", settings.per_client_hour, _HOUR)
-        )
-    if not rate_limits.take(tx, *applicable):
-        raise TooMany(
-            translatable("We are getting too many requests just now."),
-            translatable("Please try again in an hour."),
-        )
-
-
-def queue_within_limits(tx: Tx, mail: Mail, address: str) -> datetime:
+def queue_within_limits(tx: Tx, mail: Mail, address: str, allowance: Sequence[Limit] = ()) -> datetime:
     """Queues a mail that anyone can ask for, and returns when it is due.
 
     So that a stranger cannot fill someone's inbox, it may be delayed, and takes the place of one that waits.
+    Only otherwise does it spend the `allowance`.
     """
     key = tx.site.keys.address_key(address)
     tx.lock(f"address {key}")
@@ -55,19 +37,21 @@ def queue_within_limits(tx: Tx, mail: Mail, address: str) -> datetime:
         return waiting.due_at
     at = rate_limits.book(tx, *_limits(mail.kind, key))
     queue.add(tx, mail, address, at=at)
+    for limit in allowance:
+        rate_limits.spend(tx, limit)
     return at
 
 
 def request_signup(
-    tx: Tx, email: str, follows: Follows, cadence: Cadence, source: str, client: str | None
+    tx: Tx, email: str, follows: Follows, cadence: Cadence, source: str, asker: floods.Asker
 ) -> None:
     """Stores a signup and queues its confirmation, within every limit.
 
-    It returns nothing, so that no caller can tell a visitor whether the address is known. `client` is None
-    for a caller with a token. Raises InvalidInput or TooMany.
+    It returns nothing, so that no caller can tell a visitor whether the address is known.
+    Raises InvalidInput or TooMany.
     """
     address = addresses.parse(email)
-    count_request(tx, client)
+    allowance = floods.admit(tx, asker)
     key = tx.site.keys.address_key(address)
     same = (
         one
@@ -75,7 +59,7 @@ def request_signup(
         if (one.follows, one.cadence, one.source) == (follows, cadence, source)
     )
     signup = next(same, None) or keep_request(tx, address, follows, cadence, source)
-    due_at = queue_within_limits(tx, ConfirmMail(signup=signup.token), address)
+    due_at = queue_within_limits(tx, ConfirmMail(signup=signup.token), address, allowance)
     signup.requested_at, signup.expires_at = tx.now, max(due_at, tx.now) + SIGNUP_LIFETIME
 
 

@@ -59,6 +59,7 @@ _MAILS = {
     Kind.MANAGE: translatable("link to your settings"),
     Kind.DATA: translatable("copy of your data"),
     Kind.ALERT: translatable("notice to an editor"),
+    Kind.ACCOUNT: translatable("notice to an editor"),
 }
 
 

@@ -6,7 +6,14 @@ from tests.support.pack import ANN, EDITOR
 from tests.support.routes import routes
 
 PASSWORD = "correct horse"
-OPEN = ("/desk/sign-in", "/desk/enter/1")
+OPEN = (
+    "/desk/sign-in",
+    "/desk/enter/1",
+    "/desk/forgot",
+    "/desk/password/1",
+    "/desk/sso",
+    "/desk/sso/callback",
+)
 
 
 @pytest.fixture
@@ -35,7 +42,8 @@ def test_every_desk_route_refuses_strangers(pack):
 def test_every_post_refuses_a_missing_or_foreign_csrf_token(pack, desk):
     foreign = Desk(pack, "other@example.org").csrf
     before = pack.dump()
-    for path in [path for method, path in routes("/desk") if method == "POST"]:
+    # Anyone may ask for a reset link, so there is nothing to forge.
+    for path in [path for method, path in routes("/desk") if method == "POST" and path != "/desk/forgot"]:
         for fields in ({}, {"csrf": foreign}):
             assert desk.client.post(path, data=fields).status_code == 403, path
     assert pack.dump() == before
@@ -51,9 +59,9 @@ def test_no_get_changes_anything(pack, desk):
     assert pack.dump() == before
 
 
-def test_only_admins_reach_subscribers_and_tokens(pack):
+def test_only_admins_reach_subscribers_the_team_and_tokens(pack):
     editor = Desk(pack, admin=False)
-    for method, path in routes("/desk/subscribers") + routes("/desk/tokens"):
+    for method, path in routes("/desk/subscribers") + routes("/desk/team") + routes("/desk/tokens"):
         assert editor.client.request(method, path, data={"csrf": editor.csrf}).status_code == 403, path
     assert editor.get("/draft").status_code == 200
 
@@ -110,7 +118,9 @@ def test_a_sign_in_link_opens_a_button_and_works_once(pack, desk):
 
 
 def test_the_command_line_manages_accounts(pack, account):
-    assert pack.cli("editors", "list", "--json").json() == [{"email": EDITOR, "admin": False}]
+    assert pack.cli("editors", "list", "--json").json() == [
+        {"email": EDITOR, "admin": False, "invited_at": None}
+    ]
     assert "already" in pack.cli("editors", "add", EDITOR, "--password-stdin", stdin=PASSWORD, code=1).err
     assert (
         "at least 8" in pack.cli("editors", "add", "b@example.org", "--password-stdin", stdin="x", code=2).err

@@ -11,6 +11,7 @@ from babel.messages.extract import DEFAULT_KEYWORDS, extract_from_dir
 from notifier.common.errors import ConfigError
 from notifier.language import catalogues
 from notifier.language.words import Words
+from notifier.mail.kinds import KINDS
 from tests.support import looks
 from tests.support.catalogues import write
 from tests.support.desk import Desk
@@ -69,7 +70,7 @@ def test_no_english_is_left_in_any_page_feed_or_mail(empty):
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_every_kind_of_mail_can_be_made_in_every_language(empty, language):
     empty.configure(newsletter={"language": language})
-    mails = [mail for mail in empty.site.templates.render_samples() if mail.kind != "alert"]
+    mails = [mail for mail in empty.site.templates.render_samples() if not KINDS[mail.kind].for_editors]
     assert [f'<html lang="{language}"' in mail.html for mail in mails] == [True] * 6
 
 

@@ -21,10 +21,11 @@ def zone(pack):
         def handle(self):
             data, socket = self.request
             response = dns.message.make_response(dns.message.from_wire(data))
-            name = response.question[0].name
-            texts = self.server.records.get(name.to_text(omit_final_dot=True))
-            quoted = [f'"{text[:200]}" "{text[200:]}"' for text in texts or ()]
-            response.answer += [dns.rrset.from_text_list(name, 60, "IN", "TXT", quoted)] * bool(texts)
+            name, kind = response.question[0].name, response.question[0].rdtype.name
+            key = name.to_text(omit_final_dot=True)
+            texts = self.server.records.get(key if kind == "TXT" else f"{kind} {key}")
+            quoted = [f'"{text[:200]}" "{text[200:]}"' if kind == "TXT" else text for text in texts or ()]
+            response.answer += [dns.rrset.from_text_list(name, 60, "IN", kind, quoted)] * bool(texts)
             response.set_rcode(dns.rcode.NOERROR if texts else dns.rcode.NXDOMAIN)
             socket.sendto(response.to_wire(), self.client_address)
 
@@ -34,6 +35,10 @@ def zone(pack):
         server.address = f"127.0.0.1#{server.server_address[1]}"
         server.records = {
             "example.org": ["v=spf1 mx -all", "some-verification=1"],
+            "MX example.org": ["10 mail.example.org."],
+            "A mail.example.org": ["192.0.2.1"],
+            "relay.example.net": ["v=spf1 ip4:192.0.2.0/24 ip6:2001:db8::/32 -all"],
+            "open.example.net": ["v=spf1 all"],
             "s._domainkey.example.org": [load_signer(pack.site.settings.dkim).record],
             "_dmarc.example.org": ["v=DMARC1; p=none"],
         }
@@ -74,6 +79,84 @@ def test_spf_dkim_dmarc_and_their_alignment(pack, zone, records, sender, failing
     assert [finding.check for finding in found] == ["SPF", "DKIM", "DMARC", "Alignment"]
     assert {finding.check for finding in found if finding.level == "fail"} == failing
     assert all(finding.fix for finding in found if finding.level != "ok")
+
+
+def levels(pack, zone):
+    return {finding.check: finding for finding in DnsChecks(pack.site.settings, zone.address).check()}
+
+
+def test_spf_is_judged_as_receivers_judge_it(pack, zone):
+    relay = "include:relay.example.net "
+    for terms, fault in {
+        "MX A:mail.example.org/24//64 ~ALL": "",
+        "redirect=relay.example.net": "",
+        "exists:%{ir}.%{v}._spf.example.net other=thing exp=why.example.org -all": "",
+        f"{relay * 10}-all": "",
+        "mx -all include:gone.example.net": "",
+        "mx redirect=gone.example.net ?all": "",
+        "include: relay.example.net -all": '"include:"',
+        "include:relay -all": '"include:relay"',
+        "inlcude:relay.example.net -all": "inlcude",
+        "mx, -all": '"mx,"',
+        "mx -all ip4:192.0.2.999": "192.0.2.999",
+        "ip4:192.0.2.0/33 -all": "/33",
+        "ip6:192.0.2.1 -all": "ip6",
+        "a:192.0.2.1 -all": "a:192",
+        "redirect=relay.example.net redirect=relay.example.net": "cannot read",
+        "mx include:gone.example.net -all": "gone.example.net, which has no SPF",
+        f"{relay * 10}mx -all": "more than 10",
+        "include:example.org -all": "more than 10",
+        "a:x.example.org a:y.example.org mx:z.example.org mx -all": "find nothing",
+        "include:open.example.net -all": "anyone",
+        "ip4:0.0.0.0/0 -all": "anyone",
+        "-all mx": "nobody",
+        "a ~mx -all": "nobody",
+    }.items():
+        zone.records["example.org"] = [f"v=spf1 {terms}", "v=spf10 mx"]
+        found = levels(pack, zone)["SPF"]
+        assert (found.level, fault in found.message) == ("fail" if fault else "ok", True), (terms, found)
+
+
+def test_dmarc_is_judged_as_receivers_judge_it(pack, zone):
+    for records, level in {
+        ("v = DMARC1 ; P=Reject; rua=mailto:a@example.org;",): "ok",
+        ("v=DMARC1; p=none", "v=DMARC10; p=none"): "ok",
+        ("v=DMARC10; p=none",): "fail",
+        ("v=dmarc1; p=none",): "fail",
+        ("p=none; v=DMARC1",): "fail",
+        ("v=DMARC1 p=none",): "fail",
+        ("v=DMARC1; p=none", "v=DMARC1; p=reject"): "fail",
+        ("v=DMARC1; p=rejected",): "fail",
+        ("v=DMARC1; p=none; sp=never",): "fail",
+        ("v=DMARC1; rua=mailto:a@example.org",): "warn",
+        ("v=DMARC1; p=none; pct=150; rua=a@example.org",): "warn",
+    }.items():
+        zone.records["_dmarc.example.org"] = records
+        assert levels(pack, zone)["DMARC"].level == level, records
+
+
+@pytest.mark.parametrize(("provider", "signature"), [("postmark", "ok"), ("ses", "warn")])
+def test_a_provider_has_its_own_return_path_and_may_break_our_signature(pack, zone, provider, signature):
+    zone.records["example.org"] = ["v=spf1 -all"]
+    pack.configure(smtp={"provider": provider})
+    found = {check: finding.level for check, finding in levels(pack, zone).items()}
+    assert found == {"SPF": "ok", "DKIM": signature, "DMARC": "ok", "Alignment": signature}
+
+
+def test_a_name_server_lets_one_rehearse_on_loopback(pack, zone):
+    pack.configure(newsletter={"base_url": "http://127.0.0.1:1"})
+    found = pack.cli("doctor", "--json", "--nameserver", zone.address, code=1).json()
+    assert {"SPF", "DKIM", "DMARC"} <= {one["check"] for one in found if one["level"] == "ok"}
+
+
+def test_a_ledger_in_files_and_a_brand_are_checked(pack):
+    pack.configure(
+        newsletter={"base_url": "http://127.0.0.1:1"},
+        ledger={"url": None, "query": None, "git": str(pack.folder / "gone")},
+        brand={"logo": "gone.png"},
+    )
+    found = failures(pack)
+    assert ("gone" in found["Ledger"], "gone.png" in found["Brand"]) == (True, True)
 
 
 def test_a_sound_installation_passes_and_nothing_is_sent_or_stored(pack):

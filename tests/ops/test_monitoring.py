@@ -1,5 +1,6 @@
 from prometheus_client.parser import text_string_to_metric_families
 
+from notifier.digests import actions
 from notifier.editors import credentials
 from tests.support.pack import ANN, BOB, CAT
 
@@ -45,3 +46,25 @@ def test_metrics_need_a_token_and_give_ages_depth_and_results(pack):
         "subscribers active": 2,
     }
     assert expected.items() <= found.items()
+
+
+def test_no_counter_falls_when_finished_mail_is_tried_again(pack):
+    secret = pack.do(credentials.create_token, "prometheus", ["metrics"])
+
+    def results():
+        text = pack.web.get("/metrics", headers={"authorization": f"Bearer {secret}"}).text
+        [family] = (one for one in text_string_to_metric_families(text) if one.name == "notifier_results")
+        return {sample.labels["class"]: sample.value for sample in family.samples}
+
+    pack.subscribe(BOB, CAT)
+    pack.relay.on_rcpt = {ANN: "552 5.3.4 Too large"}.get
+    digest_id = pack.queue()
+    pack.web.post(pack.link("unsubscribe", BOB))
+    pack.send()
+    assert results() == {"sent": 1, "failed": 1, "cancelled": 1}
+    pack.do(actions.retry_failures, digest_id)
+    pack.web.post(pack.link("unsubscribe", BOB), data={"action": "undo"})
+    assert results() == {"sent": 1, "failed": 1, "cancelled": 1}
+    pack.relay.on_rcpt = {}.get
+    pack.send()
+    assert results() == {"sent": 3, "failed": 1, "cancelled": 1}

@@ -53,6 +53,16 @@ def add_editor(pack, email=EDITOR, admin=True):
     pack.do(lambda tx: tx.add(Editor(email=email, password_hash="none", admin=admin)))
 
 
+def visitor(pack, address="192.0.2.1"):
+    """A browser of its own that is not signed in. It follows redirects."""
+    return TestClient(web_app(pack.site), base_url="https://example.org", client=(address, 1234))
+
+
+def submit(web, route, **typed):
+    """Opens a page, and posts its form back to it."""
+    return web.post(route, data={**Fields(web.get(route).text).values, **typed})
+
+
 class Desk:
     def __init__(self, pack, email=EDITOR, admin=True):
         if not pack.get(accounts.find, email):

@@ -157,9 +157,10 @@ class PostgreSQL(Server):
 
 
 class MariaDB(Server):
-    def __init__(self):
-        self.server = program("mariadbd", "mariadb-server")
+    def __init__(self, *, tls=False):
+        self.server, self.tls = program("mariadbd", "mariadb-server"), tls
         super().__init__()
+        self.certificate = make_certificate(self.folder)
         self.options = ["--no-defaults", f"--datadir={self.folder}/data", "--innodb-log-file-size=4M"]
 
     def prepare(self):
@@ -176,6 +177,7 @@ class MariaDB(Server):
             "--bind-address=127.0.0.1",
             f"--port={self.port}",
             f"--socket={self.folder}/s",
+            *(f"--ssl-{part}={self.certificate}" for part in ("cert", "key") if self.tls),
         ]
 
     def execute(self, statement, url=None):
@@ -196,12 +198,12 @@ class MariaDB(Server):
 
 
 class Dovecot(Server):
-    """One mailbox, behind TLS, for any user with the password "secret", or with `oauth` settings a token."""
+    """One mailbox, behind TLS, for any user with the password, or with `oauth` settings a token."""
 
     user = None
 
-    def __init__(self, oauth=""):
-        self.server, self.oauth = program("dovecot", "dovecot-imapd"), oauth
+    def __init__(self, oauth="", password="secret"):
+        self.server, self.oauth, self.password = program("dovecot", "dovecot-imapd"), oauth, password
         super().__init__()
 
     def prepare(self):
@@ -213,7 +215,9 @@ class Dovecot(Server):
         self.certificate = make_certificate(self.folder)
         (self.folder / "oauth.conf").write_text(self.oauth)
         passdb = (
-            f"oauth2\n args = {self.folder}/oauth.conf" if self.oauth else "static\n args = password=secret"
+            f"oauth2\n args = {self.folder}/oauth.conf"
+            if self.oauth
+            else f"static\n args = password={self.password}"
         )
         (self.folder / "dovecot.conf").write_text(f"""
             base_dir = {self.folder}/run

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from sqlalchemy import URL, Connection, NullPool, event
+from sqlalchemy import URL, Connection, Engine, NullPool, event
 from sqlalchemy.exc import SQLAlchemyError
 
 from notifier.common.errors import ConfigError
@@ -18,7 +18,7 @@ from notifier.common.text import fold, listing
 from notifier.config.settings import Ledger
 from notifier.ledger.reading import LedgerError, Reading, Row
 from notifier.ledger.rows import Record, as_text
-from notifier.ledger.sources import postgresql, sqlite_file
+from notifier.ledger.sources import mysql, postgresql, sqlite_file
 from notifier.ledger.sources.deadline import within
 from notifier.site import Site
 from notifier.store.engine import cause, new_engine, parse_url
@@ -73,7 +73,7 @@ def connect(ledger: Ledger, folder: Path) -> Iterator[Connection]:
     url = parse_url(ledger.url, folder, "ledger.url")
     seconds = ledger.timeout.total_seconds()
     with ExitStack() as cleanup:
-        target, arguments = _read_only(url, math.ceil(seconds), cleanup)
+        target, arguments = _read_only(url, math.ceil(seconds), folder, cleanup)
         engine = new_engine(target, "ledger.url", poolclass=NullPool, connect_args=arguments)
 
         def limit(driver: Any, _record: object) -> None:
@@ -82,7 +82,7 @@ def connect(ledger: Ledger, folder: Path) -> Iterator[Connection]:
         if engine.dialect.driver == "psycopg":
             event.listen(engine, "connect", limit, insert=True)
         try:
-            with engine.connect() as connection:
+            with _open(engine) as connection:
                 _restrict(connection, seconds)
                 try:
                     yield connection
@@ -92,7 +92,16 @@ def connect(ledger: Ledger, folder: Path) -> Iterator[Connection]:
             raise LedgerError(f"Cannot open the ledger {url}: {cause(error)}.", "Check ledger.url.") from None
 
 
-def _read_only(url: URL, seconds: int, cleanup: ExitStack) -> tuple[URL, dict[str, Any]]:
+def _open(engine: Engine) -> Connection:
+    try:
+        return engine.connect()
+    except TypeError as error:  # the URL's options are passed to the driver as its arguments
+        raise ConfigError(
+            f"ledger.url has an option that its driver does not know: {error}.", "Remove it."
+        ) from None
+
+
+def _read_only(url: URL, seconds: int, folder: Path, cleanup: ExitStack) -> tuple[URL, dict[str, Any]]:
     match url.get_backend_name():
         case "sqlite":
             options = {
@@ -105,7 +114,8 @@ def _read_only(url: URL, seconds: int, cleanup: ExitStack) -> tuple[URL, dict[st
         case "postgresql":
             return url, {"connect_timeout": seconds, "keepalives_idle": seconds, "keepalives_interval": 2}
         case "mysql" | "mariadb":
-            return url, {"connect_timeout": seconds, "read_timeout": seconds + 1}
+            url, tls = mysql.with_tls(url, folder)
+            return url, {"connect_timeout": seconds, "read_timeout": seconds + 1, **tls}
     return url, {}
 
 
@@ -137,11 +147,7 @@ def _select(
     except connection.dialect.loaded_dbapi.Error as error:
         if time.monotonic() >= deadline:
             raise LedgerError(f"{key} took too long.", "Make it quicker, or raise ledger.timeout.") from None
-        if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY_")):
-            raise LedgerError(f"Cannot open the ledger: {cause(error)}.", sqlite_file.RIGHTS) from None
-        raise LedgerError(
-            f"{key} failed: {cause(error)}.", "Correct the query; `notifier ledger check` tries it."
-        ) from None
+        raise _failure(connection, key, error) from None
     if missing := next((name for name in needed if name not in columns), None):
         raise ConfigError(
             f'{key} has no column "{missing}", only {listing(columns, 12)}.',
@@ -150,6 +156,29 @@ def _select(
     if twice := next((name for name in columns if columns.count(name) > 1), None):
         raise ConfigError(f'{key} gives the column "{twice}" twice.', "Rename one of them with `as`.")
     return columns, rows
+
+
+def _failure(connection: Connection, key: str, error: Any) -> LedgerError:
+    """Blames the query only for what a query can be at fault for."""
+    code = getattr(error, "sqlite_errorname", "")
+    if code.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY_")):
+        return LedgerError(f"Cannot open the ledger: {cause(error)}.", sqlite_file.RIGHTS)
+    if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")) or getattr(error, "sqlstate", "") in (
+        "XX001",
+        "XX002",
+    ):
+        fix = "Check that ledger.url names the right one, or restore it from the site's backup."
+        return LedgerError(f"The ledger is damaged, or is no database: {cause(error)}.", fix)
+    if code not in ("", "SQLITE_ERROR") or connection.dialect.is_disconnect(
+        error, connection.connection, None
+    ):
+        return LedgerError(
+            f"The ledger cannot be read just now: {cause(error)}.",
+            "Check its server and disk. The next scan tries again.",
+        )
+    return LedgerError(
+        f"{key} failed: {cause(error)}.", "Correct the query; `notifier ledger check` tries it."
+    )
 
 
 def _fetch(driver: Any, query: str) -> tuple[list[str], list[Row]]:

@@ -10,7 +10,7 @@ from notifier.common.errors import NotFound
 from notifier.domain.follows import Cadence, Follows
 from notifier.store import audit
 from notifier.store.models import Subscriber
-from notifier.subscribers import consent, directory, leaving
+from notifier.subscribers import consent, directory, floods, leaving
 from notifier.web.api.access import After, Body, Id, Page, PageSize, api_router, needs, paged
 from notifier.web.requests import TheSite
 
@@ -46,9 +46,9 @@ class Record(BaseModel):
 @router.post("/subscribers", status_code=202)
 def request_signup(given: SignupRequest, site: TheSite, actor: Requester) -> dict[str, str]:
     """Mails a request to confirm. The answer is the same for every valid address."""
-    with site.write(actor) as tx:
+    with floods.request(site, actor) as tx:
         consent.request_signup(
-            tx, given.email, Follows.of(given.topics, given.cards), given.cadence, "api", None
+            tx, given.email, Follows.of(given.topics, given.cards), given.cadence, "api", floods.Asker(None)
         )
         audit.record(tx, "signup requested")
     return {"status": "check your inbox"}

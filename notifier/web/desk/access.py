@@ -116,7 +116,7 @@ TheDesk = Annotated[Desk, Depends(_signed_in)]
 
 async def _admin(desk: TheDesk) -> None:
     if not desk.editor.admin:
-        raise HTTPException(403, "Only admins see subscribers and tokens.")
+        raise HTTPException(403, "Only admins see subscribers, the team and tokens.")
 
 
 async def _checked_form(request: Request, desk: TheDesk) -> AsyncIterator[Form]:

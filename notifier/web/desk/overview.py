@@ -1,4 +1,4 @@
-"""The desk's front page, the audit trail, and signing out."""
+"""The desk's front page and the audit trail."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,6 @@ from starlette.responses import Response
 
 from notifier.digests import actions
 from notifier.domain.states import TargetKind
-from notifier.editors import credentials
 from notifier.ledger import catalogue
 from notifier.ops.status import status
 from notifier.outbox import counts
@@ -15,7 +14,6 @@ from notifier.store.models import Headcount
 from notifier.store.state_keys import SES_CONFIRMATIONS
 from notifier.subscribers import directory
 from notifier.web.desk.access import TheDesk, desk_router, page_of
-from notifier.web.desk.sign_in import set_cookie
 
 router = desk_router()
 
@@ -51,13 +49,6 @@ def trail(desk: TheDesk, page: str = "") -> Response:
         events = page_of(tx, audit.trail(admin=desk.editor.admin), page)
         cards = catalogue.by_id(tx, [one.target for one in events.rows if one.target_kind is TargetKind.CARD])
         return desk.show("audit", page=events, cards=cards)
-
-
-@router.post("/sign-out")
-def sign_out(desk: TheDesk) -> Response:
-    with desk.write() as tx:
-        credentials.end_session(tx, desk.session)
-    return set_cookie(desk.go("/sign-in"), desk.site, "")
 
 
 def _points(days: Sequence[Headcount]) -> str:

@@ -10,14 +10,15 @@ from notifier.domain.follows import EVERYTHING, Cadence, Follows
 from notifier.domain.links import KEY_LENGTH
 from notifier.domain.states import SUBSCRIBED
 from notifier.ledger import catalogue
-from notifier.mail.kinds import DataMail, ManageMail
+from notifier.mail.kinds import DataMail
 from notifier.site import Site, Tx
 from notifier.store.audit import READER
 from notifier.store.models import Subscriber
-from notifier.subscribers import choices, directory, leaving
+from notifier.subscribers import choices, directory, floods, leaving
 from notifier.web.editing import ticks
 from notifier.web.errors import status_of
 from notifier.web.pages import Pages, ThePages
+from notifier.web.public import second_step
 from notifier.web.public.leaving import bad_link
 from notifier.web.public.signup import HONEYPOT, MOST_TOPICS
 from notifier.web.requests import Client, Form, Posted, TheSite
@@ -48,9 +49,12 @@ def ask(site: TheSite, pages: ThePages, form: Posted, client: Client) -> Respons
         key = site.keys.address_key(addresses.parse(form["email"]))
     except InvalidInput as error:
         return pages.show("ask_link", 422, form=form, asked=False, errors={"email": site.words.error(error)})
-    if not form[HONEYPOT]:
-        with site.write(READER) as tx:
-            choices.request_mail(tx, key, ManageMail(), client)
+    try:
+        if not form[HONEYPOT]:
+            with floods.request(site, READER) as tx:
+                choices.request_link(tx, key, second_step.asker(site, form, client))
+    except floods.SecondStepNeeded:
+        return second_step.page(site, pages, "/manage", form)
     return pages.show("ask_link", form=Form(), asked=True)
 
 
@@ -109,7 +113,7 @@ def _act(tx: Tx, key: str, action: str, form: Form, client: str) -> str:
         case "erase":
             leaving.erase(tx, key)
         case "copy":
-            due_at = choices.request_mail(tx, key, DataMail(), client)
+            due_at = choices.request_copy(tx, key, client)
             if due_at is None:
                 raise Conflict(
                     translatable("We do not mail this address any more."),

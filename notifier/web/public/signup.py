@@ -17,9 +17,10 @@ from notifier.ledger import catalogue
 from notifier.site import Site
 from notifier.store.audit import READER
 from notifier.store.models import Signup
-from notifier.subscribers import consent, directory, following
+from notifier.subscribers import consent, directory, floods, following
 from notifier.web.errors import status_of
 from notifier.web.pages import Pages, ThePages
+from notifier.web.public import second_step
 from notifier.web.public.cards import card_page
 from notifier.web.requests import Client, Form, Posted, RawBody, TheSite
 
@@ -42,13 +43,15 @@ def subscribe(
     """Takes a signup as a form or as JSON. The answer is the same for every valid address."""
     if "json" in request.headers.get("content-type", "").partition(";")[0]:
         try:
-            hint = _request(site, _from_json(body), client)
+            hint = _request(site, _from_json(body), floods.Asker(client))
             answer = JSONResponse({"status": "check your inbox", "hint": hint}, 202)
         except NotifierError as error:
             answer = JSONResponse({"detail": site.words.error(error)}, status_of(error))
         return _with_cors(answer, request, site)
     try:
-        hint = _request(site, form, client)
+        hint = _request(site, form, second_step.asker(site, form, client))
+    except floods.SecondStepNeeded:
+        return second_step.page(site, pages, "/subscribe", form)
     except InvalidInput as error:
         from_a_card = (
             error.field == "email"
@@ -128,13 +131,13 @@ def _mark(site: Site, signup: Signup) -> str:
     return site.keys.sign("request", signup.token)
 
 
-def _request(site: Site, form: Form, client: str) -> str | None:
+def _request(site: Site, form: Form, asker: floods.Asker) -> str | None:
     """Returns the address that was probably meant, if the one given looks mistyped."""
     address = addresses.parse(form["email"])
     follows, cadence = Follows.of(form.all("topic"), form.all("card")), Cadence.parse(form["cadence"])
     if not form[HONEYPOT]:
-        with site.write(READER) as tx:
-            consent.request_signup(tx, address, follows, cadence, "form", client)
+        with floods.request(site, READER) as tx:
+            consent.request_signup(tx, address, follows, cadence, "form", asker)
     return addresses.typo_hint(address)
 
 

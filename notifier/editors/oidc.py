@@ -1,0 +1,169 @@
+"""Single sign-on by OpenID Connect: the code flow, with PKCE, state and nonce. It never makes an account."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import httpx2
+from authlib.common.errors import AuthlibBaseError
+from authlib.integrations.httpx_client import OAuth2Client
+from authlib.oidc.core import CodeIDToken
+from joserfc import jwt
+from joserfc.errors import JoseError
+from joserfc.jwk import KeySet
+
+from notifier.common.errors import InvalidInput, NotifierError
+from notifier.common.text import shorten
+from notifier.common.tls import certificate_fix, tls_context
+from notifier.config.settings import Oidc
+from notifier.config.values import is_private_channel
+from notifier.domain.links import random_token
+from notifier.editors import accounts, credentials
+from notifier.site import Site
+
+CALLBACK = "/desk/sso/callback"
+_ENDPOINTS = ("authorization_endpoint", "token_endpoint", "jwks_uri")
+# Never "none", nor one that the client's own secret could sign.
+_ALGORITHMS = [f"{family}{bits}" for family in ("RS", "PS", "ES") for bits in (256, 384, 512)]
+_CLOCK_SKEW = 120
+
+
+class ProviderFailed(NotifierError):
+    """The identity provider cannot be reached, or its answer is not valid."""
+
+
+class NotLetIn(NotifierError):
+    """The provider knows the person, but that does not make them an editor."""
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """The secrets of one sign-in. The browser keeps them, sealed, while it is at the provider."""
+
+    state: str = field(default_factory=random_token)
+    nonce: str = field(default_factory=random_token)
+    verifier: str = field(default_factory=lambda: random_token() + random_token())
+
+
+class IdentityProvider:
+    """The provider in `[oidc]`. Every method may raise ProviderFailed."""
+
+    def __init__(self, site: Site, settings: Oidc) -> None:
+        self._site, self._settings = site, settings
+
+    def metadata(self) -> dict[str, Any]:
+        """Its discovery document, fetched at most once an hour."""
+        hour = self._site.clock().replace(minute=0, second=0, microsecond=0)
+        fetched_in, found = self._site.remembered.get("oidc", (None, {}))
+        if fetched_in != hour:
+            found = self._discover()
+            self._site.remembered["oidc"] = hour, found
+        return dict(found)
+
+    def address_for(self, attempt: Attempt) -> str:
+        """Where to send the browser."""
+        endpoint = self.metadata()["authorization_endpoint"]
+        with self._client() as client:
+            url, _ = client.create_authorization_url(
+                endpoint, attempt.state, code_verifier=attempt.verifier, nonce=attempt.nonce
+            )
+        return str(url)
+
+    def sign_in(self, attempt: Attempt, code: str) -> str:
+        """Exchanges the code that the browser brought back, and returns a new session's secret.
+
+        Raises NotLetIn unless the provider has verified an address that is an editor's.
+        """
+        claims = self._claims(attempt, code)
+        email = claims.get("email")
+        # Some providers give the flag as text.
+        if not isinstance(email, str) or str(claims.get("email_verified")).lower() != "true":
+            raise NotLetIn(
+                "Your identity provider did not vouch for an email address.",
+                "Verify yours there, or ask its operator to send the claims email and email_verified.",
+            )
+        with self._site.write() as tx:
+            editor = None
+            with suppress(InvalidInput):
+                editor = accounts.find(tx, email)
+            # Normalising may turn another person's address into an editor's, as it does a Kelvin sign into K.
+            if editor is None or (editor.email.isascii() and not email.rpartition("@")[0].isascii()):
+                raise NotLetIn(f"{email} is not an editor.", "Ask an admin to invite that address.")
+            tx.actor = editor.email
+            accounts.accept(tx, editor)
+            return credentials.start_session(tx, editor, by_oidc=True)
+
+    def _discover(self) -> dict[str, Any]:
+        issuer = self._settings.issuer.rstrip("/")
+        with self._client() as client:
+            found = dict(_get(client, f"{issuer}/.well-known/openid-configuration"))
+            if found["issuer"].rstrip("/") != issuer:
+                raise ProviderFailed(
+                    f"The identity provider calls itself {found['issuer']}.", "Set oidc.issuer to that."
+                )
+            for name in (*_ENDPOINTS, *{"userinfo_endpoint"} & found.keys()):
+                if not is_private_channel(found.get(name) or ""):
+                    raise ProviderFailed(
+                        f"The identity provider's {name} is missing or not https.", "Correct that there."
+                    )
+        return found
+
+    def _claims(self, attempt: Attempt, code: str) -> dict[str, Any]:
+        metadata = self.metadata()
+        methods = metadata.get("token_endpoint_auth_methods_supported") or ["client_secret_basic"]
+        method = "client_secret_basic" if "client_secret_basic" in methods else "client_secret_post"
+        with self._client(method) as client:
+            token = client.fetch_token(
+                metadata["token_endpoint"],
+                grant_type="authorization_code",
+                code=code,
+                code_verifier=attempt.verifier,
+            )
+            keys = KeySet.import_key_set(_get(client, metadata["jwks_uri"]))
+            signed = jwt.decode(token["id_token"], keys, algorithms=_ALGORITHMS)
+            expected = {
+                "nonce": attempt.nonce,
+                "client_id": self._settings.client_id,
+                "access_token": token["access_token"],
+            }
+            issuer: dict[str, Any] = {"iss": {"essential": True, "value": metadata["issuer"]}}
+            CodeIDToken(signed.claims, signed.header, issuer, expected).validate(leeway=_CLOCK_SKEW)
+            if {"email", "email_verified"} <= signed.claims.keys() or "userinfo_endpoint" not in metadata:
+                return signed.claims
+            more = dict(client.get(metadata["userinfo_endpoint"]).raise_for_status().json())
+            return more if more.get("sub") == signed.claims["sub"] else {}
+
+    @contextmanager
+    def _client(self, method: str = "client_secret_basic") -> Iterator[OAuth2Client]:
+        settings, secret = self._settings, self._settings.client_secret.get_secret_value()
+        try:
+            with OAuth2Client(
+                settings.client_id,
+                secret or None,
+                token_endpoint_auth_method=method if secret else "none",
+                scope="openid email",
+                redirect_uri=self._site.links.url(CALLBACK),
+                code_challenge_method="S256",
+                verify=tls_context(settings.ca_file, "oidc.ca_file"),
+                trust_env=settings.issuer.startswith("https:"),
+                timeout=10,
+            ) as client:
+                yield client
+        except (AuthlibBaseError, JoseError, httpx2.HTTPError, httpx2.InvalidURL) as error:
+            raise _failure(
+                shorten(str(error).partition("\n")[0], 200).rstrip(".") or type(error).__name__
+            ) from None
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise _failure("its answer is not one of OpenID Connect") from None
+
+
+def _get(client: OAuth2Client, url: str) -> Any:
+    return client.request("GET", url, withhold_token=True).raise_for_status().json()
+
+
+def _failure(why: str) -> ProviderFailed:
+    return ProviderFailed(
+        f"Single sign-on failed: {why}.",
+        certificate_fix(why) or "Try again. If it stays so, check the [oidc] settings.",
+    )

@@ -1,0 +1,97 @@
+"""Invitations and forgotten passwords: a mailed link by which an editor chooses a password, once."""
+
+from datetime import timedelta
+
+from notifier.common.errors import Conflict, TooMany
+from notifier.common.times import say_duration
+from notifier.domain.states import CredentialKind
+from notifier.editors import accounts, credentials, passwords
+from notifier.mail.kinds import AccountMail
+from notifier.outbox import queue
+from notifier.site import Tx
+from notifier.store import audit, rate_limits
+from notifier.store.models import Editor
+from notifier.store.rate_limits import Limit
+
+INVITATION_LIFETIME = timedelta(days=2)
+RESET_LIFETIME = timedelta(hours=1)
+_DAY = timedelta(days=1)
+
+
+def invite(tx: Tx, email: str, *, admin: bool) -> int:
+    """Makes an account without a password, and queues its invitation. Inviting again voids the last link.
+
+    Returns the delivery's id. Raises Conflict if the address has an account in use, and TooMany after five
+    invitations in a day.
+    """
+    tx.lock("editors")
+    editor = accounts.find(tx, email)
+    if editor and not editor.invited_at:
+        raise Conflict(
+            f"{editor.email} is an editor already.", "The sign-in page helps with a forgotten password."
+        )
+    editor = editor or Editor(email=accounts.spelled(email), password_hash="")
+    if not rate_limits.take(tx, Limit(f"invitation {tx.site.keys.address_key(editor.email)}", 5, _DAY)):
+        raise TooMany(
+            f"{editor.email} has been invited five times within a day.", "Check the address, or wait."
+        )
+    editor.admin, editor.invited_at = admin, tx.now
+    tx.add(editor)
+    tx.flush()
+    credentials.end_all(tx, editor)
+    audit.record(tx, "editor invited", detail=editor.email)
+    return _mail(tx, editor, INVITATION_LIFETIME)
+
+
+def request_reset(tx: Tx, email: str) -> None:
+    """Queues a link if the address is an editor's. It returns nothing, so that no caller can tell.
+
+    Strangers can neither fill the inbox nor use up the editor's turn: a request mails nothing only while an
+    earlier link still works.
+    """
+    editor = accounts.find(tx, email)
+    if editor is None or editor.invited_at:
+        return
+    name = f"reset {tx.site.keys.address_key(editor.email)}"
+    limits = Limit(name, 1, timedelta(minutes=5)), Limit(name, 3, _DAY)
+    within_limits = rate_limits.take(tx, *limits)
+    if within_limits or not credentials.has_password_link(tx, editor, until=tx.now + RESET_LIFETIME / 6):
+        _mail(tx, editor, RESET_LIFETIME)
+
+
+def editor_of(tx: Tx, secret: str) -> Editor | None:
+    """Whose link this is, if it still works."""
+    return credentials.editor_of(tx, CredentialKind.PASSWORD_LINK, secret)
+
+
+def use(tx: Tx, secret: str, password_hash: str) -> str | None:
+    """Sets the password, ends all other links and sessions, and returns a new session's secret.
+
+    Returns None if the link is unknown, expired or used.
+    """
+    editor = credentials.redeem(tx, CredentialKind.PASSWORD_LINK, secret)
+    if editor is None:
+        return None
+    tx.actor = editor.email
+    passwords.replace(tx, editor, password_hash)
+    return credentials.start_session(tx, editor)
+
+
+def context(tx: Tx, mail: AccountMail) -> dict[str, object] | None:
+    """The variables of the mail's templates, or None if its link would no longer work."""
+    secret, with_password = tx.site.keys.unseal(mail.link, "password link"), tx.settings.allows_passwords
+    editor = editor_of(tx, secret)
+    if editor is None or not (with_password or editor.invited_at):
+        return None
+    return {
+        "invited": editor.invited_at is not None,
+        "admin": editor.admin,
+        "with_password": with_password,
+        "link_url": tx.site.links.url(f"/desk/password/{secret}" if with_password else "/desk/sign-in"),
+        "lifetime": say_duration(INVITATION_LIFETIME if editor.invited_at else RESET_LIFETIME),
+    }
+
+
+def _mail(tx: Tx, editor: Editor, lifetime: timedelta) -> int:
+    secret = credentials.issue_password_link(tx, editor, lifetime)
+    return queue.add(tx, AccountMail(link=tx.site.keys.seal(secret, "password link")), editor.email)

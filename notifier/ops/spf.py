@@ -1,0 +1,140 @@
+"""Reads an SPF record as receivers do (RFC 7208), short of trying the relay's address, which we lack."""
+
+import re
+from collections.abc import Callable
+from ipaddress import IPv4Network, IPv6Network
+from typing import NamedTuple
+
+MOST_LOOKUPS, _MOST_VOID, _MOST_MX = 10, 2, 10
+_MACRO = r"%\{[slodiphv]\d*r?[-.+,/_=]*\}|%[%_-]"
+_DOMAIN = rf"(?:{_MACRO}|[!-$&-~])*(?:{_MACRO}|\.(?!\d+\b(?!-))[a-z0-9](?:[a-z0-9-]*[a-z0-9])?\.?)"
+_PREFIXES = r"(?:/(?:[12]?\d|3[0-2]))?(?://(?:[1-9]?\d|1[01]\d|12[0-8]))?"
+# What may follow each name. The group is the domain or the network.
+_GRAMMAR = {
+    "all": "()",
+    "include": f":({_DOMAIN})",
+    "exists": f":({_DOMAIN})",
+    "ptr": f"(?::({_DOMAIN}))?",
+    "a": f"(?::({_DOMAIN}))?{_PREFIXES}",
+    "mx": f"(?::({_DOMAIN}))?{_PREFIXES}",
+    "ip4": r":([\d.]+(?:/\d+)?)",
+    "ip6": r":([\da-f:.]+(?:/\d+)?)",
+    "redirect": f"=({_DOMAIN})",
+    "exp": f"=({_DOMAIN})",
+}
+_MODIFIERS = ("redirect", "exp")
+
+# Gives the records of a name and a type, as text.
+Lookup = Callable[[str, str], list[str]]
+
+
+class Broken(Exception):
+    """Receivers would answer "permerror". The arguments are the cause and the fix."""
+
+
+class Policy(NamedTuple):
+    """Whom a record lets send, with all that it includes."""
+
+    someone: bool
+    anyone: bool
+
+
+class _Term(NamedTuple):
+    passes: bool
+    name: str
+    target: str
+
+
+class Spf:
+    """One evaluation, which counts its look-ups as a receiver does for a relay that is named last."""
+
+    def __init__(self, lookup: Lookup) -> None:
+        self._lookup = lookup
+        self.lookups = self._void = 0
+
+    def record_of(self, domain: str) -> str | None:
+        """Raises Broken if there are several."""
+        records = [
+            text for text in self._lookup(domain, "TXT") if re.match(r"v=spf1(?: |$)", text, re.IGNORECASE)
+        ]
+        if len(records) > 1:
+            raise Broken(f"{domain} has {len(records)} records, which voids them.", "Merge them into one.")
+        return records[0] if records else None
+
+    def policy(self, domain: str, record: str) -> Policy:
+        """Raises Broken."""
+        terms, someone, anyone = _parse(domain, record), False, False
+        for term in sorted(terms, key=lambda term: term.name == "redirect"):
+            found = self._matches(domain, term)
+            someone, anyone = (
+                someone or (term.passes and found.someone),
+                anyone or (term.passes and found.anyone),
+            )
+            if term.name == "all":  # receivers read no further
+                break
+        return Policy(someone, anyone)
+
+    def _matches(self, domain: str, term: _Term) -> Policy:
+        if term.name in ("all", "exp"):
+            return Policy(term.name == "all", term.name == "all")
+        if term.name in ("ip4", "ip6"):
+            return Policy(someone=True, anyone=term.target.endswith("/0"))
+        self.lookups += 1
+        if self.lookups > MOST_LOOKUPS:
+            fix = "Remove the services that no longer send for you, or list addresses with ip4: and ip6:."
+            raise Broken(f"The record needs more than {MOST_LOOKUPS} look-ups, so receivers give up.", fix)
+        target = term.target.rstrip(".") or domain
+        if "%" in target or term.name == "ptr":  # it depends on who sends
+            return Policy(someone=True, anyone=False)
+        if term.name not in ("include", "redirect"):
+            return Policy(self._has_hosts(target, term.name), anyone=False)
+        if record := self.record_of(target):
+            return self.policy(target, record)
+        raise Broken(
+            f"{domain} refers to {target}, which has no SPF record.", f"Correct or remove that {term.name}."
+        )
+
+    def _has_hosts(self, name: str, mechanism: str) -> bool:
+        hosts = (
+            self._lookup(name, "MX")
+            if mechanism == "mx"
+            else self._lookup(name, "A") or self._lookup(name, "AAAA")
+        )
+        self._void += not hosts
+        if self._void > _MOST_VOID:
+            raise Broken(
+                f"Over {_MOST_VOID} of its look-ups find nothing, the last at {name}.", "Remove those terms."
+            )
+        if mechanism == "mx" and len(hosts) > _MOST_MX:
+            raise Broken(
+                f"{name} has over {_MOST_MX} MX records, too many for mx.",
+                "List addresses with ip4: and ip6:.",
+            )
+        return bool(hosts)
+
+
+def _parse(domain: str, record: str) -> list[_Term]:
+    terms: list[_Term] = []
+    for word in filter(None, record.lower().split(" ")[1:]):
+        other_modifier = re.fullmatch(r"([a-z][\w.-]*)=[!-~]*", word, re.ASCII)
+        if other_modifier and other_modifier[1] not in _MODIFIERS:
+            continue
+        term = _term(word)
+        if term is None or (term.name in _MODIFIERS and any(one.name == term.name for one in terms)):
+            fix = 'Correct it. Terms are parted by spaces and hold none, as in "include:relay.example.org".'
+            raise Broken(f'Receivers cannot read "{word}" in the record of {domain}, which voids it.', fix)
+        terms.append(term)
+    return terms
+
+
+def _term(word: str) -> _Term | None:
+    qualifier, name, rest = re.split(r"^([-+~?]?)([a-z0-9]*)", word, maxsplit=1)[1:]
+    found = re.fullmatch(_GRAMMAR[name], rest, re.ASCII) if name in _GRAMMAR else None
+    if found is None or (qualifier and name in _MODIFIERS):
+        return None
+    try:
+        if name in ("ip4", "ip6"):
+            (IPv4Network if name == "ip4" else IPv6Network)(found[1], strict=False)
+    except ValueError:
+        return None
+    return _Term(qualifier in ("", "+"), name, found[1] or "")

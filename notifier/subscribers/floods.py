@@ -1,0 +1,114 @@
+"""Bounds the mail that strangers can cause, without letting a flood of requests close the forms.
+
+Only a request that adds a mail spends the hour's allowance. Once that is gone, a form takes a second step,
+which has a smaller allowance of its own.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import NamedTuple
+
+from notifier.common.errors import TooMany
+from notifier.common.text import translatable
+from notifier.domain.states import ProblemKind
+from notifier.site import Site, Tx
+from notifier.store import problems, rate_limits
+from notifier.store.rate_limits import Limit
+
+_HOUR = timedelta(hours=1)
+_TOO_MANY = (
+    translatable("We are getting too many requests just now."),
+    translatable("Please try again in an hour."),
+)
+_FLOODED = (
+    "The signup form and the form for manage links have had {:,} requests or more within an hour, which is "
+    "signup.per_hour. Nobody is subscribed without confirming, and each address gets only a few mails. "
+    "Once so "
+    "many mails have gone, readers take a second step, and programs are refused with 429. If these are real "
+    "readers, raise signup.per_hour. If not, block the source at your proxy."
+)
+
+
+class Asker(NamedTuple):
+    """Who asks for a mail. `client` is None for a caller with a token."""
+
+    client: str | None
+    took_second_step: bool = False
+
+
+class SecondStepNeeded(TooMany):
+    """The request is refused, but would be taken after a second step."""
+
+
+@contextmanager
+def request(site: Site, actor: str) -> Iterator[Tx]:
+    """The transaction for a request that may cause a mail. Taken or refused, it counts toward a flood."""
+    try:
+        with site.write(actor) as tx:
+            yield tx
+            _count(tx)
+    except TooMany:
+        with site.write() as tx:
+            _count(tx)
+        raise
+
+
+def admit(tx: Tx, asker: Asker) -> list[Limit]:
+    """Raises TooMany, or returns the limits to spend if the request adds a mail.
+
+    It ignores the address, so that the answer reveals nothing about it.
+    """
+    settings = tx.settings.signup
+    everyones = Limit("requests", settings.per_hour, _HOUR)
+    has_room = rate_limits.room(tx, everyones)
+    admit_client(tx, asker.client)
+    if has_room:
+        return [everyones]
+    if asker.client is None:
+        raise TooMany(*_TOO_MANY)
+    reserve = [
+        Limit("second step", min(settings.per_hour, max(10, settings.per_hour // 5)), _HOUR),
+        # So that a few clients cannot empty it.
+        Limit(
+            f"second step {tx.site.keys.sign('client', asker.client)}",
+            max(3, settings.per_client_hour // 10),
+            _HOUR,
+        ),
+    ]
+    if not all(rate_limits.room(tx, limit) for limit in reserve):
+        raise TooMany(*_TOO_MANY)
+    if not asker.took_second_step:
+        raise SecondStepNeeded(*_TOO_MANY)
+    return reserve
+
+
+def admit_client(tx: Tx, client: str | None) -> None:
+    """Counts a request against its client's own limit, and raises TooMany over that."""
+    if client:
+        own = Limit(
+            f"client {tx.site.keys.sign('client', client)}", tx.settings.signup.per_client_hour, _HOUR
+        )
+        if not rate_limits.take(tx, own):
+            raise TooMany(*_TOO_MANY)
+
+
+def end_if_over(tx: Tx) -> None:
+    """Ends the problem once requests have fallen to half of what began it."""
+    if problems.find(tx, ProblemKind.FLOOD):
+        limit = _all_requests(tx)
+        if rate_limits.room(tx, limit) > limit.most // 2:
+            problems.clear(tx, ProblemKind.FLOOD)
+
+
+def _count(tx: Tx) -> None:
+    limit = _all_requests(tx)
+    # Requests beyond the limit are not stored, so that a flood causes few writes.
+    if room := rate_limits.room(tx, limit):
+        rate_limits.spend(tx, limit)
+    if room <= 1:
+        problems.report(tx, ProblemKind.FLOOD, _FLOODED.format(limit.most))
+
+
+def _all_requests(tx: Tx) -> Limit:
+    return Limit("all requests", tx.settings.signup.per_hour, _HOUR)

@@ -1,0 +1,36 @@
+"""The button that a form gains during a flood. It needs no script, cookie or third party.
+
+It stops whatever posts without reading the answer. Its ticket is good for one address, for up to an hour.
+"""
+
+from starlette.responses import Response
+
+from notifier.domain import addresses
+from notifier.site import Site
+from notifier.subscribers.floods import Asker
+from notifier.web.pages import Pages
+from notifier.web.requests import Form
+
+_CARRIED = ("cadence", "topic", "card", "redirect")
+_HALF_HOUR = 1800
+
+
+def asker(site: Site, form: Form, client: str) -> Asker:
+    """Who has posted this form, and whether it is the second step."""
+    half_hour = _half_hour(site)
+    tickets = (f"{form['email']} {when}" for when in (half_hour, half_hour - 1))
+    return Asker(client, any(site.keys.verify("second step", one, form["ticket"]) for one in tickets))
+
+
+def page(site: Site, pages: Pages, route: str, form: Form) -> Response:
+    """Its status is 429, so that a program which posts the form does not take it for a success."""
+    email = addresses.parse(form["email"])
+    fields = [(name, value) for name in _CARRIED for value in form.all(name)]
+    ticket = site.keys.sign("second step", f"{email} {_half_hour(site)}")
+    return pages.show(
+        "second_step", 429, route=route, email=email, fields=[("email", email), *fields, ("ticket", ticket)]
+    )
+
+
+def _half_hour(site: Site) -> int:
+    return int(site.clock().timestamp()) // _HALF_HOUR

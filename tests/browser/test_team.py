@@ -1,0 +1,118 @@
+"""Joining the desk, a forgotten password, single sign-on and a flooded form, each from start to end."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import pytest
+
+from notifier.editors import password_links
+from tests.support.accessibility import faults_of
+from tests.support.desk import add_editor
+from tests.support.identity import identity_provider
+from tests.support.pack import BOB, EDITOR, serving
+from tests.support.servers import wait_until
+
+pytestmark = pytest.mark.slow
+
+NEW = "new@example.org"
+
+
+@pytest.fixture
+def window(browser, pack):
+    """Opens a route in a browser that shares nothing with the others."""
+    with ExitStack() as stack:
+
+        def open_at(address, **options):
+            context = browser.new_context(base_url=pack.site.links.base, **options)
+            page = stack.enter_context(context).new_page()
+            page.goto(address)
+            return page
+
+        yield open_at
+
+
+def press(page, name):
+    with page.expect_navigation():
+        page.get_by_role("button", name=name).first.click()
+
+
+def aside(work, *arguments):
+    """In another thread, since Playwright keeps an event loop running in this one."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(work, *arguments).result()
+
+
+def test_an_admin_invites_someone_who_joins_forgets_their_password_and_is_removed(pack, window):
+    with serving(pack):
+        pack.do(password_links.invite, EDITOR, admin=True)
+        admin = window(aside(pack.send)[0].link("desk/password"))
+        faults = faults_of(admin, "invitation")
+        admin.get_by_label("New password").fill("correct horse")
+        with admin.expect_navigation():
+            admin.keyboard.press("Enter")
+        admin.get_by_role("link", name="Team").click()
+        admin.get_by_label("Email address").fill(NEW)
+        with admin.expect_navigation():
+            admin.get_by_role("button", name="Send the invitation").dblclick()
+        faults += faults_of(admin, "team")
+        [invitation] = aside(pack.send)
+
+        laptop = window(invitation.link("desk/password"))
+        laptop.get_by_label("New password").fill("short")
+        press(laptop, "Save it")
+        laptop.get_by_label("New password").fill("battery staple")
+        with laptop.expect_navigation():
+            laptop.get_by_role("button", name="Save it").dblclick()
+        laptop.get_by_role("link", name="Your account").click()
+        faults += faults_of(laptop, "account")
+
+        phone = window("/desk/draft", viewport={"width": 360, "height": 700})
+        phone.get_by_role("link", name="Forgotten it?").click()
+        faults += faults_of(phone, "forgot")
+        phone.get_by_label("Email address").fill(NEW)
+        press(phone, "Mail me a link")
+        # It is queued after the page has been sent.
+        phone.goto(link := aside(wait_until, pack.send)[0].link("desk/password"))
+        phone.get_by_label("New password").fill("a third password")
+        press(phone, "Save it")
+        assert phone.url.endswith("/desk/")
+        laptop.reload()
+        assert "/desk/sign-in" in laptop.url
+        laptop.goto(link)
+        assert "has been used" in laptop.get_by_role("alert").inner_text()
+
+        row = admin.get_by_role("row").filter(has_text=NEW)
+        row.get_by_text("Remove…").click()
+        press(admin, f"Remove and sign out : {NEW}")
+        phone.reload()
+        assert ("/desk/sign-in" in phone.url, faults) == (True, [])
+
+
+def test_single_sign_on_leads_to_the_page_that_was_wanted(pack, window):
+    add_editor(pack)
+    with identity_provider() as identity:
+        identity.add_user("ed", email=EDITOR, email_verified=True)
+        pack.configure(oidc={**identity.settings, "required": True})
+        with serving(pack):
+            page = window("/desk/draft")
+            # The provider's page would fetch its styles from elsewhere.
+            page.route(lambda url: not url.startswith("http://127.0.0.1:"), lambda route: route.abort())
+            assert faults_of(page, "sign-in-sso") == []
+            page.get_by_role("link", name="Use single sign-on").click()
+            page.locator("input[name=sub][type=text]").fill("ed")
+            page.keyboard.press("Enter")
+            page.wait_for_url("**/desk/draft")
+            assert [cookie["name"] for cookie in page.context.cookies(page.url)] == ["desk"]
+
+
+def test_the_second_step_needs_no_script_or_cookie(pack, window):
+    pack.configure(signup={"per_hour": 1})
+    aside(pack.sign_up, "first@example.org")
+    with serving(pack):
+        for scripts in (True, False):
+            page = window("/", java_script_enabled=scripts)
+            page.get_by_label("Your email address").fill(BOB)
+            press(page, "Subscribe")
+            assert not scripts or faults_of(page, "second-step") == []
+        press(page, "Go on with this address")
+        assert ([mail.recipient for mail in aside(pack.send)], page.context.cookies()) == ([BOB], [])

@@ -1,0 +1,115 @@
+"""Large digests and long histories give the same results as small ones. Their speed is in the benchmarks."""
+
+import re
+from datetime import timedelta
+
+import pytest
+from sqlalchemy import insert, select
+
+from notifier.digests import approval
+from notifier.drafts import draft as drafts
+from notifier.ledger import update
+from notifier.store.changes import Changes
+from notifier.store.models import Digest, Item
+from tests.support.pack import ANN, BOB, EDITOR
+
+
+@pytest.fixture
+def large(pack, monkeypatch):
+    """A draft of 120 new cards, which counts as large."""
+    monkeypatch.setattr(drafts, "LARGE", 100)
+    rows = [(f"n{number:03}", f"New {number:03}") for number in range(120)]
+    pack.sql("insert into cards (id, title, status) values (?, ?, 'Solid')", rows=rows)
+    pack.scan()
+    return pack
+
+
+def titles(pack, route):
+    return re.findall(r"New (\d{3})</a>", pack.web.get(route).raise_for_status().text)
+
+
+def test_a_large_digest_is_shown_a_page_at_a_time_without_its_hidden_cards(large):
+    large.cli("digest", "approve", "--yes")
+    large.clock.advance(days=3650)
+    assert [mail.recipient for mail in large.send()] == [ANN]
+    large.change("n007", draft="true")
+    pages = [titles(large, f"/archive/1?page={page}") for page in (1, 2, 3)]
+    assert [len(page) for page in pages] == [50, 50, 19]
+    assert sorted(sum(pages, [])) == [f"{number:03}" for number in range(120) if number != 7]  # noqa: RUF017
+    assert large.web.get("/archive/1?page=4").status_code == 404
+
+
+def test_a_scan_between_the_slow_part_of_an_approval_and_its_commit_is_not_missed(large, monkeypatch):
+    seen, stage = large.draft().fingerprint, approval._stage
+
+    def overtaken(tx, draft):
+        monkeypatch.setattr(approval, "_stage", stage)
+        staged = stage(tx, draft)
+        large.change("n007", draft="true")
+        return staged
+
+    monkeypatch.setattr(approval, "_stage", overtaken)
+    with pytest.raises(approval.StaleApproval), approval.transaction(large.site, EDITOR) as tx:
+        approval.approve(tx, seen)
+    seen = large.draft().fingerprint
+    with approval.transaction(large.site, EDITOR) as tx:
+        approval.approve(tx, seen)
+    assert large.get(lambda tx: len(tx.scalars(select(Item.id)).all())) == 119
+
+
+def test_a_reader_can_leave_while_a_scan_is_prepared_and_a_failed_one_leaves_nothing(large, monkeypatch):
+    large.sql("update cards set status = 'Retired'")
+    news, apply = large.news(), update.Update.apply
+
+    def leave_meanwhile(self, *arguments):
+        large.web.post(large.link("unsubscribe", ANN)).raise_for_status()
+        return stage(self, *arguments)
+
+    def fail_at_the_end(self, tx):
+        apply(self, tx)
+        raise KeyboardInterrupt
+
+    stage = update.Update._stage
+    monkeypatch.setattr(update.Update, "_stage", leave_meanwhile)
+    monkeypatch.setattr(update.Update, "apply", fail_at_the_end)
+    with pytest.raises(KeyboardInterrupt):
+        large.scan()
+    assert (large.readers(), large.news()) == ([], news)
+
+
+def test_a_rare_topics_feed_keeps_its_entry_after_thousands_of_releases(pack):
+    pack.announce("b")
+    pack.announce("a")
+    with pack.site.write() as tx:
+        digest, item = (
+            dict(tx.execute(select(model.__table__).where(model.id == 2)).mappings().one())
+            for model in (Digest, Item)
+        )
+        later = range(10, 3010)
+        tx.execute(insert(Digest.__table__), [digest | {"id": n, "release": n} for n in later])
+        tx.execute(
+            insert(Item.__table__), [item | {"id": n, "digest_id": n, "uid": f"{n:032}"} for n in later]
+        )
+    assert re.findall(r"<title>(Card .)", pack.web.get("/feed.atom?topic=tools").text) == ["Card b"]
+
+
+def test_the_roundup_of_a_flapping_card_shows_a_few_steps(pack):
+    pack.subscribe(BOB, cadence="weekly")
+    for step in range(9):
+        pack.queue("a", "Solid" if step % 2 else "Broken")
+    pack.clock.advance(days=7)
+    pack.send()
+    [roundup] = pack.relay.to(BOB)
+    assert "Promising → … → Solid → Broken → Solid → Broken" in roundup.text
+
+
+def test_an_idle_process_notices_a_write_at_once_and_else_looks_only_now_and_then(pack):
+    changes = Changes(pack.site.engine, pack.clock, timedelta(seconds=5))
+    assert changes.any()
+    pack.subscribe(BOB)
+    assert changes.any()
+    # On PostgreSQL, a write to any database of the server counts.
+    assert not all(changes.any() for _ in range(50))
+    pack.clock.advance(seconds=5)
+    assert changes.any()
+    changes.close()
