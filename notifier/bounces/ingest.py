@@ -38,8 +38,8 @@ class Ingested:
 def ingest(tx: Tx, raw: bytes) -> Ingested:
     """Reads one mail from the bounce mailbox, and acts on it if it is a report about mail that we sent.
 
-    Anyone can mail us a report, so it must hold our signed return path or Message-ID, and touches only that
-    mail's reader.
+    Anyone can mail us a report, so it must hold our signed return path or Message-ID.
+    It touches only the reader of that mail.
     """
     parsed = reports.parse(raw)
     report, text = parsed.reports[0], parsed.text.lower()

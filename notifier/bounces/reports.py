@@ -30,8 +30,8 @@ _STILL_TRYING = re.compile(
 )
 _RETURNED_MAIL = re.compile(
     r"^(?:\W*(?:original (?:message|mail)|below this line|this is a copy of|(?:the )?headers? of the original"
-    r"|message headers follow|included is a copy|unsent message "
-    r"follows)|(?:received|return-path|dkim-signature):)",
+    r"|message headers follow|included is a copy|unsent message follows)"
+    r"|(?:received|return-path|dkim-signature):)",
     re.IGNORECASE | re.MULTILINE,
 )
 _QUOTED_REFUSAL = re.compile(r"\b55\d\b")

@@ -102,8 +102,8 @@ def keygen() -> None:
     )
     if not loaded.dkim:
         warn(
-            f'\nThen add to the configuration:\n\n[dkim]\ndomain = "{wanted.domain}"\nselector '
-            '= "pack"\nkey_file = "dkim.pem"'
+            f'\nThen add to the configuration:\n\n[dkim]\ndomain = "{wanted.domain}"\n'
+            'selector = "pack"\nkey_file = "dkim.pem"'
         )
 
 

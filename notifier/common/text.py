@@ -61,10 +61,7 @@ def capitalised(text: str) -> str:
 
 
 def translatable(message: str) -> str:
-    """Marks English that readers may get to see, so that it is in the catalogues.
-
-    It is translated when shown.
-    """
+    """Marks English that readers may get to see, for the catalogues. It is translated only when shown."""
     return message
 
 

@@ -25,11 +25,10 @@ def parse_duration(text: str) -> timedelta:
     return timedelta(seconds=float(match[1]) * _SECONDS[match[2]])
 
 
-def parse_moment(text: str, zone: ZoneInfo, field: str = "at") -> datetime:
-    """Reads an ISO time and returns it in UTC.
+def parse_moment(text: str, zone: ZoneInfo) -> datetime:
+    """Reads an ISO time and returns it in UTC. Without an offset it is taken to be in `zone`.
 
-    Without an offset it is taken to be in `zone`. Raises InvalidInput for `field`, also if the clocks skip
-    that time.
+    Raises InvalidInput for the field "at", also if the clocks skip that time.
     """
     try:
         moment = datetime.fromisoformat(text.strip())
@@ -37,10 +36,10 @@ def parse_moment(text: str, zone: ZoneInfo, field: str = "at") -> datetime:
             return moment.astimezone(UTC)
         exact = moment.replace(tzinfo=zone).astimezone(UTC)
     except (ValueError, OverflowError):
-        raise InvalidInput(f'"{text}" is not a time.', "Write it as 2027-01-15 09:00.", field) from None
+        raise InvalidInput(f'"{text}" is not a time.', "Write it as 2027-01-15 09:00.", "at") from None
     if exact.astimezone(zone).replace(tzinfo=None) != moment:
         raise InvalidInput(
-            f"The clocks skip {moment:%H:%M} on that day in {zone}.", "Pick another time.", field
+            f"The clocks skip {moment:%H:%M} on that day in {zone}.", "Pick another time.", "at"
         )
     return exact
 

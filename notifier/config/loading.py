@@ -37,7 +37,7 @@ def load_ledger(given: Path | None = None, warn: Warn = lambda _: None) -> Ledge
 def with_options(ledger: Ledger, options: Mapping[str, Any]) -> Ledger:
     """The section with a command's options laid over it.
 
-    Their `fields` add to its own. Raises ConfigError.
+    The options' `fields` add to the section's own. Raises ConfigError.
     """
     given = ledger_from_mapping(options, Path.cwd(), "The options")
     return ledger.model_copy(

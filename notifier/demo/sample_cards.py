@@ -36,7 +36,7 @@ class SampleCards:
             self._change(site, card_id, fields)
 
     def make_news(self, site: Site) -> str:
-        """Change one more card, and say what happened."""
+        """Changes one more card, and says what happened."""
         self._change(site, "truthfulqa", {"status": "Solid"})
         return "TruthfulQA goes from Promising to Solid, and joins the draft."
 

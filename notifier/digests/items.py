@@ -75,9 +75,9 @@ def size_of(tx: Tx, digest: Digest) -> int:
 
 
 def count_left_out(tx: Tx, digest: Digest) -> int:
-    """How many of them are hidden or withdrawn.
+    """How many of a digest's items are hidden or withdrawn.
 
-    It costs as much as there are such cards, whatever its size.
+    The cost grows with the number of hidden cards and withdrawals, and not with the digest's size.
     """
     hidden = select(Item.id).where(Item.card_id.in_(_HIDDEN), Item.digest_id + 0 == digest.id)
     return tx.scalar(select(func.count()).select_from(hidden.union(withdrawn_in(digest)).subquery())) or 0

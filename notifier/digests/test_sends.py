@@ -52,7 +52,7 @@ def only_editor(tx: Tx) -> str:
 def send(tx: Tx, to: str, edition: Edition, follows: Follows = EVERYTHING) -> int:
     """Queues a test mail, and returns its delivery's id.
 
-    It refuses an address that has left, unless an editor's.
+    Raises InvalidInput for an address that has left the list, unless it is an editor's.
     """
     render(tx, edition, follows)
     if leaving.has_left(tx, directory.key_of(tx, to)) and not accounts.find(tx, to):

@@ -17,10 +17,7 @@ _LOOKALIKES = ("mail.com", "email.com", "ymail.com", "cloud.com")
 
 
 def parse(text: str) -> str:
-    """The address as it is mailed: the local part as typed, the domain in lower-case ASCII.
-
-    Raises InvalidInput.
-    """
+    """The address as it is mailed: local part as typed, domain in lower-case ASCII. Raises InvalidInput."""
     text = text.strip()
     local, _, domain = text.rpartition("@")
     if len(text) > 254:

@@ -124,7 +124,7 @@ class Detail:
         return EvidenceSummary(results, len(self.evidence) - results, len(sources), checked, newest)
 
     def result_marks(self, before: str | None) -> str | None:
-        """What we store of its results.
+        """The marks that we store for the card's results.
 
         Those of `before` that are gone are kept, so that their return is no news.
         """

@@ -43,7 +43,7 @@ def news(known: Sequence[Mark], current: Sequence[Mark]) -> list[tuple[int, bool
 
 
 def _matches(known: Sequence[Mark], current: Sequence[Mark]) -> dict[int, int]:
-    """Place in `current` -> place in `known`.
+    """Maps each place in `current` to that of its counterpart in `known`, if it has one.
 
     Of several measurements of one thing, the most alike pair up.
     """

@@ -38,12 +38,12 @@ _OUR_STATUS = re.compile(r"[45]\.(?:1\.[78]|4\.5|7\.(?:8|9|10|11|12|13|14|57|60)
 _NOT_A_MAILBOX = re.compile(r"5\.(?:3\.|5\.[1-9])")
 _BUSY = re.compile(r"too many (?:\w+ )?(?:connections|sessions)|concurrent connections", re.IGNORECASE)
 _OUR_FAULT = re.compile(
-    r"relay(?:ing)? (?:access )?(?:is )?(?:denied|not "
-    r"(?:permitted|allowed))|(?:unable|not permitted) to relay"
+    r"relay(?:ing)? (?:access )?(?:is )?(?:denied|not (?:permitted|allowed))"
+    r"|(?:unable|not permitted) to relay"
     r"|auth(?:entication)? (?:is )?required|must (?:authenticate|issue a starttls)|sender address rejected"
     r"|client host rejected|sender verify failed|(?:sending|message|daily|hourly) (?:rate|quota|limit)"
-    r"|throttling|address is not verified|verified sender|credits "
-    r"exceeded|sending (?:is )?(?:paused|suspended)"
+    r"|throttling|address is not verified|verified sender|credits exceeded"
+    r"|sending (?:is )?(?:paused|suspended)"
     r"|account (?:is |has been )?(?:paused|under review)|storedrv\.submission",
     re.IGNORECASE,
 )

@@ -93,10 +93,7 @@ class Draft:
 
 
 def row(tx: Tx) -> Digest:
-    """The draft's row in `digests`, which holds the editor's subject and intro.
-
-    There is always exactly one.
-    """
+    """The draft's one row in `digests`, which always exists and holds the editor's subject and intro."""
     found = select(Digest).where(Digest.state == DigestState.DRAFT)
     return tx.scalars(found.execution_options(populate_existing=True)).one()
 

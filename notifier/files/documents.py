@@ -24,10 +24,7 @@ _DEEP_TOML_KEY = re.compile(rf"^[\[\s]*(?:[\w\"' -]++\.){{{MOST_DEPTH}}}", re.MU
 
 
 def from_json(text: str, name: str, first_line: int = 1, on_repeat: OnRepeat | None = None) -> Tree:
-    """Reads JSON.
-
-    `first_line` is where the text starts in its file. Raises FileError, also for a repeated key.
-    """
+    """Reads JSON that starts at `first_line` of its file. Raises FileError, also for a repeated key."""
 
     def pairs(items: list[tuple[str, Any]]) -> dict[str, Any]:
         found: dict[str, Any] = {}

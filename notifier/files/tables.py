@@ -72,7 +72,7 @@ class Table:
 
 
 def column_name(heading: str) -> str:
-    """ "Email Address" and "email-address" are both email_address."""
+    """A heading as a key: "Email Address" and "email-address" are both email_address."""
     return re.sub(r"[\s_-]+", "_", heading.casefold().replace("\ufeff", "").strip(" \t\xa0\u200b:*\"'\n"))
 
 

@@ -36,8 +36,7 @@ def load(language: str, own: Path | None) -> NullTranslations:
         raise ConfigError(
             f'There is no catalogue for the language "{language}".',
             f"We have {listing(['en', *shipped], 20)}. For another, translate {OURS / 'messages.pot'}, "
-            f"save it as "
-            f"{language}.po in a folder, and name that in newsletter.locales.",
+            f"save it as {language}.po in a folder, and name that in newsletter.locales.",
         )
     for file in files:
         compiled = io.BytesIO()

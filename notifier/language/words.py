@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 class Words:
     """One language, with the publisher's word for a card. Raises ConfigError if a catalogue is bad.
 
-    Every message may use %(card)s and %(cards)s, also with a capital. English needs no Babel, which is slow
-    to load.
+    Every message may use %(card)s and %(cards)s, also with a capital.
+    English does without Babel, which is slow to load.
     """
 
     def __init__(
@@ -68,9 +68,8 @@ class Words:
 
     def plural_pattern(self, singular: str, plural: str, number: int) -> tuple[str, dict[str, object]]:
         noun = self._noun_for(number)
-        return self._translations.ngettext(singular, plural, number), _nouns(noun, noun) | {
-            "num": self.number(number)
-        }
+        values = _nouns(noun, noun) | {"num": self.number(number)}
+        return self._translations.ngettext(singular, plural, number), values
 
     def sentence(self, english: str, otherwise: str = "") -> str:
         """A text that was made elsewhere, if it is one of the messages. Readers of English get any."""

@@ -33,9 +33,8 @@ class Census:
             lines.append(f"Hidden: {listing(causes, 8)}.")
         if self.skipped_files:
             lines.append(f"Skipped {count(len(self.skipped_files), 'file')}:")
-            lines += [f"  {why}" for why in self.skipped_files[:10]] + ["  …"] * (
-                len(self.skipped_files) > 10
-            )
+            lines += [f"  {why}" for why in self.skipped_files[:10]]
+            lines += ["  …"] * (len(self.skipped_files) > 10)
         return lines
 
 

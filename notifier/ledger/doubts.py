@@ -79,9 +79,9 @@ def absent_cards(tx: Tx) -> int:
 
 
 def _hidden_cards(tx: Tx) -> Sequence[tuple[str, str, dict[str, str]]]:
-    """Those that are hidden by more than a plain yes.
+    """The id, title and `hiding` of each card that is hidden by something other than a plain yes.
 
-    They are few, and have few things to say between them.
+    Such cards are few, and share few distinct values of `hiding`, so those are looked up first.
     """
     said = Card.hiding.cast(Text)
     hidden = select(Card.id, Card.title, Card.hiding).where(~Card.public, Card.row_hash.is_not(None))

@@ -138,11 +138,11 @@ def editable_record(tx: Tx, card_id: str) -> dict[str, Any] | None:
 def require_editable(tx: Tx) -> None:
     """Raises ConfigError unless the installation uses the built-in ledger."""
     if not sources.of(tx.settings).editable:
-        fix = (
-            "Change the card there, or remove ledger.url and query, or files and git, to use the built-in "
-            "one."
+        raise ConfigError(
+            "This installation watches an outside ledger, which it never writes to.",
+            "Change the card there, or remove ledger.url and query, or files and git, "
+            "to use the built-in one.",
         )
-        raise ConfigError("This installation watches an outside ledger, which it never writes to.", fix)
 
 
 def remove_card(tx: Tx, card_id: str) -> None:

@@ -76,8 +76,7 @@ def _says(value: Any, listed: Sequence[str], watched: bool) -> str:
         # A boolean reads as 1, t or true, depending on the database.
         alike = YES if found in YES else NO if found in NO else {found}
         # "Draft.", "📝 Draft" and "Draft (old)" are drafts too.
-        # Marks that touch a word, as in "C++", are part
-        # of it.
+        # Marks that touch a word, as in "C++", are part of it.
         bare = (
             _ORNAMENT.sub("", found.replace("_", " ").partition(" (")[0])
             if found[:1] not in "+-" and found[-1] not in "+-#"

@@ -70,11 +70,8 @@ def inspect_reading(reading: Reading, most: int) -> Inspection:
     public = [card for card in cards if card.public]
 
     def commonest(name: str, among: Iterable[InspectedCard]) -> dict[str, int]:
-        return dict(
-            Counter(ledger.value_label(name, card.values[name] or "(blank)") for card in among).most_common(
-                12
-            )
-        )
+        labels = Counter(ledger.value_label(name, card.values[name] or "(blank)") for card in among)
+        return dict(labels.most_common(12))
 
     readable = (row for row in reading.rows if as_text(row[reading.id_at]) in difference.changed)
     return Inspection(

@@ -57,8 +57,7 @@ class Parsed(NamedTuple):
 class Difference:
     """How a reading differs from the snapshot."""
 
-    # The rows that are new or differ. `Reading.parse` reads each when its turn comes, so that few are in
-    # memory.
+    # The rows that are new or differ. `Reading.parse` reads them one at a time, to spare memory.
     changed: dict[str, Row] = field(default_factory=dict)
     gone: list[str] = field(default_factory=list)
     # These keep their snapshot, except that a row which is plainly hidden hides the card.
@@ -110,9 +109,7 @@ class Reading:
         return _hash(repr((_PARSER, used, self.layout)).encode())
 
     def check_columns(self, columns: Collection[str], fix: str) -> None:
-        """Raises ConfigError with `fix` if `ledger.watch` or `ledger.hidden` names a column that is not
-        there.
-        """
+        """Raises ConfigError with `fix` if `ledger.watch` or `ledger.hidden` names an unknown column."""
         hidden = [] if self.ledger.hidden == DEFAULT_HIDDEN else list(self.ledger.hidden)
         for key, names in (("watch", self.ledger.watch), ("hidden", hidden)):
             if missing := next((name for name in names if name not in columns), None):
@@ -160,8 +157,7 @@ class Reading:
     def parse(
         self, difference: Difference, card_id: str, earlier_rules: hiding.Rules | None = None
     ) -> Parsed | None:
-        """One of the changed rows. If it cannot be read, that is noted in `difference` and the result is
-        None.
+        """Parses one of the changed rows, or notes in `difference` that it cannot and returns None.
 
         `earlier_rules` is what `ledger.hidden` was, if it has been changed.
         """

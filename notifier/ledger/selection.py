@@ -21,10 +21,8 @@ class Selection:
         self, include: Sequence[str] = (), exclude: Sequence[str] = (), *, readmes: bool = False
     ) -> None:
         try:
-            self._include, self._exclude = (
-                GitIgnoreSpec.from_lines(include),
-                GitIgnoreSpec.from_lines(exclude),
-            )
+            self._include = GitIgnoreSpec.from_lines(include)
+            self._exclude = GitIgnoreSpec.from_lines(exclude)
         except ValueError as error:
             raise ConfigError(f"{error}.", "Write patterns as in .gitignore.") from None
         self.by_pattern = bool(include)

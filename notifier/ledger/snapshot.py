@@ -50,9 +50,9 @@ def advance(
 ) -> Snapshot:
     """The card's snapshot after this row.
 
-    With `quiet`, its new values are settled at once and are no news. Without `accept_nulls`, a hiding value
-    that has turned NULL still hides it. `quiet_results` is `quiet` for its results, unless some are news
-    already.
+    With `quiet`, its new values are settled at once and are no news. `quiet_results` does the same for its
+    results alone, unless some are news already. Without `accept_nulls`, a hiding value that has turned NULL
+    still hides the card.
     """
     seen = row.card
     values = {name: seen.values[name] or before.watched.get(name) for name in ledger.watch}

@@ -84,8 +84,8 @@ class Branding:
 
         def variables(palette: Palette) -> str:
             return (
-                f":root "
-                f"{{ --accent: {palette.accent}; --on-accent: {palette.on_accent}; --tint: {palette.tint}; }}"
+                f":root {{ --accent: {palette.accent}; --on-accent: {palette.on_accent}; "
+                f"--tint: {palette.tint}; }}"
             )
 
         colours = (

@@ -86,7 +86,7 @@ def headline(news: News | Entry, main_field: str, words: Words) -> str:
 
 
 def preheader_for(first: Sequence[Entry], size: int, intro: str, words: Words) -> str:
-    """What an inbox shows after the subject, so it adds to that.
+    """The line that an inbox shows after the subject, which it adds to rather than repeats.
 
     `first` are the first four of `size` items.
     """

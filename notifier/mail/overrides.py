@@ -85,9 +85,9 @@ def check_pages(folder: Path) -> None:
 
 
 def at_fault(folder: Path | None, name: str, findings: list[str]) -> list[Path]:
-    """The files that gave a mail's template `name` what the guard found.
+    """The files that put the guard's `findings` into the mail template `name`.
 
-    Ours only if none is the publisher's.
+    One of ours is named only if the publisher has no part in that template.
     """
     theirs = [file for file in _with_those_it_uses(folder, name) if not file.is_relative_to(MAIL)]
 

@@ -11,9 +11,9 @@ from notifier.site import Site
 
 
 def require_usable(site: Site) -> int:
-    """Raises a NotifierError for what would stop a mail or a page.
+    """Tries the templates, and returns how many kinds of mail it rendered.
 
-    Returns how many kinds of mail it tried.
+    Raises a NotifierError for whatever would stop a mail or a page.
     """
     kinds = len(site.templates.render_samples())
     if folder := site.settings.newsletter.templates:
@@ -32,9 +32,8 @@ def warnings(site: Site) -> Iterator[str]:
     if colour and colour != shown:
         yield (
             f"brand.accent {colour} is too light to read: its contrast on white is "
-            f"{accent.contrast(colour, '#ffffff'):.1f}, "
-            f"and WCAG asks for {accent.LEAST_CONTRAST} on each of our grounds. The light theme uses "
-            f"the darker {shown}."
+            f"{accent.contrast(colour, '#ffffff'):.1f}, and WCAG asks for {accent.LEAST_CONTRAST} "
+            f"on each of our grounds. The light theme uses the darker {shown}."
         )
     if re.search(r"\]\(", markdown.with_links(newsletter.consent)):
         yield "The link in newsletter.consent is shown as text. Write it like [our policy](https://example.org/policy)."

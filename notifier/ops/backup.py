@@ -184,7 +184,7 @@ def _beside(site: Site, url: str) -> Iterator[Site]:
 
 
 def _transfer(source: Site, target: Site, progress: Progress) -> None:
-    """Replace every row of `target`, in one transaction, with those of `source` at one moment."""
+    """Replaces every row of `target`, in one transaction, with those of `source` at one moment."""
     tables = models.Base.metadata.sorted_tables
     with source.read() as origin, target.write() as tx:
         for table in reversed(tables):

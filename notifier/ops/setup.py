@@ -83,7 +83,7 @@ def next_steps(site: Site) -> Iterator[str]:
 def cache_for(path: Path) -> Path:
     """Where the installation with this configuration keeps repositories.
 
-    Raises ConfigError if there is none.
+    Raises ConfigError if the configuration does not exist.
     """
     if not path.exists():
         raise ConfigError(f"There is no {path} to write to.", "Run `notifier init` first.")

@@ -88,7 +88,7 @@ def oldest_waiting(tx: Tx) -> datetime | None:
 
 
 def shrink_batch(tx: Tx) -> int:
-    """Replace a batch of old, finished deliveries by counts. Returns how many there were."""
+    """Replaces a batch of old, finished deliveries by counts. Returns how many there were."""
     tx.lock("retention")
     old = select(Delivery.id).where(
         Delivery.state.in_(FINISHED),

@@ -120,7 +120,7 @@ def addressed_to(key: str, subscriber_id: int | None) -> ColumnElement[bool]:
 
 
 def forget_address(tx: Tx, key: str, subscriber_id: int | None) -> None:
-    """Cancel what is still to go to an address, and leave its deliveries as bare counts."""
+    """Cancels what is still to go to an address, and leaves its deliveries as bare counts."""
     theirs = update(Delivery).where(addressed_to(key, subscriber_id))
     cancelled = theirs.where(Delivery.state.in_(OPEN))
     tx.affected(cancelled.values(state=DeliveryState.CANCELLED, due_at=tx.now, lease_owner=None))

@@ -29,10 +29,8 @@ class Postmark(Provider):
         return [("X-PM-TrackOpens", "false"), ("X-PM-TrackLinks", "None"), ("X-PM-KeepID", "true"), *stream]
 
     def events(self, tx: Tx, payload: Any) -> Iterator[HookEvent]:
-        kind, address = (
-            payload.get("Type") or payload.get("SuppressionReason"),
-            text_at(payload, "Email") or text_at(payload, "Recipient"),
-        )
+        kind = payload.get("Type") or payload.get("SuppressionReason")
+        address = text_at(payload, "Email") or text_at(payload, "Recipient")
         report = diagnose(address, "", text_at(payload, "Details") or text_at(payload, "Description"))
         if payload["RecordType"] == "SubscriptionChange" and not payload.get("SuppressSending"):
             return

@@ -53,10 +53,8 @@ class SendGrid(Provider):
     def events(self, tx: Tx, payload: Any) -> Iterator[HookEvent]:
         for event in payload:
             address, kind, reason = text_at(event, "email"), event["event"], text_at(event, "reason")
-            event_id, message_id = (
-                text_at(event, "sg_event_id") or json.dumps(event),
-                text_at(event, "smtp-id"),
-            )
+            event_id = text_at(event, "sg_event_id") or json.dumps(event)
+            message_id = text_at(event, "smtp-id")
             why_dropped = reason if kind == "dropped" else None
             if kind == "spamreport" or why_dropped == "Spam Reporting Address":
                 yield HookEvent(event_id, Report(Feedback.COMPLAINT, address), message_id)

@@ -54,11 +54,8 @@ class Ses(Provider):
             tx.set_state(SES_CONFIRMATIONS, {other: waiting[other] for other in waiting.keys() - {topic}})
         # SES announces a new destination in plain words.
         message: Any = json.loads(payload["Message"]) if payload["Message"].lstrip().startswith("{") else {}
-        message_id, bounce, complaint = (
-            text_at(message, "mail", "messageId"),
-            message.get("bounce"),
-            message.get("complaint"),
-        )
+        message_id = text_at(message, "mail", "messageId")
+        bounce, complaint = message.get("bounce"), message.get("complaint")
         for address in message["mail"]["destination"] if "reject" in message else ():
             yield dropped(payload["MessageId"], address, text_at(message, "reject", "reason"), message_id)
         for person in bounce["bouncedRecipients"] if bounce else ():

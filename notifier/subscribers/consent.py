@@ -142,7 +142,7 @@ def void_signups(tx: Tx, key: str) -> None:
 
 
 def forget_expired(tx: Tx) -> int:
-    """Delete a batch of expired requests, and with them the address of someone who never confirmed."""
+    """Deletes a batch of expired requests, and with them the address of someone who never confirmed."""
     expired = select(Signup.token, Signup.key).where(Signup.expires_at <= tx.now).limit(200)
     found = dict(tx.execute(expired).all())
     if found:

@@ -33,15 +33,14 @@ _ASSETS = {"site.css": "text/css", "desk.js": "text/javascript", "icon.svg": "im
 # For a mail in a frame: its inline styles apply and its links open, and nothing else loads or runs.
 _MAIL_POLICY = (
     "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'none'; "
-    "frame-ancestors 'self'; "
-    "sandbox allow-popups allow-popups-to-escape-sandbox"
+    "frame-ancestors 'self'; sandbox allow-popups allow-popups-to-escape-sandbox"
 )
 
 
 class Pages:
     """The page templates and static files of one installation.
 
-    Raises ConfigError if the publisher's are bad.
+    Raises ConfigError if one of the publisher's templates is bad.
     """
 
     def __init__(self, site: Site) -> None:

@@ -24,9 +24,8 @@ def split(text: str, name: str, options: Options) -> tuple[dict[str, Tree] | Non
     padding = "\n" * text.count("\n", 0, start)
     if re.match(r'\{\s*"', text[start : start + 100]):
         end = _end_of_json(text, start)
-        return _keys(from_json(padding + text[start:end], name, on_repeat=options.on_repeat), name), text[
-            end:
-        ]
+        tree = from_json(padding + text[start:end], name, on_repeat=options.on_repeat)
+        return _keys(tree, name), text[end:]
     opening = _FENCE.match(text, start)
     # A longer line, or one below a comment, may be just a rule.
     if not opening or not (

@@ -8,8 +8,8 @@ from notifier.files.documents import Tree
 from notifier.files.tables import column_name
 
 _LINE = re.compile(
-    r"(?P<indent>[^\S\n]*)(?:[-*+>] +|:|#\+)?[*_]{0,2}(?P<key>[^\W\d_][\w./()-]{0,40}(?: "
-    r"[\w./()-]{1,20}){0,2}?)"
+    r"(?P<indent>[^\S\n]*)(?:[-*+>] +|:|#\+)?[*_]{0,2}"
+    r"(?P<key>[^\W\d_][\w./()-]{0,40}(?: [\w./()-]{1,20}){0,2}?)"
     r"[*_]{0,2}[^\S\n]?:[*_]{0,2}(?:\s+(?P<value>.*))?"
 )
 _WRAPPER = re.compile(r"\s*(?:</?pre>|```\w*|~~~\w*|-{3,})\s*", re.IGNORECASE)
@@ -123,9 +123,9 @@ def _on_one_line(found: re.Match[str]) -> list[tuple[str, str]]:
 
 
 def _pairs(lines: list[str], block: list[int]) -> tuple[list[tuple[str, str]], list[int]]:
-    """Those that the block starts with, and their line numbers.
+    """The keys and values that the block starts with, and their line numbers.
 
-    A line that is indented further continues one.
+    A line that is indented further continues the value above it.
     """
     pairs: list[tuple[str, str]] = []
     read: list[int] = []

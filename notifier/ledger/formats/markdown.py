@@ -23,9 +23,8 @@ _BARE_LINK = re.compile(r"https?://[^\s<>]+[^\s<>.,;)]|arXiv: ?(\d{4}\.\d{4,5})"
 def parse(prose: str) -> tuple[Sequence[Token], dict[str, object]]:
     """Its blocks, with their text still unparsed, and what its links refer to."""
     references: dict[str, object] = {}
-    return _BLOCKS.parse(
-        _ADMONITION.sub(lambda one: "\n" * one[0].count("\n"), prose), references
-    ), references
+    without_admonitions = _ADMONITION.sub(lambda one: "\n" * one[0].count("\n"), prose)
+    return _BLOCKS.parse(without_admonitions, references), references
 
 
 def blocks(prose: str) -> Iterator[Block]:

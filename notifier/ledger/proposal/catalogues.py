@@ -111,18 +111,8 @@ def _link_to_file(where: Mapping[str, str]) -> str:
     public = re.fullmatch(r"(https://[^@?{}]+?)(?:\.git)?/?", where.get("git", ""))
     if not public:
         return ""
-    return "/".join(
-        filter(
-            None,
-            (
-                public[1],
-                "blob",
-                where.get("branch", "HEAD"),
-                where.get("files", "").strip("/"),
-                "{{ file.path }}",
-            ),
-        )
-    )
+    branch, folder = where.get("branch", "HEAD"), where.get("files", "").strip("/")
+    return "/".join(filter(None, (public[1], "blob", branch, folder, "{{ file.path }}")))
 
 
 def _describe(found: RecordSet) -> str:

@@ -62,9 +62,8 @@ class Cache:
                 return Fetched(commit, None)
             if follows and not self._descends_from(follows):
                 raise NeedsAcceptance(
-                    f"The branch was rewritten: it no longer holds {follows[:10]}, the commit that we "
-                    f"last read. "
-                    "Nothing was changed.",
+                    f"The branch was rewritten: it no longer holds {follows[:10]}, the commit that we last "
+                    "read. Nothing was changed.",
                     "If that is meant, accept it on the desk or with `notifier scan --accept`.",
                 )
             return self._files(commit, within, selection)
@@ -149,10 +148,8 @@ class Cache:
             alone = path == within
             if within and not (alone or path.startswith(f"{within}/")):
                 continue
-            exists, path = (
-                True,
-                path.rpartition("/")[2] if alone else path.removeprefix(within and f"{within}/"),
-            )
+            exists = True
+            path = path.rpartition("/")[2] if alone else path.removeprefix(within and f"{within}/")
             mode, _, blob, size = about.split()
             if not (alone or selection.takes(path)):
                 continue

@@ -26,6 +26,7 @@ _ROLES = {
     Role.DOUBTFUL: "ignored, though it may say who is out",
     Role.IGNORED: "ignored",
 }
+_TAKEN_FOR = {"list": "", "leavers": " of people who are out", "passed-over": ", passed over"}
 
 
 class Skipped(NamedTuple):
@@ -77,9 +78,7 @@ class TableReport:
     def in_words(self) -> list[str]:
         if self.taken_for == "not-read":
             return [f"{self.name}: not read, since we found no addresses in it."]
-        what = {"list": "", "leavers": " of people who are out", "passed-over": ", passed over"}[
-            self.taken_for
-        ]
+        what = _TAKEN_FOR[self.taken_for]
         lines = [
             f"  {one.heading}: {one.meaning}" for one in self.columns if one.meaning != _ROLES[Role.IGNORED]
         ]

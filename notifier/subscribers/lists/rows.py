@@ -37,6 +37,7 @@ FIRMNESS = (
 )
 
 _GONE = (Status.BOUNCED, Status.UNSUBSCRIBED, Status.COMPLAINED)
+_NOT_ABOUT_CONSENT = (Role.DOUBTFUL, Role.IGNORED, Role.KEPT)
 _IN_BRACKETS = re.compile(r"([^<>]*)<([^<>]+)>")
 _KEPT = ("topics", "cards", "cadence", "paused_until", "consent_source", "consent_wording")
 
@@ -165,11 +166,7 @@ class RowReader:
         for column in self._filters:
             if flag := column.leaves_out(cells[column.at]):
                 # --only may pick one segment of several, and someone in another can be in that one too.
-                segment = column.role in (
-                    Role.DOUBTFUL,
-                    Role.IGNORED,
-                    Role.KEPT,
-                ) or column.heading.startswith("@")
+                segment = column.role in _NOT_ABOUT_CONSENT or column.heading.startswith("@")
                 against = any(one is not _IS_HIDDEN for one in said)
                 because = f"{column.heading} is {say_value(cells[column.at])}, which you left out"
                 # Settling one column does not cancel an opt-out that stands in another.

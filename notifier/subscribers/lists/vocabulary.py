@@ -63,46 +63,15 @@ FILLER = ABOUT_MAIL | ABOUT_TIME | {
     "member", "members", "subscriber", "subscribers", "contact", "contacts", "user", "users", "customer",
 }  # fmt: skip
 OTHER_CHANNELS = {
-    "sms",
-    "text",
-    "phone",
-    "call",
-    "calls",
-    "mobile",
-    "whatsapp",
-    "push",
-    "post",
-    "postal",
-    "fax",
-}
+    "sms", "text", "phone", "call", "calls", "mobile", "whatsapp", "push", "post", "postal", "fax",
+}  # fmt: skip
 # Such a column says how or where something happened, and not whether.
 DETAILS = {
-    "ip",
-    "url",
-    "link",
-    "token",
-    "id",
-    "source",
-    "method",
-    "wording",
-    "campaign",
-    "plan",
-    "tier",
-    "level",
-}
+    "ip", "url", "link", "token", "id", "source", "method", "wording", "campaign", "plan", "tier", "level",
+}  # fmt: skip
 NEGATIONS = {
-    "no",
-    "not",
-    "non",
-    "never",
-    "without",
-    "minus",
-    "excl",
-    "excluding",
-    "except",
-    "removed",
-    "ohne",
-}
+    "no", "not", "non", "never", "without", "minus", "excl", "excluding", "except", "removed", "ohne",
+}  # fmt: skip
 
 # These three are searched for in normalised text.
 SAYS_LEFT = re.compile(

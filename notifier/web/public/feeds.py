@@ -54,10 +54,8 @@ def feed(request: Request, site: TheSite, pages: ThePages, topic: str = "", card
     with site.read() as tx:
         about, query = _subject(tx, topic, card)
         # Feed readers ask again and again, and this stays the same until one of the two moves.
-        name, proof = (
-            f"feed {'of part' if query else 'of all'}",
-            (query, tx.state(CONTENT_VERSION), tx.latest_release()),
-        )
+        proof = (query, tx.state(CONTENT_VERSION), tx.latest_release())
+        name = "feed of part" if query else "feed of all"
         known, body = site.remembered.get(name, (None, ""))
         if known != proof:
             body = _xml(tx, pages, about, query)
