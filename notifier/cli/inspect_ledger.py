@@ -134,7 +134,7 @@ def _show_catalogue(proposal: "Proposal") -> None:
         print(f"…and {count(others, 'card')} with rarer values.")
     print()
     _show_gaps(found)
-    if any(cause.startswith("status is") for cause in found.census.hidden_by_cause):
+    if found.census.hides_by_status:
         print("If drafts are public in this catalogue, add --all-public.")
     for what in proposal.left_out:
         print(f"Left out: {what}.")
@@ -165,10 +165,11 @@ def _show_tables(source: str, given: dict[str, Any], *, as_json: bool) -> dict[s
 
     from notifier.config import editing
     from notifier.ledger.proposal import tables
+    from notifier.ledger.sources import locations
     from notifier.store.engine import parse_url
 
     # From here, wherever the configuration is.
-    url = parse_url(source if "://" in source else f"sqlite:///{source}", Path.cwd(), "The source")
+    url = parse_url(locations.database_url(source), Path.cwd(), "The source")
     found = tables.likely_tables(url.render_as_string(hide_password=False), Path.cwd())
     if as_json:
         print_json(found)

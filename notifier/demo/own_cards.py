@@ -99,7 +99,7 @@ class OwnCards:
 
     def _database(self) -> dict[str, Any]:
         # From here, not from the demo's own folder.
-        given = self.source if "://" in self.source else f"sqlite:///{self.source}"
+        given = locations.database_url(self.source)
         url = parse_url(given, Path.cwd(), "--ledger").render_as_string(hide_password=False)
         if self.query:
             return {"url": url, "query": self.query}
@@ -121,7 +121,7 @@ class OwnCards:
             f"Found {count(found.rows, 'card')}, {found.public:,} of them public.",
             *proposal.unsure,
         ]
-        if any(cause.startswith("status is") for cause in found.census.hidden_by_cause):
+        if found.census.hides_by_status:
             self.notes.append("Drafts are hidden. If they are public in this catalogue, add --all-public.")
         self.notes.append("`notifier ledger inspect` shows how they are read.\n")
         return proposal.ledger

@@ -14,7 +14,7 @@ from notifier.ledger import mentions
 from notifier.outbox import counts, queue, roundups
 from notifier.site import Tx
 from notifier.store import audit, problems
-from notifier.store.models import Delivery, Digest, Item, RoundupPart
+from notifier.store.models import Delivery, Digest, Item
 
 
 def send_now(tx: Tx, digest_id: int) -> None:
@@ -88,20 +88,16 @@ def pause_automatically(tx: Tx) -> None:
     tx.lock_editorial()
     while found := auto_pause.next_to_pause(tx):
         digest_id, reason = found
-        pause(tx, digest_id, reason)
         advice = "Check the reasons on its page and where the list came from, then resume or cancel it."
-        problems.report(tx, ProblemKind.AUTO_PAUSE, f"Digest {digest_id}: {reason} {advice}", about=digest_id)
+        _pause_and_tell(tx, digest_id, reason, advice)
 
 
 def pause_for_refusal(tx: Tx, delivery: Delivery, reason: str) -> None:
     """Pauses the digest of a mail whose content the relay refuses, or the newest in its roundup."""
     for digest in _digests_of(tx, delivery)[-1:]:
         if digest.state in lifecycle.TRANSITIONS[Action.PAUSE]:
-            pause(tx, digest.id, reason)
             advice = "Nobody is blamed. Resume it once the relay will take it, or cancel it."
-            problems.report(
-                tx, ProblemKind.AUTO_PAUSE, f"Digest {digest.id}: {reason} {advice}", about=digest.id
-            )
+            _pause_and_tell(tx, digest.id, reason, advice)
 
 
 def reopen(tx: Tx, delivery: Delivery) -> None:
@@ -113,8 +109,7 @@ def reopen(tx: Tx, delivery: Delivery) -> None:
 
 def _digests_of(tx: Tx, delivery: Delivery) -> Sequence[Digest]:
     tx.lock_editorial()
-    parts = select(RoundupPart.digest_id).where(RoundupPart.roundup_id == delivery.roundup_id)
-    its = Digest.id.in_(parts) if delivery.roundup_id else Digest.id == delivery.digest_id
+    its = roundups.parts_of(delivery.roundup_id) if delivery.roundup_id else Digest.id == delivery.digest_id
     found = select(Digest).where(its, Digest.state != DigestState.CANCELLED).order_by(Digest.release)
     return tx.scalars(found.execution_options(populate_existing=True)).all()
 
@@ -129,13 +124,10 @@ def pause_for_hidden_cards(tx: Tx) -> None:
             reason = f"Its text names {mentions.titles(hidden)}, hidden since its release."
             seen = [*digest.mentions.get(mentions.SEEN_HIDDEN, ()), *(card.id for card in hidden)]
             digest.mentions = {**digest.mentions, mentions.SEEN_HIDDEN: seen}
-            pause(tx, digest.id, reason)
             advice = (
                 "Make that public again and resume it, or cancel it. Its items can also go without that text."
             )
-            problems.report(
-                tx, ProblemKind.AUTO_PAUSE, f"Digest {digest.id}: {reason} {advice}", about=digest.id
-            )
+            _pause_and_tell(tx, digest.id, reason, advice)
 
 
 _BY_NAME: dict[str, Callable[[Tx, int], object]] = {
@@ -155,6 +147,11 @@ def perform(tx: Tx, action: str, digest_id: int | None) -> Digest:
     digest_id = lifecycle.only_one(tx, Action(action)) if digest_id is None else digest_id
     _BY_NAME[action](tx, digest_id)
     return lifecycle.require(tx, digest_id)
+
+
+def _pause_and_tell(tx: Tx, digest_id: int, reason: str, advice: str) -> None:
+    pause(tx, digest_id, reason)
+    problems.report(tx, ProblemKind.AUTO_PAUSE, f"Digest {digest_id}: {reason} {advice}", about=digest_id)
 
 
 def _steer(tx: Tx, digest: Digest, action: Action, event: audit.Action, reason: str) -> None:

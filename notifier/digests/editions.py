@@ -14,7 +14,7 @@ from notifier.domain.cards import News
 from notifier.domain.follows import Follows
 from notifier.domain.states import DigestState
 from notifier.drafts import draft as drafts
-from notifier.ledger import catalogue, mentions
+from notifier.ledger import catalogue, doubts, mentions
 from notifier.mail import briefs
 from notifier.mail.briefs import Brief
 from notifier.mail.entries import Entry, subject_for
@@ -103,7 +103,7 @@ def uncancelled(tx: Tx, which: ColumnElement[bool]) -> Sequence[Digest]:
 def of_digests(tx: Tx, digests: Sequence[Digest]) -> list[Edition]:
     """The editions of digests that were approved, in the order given."""
     found = _by_digest(tx, digests, true())
-    any_doubt = tx.scalar(select(exists().where(Card.doubt.is_not(None))))
+    any_doubt = tx.scalar(select(doubts.ANY_IN_DOUBT))
     editions = []
     for digest in digests:
         its = found.pop(digest.id, [])

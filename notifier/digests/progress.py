@@ -11,10 +11,11 @@ from notifier.digests import editions, fanout, lifecycle
 from notifier.digests.lifecycle import Action
 from notifier.domain.follows import Cadence
 from notifier.domain.states import OPEN, CancelReason, DeliveryState, DigestState
+from notifier.ledger import doubts
 from notifier.mail.kinds import Kind
 from notifier.outbox import counts, queue, roundups
 from notifier.site import Tx
-from notifier.store.models import Card, Delivery, Digest, Roundup, RoundupPart
+from notifier.store.models import Delivery, Digest, Roundup, RoundupPart
 
 _Sweep = tuple[ColumnElement[bool], Mapping[str, Any]]
 
@@ -26,7 +27,7 @@ _RESUME = {"state": DeliveryState.WAITING}
 _IN_AN_OPEN_ROUNDUP = select(RoundupPart.digest_id).where(
     exists().where(Delivery.roundup_id == RoundupPart.roundup_id, Delivery.state.in_(OPEN))
 )
-_ANY_DOUBT = select(exists().where(Card.doubt.is_not(None)))
+_ANY_DOUBT = select(doubts.ANY_IN_DOUBT)
 _WITH_PAUSED_MAIL = select(Delivery.digest_id).where(_PAUSED)
 _OWED_AGAIN = (Digest.release > bindparam("lowest")) | Digest.id.in_(_IN_AN_OPEN_ROUNDUP)
 _UNFINISHED = select(Digest).where(
@@ -58,7 +59,7 @@ def _sweeps(waiting: tuple[int, ...]) -> tuple[list[_Sweep], Executable]:
         ),
         (_PAUSED & Delivery.digest_id.in_(select(Digest.id).where(~stopped)), _RESUME),
         (_PAUSED & Delivery.roundup_id.in_(select(Roundup.id).except_(roundups.holding(stopped))), _RESUME),
-        (_PAUSED & (Delivery.kind == Kind.CORRECTION) & ~exists().where(Card.doubt.is_not(None)), _RESUME),
+        (_PAUSED & (Delivery.kind == Kind.CORRECTION) & ~doubts.ANY_IN_DOUBT, _RESUME),
     ]
     return sweeps, select(*(exists().where(which) for which, _ in sweeps))
 

@@ -9,7 +9,7 @@ from notifier.common.text import one_line
 from notifier.domain.follows import EVERYTHING, MAX_NAME, is_card_id
 from notifier.domain.states import TargetKind
 from notifier.drafts import draft as drafts
-from notifier.ledger import catalogue, editing, scan
+from notifier.ledger import catalogue, editing, mentions, scan
 from notifier.site import Tx
 from notifier.store import audit
 from notifier.store.models import Card, CardReview, Digest, Event, Item, Signup, Subscriber
@@ -38,9 +38,10 @@ def rename(tx: Tx, old: str, new: str) -> int:
     )
     for item in tx.scalars(select(Item).where(Item.card_id == old)).all():
         item.card_id, item.news = new, replace(item.news, card_id=new)
+    old_note, new_note = mentions.note_key(old), mentions.note_key(new)
     for digest in tx.scalars(select(Digest)):
         digest.mentions = {
-            f"note:{new}" if key == f"note:{old}" else key: [new if one == old else one for one in ids]
+            new_note if key == old_note else key: [new if one == old else one for one in ids]
             for key, ids in digest.mentions.items()
         }
     _move_followers(tx, Signup, old, new)

@@ -44,7 +44,7 @@ def edit(
     if fingerprint not in (None, draft.fingerprint):
         raise Conflict("The draft has changed since you read it, so nothing was edited.", "Read it again.")
     current = {"subject": draft.own_subject, "intro": draft.intro}
-    current |= {f"note:{item.news.card_id}": item.news.note for item in (*draft.items, *draft.held)}
+    current |= {mentions.note_key(item.news.card_id): item.news.note for item in (*draft.items, *draft.held)}
     cleaned = {
         field: Edit(_clean(field, change.text), change.was and _clean(field, change.was, limited=False))
         for field, change in edits.items()
@@ -86,7 +86,7 @@ def confirm_note(tx: Tx, card_id: str, seen: str) -> None:
     if item.values_mark != seen:
         raise Conflict(f"{item.news.title} changed again since you looked.", "Look again.")
     if item.unconfirmed_note:
-        _save(tx, draft, {f"note:{card_id}": item.unconfirmed_note})
+        _save(tx, draft, {mentions.note_key(card_id): item.unconfirmed_note})
 
 
 def move(tx: Tx, card_ids: Collection[str], direction: Direction) -> None:
@@ -198,7 +198,7 @@ def _note_mentions(tx: Tx, draft: Draft, changed: Mapping[str, str]) -> None:
     texts = {field: text for field, text in changed.items() if field.startswith("note:")}
     found = dict(digest.mentions)
     if len(texts) < len(changed):
-        texts[mentions.TEXT] = f"{digest.subject}\n\n{digest.intro}".strip()
+        texts[mentions.TEXT] = mentions.text_of(digest)
         in_draft = {
             *found.get(mentions.DRAFT, ()),
             *(item.news.card_id for item in (*draft.items, *draft.held)),

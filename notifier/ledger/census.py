@@ -21,6 +21,11 @@ class Census:
     # A sentence for each file that holds no cards.
     skipped_files: list[str] = field(default_factory=list)
 
+    @property
+    def hides_by_status(self) -> bool:
+        """Whether any card is hidden for its status, as a draft is."""
+        return any(cause.startswith("status is") for cause in self.hidden_by_cause)
+
     def lines(self) -> list[str]:
         """In words. It is empty if there is nothing to say."""
         causes = [f"{cards:,} because {cause}" for cause, cards in self.hidden_by_cause.items()]

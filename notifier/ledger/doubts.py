@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from enum import Enum, auto
 
-from sqlalchemy import Text, func, select, update
+from sqlalchemy import Text, exists, func, select, update
 
 from notifier.common.text import count, listing
 from notifier.domain.states import Doubt, ProblemKind
@@ -22,6 +22,7 @@ ABSENT, NULLS, READ = ACCEPTABLE = ("absent", "nulls", "read")
 _HOW = "on the desk or with `notifier scan --accept`"
 _MANY_ABSENT = 10
 _MANY_RECORDS = 5
+ANY_IN_DOUBT = exists().where(Card.doubt.is_not(None))
 
 
 class Accept(Enum):

@@ -53,6 +53,11 @@ def note_key(card_id: str) -> str:
     return f"note:{card_id}"
 
 
+def text_of(digest: Digest) -> str:
+    """The editor's subject and intro as one text, which the key TEXT stands for."""
+    return f"{digest.subject}\n\n{digest.intro}".strip()
+
+
 def merged(first: Mapping[str, list[str]], second: Mapping[str, list[str]]) -> dict[str, list[str]]:
     return {key: sorted({*first.get(key, ()), *second.get(key, ())}) for key in {*first, *second}}
 
@@ -67,9 +72,7 @@ def follow(tx: Tx, changed: Collection[str]) -> None:
             Item.digest_id == digest.id, Item.card_id.in_(list(notes)[:10_000])
         )
         noted = notes if digest.state is DigestState.DRAFT else tx.scalars(its_own).all()
-        texts = {note_key(one): notes[one] or "" for one in noted} | {
-            TEXT: f"{digest.subject}\n\n{digest.intro}".strip()
-        }
+        texts = {note_key(one): notes[one] or "" for one in noted} | {TEXT: text_of(digest)}
         if found := named_in(tx, texts, changed):
             digest.mentions = merged(digest.mentions, found)
 

@@ -6,11 +6,11 @@ from sqlalchemy import func, select
 from sqlalchemy.exc import DBAPIError
 
 from notifier.domain.links import Keys
-from notifier.domain.states import SUBSCRIBED, CredentialKind, Feedback
+from notifier.domain.states import SUBSCRIBED, CredentialKind
 from notifier.site import Site, Tx
 from notifier.store.models import Bounce, Credential, Editor, Erased, Event, Subscriber
 from notifier.store.state_keys import SECRET
-from notifier.subscribers import consent, directory, leaving
+from notifier.subscribers import consent, directory, feedback, leaving
 
 
 def carry_over(replaced: Site, tx: Tx) -> bool:
@@ -61,7 +61,7 @@ def _erased(old: Tx, tx: Tx) -> None:
 
 def _reports(old: Tx, tx: Tx) -> None:
     """For someone who never confirmed, these are the only record."""
-    final = select(Bounce).where(Bounce.counts, Bounce.kind.in_([Feedback.DEAD, Feedback.COMPLAINT]))
+    final = select(Bounce).where(feedback.FINAL)
     for report in old.scalars(final.execution_options(yield_per=1000)):
         kept = {
             name: getattr(report, name)

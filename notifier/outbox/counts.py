@@ -12,7 +12,7 @@ from notifier.domain.states import FINISHED, OPEN, CancelReason, DeliveryState, 
 from notifier.outbox import roundups
 from notifier.outbox.queue import BATCH, RETRYABLE
 from notifier.site import Tx
-from notifier.store.models import Delivery, Digest, RoundupPart
+from notifier.store.models import Delivery, Digest
 from notifier.store.state_keys import TALLY
 
 _MOST_REASONS = 12
@@ -103,8 +103,7 @@ def shrink_batch(tx: Tx) -> int:
         .all()
     )
     for (digest_id, roundup_id, state), number in Counter(removed).items():
-        parts = select(RoundupPart.digest_id).where(RoundupPart.roundup_id == roundup_id)
-        in_roundup = Digest.id.in_(parts) & (Digest.state != DigestState.CANCELLED)
+        in_roundup = roundups.parts_of(roundup_id) & (Digest.state != DigestState.CANCELLED)
         for digest in tx.scalars(select(Digest).where(in_roundup if roundup_id else Digest.id == digest_id)):
             digest.tally = Counter(digest.tally) + Counter({state: number})
     if removed:

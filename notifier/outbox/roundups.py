@@ -28,6 +28,11 @@ def holding(which: ColumnElement[bool]) -> Select[str]:
     return select(RoundupPart.roundup_id).join(Digest).where(which).correlate(None)
 
 
+def parts_of(roundup_id: str | None) -> ColumnElement[bool]:
+    """The condition for the digests that a roundup holds, cancelled ones included."""
+    return Digest.id.in_(select(RoundupPart.digest_id).where(RoundupPart.roundup_id == roundup_id))
+
+
 def mail_of(digest: Digest) -> list[ColumnElement[bool]]:
     """Conditions for a digest's own deliveries, and for those of the roundups that hold it.
 

@@ -11,7 +11,7 @@ from sqlalchemy import select, text
 from notifier.files.cells import defuse
 from notifier.site import Tx
 from notifier.store.models import Signup, Subscriber
-from notifier.subscribers.directory import PENDING, public_status
+from notifier.subscribers.directory import PENDING, pending, public_status
 
 COLUMNS = (
     "email", "status", "cadence", "topics", "cards",
@@ -27,12 +27,9 @@ def export(tx: Tx) -> Iterator[str]:
     everyone = select(Subscriber).order_by(Subscriber.email).execution_options(yield_per=1000)
     for batch in tx.scalars(everyone).partitions():
         yield _csv(map(_subscriber, batch))
-    strangers = select(Signup).where(~Signup.used, Signup.expires_at > tx.now)
-    strangers = strangers.where(~select(Subscriber).where(Subscriber.key == Signup.key).exists())
+    strangers = pending(tx).order_by(Signup.key, Signup.requested_at.desc())
     previous = None
-    for signup in tx.scalars(
-        strangers.order_by(Signup.key, Signup.requested_at.desc()).execution_options(yield_per=1000)
-    ):
+    for signup in tx.scalars(strangers.execution_options(yield_per=1000)):
         if signup.key != previous:
             follows = (_names(signup.follows.topics), _names(signup.follows.cards))
             yield _csv([(signup.email, PENDING, signup.cadence, *follows, "", "", "", "", "")])

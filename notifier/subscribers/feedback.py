@@ -15,7 +15,8 @@ from notifier.subscribers import leaving
 
 # Soft bounces older than this no longer count, and reports about people still subscribed are deleted.
 MEMORY = timedelta(days=90)
-_FINAL = and_(Bounce.counts, Bounce.kind.in_([Feedback.DEAD, Feedback.COMPLAINT]))
+# The reports of which one is enough to suppress an address.
+FINAL = and_(Bounce.counts, Bounce.kind.in_([Feedback.DEAD, Feedback.COMPLAINT]))
 
 
 def record(tx: Tx, report: Report, key: str, delivery: Delivery | None, source: str, event: str) -> bool:
@@ -58,7 +59,7 @@ def reports(tx: Tx, key: str) -> Sequence[Bounce]:
 def forget_old(tx: Tx) -> None:
     """Deletes old reports. Those that explain a suppression stay for as long as it does."""
     bounced = select(Subscriber).where(Subscriber.key == Bounce.key, Subscriber.status == Status.BOUNCED)
-    tx.affected(delete(Bounce).where(Bounce.at <= tx.now - MEMORY, ~_FINAL, ~bounced.exists()))
+    tx.affected(delete(Bounce).where(Bounce.at <= tx.now - MEMORY, ~FINAL, ~bounced.exists()))
 
 
 def refusing(tx: Tx, keys: Sequence[str]) -> set[str]:
@@ -66,7 +67,7 @@ def refusing(tx: Tx, keys: Sequence[str]) -> set[str]:
 
     Someone who never confirmed has no other record of it.
     """
-    return set(tx.scalars(select(Bounce.key).where(Bounce.key.in_(keys), _FINAL)))
+    return set(tx.scalars(select(Bounce.key).where(Bounce.key.in_(keys), FINAL)))
 
 
 def suppresses(tx: Tx, key: str) -> bool:

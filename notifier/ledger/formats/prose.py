@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
+from notifier.common.text import capitalised
 from notifier.files.documents import Tree
 
 _SUMMARY = re.compile(r"tl;?dr|abstract|(?:simple )?summary", re.IGNORECASE)
@@ -47,7 +48,7 @@ def glean(blocks: Iterable[Block], name: str) -> dict[str, Tree]:
             lead = block.text()
     from_name = re.sub(r"[-_]+", " ", PurePath(name).stem)
     return {
-        "title": title or from_name[:1].upper() + from_name[1:],
+        "title": title or capitalised(from_name),
         "summary": summary or lead,
         "sources": sources,
         "status": status,

@@ -15,7 +15,7 @@ from notifier.ledger import census, hiding, publish_dates
 from notifier.ledger.formats import feeds
 from notifier.ledger.formats.base import File
 from notifier.ledger.reader import Outcome, Reader
-from notifier.ledger.reading import Flaws, LedgerError, NeedsAcceptance, Reading
+from notifier.ledger.reading import ACCEPT_IF_MEANT, Flaws, LedgerError, NeedsAcceptance, Reading
 from notifier.ledger.selection import Selection
 from notifier.ledger.sources import deadline, folder, git, http, locations
 from notifier.ledger.sources.fetched import Fetched, shown
@@ -177,21 +177,20 @@ def _require_cards(found: Outcome, ledger: Ledger, files: int) -> None:
 
 def _require_the_same_shape(reader: Reader, earlier: FilesRead, *, one_reply: bool) -> None:
     """Raises NeedsAcceptance if a table has lost a deciding column, or a reply has none of its cards."""
-    fix = "If that is meant, accept it on the desk or with `notifier scan --accept`."
     for path, columns in reader.outcome.deciding.items():
         if gone := sorted(
             reader.deciding_keys.intersection(earlier.deciding.get(path, ())).difference(columns)
         ):
             raise NeedsAcceptance(
                 f'{path} no longer has the column "{gone[0]}", which decides what is public. Nothing '
-                f"was changed.",
-                fix,
+                "was changed.",
+                ACCEPT_IF_MEANT,
             )
     known = {one for its in earlier.ids.values() for one in its}
     if one_reply and known and known.isdisjoint(card.record["id"] for card in reader.outcome.cards):
         raise NeedsAcceptance(
             "The reply has none of the cards that it had, and may be an error message. Nothing was changed.",
-            fix,
+            ACCEPT_IF_MEANT,
         )
 
 

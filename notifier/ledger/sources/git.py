@@ -20,7 +20,7 @@ from urllib.parse import unquote
 from notifier.common.errors import ConfigError
 from notifier.common.text import one_line, shorten
 from notifier.ledger.formats.base import File
-from notifier.ledger.reading import LedgerError, NeedsAcceptance
+from notifier.ledger.reading import ACCEPT_IF_MEANT, LedgerError, NeedsAcceptance
 from notifier.ledger.selection import Selection
 from notifier.ledger.sources.deadline import too_slow
 from notifier.ledger.sources.fetched import Fetched, shown
@@ -64,7 +64,7 @@ class Cache:
                 raise NeedsAcceptance(
                     f"The branch was rewritten: it no longer holds {follows[:10]}, the commit that we last "
                     "read. Nothing was changed.",
-                    "If that is meant, accept it on the desk or with `notifier scan --accept`.",
+                    ACCEPT_IF_MEANT,
                 )
             return self._files(commit, within, selection)
 

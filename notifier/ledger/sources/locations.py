@@ -15,7 +15,7 @@ from notifier.ledger.selection import Selection
 from notifier.ledger.sources import folder, git, http
 from notifier.ledger.sources.fetched import Fetched, shown
 
-__all__ = ["fetch_once", "gather", "is_database", "is_url", "shown"]
+__all__ = ["database_url", "fetch_once", "gather", "is_database", "is_url", "shown"]
 
 # A folder of a repository, as a browser shows it.
 _PAGE_OF_A_FOLDER = re.compile(r"(https?://.+?)/(?:-/tree|tree|src/branch)/([^/]+)/?(.*)")
@@ -34,6 +34,11 @@ def is_database(place: str) -> bool:
         return path.suffix in (".db", ".sqlite", ".sqlite3")
     with path.open("rb") as file:
         return file.read(15) == b"SQLite format 3"
+
+
+def database_url(place: str) -> str:
+    """A database's URL as it is, or the URL for the path of a SQLite file."""
+    return place if "://" in place else f"sqlite:///{place}"
 
 
 def fetch_once(place: str, ledger: Ledger, selection: Selection) -> tuple[dict[str, str], Fetched]:
