@@ -24,8 +24,8 @@ log = logging.getLogger(__name__)
 _GATHER_FOR = 0.003
 # With a slower relay there is time for more commits, and connections that move in step only queue up.
 _QUICK = 0.01
-# A lane's first mail is checked again if it reaches its body later than this after it was cleared.
-_FRESH_FOR = 0.15
+# A mail is checked again if its body would leave more than so many seconds after it was cleared.
+FRESH_FOR = 0.15
 _HELD = "The relay failed, {}. {} Nothing is lost: sending resumes by itself."
 
 
@@ -104,7 +104,7 @@ class Lanes:
                 if outcome is None:
                     self.pool.note_progress()
                     self.pipelined, data = connection.pipelines, await ready.envelope.data()
-                    fresh = ready is first and time.monotonic() - cleared_at < _FRESH_FOR
+                    fresh = ready is first and time.monotonic() - cleared_at < FRESH_FOR
                     if not (fresh or await self._turn_of(ready.job)):
                         break
                     began, following = time.monotonic(), self._take() if connection.pipelines else None

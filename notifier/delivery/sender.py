@@ -18,7 +18,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from notifier.delivery import retries
 from notifier.delivery.dispatch import Dispatcher, Finished, Job, Probe
-from notifier.delivery.lanes import Lanes
+from notifier.delivery.lanes import FRESH_FOR, Lanes
 from notifier.delivery.lookahead import Ready
 from notifier.delivery.message_builder import MessageBuilder
 from notifier.delivery.relay_health import RelayHealth
@@ -124,7 +124,8 @@ class Sender:
             lanes.start(0)
             return False
         idle, waiting = not (lanes.tasks or lanes.ahead), [job for job, _ in lanes.waiting]
-        cleared_at = 0 if lanes.ahead else time.monotonic()
+        began = time.monotonic()
+        cleared_at = 0 if lanes.ahead else began
         turn = self._dispatcher.turn(lanes.finished, wanted, bulk=bulk, idle=idle, waiting=waiting)
         self.tally.update([done.result.state for done in lanes.finished])
         lanes.finished = turn.stopped.copy()
@@ -134,6 +135,9 @@ class Sender:
             lanes.give_up(lanes.ahead.shed(self._pool.free() + self._pool.busy))
         for job in turn.jobs:
             self._make_ready(job)
+        # Loading and rendering new mail can take long enough for a reader to leave.
+        if waiting and time.monotonic() - began > FRESH_FOR:
+            turn.cleared = self._dispatcher.turn([], 0, bulk=False, waiting=waiting).cleared
         lanes.start(cleared_at)
         lanes.let_go(turn.cleared)
         if turn.probe:

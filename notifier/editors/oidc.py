@@ -23,6 +23,8 @@ from notifier.editors import accounts, credentials
 from notifier.site import Site
 
 CALLBACK = "/desk/sso/callback"
+# The claims that vouch for an address. Microsoft Entra ID has only the second, and only if it is asked for.
+VERIFIED = ("email_verified", "xms_edov")
 _ENDPOINTS = ("authorization_endpoint", "token_endpoint", "jwks_uri")
 # Never "none", nor one that the client's own secret could sign.
 _ALGORITHMS = [f"{family}{bits}" for family in ("RS", "PS", "ES") for bits in (256, 384, 512)]
@@ -77,8 +79,7 @@ class IdentityProvider:
         """
         claims = self._claims(attempt, code)
         email = claims.get("email")
-        # Some providers give the flag as text.
-        if not isinstance(email, str) or str(claims.get("email_verified")).lower() != "true":
+        if not (isinstance(email, str) and _is_verified(claims)):
             raise NotLetIn(
                 "Your identity provider did not vouch for an email address.",
                 "Verify yours there, or ask its operator to send the claims email and email_verified.",
@@ -129,7 +130,9 @@ class IdentityProvider:
             }
             issuer: dict[str, Any] = {"iss": {"essential": True, "value": metadata["issuer"]}}
             CodeIDToken(signed.claims, signed.header, issuer, expected).validate(leeway=_CLOCK_SKEW)
-            if {"email", "email_verified"} <= signed.claims.keys() or "userinfo_endpoint" not in metadata:
+            if (
+                "email" in signed.claims and signed.claims.keys() & VERIFIED
+            ) or "userinfo_endpoint" not in metadata:
                 return signed.claims
             more = dict(client.get(metadata["userinfo_endpoint"]).raise_for_status().json())
             return more if more.get("sub") == signed.claims["sub"] else {}
@@ -156,6 +159,11 @@ class IdentityProvider:
             ) from None
         except (ValueError, KeyError, TypeError, AttributeError):
             raise _failure("its answer is not one of OpenID Connect") from None
+
+
+def _is_verified(claims: dict[str, Any]) -> bool:
+    """Some providers give the flag as text."""
+    return next((str(claims[name]).lower() in ("true", "1") for name in VERIFIED if name in claims), False)
 
 
 def _get(client: OAuth2Client, url: str) -> Any:

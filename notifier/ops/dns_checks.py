@@ -23,8 +23,12 @@ _DMARC = {
     "adkim": "[rs]",
     "aspf": "[rs]",
     "pct": r"100|\d\d?",
-    "rua": r"\w+:.+",
+    "rua": r"(?:mailto:[^@,=]+@[^@,=:]+,?)+",
 }
+
+
+class _NoAnswer(Exception):
+    """A look-up failed, which is not the same as finding nothing."""
 
 
 class DnsChecks:
@@ -39,15 +43,13 @@ class DnsChecks:
         self._provider = PROVIDERS[settings.smtp.provider]
 
     def check(self) -> Iterator[Finding]:
-        """One finding each for SPF, DKIM, DMARC and alignment, or one for a look-up that failed."""
+        """One finding each for SPF, DKIM, DMARC and alignment. A look-up that fails is a finding instead."""
         try:
             spf, dkim = self._spf(), self._dkim()
             yield from (spf, dkim)
-            yield from self._dmarc(spf.level == "ok", dkim.level == "ok")
-        except (dns.exception.DNSException, OSError) as error:
-            yield fail(
-                "DNS", f"The look-up failed ({type(error).__name__}).", "Try again, or give --nameserver."
-            )
+            yield from self._dmarc(spf.level != "fail", dkim.level == "ok")
+        except _NoAnswer as error:
+            yield fail("DNS", str(error), "Check that domain's name servers, or give --nameserver.")
 
     def _spf(self) -> Finding:
         spf, domain, company = Spf(self._lookup), self._envelope, self._provider.company
@@ -67,6 +69,12 @@ class DnsChecks:
             return fail("SPF", f"{domain} has no record.", fix)
         if not policy.someone:
             return fail("SPF", f"{domain} lets nobody send.", "Add your relay to the record, before its all.")
+        if unread := spf.unread(domain, record or ""):
+            return warn(
+                "SPF",
+                f"Receivers stop at all, and never read {listing(unread)} in {record}.",
+                "Move all to the end.",
+            )
         return ok(
             "SPF", f"{record} ({spf.lookups} of {MOST_LOOKUPS} look-ups; make sure that it covers your relay)"
         )
@@ -129,6 +137,9 @@ class DnsChecks:
             # With an address for reports, receivers take it for p=none.
             report = warn if tags.get("rua", "").startswith("mailto:") else fail
             return report("DMARC", f"{records[0]} has no valid policy.", fix)
+        names = [tag.partition("=")[0].strip().lower() for tag in records[0].split(";") if tag.strip()]
+        if len(set(names)) < len(names):
+            return fail("DMARC", f"{records[0]} gives a tag twice, which voids it.", "Remove one of the two.")
         if wrong:
             return warn(
                 "DMARC", f"Receivers ignore the value of {listing(wrong)} in {records[0]}.", "Correct it."
@@ -160,6 +171,8 @@ class DnsChecks:
             dns.name.NameTooLong,
         ):
             return []
+        except (dns.exception.DNSException, OSError) as error:
+            raise _NoAnswer(f"The look-up of {name} failed ({type(error).__name__}).") from None
         return [
             b"".join(one.strings).decode(errors="replace") if kind == "TXT" else str(one) for one in answer
         ]

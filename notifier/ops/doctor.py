@@ -157,7 +157,9 @@ def _sign_on(site: Site) -> Iterator[Finding]:
             f"{settings.issuer} answers. It must allow the redirect to {site.links.url(oidc.CALLBACK)}",
         )
         if "email_verified" not in metadata.get("claims_supported", ["email_verified"]):
-            cause = "The provider does not list the claim email_verified, without which nobody gets in."
+            cause = (
+                "The provider does not list the claim email_verified. Nobody gets in without it, or xms_edov."
+            )
             yield warn("Sign-on", cause, "Try to sign in before you set oidc.required.")
 
 

@@ -74,6 +74,16 @@ class Spf:
                 break
         return Policy(someone, anyone)
 
+    @staticmethod
+    def unread(domain: str, record: str) -> list[str]:
+        """The mechanisms that stand after `all`, where receivers stop."""
+        names = [term.name for term in _parse(domain, record)]
+        return (
+            [name for name in names[names.index("all") + 1 :] if name not in _MODIFIERS]
+            if "all" in names
+            else []
+        )
+
     def _matches(self, domain: str, term: _Term) -> Policy:
         if term.name in ("all", "exp"):
             return Policy(term.name == "all", term.name == "all")
@@ -83,7 +93,7 @@ class Spf:
         if self.lookups > MOST_LOOKUPS:
             fix = "Remove the services that no longer send for you, or list addresses with ip4: and ip6:."
             raise Broken(f"The record needs more than {MOST_LOOKUPS} look-ups, so receivers give up.", fix)
-        target = term.target.rstrip(".") or domain
+        target = term.target.replace("%{d}", domain).rstrip(".") or domain
         if "%" in target or term.name == "ptr":  # it depends on who sends
             return Policy(someone=True, anyone=False)
         if term.name not in ("include", "redirect"):

@@ -67,20 +67,16 @@ def admit(tx: Tx, asker: Asker) -> list[Limit]:
         return [everyones]
     if asker.client is None:
         raise TooMany(*_TOO_MANY)
-    reserve = [
-        Limit("second step", min(settings.per_hour, max(10, settings.per_hour // 5)), _HOUR),
-        # So that a few clients cannot empty it.
-        Limit(
-            f"second step {tx.site.keys.sign('client', asker.client)}",
-            max(3, settings.per_client_hour // 10),
-            _HOUR,
-        ),
-    ]
-    if not all(rate_limits.room(tx, limit) for limit in reserve):
+    reserve = Limit("second step", min(settings.per_hour, max(10, settings.per_hour // 5)), _HOUR)
+    # So that a few clients cannot empty it. Every try counts, or the rest would show who is subscribed.
+    client = tx.site.keys.sign("client", asker.client)
+    share = Limit(f"second step {client}", max(3, settings.per_client_hour // 10), _HOUR)
+    if not (rate_limits.room(tx, reserve) and rate_limits.room(tx, share)):
         raise TooMany(*_TOO_MANY)
     if not asker.took_second_step:
         raise SecondStepNeeded(*_TOO_MANY)
-    return reserve
+    rate_limits.spend(tx, share)
+    return [reserve]
 
 
 def admit_client(tx: Tx, client: str | None) -> None:

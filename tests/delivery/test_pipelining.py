@@ -6,8 +6,11 @@ from collections import Counter
 import pytest
 
 from benchmarks.relay import Relay
+from notifier.delivery import sender
+from notifier.delivery.dispatch import Dispatcher
 from notifier.digests import actions
 from tests.support.certificates import make_certificate
+from tests.support.pack import ANN
 from tests.support.servers import Postfix, wait_until
 
 READERS = 12
@@ -190,3 +193,20 @@ def test_postfix_takes_pipelined_mail_over_starttls(pack, tmp_path):
         wait_until(lambda: len(pack.relay.mails) >= everyone)
     assert pack.relay.recipients() == sorted(pack.readers())
     assert all("with ESMTPS" in mail.message["Received"] for mail in pack.relay.mails)
+
+
+def test_a_reader_who_leaves_while_other_mail_is_made_gets_nothing(pack, monkeypatch):
+    turn, left = Dispatcher.turn, []
+
+    def leave_after_the_check(self, *arguments, waiting=(), **options):
+        done = turn(self, *arguments, waiting=waiting, **options)
+        if waiting and done.jobs and not left:
+            left.append(waiting[0].due.recipient)
+            pack.web.post(pack.link("unsubscribe", left[0])).raise_for_status()
+        return done
+
+    monkeypatch.setattr(sender, "FRESH_FOR", 0)
+    monkeypatch.setattr(Dispatcher, "turn", leave_after_the_check)
+    pack.configure(smtp={"connections": 1})
+    readers = {ANN, *pack.crowd(READERS)}
+    assert {mail.recipient for mail in pack.announce()} == readers - {left[0]}

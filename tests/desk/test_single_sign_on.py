@@ -92,6 +92,9 @@ def key():
     [
         ({}, True, 200),
         ({"email": None}, True, 200),  # it is then asked for
+        ({"email_verified": None, "xms_edov": True}, True, 200),
+        ({"email_verified": None, "xms_edov": False}, True, 403),
+        ({"email_verified": False, "xms_edov": True}, True, 403),
         ({}, False, 502),
         ({"nonce": "another"}, True, 502),
         ({"nonce": None}, True, 502),

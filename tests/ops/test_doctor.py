@@ -92,7 +92,6 @@ def test_spf_is_judged_as_receivers_judge_it(pack, zone):
         "redirect=relay.example.net": "",
         "exists:%{ir}.%{v}._spf.example.net other=thing exp=why.example.org -all": "",
         f"{relay * 10}-all": "",
-        "mx -all include:gone.example.net": "",
         "mx redirect=gone.example.net ?all": "",
         "include: relay.example.net -all": '"include:"',
         "include:relay -all": '"include:relay"',
@@ -104,6 +103,7 @@ def test_spf_is_judged_as_receivers_judge_it(pack, zone):
         "a:192.0.2.1 -all": "a:192",
         "redirect=relay.example.net redirect=relay.example.net": "cannot read",
         "mx include:gone.example.net -all": "gone.example.net, which has no SPF",
+        "include:%{d}.example.net -all": "example.org.example.net, which has no SPF",
         f"{relay * 10}mx -all": "more than 10",
         "include:example.org -all": "more than 10",
         "a:x.example.org a:y.example.org mx:z.example.org mx -all": "find nothing",
@@ -115,6 +115,8 @@ def test_spf_is_judged_as_receivers_judge_it(pack, zone):
         zone.records["example.org"] = [f"v=spf1 {terms}", "v=spf10 mx"]
         found = levels(pack, zone)["SPF"]
         assert (found.level, fault in found.message) == ("fail" if fault else "ok", True), (terms, found)
+    zone.records["example.org"] = ["v=spf1 mx -all include:gone.example.net"]
+    assert levels(pack, zone)["SPF"].level == "warn"
 
 
 def test_dmarc_is_judged_as_receivers_judge_it(pack, zone):
@@ -126,6 +128,10 @@ def test_dmarc_is_judged_as_receivers_judge_it(pack, zone):
         ("p=none; v=DMARC1",): "fail",
         ("v=DMARC1 p=none",): "fail",
         ("v=DMARC1; p=none", "v=DMARC1; p=reject"): "fail",
+        ("v=DMARC1; p=none; p=reject",): "fail",
+        ("v=DMARC1; p=none; rua=mailto:a@example.org ruf=mailto:b@example.org",): "warn",
+        ("v=DMARC1; p=none; rua=mailto:a@example.org,b@example.org",): "warn",
+        ("v=DMARC1; p=none; rua=mailto:a@example.org, mailto:b@example.org!10m",): "ok",
         ("v=DMARC1; p=rejected",): "fail",
         ("v=DMARC1; p=none; sp=never",): "fail",
         ("v=DMARC1; rua=mailto:a@example.org",): "warn",

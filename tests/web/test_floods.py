@@ -111,3 +111,18 @@ def test_robots_that_take_the_second_step_are_bounded_too_and_one_cannot_empty_i
     ]
     assert [answer.status_code for answer in answers] == [200] * 7 + [429] * 2
     assert len(set(recipients(small)) - {EDITOR}) == PER_HOUR + 10
+
+
+def test_what_is_left_of_a_clients_second_steps_shows_no_subscriber(small):
+    flood(small, strangers(PER_HOUR))
+    for number, email in enumerate((ANN, CAT)):
+        web = visitor(small, f"203.0.113.{number}")
+        answers = [in_two_steps(web, "/manage", email=one).status_code for one in (email, *strangers(3))]
+        assert answers == [200, 200, 200, 429]
+
+
+def test_the_second_step_of_an_embedded_form_ends_on_our_page(small):
+    small.configure(signup={"allowed_origins": ["https://example.net"]})
+    flood(small, strangers(PER_HOUR))
+    done = in_two_steps(visitor(small), "/subscribe", email=BOB, redirect="https://example.net/thanks")
+    assert (done.history, "Check your inbox" in done.text) == ([], True)

@@ -11,7 +11,8 @@ from notifier.subscribers.floods import Asker
 from notifier.web.pages import Pages
 from notifier.web.requests import Form
 
-_CARRIED = ("cadence", "topic", "card", "redirect")
+# Not "redirect": our pages' policy lets no form lead to another site.
+_CARRIED = ("cadence", "topic", "card")
 _HALF_HOUR = 1800
 
 
