@@ -300,10 +300,9 @@ def _print_digest(digest: "DigestSummary") -> None:
         print("The draft is empty.")
     else:
         print(f"Digest {digest.id} ({digest.state}): {digest.subject}\nFingerprint: {digest.fingerprint}")
-    for line in filter(None, (digest.reason, _mails(digest), digest.intro and f"\n{digest.intro}")):
+    possible = f"You can: {', '.join(digest.actions)}" if digest.actions else ""
+    for line in filter(None, (digest.reason, _mails(digest), possible, digest.intro and f"\n{digest.intro}")):
         print(line)
-    if digest.actions:
-        print(f"You can: {', '.join(digest.actions)}")
     for item in digest.items:
         _print_item(item, item.kind)
     if others := digest.item_count - len(digest.items):

@@ -85,7 +85,7 @@ def remove(email: str) -> None:
     with writing() as tx:
         # Whoever has this shell can add another.
         accounts.remove(tx, email, even_the_last_admin=True)
-        admin_left = any(one.admin for one in accounts.accepted(tx))
+        admin_left = accounts.has_admin(tx)
     print(f"Removed {email}.")
     if not admin_left:
         warn("No admin is left. Invite one with `notifier editors invite EMAIL --admin`.")

@@ -60,6 +60,7 @@ def restore(file: Path, yes: Yes = False) -> None:
     """Replace the database with a backup. Stop the service first. Sending is held afterwards."""
     from contextlib import closing
 
+    from notifier.editors import accounts
     from notifier.ops import backup
     from notifier.ops.status import AFTER_RESTORE
     from notifier.site import Site
@@ -69,9 +70,13 @@ def restore(file: Path, yes: Yes = False) -> None:
             confirm(f"Replace everything in {site.engine.url}?", yes)
         with progress() as advance:
             kept, departures_kept = backup.restore(site, file, actor(), advance)
+        with site.read() as tx:
+            has_admin = accounts.has_admin(tx)
     print(f"Restored {file}." + f" What the database held is kept in {kept}." * bool(kept))
     if not departures_kept:
         print("We could not read who has left since the backup, so they are subscribed again.")
+    if not has_admin:
+        print("There is no admin. Once the hold is lifted, run `notifier editors invite EMAIL --admin`.")
     print(f"Queued mail is cancelled. Releases and sending are held.\n\n{AFTER_RESTORE}")
 
 

@@ -78,8 +78,12 @@ def init(
         print(f"Created the database {site.engine.url}.\n\nNext:")
         for number, step in enumerate(setup.next_steps(site), 1):
             print(f"  {number}. {step}")
+    elif before == schema.HEAD:
+        print("The database is up to date.")
     else:
-        print("The database is up to date." + f" As it was, it is kept in {kept}." * bool(kept))
+        print(
+            f"Upgraded the database to schema {schema.HEAD}." + f" A copy from before is {kept}" * bool(kept)
+        )
 
 
 @app.command()

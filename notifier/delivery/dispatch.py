@@ -122,12 +122,10 @@ class Dispatcher:
         idle: bool = False,
         waiting: Sequence[Job] = (),
     ) -> Turn:
-        """Records the `finished` jobs, checks those `waiting` to send their body, and leases up to `wanted`
-        more.
+        """Records what has `finished`, checks the mail `waiting` for its body, and leases `wanted` more.
 
-        That is one commit, so no connection sends a body before its last result is safe. Without `bulk`, only
-        confirmations and other single mail are leased. `idle` says that this sender has no other mail on its
-        way.
+        That is one commit, so no connection sends a body before its last result is safe. Without `bulk`, it
+        leases only single mail, such as confirmations. `idle` says that this sender has no mail on its way.
         """
         turn, found = Turn(), list[Due]()
         if wanted or not self._plain_turn(turn, finished, waiting):
@@ -159,7 +157,7 @@ class Dispatcher:
             self.blame.note(tx, [Success(None, probe.address.rpartition("@")[2], "", probe.began_after)])
 
     def upkeep(self, in_flight: Collection[int]) -> None:
-        """Renew our leases, free those of dead senders, and notice the hold after a restore."""
+        """Renews our leases, frees those of dead senders, and notices the hold after a restore."""
         with self._site.write() as tx:
             if in_flight:
                 leases.renew(tx, self._owner, in_flight)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar, assert_never
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement
 
 from notifier.digests import compose, corrections, editions, test_sends
 from notifier.digests.compose import Content
@@ -14,9 +14,10 @@ from notifier.domain.links import SAMPLE_TOKENS
 from notifier.domain.states import CancelReason, DeliveryState, DigestState, Status
 from notifier.editors import accounts, alerts, password_links
 from notifier.mail import kinds
+from notifier.outbox import roundups
 from notifier.outbox.leases import Due
 from notifier.site import Tx
-from notifier.store.models import Digest, RoundupPart
+from notifier.store.models import Digest
 from notifier.store.state_keys import CONTENT_VERSION
 from notifier.subscribers import consent, directory, personal_data, reconfirmation
 
@@ -121,8 +122,7 @@ class Eligibility:
         assert_never(mail)
 
     def _news(self, tx: Tx, due: Due) -> Content | Stopped | None:
-        parts = select(RoundupPart.digest_id).where(RoundupPart.roundup_id == due.roundup_id)
-        which = Digest.id.in_(parts) if due.roundup_id else Digest.release == due.first_release
+        which = roundups.parts_of(due.roundup_id) if due.roundup_id else Digest.release == due.first_release
         found = self._once(due.roundup_id or due.first_release, lambda: self._editions(tx, which))
         follows = due.follows or EVERYTHING
         if not found or any(one.state is DigestState.PAUSED or one.waits_for(follows) for one in found):

@@ -24,8 +24,6 @@ log = logging.getLogger(__name__)
 _GATHER_FOR = 0.003
 # With a slower relay there is time for more commits, and connections that move in step only queue up.
 _QUICK = 0.01
-# A mail is checked again if its body would leave more than so many seconds after it was cleared.
-FRESH_FOR = 0.15
 _HELD = "The relay failed, {}. {} Nothing is lost: sending resumes by itself."
 
 
@@ -55,10 +53,10 @@ class Lanes:
             *(one.due.id for one in self.finished),
         ]
 
-    def start(self, cleared_at: float) -> None:
-        """Gives each free connection a mail. `cleared_at` is when the oldest of them was checked."""
+    def start(self) -> None:
+        """Gives each free connection a mail."""
         while self.pool.free() and (ready := self._take()):
-            self.watch(asyncio.create_task(self._run(self.pool.take(), ready, cleared_at)))
+            self.watch(asyncio.create_task(self._run(self.pool.take(), ready)))
 
     def watch(self, task: asyncio.Task[None]) -> None:
         self.tasks.add(task)
@@ -92,10 +90,10 @@ class Lanes:
         self.pool.note_success()
         self._health.note(ProblemKind.RELAY, None)
 
-    async def _run(self, connection: Connection, first: Ready, cleared_at: float) -> None:
+    async def _run(self, connection: Connection, ready: Ready) -> None:
         """Ends at the first mail that does not go, so that a turn sees its result before more is tried."""
-        ready, following, began_after = first, None, self._blame.evidence.latest
-        offered_after = began_after
+        began_after = offered_after = self._blame.evidence.latest
+        following: Ready | None = None
         outcome: Outcome | None = None
         try:
             while True:
@@ -104,8 +102,7 @@ class Lanes:
                 if outcome is None:
                     self.pool.note_progress()
                     self.pipelined, data = connection.pipelines, await ready.envelope.data()
-                    fresh = ready is first and time.monotonic() - cleared_at < FRESH_FOR
-                    if not (fresh or await self._turn_of(ready.job)):
+                    if not await self._turn_of(ready.job):
                         break
                     began, following = time.monotonic(), self._take() if connection.pipelines else None
                     offered_after = self._blame.evidence.latest

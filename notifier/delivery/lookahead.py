@@ -10,8 +10,7 @@ from typing import NamedTuple
 from notifier.delivery.dispatch import Job
 from notifier.delivery.message_builder import Envelope
 
-# Leasing many at once is cheap, but they are kept from other senders, so it is only what goes in so many
-# seconds.
+# Leasing many at once is cheap, but keeps them from other senders. So we take only what goes soon.
 _MOST, _SECONDS_AHEAD = 128, 0.1
 _STUCK_AFTER = 1
 

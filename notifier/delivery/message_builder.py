@@ -92,10 +92,7 @@ def preview_bytes(site: Site, rendered: Rendered) -> bytes:
 
 @cache
 def _signing_threads() -> ThreadPoolExecutor:
-    """RSA takes longer than all the rest.
-
-    It needs no interpreter lock, and so runs on every core meanwhile.
-    """
+    """RSA takes longer than all the rest, but needs no interpreter lock, so it runs on every core."""
     return ThreadPoolExecutor(os.cpu_count(), "signing")
 
 

@@ -1,7 +1,6 @@
 """The sender: keeps every connection busy, and records each result before that connection's next body.
 
-Database calls run on the event loop's own thread. They are short, and threads would cost more than
-they save.
+Database calls are short, so they run on the event loop's own thread.
 """
 
 import asyncio
@@ -18,7 +17,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from notifier.delivery import retries
 from notifier.delivery.dispatch import Dispatcher, Finished, Job, Probe
-from notifier.delivery.lanes import FRESH_FOR, Lanes
+from notifier.delivery.lanes import Lanes
 from notifier.delivery.lookahead import Ready
 from notifier.delivery.message_builder import MessageBuilder
 from notifier.delivery.relay_health import RelayHealth
@@ -34,9 +33,11 @@ log = logging.getLogger(__name__)
 
 _POLL = 0.2
 # With nothing to do and nothing written by anyone, the queue is looked at only so often, for retries.
-_IDLE_LOOK_EVERY = timedelta(seconds=3)
+_IDLE_LOOK_EVERY = timedelta(seconds=6)
 # While bulk mail is ready for every connection, confirmations are looked for so often.
 _URGENT_LOOK_EVERY = 0.05
+# A mail is checked again if its body would leave more than so many seconds after its check.
+_FRESH_FOR = 0.15
 _GRACE_AT_STOP = 15
 _DATABASE_PATIENCE = 20
 _BROKEN_TEMPLATE_WAIT = timedelta(seconds=30)
@@ -67,7 +68,7 @@ class Sender:
         return sum(self.tally[state] for state in FINISHED)
 
     def run(self, *, until_idle: bool, progress: Callable[[int], None] = lambda _: None) -> None:
-        """Send until stopped, or with `until_idle` until nothing more can go now."""
+        """Sends until stopped, or with `until_idle` until nothing more can go now."""
         if sys.platform == "win32":
             asyncio.run(self._run(until_idle, progress))
         else:
@@ -121,11 +122,10 @@ class Sender:
         self._keep_up()
         lanes, (wanted, bulk) = self._lanes, self._wanted()
         if not (wanted or lanes.finished or lanes.waiting):
-            lanes.start(0)
+            lanes.start()
             return False
         idle, waiting = not (lanes.tasks or lanes.ahead), [job for job, _ in lanes.waiting]
         began = time.monotonic()
-        cleared_at = 0 if lanes.ahead else began
         turn = self._dispatcher.turn(lanes.finished, wanted, bulk=bulk, idle=idle, waiting=waiting)
         self.tally.update([done.result.state for done in lanes.finished])
         lanes.finished = turn.stopped.copy()
@@ -136,9 +136,9 @@ class Sender:
         for job in turn.jobs:
             self._make_ready(job)
         # Loading and rendering new mail can take long enough for a reader to leave.
-        if waiting and time.monotonic() - began > FRESH_FOR:
+        if waiting and time.monotonic() - began > _FRESH_FOR:
             turn.cleared = self._dispatcher.turn([], 0, bulk=False, waiting=waiting).cleared
-        lanes.start(cleared_at)
+        lanes.start()
         lanes.let_go(turn.cleared)
         if turn.probe:
             lanes.watch(asyncio.create_task(self._probe(self._pool.take(), turn.probe)))
@@ -236,7 +236,7 @@ class Sender:
             self._pool.give_back(connection)
 
     async def _wind_down(self) -> None:
-        """Let mail in flight finish and record it. What cannot be recorded is freed when its lease ends."""
+        """Lets mail in flight finish, and records it. What it cannot record is freed when its lease ends."""
         lanes, deadline = self._lanes, time.monotonic() + _GRACE_AT_STOP
         while self._has_mail():
             lanes.give_up(lanes.ahead.shed(0, only_bulk=False))

@@ -136,8 +136,7 @@ class Connection:
     async def offer(self, addresses: Addresses, *, probe: bool = False) -> Outcome | None:
         """Gives the envelope. Returns None once the relay waits for the body, or else why it will not.
 
-        A `probe` stops after the recipient and takes that back. Its verdict is SENT if the relay would take
-        mail.
+        A `probe` goes no further than the recipient. Its verdict is SENT if the relay would take mail.
         """
         await self._reset()
         line = self._line if self._line and (self._offered or self._line.is_quiet) else None

@@ -12,6 +12,7 @@ from notifier.outbox import leases
 from notifier.site import Tx
 from notifier.store.models import Delivery, Editor, Subscriber
 
+_ASKED = 2
 _SENT = aliased(Delivery)
 _TOOK_MAIL = exists().where(_SENT.subscriber_id == Delivery.subscriber_id, _SENT.state == DeliveryState.SENT)
 
@@ -36,7 +37,7 @@ def mail_to_try(tx: Tx, refusals: Sequence[Refusal], most: int) -> list[int]:
     return list(dict.fromkeys(found))[:most]
 
 
-def readers_to_ask(tx: Tx, refusals: Sequence[Refusal], most: int = 2) -> list[str]:
+def readers_to_ask(tx: Tx, refusals: Sequence[Refusal]) -> list[str]:
     """Addresses of readers and editors who lately took mail, at another domain if possible."""
     refused = select(Delivery.recipient).where(Delivery.id.in_([one.delivery for one in refusals]))
     ours = exists().where(
@@ -51,8 +52,8 @@ def readers_to_ask(tx: Tx, refusals: Sequence[Refusal], most: int = 2) -> list[s
             ours,
         )
         for where in (_elsewhere(refusals), true()):
-            found += tx.scalars(took.where(where).order_by(Delivery.due_at.desc()).limit(most))
-    return [one for one in dict.fromkeys(found) if one.isascii()][:most]
+            found += tx.scalars(took.where(where).order_by(Delivery.due_at.desc()).limit(_ASKED))
+    return [one for one in dict.fromkeys(found) if one.isascii()][:_ASKED]
 
 
 def _elsewhere(refusals: Sequence[Refusal]) -> ColumnElement[bool]:

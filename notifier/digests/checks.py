@@ -92,15 +92,13 @@ def _mail(tx: Tx, draft: Draft) -> Iterator[Check]:
 
 
 def _text(draft: Draft) -> Iterator[Check]:
-    texts = {"The intro": draft.intro} | {
-        f"The note on {one.news.title}": one.news.note for one in draft.items if one.own_note
-    }
-    for what, text in texts.items():
+    notes = ((f"The note on {one.news.title}", one.news.note) for one in draft.items if one.own_note)
+    for what, text in (("The intro", draft.intro), *notes):
         if found := markdown.not_shown(text):
             yield Check(
                 "warn",
-                f"{what} has {listing(found)}, which mail shows as the marks that you typed. Link to "
-                f"it instead.",
+                f"{what} has {listing(found)}, which mail shows as the marks that you typed. "
+                "Link to it instead.",
             )
 
 

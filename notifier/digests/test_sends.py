@@ -41,7 +41,7 @@ def render(tx: Tx, edition: Edition, follows: Follows = EVERYTHING) -> Rendered:
 
 def only_editor(tx: Tx) -> str:
     """The address of the only editor. Raises InvalidInput if there are none or several."""
-    editors = [editor.email for editor in accounts.everyone(tx)]
+    editors = [editor.email for editor in accounts.accepted(tx)]
     if len(editors) != 1:
         raise InvalidInput(
             "Which editor gets the test is not clear.", "Name one: `notifier digest test EMAIL`."
@@ -55,7 +55,8 @@ def send(tx: Tx, to: str, edition: Edition, follows: Follows = EVERYTHING) -> in
     Raises InvalidInput for an address that has left the list, unless it is an editor's.
     """
     render(tx, edition, follows)
-    if leaving.has_left(tx, directory.key_of(tx, to)) and not accounts.find(tx, to):
+    editor = accounts.find(tx, to)
+    if leaving.has_left(tx, directory.key_of(tx, to)) and (editor is None or editor.invited_at):
         raise InvalidInput(
             f"{to} has left the list and is no editor, so we do not mail them.", "Name an editor."
         )

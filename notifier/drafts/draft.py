@@ -227,9 +227,10 @@ def _stamp(tx: Tx) -> bytes:
         joined += func.coalesce(column.cast(Text), "") + "\x1f"
     reviews = select(*CardReview.__table__.columns).order_by(CardReview.card_id)
     tx.flush()
-    for query in (_pending(select(joined, CardReview.held).select_from(Card)), reviews):
-        for rows in tx.connection().execute(query, execution_options={"yield_per": 2000}).partitions():
-            digest.update(repr(list(map(tuple, rows))).encode(errors="replace"))
+    cards = _pending(select(joined, CardReview.held).select_from(Card)).with_only_columns(joined)
+    for texts in tx.connection().scalars(cards, execution_options={"yield_per": 2000}).partitions():
+        digest.update("".join(texts).encode(errors="replace"))
+    digest.update(repr([tuple(row) for row in tx.connection().execute(reviews)]).encode(errors="replace"))
     return digest.digest()
 
 

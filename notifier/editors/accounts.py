@@ -60,6 +60,10 @@ def accepted(tx: Tx) -> Sequence[Editor]:
     return tx.scalars(select(Editor).where(Editor.invited_at.is_(None)).order_by(Editor.email)).all()
 
 
+def has_admin(tx: Tx) -> bool:
+    return any(one.admin for one in accepted(tx))
+
+
 def find(tx: Tx, email: str) -> Editor | None:
     """The editor with this address, however it is spelled. Raises InvalidInput if it is no address."""
     return tx.scalar(select(Editor).where(Editor.email == spelled(email)))

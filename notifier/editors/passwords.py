@@ -58,8 +58,7 @@ def change(site: Site, email: str, old: str, new: str, client: str, session: str
 def sign_in(site: Site, email: str, password: str, client: str) -> str:
     """Checks a password, and returns a new session's secret.
 
-    An unknown address cannot be told from a wrong password: both raise InvalidInput. Raises TooMany after too
-    many attempts.
+    Raises InvalidInput for an unknown address and a wrong password alike, and TooMany over a limit.
     """
     with _proven(site, email, password, client, "password") as (tx, editor):
         return credentials.start_session(tx, editor)

@@ -11,6 +11,7 @@ from urllib.parse import quote
 from notifier.common.text import comparable, fold, one_line, shorten, web_url, without_campaigns
 from notifier.config.settings import Ledger
 from notifier.domain.cards import NO_DETAIL, Caveat, CaveatKind, Detail, Evidence, Reference
+from notifier.files.documents import MOST_DEPTH
 
 Record = Mapping[str, Any]
 
@@ -48,7 +49,7 @@ class CardRow:
     detail: Detail
 
 
-def as_text(value: Any) -> str:
+def as_text(value: Any, depth: int = 0) -> str:
     """Any column's value as one line of text, the same whichever database it came from."""
     match value:
         case str():
@@ -64,7 +65,9 @@ def as_text(value: Any) -> str:
         case datetime():
             return str(value.date() if value.time() == time() else value)
         case list() | tuple():
-            return ", ".join(filter(None, map(as_text, value)))
+            if depth > 4 * MOST_DEPTH:  # Python's own limit differs between its versions
+                raise RecursionError
+            return ", ".join(filter(None, (as_text(one, depth + 1) for one in value)))
         case dict():
             return one_line(json.dumps(value, ensure_ascii=False, sort_keys=True, default=str))
     return one_line(str(value))

@@ -61,7 +61,7 @@ def scan_on_request(site: Site, actor: str, *, accept: bool = False) -> Scan:
 
 
 def baseline(site: Site, actor: str) -> int:
-    """Accept the ledger as it is, silently. Returns how many items that took out of the draft."""
+    """Accepts the ledger as it is, silently. Returns how many items that took out of the draft."""
     with scanned(site, actor, Accept.LOSS) as (tx, _):
         settled = settle_quietly(tx)
         tx.set_state(NEEDS_AN_EDITOR, False)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 import dns.exception
 import dns.name
@@ -36,7 +37,6 @@ class DnsChecks:
 
     def __init__(self, settings: Settings, nameserver: str = "") -> None:
         self._settings, self._nameserver = settings, nameserver
-        self._suffixes = PublicSuffixList()
         self._author = settings.newsletter.sender.domain
         self._envelope = (settings.bounces.return_path or settings.newsletter.sender).domain
         # A provider sends from a return path of its own and signs with its own key, which we cannot see.
@@ -152,7 +152,7 @@ class DnsChecks:
         )
 
     def _organisation(self, domain: str) -> str:
-        return str(self._suffixes.privatesuffix(domain) or domain)
+        return str(_suffixes().privatesuffix(domain) or domain)
 
     def _lookup(self, name: str, kind: str) -> list[str]:
         resolver = dns.resolver.Resolver(configure=not self._nameserver)
@@ -176,6 +176,11 @@ class DnsChecks:
         return [
             b"".join(one.strings).decode(errors="replace") if kind == "TXT" else str(one) for one in answer
         ]
+
+
+@cache
+def _suffixes() -> PublicSuffixList:
+    return PublicSuffixList()
 
 
 def _tags(record: str) -> dict[str, str]:

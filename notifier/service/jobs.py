@@ -45,8 +45,7 @@ class Jobs:
         self._site, self._stop, self._on_queued = site, stop or threading.Event(), on_queued
 
     def run_due(self) -> JobResults:
-        """Ends pauses, approves in auto mode, releases, queues mail, and every ten minutes deletes what has
-        expired.
+        """Ends pauses, approves in auto mode, releases, queues mail, and deletes what has expired.
 
         After a restore it releases and queues nothing for readers.
         """
@@ -86,7 +85,7 @@ class Jobs:
 
     def wrap_up(self) -> int:
         """Marks finished digests as sent, and queues the alerts that are due. Returns how many it queued."""
-        self._is_time_for(SCHEDULER_RAN, timedelta(seconds=15))
+        self._is_time_for(SCHEDULER_RAN, timedelta(seconds=15))  # claiming the turn is our heartbeat
         with self._site.write() as tx:
             actions.pause_for_hidden_cards(tx)
             progress.update_states(tx)

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from notifier.config.settings import Log
 from notifier.domain import addresses
 
-_TOKEN = re.compile(r"(/(?:confirm|unsubscribe|manage|enter)/)[\w-]+")
+_TOKEN = re.compile(r"(/(?:confirm|unsubscribe|manage|enter|password)/)[\w-]+")
 
 
 class _Formatter(logging.Formatter):

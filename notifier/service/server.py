@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 ROLES = ("web", "scheduler", "sender")
 _TICK = 1
 # If nobody has written anything, only time can have made work due, and it may wait this long.
-_IDLE_JOBS_EVERY = timedelta(seconds=5)
+_IDLE_JOBS_EVERY = timedelta(seconds=10)
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -22,9 +22,7 @@ class Changes:
         self._said_at: datetime | None = None
 
     def any(self) -> bool:
-        """Whether something was written since this last said so, or that is long enough ago for time to
-        matter.
-        """
+        """Whether anything was committed since this last said so, or that is `at_least_every` ago."""
         mark, now = self._read_mark(), self._clock()
         if (
             mark is not None
@@ -49,10 +47,8 @@ class Changes:
             driver: Any = self._connection.connection.driver_connection
             mark = driver.execute(_MARK[self._engine.dialect.name]).fetchall()
             driver.rollback()
-        except (
-            SQLAlchemyError,
-            self._engine.dialect.loaded_dbapi.Error,
-        ):  # the caller will meet it too, and say so
+        except (SQLAlchemyError, self._engine.dialect.loaded_dbapi.Error):
+            # The caller will meet it too, and say so.
             self.close()
             return None
         return mark

@@ -45,7 +45,7 @@ def spend(tx: Transaction, limit: Limit, amount: int = 1, at: datetime | None = 
 
 
 def take(tx: Transaction, *limits: Limit) -> bool:
-    """Use each limit once, or none of them if any is exhausted."""
+    """Uses each limit once, or none of them if any is exhausted."""
     if not all(room(tx, limit) for limit in limits):
         return False
     for limit in limits:

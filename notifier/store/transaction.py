@@ -71,8 +71,7 @@ class Transaction(Session):
     ) -> None:
         """Inserts rows quickly.
 
-        Each gives the columns in `names`, and all get the values in `shared`. Column defaults are not
-        applied.
+        Each gives the columns in `names`, and all get the values in `shared`. No column default applies.
         """
         dialect, table = self._dialect, model if isinstance(model, Table) else cast(Table, model.__table__)
 

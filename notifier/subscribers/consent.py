@@ -53,12 +53,8 @@ def request_signup(
     address = addresses.parse(email)
     allowance = floods.admit(tx, asker)
     key = tx.site.keys.address_key(address)
-    same = (
-        one
-        for one in open_signups(tx, key, most=None)
-        if (one.follows, one.cadence, one.source) == (follows, cadence, source)
-    )
-    signup = next(same, None) or keep_request(tx, address, follows, cadence, source)
+    same = _open(tx, key).where(Signup.follows == follows, Signup.cadence == cadence, Signup.source == source)
+    signup = tx.scalar(same.limit(1)) or keep_request(tx, address, follows, cadence, source)
     due_at = queue_within_limits(tx, ConfirmMail(signup=signup.token), address, allowance)
     signup.requested_at, signup.expires_at = tx.now, max(due_at, tx.now) + SIGNUP_LIFETIME
 
@@ -95,10 +91,9 @@ def confirmation_context(tx: Tx, token: str) -> dict[str, object] | None:
     return {"days": SIGNUP_LIFETIME.days, "imported": signup.source == RECONFIRMATION}
 
 
-def open_signups(tx: Tx, key: str, most: int | None = 50) -> Sequence[Signup]:
+def open_signups(tx: Tx, key: str, most: int = 50) -> Sequence[Signup]:
     """An address's requests that can still be confirmed, newest first."""
-    found = select(Signup).where(Signup.key == key, ~Signup.used, Signup.expires_at > tx.now)
-    return tx.scalars(found.order_by(Signup.requested_at.desc(), Signup.token).limit(most)).all()
+    return tx.scalars(_open(tx, key).limit(most)).all()
 
 
 def confirm(tx: Tx, token: str, answers: Mapping[str, bool] | None = None) -> Subscriber | None:
@@ -116,7 +111,7 @@ def confirm(tx: Tx, token: str, answers: Mapping[str, bool] | None = None) -> Su
     if signup is None or signup.used:
         return subscriber if signup else None
     answers = {token: True} if answers is None else {token: False, **answers}
-    answered = [one for one in open_signups(tx, signup.key, most=None) if one.token in answers]
+    answered = tx.scalars(_open(tx, signup.key).where(Signup.token.in_(answers))).all()
     if not any(answers[one.token] for one in answered):
         raise InvalidInput(
             translatable("Nothing is ticked."),
@@ -151,6 +146,11 @@ def forget_expired(tx: Tx) -> int:
         if not directory.find(tx, key) and not tx.scalar(select(Signup.token).where(Signup.key == key)):
             queue.forget_address(tx, key, None)
     return len(found)
+
+
+def _open(tx: Tx, key: str) -> Select[Signup]:
+    found = select(Signup).where(Signup.key == key, ~Signup.used, Signup.expires_at > tx.now)
+    return found.order_by(Signup.requested_at.desc(), Signup.token)
 
 
 def _limits(kind: Kind, key: str) -> tuple[Limit, Limit]:

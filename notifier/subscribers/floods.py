@@ -22,11 +22,10 @@ _TOO_MANY = (
     translatable("Please try again in an hour."),
 )
 _FLOODED = (
-    "The signup form and the form for manage links have had {:,} requests or more within an hour, which is "
-    "signup.per_hour. Nobody is subscribed without confirming, and each address gets only a few mails. "
-    "Once so "
-    "many mails have gone, readers take a second step, and programs are refused with 429. If these are real "
-    "readers, raise signup.per_hour. If not, block the source at your proxy."
+    "The forms for signups and manage links have had {:,} requests or more within an hour (signup.per_hour). "
+    "Nobody is subscribed without confirming, and each address gets only a few mails. "
+    "Once that many mails have gone, readers take a second step, and programs are refused with 429. "
+    "If these are real readers, raise signup.per_hour. If not, block the source at your proxy."
 )
 
 

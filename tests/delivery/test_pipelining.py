@@ -205,7 +205,7 @@ def test_a_reader_who_leaves_while_other_mail_is_made_gets_nothing(pack, monkeyp
             pack.web.post(pack.link("unsubscribe", left[0])).raise_for_status()
         return done
 
-    monkeypatch.setattr(sender, "FRESH_FOR", 0)
+    monkeypatch.setattr(sender, "_FRESH_FOR", 0)
     monkeypatch.setattr(Dispatcher, "turn", leave_after_the_check)
     pack.configure(smtp={"connections": 1})
     readers = {ANN, *pack.crowd(READERS)}

@@ -87,6 +87,12 @@ def test_someone_who_has_not_accepted_gets_no_other_mail_and_a_withdrawn_invitat
     assert [mail.recipient for mail in pack.send()] == [EDITOR]
 
 
+def test_a_test_send_does_not_go_to_someone_who_was_only_invited(pack):
+    pack.cli("editors", "invite", NEW)
+    pack.change("a", "Solid")
+    assert "not clear" in pack.cli("digest", "test", code=2).err
+
+
 def test_the_command_line_invites_at_once(pack):
     assert NEW in pack.cli("editors", "invite", NEW, "--admin").out
     assert "an admin" in pack.relay.to(NEW)[0].text

@@ -169,7 +169,7 @@ def _failure(connection: Connection, key: str, error: Any) -> LedgerError:
     ):
         fix = "Check that ledger.url names the right one, or restore it from the site's backup."
         return LedgerError(f"The ledger is damaged, or is no database: {cause(error)}.", fix)
-    if code not in ("", "SQLITE_ERROR") or connection.dialect.is_disconnect(
+    if code not in ("", "SQLITE_ERROR", "SQLITE_READONLY") or connection.dialect.is_disconnect(
         error, connection.connection, None
     ):
         return LedgerError(

@@ -145,7 +145,7 @@ class ImportReport:
         lines = [f"Read {count(self.rows, 'row')} ({listing(self.layouts)}): {self.added:,} subscribed."]
         lines += [f"{number:,} {what}." for what, number in amounts.items() if number]
         readers = count(self.unsubscribed, "current reader")
-        lines.append(f"{readers} {'would leave' if self.dry_run else 'left'}.")
+        lines.append(f"{readers} {'would leave' if self.dry_run else 'left through this import'}.")
         if self.without_proof:
             lines.append(f"The file has no proof of confirmation for {self.without_proof:,} of the new ones.")
         return lines

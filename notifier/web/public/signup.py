@@ -90,8 +90,10 @@ def confirm(token: str, site: TheSite, pages: ThePages, form: Posted) -> Respons
         with site.write(READER) as tx:
             signup, answers = consent.find_signup(tx, token), None
             if signup and "shown" in form:
+                # More than the page showed, since a flood may have added some meanwhile.
                 marks = {
-                    _mark(site, one): one.token for one in consent.open_signups(tx, signup.key, most=None)
+                    _mark(site, one): one.token
+                    for one in (signup, *consent.open_signups(tx, signup.key, 500))
                 }
                 answers = {
                     marks[mark]: mark in form.all("request") for mark in form.all("shown") if mark in marks
