@@ -195,9 +195,12 @@ class Dispatcher:
             return leases.any_leased(tx, ending_by)
 
     def _plain_turn(self, turn: Turn, finished: Sequence[Finished], waiting: Sequence[Job]) -> bool:
-        """Most turns have only successes to record, which needs no session. Returns whether this was one."""
+        """Most turns only record successes and check consent, which needs no session.
+
+        Returns whether this was one.
+        """
         successes = [done.success for done in finished if done.verdict is Verdict.SENT and not done.signup]
-        if self.on_hold or not finished or len(successes) < len(finished):
+        if self.on_hold or len(successes) < len(finished):
             return False
         with self._plain.write() as sql:
             if not self.blame.note_if_plain(sql, successes):

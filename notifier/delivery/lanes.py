@@ -115,7 +115,8 @@ class Lanes:
                 self._finish(connection, ready.job, outcome, began_after)
                 began_after = offered_after if following else self._blame.evidence.latest
                 ready, following, outcome = after, None, None
-                self._gather()
+                if self._relay_is_quick:  # else the sender's next look is soon enough
+                    self._gather()
         except asyncio.CancelledError:
             outcome = connection.failure(InterruptedError("the sender was stopped"))
         except Exception as error:  # a bug, which one mail must not turn into the end of the service

@@ -226,11 +226,13 @@ def _stamp(tx: Tx) -> bytes:
     for column in of_the_card:
         joined += func.coalesce(column.cast(Text), "") + "\x1f"
     reviews = select(*CardReview.__table__.columns).order_by(CardReview.card_id)
+    approved = select(Digest.id).where(Digest.state == DigestState.APPROVED).order_by(Digest.id)
     tx.flush()
-    cards = _pending(select(joined, CardReview.held).select_from(Card)).with_only_columns(joined)
+    cards = select(joined).where(Card.news_since.is_not(None))
     for texts in tx.connection().scalars(cards, execution_options={"yield_per": 2000}).partitions():
         digest.update("".join(texts).encode(errors="replace"))
-    digest.update(repr([tuple(row) for row in tx.connection().execute(reviews)]).encode(errors="replace"))
+    for query in (reviews, approved):
+        digest.update(repr(list(map(tuple, tx.connection().execute(query)))).encode(errors="replace"))
     return digest.digest()
 
 
