@@ -2,7 +2,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import inspect, text
+from sqlalchemy import JSON, inspect, text
 
 from notifier.site import Site
 from notifier.store import schema
@@ -24,11 +24,19 @@ def described(engine):
     }
 
 
+def json_defaults_differ(context, found, declared, found_default, default, rendered_default):
+    """PostgreSQL has no = for json, so those are compared as text. None leaves the rest to Alembic."""
+    if isinstance(declared.type, JSON) and found_default and default:
+        return found_default.removesuffix("::json").strip("'") != default.arg
+    return None
+
+
 def test_the_migrations_build_exactly_the_models_schema(empty):
     engine = empty.site.engine
     with engine.connect() as connection:
         context = MigrationContext.configure(
-            connection, opts={"compare_server_default": True, "version_table": schema.VERSION_TABLE}
+            connection,
+            opts={"compare_server_default": json_defaults_differ, "version_table": schema.VERSION_TABLE},
         )
         assert compare_metadata(context, Base.metadata) == []
     migrated = described(engine)
