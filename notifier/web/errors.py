@@ -39,6 +39,11 @@ def status_of(error: NotifierError) -> int:
     return next((status for kind, status in _STATUSES if isinstance(error, kind)), 409)
 
 
+def by_field(error: NotifierError | None) -> dict[str, str]:
+    """The `errors` of a desk page: the message under its field's name, or under "" for the whole form."""
+    return {error.field if isinstance(error, InvalidInput) else "": str(error)} if error else {}
+
+
 def install(app: FastAPI) -> None:
     """Makes the application answer errors in this way."""
     for kind in (HTTPException, RequestValidationError, NotifierError, OperationalError, TimeoutError):

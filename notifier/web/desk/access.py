@@ -10,14 +10,14 @@ from sqlalchemy import Select
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from notifier.common.errors import InvalidInput, NotifierError
+from notifier.common.errors import NotifierError
 from notifier.domain.states import CredentialKind
 from notifier.editors import credentials
 from notifier.site import Site, Tx
 from notifier.store.models import Editor
 from notifier.web.desk import repeats
 from notifier.web.editing import Unsaved, changed_texts
-from notifier.web.errors import status_of
+from notifier.web.errors import by_field, status_of
 from notifier.web.pages import Pages, ThePages
 from notifier.web.requests import Form, TheSite, posted_form, whole_number
 
@@ -48,9 +48,10 @@ class Desk:
             "notice": "",
             "unsaved": Unsaved(),
         }
-        errors = {error.field if isinstance(error, InvalidInput) else "": str(error)} if error else {}
         return self.pages.show(
-            f"desk/{template}", status_of(error) if error else 200, **{**shared, "errors": errors, **context}
+            f"desk/{template}",
+            status_of(error) if error else 200,
+            **{**shared, "errors": by_field(error), **context},
         )
 
     def go(self, route: str, /, **query: Any) -> Response:

@@ -9,12 +9,12 @@ from urllib.parse import quote
 from fastapi import Depends, Request
 from starlette.responses import Response
 
-from notifier.common.errors import InvalidInput, NotifierError
+from notifier.common.errors import NotifierError
 from notifier.domain.links import random_token
 from notifier.editors import credentials
 from notifier.site import Site
 from notifier.web.desk.access import COOKIE, csrf_token
-from notifier.web.errors import status_of
+from notifier.web.errors import by_field, status_of
 from notifier.web.pages import Pages, ThePages
 from notifier.web.requests import Form, TheSite
 
@@ -31,8 +31,12 @@ class Door:
         """Renders a page. With an error, the page shows it and has its HTTP status."""
         # Until there is a session, the cookie holds a random value for the CSRF token to rest on.
         cookie = self.cookie or random_token()
-        errors = {error.field if isinstance(error, InvalidInput) else "": str(error)} if error else {}
-        shared = {"form": Form(), "link": "", "errors": errors, "csrf": csrf_token(self.site, cookie)}
+        shared = {
+            "form": Form(),
+            "link": "",
+            "errors": by_field(error),
+            "csrf": csrf_token(self.site, cookie),
+        }
         page = self.pages.show(f"desk/{template}", status_of(error) if error else 200, **shared | context)
         return page if self.cookie else set_cookie(page, self.site, cookie)
 
