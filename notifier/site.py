@@ -14,7 +14,7 @@ from notifier.common.times import Clock, utc_now
 from notifier.config import Settings
 from notifier.domain.links import Keys, Links
 from notifier.store import schema
-from notifier.store.engine import open_engine, parse_url
+from notifier.store.engine import open_engine, parse_url, sqlite_file
 from notifier.store.state_keys import SECRET
 from notifier.store.transaction import STAGED, Transaction
 
@@ -39,6 +39,8 @@ class Site:
         self.clock = clock
         self.links = Links(settings.newsletter.base_url)
         self.engine = open_engine(parse_url(settings.database.url, settings.folder, "database.url"))
+        # The folder of `subscribers/spool.py`.
+        self.spool = (file := sqlite_file(self.engine)) and file.with_name(f"{file.name}-leaving")
         # What is dear to work out, by name, each with the proof that it still holds.
         self.remembered: dict[str, tuple[object, Any]] = {}
         self._writer = self.engine.execution_options(writes=True)
@@ -88,9 +90,13 @@ class Site:
             yield tx
 
     @contextmanager
-    def write(self, actor: str = SYSTEM) -> Iterator["Tx"]:
-        """A transaction that commits if the block ends well. `actor` is whom the audit trail names."""
-        with Tx(self, actor, self._writer) as tx, tx.begin():
+    def write(self, actor: str = SYSTEM, *, patience: float | None = None) -> Iterator["Tx"]:
+        """A transaction that commits if the block ends well. `actor` is whom the audit trail names.
+
+        `patience` is how many seconds it waits for SQLite's write lock, if less than usual.
+        """
+        engine = self._writer if patience is None else self._writer.execution_options(patience=patience)
+        with Tx(self, actor, engine) as tx, tx.begin():
             yield tx
 
     @contextmanager

@@ -4,8 +4,8 @@ import json
 import time
 
 from notifier.bounces import ingest
+from notifier.common.batches import batches
 from notifier.common.errors import InvalidInput
-from notifier.ledger.catalogue import batches
 from notifier.providers import WITH_HOOKS
 from notifier.providers.base import Headers, NotAuthentic
 from notifier.site import WRITERS_GAP, Site

@@ -3,7 +3,7 @@
 import logging
 import secrets
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -27,7 +27,7 @@ from notifier.site import Site, Tx
 from notifier.store import presence
 from notifier.store.plain_sql import PlainSql, PlainWriter
 from notifier.store.state_keys import CONTENT_VERSION, RESTORE_HOLD, SENDER_RAN
-from notifier.subscribers import reconfirmation
+from notifier.subscribers import reconfirmation, spool
 
 log = logging.getLogger(__name__)
 
@@ -97,10 +97,13 @@ class Turn:
 
 
 class Dispatcher:
-    """Does all the database work of one sender, under a lease owner's name of its own."""
+    """Does all the database work of one sender, under a lease owner's name of its own.
 
-    def __init__(self, site: Site) -> None:
-        self._site = site
+    It calls `before_commit` when it is about to wait for the disk.
+    """
+
+    def __init__(self, site: Site, before_commit: Callable[[], None] = lambda: None) -> None:
+        self._site, self._before_commit = site, before_commit
         self._owner = secrets.token_hex(8)
         self._plain = PlainWriter(site.engine, site.clock)
         self._eligibility = Eligibility()
@@ -128,7 +131,7 @@ class Dispatcher:
         leases only single mail, such as confirmations. `idle` says that this sender has no mail on its way.
         """
         turn, found = Turn(), list[Due]()
-        if wanted or not self._plain_turn(turn, finished, waiting):
+        if (wanted and (bulk or idle)) or not self._plain_turn(turn, finished, waiting, look=wanted > 0):
             with self._site.write() as tx:
                 self.blame.refresh(tx)
                 self._record(tx, finished)
@@ -139,13 +142,15 @@ class Dispatcher:
         if not (found or len(turn.cleared) < len(waiting)):
             return turn
         # Without the write lock, since a large digest takes time to load. If this fails, the leases run out.
-        with suppress(SQLAlchemyError), self._site.read() as tx:
-            self._eligibility.refresh(tx)
-            turn.cleared |= {
-                job.due.id for job in waiting if job.due.id not in turn.cleared and self._stands(tx, job)
-            }
-            for due in found:
-                self._clear(tx, turn, due)
+        with suppress(SQLAlchemyError):
+            spool.apply(self._site)
+            with self._site.read() as tx:
+                self._eligibility.refresh(tx)
+                turn.cleared |= {
+                    job.due.id for job in waiting if job.due.id not in turn.cleared and self._stands(tx, job)
+                }
+                for due in found:
+                    self._clear(tx, turn, due)
         return turn
 
     def probed(self, probe: Probe, outcome: Outcome) -> None:
@@ -194,23 +199,29 @@ class Dispatcher:
         with self._site.read() as tx:
             return leases.any_leased(tx, ending_by)
 
-    def _plain_turn(self, turn: Turn, finished: Sequence[Finished], waiting: Sequence[Job]) -> bool:
-        """Most turns only record successes and check consent, which needs no session.
+    def _plain_turn(
+        self, turn: Turn, finished: Sequence[Finished], waiting: Sequence[Job], *, look: bool
+    ) -> bool:
+        """Most turns only record successes, check consent and `look` in vain for single mail.
 
-        Returns whether this was one.
+        That needs no session. Returns whether this was such a turn.
         """
         successes = [done.success for done in finished if done.verdict is Verdict.SENT and not done.signup]
         if self.on_hold or len(successes) < len(finished):
             return False
         with self._plain.write() as sql:
-            if not self.blame.note_if_plain(sql, successes):
+            if (look and leases.any_single_due(sql)) or not self.blame.note_if_plain(sql, successes):
                 return False
             leases.record_sent(sql, [done.result for done in finished])
             turn.cleared = self._unchanged(sql, waiting)
+            self._before_commit()
         return True
 
     def _unchanged(self, sql: PlainSql, waiting: Sequence[Job]) -> set[int]:
-        version = sql.state(CONTENT_VERSION) if waiting else ""
+        # Under the write lock, whoever has left is in the spool or in the tables.
+        if not waiting or spool.keys(self._site):
+            return set()
+        version = sql.state(CONTENT_VERSION)
         return leases.unchanged(sql, self._owner, [job.due for job in waiting if job.version == version])
 
     def _record(self, tx: Tx, finished: Sequence[Finished]) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar, assert_never
+from typing import Any, NamedTuple, TypeVar, assert_never
 
 from sqlalchemy import ColumnElement
 
@@ -26,12 +26,12 @@ T = TypeVar("T")
 _REMEMBERED = 20_000
 
 
-@dataclass(frozen=True)
-class Cleared:
-    """The mail may go, with this content. `tokens` has the reader's token for each of their own links."""
+class Cleared(NamedTuple):
+    """The mail may go, with this content. `tokens` makes the reader's token for each of their own links."""
 
     content: Content
-    tokens: Mapping[str, str]
+    # Put off until the mail's bytes are made, which is off the sender's own thread.
+    tokens: Callable[[], Mapping[str, str]]
 
 
 @dataclass(frozen=True)
@@ -75,11 +75,11 @@ class Eligibility:
         if not isinstance(content, Content):
             return content or Stopped(CancelReason.NOTHING_LEFT)
         if isinstance(mail, kinds.ConfirmMail):
-            return Cleared(content, {"confirm": mail.signup})
-        key = due.subscriber_key or due.key or ""
+            return Cleared(content, lambda: {"confirm": mail.signup})
+        key, keys = due.subscriber_key or due.key or "", tx.site.keys
         return Cleared(
             content,
-            {link: tx.site.keys.reader_token(link, key, salt) for link in mail.links} or SAMPLE_TOKENS,
+            lambda: {link: keys.reader_token(link, key, salt) for link in mail.links} or SAMPLE_TOKENS,
         )
 
     def _content(self, tx: Tx, due: Due, mail: kinds.Mail) -> Content | Stopped | None:

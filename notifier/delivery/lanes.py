@@ -68,8 +68,6 @@ class Lanes:
         for job, answer in waiting:
             if not answer.done():
                 answer.set_result(job.due.id in cleared)
-        # This runs just after the bodies are written, in the time that the relay takes to answer.
-        asyncio.get_running_loop().call_soon(self.ahead.prepare, 2 * self._site.settings.smtp.connections)
         if self._gathering:
             self._gathering.cancel()
             self._gathering = None

@@ -5,6 +5,7 @@ aiosmtplib drops a reply that it is not waiting for, so pipelining needs a proto
 
 import asyncio
 from collections import deque
+from functools import lru_cache
 from typing import NamedTuple
 
 _LONGEST_REPLY = 64 * 1024
@@ -15,16 +16,27 @@ class Reply(NamedTuple):
     message: str
 
 
+@lru_cache(maxsize=64)  # a relay says most lines again for every mail
+def _parse(line: bytes) -> tuple[Reply, bool] | None:
+    """One line as a reply, and whether more lines belong to that. None if it is not SMTP."""
+    if not (line[:3].isdigit() and line[3:4] in b" -\r"):
+        return None
+    return Reply(int(line[:3]), line[4:].strip().decode(errors="replace")), line[3:4] == b"-"
+
+
 class Line(asyncio.Protocol):
     """Takes over a transport. Replies may arrive split or joined in any way."""
 
     def __init__(self, transport: asyncio.Transport) -> None:
         self._transport, self._loop = transport, asyncio.get_running_loop()
         self._buffer, self._size = b"", 0
-        self._lines: list[bytes] = []
+        self._lines: list[str] = []
         self._replies: deque[Reply] = deque()
         self._waiter: asyncio.Future[None] | None = None
         self._error: OSError | None = None
+        # One timer serves many waits: when it fires, it is set again for the wait that is under way.
+        self._timer: asyncio.TimerHandle | None = None
+        self._deadline = self._timer_at = 0.0
         transport.set_protocol(self)
         # Else uvloop keeps what we write until the end of the loop's round, while the relay is idle.
         transport.set_write_buffer_limits(high=0)
@@ -49,11 +61,10 @@ class Line(asyncio.Protocol):
             if self._error:
                 raise self._error
             self._waiter = self._loop.create_future()
-            timer = self._loop.call_later(timeout, self._time_out)
-            try:
-                await self._waiter
-            finally:
-                timer.cancel()
+            self._deadline = self._loop.time() + timeout
+            if self._timer is None or self._deadline < self._timer_at:
+                self._set_timer()
+            await self._waiter
         return self._replies.popleft()
 
     def abort(self) -> None:
@@ -62,14 +73,18 @@ class Line(asyncio.Protocol):
     def data_received(self, data: bytes) -> None:
         *lines, self._buffer = (self._buffer + data).split(b"\n")
         for line in lines:
-            if not (line[:3].isdigit() and line[3:4] in b" -\r"):
+            if (parsed := _parse(line)) is None:
                 self._end(ConnectionError(f"Not an SMTP reply: {line[:60]!r}"))
                 return
-            self._lines.append(line[4:].strip())
-            self._size += len(line)
-            if line[3:4] != b"-":
-                self._replies.append(Reply(int(line[:3]), b"\n".join(self._lines).decode(errors="replace")))
+            reply, goes_on = parsed
+            if goes_on:
+                self._lines.append(reply.message)
+                self._size += len(line)
+                continue
+            if self._lines:
+                reply = Reply(reply.code, "\n".join([*self._lines, reply.message]))
                 self._lines, self._size = [], 0
+            self._replies.append(reply)
         if self._size + len(self._buffer) > _LONGEST_REPLY or len(self._replies) > 100:
             self._end(ConnectionError("The reply is too long"))
         elif self._replies:
@@ -78,13 +93,26 @@ class Line(asyncio.Protocol):
     def connection_lost(self, exc: Exception | None) -> None:
         self._end(ConnectionResetError("Connection lost"))
 
-    def _time_out(self) -> None:
-        self._end(TimeoutError("Timed out waiting for the relay"))
+    def _set_timer(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer, self._timer_at = self._loop.call_at(self._deadline, self._on_timer), self._deadline
+
+    def _on_timer(self) -> None:
+        self._timer = None
+        if self._waiter is None or self._waiter.done():
+            return
+        if self._deadline > self._timer_at:
+            self._set_timer()
+        else:
+            self._end(TimeoutError("Timed out waiting for the relay"))
 
     def _end(self, error: OSError) -> None:
         if not self._error:
             self._error = error
             self._transport.abort()
+        if self._timer:
+            self._timer.cancel()
         self._wake()
 
     def _wake(self) -> None:

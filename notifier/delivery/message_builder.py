@@ -29,8 +29,12 @@ class Envelope:
         self.addresses, self._make = addresses, make
         self._made: tuple[bytes, Future[Header] | None] | None = None
 
+    @property
+    def is_prepared(self) -> bool:
+        return self._made is not None
+
     def prepare(self) -> tuple[bytes, Future[Header] | None]:
-        """The unsigned mail, and the signature that is being made for it."""
+        """The unsigned mail, and the signature that is being made for it. Any thread may call it."""
         self._made = self._made or self._make()
         return self._made
 
@@ -68,10 +72,10 @@ class MessageBuilder:
         return Envelope(Addresses(sender, due.recipient), partial(self._bytes, message, due, cleared))
 
     def _bytes(self, message: Message, due: Due, cleared: Cleared) -> tuple[bytes, Future[Header] | None]:
-        headers = message.headers(due.recipient, due.token, cleared.tokens, now := self._site.clock())
-        body = message.body(cleared.tokens)
+        tokens, now = cleared.tokens(), self._site.clock()
+        headers, body = message.headers(due.recipient, due.token, tokens, now), message.body(tokens)
         signature = _signing_threads().submit(self._signer.sign, headers, body, now) if self._signer else None
-        return as_data(assemble(headers, body)), signature
+        return as_data(assemble(headers, body), has_leading_dots=message.has_leading_dots), signature
 
     def _message(self, content: Content) -> Message:
         message = self._messages.get(content.key)

@@ -31,9 +31,9 @@ from notifier.store.engine import cause
 
 log = logging.getLogger(__name__)
 
-_POLL = 0.2
+_POLL, _IDLE_POLL = 0.2, 0.5
 # With nothing to do and nothing written by anyone, the queue is looked at only so often, for retries.
-_IDLE_LOOK_EVERY = timedelta(seconds=6)
+_IDLE_LOOK_EVERY = timedelta(seconds=10)
 # While bulk mail is ready for every connection, confirmations are looked for so often.
 _URGENT_LOOK_EVERY = 0.05
 # A mail is checked again if its body would leave more than so many seconds after its check.
@@ -57,7 +57,7 @@ class Sender:
         self.tally: Counter[DeliveryState] = Counter()
         self.health = RelayHealth(site)
         self._site, self._bulk, self._stop = site, bulk, stop or threading.Event()
-        self._dispatcher, self._builder = Dispatcher(site), MessageBuilder(site)
+        self._dispatcher, self._builder = Dispatcher(site, self._prepare_mail), MessageBuilder(site)
         self._lanes = Lanes(site, self.health, self._dispatcher.blame)
         self._pool = self._lanes.pool
         self._next_upkeep = self._next_pause_check = self._bulk_resumes = self._next_urgent_look = 0.0
@@ -135,6 +135,8 @@ class Sender:
             lanes.give_up(lanes.ahead.shed(self._pool.free() + self._pool.busy))
         for job in turn.jobs:
             self._make_ready(job)
+        if turn.jobs:
+            self._prepare_mail()
         # Loading and rendering new mail can take long enough for a reader to leave.
         if waiting and time.monotonic() - began > _FRESH_FOR:
             turn.cleared = self._dispatcher.turn([], 0, bulk=False, waiting=waiting).cleared
@@ -154,7 +156,8 @@ class Sender:
         ahead = (
             0 if self._site.settings.smtp.per_second else lanes.ahead.size + self._pool.busy * lanes.pipelined
         )
-        needed = self._pool.free() + min(ahead, self._pool.busy)
+        # Leasing costs much the same for many as for one, so it waits until half of them have gone.
+        needed = self._pool.free() + min(ahead if lanes.pipelined else ahead // 2, self._pool.busy)
         if self._pool.resting:
             return 0, False
         if len(lanes.ahead) < needed:
@@ -180,6 +183,9 @@ class Sender:
             state, at = retries.later(self._site.settings.smtp.retry, due.attempts + 1, now)
             result = retries.untried(due, state, at, clean_reason(f"Unexpected {error!r}"))
             self._lanes.finished.append(Finished(due, result._replace(attempts=due.attempts + 1)))
+
+    def _prepare_mail(self) -> None:
+        self._lanes.ahead.prepare(2 * self._site.settings.smtp.connections)
 
     def _count_rulings(self) -> None:
         blame = self._dispatcher.blame
@@ -218,7 +224,9 @@ class Sender:
             self._builder.forget()
             await self._pool.close_if_unused()
         wake = self._lanes.wake
-        timer = asyncio.get_running_loop().call_later(0.02 if more else _POLL, wake.set)
+        timer = asyncio.get_running_loop().call_later(
+            0.02 if more else _POLL if self._is_busy() else _IDLE_POLL, wake.set
+        )
         if wake.is_set():
             await asyncio.sleep(0)
         await wake.wait()

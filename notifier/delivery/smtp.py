@@ -47,9 +47,9 @@ def check_links_can_work(settings: Settings) -> None:
         )
 
 
-def as_data(mail: bytes) -> bytes:
+def as_data(mail: bytes, *, has_leading_dots: bool) -> bytes:
     """A mail whose lines end in CRLF, as it follows DATA: with leading dots doubled, and a last dot."""
-    return mail.replace(b"\n.", b"\n..") + b".\r\n"
+    return (mail.replace(b"\n.", b"\n..") if has_leading_dots else mail) + b".\r\n"
 
 
 class Connection:

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Table, insert, literal, select
 
+from notifier.common.batches import batches
 from notifier.common.errors import Conflict, InvalidInput
 from notifier.common.text import count
 from notifier.common.times import say_moment
@@ -15,7 +16,7 @@ from notifier.digests.lifecycle import Action
 from notifier.domain.cards import Values
 from notifier.domain.states import DigestState, ProblemKind
 from notifier.drafts import draft as drafts
-from notifier.ledger import catalogue, mentions
+from notifier.ledger import mentions
 from notifier.site import Site, Tx
 from notifier.store import audit, problems
 from notifier.store.models import CardReview, Digest, Item
@@ -140,7 +141,7 @@ def _stage(tx: Tx, draft: drafts.Draft) -> Table:
     # A mail that cannot be made is refused now, while someone is looking.
     compose.preview(tx, editions.of_draft(tx, draft))
     table = tx.stage(Item, _COLUMNS)
-    for places in catalogue.batches(range(len(draft.items))):
+    for places in batches(range(len(draft.items))):
         items = ((at, draft.items[at]) for at in places)
         tx.insert_many(
             table,

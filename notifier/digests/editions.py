@@ -8,6 +8,7 @@ from functools import partial
 
 from sqlalchemy import ColumnElement, exists, select, true
 
+from notifier.common.batches import batches
 from notifier.common.errors import NotFound
 from notifier.digests import items, lifecycle
 from notifier.domain.cards import News
@@ -166,7 +167,7 @@ def _by_digest(
     tx: Tx, digests: Sequence[Digest], which: ColumnElement[bool]
 ) -> dict[int, list[items.Stored]]:
     found = defaultdict(list)
-    for batch in catalogue.batches(digests):
+    for batch in batches(digests):
         for one in items.read(
             tx, batch, items.in_order(Item.digest_id.in_([digest.id for digest in batch]) & which)
         ):

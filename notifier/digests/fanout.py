@@ -13,12 +13,12 @@ from functools import cache, partial
 
 from sqlalchemy import JSON, func, select, true, type_coerce, update
 
+from notifier.common.batches import batches
 from notifier.common.text import fold
 from notifier.common.times import latest_slot
 from notifier.domain.follows import Cadence, Follows
 from notifier.domain.spans import Spans
 from notifier.domain.states import DigestState, Status
-from notifier.ledger import catalogue
 from notifier.mail.kinds import Kind
 from notifier.outbox import queue, roundups
 from notifier.outbox.queue import BulkMail
@@ -114,7 +114,7 @@ def _audiences(tx: Tx, first: int, last: int, among: Collection[Follows]) -> dic
     lead = select(Item.uid).where(Item.digest_id == Digest.id, Item.position == 0).scalar_subquery()
     digests = tx.connection().execute(select(Digest.release, Digest.id, lead).where(kept)).all()
     cards = defaultdict(set)
-    for batch in catalogue.batches(sorted({card for follows in among for card in follows.cards})):
+    for batch in batches(sorted({card for follows in among for card in follows.cards})):
         # With + 0, the database goes by the cards and not through the digests.
         found = (
             select(Digest.id, Item.card_id)

@@ -5,6 +5,7 @@ from typing import Literal
 
 from sqlalchemy import select
 
+from notifier.common.batches import batches
 from notifier.common.errors import Conflict, InvalidInput, NotFound
 from notifier.common.text import listing, many_lines, one_line
 from notifier.domain.edits import Edit, EditConflict, to_save
@@ -242,7 +243,7 @@ def _items(tx: Tx, items: Sequence[DraftItem], card_ids: Collection[str]) -> lis
 def _reviews(tx: Tx, card_ids: Collection[str]) -> dict[str, CardReview]:
     found = {
         review.card_id: review
-        for batch in catalogue.batches(list(card_ids))
+        for batch in batches(list(card_ids))
         for review in tx.scalars(select(CardReview).where(CardReview.card_id.in_(batch)))
     }
     new = {card_id: CardReview(card_id=card_id) for card_id in card_ids if card_id not in found}

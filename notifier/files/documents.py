@@ -9,13 +9,13 @@ from typing import Any, TypeAlias
 import yaml
 
 from notifier.common.errors import FileError
+from notifier.files import MOST_DEPTH
 
 Tree: TypeAlias = "str | list[Tree] | dict[str, Tree]"
 
 # Given a key that comes twice, and the error for that. If it does not raise, both values are kept.
 OnRepeat = Callable[[str, FileError], None]
 
-MOST_DEPTH = 32
 # How much text aliases may add to one file, in characters.
 MOST_ALIASED = 5_000_000
 

@@ -1,23 +1,16 @@
 """Looking up cards and topics in the snapshot."""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from itertools import islice
-from typing import TypeVar
 
 from sqlalchemy import Select, Text, select
 
+from notifier.common.batches import batches
 from notifier.common.text import fold, one_line
 from notifier.site import Tx
 from notifier.store.models import Card
 from notifier.store.state_keys import EVIDENCE_COLUMNS, RENAMED, TOPICS
-
-T = TypeVar("T")
-
-
-def batches(ids: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
-    """Slices small enough for an IN clause."""
-    return (ids[start : start + size] for start in range(0, len(ids), size))
 
 
 def by_id(tx: Tx, ids: Collection[str]) -> dict[str, Card]:

@@ -7,9 +7,10 @@ from enum import Enum, auto
 
 from sqlalchemy import Text, exists, func, select, update
 
+from notifier.common.batches import batches
 from notifier.common.text import count, listing
 from notifier.domain.states import Doubt, ProblemKind
-from notifier.ledger import catalogue, hiding
+from notifier.ledger import hiding
 from notifier.ledger.hiding import Hiding
 from notifier.ledger.reading import Difference, NeedsAcceptance, Reading
 from notifier.site import Tx
@@ -54,14 +55,14 @@ def held_by_null(tx: Tx) -> list[str]:
 def mark(tx: Tx, vanished: Collection[str], unreadable: Collection[str], accept: Accept) -> None:
     """Stores which cards are in doubt, and tells the editors. `vanished` were public until this scan."""
     tx.affected(update(Card).where(Card.doubt == Doubt.UNREADABLE).values(doubt=None))
-    for batch in catalogue.batches(list(unreadable)):
+    for batch in batches(list(unreadable)):
         tx.affected(update(Card).where(Card.id.in_(batch), Card.public).values(doubt=Doubt.UNREADABLE))
     still_absent = absent_cards(tx)
     absent = len(vanished) + still_absent
     public = absent + (tx.scalar(select(func.count()).where(Card.public)) or 0) if absent else 0
     message = None
     if accept is Accept.NOTHING and (still_absent or absent > max(_MANY_ABSENT, public / 5)):
-        for batch in catalogue.batches(list(vanished)):
+        for batch in batches(list(vanished)):
             tx.affected(update(Card).where(Card.id.in_(batch)).values(doubt=Doubt.ABSENT))
         message = (
             f"{absent:,} of {public:,} public cards are absent at once. Their pages are down; "
@@ -94,7 +95,7 @@ def _hidden_cards(tx: Tx) -> Sequence[tuple[str, str, dict[str, str]]]:
     ]
     return sorted(
         (id_, title, hiding)
-        for batch in catalogue.batches(odd)
+        for batch in batches(odd)
         for id_, title, hiding in tx.execute(hidden.where(said.in_(batch)))
     )
 
@@ -138,7 +139,7 @@ def _left_every_record(tx: Tx, reading: Reading, difference: Difference, column:
         return False
     had = [
         said[column]
-        for batch in catalogue.batches(list(rows))
+        for batch in batches(list(rows))
         for said in tx.scalars(select(Card.hiding).where(Card.id.in_(batch)))
         if column in said
     ]

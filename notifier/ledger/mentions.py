@@ -7,11 +7,11 @@ from typing import Any
 
 from sqlalchemy import JSON, ColumnElement, Text, cast, func, select, type_coerce
 
+from notifier.common.batches import batches
 from notifier.common.text import comparable, listing
 from notifier.config.settings import Ledger
 from notifier.domain.cards import RESULTS, moved_fields, results_were_altered
 from notifier.domain.states import DigestState, Doubt, ProblemKind
-from notifier.ledger import catalogue
 from notifier.mail import markdown
 from notifier.site import Tx
 from notifier.store import problems
@@ -37,11 +37,7 @@ def named_in(tx: Tx, texts: Mapping[str, str], among: Collection[str] | None = N
     found: dict[str, list[str]] = {key: [] for key in plain}
     everything = " ".join(plain.values())
     public = select(Card.id, Card.title, Card.url).where(Card.public)
-    queries = (
-        [public]
-        if among is None
-        else [public.where(Card.id.in_(ids)) for ids in catalogue.batches(list(among))]
-    )
+    queries = [public] if among is None else [public.where(Card.id.in_(ids)) for ids in batches(list(among))]
     for card in (card for query in queries if plain for card in tx.connection().execute(query)):
         if names := [name for name in map(comparable, card) if name and name in everything]:
             for key, text in plain.items():
@@ -85,11 +81,7 @@ def named(digest: Digest) -> set[str]:
 def hidden_among(tx: Tx, ids: Collection[str]) -> list[Card]:
     """Those of these cards that are not public now."""
     hidden = select(Card).where(~Card.public).execution_options(populate_existing=True).order_by(Card.id)
-    return [
-        card
-        for batch in catalogue.batches(sorted(ids))
-        for card in tx.scalars(hidden.where(Card.id.in_(batch)))
-    ]
+    return [card for batch in batches(sorted(ids)) for card in tx.scalars(hidden.where(Card.id.in_(batch)))]
 
 
 def titles(cards: Sequence[Card]) -> str:
@@ -143,11 +135,7 @@ def among_its_items(tx: Tx, digest: Digest, ids: Collection[str]) -> set[str]:
     """Those of these cards that the digest has an item for."""
     # With + 0, the database goes by the cards and not through the whole digest.
     own = select(Item.card_id).where(Item.digest_id + 0 == digest.id)
-    return {
-        one
-        for batch in catalogue.batches(list(ids))
-        for one in tx.scalars(own.where(Item.card_id.in_(batch)))
-    }
+    return {one for batch in batches(list(ids)) for one in tx.scalars(own.where(Item.card_id.in_(batch)))}
 
 
 def warn(tx: Tx) -> None:

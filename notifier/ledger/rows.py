@@ -11,7 +11,7 @@ from urllib.parse import quote
 from notifier.common.text import comparable, fold, one_line, shorten, web_url, without_campaigns
 from notifier.config.settings import Ledger
 from notifier.domain.cards import NO_DETAIL, Caveat, CaveatKind, Detail, Evidence, Reference
-from notifier.files.documents import MOST_DEPTH
+from notifier.files import MOST_DEPTH
 
 Record = Mapping[str, Any]
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from sqlalchemy import delete, select, update
 from sqlalchemy.exc import OperationalError
 
+from notifier.common.batches import batches
 from notifier.common.errors import NotifierError
 from notifier.common.text import count, listing, shorten
 from notifier.domain.states import ProblemKind
@@ -111,7 +112,7 @@ def settle_quietly(tx: Tx, only: Collection[str] | None = None) -> int:
     """Takes the news of all cards, or of `only` these, out of the draft unannounced. Returns how many."""
     pending = tx.scalars(select(Card.id).where(Card.news_since.is_not(None))).all()
     ids = [card_id for card_id in pending if only is None or card_id in only]
-    for batch in catalogue.batches(ids):
+    for batch in batches(ids):
         tx.affected(
             update(Card)
             .where(Card.id.in_(batch))

@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from sqlalchemy import Table, insert, literal, select, true
 
+from notifier.common.batches import batches
 from notifier.domain.states import TargetKind
 from notifier.ledger import catalogue
 from notifier.ledger.doubts import Accept
@@ -39,7 +40,7 @@ class Update:
         if touched:
             self._cards, self._events = tx.stage(Card, _CARD_COLUMNS), tx.stage(Event, _EVENT_COLUMNS)
             quiet = {*before.unbaselined, *reading.quiet}
-            for batch in catalogue.batches(touched):
+            for batch in batches(touched):
                 self._stage(tx, batch, set(batch) if before.generation == 0 else quiet)
 
     def apply(self, tx: Tx) -> None:

@@ -8,6 +8,7 @@ import re
 import textwrap
 from base64 import b64encode
 from binascii import b2a_qp
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from email.utils import format_datetime
@@ -55,6 +56,8 @@ class Message:
         else:
             self._pieces += _text_part(_BOUNDARY, "html", rendered.html)
         self._pieces.append(f"--{_BOUNDARY}--\r\n".encode())
+        # Whether a line begins with a dot. Nothing that is one reader's does, so one look serves them all.
+        self.has_leading_dots = b"\n." in assemble(self._shared, self.body(defaultdict(str)))
 
     def headers(self, recipient: str, token: str, tokens: Mapping[str, str], now: datetime) -> list[Header]:
         """The headers for one reader.

@@ -22,7 +22,7 @@ from notifier.store import audit, models, presence, schema
 from notifier.store.engine import sqlite_file
 from notifier.store.models import Delivery, Digest
 from notifier.store.state_keys import NEEDS_AN_EDITOR, REFUSALS, RESTORE_HOLD, RUNNING
-from notifier.subscribers import reconfirmation
+from notifier.subscribers import reconfirmation, spool
 
 Progress = Callable[[str, int], None]
 
@@ -97,6 +97,7 @@ def copy_to(site: Site, url: str, progress: Progress) -> None:
                 "A service or a sender is running, so the copy would repeat its mail and miss who leaves.",
                 "Stop it. After a crash, run `notifier send` and wait a minute.",
             )
+    spool.apply(site)
     with _beside(site, url) as target:
         if holds_anything(target):
             raise Conflict(f"{target.engine.url} holds an installation already.", "Name an empty database.")

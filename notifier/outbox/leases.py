@@ -132,6 +132,7 @@ _RECORD_SENT = (
     "due_at = ?, attempts = ?, relay_id = ?, carried = coalesce(?, carried) WHERE id IN ({})"
 )
 _LEASE = "UPDATE deliveries SET state = 'leased', lease_owner = ?, due_at = ? WHERE id IN ({})"
+_ANY_SINGLE = "SELECT 1 FROM deliveries WHERE state = 'waiting' AND bulk = ? AND due_at <= ? LIMIT 1"
 _CONSENT = (
     "SELECT d.id, s.status, s.cadence, s.link_salt, s.follows FROM deliveries d "
     "JOIN subscribers s ON s.id = d.subscriber_id WHERE d.lease_owner = ? AND d.due_at > ? AND d.id IN ({})"
@@ -171,6 +172,11 @@ def any_due(tx: Tx) -> bool:
     return bool(
         tx.scalar(select(exists().where(now) | exists().where(Delivery.state == DeliveryState.LEASED)))
     )
+
+
+def any_single_due(sql: PlainSql) -> bool:
+    """Whether a confirmation or other single mail is due."""
+    return bool(sql.run(_ANY_SINGLE, (False, sql.time(sql.now()))))
 
 
 def lease(tx: Tx, owner: str, ids: Sequence[int]) -> None:

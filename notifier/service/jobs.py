@@ -19,10 +19,10 @@ from notifier.editors import alerts, credentials
 from notifier.outbox import counts, roundups
 from notifier.service import clock
 from notifier.site import WRITERS_GAP, Site, Tx
-from notifier.store import rate_limits
+from notifier.store import presence, rate_limits
 from notifier.store.engine import empty_log
 from notifier.store.state_keys import HOUSEKEEPING_RAN, MAILBOX_POLLED, RESTORE_HOLD, SCHEDULER_RAN, StateKey
-from notifier.subscribers import choices, consent, directory, feedback, floods, reconfirmation
+from notifier.subscribers import choices, consent, directory, feedback, floods, reconfirmation, spool
 
 
 @dataclass
@@ -50,6 +50,7 @@ class Jobs:
         After a restore it releases and queues nothing for readers.
         """
         done = JobResults()
+        spool.apply(self._site)
         with self._site.read() as tx:
             on_hold, went_back = tx.state(RESTORE_HOLD), clock.went_back(tx)
         if went_back:
@@ -85,7 +86,7 @@ class Jobs:
 
     def wrap_up(self) -> int:
         """Marks finished digests as sent, and queues the alerts that are due. Returns how many it queued."""
-        self._is_time_for(SCHEDULER_RAN, timedelta(seconds=15))  # claiming the turn is our heartbeat
+        self._is_time_for(SCHEDULER_RAN, presence.BEAT_EVERY)  # claiming the turn is our heartbeat
         with self._site.write() as tx:
             actions.pause_for_hidden_cards(tx)
             progress.update_states(tx)

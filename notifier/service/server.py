@@ -1,5 +1,6 @@
 """`serve`: the web pages, the scheduler's ticks and the sender, each in a thread of one process."""
 
+import asyncio
 import logging
 import secrets
 import socket
@@ -24,6 +25,7 @@ from notifier.site import Site
 from notifier.store import presence
 from notifier.store.changes import Changes
 from notifier.store.engine import cause
+from notifier.subscribers import spool
 from notifier.web import create_app
 
 log = logging.getLogger(__name__)
@@ -42,6 +44,13 @@ def listen(host: str, port: int) -> socket.socket:
         raise NotifierError(
             f"Cannot listen on {host}:{port}: {error.strerror}.", "Choose another port."
         ) from None
+
+
+class _WebServer(uvicorn.Server):
+    async def main_loop(self) -> None:
+        """As uvicorn's own, whose ten rounds a second would be a sixth of all that an idle service does."""
+        while not await self.on_tick(0):  # noqa: ASYNC110 (uvicorn has a flag to end it, and no event)
+            await asyncio.sleep(0.5)
 
 
 class Service:
@@ -97,13 +106,15 @@ class Service:
             thread.join()
 
     def _keep_time(self) -> None:
-        """Says that we are alive, and keeps the ticks coming when the clock steps back."""
+        """Says that we are alive, empties the spool, and keeps the ticks coming when the clock steps back."""
         next_beat = time.monotonic() + presence.BEAT_EVERY.total_seconds()
         while not self.stop.is_set():
             if time.monotonic() >= next_beat:
                 next_beat = time.monotonic() + presence.BEAT_EVERY.total_seconds()
                 with suppress(SQLAlchemyError), self._site.write() as tx:
                     presence.beat(tx, self._name)
+            with suppress(SQLAlchemyError):
+                spool.apply(self._site)
             # APScheduler waits for a time of day, however far off that has become.
             for job in self._scheduler.get_jobs():
                 if job.next_run_time - (now := datetime.now(UTC)) > job.trigger.interval + timedelta(
@@ -128,7 +139,7 @@ class Service:
             ws="none",
             timeout_graceful_shutdown=5,
         )
-        server = self._server = uvicorn.Server(config)
+        server = self._server = _WebServer(config)
         self._spawn("web", lambda: server.run([listener]))
 
     def _spawn(self, role: str, work: Callable[[], object]) -> None:

@@ -80,6 +80,12 @@ def cause(error: Exception) -> str:
     return one_line(lines[0]).rstrip(".")
 
 
+def is_locked(error: Exception) -> bool:
+    """Whether it says that another writer has SQLite's lock."""
+    original = error.orig if isinstance(error, DBAPIError) else error
+    return isinstance(original, sqlite3.Error) and original.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
+
+
 def _set_up_postgresql(connection: Any, _record: object) -> None:
     # A frozen process must not keep its locks for ever.
     connection.execute("SET idle_in_transaction_session_timeout = '60s'")
@@ -94,18 +100,19 @@ def _set_up_sqlite(connection: sqlite3.Connection, _record: object) -> None:
 
 def _begin_sqlite(connection: Connection) -> None:
     driver: Any = connection.connection.driver_connection
-    writes = connection.get_execution_options().get("writes", False)
+    options = connection.get_execution_options()
+    writes = options.get("writes", False)
     # SQLite's own wait backs off to 100 ms between tries, and would miss the short gaps that a busy sender
     # leaves. So a writer keeps trying by itself.
     if connection.info.get("writes", False) != writes:
         driver.execute(f"PRAGMA busy_timeout = {1 if writes else BUSY_SECONDS * 1000}")
         connection.info["writes"] = writes
-    deadline = time.monotonic() + BUSY_SECONDS
+    deadline = time.monotonic() + options.get("patience", BUSY_SECONDS)
     while True:
         try:
             # A read cannot be upgraded to a write, so writers lock first.
             driver.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
             return
         except sqlite3.Error as error:
-            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+            if not is_locked(error) or time.monotonic() > deadline:
                 raise DBAPIError.instance(None, None, error, sqlite3.Error) from None

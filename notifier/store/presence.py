@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 from notifier.store.state_keys import RUNNING
 from notifier.store.transaction import Transaction
 
-BEAT_EVERY = timedelta(seconds=15)
-DEAD_AFTER = 4 * BEAT_EVERY
+BEAT_EVERY = timedelta(seconds=20)
+DEAD_AFTER = 3 * BEAT_EVERY
 
 
 def beat(tx: Transaction, name: str) -> None:

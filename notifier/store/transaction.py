@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from itertools import chain
 from typing import Any, TypeVar, cast
 
 from sqlalchemy import (
@@ -19,6 +20,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 from sqlalchemy.schema import CreateTable, DropTable
 
+from notifier.common.batches import batches
 from notifier.common.times import Clock
 from notifier.domain.links import random_token
 from notifier.store.models import Base, Digest, State
@@ -29,6 +31,7 @@ T = TypeVar("T")
 
 # Set in the `info` of a connection that has temporary tables.
 STAGED = "staged"
+_ROWS_AT_ONCE = 50
 
 
 class Transaction(Session):
@@ -82,9 +85,14 @@ class Transaction(Session):
         columns = map(stored, names, zip(*rows, strict=True))
         tail = tuple(value for name in shared for value in stored(name, [shared[name]]))
         quoted = [dialect.identifier_preparer.quote(name) for name in (*names, *shared)]
-        marks = ["%s" if self.on_postgresql else "?"] * len(quoted)
-        statement = f"INSERT INTO {table.name} ({', '.join(quoted)}) VALUES ({', '.join(marks)})"
-        self.connection().exec_driver_sql(statement, [row + tail for row in zip(*columns, strict=True)])
+        one_row = f"({', '.join(['%s' if self.on_postgresql else '?'] * len(quoted))})"
+        ready = [row + tail for row in zip(*columns, strict=True)]
+        # Many rows to a statement halve the cost. There are only two sizes, since the driver keeps each.
+        even = len(ready) - len(ready) % _ROWS_AT_ONCE
+        for size, part in ((_ROWS_AT_ONCE, ready[:even]), (1, ready[even:])):
+            statement = f"INSERT INTO {table.name} ({', '.join(quoted)}) VALUES {', '.join([one_row] * size)}"
+            if values := [tuple(chain.from_iterable(some)) for some in batches(part, size)]:
+                self.connection().exec_driver_sql(statement, values)
 
     def stage(self, model: type[Base], names: Sequence[str]) -> Table:
         """An empty temporary table with these of the model's columns, which only this connection sees.

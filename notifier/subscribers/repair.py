@@ -10,10 +10,10 @@ from datetime import date
 
 from sqlalchemy import ColumnElement, select, update
 
+from notifier.common.batches import batches
 from notifier.common.errors import NotFound
 from notifier.common.text import count
 from notifier.domain.states import Feedback, Status
-from notifier.ledger.catalogue import batches
 from notifier.site import WRITERS_GAP, Site, Tx
 from notifier.store import audit
 from notifier.store.models import Bounce, Subscriber

@@ -1,6 +1,8 @@
 """One round trip a mail, against a relay that shows what came in each write."""
 
+import asyncio
 import random
+import socket
 from collections import Counter
 
 import pytest
@@ -8,6 +10,7 @@ import pytest
 from benchmarks.relay import Relay
 from notifier.delivery import sender
 from notifier.delivery.dispatch import Dispatcher
+from notifier.delivery.line import Line
 from notifier.digests import actions
 from tests.support.certificates import make_certificate
 from tests.support.pack import ANN
@@ -210,3 +213,30 @@ def test_a_reader_who_leaves_while_other_mail_is_made_gets_nothing(pack, monkeyp
     pack.configure(smtp={"connections": 1})
     readers = {ANN, *pack.crowd(READERS)}
     assert {mail.recipient for mail in pack.announce()} == readers - {left[0]}
+
+
+@pytest.mark.parametrize("title", [".", "x" * 70 + "." * 200], ids=["at the start", "at a soft break"])
+def test_a_line_that_begins_with_a_dot_arrives_whole(pack, title):
+    pack.change("a", "Solid")
+    pack.write(intro=f"First\n\n{title}\n\n{title}last")
+    pack.approve()
+    [mail] = pack.send()
+    assert b"\r\n." in mail.raw
+    assert f"\n{title}last" in mail.text
+
+
+def test_the_time_limit_is_for_each_reply_and_not_for_the_connection():
+    async def exchange():
+        ours, theirs = socket.socketpair()
+        loop = asyncio.get_running_loop()
+        line = Line((await loop.create_connection(asyncio.Protocol, sock=ours))[0])
+        with theirs:
+            # The first wait leaves a timer that fires in the second, and that one a timer too late for the
+            # third.
+            for limit, delay in ((0.02, 0), (600, 0.05)):
+                loop.call_later(delay, line.data_received, b"250-two\r\n250 lines\r\n")
+                assert await line.reply(limit) == (250, "two\nlines")
+            with pytest.raises(TimeoutError, match="waiting for the relay"):
+                await asyncio.wait_for(line.reply(0.01), 30)
+
+    asyncio.run(exchange())

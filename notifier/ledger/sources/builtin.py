@@ -6,8 +6,8 @@ from typing import Any
 
 from sqlalchemy import delete, select
 
+from notifier.common.batches import batches
 from notifier.ledger import hiding, publish_dates
-from notifier.ledger.catalogue import batches
 from notifier.ledger.reading import Reading, Row
 from notifier.site import Site, Tx
 from notifier.store import schema

@@ -8,8 +8,9 @@ from starlette.responses import Response
 
 from notifier.domain.links import SAMPLE_TOKEN
 from notifier.domain.states import SUBSCRIBED
+from notifier.site import Site
 from notifier.store.audit import READER
-from notifier.subscribers import directory, leaving
+from notifier.subscribers import directory, leaving, spool
 from notifier.web.pages import Pages, ThePages
 from notifier.web.requests import RawBody, TheSite
 
@@ -33,13 +34,7 @@ def unsubscribe_page(token: str, site: TheSite, pages: ThePages, done: str = "")
     key = site.keys.reader_key("unsubscribe", token)
     if key is None:
         return bad_link(pages, token)
-    with site.read() as tx:
-        subscriber = directory.find(tx, key)
-        if subscriber and subscriber.status in SUBSCRIBED:
-            return pages.show("unsubscribe", token=token, undone=done == "undo")
-        return pages.show(
-            "unsubscribed", token=token, can_undo=leaving.can_undo(tx, subscriber), too_late=done == "undo"
-        )
+    return _page(site, pages, token, key, undo=done == "undo")
 
 
 @router.post("/unsubscribe/{token:path}")
@@ -51,12 +46,25 @@ def unsubscribe(
     if key is None:
         return bad_link(pages, token)
     undo = fields.get("action") == ["undo"]
-    with site.write(READER) as tx:
-        back = undo and leaving.undo_unsubscribe(tx, key)
-        can_undo = not undo and leaving.can_undo(tx, leaving.unsubscribe(tx, key, by_reader=True))
+    if undo:
+        spool.apply(site)
+        with site.write(READER) as tx:
+            leaving.undo_unsubscribe(tx, key)
+    else:
+        spool.unsubscribe(site, key)
     # Our own buttons lead on to a page that Back can return to. A mail client's must not be redirected.
     if fields.get("from") == ["page"]:
         return pages.go(f"/unsubscribe/{token}", done="undo" * undo)
-    if back:
-        return pages.show("unsubscribe", token=token, undone=True)
-    return pages.show("unsubscribed", token=token, can_undo=can_undo, too_late=undo)
+    return _page(site, pages, token, key, undo=undo)
+
+
+def _page(site: Site, pages: Pages, token: str, key: str, *, undo: bool) -> Response:
+    """The page for the reader's state. `undo` says that they have just asked to be subscribed again."""
+    spooled = key in spool.keys(site)
+    with site.read() as tx:
+        subscriber = directory.find(tx, key)
+        subscribed = subscriber is not None and subscriber.status in SUBSCRIBED
+        if subscribed and not spooled:
+            return pages.show("unsubscribe", token=token, undone=undo)
+        can_undo = subscribed or leaving.can_undo(tx, subscriber)
+        return pages.show("unsubscribed", token=token, can_undo=can_undo, too_late=undo)

@@ -14,7 +14,7 @@ from notifier.mail.kinds import DataMail
 from notifier.site import Site, Tx
 from notifier.store.audit import READER
 from notifier.store.models import Subscriber
-from notifier.subscribers import choices, directory, floods, leaving
+from notifier.subscribers import choices, directory, floods, leaving, spool
 from notifier.web.editing import ticks
 from notifier.web.errors import status_of
 from notifier.web.pages import Pages, ThePages
@@ -78,6 +78,9 @@ def manage(token: str, site: TheSite, pages: ThePages, form: Posted, client: Cli
         return _page(site, pages, key, form)
     if action == "erase" and not form["sure"]:
         return pages.show("erase", token=token)
+    if action == "leave":
+        spool.unsubscribe(site, key)
+        return pages.go(f"/unsubscribe/{site.keys.reader_token('unsubscribe', key)}")
     try:
         with site.write(READER) as tx:
             done = _act(tx, key, action, form, client)
@@ -85,8 +88,6 @@ def manage(token: str, site: TheSite, pages: ThePages, form: Posted, client: Cli
         return _page(site, pages, key, form, error=error)
     if action == "erase":
         return pages.show("erased")
-    if action == "leave":
-        return pages.go(f"/unsubscribe/{site.keys.reader_token('unsubscribe', key)}")
     return pages.go(f"/manage/{token}", done=done, q=form["q"].strip() * (action == "enter"))
 
 
@@ -108,8 +109,6 @@ def _act(tx: Tx, key: str, action: str, form: Form, client: str) -> str:
         case "resume":
             _save(tx, key, form)
             choices.resume(tx, key)
-        case "leave":
-            leaving.unsubscribe(tx, key, by_reader=True)
         case "erase":
             leaving.erase(tx, key)
         case "copy":

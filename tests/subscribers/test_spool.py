@@ -1,0 +1,84 @@
+"""An unsubscribe is taken, and holds, while a large job has SQLite's write lock."""
+
+import sqlite3
+from contextlib import closing, contextmanager
+
+import pytest
+
+from notifier.delivery.dispatch import Dispatcher
+from notifier.service.server import Service
+from notifier.subscribers import spool
+from tests.support.pack import ANN, BOB
+from tests.support.servers import wait_until
+
+
+@pytest.fixture
+def pack(new_pack, tmp_path, monkeypatch):
+    monkeypatch.setattr(spool, "_PATIENCE", 0)
+    pack = new_pack(f"sqlite:///{tmp_path}/own.db").fill()
+    pack.subscribe(BOB)
+    return pack
+
+
+@contextmanager
+def locked(pack):
+    with closing(sqlite3.connect(pack.site.engine.url.database)) as large_job:
+        large_job.execute("BEGIN IMMEDIATE")
+        yield
+
+
+def leave_while_locked(pack, email=ANN):
+    with locked(pack):
+        return pack.web.post(pack.link("unsubscribe", email), data={"List-Unsubscribe": "One-Click"})
+
+
+@pytest.mark.parametrize(
+    ("purpose", "form"),
+    [("unsubscribe", {}), ("unsubscribe", {"from": "page"}), ("manage", {"action": "leave"})],
+)
+def test_every_way_to_leave_is_answered_at_once_and_no_mail_follows(pack, purpose, form):
+    pack.queue()
+    with locked(pack):
+        for _ in range(2):
+            page = pack.web.post(pack.link(purpose, ANN), data=form, follow_redirects=True).raise_for_status()
+            assert "You are unsubscribed" in page.text
+            assert "Undo" in page.text
+        assert "You are unsubscribed" not in pack.web.get(pack.link("unsubscribe", BOB)).text
+    assert [mail.recipient for mail in pack.send()] == [BOB]
+    assert pack.statuses() == {ANN: "unsubscribed", BOB: "active"}
+    assert not any(pack.site.spool.iterdir())
+
+
+@pytest.mark.parametrize("with_new_mail", [False, True])
+def test_a_sender_that_waited_for_the_lock_too_does_not_send_the_body(pack, with_new_mail):
+    pack.queue()
+    dispatcher = Dispatcher(pack.site)
+    jobs = dispatcher.turn([], 2, bulk=True).jobs
+    leave_while_locked(pack)
+    cleared = dispatcher.turn([], int(with_new_mail), bulk=True, waiting=jobs).cleared
+    dispatcher.leave()
+    assert {job.due.recipient: job.due.id in cleared for job in jobs} == {ANN: False, BOB: True}
+
+
+def test_it_can_be_undone_before_the_database_has_heard_of_it(pack):
+    leave_while_locked(pack)
+    assert (
+        "You are unsubscribed"
+        not in pack.web.post(pack.link("unsubscribe", ANN), data={"action": "undo"}).text
+    )
+    assert sorted(mail.recipient for mail in pack.announce()) == [ANN, BOB]
+
+
+def test_a_service_in_any_role_stores_it_as_the_readers_own_act(pack):
+    leave_while_locked(pack)
+    (pack.site.spool / ".DS_Store").touch()
+    with Service(pack.site, []):
+        wait_until(lambda: pack.statuses()[ANN] == "unsubscribed")
+    assert pack.subscriber(ANN).undo_until
+
+
+def test_a_move_to_another_database_takes_it_along(pack, tmp_path):
+    leave_while_locked(pack)
+    pack.cli("database", "copy", url := f"sqlite:///{tmp_path}/new.db")
+    pack.configure(database={"url": url})
+    assert pack.statuses()[ANN] == "unsubscribed"
