@@ -7,7 +7,7 @@ from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
-from sqlalchemy import JSON, ColumnElement, exists, select, true, type_coerce
+from sqlalchemy import JSON, ColumnElement, exists, select, type_coerce
 
 from notifier.common.text import fold
 from notifier.digests import editions, items
@@ -51,12 +51,13 @@ def page_of(tx: Tx, digest_id: int, skip: int, most: int) -> tuple[Edition, list
 
 def card_history(tx: Tx, card_id: str, most: int) -> list[Announced]:
     """What was announced about a card, newest first."""
-    return _announced(tx, Item.card_id == card_id, "", most)
+    return _announced(tx, (Item.digest_id == Digest.id) & (Item.card_id == card_id), "", most)
 
 
 def announced(tx: Tx, topic: str, most: int) -> list[Announced]:
     """The newest public items, however long ago: those of a folded topic, or with none all."""
-    return _announced(tx, true(), topic, most)
+    # With + 0, the database goes from the digests to their items.
+    return _announced(tx, Item.digest_id == Digest.id + 0, topic, most)
 
 
 def letters(tx: Tx, most: int) -> list[Edition]:
@@ -75,14 +76,15 @@ def digests_about(tx: Tx, card_id: str) -> Sequence[Digest]:
     return tx.scalars(released.order_by(Digest.release.desc())).all()
 
 
-def _announced(tx: Tx, which: ColumnElement[bool], topic: str, most: int) -> list[Announced]:
+def _announced(tx: Tx, its_items: ColumnElement[bool], topic: str, most: int) -> list[Announced]:
     has_topic = cache(lambda topics: not topic or topic in map(fold, json.loads(topics or "[]")))
     newest = (
         select(Item.id, Item.digest_id, type_coerce(Item.news, JSON)["topics"].as_string())
         .select_from(Digest)
-        .join(Item)
-        .where(which, _RELEASED, exists().where(Card.id == Item.card_id, Card.public))
-        .order_by(Digest.release.desc(), Item.position)
+        .join(Item, its_items)
+        .where(_RELEASED, exists().where(Card.id == Item.card_id, Card.public))
+        # With the id, SQLite sees that its indexes give this order, and stops early instead of sorting.
+        .order_by(Digest.release.desc(), Digest.id.desc(), Item.position)
     )
     with tx.connection().execute(
         newest if topic else newest.limit(most), execution_options={"yield_per": 500}
