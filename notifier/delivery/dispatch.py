@@ -3,7 +3,7 @@
 import logging
 import secrets
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -23,7 +23,7 @@ from notifier.domain.states import FINISHED
 from notifier.mail.kinds import Kind
 from notifier.outbox import leases
 from notifier.outbox.leases import Due, Result
-from notifier.site import Site, Tx
+from notifier.site import SYSTEM, Site, Tx
 from notifier.store import presence
 from notifier.store.plain_sql import PlainSql, PlainWriter
 from notifier.store.state_keys import CONTENT_VERSION, RESTORE_HOLD, SENDER_RAN
@@ -97,13 +97,10 @@ class Turn:
 
 
 class Dispatcher:
-    """Does all the database work of one sender, under a lease owner's name of its own.
+    """Does all the database work of one sender, under a lease owner's name of its own."""
 
-    It calls `before_commit` when it is about to wait for the disk.
-    """
-
-    def __init__(self, site: Site, before_commit: Callable[[], None] = lambda: None) -> None:
-        self._site, self._before_commit = site, before_commit
+    def __init__(self, site: Site) -> None:
+        self._site = site
         self._owner = secrets.token_hex(8)
         self._plain = PlainWriter(site.engine, site.clock)
         self._eligibility = Eligibility()
@@ -132,7 +129,8 @@ class Dispatcher:
         """
         turn, found = Turn(), list[Due]()
         if (wanted and (bulk or idle)) or not self._plain_turn(turn, finished, waiting, look=wanted > 0):
-            with self._site.write() as tx:
+            # On the same connection, since SQLite empties one's cache when another has written.
+            with self._plain.connected() as connection, Tx(self._site, SYSTEM, connection) as tx, tx.begin():
                 self.blame.refresh(tx)
                 self._record(tx, finished)
                 turn.queue_waits = self.on_hold or self.blame.stops_the_queue(tx)
@@ -214,7 +212,6 @@ class Dispatcher:
                 return False
             leases.record_sent(sql, [done.result for done in finished])
             turn.cleared = self._unchanged(sql, waiting)
-            self._before_commit()
         return True
 
     def _unchanged(self, sql: PlainSql, waiting: Sequence[Job]) -> set[int]:

@@ -30,7 +30,7 @@ class Cleared(NamedTuple):
     """The mail may go, with this content. `tokens` makes the reader's token for each of their own links."""
 
     content: Content
-    # Put off until the mail's bytes are made, which is off the sender's own thread.
+    # Put off until the mail's bytes are made, in the time that the relay takes to answer.
     tokens: Callable[[], Mapping[str, str]]
 
 

@@ -41,6 +41,9 @@ class Lanes:
         # Whether a busy connection wants its next mail before it has sent the present one.
         self.pipelined = False
         self._under_way: set[int] = set()
+        # The connections that those results came over, and whether one of them has a body waiting.
+        self._unrecorded: set[Connection] = set()
+        self._must_record = False
         self._gathering: asyncio.TimerHandle | None = None
         self._relay_is_quick = False
 
@@ -52,6 +55,19 @@ class Lanes:
             *(one.job.due.id for one in self.ahead),
             *(one.due.id for one in self.finished),
         ]
+
+    def to_record(self) -> list[Finished]:
+        """The results for the next turn. Successes are put off while they hold up no body that waits.
+
+        Without pipelining a result comes three round trips before its connection's next body. So one commit
+        can serve many connections although they do not move in step.
+        """
+        plain = all(done.verdict is Verdict.SENT for done in self.finished)
+        return [] if self.waiting and plain and not self._must_record else self.finished
+
+    def note_recorded(self) -> None:
+        """Forgets `finished`, which a turn has taken."""
+        self.finished, self._unrecorded, self._must_record = [], set(), False
 
     def start(self) -> None:
         """Gives each free connection a mail."""
@@ -68,6 +84,8 @@ class Lanes:
         for job, answer in waiting:
             if not answer.done():
                 answer.set_result(job.due.id in cleared)
+        # This runs just after the bodies are written, in the time that the relay takes to answer.
+        asyncio.get_running_loop().call_soon(self.ahead.prepare, 2 * self._site.settings.smtp.connections)
         if self._gathering:
             self._gathering.cancel()
             self._gathering = None
@@ -100,7 +118,7 @@ class Lanes:
                 if outcome is None:
                     self.pool.note_progress()
                     self.pipelined, data = connection.pipelines, await ready.envelope.data()
-                    if not await self._turn_of(ready.job):
+                    if not await self._turn_of(connection, ready.job):
                         break
                     began, following = time.monotonic(), self._take() if connection.pipelines else None
                     offered_after = self._blame.evidence.latest
@@ -134,9 +152,10 @@ class Lanes:
             self._under_way.add(ready.job.due.id)
         return ready
 
-    def _turn_of(self, job: Job) -> asyncio.Future[bool]:
+    def _turn_of(self, connection: Connection, job: Job) -> asyncio.Future[bool]:
         answer: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
         self.waiting.append((job, answer))
+        self._must_record |= connection in self._unrecorded
         self._ask_for_a_turn()
         return answer
 
@@ -152,6 +171,7 @@ class Lanes:
         if outcome.verdict is Verdict.SENT and (own := self._provider.own_message_id(outcome.reason)):
             result = result._replace(relay_id=own)
         self.judge_relay(outcome)
+        self._unrecorded.add(connection)
         self.finished.append(Finished(job.due, result, outcome, connection.stage, began_after))
 
     def _ended(self, task: asyncio.Task[None]) -> None:

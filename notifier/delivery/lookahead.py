@@ -3,9 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -58,9 +56,10 @@ class Lookahead:
         self._queue.insert(at, ready)
 
     def prepare(self, count: int) -> None:
-        """Makes the first few mails' bytes on another thread, which works while ours waits for the disk."""
-        if unmade := [one.envelope for one in islice(self._queue, count) if not one.envelope.is_prepared]:
-            _preparing_thread().submit(_prepare, unmade)
+        """Makes the bytes of the first few."""
+        for ready in islice(self._queue, count):
+            with suppress(Exception):  # it is raised again in its lane, which records it
+                ready.envelope.prepare()
 
     def put_back(self, ready: Ready) -> None:
         self._queue.appendleft(ready)
@@ -75,14 +74,3 @@ class Lookahead:
         while len(self._queue) > keep and (self._queue[-1].job.due.bulk or not only_bulk):
             shed.append(self._queue.pop().job)
         return shed
-
-
-@cache
-def _preparing_thread() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(1, "preparing")
-
-
-def _prepare(envelopes: list[Envelope]) -> None:
-    for envelope in envelopes:
-        with suppress(Exception):  # it is raised again in its lane, which records it
-            envelope.prepare()

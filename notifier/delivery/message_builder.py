@@ -29,12 +29,8 @@ class Envelope:
         self.addresses, self._make = addresses, make
         self._made: tuple[bytes, Future[Header] | None] | None = None
 
-    @property
-    def is_prepared(self) -> bool:
-        return self._made is not None
-
     def prepare(self) -> tuple[bytes, Future[Header] | None]:
-        """The unsigned mail, and the signature that is being made for it. Any thread may call it."""
+        """The unsigned mail, and the signature that is being made for it."""
         self._made = self._made or self._make()
         return self._made
 

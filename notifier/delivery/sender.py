@@ -57,7 +57,7 @@ class Sender:
         self.tally: Counter[DeliveryState] = Counter()
         self.health = RelayHealth(site)
         self._site, self._bulk, self._stop = site, bulk, stop or threading.Event()
-        self._dispatcher, self._builder = Dispatcher(site, self._prepare_mail), MessageBuilder(site)
+        self._dispatcher, self._builder = Dispatcher(site), MessageBuilder(site)
         self._lanes = Lanes(site, self.health, self._dispatcher.blame)
         self._pool = self._lanes.pool
         self._next_upkeep = self._next_pause_check = self._bulk_resumes = self._next_urgent_look = 0.0
@@ -126,17 +126,19 @@ class Sender:
             return False
         idle, waiting = not (lanes.tasks or lanes.ahead), [job for job, _ in lanes.waiting]
         began = time.monotonic()
-        turn = self._dispatcher.turn(lanes.finished, wanted, bulk=bulk, idle=idle, waiting=waiting)
-        self.tally.update([done.result.state for done in lanes.finished])
-        lanes.finished = turn.stopped.copy()
+        finished = lanes.finished if wanted else lanes.to_record()
+        turn = self._dispatcher.turn(finished, wanted, bulk=bulk, idle=idle, waiting=waiting)
+        if finished:
+            self.tally.update([done.result.state for done in finished])
+            lanes.note_recorded()
+        put_off = len(lanes.finished)
+        lanes.finished += turn.stopped
         if turn.queue_waits or self._pool.resting:
             lanes.give_up(lanes.ahead.shed(0, only_bulk=not self._pool.resting))
         elif lanes.ahead.is_unwanted:
             lanes.give_up(lanes.ahead.shed(self._pool.free() + self._pool.busy))
         for job in turn.jobs:
             self._make_ready(job)
-        if turn.jobs:
-            self._prepare_mail()
         # Loading and rendering new mail can take long enough for a reader to leave.
         if waiting and time.monotonic() - began > _FRESH_FOR:
             turn.cleared = self._dispatcher.turn([], 0, bulk=False, waiting=waiting).cleared
@@ -145,27 +147,36 @@ class Sender:
         if turn.probe:
             lanes.watch(asyncio.create_task(self._probe(self._pool.take(), turn.probe)))
         self._count_rulings()
-        if lanes.finished or turn.ruled:
+        again = len(lanes.finished) > put_off or turn.ruled
+        left = len(lanes.ahead) - len(waiting) * lanes.pipelined
+        if again or (waiting and lanes.ahead and left < self._stock()[0]):
             lanes.wake.set()
-        return bool(lanes.finished or turn.throttled or turn.ruled)
+        return again or turn.throttled
 
     def _wanted(self) -> tuple[int, bool]:
         """How many mails to lease now, and whether bulk mail may be among them."""
         lanes, now = self._lanes, time.monotonic()
-        # Under a limit per second, mail must leave when it is counted.
-        ahead = (
-            0 if self._site.settings.smtp.per_second else lanes.ahead.size + self._pool.busy * lanes.pipelined
-        )
-        # Leasing costs much the same for many as for one, so it waits until half of them have gone.
-        needed = self._pool.free() + min(ahead if lanes.pipelined else ahead // 2, self._pool.busy)
         if self._pool.resting:
             return 0, False
-        if len(lanes.ahead) < needed:
-            return self._pool.free() + ahead - len(lanes.ahead), self._bulk and now >= self._bulk_resumes
+        least, most = self._stock()
+        # Bodies go first if they can, so that leasing falls into the time that the relay takes to answer.
+        if lanes.waiting and not lanes.pipelined:
+            least = min(least, self._pool.free() + 1)
+        if len(lanes.ahead) < least:
+            return most - len(lanes.ahead), self._bulk and now >= self._bulk_resumes
         if now >= self._next_urgent_look and lanes.ahead and next(iter(lanes.ahead)).job.due.bulk:
             self._next_urgent_look = now + _URGENT_LOOK_EVERY
             return self._site.settings.smtp.connections, False
         return 0, False
+
+    def _stock(self) -> tuple[int, int]:
+        """With fewer mails ready than the first number, we lease up to the second."""
+        lanes, free, busy = self._lanes, self._pool.free(), self._pool.busy
+        if self._site.settings.smtp.per_second:  # then mail must leave when it is counted
+            return free, free
+        ahead = lanes.ahead.size + busy * lanes.pipelined
+        # Leasing costs much the same for many as for one, so it waits until at least half have gone.
+        return free + min(ahead if lanes.pipelined else ahead // 2, busy), free + ahead
 
     def _make_ready(self, job: Job) -> None:
         due, kind, now = job.due, job.cleared.content.kind, self._site.clock()
@@ -183,9 +194,6 @@ class Sender:
             state, at = retries.later(self._site.settings.smtp.retry, due.attempts + 1, now)
             result = retries.untried(due, state, at, clean_reason(f"Unexpected {error!r}"))
             self._lanes.finished.append(Finished(due, result._replace(attempts=due.attempts + 1)))
-
-    def _prepare_mail(self) -> None:
-        self._lanes.ahead.prepare(2 * self._site.settings.smtp.connections)
 
     def _count_rulings(self) -> None:
         blame = self._dispatcher.blame
@@ -248,7 +256,8 @@ class Sender:
         lanes, deadline = self._lanes, time.monotonic() + _GRACE_AT_STOP
         while self._has_mail():
             lanes.give_up(lanes.ahead.shed(0, only_bulk=False))
-            finished, cleared, lanes.finished = lanes.finished, set[int](), []
+            finished, cleared = lanes.finished, set[int]()
+            lanes.note_recorded()
             with suppress(SQLAlchemyError):
                 self._keep_up()
                 cleared = self._dispatcher.turn(

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, partial
 
-from sqlalchemy import JSON, func, select, true, type_coerce, update
+from sqlalchemy import JSON, func, select, true, type_coerce
 
 from notifier.common.batches import batches
 from notifier.common.text import fold
@@ -24,11 +24,13 @@ from notifier.outbox import queue, roundups
 from notifier.outbox.queue import BulkMail
 from notifier.site import Tx
 from notifier.store.models import Digest, Item, Subscriber
+from notifier.store.plain_sql import marks
 
 _ACTIVE = Subscriber.status == Status.ACTIVE
 _BEHIND = select(func.min(Subscriber.cursor)).where(
     _ACTIVE, Subscriber.cursor < select(func.max(Digest.release)).scalar_subquery()
 )
+_MOVE = "UPDATE subscribers SET cursor = ?, slot_after = coalesce(?, slot_after) WHERE id IN ({})"
 _LOWEST_CURSORS = select(*(_BEHIND.where(Subscriber.cadence == one).scalar_subquery() for one in Cadence))
 
 
@@ -81,7 +83,8 @@ def queue_batch(tx: Tx, cadence: Cadence) -> int:
     rows = tx.connection().execute(batch).all()
     if not rows:
         return 0
-    audiences = _audiences(tx, rows[0].cursor + 1, target, {row.follows for row in rows})
+    ids, _, all_follows, cursors, _, _ = zip(*rows, strict=True)
+    audiences = _audiences(tx, cursors[0] + 1, target, set(all_follows))
     owed = cache(partial(_owed, tx, audiences, target))
     mails = [
         BulkMail(mail.kind, email, subscriber_id, *mail[3:])
@@ -89,8 +92,8 @@ def queue_batch(tx: Tx, cadence: Cadence) -> int:
         for mail in owed(follows, cursor, target if slot else min(backlog, target), skipped)
     ]
     queue.add_bulk(tx, mails)
-    moved = update(Subscriber).where(Subscriber.id.in_([row.id for row in rows])).values(cursor=target)
-    tx.affected(moved.values(slot_after=slot) if slot else moved)
+    sql = tx.plain
+    sql.run(_MOVE.format(marks(len(ids))), (target, slot and sql.time(slot), *ids))
     return len(rows)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -25,7 +26,7 @@ class UtcDateTime(TypeDecorator[datetime]):
 
 
 class AsText(TypeDecorator[Any]):
-    """A value that is stored as the text that `dump` gives. For an enum, `load` is its class."""
+    """An immutable value that is stored as the text that `dump` gives. For an enum, `load` is its class."""
 
     impl = Text
     cache_ok = True
@@ -37,8 +38,9 @@ class AsText(TypeDecorator[Any]):
     def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
         return None if value is None else self.dump(value)
 
-    def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
-        return None if value is None else self.load(value)
+    def result_processor(self, dialect: Dialect, coltype: object) -> Callable[[str | None], Any]:
+        # The values are immutable and mostly the same few, so reading one seldom runs any Python.
+        return lru_cache(maxsize=256)(lambda value: None if value is None else self.load(value))
 
 
 class AsJson(TypeDecorator[Any]):

@@ -54,15 +54,20 @@ class PlainWriter:
         self._connection: Connection | None = None
 
     @contextmanager
-    def write(self) -> Iterator[PlainSql]:
-        """Commits if the block ends well."""
+    def connected(self) -> Iterator[Connection]:
+        """The connection, which is given up after an error."""
         try:
-            self._connection = connection = self._connection or self._engine.connect()
-            with connection.begin():
-                yield PlainSql(connection, self._clock)
+            self._connection = self._connection or self._engine.connect()
+            yield self._connection
         except SQLAlchemyError:
             self.close()
             raise
+
+    @contextmanager
+    def write(self) -> Iterator[PlainSql]:
+        """Commits if the block ends well."""
+        with self.connected() as connection, connection.begin():
+            yield PlainSql(connection, self._clock)
 
     def close(self) -> None:
         if self._connection:

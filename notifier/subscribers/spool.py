@@ -7,7 +7,6 @@ database has it. The sender looks here whenever it checks consent. PostgreSQL lo
 import os
 import re
 import secrets
-from contextlib import suppress
 from pathlib import Path
 
 from sqlalchemy.exc import OperationalError
@@ -57,15 +56,9 @@ def apply(site: Site) -> None:
 
 
 def _notes(site: Site) -> dict[Path, str]:
-    found = {}
-    if folder := site.spool:
-        with suppress(FileNotFoundError):
-            found = {
-                path: bytes.fromhex(path.stem).decode()
-                for path in folder.iterdir()
-                if _NOTE.fullmatch(path.name)
-            }
-    return found
+    # The sender asks at every turn, and mostly there is no folder.
+    paths = site.spool.iterdir() if site.spool and os.access(site.spool, os.F_OK) else ()
+    return {path: bytes.fromhex(path.stem).decode() for path in paths if _NOTE.fullmatch(path.name)}
 
 
 def _sync(folder: Path) -> None:

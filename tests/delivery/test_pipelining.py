@@ -170,16 +170,27 @@ def test_a_digest_that_is_paused_after_a_354_stops_at_that_mail(pack, relay):
     assert relay.copies() == once_each(pack)
 
 
-def test_a_body_leaves_only_when_the_result_before_it_is_stored(pack, relay):
-    stored = []
+@pytest.mark.parametrize("pipelining", [True, False])
+@pytest.mark.parametrize("connections", [1, 4])
+def test_a_body_leaves_only_when_its_connections_last_result_is_stored(pack, relay, connections, pipelining):
+    pack.configure(smtp={"connections": connections, "pipelining": pipelining})
+    pack.subscribe(*(f"more{number}@example.org" for number in range(40)))
+    last, before, body, chance = {}, [], relay.body, random.Random(1)
 
-    def look(step, number):
-        if step == "body":
-            stored.append(list(pack.states().values()).count("sent"))
+    def look(session, raw):
+        if session in last:
+            before.append(pack.states()[last[session]])
+        last[session] = session.recipient
+        body(session, raw)
 
-    relay.script = look
+    # Uneven delays take the connections out of step.
+    relay.deliver = lambda session, replies: relay.loop.call_later(
+        chance.uniform(0, 0.02), session.write, replies
+    )
+    relay.body = look
     pack.announce()
-    assert stored == list(range(READERS))
+    assert before == ["sent"] * (READERS + 40 - len(last))
+    assert len(last) == connections
 
 
 @pytest.mark.slow
