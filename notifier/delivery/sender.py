@@ -231,10 +231,8 @@ class Sender:
         if not (self._lanes.tasks or more):
             self._builder.forget()
             await self._pool.close_if_unused()
-        wake = self._lanes.wake
-        timer = asyncio.get_running_loop().call_later(
-            0.02 if more else _POLL if self._is_busy() else _IDLE_POLL, wake.set
-        )
+        wake, poll = self._lanes.wake, _POLL if self._is_busy() else _IDLE_POLL
+        timer = asyncio.get_running_loop().call_later(0.02 if more else poll, wake.set)
         if wake.is_set():
             await asyncio.sleep(0)
         await wake.wait()

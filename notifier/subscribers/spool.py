@@ -30,8 +30,7 @@ def unsubscribe(site: Site, key: str) -> None:
         if not (is_locked(error) and (folder := site.spool)):
             raise
         folder.mkdir(mode=0o700, exist_ok=True)
-        # In hex, since some file systems ignore case. With a suffix, so that `apply` deletes only what it
-        # saw.
+        # In hex, since some file systems ignore case. The suffix lets `apply` delete only what it saw.
         (folder / f"{key.encode().hex()}.{secrets.token_hex(4)}").touch()
         _sync(folder)
         _sync(folder.parent)
