@@ -44,14 +44,26 @@ class BadRelay(Relay):
         super().__init__()
         self.random, self.faults, self.mails = random.Random(seed), Counter(), defaultdict(list)
         self.outage, self.outage_ends, self.taken = None, 0, 0
+        # For each outage, the recipients who met it.
+        self.met = defaultdict(list)
 
-    def refuses_all(self, stage):
+    def refuses_all(self, stage, recipient):
         """Every so many mails, it refuses all of them for a while, at one stage and in words of its own."""
         if time.monotonic() >= self.outage_ends and self.taken >= OUTAGE_EVERY:
             self.outage, self.taken = self.random.choice(OUTAGES), 0
             self.outage_ends = time.monotonic() + self.random.uniform(0.3, 2)
             self.faults["outage"] += 1
-        return self.outage[1] if time.monotonic() < self.outage_ends and self.outage[0] == stage else None
+        if time.monotonic() >= self.outage_ends or self.outage[0] != stage:
+            return None
+        self.met[self.faults["outage"], *self.outage].append(recipient)
+        return self.outage[1]
+
+    def outages_of(self, recipient):
+        return [
+            f'"{reply}" to {stage}, in outage {number}, which {len(met)} mails met'
+            for (number, stage, reply), met in self.met.items()
+            if recipient in met
+        ]
 
     def fault(self, **odds):
         roll = self.random.random()
@@ -62,7 +74,8 @@ class BadRelay(Relay):
         return None
 
     def command(self, session, line):
-        if reply := self.refuses_all(line[:4]):
+        recipient = line.partition("<")[2].partition(">")[0] if line[:4] == "RCPT" else session.recipient
+        if reply := self.refuses_all(line[:4], recipient):
             session.say(reply)
             return
         match line[:4] in ("MAIL", "RCPT", "DATA") and self.fault(
@@ -80,7 +93,7 @@ class BadRelay(Relay):
                 super().command(session, line)
 
     def body(self, session, raw):
-        if reply := self.refuses_all("body"):
+        if reply := self.refuses_all("body", session.recipient):
             session.say(reply)
             return
         self.taken += 1
@@ -107,6 +120,8 @@ class Findings:
     blamed: int
     kills: Counter
     faults: Counter
+    # For each reader who lost mail, the outages that they met.
+    losers: dict
 
     @property
     def passed(self):
@@ -211,6 +226,7 @@ def run(database, readers, kills, senders, seed):
         blamed=blamed,
         kills=soak.kills,
         faults=relay.faults,
+        losers={reader: relay.outages_of(reader) for reader, _ in owed - relay.mails.keys()},
     )
 
 
@@ -236,6 +252,8 @@ def main():
                 f"blamed {found.blamed}",
                 flush=True,
             )
+            for reader, outages in found.losers.items():
+                print(f"  {reader} met: {'; '.join(outages) or 'no outage'}", flush=True)
             passed &= found.passed
     sys.exit(0 if passed else 1)
 
