@@ -58,12 +58,16 @@ class Blame:
         self.inquiry: deque[int | str] | None = None
         self._version: str | None = None
         self._had_a_round, self._witnesses_refused = False, 0
+        # The number of the latest refusal when this sender first looked.
+        self._inherited: int | None = None
         # The domains that took mail from this sender since it last had nothing to do.
         self._going: dict[str, None] = {}
 
     def refresh(self, tx: Tx) -> None:
         if (version := tx.state(REFUSALS_VERSION)) != self._version:
             self.evidence, self._version = tx.state(REFUSALS) or Evidence(), version
+        if self._inherited is None:
+            self._inherited = self.evidence.latest
 
     def note(self, tx: Tx, results: Sequence[Success | Refused]) -> None:
         """Takes in results in the order in which they came. Their deliveries are already stored."""
@@ -76,7 +80,8 @@ class Blame:
                 if isinstance(one, Refused):
                     self._open(one, ruling)
                     continue
-                standing = self._less_a_digests(tx, self.evidence.vouch(one, ruling), ruling)
+                vouched = self.evidence.vouch(one, ruling, self._inherited or 0)
+                standing = self._less_a_digests(tx, vouched, ruling)
                 self.evidence.blame(standing, [one.domain], ruling)
                 self.evidence.domains.pop(one.domain, None)
         if successes or not self.evidence.open:

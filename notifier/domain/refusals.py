@@ -148,10 +148,12 @@ class Evidence:
         displaced, self.open = self.open[:-_MOST_OPEN], self.open[-_MOST_OPEN:]
         return displaced
 
-    def vouch(self, success: Success, ruling: Ruling) -> list[Refusal]:
+    def vouch(self, success: Success, ruling: Ruling, inherited: int = 0) -> list[Refusal]:
         """Closes the refusals that came before a success. Returns those that are not the relay's.
 
-        A run may have been an outage that has just ended, so each of its mails first gets a second try.
+        A run may have been an outage that has just ended, so each of its mails first gets a second try. So do
+        the
+        refusals up to the number `inherited`, which an earlier sender left: its end may have cut a run short.
         """
 
         def precedes(one: Refusal) -> bool:
@@ -170,7 +172,7 @@ class Evidence:
             doubtful = (
                 self.held_for
                 or one.verdict is Verdict.FAULT
-                or (one.in_run and one.verdict is not Verdict.RETRY)
+                or ((one.in_run or one.number <= inherited) and one.verdict is not Verdict.RETRY)
             )
             if doubtful and one.vouched_by is None:
                 if one.signature != outage:

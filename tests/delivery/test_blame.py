@@ -3,10 +3,12 @@
 import asyncio
 import random
 import string
+import threading
 from itertools import count
 
 import pytest
 
+from notifier.delivery.sender import Sender
 from notifier.digests import actions
 from notifier.domain.diagnosis import Report
 from notifier.domain.states import Feedback
@@ -275,3 +277,26 @@ def test_an_admin_undoes_a_group_of_bounces_but_nobodys_own_word_or_a_providers(
     assert pack.readers() == [ANN, hit]
     assert "1 reader" in desk.post("/bounces", undo=second["id"]).text
     assert pack.readers() == [ANN, hit, other]
+
+
+@pytest.mark.parametrize("reply", ["550 5.1.1 No such user", "550 Zonk"])
+@pytest.mark.parametrize("seen", [1, 2])
+@pytest.mark.parametrize("is_outage", [True, False])
+def test_refusals_that_a_stopped_sender_left_open_get_a_second_try(pack, reply, seen, is_outage):
+    pack.configure(smtp={"connections": 1})
+    pack.crowd(9)
+    pack.queue()
+    stop, refused = threading.Event(), set()
+
+    def refuse_all(address):
+        refused.add(address)
+        if len(refused) == seen:
+            stop.set()
+        return reply
+
+    pack.relay.on_rcpt = refuse_all
+    Sender(pack.site, stop).run(until_idle=True)
+    pack.relay.on_rcpt = lambda address: reply if address in refused and not is_outage else None
+    pack.send()
+    failed = {address for address, state in pack.states().items() if state != "sent"}
+    assert (len(refused), failed) == (seen, set() if is_outage else refused)
