@@ -9,6 +9,10 @@ import uvloop
 REPLIES = {"EHLO": "250-relay\r\n250 PIPELINING", "DATA": "354 go on", "QUIT": "221 bye"}
 
 
+def address_in(command):
+    return command.partition("<")[2].partition(">")[0]
+
+
 class Session(asyncio.Protocol):
     def __init__(self, relay):
         self.relay, self.buffer, self.replies, self.recipient = relay, b"", b"", ""
@@ -82,7 +86,7 @@ class Relay:
 
     def command(self, session, line):
         if line.startswith("RCPT"):
-            session.recipient = line.partition("<")[2].partition(">")[0]
+            session.recipient = address_in(line)
         session.say(REPLIES.get(line[:4].upper(), "250 ok"))
 
     def body(self, session, raw):

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from quopri import decodestring
 
-from benchmarks.relay import Relay
+from benchmarks.relay import Relay, address_in
 from notifier.digests import fanout
 from notifier.domain.follows import Cadence
 from tests.support.installation import Installation, address
@@ -74,7 +74,7 @@ class BadRelay(Relay):
         return None
 
     def command(self, session, line):
-        recipient = line.partition("<")[2].partition(">")[0] if line[:4] == "RCPT" else session.recipient
+        recipient = address_in(line) if line[:4] == "RCPT" else session.recipient
         if reply := self.refuses_all(line[:4], recipient):
             session.say(reply)
             return

@@ -41,7 +41,7 @@ class Lanes:
         # Whether a busy connection wants its next mail before it has sent the present one.
         self.pipelined = False
         self._under_way: set[int] = set()
-        # The connections that those results came over, and whether one of them has a body waiting.
+        # The connections that have a result in `finished`, and whether one of them has a body waiting.
         self._unrecorded: set[Connection] = set()
         self._must_record = False
         self._gathering: asyncio.TimerHandle | None = None

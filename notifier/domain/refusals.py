@@ -151,9 +151,8 @@ class Evidence:
     def vouch(self, success: Success, ruling: Ruling, inherited: int = 0) -> list[Refusal]:
         """Closes the refusals that came before a success. Returns those that are not the relay's.
 
-        A run may have been an outage that has just ended, so each of its mails first gets a second try. So do
-        the
-        refusals up to the number `inherited`, which an earlier sender left: its end may have cut a run short.
+        A run may have been an outage that has just ended, so each of its mails first gets a second try.
+        So does each refusal up to the number `inherited`: the sender that left it may have stopped in a run.
         """
 
         def precedes(one: Refusal) -> bool:

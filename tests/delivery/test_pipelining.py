@@ -242,8 +242,7 @@ def test_the_time_limit_is_for_each_reply_and_not_for_the_connection():
         loop = asyncio.get_running_loop()
         line = Line((await loop.create_connection(asyncio.Protocol, sock=ours))[0])
         with theirs:
-            # The first wait leaves a timer that fires in the second, and that one a timer too late for the
-            # third.
+            # The first wait's timer fires during the second. The second's would be too late for the third.
             for limit, delay in ((0.02, 0), (600, 0.05)):
                 loop.call_later(delay, line.data_received, b"250-two\r\n250 lines\r\n")
                 assert await line.reply(limit) == (250, "two\nlines")
