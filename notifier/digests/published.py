@@ -1,13 +1,14 @@
 """What the archive, card pages and feeds may show: released digests, less what is hidden now."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from datetime import datetime
 from functools import cache
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import JSON, ColumnElement, exists, select, type_coerce
+from sqlalchemy import JSON, Row, exists, select, type_coerce
 
 from notifier.common.text import fold
 from notifier.digests import editions, items
@@ -17,6 +18,9 @@ from notifier.site import Tx
 from notifier.store.models import Card, Digest, Item
 
 _RELEASED = Digest.release.is_not(None)
+_IS_PUBLIC = select(Card.public).where(Card.id == Item.card_id).scalar_subquery()
+# A digest's items after this position are read only if a feed gets that far.
+_LAST_SORTED = 200
 
 
 class Announced(NamedTuple):
@@ -51,13 +55,16 @@ def page_of(tx: Tx, digest_id: int, skip: int, most: int) -> tuple[Edition, list
 
 def card_history(tx: Tx, card_id: str, most: int) -> list[Announced]:
     """What was announced about a card, newest first."""
-    return _announced(tx, (Item.digest_id == Digest.id) & (Item.card_id == card_id), "", most)
+    its = select(Item.id, Item.digest_id).join(Digest).where(Item.card_id == card_id, _RELEASED, _IS_PUBLIC)
+    return _announced(tx, tx.execute(its.order_by(Digest.release.desc()).limit(most)))
 
 
 def announced(tx: Tx, topic: str, most: int) -> list[Announced]:
     """The newest public items, however long ago: those of a folded topic, or with none all."""
-    # With + 0, the database goes from the digests to their items.
-    return _announced(tx, Item.digest_id == Digest.id + 0, topic, most)
+    has_topic = cache(lambda topics: not topic or topic in map(fold, json.loads(topics or "[]")))
+    with closing(_released_items(tx)) as rows:
+        chosen = list(islice((row for row in rows if row.public and has_topic(row.topics)), most))
+    return _announced(tx, chosen)
 
 
 def letters(tx: Tx, most: int) -> list[Edition]:
@@ -76,22 +83,31 @@ def digests_about(tx: Tx, card_id: str) -> Sequence[Digest]:
     return tx.scalars(released.order_by(Digest.release.desc())).all()
 
 
-def _announced(tx: Tx, its_items: ColumnElement[bool], topic: str, most: int) -> list[Announced]:
-    has_topic = cache(lambda topics: not topic or topic in map(fold, json.loads(topics or "[]")))
-    newest = (
-        select(Item.id, Item.digest_id, type_coerce(Item.news, JSON)["topics"].as_string())
-        .select_from(Digest)
-        .join(Item, its_items)
-        .where(_RELEASED, exists().where(Card.id == Item.card_id, Card.public))
-        # With the id, SQLite sees that its indexes give this order, and stops early instead of sorting.
+def _released_items(tx: Tx) -> Generator[Row[int, int, int, bool, Any]]:
+    """Outlines of all released items, newest digest first, read as they are asked for."""
+    topics = type_coerce(Item.news, JSON)["topics"].as_string().label("topics")
+    outlines = select(Item.id, Item.digest_id, Item.position, _IS_PUBLIC.label("public"), topics)
+    outlines = outlines.execution_options(yield_per=_LAST_SORTED)
+    # PostgreSQL sorts all that this finds, so it leaves out the rest of a large digest.
+    beginnings = (
+        outlines.select_from(Digest)
+        # With + 0, the database goes from the digests to their items.
+        .join(Item, Item.digest_id == Digest.id + 0)
+        .where(_RELEASED, Item.position <= _LAST_SORTED)
+        # With the id, SQLite sees that its indexes give this order, and does not sort at all.
         .order_by(Digest.release.desc(), Digest.id.desc(), Item.position)
     )
-    with tx.connection().execute(
-        newest if topic else newest.limit(most), execution_options={"yield_per": 500}
-    ) as rows:
-        chosen = dict(
-            islice(((item_id, digest_id) for item_id, digest_id, its in rows if has_topic(its)), most)
-        )
+    with tx.connection().execute(beginnings) as rows:
+        for row in rows:
+            yield row
+            if row.position == _LAST_SORTED:
+                later = outlines.where(Item.digest_id == row.digest_id, Item.position > _LAST_SORTED)
+                with tx.connection().execute(later.order_by(Item.position)) as rest:
+                    yield from rest
+
+
+def _announced(tx: Tx, rows: Iterable[Row[*tuple[Any, ...]]]) -> list[Announced]:
+    chosen = {row.id: row.digest_id for row in rows}
     digests = tx.scalars(select(Digest).where(Digest.id.in_(set(chosen.values())))).all()
     times = {digest.id: digest.released_at or tx.now for digest in digests}
     entries = (one.brief.entry() for one in items.read(tx, digests, items.in_order(Item.id.in_(chosen))))

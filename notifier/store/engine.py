@@ -89,6 +89,8 @@ def is_locked(error: Exception) -> bool:
 def _set_up_postgresql(connection: Any, _record: object) -> None:
     # A frozen process must not keep its locks for ever.
     connection.execute("SET idle_in_transaction_session_timeout = '60s'")
+    # With statistics that are out of date, it may spend half a second compiling a query that takes 3 ms.
+    connection.execute("SET jit = off")
     connection.commit()
 
 

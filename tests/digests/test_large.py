@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import insert, select
 
-from notifier.digests import approval
+from notifier.digests import approval, published
 from notifier.drafts import draft as drafts
 from notifier.ledger import update
 from notifier.store.changes import Changes
@@ -113,3 +113,18 @@ def test_an_idle_process_notices_a_write_at_once_and_else_looks_only_now_and_the
     pack.clock.advance(seconds=5)
     assert changes.any()
     changes.close()
+
+
+def test_a_feed_reads_as_far_into_a_large_digest_as_it_needs(large, monkeypatch):
+    monkeypatch.setattr(published, "_LAST_SORTED", 10)
+    large.approve()
+    large.send()
+    large.change("n001", "Broken")
+    large.change("n002", "Broken")
+    large.approve()
+    large.send()
+    rows = [(f"n{number:03}",) for number in range(120) if number % 20 not in (1, 2)]
+    large.sql("update cards set draft = 'true' where id = ?", rows=rows)
+    large.scan()
+    shown = [one.entry.title for one in large.get(published.announced, "", 13)]
+    assert shown == [f"New {number:03}" for number in (1, 2, 1, 2, 21, 22, 41, 42, 61, 62, 81, 82, 101)]
