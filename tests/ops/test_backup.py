@@ -51,6 +51,18 @@ def test_a_restored_backup_resends_nothing_and_waits_for_an_operator(pack):
     assert len(pack.relay.mails) == before + 2
 
 
+def test_a_restore_says_how_to_get_in_if_the_backup_has_no_admin(pack):
+    def restored(name):
+        pack.cli("backup", pack.folder / name)
+        said = pack.cli("restore", pack.folder / name, "--yes").out
+        pack.configure()
+        return said
+
+    assert "editors invite EMAIL --admin" in restored("without")
+    add_editor(pack)
+    assert "no admin" not in restored("with")
+
+
 def test_a_backup_taken_while_sending_restores_elsewhere_with_links_working(pack, new_pack):
     pack.crowd(30)
     pack.queue()
