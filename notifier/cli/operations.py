@@ -49,8 +49,10 @@ def status(as_json: AsJson = False) -> None:
 def backup(file: Path) -> None:
     """Write a backup, also while the service runs."""
     from notifier.ops import backup
+    from notifier.subscribers import spool
 
     with opened() as site, progress() as advance:
+        spool.apply(site)
         backup.backup(site, file, advance)
     print(f"Wrote {file}. It holds every address, and the secret behind all links, so keep it safe.")
 

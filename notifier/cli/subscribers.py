@@ -19,8 +19,8 @@ def export() -> None:
     """Write every subscriber as CSV to standard output."""
     from notifier.subscribers import exporting
 
-    with reading() as tx:
-        sys.stdout.writelines(exporting.export(tx))
+    with opened() as site:
+        sys.stdout.writelines(exporting.export_now(site))
 
 
 @app.command()

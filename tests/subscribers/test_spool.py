@@ -82,3 +82,18 @@ def test_a_move_to_another_database_takes_it_along(pack, tmp_path):
     pack.cli("database", "copy", url := f"sqlite:///{tmp_path}/new.db")
     pack.configure(database={"url": url})
     assert pack.statuses()[ANN] == "unsubscribed"
+
+
+@pytest.mark.parametrize("where", ["command line", "desk"])
+def test_an_export_does_not_list_the_reader_as_active(pack, desk, where):
+    leave_while_locked(pack)
+    text = desk.post("/subscribers/export").text if where == "desk" else pack.cli("subscribers", "export").out
+    assert [line.split(",")[1] for line in text.splitlines() if ANN in line] == ["unsubscribed"]
+
+
+def test_a_backup_takes_it_along(pack, new_pack, tmp_path):
+    leave_while_locked(pack)
+    pack.cli("backup", tmp_path / "backup")
+    (other := new_pack()).cli("restore", tmp_path / "backup")
+    other.configure()
+    assert other.statuses()[ANN] == "unsubscribed"

@@ -76,8 +76,7 @@ def export(desk: TheDesk) -> Response:
 
     def pieces() -> Iterator[str]:
         yield "\ufeff"  # or Excel takes it for Windows-1252
-        with desk.site.read() as tx:
-            yield from exporting.export(tx)
+        yield from exporting.export_now(desk.site)
 
     attachment = {"content-disposition": 'attachment; filename="subscribers.csv"'}
     return StreamingResponse(pieces(), media_type="text/csv", headers=attachment)
