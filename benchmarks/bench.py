@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import catalogue, greylisted, idle, large_digest, postgresql, quick, scale, sending
-from benchmarks.measuring import Figures, fsync_milliseconds
+from benchmarks.measuring import Figures, fsync_milliseconds, percent_stolen, processor_ticks
 
 PARTS = {
     part.__name__.removeprefix("benchmarks."): part
@@ -29,7 +29,9 @@ def main():
         # On the checkout's disk: a temporary folder may be in memory, where a commit costs nothing.
         with tempfile.TemporaryDirectory(dir=sys.prefix) as folder:
             figures.add("fsync, ms", fsync_milliseconds(Path(folder)))
+            ticks = processor_ticks()
             part.measure(figures, Path(folder), options)
+            figures.add("processor time stolen by the host, %", percent_stolen(since=ticks))
     print(
         f"\n{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, "
         f"SQLite {sqlite3.sqlite_version}"

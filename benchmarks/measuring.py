@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from pathlib import Path
 from typing import NamedTuple
 
 
@@ -48,6 +49,18 @@ def fsync_milliseconds(folder):
         return 1000 * statistics.median(
             seconds_for(lambda: file.write(b"x" * 4096) and os.fsync(file)) for _ in range(200)
         )
+
+
+def processor_ticks():
+    """The time that all cores have worked, and that which a virtual machine's host kept from them."""
+    user, nice, system, _, _, irq, softirq, stolen = map(int, Path("/proc/stat").read_text().split()[1:9])
+    return user + nice + system + irq + softirq, stolen
+
+
+def percent_stolen(since):
+    """Of the processor time wanted since these `processor_ticks`, the share that the host withheld."""
+    worked, stolen = (now - then for now, then in zip(processor_ticks(), since, strict=True))
+    return 100 * stolen / (worked + stolen)
 
 
 class Figures:
