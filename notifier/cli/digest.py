@@ -121,7 +121,7 @@ def edit(
 ) -> None:
     """Edit the draft's subject, intro, notes or order."""
     from notifier.drafts import draft, editing
-    from notifier.drafts.writing import write
+    from notifier.drafts.draft_texts import write
 
     texts = _texts(subject, intro, note)
     if not (texts or first):

@@ -2,7 +2,7 @@ import pytest
 
 from notifier.common.errors import Conflict, InvalidInput, NotFound
 from notifier.domain.edits import Edit, EditConflict
-from notifier.drafts import editing, writing
+from notifier.drafts import draft_texts, editing
 from notifier.drafts.changes_since import ShownDraft
 
 
@@ -99,9 +99,9 @@ def test_items_can_be_reordered(pack, chosen, direction, order):
 
 def type_on(pack, page, **texts):
     """Saves what was typed into the empty fields of a page that showed this draft."""
-    edits = {writing.key_of(field): Edit(text, was="") for field, text in texts.items()}
+    edits = {draft_texts.key_of(field): Edit(text, was="") for field, text in texts.items()}
     marks = {item.news.card_id: item.values_mark for item in page.items}
-    pack.do(writing.write_typed, writing.Typed(edits, ShownDraft.of(page), written_for=marks))
+    pack.do(draft_texts.write_typed, draft_texts.Typed(edits, ShownDraft.of(page), written_for=marks))
 
 
 def test_two_editors_never_overwrite_each_other_silently(pack):

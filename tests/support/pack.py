@@ -12,7 +12,7 @@ from starlette.testclient import TestClient
 from notifier import config
 from notifier.digests import approval, lifecycle
 from notifier.domain.texts import keyed
-from notifier.drafts import draft, writing
+from notifier.drafts import draft, draft_texts
 from notifier.ledger import scan
 from notifier.service.jobs import Jobs
 from notifier.service.sending import send_due
@@ -119,7 +119,7 @@ class Pack(Installation):
         }
 
     def write(self, subject=None, intro=None, notes=None):
-        self.do(writing.write, keyed(subject, intro, notes or {}))
+        self.do(draft_texts.write, keyed(subject, intro, notes or {}))
 
     def approve(self, at=None):
         return self.do(approval.approve, self.draft().fingerprint, at).id

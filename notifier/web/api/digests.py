@@ -10,7 +10,7 @@ from notifier.digests import actions, approval, corrections, lifecycle, schemas,
 from notifier.digests.schemas import DigestSummary
 from notifier.domain.edits import Edit
 from notifier.domain.texts import keyed
-from notifier.drafts import draft, writing
+from notifier.drafts import draft, draft_texts
 from notifier.web.api.access import After, Body, Id, Page, PageSize, api_router, needs, paged
 from notifier.web.requests import TheSite
 
@@ -63,7 +63,7 @@ def edit_draft(edits: Edits, site: TheSite, actor: Actor) -> DigestSummary:
     """Change the draft's subject, intro or notes. What is left out stays as it is."""
     draft.warm_up(site)
     with site.write(actor) as tx:
-        writing.write(tx, keyed(edits.subject, edits.intro, edits.notes), edits.fingerprint)
+        draft_texts.write(tx, keyed(edits.subject, edits.intro, edits.notes), edits.fingerprint)
     with site.read() as tx:
         return schemas.of_draft(draft.load(tx))
 

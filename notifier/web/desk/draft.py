@@ -11,7 +11,7 @@ from notifier.common.errors import InvalidInput, NotifierError
 from notifier.common.times import parse_moment
 from notifier.digests import approval, checks, editions, test_sends
 from notifier.domain.edits import Edit
-from notifier.drafts import changes_since, editing, writing
+from notifier.drafts import changes_since, draft_texts, editing
 from notifier.drafts import draft as drafts
 from notifier.drafts.changes_since import Difference, Kind, ShownDraft
 from notifier.ops.status import problem_summaries
@@ -86,25 +86,25 @@ def act(desk: TheDesk, form: DeskForm) -> Response:
     return desk.go("/draft", fragment=_anchor(action, argument), **view)
 
 
-def _typed(form: Form) -> writing.Typed:
+def _typed(form: Form) -> draft_texts.Typed:
     edits = {}
     for field, edit in changed_texts(form).items():
-        if key := writing.key_of(field):
+        if key := draft_texts.key_of(field):
             edits[key] = edit
     written_for = {key.card_id: form[f"for:{key.field}"] for key in edits if key.card_id}
-    return writing.Typed(edits=edits, page=ShownDraft.load(form["seen"]), written_for=written_for)
+    return draft_texts.Typed(edits=edits, page=ShownDraft.load(form["seen"]), written_for=written_for)
 
 
-def _save(desk: Desk, typed: writing.Typed, form: Form) -> None:
+def _save(desk: Desk, typed: draft_texts.Typed, form: Form) -> None:
     # Only the button beside the warning confirms. Enter, and those below the notes, add an argument.
     confirms = form["action"] == "save"
     if not (typed.edits or confirms):
         return
     with desk.write() as tx:
         if confirms:
-            writing.confirm_text(tx, form["fingerprint"])
+            draft_texts.confirm_text(tx, form["fingerprint"])
         if typed.edits:
-            writing.write_typed(tx, typed)
+            draft_texts.write_typed(tx, typed)
     changes_since.take_in(desk.site, desk.editor, [Difference.of_text(key) for key in typed.edits])
 
 
@@ -135,7 +135,7 @@ def _perform(tx: Tx, action: str, argument: str, form: Form, page: ShownDraft) -
         chosen = form.all("item")
     match action:
         case "confirm-note":
-            writing.confirm_note(tx, argument, page)
+            draft_texts.confirm_note(tx, argument, page)
             return [Difference(Kind.REWORDED, argument)]
         case "test":
             test_sends.send(tx, tx.actor, test_sends.choose(tx, sample=True), previews.follows_of(form["as"]))
