@@ -11,6 +11,7 @@ from benchmarks.sending import with_draft
 from notifier.delivery.sender import Sender
 from notifier.service.jobs import Jobs
 from notifier.store.models import Delivery
+from notifier.store.write_access import writing
 from tests.support.installation import Installation
 
 FREE, GREYLISTED = 4000, 16_000
@@ -32,7 +33,7 @@ def seconds_to_send(folder, port, waiting):
     with installation.opened() as site:
         Jobs(site).run_due()
         # The first digest, as a relay leaves it that has put off the head of the list.
-        with site.write() as tx:
+        with writing(site) as tx:
             later = {"attempts": 1, "refusal": "450 Greylisted", "due_at": tx.now + timedelta(hours=1)}
             tx.affected(update(Delivery).where(Delivery.id <= waiting).values(later))
             tx.affected(update(Delivery).where(Delivery.id > waiting).values(state="sent"))

@@ -11,6 +11,7 @@ from sqlalchemy import exists, select
 from benchmarks.measuring import seconds_for
 from notifier.domain.follows import EVERYTHING
 from notifier.store.models import Delivery, Subscriber
+from notifier.store.write_access import writing
 from notifier.subscribers import consent
 from tests.support.installation import Installation, address
 from tests.support.servers import free_port, is_listening, wait_until
@@ -25,7 +26,7 @@ def measure(figures, folder, relay_port, readers):
         installation.opened() as site,
         httpx2.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False) as web,
     ):
-        with site.write() as tx:
+        with writing(site) as tx:
             tokens = [
                 consent.keep_request(tx, f"new{n}@example.org", EVERYTHING, "each", "form").token
                 for n in range(3 * PAIRS)

@@ -1,16 +1,11 @@
-"""An installation, and a transaction on it.
-
-Nearly every function that does something takes one of the two.
-"""
+"""An installation. Nearly every function that does something takes it, or a transaction on it."""
 
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-from sqlalchemy import Connection, Engine
 
 from notifier.common.times import Clock, Sleep, utc_now
 from notifier.config import Settings
@@ -18,16 +13,12 @@ from notifier.domain.links import Keys, Links
 from notifier.store import schema, scratch
 from notifier.store.engine import open_engine, parse_url, sqlite_file
 from notifier.store.state_keys import SECRET
-from notifier.store.transaction import Transaction, staging
+from notifier.store.transaction import SYSTEM, Tx
 
 if TYPE_CHECKING:
     from notifier.language.words import Words
     from notifier.mail.brand import Branding
     from notifier.mail.render import Templates
-
-SYSTEM = "system"
-# Seconds between the batches of a long job: enough for a waiting writer to get SQLite's lock.
-WRITERS_GAP = 0.003
 
 
 class Site:
@@ -52,7 +43,7 @@ class Site:
         self.spool_in_memory: set[str] = set()
         # What is dear to work out, by name, each with the proof that it still holds.
         self.remembered: dict[str, tuple[object, Any]] = {}
-        self._writer = self.engine.execution_options(writes=True)
+        self.engine_for_writers = self.engine.execution_options(writes=True)
         # Like SQLite, PostgreSQL then shows a reader one moment, however many statements it runs.
         one_moment = {"isolation_level": "REPEATABLE READ"} if self.engine.dialect.name != "sqlite" else {}
         self._reader = self.engine.execution_options(**one_moment)
@@ -82,7 +73,9 @@ class Site:
         """The readers' language."""
         from notifier.language.words import Words
 
-        return Words.of(self.settings.newsletter)
+        newsletter = self.settings.newsletter
+        noun = {str(form): word for form, word in newsletter.noun.items()}
+        return Words(newsletter.language, newsletter.locales, noun)
 
     @cached_property
     def brand(self) -> "Branding":
@@ -97,56 +90,7 @@ class Site:
         return Templates(self.settings, self.links, self.words, self.brand)
 
     @contextmanager
-    def read(self) -> Iterator["Tx"]:
-        """A transaction that sees one moment, and is never committed."""
+    def read(self) -> Iterator[Tx]:
+        """Opens a transaction that sees one moment, and is never committed."""
         with Tx(self, SYSTEM, self._reader) as tx:
             yield tx
-
-    @contextmanager
-    def write(self, actor: str = SYSTEM, *, patience: float | None = None) -> Iterator["Tx"]:
-        """A transaction that commits if the block ends well. `actor` is whom the audit trail names.
-
-        `patience` is how many seconds it waits for SQLite's write lock, if less than usual.
-        """
-        engine = self._writer if patience is None else self._writer.execution_options(patience=patience)
-        with Tx(self, actor, engine) as tx, tx.begin():
-            yield tx
-
-    @contextmanager
-    def large_job(self) -> Iterator["LargeJob"]:
-        """For work that is prepared without the write lock, and then applied whole in a short transaction."""
-        with self.engine.connect() as connection, staging(connection):
-            yield LargeJob(self, connection)
-
-
-class LargeJob:
-    """Two transactions on one connection, so that the second sees what the first has staged."""
-
-    def __init__(self, site: Site, connection: Connection) -> None:
-        self._site, self._connection = site, connection
-
-    def prepare(self) -> AbstractContextManager["Tx"]:
-        """As `Site.read`, but what it puts into `tx.stage` tables stays."""
-        return self._transaction(SYSTEM, "REPEATABLE READ", writes=False)
-
-    def write(self, actor: str) -> AbstractContextManager["Tx"]:
-        return self._transaction(actor, "READ COMMITTED", writes=True)
-
-    @contextmanager
-    def _transaction(self, actor: str, isolation: str, *, writes: bool) -> Iterator["Tx"]:
-        options: dict[str, Any] = (
-            {"isolation_level": isolation} if self._connection.dialect.name != "sqlite" else {}
-        )
-        with (
-            Tx(self._site, actor, self._connection.execution_options(writes=writes, **options)) as tx,
-            tx.begin(),
-        ):
-            yield tx
-
-
-class Tx(Transaction):
-    """A transaction on one installation. Every function that reads or changes stored data takes one."""
-
-    def __init__(self, site: Site, actor: str, engine: Engine | Connection) -> None:
-        super().__init__(engine, site.clock, actor)
-        self.site, self.settings = site, site.settings

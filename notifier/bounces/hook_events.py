@@ -9,8 +9,8 @@ from notifier.domain.states import DeliveryState, Feedback
 from notifier.outbox import queue
 from notifier.providers import WITH_HOOKS
 from notifier.providers.base import HookEvent, MailNames
-from notifier.site import Tx
 from notifier.store.models import Delivery, Subscriber
+from notifier.store.transaction import Tx
 from notifier.subscribers import directory, feedback
 
 

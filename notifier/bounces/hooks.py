@@ -8,7 +8,8 @@ from notifier.common.batches import batches
 from notifier.common.errors import InvalidInput
 from notifier.providers import WITH_HOOKS
 from notifier.providers.base import Headers, NotAuthentic
-from notifier.site import WRITERS_GAP, Site
+from notifier.site import Site
+from notifier.store.write_access import WRITERS_GAP, writing
 
 # Events in one transaction, which other writers must wait for.
 _CHUNK = 50
@@ -20,7 +21,7 @@ def receive(site: Site, provider: str, headers: Headers, body: bytes) -> int:
         raise NotAuthentic(
             f"This request is not signed or signed in as {provider} should.", "Check the [hooks] settings."
         )
-    with site.write(provider) as tx:
+    with writing(site, provider) as tx:
         try:
             events = list(WITH_HOOKS[provider].events(tx, json.loads(body)))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
@@ -34,6 +35,6 @@ def receive(site: Site, provider: str, headers: Headers, body: bytes) -> int:
     # If this is cut short the provider posts all of it again, and repeats count once.
     for chunk in batches(events[_CHUNK:], _CHUNK):
         time.sleep(WRITERS_GAP)
-        with site.write(provider) as tx:
+        with writing(site, provider) as tx:
             new += sum(hook_events.act_on(tx, provider, event) for event in chunk)
     return new

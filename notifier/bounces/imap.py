@@ -18,6 +18,7 @@ from notifier.mail import oauth
 from notifier.site import Site
 from notifier.store import problems
 from notifier.store.state_keys import MAILBOX_BACKLOG, MAILBOX_POSITION, MailboxPosition, StateKey
+from notifier.store.write_access import writing
 
 _MOST_PER_POLL = 5000
 # Few enough that the next poll, and the new reports that it brings, need not wait.
@@ -69,10 +70,10 @@ def poll(site: Site, settings: Imap) -> None:
         with opened(settings) as client:
             _read_folder(site, settings, client)
     except NotifierError as failure:
-        with site.write() as tx:
+        with writing(site) as tx:
             problems.report(tx, ProblemKind.MAILBOX, str(failure))
         raise
-    with site.write() as tx:
+    with writing(site) as tx:
         problems.clear(tx, ProblemKind.MAILBOX)
 
 
@@ -84,7 +85,7 @@ def _read_folder(site: Site, settings: Imap, client: IMAPClient) -> None:
         position, backlog = tx.state(MAILBOX_POSITION), tx.state(MAILBOX_BACKLOG)
     if position is None or position.folder != folder:
         position = backlog = MailboxPosition(folder, max(client.search(["UID", "*"]), default=0))
-        with site.write() as tx:
+        with writing(site) as tx:
             tx.set_state(MAILBOX_POSITION, position)
             tx.set_state(MAILBOX_BACKLOG, backlog)
     _read_new(site, client, position)
@@ -108,7 +109,7 @@ def _read_old(site: Site, client: IMAPClient, backlog: MailboxPosition) -> None:
     for uid in old[:_MOST_OLD_PER_POLL]:
         _read_mail(site, client, uid, cursor=MAILBOX_BACKLOG, moved_to=backlog._replace(uid=uid - 1))
     if len(old) <= _MOST_OLD_PER_POLL:
-        with site.write() as tx:
+        with writing(site) as tx:
             tx.set_state(MAILBOX_BACKLOG, None)
 
 
@@ -122,7 +123,7 @@ def _read_mail(
 ) -> None:
     """Acts on one mail, and moves the cursor past it in the same transaction."""
     raw = client.fetch([uid], [f"BODY.PEEK[]<0.{MOST_BYTES}>"]).get(uid, {}).get(b"BODY[]<0>") or b""
-    with site.write("bounce report") as tx:
+    with writing(site, "bounce report") as tx:
         acted = ingest.ingest(tx, raw).acted
         tx.set_state(cursor, moved_to)
     if acted:

@@ -10,8 +10,8 @@ from notifier.common.errors import InvalidInput
 from notifier.domain.links import same_secret
 from notifier.domain.states import Feedback
 from notifier.outbox.queue import TOKEN_LENGTH
-from notifier.site import Tx
 from notifier.store.models import Delivery
+from notifier.store.transaction import Tx
 from notifier.subscribers import directory, feedback
 
 _RETURN_TAG = re.compile(rf"\+([0-9a-f]{{{TOKEN_LENGTH + 12}}})@")

@@ -26,7 +26,9 @@ def ingest(files: Files, as_json: AsJson = False) -> None:
     results = []
     with opened() as site:
         for name, raw in _mails(files):
-            with site.write("bounce report") as tx:
+            from notifier.store import write_access
+
+            with write_access.writing(site, "bounce report") as tx:
                 results.append({"file": name, **vars(act_on(tx, raw))})
     if as_json:
         print_json(results)

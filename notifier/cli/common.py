@@ -15,7 +15,8 @@ from notifier.common.errors import ConfigError
 
 if TYPE_CHECKING:
     from notifier.config import Settings
-    from notifier.site import Site, Tx
+    from notifier.site import Site
+    from notifier.store.transaction import Tx
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Report what would happen, and change nothing.")]
@@ -87,7 +88,9 @@ def reading() -> Iterator["Tx"]:
 @contextmanager
 def writing() -> Iterator["Tx"]:
     """Opens the installation for one transaction, which commits if the block ends well."""
-    with opened() as site, site.write(actor()) as tx:
+    from notifier.store import write_access
+
+    with opened() as site, write_access.writing(site, actor()) as tx:
         yield tx
 
 

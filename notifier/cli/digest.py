@@ -17,8 +17,8 @@ from notifier.domain.texts import TextKey, keyed
 
 if TYPE_CHECKING:
     from notifier.digests.schemas import DigestSummary, ItemSummary
-    from notifier.site import Tx
     from notifier.store.models import Digest
+    from notifier.store.transaction import Tx
 
 _MOST_PRINTED = 1000
 
@@ -310,7 +310,9 @@ def _editing() -> Iterator["Tx"]:
 
     with opened() as site:
         draft.warm_up(site)
-        with site.write(actor()) as tx:
+        from notifier.store import write_access
+
+        with write_access.writing(site, actor()) as tx:
             yield tx
 
 

@@ -52,7 +52,9 @@ def add(email: str, admin: Admin = False, from_stdin: FromStdin = False) -> None
     with opened() as site:
         needed = site.settings.allows_passwords or from_stdin
         password_hash = passwords.hash_of(_password(from_stdin)) if needed else ""
-        with site.write(actor()) as tx:
+        from notifier.store import write_access
+
+        with write_access.writing(site, actor()) as tx:
             accounts.add(tx, email, password_hash, admin=admin)
     print(f"Added {email}. They sign in at {site.links.url('/desk/')}")
 
@@ -99,7 +101,9 @@ def role(
         with site.read() as tx:
             steps_down = accounts.require(tx, email).admin and not admin
         kept = _tokens_to_keep(site, email, revoke_tokens) if steps_down else []
-        with site.write(actor()) as tx:
+        from notifier.store import write_access
+
+        with write_access.writing(site, actor()) as tx:
             revoked = accounts.set_role(tx, email, admin=admin, keep_tokens=kept)
     print(f"{email} is an {new_role}.")
     _report_tokens(revoked, kept)
@@ -112,7 +116,9 @@ def remove(email: str, revoke_tokens: RevokeTokens = None) -> None:
 
     with opened() as site:
         kept = _tokens_to_keep(site, email, revoke_tokens)
-        with site.write(actor()) as tx:
+        from notifier.store import write_access
+
+        with write_access.writing(site, actor()) as tx:
             # Whoever has this shell can add another.
             revoked = accounts.remove(tx, email, even_the_last_admin=True, keep_tokens=kept)
             admin_left = accounts.has_admin(tx)

@@ -57,7 +57,7 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
 
 
-class Newsletter(Section):
+class NewsletterSettings(Section):
     name: Annotated[Line, Field(min_length=1, max_length=100)]
     base_url: BaseUrl
     sender: Address = Field(alias="from")
@@ -310,7 +310,7 @@ class Log(Section):
 class Settings(Section):
     """The whole configuration, checked and frozen."""
 
-    newsletter: Newsletter
+    newsletter: NewsletterSettings
     brand: Brand = Brand()
     database: Database = Database()
     ledger: Ledger = Ledger()

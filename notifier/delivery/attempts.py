@@ -19,8 +19,9 @@ from notifier.mail.kinds import Kind
 from notifier.outbox import leases, paces
 from notifier.outbox.leases import Due, Result
 from notifier.providers import PROVIDERS
-from notifier.site import Site, Tx
+from notifier.site import Site
 from notifier.store.state_keys import LAST_ACCEPTED, MISLED_AT
+from notifier.store.transaction import Tx
 from notifier.subscribers import reconfirmation, relay_bounces
 
 log = logging.getLogger(__name__)

@@ -16,8 +16,8 @@ from notifier.domain.replies import Verdict
 from notifier.domain.states import DeliveryState
 from notifier.outbox import leases
 from notifier.outbox.leases import Result
-from notifier.site import Tx
 from notifier.store.state_keys import CONTENT_VERSION
+from notifier.store.transaction import Tx
 from notifier.subscribers import spool
 
 

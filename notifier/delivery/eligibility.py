@@ -16,9 +16,9 @@ from notifier.editors import accounts, alerts, password_links
 from notifier.mail import kinds
 from notifier.outbox import roundups
 from notifier.outbox.leases import Due
-from notifier.site import Tx
 from notifier.store.models import Digest
 from notifier.store.state_keys import CONTENT_VERSION
+from notifier.store.transaction import Tx
 from notifier.subscribers import consent, directory, personal_data, reconfirmation
 
 T = TypeVar("T")

@@ -16,7 +16,7 @@ from notifier.domain.replies import clean_reason
 from notifier.domain.states import DeliveryState, ProblemKind
 from notifier.mail.render import TemplateError
 from notifier.outbox.leases import Due, Result
-from notifier.site import Tx
+from notifier.store.transaction import Tx
 from notifier.subscribers import spool
 
 log = logging.getLogger(__name__)

@@ -3,6 +3,7 @@
 from notifier.domain.states import ProblemKind
 from notifier.site import Site
 from notifier.store import problems
+from notifier.store.write_access import writing
 
 
 class RelayHealth:
@@ -30,7 +31,7 @@ class RelayHealth:
         """Reports and clears the problems that changed since the last call."""
         if not self.unstored:
             return
-        with self._site.write() as tx:
+        with writing(self._site) as tx:
             for (kind, about), message in self._latest.items() - self._stored.items():
                 problems.set_to(tx, kind, message, about)
         self._stored = dict(self._latest)

@@ -14,8 +14,8 @@ from notifier.domain import pacing
 from notifier.domain.pacing import Pace
 from notifier.outbox import leases, paces
 from notifier.outbox.leases import Due
-from notifier.site import Tx
 from notifier.store.state_keys import RESTORE_HOLD
+from notifier.store.transaction import Tx
 
 # Seconds after which the queue is read from its head again, where mail that had to wait may have become free.
 _FROM_THE_HEAD_EVERY = 2

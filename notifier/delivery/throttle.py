@@ -4,9 +4,9 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from notifier.config.settings import Smtp
-from notifier.site import Tx
 from notifier.store import rate_limits
 from notifier.store.rate_limits import Limit
+from notifier.store.transaction import Tx
 
 _SECOND = timedelta(seconds=1)
 

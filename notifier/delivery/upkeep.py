@@ -10,9 +10,11 @@ from notifier.delivery.attempts import Recorder
 from notifier.digests import actions, auto_pause
 from notifier.domain.states import ProblemKind
 from notifier.outbox import leases, paces
-from notifier.site import Site, Tx
+from notifier.site import Site
 from notifier.store import presence, problems
 from notifier.store.state_keys import LAST_ACCEPTED, SENDER_RAN
+from notifier.store.transaction import Tx
+from notifier.store.write_access import writing
 from notifier.subscribers import reconfirmation
 
 log = logging.getLogger(__name__)
@@ -39,7 +41,7 @@ class Upkeep:
         """Renews our leases, frees those of dead senders, and ends the holds that have no mail left."""
         if time.monotonic() < self._next_round:
             return
-        with self._site.write() as tx:
+        with writing(self._site) as tx:
             self._look_at_the_relay(tx)
             if not self._has_arrived:
                 paces.let_holds_try_now(tx)
@@ -61,10 +63,10 @@ class Upkeep:
             digest_must_pause = auto_pause.next_to_pause(tx)
             requests_must_pause = reconfirmation.reason_to_pause(tx)
         if digest_must_pause:
-            with self._site.write() as tx:
+            with writing(self._site) as tx:
                 actions.pause_automatically(tx)
         if requests_must_pause:
-            with self._site.write() as tx:
+            with writing(self._site) as tx:
                 reconfirmation.pause_automatically(tx)
         self._next_pause_check = time.monotonic() + _PAUSE_CHECK_EVERY
         self._failed_at_last_check = failed
@@ -72,7 +74,7 @@ class Upkeep:
     def leave(self) -> None:
         """Says that this sender has stopped."""
         self._last_heartbeat, self._next_round = None, 0
-        with self._site.write() as tx:
+        with writing(self._site) as tx:
             self._look_at_the_relay(tx)
             presence.leave(tx, self._owner)
 

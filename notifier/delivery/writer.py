@@ -7,12 +7,13 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from notifier.site import SYSTEM, Site, Tx
+from notifier.site import Site
 from notifier.store.plain_sql import PlainSql
+from notifier.store.transaction import SYSTEM, Tx
 
 
 class Writer:
-    """Gives transactions like those of `Site.write`, on one connection that it keeps until `close`."""
+    """Gives transactions like those of `writing`, on one connection that it keeps until `close`."""
 
     def __init__(self, site: Site) -> None:
         self.site = site

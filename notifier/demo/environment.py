@@ -20,6 +20,7 @@ from notifier.service import logs
 from notifier.service.server import Service, listen
 from notifier.site import Site
 from notifier.store import schema
+from notifier.store.write_access import writing
 from notifier.subscribers.importing import import_list
 from notifier.web import create_api
 from notifier.web.middleware import Middleware
@@ -83,7 +84,7 @@ class Environment:
     def welcome(self) -> str:
         """Makes the demo's editor, and returns the text that tells how to sign in."""
         password, links = secrets.token_urlsafe(9), self.site.links
-        with self.site.write(ACTOR) as tx:
+        with writing(self.site, ACTOR) as tx:
             link = credentials.issue_link(
                 tx, accounts.add(tx, EDITOR, passwords.hash_of(password), admin=True)
             )
@@ -99,7 +100,7 @@ class Environment:
         self._cards.fill(self.site)
         import_list(self.site, ACTOR, io.BytesIO(_READERS.encode()), "readers.csv", "consented")
         if isinstance(self._cards, OwnCards):
-            with self.site.write(ACTOR) as tx:
+            with writing(self.site, ACTOR) as tx:
                 test_sends.send(tx, EDITOR, test_sends.choose(tx))
 
 

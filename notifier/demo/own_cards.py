@@ -15,6 +15,7 @@ from notifier.ledger.proposal import catalogues, tables
 from notifier.ledger.sources import git, locations
 from notifier.site import Site
 from notifier.store.engine import parse_url
+from notifier.store.write_access import writing
 
 _PATIENCE = timedelta(minutes=20)
 
@@ -72,7 +73,7 @@ class OwnCards:
             self._replay(site, *self._history)
             return
         scan.scan(site)
-        with site.write(ACTOR) as tx:
+        with writing(site, ACTOR) as tx:
             shown = catalogue.showcase(tx, site.settings.digest.max_items)
             if not shown:
                 raise NotFound(

@@ -6,6 +6,7 @@ from typing import Any
 from notifier.ledger import editing, importing
 from notifier.ledger.sources import builtin
 from notifier.site import Site
+from notifier.store.write_access import writing
 
 ACTOR = "demo"
 _NEWS = {
@@ -41,5 +42,5 @@ class SampleCards:
         return "TruthfulQA goes from Promising to Solid, and joins the draft."
 
     def _change(self, site: Site, card_id: str, fields: dict[str, str]) -> None:
-        with site.write(ACTOR) as tx:
+        with writing(site, ACTOR) as tx:
             editing.put_card(tx, card_id, {**(builtin.get(tx, card_id) or {}), **fields})

@@ -12,6 +12,7 @@ from notifier.digests import approval
 from notifier.domain.states import Status
 from notifier.drafts import draft
 from notifier.ops.api_client import open_url
+from notifier.store.write_access import writing
 from notifier.subscribers import directory
 
 READER = "new-reader@example.org"
@@ -36,7 +37,7 @@ def walk(demo: Environment) -> None:
     _expect(demo, Status.ACTIVE)
 
     step(f"Card change: {demo.make_news()}")
-    with site.write(ACTOR) as tx:
+    with writing(site, ACTOR) as tx:
         waiting = draft.load(tx)
         approval.approve(tx, waiting.fingerprint)
     step(f'Approve: an editor approves "{waiting.subject}".')

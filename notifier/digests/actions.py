@@ -13,9 +13,9 @@ from notifier.digests.texts import Medium
 from notifier.domain.states import OPEN, DeliveryState, DigestState, ProblemKind
 from notifier.domain.texts import INTRO
 from notifier.outbox import counts, queue, roundups
-from notifier.site import Tx
 from notifier.store import audit, problems
 from notifier.store.models import Delivery, Digest, Item
+from notifier.store.transaction import Tx
 
 
 def send_now(tx: Tx, digest_id: int) -> None:

@@ -19,10 +19,12 @@ from notifier.domain.texts import INTRO, SUBJECT, TextKey
 from notifier.drafts import changes_since
 from notifier.drafts import draft as drafts
 from notifier.ledger import mentions
-from notifier.site import Site, Tx
+from notifier.site import Site
 from notifier.store import audit, problems
 from notifier.store.models import CardReview, Digest, Item
 from notifier.store.state_keys import NEEDS_AN_EDITOR
+from notifier.store.transaction import Tx
+from notifier.store.write_access import large_job
 
 # A time is chosen to the minute, and a little before it is sent in.
 _JUST_NOW = timedelta(minutes=2)
@@ -49,7 +51,7 @@ def transaction(site: Site, actor: str) -> Iterator[Tx]:
 
     For a large draft, the slow part is done before it begins.
     """
-    with site.large_job() as job:
+    with large_job(site) as job:
         staged = None
         with job.prepare() as tx:
             if drafts.size_and_age(tx)[0] > drafts.LARGE:

@@ -14,10 +14,10 @@ from notifier.drafts import draft as drafts
 from notifier.drafts import editing
 from notifier.ledger import catalogue, familiar
 from notifier.mail.render import TemplateError
-from notifier.site import Tx
 from notifier.store import problems
 from notifier.store.models import Card, CardReview, Digest, Item
 from notifier.store.state_keys import LAST_SCAN, NEEDS_AN_EDITOR
+from notifier.store.transaction import Tx
 
 _DAY = timedelta(hours=24)
 _MOST_NAMED = 5

@@ -8,8 +8,8 @@ from notifier.digests import lifecycle
 from notifier.domain.states import OPEN, DigestState
 from notifier.outbox import counts, roundups
 from notifier.outbox.results import reason_to_pause, tally
-from notifier.site import Tx
 from notifier.store.models import Bounce, Delivery, Digest, Roundup
+from notifier.store.transaction import Tx
 
 
 def next_to_pause(tx: Tx) -> tuple[int, str] | None:

@@ -16,8 +16,8 @@ from notifier.ledger import catalogue, doubts
 from notifier.mail import markdown
 from notifier.mail.mime import Message
 from notifier.mail.render import TemplateError
-from notifier.site import Tx
 from notifier.store import problems
+from notifier.store.transaction import Tx
 from notifier.subscribers import directory
 
 # Gmail clips HTML near 102 KB, which hides the footer and its unsubscribe link.

@@ -17,7 +17,8 @@ from notifier.mail.briefs import Brief
 from notifier.mail.entries import Entry, preheader_for, subject_for
 from notifier.mail.kinds import Kind
 from notifier.mail.render import Rendered
-from notifier.site import Site, Tx
+from notifier.site import Site
+from notifier.store.transaction import Tx
 
 _MOST_IN_A_LINK = 80
 # Of a card that went back and forth, a roundup shows only so many of the last steps and notes.

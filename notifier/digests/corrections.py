@@ -17,9 +17,9 @@ from notifier.mail.entries import Entry, Notice
 from notifier.mail.kinds import CorrectionMail, Kind
 from notifier.outbox import counts, queue
 from notifier.outbox.queue import BulkMail
-from notifier.site import Tx
 from notifier.store import audit
 from notifier.store.models import Card, Correction, Delivery, Digest, EditorText, Item, Mention, Subscriber
+from notifier.store.transaction import Tx
 
 
 def correct(

@@ -20,8 +20,8 @@ from notifier.ledger import catalogue, doubts, mentions
 from notifier.mail import briefs
 from notifier.mail.briefs import Brief
 from notifier.mail.entries import Entry, subject_for
-from notifier.site import Tx
 from notifier.store.models import Card, Digest, Item
+from notifier.store.transaction import Tx
 
 _BEGINNING = 8
 

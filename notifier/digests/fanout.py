@@ -24,9 +24,9 @@ from notifier.domain.states import DigestState, Status
 from notifier.mail.kinds import Kind
 from notifier.outbox import queue, roundups
 from notifier.outbox.queue import BulkMail
-from notifier.site import Tx
 from notifier.store.models import Digest, Item, Subscriber
 from notifier.store.plain_sql import marks
+from notifier.store.transaction import Tx
 
 # Neighbours are queued together in runs of this many ids, which share a page of the table.
 _RUN = 16

@@ -17,8 +17,9 @@ from notifier.domain.texts import TextKey
 from notifier.mail import briefs
 from notifier.mail.briefs import Brief
 from notifier.mail.entries import Entry, Notice
-from notifier.site import Site, Tx
+from notifier.site import Site
 from notifier.store.models import Card, Correction, Digest, Item
+from notifier.store.transaction import Tx
 
 # Spelled as in the index of hidden cards, or SQLite would not use that.
 _HIDDEN = select(Card.id).where(text("NOT public"))

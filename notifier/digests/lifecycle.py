@@ -11,8 +11,8 @@ from notifier.common.errors import Conflict, NotFound
 from notifier.common.text import listing
 from notifier.domain.states import DigestState
 from notifier.outbox import counts
-from notifier.site import Tx
 from notifier.store.models import Digest
+from notifier.store.transaction import Tx
 
 
 class Action(StrEnum):

@@ -13,9 +13,9 @@ from notifier.domain.states import ProblemKind
 from notifier.domain.texts import Part
 from notifier.ledger import mentions
 from notifier.ledger.mentions import Concern
-from notifier.site import Tx
 from notifier.store import problems
 from notifier.store.models import Card, Digest, EditorText, Mention
+from notifier.store.transaction import Tx
 
 # The digest's page on the desk goes on saying it, so no reminder is needed.
 _TOLD_FOR = timedelta(days=2)

@@ -14,8 +14,8 @@ from notifier.domain.states import OPEN, CancelReason, DeliveryState, DigestStat
 from notifier.ledger import doubts
 from notifier.mail.kinds import Kind
 from notifier.outbox import counts, queue, roundups
-from notifier.site import Tx
 from notifier.store.models import Delivery, Digest, Roundup, RoundupPart
+from notifier.store.transaction import Tx
 
 _Sweep = tuple[ColumnElement[bool], Mapping[str, Any]]
 

@@ -15,8 +15,8 @@ from notifier.digests import editions, items
 from notifier.digests.editions import Edition
 from notifier.digests.texts import Medium
 from notifier.mail.entries import Entry
-from notifier.site import Tx
 from notifier.store.models import Card, Digest, Item
+from notifier.store.transaction import Tx
 
 _RELEASED = Digest.release.is_not(None)
 _IS_PUBLIC = select(Card.public).where(Card.id == Item.card_id).scalar_subquery()

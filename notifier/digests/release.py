@@ -10,9 +10,10 @@ from notifier.digests.lifecycle import Action
 from notifier.domain.states import DigestState, ProblemKind
 from notifier.drafts import changes_since
 from notifier.ledger import doubts, mentions, objections, scan, visibility
-from notifier.site import Site, Tx
+from notifier.site import Site
 from notifier.store import audit, problems
 from notifier.store.models import Card, CardReview, Digest, Item
+from notifier.store.transaction import Tx
 
 
 @dataclass

@@ -15,8 +15,8 @@ from notifier.language.words import ENGLISH
 from notifier.mail import wording
 from notifier.mail.entries import subject_for
 from notifier.outbox.counts import Counts, counts
-from notifier.site import Tx
 from notifier.store.models import Digest, Item
+from notifier.store.transaction import Tx
 
 
 class ChangeSummary(BaseModel):

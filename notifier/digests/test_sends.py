@@ -14,9 +14,9 @@ from notifier.editors import accounts
 from notifier.mail.kinds import TestSend
 from notifier.mail.render import Rendered
 from notifier.outbox import queue
-from notifier.site import Tx
 from notifier.store import audit
 from notifier.store.models import Digest
+from notifier.store.transaction import Tx
 from notifier.subscribers import directory, leaving
 
 

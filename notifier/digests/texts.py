@@ -15,9 +15,9 @@ from notifier.domain.edits import Edit, to_save
 from notifier.domain.texts import INTRO, SUBJECT, Part, TextKey
 from notifier.ledger import catalogue, mentions
 from notifier.ledger.mentions import Concern
-from notifier.site import Tx
 from notifier.store import audit
 from notifier.store.models import Card, Correction, Digest, EditorText, Item, Mention
+from notifier.store.transaction import Tx
 
 
 class Medium(Enum):

@@ -13,8 +13,10 @@ from notifier.domain.texts import TextKey
 from notifier.drafts import draft as drafts
 from notifier.drafts.draft import Draft, DraftItem
 from notifier.ledger import catalogue
-from notifier.site import Site, Tx
+from notifier.site import Site
 from notifier.store.models import Digest, DraftView, Editor
+from notifier.store.transaction import Tx
+from notifier.store.write_access import writing
 
 
 class Kind(StrEnum):
@@ -126,7 +128,7 @@ def catch_up(site: Site, editor: Editor, page: ShownDraft, *, acknowledge: bool 
     With `acknowledge`, the marks which that page showed are dropped.
     """
     now = _shown_now(site)
-    with site.write(editor.email) as tx:
+    with writing(site, editor.email) as tx:
         view = _claim_view(tx, editor, now)
         differences = _unacknowledged(view, now)
         if _is_or_became(tx, page, now):
@@ -142,7 +144,7 @@ def take_in(site: Site, editor: Editor, own: Collection[Difference]) -> None:
     An item that they put back is marked all the same if it has changed since they held or dismissed it.
     """
     now = _shown_now(site)
-    with site.write(editor.email) as tx:
+    with writing(site, editor.email) as tx:
         view = _claim_view(tx, editor, now)
         before = ShownDraft.load(view.shown)
         new = before.differences(now)

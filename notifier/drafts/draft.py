@@ -35,8 +35,9 @@ from notifier.ledger import catalogue, mentions
 from notifier.ledger.mentions import Concern
 from notifier.mail import markdown
 from notifier.mail.entries import subject_for
-from notifier.site import Site, Tx
+from notifier.site import Site
 from notifier.store.models import Card, CardReview, Digest
+from notifier.store.transaction import Tx
 
 A = TypeVar("A")
 B = TypeVar("B")

@@ -11,8 +11,8 @@ from notifier.drafts import editing
 from notifier.drafts.changes_since import ShownDraft, ShownItem
 from notifier.drafts.draft import Draft, DraftItem
 from notifier.ledger import mentions
-from notifier.site import Tx
 from notifier.store import audit
+from notifier.store.transaction import Tx
 
 
 @dataclass(frozen=True)

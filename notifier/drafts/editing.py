@@ -11,9 +11,9 @@ from notifier.common.text import listing
 from notifier.drafts import draft as drafts
 from notifier.drafts.draft import DraftItem
 from notifier.ledger import catalogue, generation, visibility
-from notifier.site import Tx
 from notifier.store import audit
 from notifier.store.models import Card, CardReview
+from notifier.store.transaction import Tx
 
 Direction = Literal["top", "up", "down", "bottom"]
 

@@ -7,9 +7,9 @@ from sqlalchemy import select
 from notifier.common.errors import Conflict, NotFound
 from notifier.domain import addresses
 from notifier.editors import credentials
-from notifier.site import Tx
 from notifier.store import audit
 from notifier.store.models import Editor, Event
+from notifier.store.transaction import Tx
 
 
 def add(tx: Tx, email: str, password_hash: str, *, admin: bool = False) -> Editor:

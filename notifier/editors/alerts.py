@@ -6,10 +6,10 @@ from notifier.domain.states import ProblemKind
 from notifier.editors import accounts
 from notifier.mail.kinds import AlertMail
 from notifier.outbox import queue
-from notifier.site import Tx
 from notifier.store import problems, rate_limits
 from notifier.store.models import Problem
 from notifier.store.rate_limits import Limit
+from notifier.store.transaction import Tx
 
 REMIND_AFTER = timedelta(days=3)
 # These come and go with a flaky server or a robot, and each return must not be another mail.

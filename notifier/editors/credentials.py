@@ -10,9 +10,9 @@ from notifier.common.errors import InvalidInput, NotFound
 from notifier.common.text import listing, one_line
 from notifier.domain.links import random_token
 from notifier.domain.states import CredentialKind
-from notifier.site import Tx
 from notifier.store import audit
 from notifier.store.models import Credential, Editor
+from notifier.store.transaction import Tx
 
 SESSION_LIFETIME = timedelta(days=14)
 _LINK_LIFETIME = timedelta(days=1)

@@ -9,10 +9,10 @@ from notifier.domain.states import DeliveryState, Feedback, ProblemKind
 from notifier.editors import accounts
 from notifier.editors.password_links import INVITATION_LIFETIME
 from notifier.mail.kinds import Kind
-from notifier.site import Tx
 from notifier.store import problems
 from notifier.store.models import Bounce, Delivery, Editor
 from notifier.store.state_keys import RESTORE_HOLD
+from notifier.store.transaction import Tx
 
 _AGAIN = "Invite them again."
 

@@ -21,6 +21,7 @@ from notifier.config.values import is_private_channel
 from notifier.domain.links import random_token
 from notifier.editors import accounts, credentials
 from notifier.site import Site
+from notifier.store.write_access import writing
 
 CALLBACK = "/desk/sso/callback"
 # The claims that vouch for an address. Microsoft Entra ID has only the second, and only if it is asked for.
@@ -84,7 +85,7 @@ class IdentityProvider:
                 "Your identity provider did not vouch for an email address.",
                 "Verify yours there, or ask its operator to send the claims email and email_verified.",
             )
-        with self._site.write() as tx:
+        with writing(self._site) as tx:
             editor = None
             with suppress(InvalidInput):
                 editor = accounts.find(tx, email)

@@ -8,10 +8,10 @@ from notifier.domain.states import CredentialKind
 from notifier.editors import accounts, credentials, passwords
 from notifier.mail.kinds import AccountMail
 from notifier.outbox import queue
-from notifier.site import Tx
 from notifier.store import audit, rate_limits
 from notifier.store.models import Editor
 from notifier.store.rate_limits import Limit
+from notifier.store.transaction import Tx
 
 INVITATION_LIFETIME = timedelta(days=2)
 RESET_LIFETIME = timedelta(hours=1)

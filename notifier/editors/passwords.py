@@ -14,10 +14,12 @@ from notifier.common.errors import Conflict, InvalidInput, TooMany
 from notifier.config import Settings
 from notifier.domain.links import random_token
 from notifier.editors import accounts, credentials
-from notifier.site import Site, Tx
+from notifier.site import Site
 from notifier.store import audit, rate_limits
 from notifier.store.models import Editor
 from notifier.store.rate_limits import Limit
+from notifier.store.transaction import Tx
+from notifier.store.write_access import writing
 
 SHORTEST = 8
 _HASHER = PasswordHasher()
@@ -69,7 +71,7 @@ def _proven(site: Site, email: str, password: str, client: str, field: str) -> I
     """A transaction in the name of the editor whose password this is."""
     require_allowed(site.settings)
     email = accounts.spelled(email)
-    with site.write() as tx:
+    with writing(site) as tx:
         known = accounts.find(tx, email)
         password_hash = known.password_hash if known else ""
         attempts = _attempts(site, email, password_hash, client)
@@ -78,7 +80,7 @@ def _proven(site: Site, email: str, password: str, client: str, field: str) -> I
                 "Too many attempts.", "Wait 15 minutes, or have a link mailed to choose a new password."
             )
     if _verify(password_hash or _decoy(), password) and known:
-        with site.write(email) as tx:
+        with writing(site, email) as tx:
             editor = tx.get(Editor, known.id, with_for_update=True)
             # The password may have changed while we were hashing.
             if editor and editor.password_hash == password_hash:

@@ -15,8 +15,6 @@ from notifier.language import catalogues
 if TYPE_CHECKING:
     from babel import Locale
 
-    from notifier.config.settings import Newsletter
-
 
 class Words:
     """One language, with the publisher's word for a card. Raises ConfigError if a catalogue is bad.
@@ -31,12 +29,6 @@ class Words:
         self.language, self._noun = language, noun
         self._translations = catalogues.load(language, locales)
         self._plain_english = language == "en"
-
-    @classmethod
-    def of(cls, newsletter: "Newsletter") -> "Words":
-        return cls(
-            newsletter.language, newsletter.locales, {str(key): one for key, one in newsletter.noun.items()}
-        )
 
     @cached_property
     def direction(self) -> str:

@@ -9,9 +9,9 @@ from sqlalchemy import Select, Text, select
 from notifier.common.batches import batches
 from notifier.common.text import fold, one_line
 from notifier.domain.states import DigestState
-from notifier.site import Tx
 from notifier.store.models import Card, CardMove, Digest, Item
 from notifier.store.state_keys import EVIDENCE_COLUMNS, TOPICS
+from notifier.store.transaction import Tx
 
 # Readers can find these on our pages.
 ON_PAGES = Card.public & Card.listed

@@ -13,10 +13,10 @@ from notifier.domain.states import Doubt, ProblemKind
 from notifier.ledger import hiding
 from notifier.ledger.hiding import Hiding
 from notifier.ledger.reading import HOW_TO_ACCEPT, Difference, NeedsAcceptance, Reading
-from notifier.site import Tx
 from notifier.store import problems
 from notifier.store.models import Card
 from notifier.store.state_keys import LastScan
+from notifier.store.transaction import Tx
 
 # The `about` of the problems that end when someone accepts the ledger as it is.
 ABSENT, NULLS, READ = ACCEPTABLE = ("absent", "nulls", "read")

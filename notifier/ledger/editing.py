@@ -14,10 +14,12 @@ from notifier.ledger import catalogue, records, scan, sources
 from notifier.ledger.reading import by_id
 from notifier.ledger.rows import as_text, several
 from notifier.ledger.sources import builtin
-from notifier.site import Site, Tx
+from notifier.site import Site
 from notifier.store import audit
 from notifier.store.models import Card
 from notifier.store.state_keys import LAST_SCAN
+from notifier.store.transaction import Tx
+from notifier.store.write_access import writing
 
 Cards = Mapping[str, Mapping[str, Any]]
 
@@ -58,7 +60,7 @@ class Imported:
 def import_cards(site: Site, actor: str, cards: Cards, options: ImportOptions | None = None) -> Imported:
     """Stores all of the cards or none, and scans them. A dry run does the same work, and then undoes it."""
     options = options or ImportOptions()
-    with site.write(actor) as tx:
+    with writing(site, actor) as tx:
         _prepare(tx)
         quiet = options.quiet or not (options.announce or builtin.ever_held_a_card(tx))
         stored = builtin.records(tx)

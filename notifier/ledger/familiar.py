@@ -11,9 +11,9 @@ from typing import Any
 from sqlalchemy import ColumnElement, Row, Text, exists, select
 
 from notifier.common.text import comparable
-from notifier.site import Tx
 from notifier.store.models import Card, FamiliarStatus, FeedEntry
 from notifier.store.state_keys import LAST_SCAN
+from notifier.store.transaction import Tx
 
 
 def learn(tx: Tx, statuses: Iterable[str]) -> None:

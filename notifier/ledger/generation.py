@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from notifier.site import Tx
 from notifier.store.state_keys import LAST_SCAN
+from notifier.store.transaction import Tx
 
 
 def overtake(tx: Tx) -> None:

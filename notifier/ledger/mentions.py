@@ -18,8 +18,8 @@ from notifier.domain.states import DigestState
 from notifier.domain.texts import Part, TextKey, WordIndex
 from notifier.ledger import catalogue
 from notifier.mail import markdown
-from notifier.site import Tx
 from notifier.store.models import Card, CardReview, Correction, Digest, EditorText, FormerName, Item, Mention
+from notifier.store.transaction import Tx
 
 K = TypeVar("K", bound=Hashable)
 

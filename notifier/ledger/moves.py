@@ -11,9 +11,9 @@ from notifier.common.batches import batches
 from notifier.domain.follows import EVERYTHING
 from notifier.domain.states import TargetKind
 from notifier.ledger import catalogue, identity, mentions, snapshot
-from notifier.site import Tx
 from notifier.store import audit
 from notifier.store.models import Card, CardMove, CardReview, Event, Item, Signup, Subscriber
+from notifier.store.transaction import Tx
 
 # A card that has been absent for longer is not looked for under other ids.
 _WITHIN = timedelta(days=7)

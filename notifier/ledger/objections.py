@@ -12,9 +12,9 @@ from notifier.config.settings import Ledger
 from notifier.domain.cards import fields_only, moved_fields
 from notifier.domain.states import DigestState, Doubt, ProblemKind
 from notifier.ledger import mentions
-from notifier.site import Tx
 from notifier.store import problems
 from notifier.store.models import Card, Digest, Item
+from notifier.store.transaction import Tx
 
 _MOST_READ = 200
 

@@ -17,8 +17,8 @@ from notifier.ledger import hiding
 from notifier.ledger.finishing import SeenCard, finish
 from notifier.ledger.publish_dates import Calendar
 from notifier.ledger.rows import Record, as_text
-from notifier.site import Tx
 from notifier.store.state_keys import Origin
+from notifier.store.transaction import Tx
 
 T = TypeVar("T")
 # A record in whichever form its source has it cheaply.

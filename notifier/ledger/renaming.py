@@ -7,9 +7,9 @@ from notifier.common.text import one_line
 from notifier.domain.follows import EVERYTHING, MAX_NAME, is_card_id
 from notifier.domain.states import DigestState
 from notifier.ledger import catalogue, editing, generation, moves, visibility
-from notifier.site import Tx
 from notifier.store import audit
 from notifier.store.models import Card, CardMove, CardReview, Digest, Item, Subscriber
+from notifier.store.transaction import Tx
 
 
 def rename(tx: Tx, old: str, new: str) -> int:

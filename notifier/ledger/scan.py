@@ -20,11 +20,13 @@ from notifier.ledger.reading import STALE, Difference, LedgerError, NeedsAccepta
 from notifier.ledger.sources import builtin
 from notifier.ledger.update import Update
 from notifier.outbox import queue
-from notifier.site import SYSTEM, Site, Tx
+from notifier.site import Site
 from notifier.store import audit, problems
 from notifier.store.engine import cause
 from notifier.store.models import Card, CardReview
 from notifier.store.state_keys import LAST_SCAN, NEEDS_AN_EDITOR, LastScan
+from notifier.store.transaction import SYSTEM, Tx
+from notifier.store.write_access import large_job, writing
 
 log = logging.getLogger(__name__)
 
@@ -98,7 +100,7 @@ def scanned(site: Site, actor: str = SYSTEM, accept: Accept = Accept.NOTHING) ->
             before = tx.state(LAST_SCAN)
         with _failures_recorded(site):
             reading = sources.of(site.settings).read(site, before, accept=accept is not Accept.NOTHING)
-        with site.large_job() as job:
+        with large_job(site) as job:
             with _failures_recorded(site), job.prepare() as tx:
                 difference = _compare(tx, reading, before, accept)
                 changes = Update(tx, reading, difference, before, accept)
@@ -163,7 +165,7 @@ def _failures_recorded(site: Site, storing: Tx | None = None) -> Iterator[None]:
                 hint="`notifier ledger check` tries it.",
             )
         about = doubts.READ if isinstance(error, NeedsAcceptance) else ""
-        with site.write() as tx:
+        with writing(site) as tx:
             problems.report(tx, ProblemKind.LEDGER, failure.message, about)
         raise failure from None
 

@@ -15,10 +15,10 @@ from notifier.ledger.doubts import Accept
 from notifier.ledger.reading import Difference, Reading
 from notifier.ledger.rows import Record
 from notifier.ledger.snapshot import Occasion, Quiet, Snapshot, advance, describe, withdraw
-from notifier.site import Tx
 from notifier.store import audit
 from notifier.store.models import Card, Event
 from notifier.store.state_keys import LastScan
+from notifier.store.transaction import Tx
 
 _CARDS = cast(Table, Card.__table__)
 _CARD_COLUMNS = [column.name for column in fields(Snapshot)]

@@ -7,9 +7,9 @@ from sqlalchemy import ColumnElement, update
 from notifier.common.errors import Conflict, NotFound
 from notifier.domain.cards import has_news
 from notifier.ledger import catalogue, familiar, generation, mentions, objections
-from notifier.site import Tx
 from notifier.store import audit
 from notifier.store.models import Card
+from notifier.store.transaction import Tx
 
 
 def set_hidden(tx: Tx, card_id: str, *, hidden: bool) -> Card:

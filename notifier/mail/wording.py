@@ -1,17 +1,17 @@
 """Puts stored facts into the words that readers see, in mail and on pages alike."""
 
-from notifier.config.settings import Newsletter
+from notifier.config.settings import NewsletterSettings
 from notifier.domain.cards import Caveat, EvidenceSummary, ResultNews
 from notifier.language.words import Words
 
 
-def description(newsletter: Newsletter, words: Words) -> str:
+def description(newsletter: NewsletterSettings, words: Words) -> str:
     if "description" in newsletter.model_fields_set:
         return newsletter.description
     return words.gettext("A short email when a %(card)s ships or changes status.")
 
 
-def consent(newsletter: Newsletter, words: Words) -> str:
+def consent(newsletter: NewsletterSettings, words: Words) -> str:
     """What readers agree to. It may hold a Markdown link."""
     return newsletter.consent or words.gettext(
         "I want to get %(name)s by email. I can unsubscribe at any time.", name=newsletter.name

@@ -5,10 +5,12 @@ from pathlib import Path
 from notifier.common.errors import ConfigError, Conflict, NotifierError
 from notifier.ops.copying import Progress, beside, holds_anything, transfer
 from notifier.outbox import leases
-from notifier.site import Site, Tx
+from notifier.site import Site
 from notifier.store import presence, schema, scratch, sqlite
 from notifier.store.engine import is_disk_error, sqlite_file, writing_to
 from notifier.store.state_keys import COPIED_AWAY, RESTORE_HOLD
+from notifier.store.transaction import Tx
+from notifier.store.write_access import writing
 from notifier.subscribers import spool
 
 
@@ -34,7 +36,7 @@ def write_copy(site: Site, target: Path, progress: Progress, *, leavers: set[str
         if own := sqlite_file(site.engine):
             schema.copy_sqlite(own, partial)
         else:
-            with beside(site, partial) as copy, copy.write() as tx:
+            with beside(site, partial) as copy, writing(copy) as tx:
                 transfer(site, tx, progress)
         if leavers:
             with beside(site, partial) as copy:
@@ -59,9 +61,9 @@ def copy_to(site: Site, url: str, progress: Progress) -> None:
     with beside(site, url) as target:
         if holds_anything(target):
             raise Conflict(f"{target.engine.url} holds an installation already.", "Name an empty database.")
-        with target.write() as tx:
+        with writing(target) as tx:
             transfer(site, tx, progress)
-    with site.write() as tx:
+    with writing(site) as tx:
         tx.set_state(RESTORE_HOLD, tx.now)
         tx.set_state(COPIED_AWAY, True)
 

@@ -9,10 +9,11 @@ from sqlalchemy.exc import DBAPIError
 from notifier.domain.links import Keys
 from notifier.domain.states import SUBSCRIBED, CredentialKind
 from notifier.ops import carry_over_cards, carry_over_texts
-from notifier.site import Site, Tx
+from notifier.site import Site
 from notifier.store.engine import is_disk_error
 from notifier.store.models import Bounce, Credential, Editor, Erased, Event, Subscriber
 from notifier.store.state_keys import SECRET
+from notifier.store.transaction import Tx
 from notifier.subscribers import consent, directory, feedback, leaving
 
 

@@ -10,10 +10,10 @@ from notifier.domain.states import TargetKind
 from notifier.ledger import catalogue, generation, hiding, mentions, moves
 from notifier.ledger.reading import STALE
 from notifier.ledger.sources import builtin
-from notifier.site import Tx
 from notifier.store import audit
 from notifier.store.models import Card, Event
 from notifier.store.state_keys import LAST_SCAN
+from notifier.store.transaction import Tx
 
 _WAITED = Card.hiding.cast(Text).contains(hiding.BY_DATE)
 

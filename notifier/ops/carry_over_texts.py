@@ -14,9 +14,9 @@ from notifier.digests import corrections, texts
 from notifier.digests.texts import Medium
 from notifier.domain.texts import TextKey
 from notifier.ledger import mentions
-from notifier.site import Tx
 from notifier.store import audit
 from notifier.store.models import Correction, Digest, EditorText, Item
+from notifier.store.transaction import Tx
 
 
 class _Identity(NamedTuple):

@@ -21,9 +21,10 @@ from sqlalchemy import (
 )
 from sqlalchemy.exc import DBAPIError
 
-from notifier.site import Site, Tx
+from notifier.site import Site
 from notifier.store import models, schema
 from notifier.store.engine import sqlite_file
+from notifier.store.transaction import Tx
 
 Progress = Callable[[str, int], None]
 

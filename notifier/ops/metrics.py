@@ -9,8 +9,8 @@ from sqlalchemy import func, select, text
 
 from notifier.domain.states import FINISHED, DeliveryState, Feedback, ProblemKind
 from notifier.ops.status import status
-from notifier.site import Tx
 from notifier.store.models import Bounce, Delivery, Reopening
+from notifier.store.transaction import Tx
 
 
 @dataclass

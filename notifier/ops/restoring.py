@@ -24,11 +24,13 @@ from notifier.ops.copying import (
     refill_dropped_state,
     transfer,
 )
-from notifier.site import Site, Tx
+from notifier.site import Site
 from notifier.store import audit, models, presence, schema, scratch, sqlite
 from notifier.store.engine import is_disk_error, open_as_it_is, sqlite_file, writing_to
 from notifier.store.models import Delivery, Digest
 from notifier.store.state_keys import COPIED_AWAY, NEEDS_AN_EDITOR, RESTORE_HOLD, RUNNING
+from notifier.store.transaction import Tx
+from notifier.store.write_access import writing
 from notifier.subscribers import reconfirmation, spool
 
 
@@ -47,7 +49,7 @@ def restore(site: Site, source: Path, actor: str, progress: Progress) -> Restore
     backup.require_backup(source, "Nothing was changed.")
     with _prepared(site, source, actor, progress) as (copy, restored):
         schema.upgrade(site.engine, site.settings.ledger)
-        with site.write() as tx:
+        with writing(site) as tx:
             transfer(copy, tx, progress)
     return restored
 
@@ -65,7 +67,7 @@ def downgrade(site: Site, source: Path, actor: str, progress: Progress) -> Resto
             "Name the copy that `notifier init` kept of its database, or a backup that it made.",
         )
     _require_no_editors_hiding(site)
-    with _prepared(site, source, actor, progress) as (copy, restored), site.write() as tx:
+    with _prepared(site, source, actor, progress) as (copy, restored), writing(site) as tx:
         # That release may not find the spool, or may forget those in it whom it does not know.
         spool.store(copy, spool.keys(site))
         schema.rebuild_as_previous(tx.connection())
@@ -92,7 +94,7 @@ def _prepared(site: Site, source: Path, actor: str, progress: Progress) -> Itera
         with scratch.folder(site.folder) as folder:
             shutil.copyfile(source, folder / "restored.db")
             with beside(site, folder / "restored.db") as copy:
-                with copy.write(actor) as tx:
+                with writing(copy, actor) as tx:
                     _hold(tx)
                 restored = Restored(kept=None, carried_over=False)
                 if holds_anything(site):
@@ -174,7 +176,7 @@ def _carry_over(kept: Path, restored: Site, folder: Path, actor: str) -> bool:
         if Path(f"{kept}{suffix}").exists():
             shutil.copyfile(f"{kept}{suffix}", folder / f"replaced.db{suffix}")
     try:
-        with beside(restored, folder / "replaced.db") as replaced, restored.write(actor) as tx:
+        with beside(restored, folder / "replaced.db") as replaced, writing(restored, actor) as tx:
             return carry_over(replaced, tx)
     except (DBAPIError, sqlite.driver.Error, NotifierError) as error:
         if is_disk_error(error):

@@ -12,10 +12,11 @@ from notifier.drafts import draft
 from notifier.ledger import doubts
 from notifier.outbox import counts
 from notifier.outbox.counts import Counts
-from notifier.site import Site, Tx
+from notifier.site import Site
 from notifier.store import problems
 from notifier.store.models import Digest
 from notifier.store.state_keys import COPIED_AWAY, LAST_SCAN, RESTORE_HOLD, SCHEDULER_RAN, SENDER_RAN
+from notifier.store.transaction import Tx
 from notifier.subscribers import directory, spool
 
 RoleState = Literal["ok", "stalled", "never ran"]

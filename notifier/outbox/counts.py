@@ -11,9 +11,9 @@ from sqlalchemy import ColumnElement, delete, exists, func, select, true, update
 from notifier.domain.states import FINISHED, OPEN, CancelReason, DeliveryState, DigestState
 from notifier.outbox import roundups
 from notifier.outbox.queue import BATCH, RETRYABLE
-from notifier.site import Tx
 from notifier.store.models import Delivery, Digest, Subscriber
 from notifier.store.state_keys import TALLY
+from notifier.store.transaction import Tx
 
 _MOST_REASONS = 12
 

@@ -28,9 +28,9 @@ from notifier.domain.refusals import QUICK_RETRIES, QUICK_WAIT, Claim
 from notifier.domain.states import CancelReason, DeliveryState, Status
 from notifier.mail.kinds import KINDS, Kind, Mail
 from notifier.outbox import paces
-from notifier.site import Tx
 from notifier.store.models import REFUSED_AND_WAITING, Delivery, Subscriber
 from notifier.store.plain_sql import PlainSql, marks
+from notifier.store.transaction import Tx
 
 
 class Due(NamedTuple):

@@ -12,9 +12,9 @@ from notifier.common.text import capitalised
 from notifier.domain.pacing import HOLD_AFTER, Pace
 from notifier.domain.states import DeliveryState, ProblemKind
 from notifier.mail.kinds import Kind
-from notifier.site import Tx
 from notifier.store import audit, problems
 from notifier.store.models import REFUSED_AND_WAITING, Delivery, StoredPace
+from notifier.store.transaction import Tx
 
 _DIGEST, _DOMAIN = "digest ", "domain "
 _QUIET_KEPT_FOR = timedelta(hours=6)

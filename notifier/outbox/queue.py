@@ -11,8 +11,8 @@ from sqlalchemy import ColumnElement, and_, exists, or_, select, update
 from notifier.common.batches import batches
 from notifier.domain.states import FINISHED, OPEN, SUBSCRIBED, CancelReason, DeliveryState
 from notifier.mail.kinds import Kind, Mail
-from notifier.site import Tx
 from notifier.store.models import Delivery, Editor, Item, Reopening, RoundupPart, Subscriber
+from notifier.store.transaction import Tx
 
 # Rows in one transaction of a long job. Other writers wait for at most one such batch.
 BATCH = 1000

@@ -7,8 +7,8 @@ from sqlalchemy import ColumnElement, func, select
 from notifier.config.settings import Bounces
 from notifier.domain.states import DeliveryState, Feedback
 from notifier.outbox import counts
-from notifier.site import Tx
 from notifier.store.models import Bounce, Delivery
+from notifier.store.transaction import Tx
 
 # When most mail is refused, the cause is ours or the relay's, though no reply has said so.
 _MOST_FAILURES = 0.8

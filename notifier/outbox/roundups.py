@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from sqlalchemy import ColumnElement, Select, delete, exists, select
 
 from notifier.domain.states import DigestState
-from notifier.site import Tx
 from notifier.store.models import Delivery, Digest, Roundup, RoundupPart
+from notifier.store.transaction import Tx
 
 
 def register(tx: Tx, digest_ids: Sequence[int]) -> str:

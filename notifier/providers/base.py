@@ -12,7 +12,7 @@ from notifier.domain.diagnosis import MAILBOX_TROUBLE, Report
 from notifier.domain.links import same_secret
 from notifier.domain.states import Feedback
 from notifier.mail.mime import Header
-from notifier.site import Tx
+from notifier.store.transaction import Tx
 
 Headers = Mapping[str, str]
 

@@ -22,9 +22,9 @@ from notifier.providers.base import (
     left,
     text_at,
 )
-from notifier.site import Tx
 from notifier.store import rate_limits
 from notifier.store.rate_limits import Limit
+from notifier.store.transaction import Tx
 
 # Longer than Mailgun retries.
 _REPLAY_WINDOW = timedelta(days=2)

@@ -9,7 +9,7 @@ from notifier.domain.diagnosis import Report, diagnose
 from notifier.domain.states import Feedback
 from notifier.mail.mime import Header
 from notifier.providers.base import MARK, HookEvent, MailNames, Provider, dropped, judged, left, text_at
-from notifier.site import Tx
+from notifier.store.transaction import Tx
 
 _FOR_BROADCASTS = "smtp-broadcasts.postmarkapp.com"
 _FOR_OTHER_MAIL = "smtp.postmarkapp.com"

@@ -22,7 +22,7 @@ from notifier.providers.base import (
     left,
     text_at,
 )
-from notifier.site import Tx
+from notifier.store.transaction import Tx
 
 _NO_DOMAIN = re.compile(r"unable to get mx|no such host", re.IGNORECASE)
 _FILTERS = ("clicktrack", "opentrack", "subscriptiontrack", "ganalytics")

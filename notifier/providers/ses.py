@@ -21,8 +21,8 @@ from notifier.providers.base import (
     judged,
     text_at,
 )
-from notifier.site import Tx
 from notifier.store.state_keys import SES_CONFIRMATIONS
+from notifier.store.transaction import Tx
 
 _SNS_LINK = re.compile(r"https://sns\.[a-z0-9-]+\.amazonaws\.com(?:\.cn)?/[!-~]*")
 

@@ -18,10 +18,12 @@ from notifier.drafts import draft as drafts
 from notifier.editors import alerts, credentials
 from notifier.outbox import counts, roundups
 from notifier.service import clock
-from notifier.site import WRITERS_GAP, Site, Tx
+from notifier.site import Site
 from notifier.store import presence, rate_limits
 from notifier.store.engine import empty_log
 from notifier.store.state_keys import HOUSEKEEPING_RAN, MAILBOX_POLLED, RESTORE_HOLD, SCHEDULER_RAN, StateKey
+from notifier.store.transaction import Tx
+from notifier.store.write_access import WRITERS_GAP, writing
 from notifier.subscribers import choices, consent, directory, feedback, floods, reconfirmation, spool
 
 
@@ -54,7 +56,7 @@ class Jobs:
         with self._site.read() as tx:
             on_hold, went_back = tx.state(RESTORE_HOLD), clock.went_back(tx)
         if went_back:
-            with self._site.write() as tx:
+            with writing(self._site) as tx:
                 clock.bring_back(tx)
         if not on_hold:
             self._in_batches(choices.end_due_pauses)
@@ -87,7 +89,7 @@ class Jobs:
     def wrap_up(self) -> int:
         """Marks finished digests as sent, and queues the alerts that are due. Returns how many it queued."""
         self._is_time_for(SCHEDULER_RAN, presence.BEAT_EVERY)  # claiming the turn is our heartbeat
-        with self._site.write() as tx:
+        with writing(self._site) as tx:
             actions.pause_for_hidden_cards(tx)
             progress.update_states(tx)
             floods.end_if_over(tx)
@@ -99,7 +101,7 @@ class Jobs:
         with (
             approval.transaction(self._site, "auto mode")
             if may_be_large and self._auto_is_due()
-            else self._site.write("auto mode") as tx
+            else writing(self._site, "auto mode") as tx
         ):
             auto_approval.review(tx)
         try:
@@ -120,7 +122,7 @@ class Jobs:
     def _keep_house(self) -> None:
         self._in_batches(consent.forget_expired)
         self._in_batches(counts.shrink_batch)
-        with self._site.write() as tx:
+        with writing(self._site) as tx:
             rate_limits.forget_expired(tx)
             credentials.forget_expired(tx)
             feedback.forget_old(tx)
@@ -130,14 +132,14 @@ class Jobs:
 
     def _in_batches(self, batch: Callable[[Tx], int]) -> None:
         while not self._stop.is_set():
-            with self._site.write() as tx:
+            with writing(self._site) as tx:
                 if not batch(tx):
                     return
             time.sleep(WRITERS_GAP)
 
     def _is_time_for(self, key: StateKey[datetime | None], every: timedelta) -> bool:
         """Claims the turn, so that one host takes it. A clock that was set back makes it due."""
-        with self._site.write() as tx:
+        with writing(self._site) as tx:
             tx.lock(key.name)
             if (last := tx.state(key)) and last <= tx.now < last + every:
                 return False

@@ -12,10 +12,12 @@ from notifier.domain.follows import Follows
 from notifier.domain.states import FINISHED, DeliveryState, ProblemKind
 from notifier.outbox.counts import Counts, counts
 from notifier.service.jobs import Jobs
-from notifier.site import Site, Tx
+from notifier.site import Site
 from notifier.store import problems
 from notifier.store.models import Delivery
 from notifier.store.state_keys import RESTORE_HOLD
+from notifier.store.transaction import Tx
+from notifier.store.write_access import writing
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,7 @@ def send_single_mail(site: Site, actor: str, name: str, queue: Callable[[Tx], in
     Else it raises NotifierError, which calls the mail by `name`.
     """
     sender = Sender(site, bulk=False)
-    with site.write(actor) as tx:
+    with writing(site, actor) as tx:
         delivery_id = queue(tx)
     sender.run(until_idle=True)
     with site.read() as tx:

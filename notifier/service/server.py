@@ -26,6 +26,7 @@ from notifier.site import Site
 from notifier.store import presence
 from notifier.store.changes import Changes
 from notifier.store.engine import cause
+from notifier.store.write_access import writing
 from notifier.subscribers import spool
 from notifier.web import create_app
 
@@ -128,12 +129,12 @@ class Service:
                 ):
                     job.modify(next_run_time=now)
             self.stop.wait(_TICK)
-        with suppress(SQLAlchemyError), self._site.write() as tx:
+        with suppress(SQLAlchemyError), writing(self._site) as tx:
             presence.leave(tx, self._name)
 
     def _beat(self) -> None:
         """Says that we are alive. It may fail, since readers must be able to leave on a full disk too."""
-        with suppress(SQLAlchemyError), self._site.write() as tx:
+        with suppress(SQLAlchemyError), writing(self._site) as tx:
             presence.beat(tx, self._name)
 
     def _start_web(self) -> None:

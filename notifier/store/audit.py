@@ -7,7 +7,7 @@ from sqlalchemy import Select, select
 
 from notifier.domain.states import TargetKind
 from notifier.store.models import Digest, Event, Subscriber
-from notifier.store.transaction import Transaction
+from notifier.store.transaction import Tx
 
 # The actors of what a scan found in the ledger, and of what readers did themselves.
 LEDGER, READER = "ledger", "reader"
@@ -42,9 +42,7 @@ _ONLY_FOR_ADMINS: tuple[Action, ...] = (
 )
 
 
-def record(
-    tx: Transaction, action: Action, about: Target | None = None, detail: str = "", *, actor: str = ""
-) -> None:
+def record(tx: Tx, action: Action, about: Target | None = None, detail: str = "", *, actor: str = "") -> None:
     """Adds an event in the name of `actor`, or else of the transaction's."""
     kind, name = _identify(about) if about else (None, "")
     tx.add(
@@ -52,7 +50,7 @@ def record(
     )
 
 
-def record_role(tx: Transaction, email: str, *, admin: bool) -> None:
+def record_role(tx: Tx, email: str, *, admin: bool) -> None:
     """Adds the event that an editor has a new role, which is its `target`.
 
     The detail is the bare address, as for every account, since a restore finds changed accounts by it.
@@ -61,7 +59,7 @@ def record_role(tx: Transaction, email: str, *, admin: bool) -> None:
     tx.add(Event(at=tx.now, actor=tx.actor, action="role changed", target=role, detail=email))
 
 
-def history(tx: Transaction, about: Target, limit: int = 100) -> Sequence[Event]:
+def history(tx: Tx, about: Target, limit: int = 100) -> Sequence[Event]:
     """The events of one digest, subscriber or card, newest first."""
     kind, name = _identify(about)
     theirs = select(Event).where(Event.target_kind == kind, Event.target == name)

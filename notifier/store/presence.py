@@ -3,22 +3,22 @@
 from datetime import datetime, timedelta
 
 from notifier.store.state_keys import RUNNING
-from notifier.store.transaction import Transaction
+from notifier.store.transaction import Tx
 
 BEAT_EVERY = timedelta(seconds=20)
 DEAD_AFTER = 3 * BEAT_EVERY
 
 
-def beat(tx: Transaction, name: str) -> None:
+def beat(tx: Tx, name: str) -> None:
     """Says that this process is alive. Call it every BEAT_EVERY."""
     tx.lock("presence")
     tx.set_state(RUNNING, {**alive(tx), name: tx.now})
 
 
-def leave(tx: Transaction, name: str) -> None:
+def leave(tx: Tx, name: str) -> None:
     tx.lock("presence")
     tx.set_state(RUNNING, {other: at for other, at in alive(tx).items() if other != name})
 
 
-def alive(tx: Transaction) -> dict[str, datetime]:
+def alive(tx: Tx) -> dict[str, datetime]:
     return {name: at for name, at in tx.state(RUNNING).items() if abs(tx.now - at) < DEAD_AFTER}

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, delete, select, update
 
 from notifier.domain.states import ProblemKind
 from notifier.store.models import Problem
-from notifier.store.transaction import Transaction
+from notifier.store.transaction import Tx
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ TITLES = {
 }
 
 
-def report(tx: Transaction, kind: ProblemKind, message: str, about: object = "") -> None:
+def report(tx: Tx, kind: ProblemKind, message: str, about: object = "") -> None:
     """Records and logs a problem, or rewords one that stands. `about` tells apart several of one kind."""
     if tx.scalar(select(Problem.message).where(_is(kind, about))) == message:
         return
@@ -40,12 +40,12 @@ def report(tx: Transaction, kind: ProblemKind, message: str, about: object = "")
     log.log(logging.INFO if kind is ProblemKind.DRAFT else logging.WARNING, "%s: %s", TITLES[kind], message)
 
 
-def clear(tx: Transaction, kind: ProblemKind, about: object = "") -> None:
+def clear(tx: Tx, kind: ProblemKind, about: object = "") -> None:
     """Ends a problem. It is safe to call when there is none."""
     tx.affected(delete(Problem).where(_is(kind, about)))
 
 
-def set_to(tx: Transaction, kind: ProblemKind, message: str | None, about: object = "") -> None:
+def set_to(tx: Tx, kind: ProblemKind, message: str | None, about: object = "") -> None:
     """Reports the problem, or without a message ends it."""
     if message:
         report(tx, kind, message, about)
@@ -53,23 +53,23 @@ def set_to(tx: Transaction, kind: ProblemKind, message: str | None, about: objec
         clear(tx, kind, about)
 
 
-def mark_told(tx: Transaction, problem: Problem) -> None:
+def mark_told(tx: Tx, problem: Problem) -> None:
     """Notes that the editors have just been mailed about it."""
     # Not through the object: another host may have cleared the problem meanwhile.
     tx.affected(update(Problem).where(_is(problem.kind, problem.about)).values(told_at=tx.now))
 
 
-def find(tx: Transaction, kind: ProblemKind) -> Problem | None:
+def find(tx: Tx, kind: ProblemKind) -> Problem | None:
     """One standing problem of this kind, if there is any."""
     return tx.scalar(select(Problem).where(Problem.kind == kind).limit(1))
 
 
-def message(tx: Transaction, kind: ProblemKind, about: object = "") -> str | None:
+def message(tx: Tx, kind: ProblemKind, about: object = "") -> str | None:
     """What one problem says, if it stands."""
     return tx.scalar(select(Problem.message).where(_is(kind, about)))
 
 
-def standing(tx: Transaction) -> Sequence[Problem]:
+def standing(tx: Tx) -> Sequence[Problem]:
     """Every problem that has not ended, oldest first."""
     return tx.scalars(select(Problem).order_by(Problem.since, Problem.kind, Problem.about)).all()
 

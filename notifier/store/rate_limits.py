@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import delete, func, select
 
 from notifier.store.models import Counter
-from notifier.store.transaction import Transaction
+from notifier.store.transaction import Tx
 
 # A use counts for its window and up to one such part of it longer, never shorter.
 _PARTS = 60
@@ -26,14 +26,14 @@ class Limit:
         return f"{self.name}/{self.window.total_seconds():.0f}"
 
 
-def room(tx: Transaction, limit: Limit) -> int:
+def room(tx: Tx, limit: Limit) -> int:
     """How many uses are left. Locks the limit, so that a `spend` which follows cannot overshoot."""
     tx.lock(f"limit {limit.key}")
     used = select(func.sum(Counter.used)).where(Counter.key == limit.key, Counter.expires_at > tx.now)
     return max(0, limit.most - (tx.scalar(used) or 0))
 
 
-def spend(tx: Transaction, limit: Limit, amount: int = 1, at: datetime | None = None) -> None:
+def spend(tx: Tx, limit: Limit, amount: int = 1, at: datetime | None = None) -> None:
     """Counts uses whether or not there is room. A negative amount gives them back."""
     part = limit.window.total_seconds() / _PARTS
     expires_at = (
@@ -44,7 +44,7 @@ def spend(tx: Transaction, limit: Limit, amount: int = 1, at: datetime | None = 
     tx.execute(row.on_conflict_do_update(index_elements=keys, set_={"used": Counter.used + amount}))
 
 
-def take(tx: Transaction, *limits: Limit) -> bool:
+def take(tx: Tx, *limits: Limit) -> bool:
     """Uses each limit once, or none of them if any is exhausted."""
     if not all(room(tx, limit) for limit in limits):
         return False
@@ -53,7 +53,7 @@ def take(tx: Transaction, *limits: Limit) -> bool:
     return True
 
 
-def book(tx: Transaction, *limits: Limit) -> datetime:
+def book(tx: Tx, *limits: Limit) -> datetime:
     """Uses each limit once, at the first time when all of them have room. Returns that time."""
     at = tx.now
     for limit in limits:
@@ -68,17 +68,17 @@ def book(tx: Transaction, *limits: Limit) -> datetime:
     return at
 
 
-def reset(tx: Transaction, limit: Limit) -> None:
+def reset(tx: Tx, limit: Limit) -> None:
     """Forgets every use of one limit."""
     tx.execute(delete(Counter).where(Counter.key == limit.key))
 
 
-def forget_expired(tx: Transaction) -> None:
+def forget_expired(tx: Tx) -> None:
     """Deletes the uses that no longer count."""
     tx.execute(delete(Counter).where(Counter.expires_at <= tx.now))
 
 
-def forget_impossible(tx: Transaction) -> None:
+def forget_impossible(tx: Tx) -> None:
     """Deletes the uses that a clock which ran ahead has made last longer than their window."""
     for counter in tx.scalars(select(Counter).where(Counter.expires_at > tx.now)).all():
         window = timedelta(seconds=int(counter.key.rpartition("/")[2]))

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from functools import cache
 from itertools import chain
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from sqlalchemy import (
     JSON,
@@ -30,7 +30,6 @@ from sqlalchemy.orm import InstrumentedAttribute, Session
 from sqlalchemy.schema import CreateTable, DropTable
 
 from notifier.common.batches import batches
-from notifier.common.times import Clock
 from notifier.domain.links import random_token
 from notifier.store.engine import sqlite_file
 from notifier.store.models import Base, Digest, State
@@ -38,8 +37,13 @@ from notifier.store.plain_sql import PlainSql, converter
 from notifier.store.sqlite import attach_scratch
 from notifier.store.state_keys import CONTENT_VERSION, StateKey
 
+if TYPE_CHECKING:
+    from notifier.site import Site
+
 T = TypeVar("T")
 
+# The actor of what nobody has asked for.
+SYSTEM = "system"
 # Set in the `info` of a connection that has temporary tables.
 _STAGED = "staged"
 # The name of the database on disk that holds them instead, and the key in `info` that says it is attached.
@@ -48,12 +52,18 @@ _ROWS_AT_ONCE = 50
 _ROWS_IN_A_SLICE = 2000
 
 
-class Transaction(Session):
-    """A SQLAlchemy session with one `now`, an `actor` for the audit trail, and locks on both databases."""
+class Tx(Session):
+    """A transaction on one installation. Every function that reads or changes stored data takes one.
 
-    def __init__(self, engine: Engine | Connection, clock: Clock, actor: str) -> None:
+    It is a SQLAlchemy session with one `now`, an `actor` for the audit trail, and locks on both databases.
+    """
+
+    def __init__(self, site: "Site", actor: str, engine: Engine | Connection) -> None:
         super().__init__(engine, expire_on_commit=False)
-        self.actor, self._clock, self._dialect = actor, clock, engine.dialect
+        self.site = site
+        self.settings = site.settings
+        self.actor = actor
+        self._dialect = engine.dialect
         self._now: datetime | None = None
         self.on_postgresql = engine.dialect.name == "postgresql"
 
@@ -63,7 +73,7 @@ class Transaction(Session):
         # Not a cached_property: on Python 3.11 that takes one lock for all instances, and would deadlock.
         if self._now is None:
             self.connection()
-            self._now = self._clock()
+            self._now = self.site.clock()
         return self._now
 
     def lock(self, name: str, *, shared: bool = False) -> None:

@@ -12,10 +12,10 @@ from notifier.domain.spans import Spans
 from notifier.domain.states import SUBSCRIBED, Status
 from notifier.mail.kinds import DataMail, ManageMail
 from notifier.outbox import queue
-from notifier.site import Tx
 from notifier.store import audit
 from notifier.store.models import Subscriber
 from notifier.store.rate_limits import Limit
+from notifier.store.transaction import Tx
 from notifier.subscribers import consent, directory, floods
 
 MAX_PAUSE_DAYS = 366

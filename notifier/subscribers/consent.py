@@ -14,10 +14,10 @@ from notifier.domain.states import SUBSCRIBED, CancelReason, DeliveryState, Stat
 from notifier.mail import wording
 from notifier.mail.kinds import ConfirmMail, Kind, Mail
 from notifier.outbox import queue
-from notifier.site import Tx
 from notifier.store import audit, rate_limits
 from notifier.store.models import Bounce, Delivery, Erased, Signup, Subscriber
 from notifier.store.rate_limits import Limit
+from notifier.store.transaction import Tx
 from notifier.subscribers import directory, floods
 
 SIGNUP_LIFETIME = timedelta(days=7)

@@ -10,8 +10,8 @@ from notifier.common.text import one_line
 from notifier.domain import addresses
 from notifier.domain.follows import Follows
 from notifier.domain.states import SUBSCRIBED, Status
-from notifier.site import Tx
 from notifier.store.models import Headcount, Signup, Subscriber
+from notifier.store.transaction import Tx
 
 PENDING = "pending"
 

@@ -9,8 +9,9 @@ from datetime import datetime
 from sqlalchemy import select, text
 
 from notifier.files.cells import defuse
-from notifier.site import Site, Tx
+from notifier.site import Site
 from notifier.store.models import Signup, Subscriber
+from notifier.store.transaction import Tx
 from notifier.subscribers import spool
 from notifier.subscribers.directory import PENDING, pending, public_status
 

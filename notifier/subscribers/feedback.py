@@ -10,8 +10,8 @@ from notifier.common.text import one_line, shorten
 from notifier.domain.diagnosis import Report
 from notifier.domain.replies import clean_reason
 from notifier.domain.states import Feedback, Status
-from notifier.site import Tx
 from notifier.store.models import Bounce, Delivery, Subscriber
+from notifier.store.transaction import Tx
 from notifier.subscribers import leaving
 
 # Soft bounces older than this no longer count, and reports about people still subscribed are deleted.

@@ -12,9 +12,11 @@ from typing import NamedTuple
 from notifier.common.errors import TooMany
 from notifier.common.text import translatable
 from notifier.domain.states import ProblemKind
-from notifier.site import Site, Tx
+from notifier.site import Site
 from notifier.store import problems, rate_limits
 from notifier.store.rate_limits import Limit
+from notifier.store.transaction import Tx
+from notifier.store.write_access import writing
 
 _HOUR = timedelta(hours=1)
 _TOO_MANY = (
@@ -44,11 +46,11 @@ class SecondStepNeeded(TooMany):
 def request(site: Site, actor: str) -> Iterator[Tx]:
     """The transaction for a request that may cause a mail. Taken or refused, it counts toward a flood."""
     try:
-        with site.write(actor) as tx:
+        with writing(site, actor) as tx:
             yield tx
             _count(tx)
     except TooMany:
-        with site.write() as tx:
+        with writing(site) as tx:
             _count(tx)
         raise
 

@@ -3,7 +3,7 @@
 from notifier.domain.follows import Follows
 from notifier.language.words import ENGLISH, Words
 from notifier.ledger import catalogue
-from notifier.site import Tx
+from notifier.store.transaction import Tx
 
 
 def in_words(tx: Tx, follows: Follows, words: Words = ENGLISH, limit: int = 12) -> str:

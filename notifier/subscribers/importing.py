@@ -11,8 +11,9 @@ from notifier.domain.follows import Follows
 from notifier.files.spreadsheets import SheetsCopy
 from notifier.ledger import catalogue
 from notifier.outbox.queue import BATCH
-from notifier.site import WRITERS_GAP, Site
+from notifier.site import Site
 from notifier.store import audit
+from notifier.store.write_access import WRITERS_GAP, writing
 from notifier.subscribers.lists.options import ListOptions
 from notifier.subscribers.lists.plan import Plan, make_plans
 from notifier.subscribers.lists.questions import questions_about
@@ -58,7 +59,7 @@ def import_list(
         _check_rows(site, read(), plans=plans, options=options, scratch=report.scratch, progress=progress)
     _store(site, actor, mode=mode, report=report, progress=progress)
     if not dry_run:
-        with site.write(actor) as tx:
+        with writing(site, actor) as tx:
             counts = f"{report.added} added, {report.asked} asked, {report.unsubscribed} unsubscribed"
             audit.record(tx, "subscribers imported", detail=f"{mode}: {counts}")
     return report
@@ -104,7 +105,7 @@ def _store(site: Site, actor: str, *, mode: Mode, report: ImportReport, progress
         storing = Storing(report, mode=mode, topics=set(catalogue.topics(tx)), attested=attested)
     people = report.scratch.people()
     while batch := list(islice(people, BATCH)):
-        with site.read() if report.dry_run else site.write(actor) as tx:
+        with site.read() if report.dry_run else writing(site, actor) as tx:
             storing.store(tx, batch)
         progress("Trying" if report.dry_run else "Storing", len(batch))
         time.sleep(WRITERS_GAP)

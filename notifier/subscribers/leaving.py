@@ -8,9 +8,9 @@ from sqlalchemy import delete, update
 from notifier.common.errors import Conflict
 from notifier.domain.states import SUBSCRIBED, Status
 from notifier.outbox import queue
-from notifier.site import Tx
 from notifier.store import audit
 from notifier.store.models import Bounce, Erased, Subscriber
+from notifier.store.transaction import Tx
 from notifier.subscribers import consent, directory
 
 UNDO_WINDOW = timedelta(hours=1)

@@ -12,9 +12,9 @@ from notifier.language.words import ENGLISH, Words
 from notifier.ledger import catalogue
 from notifier.mail.kinds import Kind
 from notifier.outbox.queue import addressed_to
-from notifier.site import Tx
 from notifier.store import audit
 from notifier.store.models import Delivery, Item, Signup, Subscriber
+from notifier.store.transaction import Tx
 from notifier.subscribers import directory, feedback, following
 
 _PLAIN = {

@@ -15,10 +15,12 @@ from notifier.domain.follows import Cadence, Follows
 from notifier.domain.states import OPEN, CancelReason, DeliveryState, ProblemKind
 from notifier.mail.kinds import ConfirmMail, Kind
 from notifier.outbox import counts, queue, results
-from notifier.site import WRITERS_GAP, Site, Tx
+from notifier.site import Site
 from notifier.store import audit, problems
 from notifier.store.models import Bounce, Delivery, Signup
 from notifier.store.state_keys import RECONFIRMING, Reconfirming
+from notifier.store.transaction import Tx
+from notifier.store.write_access import WRITERS_GAP, writing
 from notifier.subscribers import consent
 
 # How long a request waits for its mail. We do not keep a stranger's address for ever.
@@ -102,13 +104,13 @@ def cancel(site: Site, actor: str) -> int:
 
     It works in batches, and leaves the rest paused if it is cut short.
     """
-    with site.write(actor) as tx:
+    with writing(site, actor) as tx:
         run = replace(_claim(tx), paused=True)
         tx.set_state(RECONFIRMING, run)
         tx.content_moved()
     total = 0
     while True:
-        with site.write(actor) as tx:
+        with writing(site, actor) as tx:
             tx.lock("imports")
             unsent = select(Delivery).where(_mail(run), Delivery.state.in_(OPEN))
             batch = tx.scalars(unsent.limit(queue.BATCH)).all()

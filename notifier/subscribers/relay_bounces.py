@@ -9,8 +9,8 @@ from notifier.domain.diagnosis import Report, enhanced_status
 from notifier.domain.links import random_token
 from notifier.domain.states import DeliveryState, Feedback
 from notifier.outbox import queue
-from notifier.site import Tx
 from notifier.store.models import Bounce, Delivery
+from notifier.store.transaction import Tx
 from notifier.subscribers import directory, feedback, repair
 
 

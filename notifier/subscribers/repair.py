@@ -13,9 +13,11 @@ from notifier.common.batches import batches
 from notifier.common.errors import NotFound
 from notifier.common.text import count
 from notifier.domain.states import Feedback, Status
-from notifier.site import WRITERS_GAP, Site, Tx
+from notifier.site import Site
 from notifier.store import audit
 from notifier.store.models import Bounce, Subscriber
+from notifier.store.transaction import Tx
+from notifier.store.write_access import WRITERS_GAP, writing
 from notifier.subscribers import directory, feedback, leaving
 
 # The `source` of such a bounce.
@@ -63,10 +65,10 @@ def undo_group(site: Site, actor: str, group_id: str) -> int:
         )
     [(reason, rows)], back = found, 0
     for batch in batches([bounce_id for bounce_id, *_ in rows], 100):
-        with site.write(actor) as tx:
+        with writing(site, actor) as tx:
             back += _undo(tx, Bounce.id.in_(batch))
         time.sleep(WRITERS_GAP)
-    with site.write(actor) as tx:
+    with writing(site, actor) as tx:
         audit.record(tx, "bounces undone", detail=f"{count(back, 'reader')} back, after: {reason}")
     return back
 

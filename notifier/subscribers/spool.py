@@ -11,6 +11,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from notifier.site import Site
 from notifier.store.audit import READER
 from notifier.store.patience import Helpers
+from notifier.store.write_access import writing
 from notifier.subscribers import leaving, spool_folder
 
 log = logging.getLogger(__name__)
@@ -43,7 +44,7 @@ def apply(site: Site) -> None:
     """Moves all that is kept here into the database. With nothing to move, it takes no lock."""
     if not keys(site):
         return
-    with site.write(READER) as tx:
+    with writing(site, READER) as tx:
         # The locks come first, since a note that is applied meanwhile may be undone too.
         tx.connection()
         tx.lock("spool")
@@ -58,7 +59,7 @@ def apply(site: Site) -> None:
 
 def store(copy: Site, waiting: set[str]) -> None:
     """Unsubscribes what `keys` gave in a copy of the database, which has no spool of its own."""
-    with copy.write(READER) as tx:
+    with writing(copy, READER) as tx:
         for key in waiting:
             leaving.unsubscribe(tx, key, by_reader=True)
 
@@ -72,7 +73,7 @@ def reserve_room(site: Site) -> None:
 
 
 def _store_at_once(site: Site, key: str) -> None:
-    with site.write(READER, patience=_WAIT_FOR_LOCK) as tx:
+    with writing(site, READER, patience=_WAIT_FOR_LOCK) as tx:
         leaving.unsubscribe(tx, key, by_reader=True)
 
 

@@ -10,6 +10,7 @@ from notifier.demo.environment import EDITOR
 from notifier.digests import actions
 from notifier.editors import accounts, credentials
 from notifier.store.models import Credential, Digest, Subscriber
+from notifier.store.write_access import writing
 
 pytestmark = pytest.mark.slow
 
@@ -67,7 +68,7 @@ def test_a_time_that_was_picked_is_kept_and_no_button_in_view_sends_now(demo, pa
 def test_typed_text_outlives_an_ended_session_and_leaving_the_page_but_not_its_saving(demo, page):
     intro = page.get_by_label("Intro", exact=True)
     intro.fill("Hours of work ")
-    with demo.site.write() as tx:
+    with writing(demo.site) as tx:
         tx.execute(delete(Credential))
         link = credentials.issue_link(tx, accounts.require(tx, EDITOR))
     press(page, "Save and preview")
@@ -134,7 +135,7 @@ def test_a_digests_page_stays_true_after_a_pause(demo, page):
     press(page, "Send without waiting")
     press(page, "Pause")
     expect(page.get_by_role("button", name="Resume")).to_be_visible()
-    with demo.site.write() as tx:
+    with writing(demo.site) as tx:
         actions.cancel(tx, tx.scalar(select(Digest.id).where(Digest.state == "paused")))
     expect(page.locator("[data-state=cancelled]")).to_be_visible()
 

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 import pytest
 
 from notifier.editors import accounts, credentials, password_links, passwords
+from notifier.store.write_access import writing
 from tests.support.accessibility import faults_of
 from tests.support.desk import add_editor
 from tests.support.identity import identity_provider
@@ -91,7 +92,7 @@ def test_an_admin_invites_someone_who_joins_forgets_their_password_and_is_remove
 def test_an_admin_signs_in_from_two_tabs_follows_invitations_and_removes_another_admin(pack, window):
     pack.do(accounts.add, EDITOR, passwords.hash_of("correct horse"), admin=True)
     add_editor(pack, BOB)
-    with pack.site.write(BOB) as tx:
+    with writing(pack.site, BOB) as tx:
         credentials.create_token(tx, "crm", ["subscribers"])
         credentials.create_token(tx, "site", ["cards"])
     typo = "typo@example.org"

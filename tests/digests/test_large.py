@@ -11,6 +11,7 @@ from notifier.drafts import draft as drafts
 from notifier.ledger import update
 from notifier.store.changes import Changes
 from notifier.store.models import Digest, Item
+from notifier.store.write_access import writing
 from tests.support.pack import ANN, BOB, EDITOR
 
 
@@ -80,7 +81,7 @@ def test_a_reader_can_leave_while_a_scan_is_prepared_and_a_failed_one_leaves_not
 def test_a_rare_topics_feed_keeps_its_entry_after_thousands_of_releases(pack):
     pack.announce("b")
     pack.announce("a")
-    with pack.site.write() as tx:
+    with writing(pack.site) as tx:
         digest, item = (
             dict(tx.execute(select(model.__table__).where(model.id == 2)).mappings().one())
             for model in (Digest, Item)

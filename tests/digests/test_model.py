@@ -48,7 +48,7 @@ class Approved:
     names: set
 
 
-class Newsletter(RuleBasedStateMachine):
+class NewsletterMachine(RuleBasedStateMachine):
     def __init__(self, pack, totals):
         super().__init__()
         self.pack, self.totals, self.serial = pack, totals, count(1)
@@ -291,6 +291,7 @@ class Newsletter(RuleBasedStateMachine):
 def test_only_approved_text_goes_no_hidden_card_is_named_and_each_item_arrives_once(new_pack):
     totals = Counter()
     run_state_machine_as_test(
-        lambda: Newsletter(new_pack(), totals), settings=settings(max_examples=20, stateful_step_count=35)
+        lambda: NewsletterMachine(new_pack(), totals),
+        settings=settings(max_examples=20, stateful_step_count=35),
     )
     assert (totals["got"] > 20, totals["texts"] > 5) == (True, True), totals

@@ -11,6 +11,7 @@ from notifier.common.errors import NotifierError
 from notifier.ledger.importing import read_cards
 from notifier.ledger.proposal.catalogues import propose
 from notifier.store.models import Card, FeedEntry
+from notifier.store.write_access import writing
 from tests.support.catalogues import web_server, write
 from tests.support.pack import ANN
 
@@ -276,7 +277,7 @@ def test_entries_that_were_stored_without_an_id_of_their_own_are_no_news(empty, 
     """Release 0.2.0 kept such entries, though it made no cards of them."""
     link = "https://example.org/log"
     show(rss(1))
-    with empty.site.write() as tx:
+    with writing(empty.site) as tx:
         for position, (name, title) in enumerate([("", ""), (link, "A"), (link, "B")], 1):
             keys = {"id": name, "link": name, "title": title, "summary": f"Text {position}", "published": ""}
             tx.add(FeedEntry(position=position, keys=keys, pinned=False, scrolled_off=False))

@@ -6,6 +6,7 @@ import pytest
 from sqlalchemy import Table, select
 
 from notifier.store.models import Card
+from notifier.store.write_access import large_job
 
 
 def tables_in_memory():
@@ -23,7 +24,7 @@ def test_scans_leave_no_tables_in_memory(pack):
 
 def test_on_sqlite_staged_rows_are_in_a_file_that_has_no_name(new_pack, tmp_path):
     pack = new_pack(f"sqlite:///{tmp_path}/notifier.db")
-    with pack.site.large_job() as job, job.prepare() as tx:
+    with large_job(pack.site) as job, job.prepare() as tx:
         table = tx.stage(Card, ["id"])
         tx.insert_many(table, ["id"], [("x",)])
         databases = {row.name: row.file for row in tx.connection().exec_driver_sql("PRAGMA database_list")}
@@ -34,7 +35,7 @@ def test_on_sqlite_staged_rows_are_in_a_file_that_has_no_name(new_pack, tmp_path
 
 def test_slices_select_each_staged_row_once_and_as_it_was_given(pack):
     rows = [(f"c{number}", {"status": [1, True, "1", "\ud800"][number % 4]}) for number in range(4001)]
-    with pack.site.large_job() as job:
+    with large_job(pack.site) as job:
         with job.prepare() as tx:
             table = tx.stage(Card, ["id", "watched"])
             tx.insert_many(table, ["id", "watched"], rows)
@@ -46,7 +47,7 @@ def test_slices_select_each_staged_row_once_and_as_it_was_given(pack):
 @pytest.mark.parametrize("stages", [False, True])
 def test_a_job_that_fails_leaves_nothing_for_the_next(pack, stages):
     def fail():
-        with pack.site.large_job() as job, job.prepare() as tx:
+        with large_job(pack.site) as job, job.prepare() as tx:
             if stages:
                 tx.insert_many(tx.stage(Card, ["id"]), ["id"], [("x",)])
             raise KeyError

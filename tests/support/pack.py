@@ -21,6 +21,7 @@ from notifier.site import Site
 from notifier.store import problems
 from notifier.store.models import Base, Delivery
 from notifier.store.state_keys import RUNNING
+from notifier.store.write_access import writing
 from notifier.subscribers import directory, exporting
 from notifier.subscribers.importing import import_list
 from notifier.subscribers.lists.options import ListOptions, parse_matches
@@ -101,7 +102,7 @@ class Pack(Installation):
     # Editors
 
     def do(self, action, *arguments, **options):
-        with self.site.write(EDITOR) as tx:
+        with writing(self.site, EDITOR) as tx:
             return action(tx, *arguments, **options)
 
     def get(self, look, *arguments):

@@ -10,6 +10,7 @@ import sqlalchemy
 from notifier.mail import render
 from notifier.store import engine, schema
 from notifier.store.state_keys import SECRET
+from notifier.store.write_access import writing
 from notifier.web import create_api, pages
 from notifier.web.middleware import Middleware
 
@@ -45,7 +46,7 @@ class Databases:
 
 def renew_secret(site):
     """So that two copies are two installations."""
-    with site.write() as tx:
+    with writing(site) as tx:
         tx.set_state(SECRET, secrets.token_hex(32))
 
 

@@ -8,6 +8,7 @@ from sqlalchemy import text
 
 from notifier.common.errors import NotifierError
 from notifier.store import schema
+from notifier.store.write_access import writing
 
 CARD = (
     "INSERT INTO cards (id, title, summary, url, reason, topics, detail, search, watched, settled, public, "
@@ -18,7 +19,7 @@ SOLID = json.dumps({"status": "Solid"})
 
 def upgrade_from(pack, *statements):
     """Runs these, each with its values, on the previous release's tables, and upgrades them."""
-    with pack.site.write() as tx:
+    with writing(pack.site) as tx:
         schema.rebuild_as_previous(tx.connection())
         scanned = "INSERT INTO state (key, value) VALUES ('scan', :scan)"
         tx.execute(text(scanned), {"scan": json.dumps({"generation": 1, "rows": 1, "watch": ["status"]})})

@@ -9,10 +9,11 @@ from sqlalchemy import delete, select
 from notifier.common.batches import batches
 from notifier.ledger.publish_dates import Calendar
 from notifier.ledger.reading import Reading
-from notifier.site import Site, Tx
+from notifier.site import Site
 from notifier.store import schema
 from notifier.store.models import BuiltinCard
 from notifier.store.state_keys import BUILTIN_COLUMNS, LastScan
+from notifier.store.transaction import Tx
 
 
 class BuiltinSource:

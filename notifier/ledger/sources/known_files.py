@@ -9,8 +9,8 @@ from sqlalchemy import delete, insert, select
 from notifier.common.batches import batches
 from notifier.ledger.contents import Contents
 from notifier.ledger.feed_order import Entry
-from notifier.site import Tx
 from notifier.store.models import FeedEntry, LedgerFile
+from notifier.store.transaction import Tx
 
 
 class KnownFile(NamedTuple):

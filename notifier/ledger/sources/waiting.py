@@ -9,6 +9,7 @@ from notifier.ledger.reading import LedgerError
 from notifier.ledger.sources.http import Busy
 from notifier.site import Site
 from notifier.store.state_keys import LEDGER_WAIT, Wait
+from notifier.store.write_access import writing
 
 # Meanwhile no card can be taken down and no digest goes out.
 LONGEST = timedelta(hours=6)
@@ -29,7 +30,7 @@ def as_asked(site: Site, place: str) -> Iterator[None]:
         wait = Wait(place, until=now + delay(busy.retry_after, now))
         if wait.until == now:
             raise
-        with site.write() as tx:
+        with writing(site) as tx:
             tx.set_state(LEDGER_WAIT, wait)
         raise _still_waiting(site, wait) from None
 

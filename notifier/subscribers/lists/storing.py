@@ -9,8 +9,8 @@ from sqlalchemy import BindParameter, bindparam, delete, select, update
 from notifier.common.text import count, listing, shorten
 from notifier.domain.follows import Cadence, Follows
 from notifier.domain.states import SUBSCRIBED, Status
-from notifier.site import Tx
 from notifier.store.models import Erased, Signup, Subscriber
+from notifier.store.transaction import Tx
 from notifier.subscribers import consent, feedback, leaving, reconfirmation
 from notifier.subscribers.directory import PENDING
 from notifier.subscribers.lists.layouts import OURS

@@ -11,6 +11,7 @@ from notifier.domain.cards import fields_only
 from notifier.drafts.editing import list_without_mail
 from notifier.ledger import catalogue, editing, records, renaming, scan, visibility
 from notifier.store.models import Card
+from notifier.store.write_access import writing
 from notifier.web.api.access import Body, Page, PageSize, api_router, needs, paged
 from notifier.web.requests import TheSite
 
@@ -77,7 +78,7 @@ def get_card(card_id: str, site: TheSite, _: Actor) -> ScannedCard:
 def put_card(card_id: str, card: dict[str, Any], site: TheSite, actor: Actor) -> ScannedCard:
     """Add or replace one card of the built-in ledger."""
     record = records.from_json({**card, "id": card_id}, "The card")
-    with site.write(actor) as tx:
+    with writing(site, actor) as tx:
         editing.put_card(tx, record["id"], record)
         return ScannedCard.model_validate(tx.get_one(Card, record["id"]))
 
@@ -85,14 +86,14 @@ def put_card(card_id: str, card: dict[str, Any], site: TheSite, actor: Actor) ->
 @router.delete("/cards/{card_id:path}", status_code=204)
 def remove_card(card_id: str, site: TheSite, actor: Actor) -> None:
     """Remove one card from the built-in ledger. Nobody is told."""
-    with site.write(actor) as tx:
+    with writing(site, actor) as tx:
         editing.remove_card(tx, card_id)
 
 
 @router.post("/card-actions")
 def act_on_card(given: CardAction, site: TheSite, actor: Approver) -> ScannedCard:
     """Hide or unhide a card of any ledger, list a new one without mail, or undo a move that a scan found."""
-    with site.write(actor) as tx:
+    with writing(site, actor) as tx:
         card_id = catalogue.current_id(tx, given.id)
         if given.action == "list":
             list_without_mail(tx, [card_id])

@@ -11,6 +11,7 @@ from notifier.digests.schemas import DigestSummary
 from notifier.domain.edits import Edit
 from notifier.domain.texts import keyed
 from notifier.drafts import draft, draft_texts
+from notifier.store.write_access import writing
 from notifier.web.api.access import After, Body, Id, Page, PageSize, api_router, needs, paged
 from notifier.web.requests import TheSite
 
@@ -62,7 +63,7 @@ def get_draft(site: TheSite, _: Actor) -> DigestSummary:
 def edit_draft(edits: Edits, site: TheSite, actor: Actor) -> DigestSummary:
     """Change the draft's subject, intro or notes. What is left out stays as it is."""
     draft.warm_up(site)
-    with site.write(actor) as tx:
+    with writing(site, actor) as tx:
         draft_texts.write(tx, keyed(edits.subject, edits.intro, edits.notes), edits.fingerprint)
     with site.read() as tx:
         return schemas.of_draft(draft.load(tx))
@@ -91,7 +92,7 @@ def edit_page(digest_id: Id, given: Texts, site: TheSite, actor: Approver) -> Di
     Text that names a hidden card is refused with 409 once. The same request again confirms it.
     """
     edits = {key.field: Edit(text) for key, text in keyed(given.subject, given.intro, given.notes).items()}
-    with site.write(actor) as tx:
+    with writing(site, actor) as tx:
         digest = texts.edit_on_the_web(tx, digest_id, edits)
     with site.read() as tx:
         return schemas.of_digest(tx, digest)
@@ -103,7 +104,7 @@ def correct_item(digest_id: Id, given: NewCorrection, site: TheSite, actor: Appr
 
     A note that names a hidden card is refused with 409 once. The same request again confirms it.
     """
-    with site.write(actor) as tx:
+    with writing(site, actor) as tx:
         corrections.correct(
             tx, digest_id, given.card_id, given.note, withdraw=given.withdraw, mail=given.mail
         )
@@ -114,7 +115,7 @@ def correct_item(digest_id: Id, given: NewCorrection, site: TheSite, actor: Appr
 @router.post("/digests/{digest_id}/{action}")
 def act_on_digest(digest_id: Id, action: str, site: TheSite, actor: Approver) -> DigestSummary:
     """Does one of the `actions` that an approved or released digest lists."""
-    with site.write(actor) as tx:
+    with writing(site, actor) as tx:
         digest = actions.perform(tx, action, digest_id)
     with site.read() as tx:
         return schemas.of_digest(tx, digest)

@@ -10,6 +10,7 @@ from notifier.common.errors import NotFound
 from notifier.domain.follows import Cadence, Follows
 from notifier.store import audit
 from notifier.store.models import Subscriber
+from notifier.store.write_access import writing
 from notifier.subscribers import consent, directory, floods, leaving
 from notifier.web.api.access import After, Body, Id, Page, PageSize, api_router, needs, paged
 from notifier.web.requests import TheSite
@@ -81,7 +82,7 @@ def look_up(given: Address, site: TheSite, _: Actor) -> Record:
 @router.post("/subscribers/erase", status_code=204)
 def erase_address(given: Address, site: TheSite, actor: Actor) -> None:
     """Erase by address, also someone who is only pending."""
-    with site.write(actor) as tx:
+    with writing(site, actor) as tx:
         leaving.erase(tx, directory.key_of(tx, given.email))
 
 
@@ -94,7 +95,7 @@ def get_subscriber(subscriber_id: Id, site: TheSite, _: Actor) -> Record:
 @router.post("/subscribers/{subscriber_id}/unsubscribe")
 def unsubscribe(subscriber_id: Id, site: TheSite, actor: Actor) -> Record:
     """Unsubscribe someone who asked you to. Only a new signup brings them back."""
-    with site.write(actor) as tx:
+    with writing(site, actor) as tx:
         subscriber = directory.require(tx, subscriber_id)
         leaving.unsubscribe(tx, subscriber.key, by_reader=False)
         return _record(subscriber)
@@ -103,7 +104,7 @@ def unsubscribe(subscriber_id: Id, site: TheSite, actor: Actor) -> Record:
 @router.delete("/subscribers/{subscriber_id}", status_code=204)
 def erase(subscriber_id: Id, site: TheSite, actor: Actor) -> None:
     """Leaves only a keyed hash of the address."""
-    with site.write(actor) as tx:
+    with writing(site, actor) as tx:
         leaving.erase(tx, directory.require(tx, subscriber_id).key)
 
 

@@ -13,8 +13,10 @@ from starlette.responses import Response
 from notifier.common.errors import NotifierError
 from notifier.domain.states import CredentialKind
 from notifier.editors import credentials
-from notifier.site import Site, Tx
+from notifier.site import Site
 from notifier.store.models import Editor
+from notifier.store.transaction import Tx
+from notifier.store.write_access import writing
 from notifier.web.desk import repeats
 from notifier.web.editing import Unsaved, changed_texts
 from notifier.web.errors import by_field, status_of
@@ -38,7 +40,7 @@ class Desk:
 
     def write(self) -> AbstractContextManager[Tx]:
         """A transaction in this editor's name."""
-        return self.site.write(self.editor.email)
+        return writing(self.site, self.editor.email)
 
     def show(self, template: str, error: NotifierError | None = None, /, **context: Any) -> Response:
         """Renders a desk page. With an error, the page shows it beside its field and has its HTTP status."""

@@ -15,6 +15,7 @@ from notifier.common.errors import NotifierError
 from notifier.domain.links import random_token
 from notifier.editors import credentials
 from notifier.site import Site
+from notifier.store.write_access import writing
 from notifier.web.desk.access import COOKIE, check_csrf, csrf_token
 from notifier.web.errors import by_field, status_of
 from notifier.web.pages import Pages, ThePages
@@ -55,7 +56,7 @@ class Door:
     def let_in(self, session: str, wanted: str = "") -> Response:
         """Hands over a session's secret, and redirects to the page that was `wanted` if it is the desk's."""
         if self.session:
-            with self.site.write() as tx:
+            with writing(self.site) as tx:
                 session = credentials.continue_session(tx, held=self.session, new=session)
         route = quote(wanted) if re.fullmatch(r"/desk(?:/[\w-][\w. -]*)+", wanted) else "/desk/"
         return set_cookie(self.pages.go(route), self.site, session)

@@ -15,7 +15,7 @@ from notifier.drafts import changes_since, draft_texts, editing
 from notifier.drafts import draft as drafts
 from notifier.drafts.changes_since import Difference, Kind, ShownDraft
 from notifier.ops.status import problem_summaries
-from notifier.site import Tx
+from notifier.store.transaction import Tx
 from notifier.web.desk import previews
 from notifier.web.desk.access import PER_PAGE, Desk, DeskForm, TheDesk, desk_router
 from notifier.web.editing import Unsaved, changed_texts

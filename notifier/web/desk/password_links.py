@@ -12,6 +12,7 @@ from notifier.common.errors import InvalidInput, NotFound
 from notifier.editors import accounts, password_links, passwords
 from notifier.site import Site
 from notifier.store.engine import cause
+from notifier.store.write_access import writing
 from notifier.web.desk.door import Door, TheDoor
 from notifier.web.requests import Posted, TheSite
 
@@ -67,7 +68,7 @@ def choose(token: str, door: TheDoor, form: Posted) -> Response:
         password_hash = passwords.hash_of(form["password"])
     except InvalidInput as error:
         return _page(door, token, error)
-    with door.site.write() as tx:
+    with writing(door.site) as tx:
         session = password_links.use(tx, token, password_hash)
     return door.let_in(session) if session else door.show("sign_in", _CLOSED)
 
@@ -82,7 +83,7 @@ def _page(door: Door, token: str, error: InvalidInput | None = None) -> Response
 
 def _request_reset(site: Site, email: str) -> None:
     try:
-        with site.write() as tx:
+        with writing(site) as tx:
             password_links.request_reset(tx, email)
     except SQLAlchemyError as error:
         log.warning("A link to reset a password could not be queued: %s", cause(error))

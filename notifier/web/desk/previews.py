@@ -8,7 +8,7 @@ from notifier.digests.editions import Edition
 from notifier.domain.follows import EVERYTHING, Follows
 from notifier.mail import briefs
 from notifier.mail.render import Rendered, TemplateError
-from notifier.site import Tx
+from notifier.store.transaction import Tx
 
 _MOST_CHOICES = 100
 

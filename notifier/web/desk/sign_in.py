@@ -7,6 +7,7 @@ from notifier.common.errors import Conflict, InvalidInput, NotFound, TooMany
 from notifier.domain.states import CredentialKind
 from notifier.editors import credentials, passwords
 from notifier.site import Site
+from notifier.store.write_access import writing
 from notifier.web.desk.door import Door, TheDoor
 from notifier.web.requests import Client, Form, Posted
 
@@ -50,7 +51,7 @@ def enter(token: str, door: TheDoor, form: Posted) -> Response:
 
 def _redeem(site: Site, token: str) -> str | None:
     """Uses up a sign-in link, and returns a new session's secret. Returns None if the link is closed."""
-    with site.write() as tx:
+    with writing(site) as tx:
         editor = credentials.redeem(tx, CredentialKind.LINK, token)
         if editor is None:
             return None

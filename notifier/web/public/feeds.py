@@ -15,8 +15,9 @@ from notifier.digests.editions import Edition
 from notifier.ledger import catalogue
 from notifier.mail import markdown
 from notifier.mail.entries import Entry, headline
-from notifier.site import Site, Tx
+from notifier.site import Site
 from notifier.store.state_keys import CONTENT_VERSION
+from notifier.store.transaction import Tx
 from notifier.web.pages import Pages, ThePages
 from notifier.web.public.archive import require_archive
 from notifier.web.requests import TheSite

@@ -22,6 +22,7 @@ from notifier.domain.states import SUBSCRIBED
 from notifier.site import Site
 from notifier.store.audit import READER
 from notifier.store.patience import Helpers
+from notifier.store.write_access import writing
 from notifier.subscribers import directory, leaving, spool
 from notifier.web.pages import Pages, ThePages
 from notifier.web.requests import RawBody, TheSite
@@ -76,7 +77,7 @@ class _Visit:
         if key is None:
             return bad_link(self._pages, self._token)
         spool.apply(self._site)
-        with self._site.write(READER) as tx:
+        with writing(self._site, READER) as tx:
             leaving.undo_unsubscribe(tx, key)
         if self._from_our_page:
             return self._pages.go(f"/unsubscribe/{self._token}", done="undo")

@@ -11,9 +11,11 @@ from notifier.domain.links import KEY_LENGTH
 from notifier.domain.states import SUBSCRIBED
 from notifier.ledger import catalogue
 from notifier.mail.kinds import DataMail
-from notifier.site import Site, Tx
+from notifier.site import Site
 from notifier.store.audit import READER
 from notifier.store.models import Subscriber
+from notifier.store.transaction import Tx
+from notifier.store.write_access import writing
 from notifier.subscribers import choices, directory, floods, leaving, spool
 from notifier.web.editing import ticks
 from notifier.web.errors import status_of
@@ -82,7 +84,7 @@ def manage(token: str, site: TheSite, pages: ThePages, form: Posted, client: Cli
         spool.unsubscribe(site, key)
         return pages.go(f"/unsubscribe/{site.keys.reader_token('unsubscribe', key)}")
     try:
-        with site.write(READER) as tx:
+        with writing(site, READER) as tx:
             done = _act(tx, key, action, form, client)
     except (InvalidInput, Conflict) as error:
         return _page(site, pages, key, form, error=error)

@@ -17,6 +17,7 @@ from notifier.ledger import catalogue
 from notifier.site import Site
 from notifier.store.audit import READER
 from notifier.store.models import Signup
+from notifier.store.write_access import writing
 from notifier.subscribers import consent, directory, floods, following
 from notifier.web.errors import status_of
 from notifier.web.pages import Pages, ThePages
@@ -87,7 +88,7 @@ def confirm_page(token: str, site: TheSite, pages: ThePages) -> Response:
 def confirm(token: str, site: TheSite, pages: ThePages, form: Posted) -> Response:
     """Applies the requests that were left ticked, or without a choice the link's own."""
     try:
-        with site.write(READER) as tx:
+        with writing(site, READER) as tx:
             signup, answers = consent.find_signup(tx, token), None
             if signup and "shown" in form:
                 # More than the page showed, since a flood may have added some meanwhile.

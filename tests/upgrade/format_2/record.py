@@ -2,6 +2,7 @@
 
 import re
 
+from notifier.store.write_access import writing
 from tests.support.pack import ANN, BOB, CAT, EDITOR
 from tests.upgrade import interface
 from tests.upgrade.format_2 import story
@@ -64,7 +65,7 @@ def live_with_git(ledger):
     change("harbour", "Retired")
 
     # A reader leaves while a large job has the lock.
-    with pack.site.write() as tx:
+    with writing(pack.site) as tx:
         tx.connection()
         pack.web.post(pack.relay.to(LEAVER)[-1].link("unsubscribe")).raise_for_status()
     [invitation] = pack.relay.to(story.INVITED)
