@@ -26,7 +26,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 # Brings the catalogues up to date with the templates and the code.
-LOCALES := notifier/language/locales
+LOCALES := notifier/core/language/locales
 messages: .venv/installed
 	$(BIN)/pybabel -q extract -F pyproject.toml -k translatable -c Translators: --add-location file --no-wrap \
 		--project "Pack Notifier" --omit-header -o $(LOCALES)/messages.pot .

@@ -9,7 +9,7 @@ import httpx2
 from sqlalchemy import exists, select
 
 from benchmarks.measuring import seconds_for
-from notifier.domain.follows import EVERYTHING
+from notifier.core.follows import EVERYTHING
 from notifier.store.models import Delivery, Subscriber
 from notifier.store.write_access import writing
 from notifier.subscribers import consent

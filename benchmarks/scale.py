@@ -8,7 +8,7 @@ from benchmarks import latency, postfix
 from benchmarks.measuring import timed
 from benchmarks.sending import with_draft
 from notifier.delivery.sender import Sender
-from notifier.outbox.counts import counts
+from notifier.store.outbox.mail_counts import counts
 from tests.support.installation import Installation
 from tests.support.servers import free_port
 

@@ -17,8 +17,8 @@ from quopri import decodestring
 
 from benchmarks.relay import Relay, address_in
 from benchmarks.throttled import Bucket
+from notifier.core.follows import Cadence
 from notifier.digests import fanout
-from notifier.domain.follows import Cadence
 from tests.support.installation import Installation, address
 from tests.support.servers import PostgreSQL
 

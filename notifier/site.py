@@ -7,16 +7,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from notifier.common.times import Clock, Sleep, utc_now
 from notifier.config import Settings
-from notifier.domain.links import Keys, Links
-from notifier.store import schema, scratch
+from notifier.core.links import Keys, Links
+from notifier.core.times import Clock, Sleep, utc_now
+from notifier.store import schema, scratch_folders
 from notifier.store.engine import open_engine, parse_url, sqlite_file
 from notifier.store.state_keys import SECRET
 from notifier.store.transaction import SYSTEM, Tx
 
 if TYPE_CHECKING:
-    from notifier.language.words import Words
+    from notifier.core.language.words import Words
     from notifier.mail.brand import Branding
     from notifier.mail.render import Templates
 
@@ -55,7 +55,7 @@ class Site:
         It deletes the copies of the database that a killed restore has left.
         """
         site = cls(settings, clock, sleep)
-        scratch.clear(site.folder)
+        scratch_folders.clear(site.folder)
         schema.require_current(site.engine)
         return site
 
@@ -71,7 +71,7 @@ class Site:
     @cached_property
     def words(self) -> "Words":
         """The readers' language."""
-        from notifier.language.words import Words
+        from notifier.core.language.words import Words
 
         newsletter = self.settings.newsletter
         noun = {str(form): word for form, word in newsletter.noun.items()}

@@ -3,13 +3,13 @@
 from sqlalchemy import ColumnElement, select
 
 from notifier.bounces.ingest import address_key, signed_token, tokens_in_message_ids
-from notifier.common.errors import Conflict
-from notifier.domain.replies import clean_reason
-from notifier.domain.states import DeliveryState, Feedback
-from notifier.outbox import queue
+from notifier.core.errors import Conflict
+from notifier.core.relay.smtp_replies import clean_reason
+from notifier.core.states import DeliveryState, Feedback
 from notifier.providers import WITH_HOOKS
 from notifier.providers.base import HookEvent, MailNames
 from notifier.store.models import Delivery, Subscriber
+from notifier.store.outbox import mail_queue
 from notifier.store.transaction import Tx
 from notifier.subscribers import directory, feedback
 
@@ -45,7 +45,7 @@ def _named_mail(tx: Tx, names: MailNames, key: str, subscriber: Subscriber | Non
     is_named: ColumnElement[bool] = Delivery.token.in_(tokens)
     if names.relay_id:
         is_named |= Delivery.relay_id == names.relay_id
-    theirs = queue.addressed_to(key, subscriber.id if subscriber else None)
+    theirs = mail_queue.addressed_to(key, subscriber.id if subscriber else None)
     return tx.scalar(select(Delivery).where(theirs, is_named).limit(1))
 
 
@@ -68,5 +68,5 @@ def _fail(tx: Tx, delivery: Delivery, why: str) -> None:
     delivery.due_at = tx.now
     delivery.carried = None
     delivery.refusal = clean_reason(why)
-    queue.note_reopened(tx, DeliveryState.SENT)
+    mail_queue.note_reopened(tx, DeliveryState.SENT)
     tx.flush()

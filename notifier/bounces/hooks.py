@@ -4,8 +4,8 @@ import json
 import time
 
 from notifier.bounces import hook_events
-from notifier.common.batches import batches
-from notifier.common.errors import InvalidInput
+from notifier.core.batches import batches
+from notifier.core.errors import InvalidInput
 from notifier.providers import WITH_HOOKS
 from notifier.providers.base import Headers, NotAuthentic
 from notifier.site import Site

@@ -9,11 +9,11 @@ from imapclient.exceptions import IMAPClientError
 
 from notifier.bounces import ingest
 from notifier.bounces.reports import MOST_BYTES
-from notifier.common.errors import NotifierError
-from notifier.common.tls import certificate_fix, tls_context
 from notifier.config.settings import Imap
-from notifier.domain.replies import clean_reason
-from notifier.domain.states import ProblemKind
+from notifier.core.errors import NotifierError
+from notifier.core.relay.smtp_replies import clean_reason
+from notifier.core.states import ProblemKind
+from notifier.core.tls import certificate_fix, tls_context
 from notifier.mail import oauth
 from notifier.site import Site
 from notifier.store import problems

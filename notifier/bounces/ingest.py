@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from sqlalchemy import select
 
 from notifier.bounces import reports
-from notifier.common.errors import InvalidInput
-from notifier.domain.links import same_secret
-from notifier.domain.states import Feedback
-from notifier.outbox.queue import TOKEN_LENGTH
+from notifier.core.errors import InvalidInput
+from notifier.core.links import same_secret
+from notifier.core.states import Feedback
 from notifier.store.models import Delivery
+from notifier.store.outbox.mail_queue import TOKEN_LENGTH
 from notifier.store.transaction import Tx
 from notifier.subscribers import directory, feedback
 

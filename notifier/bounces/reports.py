@@ -9,8 +9,8 @@ from email.errors import MessageError
 from email.header import decode_header, make_header
 from email.message import Message
 
-from notifier.domain.diagnosis import DEAD_STATUSES, Report, diagnose
-from notifier.domain.states import Feedback
+from notifier.core.relay.failure_diagnosis import DEAD_STATUSES, Report, diagnose
+from notifier.core.states import Feedback
 
 # What matters stands at the top. The rest is the returned mail.
 MOST_BYTES = 1024 * 1024

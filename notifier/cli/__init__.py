@@ -15,7 +15,7 @@ import typer
 from notifier import __version__
 from notifier.cli import bounces, digest, editors, ledger, operations, service, setup, subscribers
 from notifier.cli.common import group, options
-from notifier.common.errors import NotifierError
+from notifier.core.errors import NotifierError
 
 app = group("A short email when a card ships or changes status. Try `notifier demo`.")
 app.add_typer(service.app)

@@ -8,7 +8,7 @@ import typer
 
 from notifier.cli.common import AsJson, Yes, actor, group, input_file, opened, reading, settings
 from notifier.cli.terminal import confirm, print_json, print_table, warn
-from notifier.common.text import count
+from notifier.core.text import count
 
 bounces = group("Bounces and complaints.")
 dkim = group("The key that signs mail.")
@@ -40,7 +40,7 @@ def ingest(files: Files, as_json: AsJson = False) -> None:
 def explain(files: Files, as_json: AsJson = False) -> None:
     """Only say what each report is. Needs no configuration."""
     from notifier.bounces import reports
-    from notifier.common.text import one_line
+    from notifier.core.text import one_line
 
     rows = []
     for name, raw in _mails(files):

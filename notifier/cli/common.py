@@ -11,7 +11,7 @@ from typing import IO, TYPE_CHECKING, Annotated, Literal
 import typer
 
 from notifier.cli.terminal import warn
-from notifier.common.errors import ConfigError
+from notifier.core.errors import ConfigError
 
 if TYPE_CHECKING:
     from notifier.config import Settings

@@ -9,11 +9,11 @@ import typer
 
 from notifier.cli.common import AsJson, Yes, actor, group, opened, reading, writing
 from notifier.cli.terminal import confirm, print_json, print_json_with, print_table
-from notifier.common.errors import ConfigError
-from notifier.common.text import count, shorten
-from notifier.domain.edits import Edit
-from notifier.domain.follows import Follows
-from notifier.domain.texts import TextKey, keyed
+from notifier.core.editor_texts import TextKey, keyed
+from notifier.core.errors import ConfigError
+from notifier.core.follows import Follows
+from notifier.core.text import count, shorten
+from notifier.core.text_edits import Edit
 
 if TYPE_CHECKING:
     from notifier.digests.schemas import DigestSummary, ItemSummary
@@ -178,7 +178,7 @@ def approve(
     as_json: AsJson = False,
 ) -> None:
     """Approve the draft. `serve` or the next `send` releases it."""
-    from notifier.common.times import parse_moment, say_moment
+    from notifier.core.times import parse_moment, say_moment
     from notifier.digests import approval, schemas
     from notifier.drafts import draft
 

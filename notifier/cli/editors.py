@@ -8,7 +8,7 @@ import typer
 
 from notifier.cli.common import AsJson, actor, group, opened, reading, writing
 from notifier.cli.terminal import print_json, print_table, warn
-from notifier.common.errors import ConfigError
+from notifier.core.errors import ConfigError
 
 if TYPE_CHECKING:
     from notifier.editors.invitations import Invitation

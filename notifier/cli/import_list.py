@@ -9,7 +9,7 @@ import typer
 
 from notifier.cli.common import AsJson, DateOrder, DryRun, Encoding, Yes, actor, input_file, opened
 from notifier.cli.terminal import progress, to_json, warn
-from notifier.common.errors import ConfigError
+from notifier.core.errors import ConfigError
 
 if TYPE_CHECKING:
     from notifier.subscribers.lists.questions import Question

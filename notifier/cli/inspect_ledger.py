@@ -11,8 +11,8 @@ from notifier.cli import common
 from notifier.cli.common import AsJson, DateOrder, Encoding
 from notifier.cli.mapping import AllPublic, Exclude, Fields, Include, Records, as_settings
 from notifier.cli.terminal import print_json, print_table, warn
-from notifier.common.errors import NotFound
-from notifier.common.text import count, shorten
+from notifier.core.errors import NotFound
+from notifier.core.text import count, shorten
 
 if TYPE_CHECKING:
     from notifier.ledger.inspection import Inspection
@@ -114,7 +114,7 @@ def check(
 
 
 def _show_catalogue(proposal: "Proposal") -> None:
-    from notifier.config import editing
+    from notifier.config import ledger_section
     from notifier.ops import setup
 
     found = proposal.found
@@ -145,7 +145,7 @@ def _show_catalogue(proposal: "Proposal") -> None:
     if proposal.unsure:
         print("\nPlease check, and correct with --include, --records or --field:")
         print("\n".join(f"  - {doubt}" for doubt in proposal.unsure))
-    print(f"\n{editing.as_toml(proposal.ledger)}")
+    print(f"\n{ledger_section.as_toml(proposal.ledger)}")
 
 
 def _show_gaps(found: "Inspection") -> None:
@@ -163,7 +163,7 @@ def _show_gaps(found: "Inspection") -> None:
 def _show_tables(source: str, given: dict[str, Any], *, as_json: bool) -> dict[str, Any]:
     from sqlalchemy import make_url
 
-    from notifier.config import editing
+    from notifier.config import ledger_section
     from notifier.ledger.proposal import tables
     from notifier.ledger.sources import locations
     from notifier.store.engine import parse_url
@@ -197,7 +197,7 @@ def _show_tables(source: str, given: dict[str, Any], *, as_json: bool) -> dict[s
             f"its cards:\n"
         )
         print(
-            editing.as_toml(
+            ledger_section.as_toml(
                 section | {"url": str(make_url(section["url"])) if url.password else section["url"]}
             )
         )

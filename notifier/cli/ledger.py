@@ -28,8 +28,8 @@ from notifier.cli.mapping import (
     parse_renames,
 )
 from notifier.cli.terminal import print_json, progress, warn
-from notifier.common.errors import ConfigError
-from notifier.common.text import count, listing
+from notifier.core.errors import ConfigError
+from notifier.core.text import count, listing
 
 app = group("Look at a ledger, or fill the built-in one.")
 
@@ -65,7 +65,7 @@ def import_(
 
     The mapping under [ledger] in the configuration applies, unless an option says otherwise.
     """
-    from notifier.config import loading
+    from notifier.config import config_loading
     from notifier.ledger import editing, importing
     from notifier.ops import api_client
 
@@ -74,7 +74,7 @@ def import_(
     given = as_settings(
         fields, include=include, exclude=exclude, records=records, encoding=encoding, date_order=date_order
     )
-    ledger = loading.with_options(loading.load_ledger(common.options.config, warn), given)
+    ledger = config_loading.with_options(config_loading.load_ledger(common.options.config, warn), given)
     with progress() as advance:
         batch = importing.read_cards(
             paths,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from notifier.cli.terminal import ask, require_yes, warn
-from notifier.common.text import count
+from notifier.core.text import count
 from notifier.subscribers.lists.options import ANY, ListOptions, Match, same_column
 from notifier.subscribers.lists.questions import About, Question
 from notifier.subscribers.lists.values import Value

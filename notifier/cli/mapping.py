@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from notifier.common.errors import ConfigError
+from notifier.core.errors import ConfigError
 
 IdFrom = Annotated[
     str, typer.Option(metavar="path|KEY", help="Take ids from file paths, or from another key.")

@@ -8,7 +8,7 @@ import typer
 from notifier.cli.common import AsJson, Yes, actor, group, opened, reading, settings, writing
 from notifier.cli.problems import with_hint
 from notifier.cli.terminal import confirm, print_json, progress
-from notifier.common.text import count
+from notifier.core.text import count
 
 if TYPE_CHECKING:
     from notifier.ops.restoring import Restored
@@ -20,7 +20,7 @@ database = group("Our own database.")
 @app.command()
 def status(as_json: AsJson = False) -> None:
     """Show what is waiting, and what needs attention."""
-    from notifier.common.times import say_duration
+    from notifier.core.times import say_duration
     from notifier.ops.status import status as look
 
     with reading() as tx:
@@ -90,7 +90,7 @@ def lift_hold(
 ) -> None:
     """Let releases and sending go on after a restore or a move, or overrule a hold for the relay."""
     from notifier.ops import restoring
-    from notifier.outbox import paces
+    from notifier.store.outbox import paces
 
     with writing() as tx:
         (paces.overrule if relay else restoring.lift_hold)(tx)

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from notifier.domain.states import ProblemKind
+from notifier.core.states import ProblemKind
 
 if TYPE_CHECKING:
     from notifier.ops.status import ProblemSummary

@@ -10,9 +10,9 @@ from notifier.cli.common import AsJson, actor, group, opened
 from notifier.cli.mapping import AllPublic, IdFrom, Renames, parse_renames
 from notifier.cli.problems import with_hint
 from notifier.cli.terminal import print_json, progress, warn
-from notifier.common.errors import ConfigError, NotifierError
-from notifier.common.text import count, listing, suggestion
-from notifier.domain.states import ProblemKind
+from notifier.core.errors import ConfigError, NotifierError
+from notifier.core.states import ProblemKind
+from notifier.core.text import count, listing, suggestion
 
 app = group()
 

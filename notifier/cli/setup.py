@@ -10,9 +10,9 @@ from notifier.cli.common import AsJson, group, input_file, options
 from notifier.cli.inspect_ledger import show_proposal
 from notifier.cli.mapping import AllPublic
 from notifier.cli.terminal import print_json, warn
-from notifier.common.errors import NotifierError
-from notifier.common.text import count
-from notifier.domain.states import ProviderName
+from notifier.core.errors import NotifierError
+from notifier.core.states import ProviderName
+from notifier.core.text import count
 
 app = group()
 
@@ -44,7 +44,7 @@ def init(
     from notifier import config
     from notifier.ops import setup
     from notifier.site import Site
-    from notifier.store import schema, scratch
+    from notifier.store import schema, scratch_folders
 
     path = config.config_path(options.config)
     newsletter = {
@@ -73,7 +73,7 @@ def init(
     elif flagged:
         warn(f"{path} exists and was left as it is, so the options were not used. Edit it instead.")
     with closing(Site(config.load(path))) as site:
-        scratch.clear(site.folder)
+        scratch_folders.clear(site.folder)
         before, kept = schema.revision(site.engine), schema.upgrade(site.engine, site.settings.ledger)
     if before is None:
         print(f"Created the database {site.engine.url}.\n\nNext:")
@@ -122,7 +122,7 @@ def doctor(
 
 def _offer_ledger(path: Path, given: str, *, all_public: bool) -> None:
     """A failure here is only reported, since the installation is whole without it."""
-    from notifier.config import editing
+    from notifier.config import ledger_section
     from notifier.ops import setup
 
     source = given or _ask(
@@ -136,7 +136,7 @@ def _offer_ledger(path: Path, given: str, *, all_public: bool) -> None:
         warn(f"{error}\nNo ledger is set up yet.")
         return
     if section and (given or typer.confirm("\nUse this?", default=True)):
-        editing.set_ledger(path, section)
+        ledger_section.set_ledger(path, section)
         print(f"\nAdded it to {path}.")
 
 

@@ -8,7 +8,7 @@ import typer
 from notifier.cli import import_list
 from notifier.cli.common import AsJson, Yes, actor, group, opened, reading, writing
 from notifier.cli.terminal import confirm, print_json
-from notifier.common.text import count
+from notifier.core.text import count
 
 app = group("Import, export and look after subscribers.")
 app.command("import")(import_list.command)

@@ -8,7 +8,7 @@ from typing import Any
 
 import typer
 
-from notifier.common.errors import ConfigError
+from notifier.core.errors import ConfigError
 
 
 def confirm(question: str, yes: bool) -> None:

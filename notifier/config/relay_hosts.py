@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import TypeVar
 
-from notifier.domain.states import ProviderName
+from notifier.core.states import ProviderName
 
 Name = TypeVar("Name")
 

@@ -9,9 +9,8 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field, IPvAnyNetwork, SecretStr, model_validator
 
-from notifier.common.text import fold
 from notifier.config.relay_hosts import provider_at
-from notifier.config.values import (
+from notifier.config.setting_types import (
     Address,
     AnyCase,
     BaseUrl,
@@ -33,8 +32,9 @@ from notifier.config.values import (
     is_loopback,
     is_private_channel,
 )
-from notifier.domain.cards import CHECKED, RESULTS
-from notifier.domain.states import ProviderName
+from notifier.core.card_facts import CHECKED, RESULTS
+from notifier.core.states import ProviderName
+from notifier.core.text import fold
 
 Security = Literal["starttls", "tls", "none"]
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]

@@ -8,18 +8,18 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from notifier.core.carried_items import Carried
+from notifier.core.relay import refusals
+from notifier.core.relay.pacing import Pace, Try, Watcher
+from notifier.core.relay.smtp_replies import Verdict, clean_reason
+from notifier.core.states import FINISHED, DeliveryState, Feedback
 from notifier.delivery.smtp import Outcome
 from notifier.delivery.throttle import Throttle
-from notifier.domain import refusals
-from notifier.domain.carried import Carried
-from notifier.domain.pacing import Pace, Try, Watcher
-from notifier.domain.replies import Verdict, clean_reason
-from notifier.domain.states import FINISHED, DeliveryState, Feedback
-from notifier.mail.kinds import Kind
-from notifier.outbox import leases, paces
-from notifier.outbox.leases import Due, Result
+from notifier.mail.mail_kinds import Kind
 from notifier.providers import PROVIDERS
 from notifier.site import Site
+from notifier.store.outbox import leases, paces
+from notifier.store.outbox.leases import Due, Result
 from notifier.store.state_keys import LAST_ACCEPTED, MISLED_AT
 from notifier.store.transaction import Tx
 from notifier.subscribers import reconfirmation, relay_bounces

@@ -8,14 +8,14 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
+from notifier.core.relay.smtp_replies import Verdict
+from notifier.core.states import DeliveryState
 from notifier.delivery.attempts import Attempt, Recorded, Recorder
 from notifier.delivery.eligibility import Cleared, Eligibility
 from notifier.delivery.ready import Job
 from notifier.delivery.writer import Writer
-from notifier.domain.replies import Verdict
-from notifier.domain.states import DeliveryState
-from notifier.outbox import leases
-from notifier.outbox.leases import Result
+from notifier.store.outbox import leases
+from notifier.store.outbox.leases import Result
 from notifier.store.state_keys import CONTENT_VERSION
 from notifier.store.transaction import Tx
 from notifier.subscribers import spool

@@ -6,8 +6,8 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from notifier.common.errors import ConfigError
 from notifier.config.settings import Dkim
+from notifier.core.errors import ConfigError
 from notifier.mail.dkim import Signer
 
 

@@ -6,17 +6,17 @@ from typing import Any, NamedTuple, TypeVar, assert_never
 
 from sqlalchemy import ColumnElement
 
+from notifier.core.follows import EVERYTHING
+from notifier.core.links import SAMPLE_TOKENS
+from notifier.core.states import CancelReason, DeliveryState, DigestState, Status
 from notifier.digests import compose, corrections, editions, test_sends
 from notifier.digests.compose import Content
 from notifier.digests.editions import Edition
-from notifier.domain.follows import EVERYTHING
-from notifier.domain.links import SAMPLE_TOKENS
-from notifier.domain.states import CancelReason, DeliveryState, DigestState, Status
 from notifier.editors import accounts, alerts, password_links
-from notifier.mail import kinds
-from notifier.outbox import roundups
-from notifier.outbox.leases import Due
+from notifier.mail import mail_kinds
 from notifier.store.models import Digest
+from notifier.store.outbox import roundups
+from notifier.store.outbox.leases import Due
 from notifier.store.state_keys import CONTENT_VERSION
 from notifier.store.transaction import Tx
 from notifier.subscribers import consent, directory, personal_data, reconfirmation
@@ -74,7 +74,7 @@ class Eligibility:
         content = self._content(tx, due, mail)
         if not isinstance(content, Content):
             return content or Stopped(CancelReason.NOTHING_LEFT)
-        if isinstance(mail, kinds.ConfirmMail):
+        if isinstance(mail, mail_kinds.ConfirmMail):
             return Cleared(content, lambda: {"confirm": mail.signup})
         key, keys = due.subscriber_key or due.key or "", tx.site.keys
         return Cleared(
@@ -82,12 +82,12 @@ class Eligibility:
             lambda: {link: keys.reader_token(link, key, salt) for link in mail.links} or SAMPLE_TOKENS,
         )
 
-    def _content(self, tx: Tx, due: Due, mail: kinds.Mail) -> Content | Stopped | None:
+    def _content(self, tx: Tx, due: Due, mail: mail_kinds.Mail) -> Content | Stopped | None:
         match mail:
-            case kinds.DigestMail() | kinds.RoundupMail():
+            case mail_kinds.DigestMail() | mail_kinds.RoundupMail():
                 same_mail = (due.roundup_id or due.first_release, due.follows, due.cadence)
                 return self._once(same_mail, lambda: self._news(tx, due))
-            case kinds.CorrectionMail():
+            case mail_kinds.CorrectionMail():
                 return self._once(
                     mail,
                     lambda: (
@@ -96,28 +96,28 @@ class Eligibility:
                         else corrections.content(tx, mail.correction)
                     ),
                 )
-            case kinds.ConfirmMail():
+            case mail_kinds.ConfirmMail():
                 context = consent.confirmation_context(tx, mail.signup)
                 if context and due.bulk and self._once("requests", lambda: reconfirmation.is_paused(tx)):
                     return Stopped(None)
                 return Content(mail.kind, context) if context else Stopped(CancelReason.SIGNUP_CLOSED)
-            case kinds.ManageMail():
+            case mail_kinds.ManageMail():
                 return Content(mail.kind, {})
-            case kinds.DataMail():
+            case mail_kinds.DataMail():
                 return Content(
                     mail.kind, {"record": personal_data.describe(tx, due.key or "", for_reader=True)}
                 )
-            case kinds.AlertMail():
+            case mail_kinds.AlertMail():
                 still_editor = accounts.find(tx, due.recipient)
                 return (
                     Content(mail.kind, alerts.context(tx, mail))
                     if still_editor
                     else Stopped(CancelReason.NOT_AN_EDITOR)
                 )
-            case kinds.AccountMail():
+            case mail_kinds.AccountMail():
                 context = password_links.context(tx, mail)
                 return Content(mail.kind, context) if context else Stopped(CancelReason.LINK_CLOSED)
-            case kinds.TestSend():
+            case mail_kinds.TestSend():
                 return test_sends.content(tx, mail)
         assert_never(mail)
 

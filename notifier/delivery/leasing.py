@@ -5,6 +5,8 @@ import time
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
+from notifier.core.relay.smtp_replies import clean_reason
+from notifier.core.states import DeliveryState, ProblemKind
 from notifier.delivery import attempts
 from notifier.delivery.eligibility import Eligibility, Stopped
 from notifier.delivery.message_builder import MessageBuilder
@@ -12,10 +14,8 @@ from notifier.delivery.ready import Job
 from notifier.delivery.relay_health import RelayHealth
 from notifier.delivery.selection import Batch, Selection
 from notifier.delivery.writer import Writer
-from notifier.domain.replies import clean_reason
-from notifier.domain.states import DeliveryState, ProblemKind
 from notifier.mail.render import TemplateError
-from notifier.outbox.leases import Due, Result
+from notifier.store.outbox.leases import Due, Result
 from notifier.store.transaction import Tx
 from notifier.subscribers import spool
 

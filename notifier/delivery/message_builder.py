@@ -7,17 +7,17 @@ from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache, partial
 
+from notifier.core.links import SAMPLE_TOKEN, SAMPLE_TOKENS
 from notifier.delivery.eligibility import Cleared
 from notifier.delivery.smtp import Addresses, as_data
 from notifier.digests.compose import Content
-from notifier.domain.links import SAMPLE_TOKEN, SAMPLE_TOKENS
-from notifier.mail.contents import Contents, Summary
-from notifier.mail.kinds import KINDS
+from notifier.mail.content_summary import Contents, Summary
+from notifier.mail.mail_kinds import KINDS
 from notifier.mail.mime import Header, Message, assemble
 from notifier.mail.render import SLOT, Rendered
-from notifier.outbox.leases import Due
 from notifier.providers import PROVIDERS, WITH_HOOKS
 from notifier.site import Site
+from notifier.store.outbox.leases import Due
 
 # About 40 MB of ordinary mails.
 _REMEMBERED = 4000

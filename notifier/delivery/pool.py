@@ -3,11 +3,11 @@
 import asyncio
 import time
 
-from notifier.common.times import say_duration
-from notifier.common.tls import certificate_fix, tls_context
 from notifier.config import Settings
+from notifier.core.relay.smtp_replies import Verdict, clean_reason
+from notifier.core.times import say_duration
+from notifier.core.tls import certificate_fix, tls_context
 from notifier.delivery.smtp import Connection, Outcome
-from notifier.domain.replies import Verdict, clean_reason
 
 # Seconds to wait after each fault in a row. The last repeats.
 _BACKOFF = (0, 0.2, 1, 2, 5, 15, 30, 60)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from notifier.delivery.eligibility import Cleared
 from notifier.delivery.message_builder import Envelope
-from notifier.outbox.leases import Due
+from notifier.store.outbox.leases import Due
 
 # Leasing many at once is cheap, but keeps them from other senders. So we take only what goes soon.
 _MOST, _SECONDS_AHEAD = 768, 0.25

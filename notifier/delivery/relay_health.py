@@ -1,6 +1,6 @@
 """Tracks what keeps a sender's mail from going: a failing relay, or a broken template."""
 
-from notifier.domain.states import ProblemKind
+from notifier.core.states import ProblemKind
 from notifier.site import Site
 from notifier.store import problems
 from notifier.store.write_access import writing

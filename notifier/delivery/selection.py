@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from notifier.config.settings import Smtp
+from notifier.core.relay import pacing
+from notifier.core.relay.pacing import Pace
 from notifier.delivery.throttle import Throttle
-from notifier.domain import pacing
-from notifier.domain.pacing import Pace
-from notifier.outbox import leases, paces
-from notifier.outbox.leases import Due
+from notifier.store.outbox import leases, paces
+from notifier.store.outbox.leases import Due
 from notifier.store.state_keys import RESTORE_HOLD
 from notifier.store.transaction import Tx
 

@@ -16,6 +16,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy.exc import SQLAlchemyError
 
+from notifier.core.states import FINISHED, DeliveryState, ProblemKind
 from notifier.delivery.attempts import Recorder
 from notifier.delivery.committer import Committer
 from notifier.delivery.eligibility import Eligibility
@@ -28,11 +29,10 @@ from notifier.delivery.smtp import check_links_can_work
 from notifier.delivery.upkeep import Upkeep
 from notifier.delivery.worker import Worker
 from notifier.delivery.writer import Writer
-from notifier.domain.states import FINISHED, DeliveryState, ProblemKind
-from notifier.outbox import leases
 from notifier.site import Site
-from notifier.store.changes import Changes
+from notifier.store.commit_watch import Changes
 from notifier.store.engine import cause
+from notifier.store.outbox import leases
 
 log = logging.getLogger(__name__)
 

@@ -10,11 +10,11 @@ from urllib.parse import urlsplit
 import aiosmtplib
 from aiosmtplib import SMTPException, SMTPResponseException
 
-from notifier.common.errors import ConfigError
 from notifier.config import Settings
-from notifier.config.values import is_loopback
+from notifier.config.setting_types import is_loopback
+from notifier.core.errors import ConfigError
+from notifier.core.relay.smtp_replies import CLOSING, Stage, Verdict, classify
 from notifier.delivery.line import Line, Reply
-from notifier.domain.replies import CLOSING, Stage, Verdict, classify
 from notifier.mail import oauth
 
 # A relay may check a whole message before it answers, and giving up early risks a repeat.

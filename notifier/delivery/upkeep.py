@@ -5,13 +5,13 @@ import time
 from collections.abc import Collection
 from datetime import datetime, timedelta
 
-from notifier.common.times import say_duration
+from notifier.core.states import ProblemKind
+from notifier.core.times import say_duration
 from notifier.delivery.attempts import Recorder
 from notifier.digests import actions, auto_pause
-from notifier.domain.states import ProblemKind
-from notifier.outbox import leases, paces
 from notifier.site import Site
 from notifier.store import presence, problems
+from notifier.store.outbox import leases, paces
 from notifier.store.state_keys import LAST_ACCEPTED, SENDER_RAN
 from notifier.store.transaction import Tx
 from notifier.store.write_access import writing

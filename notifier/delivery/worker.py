@@ -5,13 +5,13 @@ import logging
 import time
 from datetime import datetime
 
-from notifier.common.times import Clock
+from notifier.core.relay.smtp_replies import Verdict
+from notifier.core.times import Clock
 from notifier.delivery.attempts import Attempt
 from notifier.delivery.committer import Committer
 from notifier.delivery.pool import Pool
 from notifier.delivery.ready import Job, ReadyMail
 from notifier.delivery.smtp import Outcome
-from notifier.domain.replies import Verdict
 
 log = logging.getLogger(__name__)
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from notifier import config
-from notifier.common.errors import NotifierError
 from notifier.config.settings import Log
+from notifier.core.errors import NotifierError
 from notifier.demo import inbox
 from notifier.demo.own_cards import OwnCards
 from notifier.demo.sample_cards import ACTOR, SampleCards

@@ -14,7 +14,7 @@ from fastapi import APIRouter
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from notifier.common.errors import NotifierError
+from notifier.core.errors import NotifierError
 from notifier.web.pages import ThePages, mail_in_a_frame
 from notifier.web.requests import whole_number
 

@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from notifier.common.errors import ConfigError, NotFound, NotifierError
-from notifier.common.text import count
-from notifier.common.times import parse_duration
+from notifier.core.errors import ConfigError, NotFound, NotifierError
+from notifier.core.text import count
+from notifier.core.times import parse_duration
 from notifier.demo.sample_cards import ACTOR
 from notifier.drafts import draft
 from notifier.ledger import catalogue, editing, fields, importing, scan, sources

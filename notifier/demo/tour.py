@@ -4,12 +4,12 @@ from itertools import count
 from textwrap import indent
 from urllib.parse import urlencode
 
-from notifier.common.errors import NotifierError
+from notifier.core.errors import NotifierError
+from notifier.core.states import Status
 from notifier.demo.environment import Environment
 from notifier.demo.inbox import Mail
 from notifier.demo.sample_cards import ACTOR
 from notifier.digests import approval
-from notifier.domain.states import Status
 from notifier.drafts import draft
 from notifier.ops.api_client import open_url
 from notifier.store.write_access import writing

@@ -5,16 +5,16 @@ from collections.abc import Callable
 
 from sqlalchemy import select
 
-from notifier.common.errors import Conflict, InvalidInput
-from notifier.common.text import count, listing
+from notifier.core.editor_texts import INTRO
+from notifier.core.errors import Conflict, InvalidInput
+from notifier.core.states import OPEN, DeliveryState, DigestState, ProblemKind
+from notifier.core.text import count, listing
 from notifier.digests import approval, auto_pause, lifecycle, losses, texts
 from notifier.digests.lifecycle import Action
 from notifier.digests.texts import Medium
-from notifier.domain.states import OPEN, DeliveryState, DigestState, ProblemKind
-from notifier.domain.texts import INTRO
-from notifier.outbox import counts, queue, roundups
 from notifier.store import audit, problems
 from notifier.store.models import Delivery, Digest, Item
+from notifier.store.outbox import mail_counts, mail_queue, roundups
 from notifier.store.transaction import Tx
 
 
@@ -60,7 +60,7 @@ def cancel(tx: Tx, digest_id: int, reason: str = "") -> None:
         return
     # Its roundups stop being its mail, so it keeps their counts as they stand.
     _, in_roundups = roundups.mail_of(digest)
-    found = counts.by_state(tx, in_roundups)
+    found = mail_counts.by_state(tx, in_roundups)
     found[DeliveryState.CANCELLED] += sum(found.pop(state, 0) for state in OPEN)
     digest.tally = Counter(digest.tally) + found
     _steer(tx, digest, Action.CANCEL, "cancelled", reason or f"Cancelled by {tx.actor}.")
@@ -77,7 +77,9 @@ def retry_failures(tx: Tx, digest_id: int | None) -> int:
         {"attempts": 0, "uncertain": 0, "cancel_reason": None, "refused_at": None, "claim": None},
     )
     for which in roundups.mail_of(digest) if digest else [Delivery.digest_id.is_(None)]:
-        while moved := queue.move_batch(tx, which & queue.RETRYABLE, DeliveryState.WAITING, **fresh):
+        while moved := mail_queue.move_batch(
+            tx, which & mail_queue.RETRYABLE, DeliveryState.WAITING, **fresh
+        ):
             total += moved
     if digest and total:
         if digest.state is not DigestState.SENDING:

@@ -7,15 +7,15 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Table, insert, literal, select
 
-from notifier.common.batches import batches
-from notifier.common.errors import Conflict, InvalidInput
-from notifier.common.text import count
-from notifier.common.times import say_moment
+from notifier.core.batches import batches
+from notifier.core.card_facts import Values
+from notifier.core.editor_texts import INTRO, SUBJECT, TextKey
+from notifier.core.errors import Conflict, InvalidInput
+from notifier.core.states import DigestState, ProblemKind
+from notifier.core.text import count
+from notifier.core.times import say_moment
 from notifier.digests import compose, editions, lifecycle
 from notifier.digests.lifecycle import Action
-from notifier.domain.cards import Values
-from notifier.domain.states import DigestState, ProblemKind
-from notifier.domain.texts import INTRO, SUBJECT, TextKey
 from notifier.drafts import changes_since
 from notifier.drafts import draft as drafts
 from notifier.ledger import mentions

@@ -5,11 +5,11 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import func, select
 
-from notifier.common.errors import InvalidInput
-from notifier.common.text import count, listing
 from notifier.config.settings import Digest as DigestSettings
+from notifier.core.errors import InvalidInput
+from notifier.core.states import DigestState, ProblemKind
+from notifier.core.text import count, listing
 from notifier.digests import approval
-from notifier.domain.states import DigestState, ProblemKind
 from notifier.drafts import draft as drafts
 from notifier.drafts import editing
 from notifier.ledger import catalogue, familiar

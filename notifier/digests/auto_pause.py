@@ -4,11 +4,11 @@ from collections import Counter
 
 from sqlalchemy import CompoundSelect, select
 
+from notifier.core.states import OPEN, DigestState
 from notifier.digests import lifecycle
-from notifier.domain.states import OPEN, DigestState
-from notifier.outbox import counts, roundups
-from notifier.outbox.results import reason_to_pause, tally
 from notifier.store.models import Bounce, Delivery, Digest, Roundup
+from notifier.store.outbox import mail_counts, roundups
+from notifier.store.outbox.pause_rule import reason_to_pause, tally
 from notifier.store.transaction import Tx
 
 
@@ -20,7 +20,7 @@ def next_to_pause(tx: Tx) -> tuple[int, str] | None:
     """
     running = select(Digest).where(Digest.state.in_(lifecycle.TRANSITIONS[lifecycle.Action.PAUSE]))
     for digest in tx.scalars(running.order_by(Digest.release.desc())).all():
-        if not counts.has_mail(tx, digest, OPEN):
+        if not mail_counts.has_mail(tx, digest, OPEN):
             continue
         # Once its own mail has gone, late reports about that are no reason to stop its roundups.
         own = _results(tx, digest) if digest.state is DigestState.SENDING else Counter[str]()

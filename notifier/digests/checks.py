@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from notifier.common.text import count, fold, listing
+from notifier.core.card_facts import CONTEXT
+from notifier.core.follows import Cadence
+from notifier.core.links import SAMPLE_TOKENS
+from notifier.core.states import ProblemKind
+from notifier.core.text import count, fold, listing
 from notifier.digests import compose, editions
 from notifier.digests.fanout import Audience
-from notifier.domain.cards import CONTEXT
-from notifier.domain.follows import Cadence
-from notifier.domain.links import SAMPLE_TOKENS
-from notifier.domain.states import ProblemKind
 from notifier.drafts.draft import Draft, DraftItem
 from notifier.ledger import catalogue, doubts
 from notifier.mail import markdown

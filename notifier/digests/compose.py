@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from notifier.common.text import fold
+from notifier.core.card_facts import MOST_NAMED_RESULTS, Change
+from notifier.core.carried_items import Carried
+from notifier.core.follows import EVERYTHING, Follows
+from notifier.core.text import fold
 from notifier.digests.editions import Edition
-from notifier.domain.cards import MOST_NAMED_RESULTS, Change
-from notifier.domain.carried import Carried
-from notifier.domain.follows import EVERYTHING, Follows
-from notifier.mail import briefs, layout, markdown
+from notifier.mail import briefs, digest_layout, markdown
 from notifier.mail.briefs import Brief
 from notifier.mail.entries import Entry, preheader_for, subject_for
-from notifier.mail.kinds import Kind
+from notifier.mail.mail_kinds import Kind
 from notifier.mail.render import Rendered
 from notifier.site import Site
 from notifier.store.transaction import Tx
@@ -67,7 +67,7 @@ def roundup(site: Site, editions: Sequence[Edition], follows: Follows, cadence: 
         return None
     span = f"{editions[0].release}-{editions[-1].release}"
     # The page holds all that was released, so the link says which items this mail had no room for.
-    _, others = layout.split(entries, site.settings.digest.max_items)
+    _, others = digest_layout.split(entries, site.settings.digest.max_items)
     rest = ".".join(str(one.entry().item_ids[-1]) for one in others[:_MOST_IN_A_LINK])
     web_url = site.links.url(
         f"/roundup/{span}/{site.keys.sign('roundup', span)}", **({"rest": rest} if rest else {})
@@ -116,16 +116,20 @@ def _context(
     site: Site, kind: Kind, entries: Sequence[Brief], follows: Follows, subject: str, intro: str, web_url: str
 ) -> dict[str, Any]:
     words, main_field = site.words, site.settings.ledger.watch[0]
-    in_full, rest = layout.split(entries, site.settings.digest.max_items)
+    in_full, rest = digest_layout.split(entries, site.settings.digest.max_items)
     first = briefs.entries(entries[:4])
-    groups = layout.in_lines(rest, main_field, words) if rest and site.templates.names_the_rest(kind) else []
+    groups = (
+        digest_layout.in_lines(rest, main_field, words)
+        if rest and site.templates.names_the_rest(kind)
+        else []
+    )
     return {
         "headline": subject
         or subject_for(next(iter(first), None), len(entries), main_field, words)
         or site.settings.newsletter.name,
         "preheader": preheader_for(first, len(entries), markdown.to_text(intro), words),
         "intro": intro,
-        "overview": layout.overview(entries, main_field, words),
+        "overview": digest_layout.overview(entries, main_field, words),
         "items": tuple(briefs.entries(in_full)),
         "more": len(rest),
         "groups": groups,

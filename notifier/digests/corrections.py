@@ -4,21 +4,21 @@ from collections import Counter, defaultdict
 
 from sqlalchemy import ColumnElement, exists, func, select
 
-from notifier.common.errors import Conflict, InvalidInput, NotFound
-from notifier.common.times import say_duration
+from notifier.core.card_facts import News
+from notifier.core.editor_texts import LONGEST_NOTE, TextKey
+from notifier.core.errors import Conflict, InvalidInput, NotFound
+from notifier.core.states import DeliveryState
+from notifier.core.times import say_duration
 from notifier.digests import items, lifecycle, texts
 from notifier.digests.compose import Content
 from notifier.digests.texts import Medium
-from notifier.domain.cards import News
-from notifier.domain.states import DeliveryState
-from notifier.domain.texts import LONGEST_NOTE, TextKey
 from notifier.ledger import catalogue, mentions
 from notifier.mail.entries import Entry, Notice
-from notifier.mail.kinds import CorrectionMail, Kind
-from notifier.outbox import counts, queue
-from notifier.outbox.queue import BulkMail
+from notifier.mail.mail_kinds import CorrectionMail, Kind
 from notifier.store import audit
 from notifier.store.models import Card, Correction, Delivery, Digest, EditorText, Item, Mention, Subscriber
+from notifier.store.outbox import mail_counts, mail_queue
+from notifier.store.outbox.mail_queue import BulkMail
 from notifier.store.transaction import Tx
 
 
@@ -98,8 +98,8 @@ def mail_note(tx: Tx, digest_id: int, correction_id: int) -> Correction:
     if not correction.mailed:
         correction.mailed, correction.cursor = True, 0
         audit.record(tx, "note mailed", digest, item.news.title)
-    stopped = _mail_of(correction) & queue.RETRYABLE & (Delivery.state == DeliveryState.CANCELLED)
-    while queue.move_batch(tx, stopped, DeliveryState.WAITING, cancel_reason=None):
+    stopped = _mail_of(correction) & mail_queue.RETRYABLE & (Delivery.state == DeliveryState.CANCELLED)
+    while mail_queue.move_batch(tx, stopped, DeliveryState.WAITING, cancel_reason=None):
         continue
     return correction
 
@@ -109,7 +109,7 @@ def of_digest(tx: Tx, digest_id: int) -> dict[str, list[tuple[Correction, Counte
     found = defaultdict(list)
     notes = select(Item.card_id, Correction).join(Correction).where(Item.digest_id == digest_id)
     for card_id, note in tx.execute(notes.order_by(Correction.id)):
-        told = counts.by_state(tx, _mail_of(note)) if note.mailed else Counter[str]()
+        told = mail_counts.by_state(tx, _mail_of(note)) if note.mailed else Counter[str]()
         found[card_id].append((note, told))
     return dict(found)
 
@@ -142,7 +142,7 @@ def queue_batch(tx: Tx) -> int:
     if correction is None:
         return 0
     start = correction.cursor or 0
-    end = start + queue.BATCH
+    end = start + mail_queue.BATCH
     theirs = Delivery.subscriber_id.between(start + 1, end)
     # A mail on its way out may hold the uncorrected item. Wait until we know.
     if tx.scalar(select(exists().where(theirs, Delivery.state == DeliveryState.LEASED))):
@@ -159,7 +159,7 @@ def queue_batch(tx: Tx) -> int:
         if carried and correction.item_id in carried.items and correction.id not in carried.corrections
     }
     about = CorrectionMail(correction=correction.id).model_dump()
-    queue.add_bulk(
+    mail_queue.add_bulk(
         tx, [BulkMail(Kind.CORRECTION, email, reader, about=about) for reader, email in readers.items()]
     )
     correction.cursor = end if end < (tx.scalar(select(func.max(Subscriber.id))) or 0) else None

@@ -7,14 +7,14 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, exists, select, true
 
-from notifier.common.batches import batches
-from notifier.common.errors import NotFound
+from notifier.core.batches import batches
+from notifier.core.card_facts import News
+from notifier.core.editor_texts import INTRO, SUBJECT
+from notifier.core.errors import NotFound
+from notifier.core.follows import Follows
+from notifier.core.states import DigestState
 from notifier.digests import items, losses, texts
 from notifier.digests.texts import Medium, Shown
-from notifier.domain.cards import News
-from notifier.domain.follows import Follows
-from notifier.domain.states import DigestState
-from notifier.domain.texts import INTRO, SUBJECT
 from notifier.drafts import draft as drafts
 from notifier.ledger import catalogue, doubts, mentions
 from notifier.mail import briefs

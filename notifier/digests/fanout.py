@@ -15,16 +15,16 @@ from typing import Any
 
 from sqlalchemy import JSON, Select, func, select, true, type_coerce
 
-from notifier.common.batches import batches
-from notifier.common.text import fold
-from notifier.common.times import latest_slot
-from notifier.domain.follows import Cadence, Follows
-from notifier.domain.spans import Spans
-from notifier.domain.states import DigestState, Status
-from notifier.mail.kinds import Kind
-from notifier.outbox import queue, roundups
-from notifier.outbox.queue import BulkMail
+from notifier.core.batches import batches
+from notifier.core.follows import Cadence, Follows
+from notifier.core.release_spans import Spans
+from notifier.core.states import DigestState, Status
+from notifier.core.text import fold
+from notifier.core.times import latest_slot
+from notifier.mail.mail_kinds import Kind
 from notifier.store.models import Digest, Item, Subscriber
+from notifier.store.outbox import mail_queue, roundups
+from notifier.store.outbox.mail_queue import BulkMail
 from notifier.store.plain_sql import marks
 from notifier.store.transaction import Tx
 
@@ -82,7 +82,7 @@ def queue_batch(tx: Tx, cadence: Cadence) -> int:
         Subscriber.cursor < target,
         Subscriber.slot_after < slot if slot else true(),
     )
-    batch = _from_all_over(tx, due.order_by(Subscriber.cursor, Subscriber.id)).limit(queue.BATCH)
+    batch = _from_all_over(tx, due.order_by(Subscriber.cursor, Subscriber.id)).limit(mail_queue.BATCH)
     rows = tx.connection().execute(batch.with_for_update(skip_locked=True)).all()
     if not rows:
         return 0
@@ -94,7 +94,7 @@ def queue_batch(tx: Tx, cadence: Cadence) -> int:
         for subscriber_id, email, follows, cursor, backlog, skipped in rows
         for mail in owed(follows, cursor, target if slot else min(backlog, target), skipped)
     ]
-    queue.add_bulk(tx, mails)
+    mail_queue.add_bulk(tx, mails)
     sql = tx.plain
     sql.run(_MOVE.format(marks(len(ids))), (target, slot and sql.time(slot), *ids))
     return len(rows)
@@ -111,9 +111,9 @@ def _from_all_over(tx: Tx, due: Select[*tuple[Any, ...]]) -> Select[*tuple[Any, 
 
     Addresses that were imported together die together, and must not all be tried together.
     """
-    ahead = due.with_only_columns(Subscriber.id).limit(_MOST_STRIDES * queue.BATCH).subquery()
+    ahead = due.with_only_columns(Subscriber.id).limit(_MOST_STRIDES * mail_queue.BATCH).subquery()
     size, first = tx.connection().execute(select(func.count(), func.min(ahead.c.id))).one()
-    stride = math.ceil(size / queue.BATCH)
+    stride = math.ceil(size / mail_queue.BATCH)
     if stride <= 1:
         return due
     return due.where(Subscriber.id // _RUN % stride == first // _RUN % stride)

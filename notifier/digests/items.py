@@ -9,11 +9,11 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, Select, Text, func, select, text
 
+from notifier.core.card_facts import News
+from notifier.core.editor_texts import TextKey
+from notifier.core.links import card_route
 from notifier.digests import texts
 from notifier.digests.texts import Medium, Shown
-from notifier.domain.cards import News
-from notifier.domain.links import card_route
-from notifier.domain.texts import TextKey
 from notifier.mail import briefs
 from notifier.mail.briefs import Brief
 from notifier.mail.entries import Entry, Notice

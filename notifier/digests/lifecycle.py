@@ -7,11 +7,11 @@ from enum import StrEnum
 
 from sqlalchemy import select
 
-from notifier.common.errors import Conflict, NotFound
-from notifier.common.text import listing
-from notifier.domain.states import DigestState
-from notifier.outbox import counts
+from notifier.core.errors import Conflict, NotFound
+from notifier.core.states import DigestState
+from notifier.core.text import listing
 from notifier.store.models import Digest
+from notifier.store.outbox import mail_counts
 from notifier.store.transaction import Tx
 
 
@@ -86,7 +86,7 @@ def move(digest: Digest, action: Action) -> None:
 def allowed(tx: Tx, digest: Digest) -> list[Action]:
     """What an editor can do to the digest now. A retry is offered only if some mail could be retried."""
     found = (action for action, states in EDITORS_TRANSITIONS.items() if digest.state in states)
-    return [one for one in found if one is not Action.RETRY or counts.has_retryable_mail(tx, digest)]
+    return [one for one in found if one is not Action.RETRY or mail_counts.has_retryable_mail(tx, digest)]
 
 
 def only_one(tx: Tx, action: Action) -> int:

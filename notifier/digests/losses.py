@@ -7,10 +7,10 @@ from datetime import timedelta
 from sqlalchemy import ColumnElement, exists, select
 from sqlalchemy.orm import aliased
 
-from notifier.common.text import listing
+from notifier.core.editor_texts import Part
+from notifier.core.states import ProblemKind
+from notifier.core.text import listing
 from notifier.digests import lifecycle, texts
-from notifier.domain.states import ProblemKind
-from notifier.domain.texts import Part
 from notifier.ledger import mentions
 from notifier.ledger.mentions import Concern
 from notifier.store import problems

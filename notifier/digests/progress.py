@@ -7,14 +7,14 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Executable, bindparam, exists, select
 
+from notifier.core.follows import Cadence
+from notifier.core.states import OPEN, CancelReason, DeliveryState, DigestState
 from notifier.digests import editions, fanout, lifecycle
 from notifier.digests.lifecycle import Action
-from notifier.domain.follows import Cadence
-from notifier.domain.states import OPEN, CancelReason, DeliveryState, DigestState
 from notifier.ledger import doubts
-from notifier.mail.kinds import Kind
-from notifier.outbox import counts, queue, roundups
+from notifier.mail.mail_kinds import Kind
 from notifier.store.models import Delivery, Digest, Roundup, RoundupPart
+from notifier.store.outbox import mail_counts, mail_queue, roundups
 from notifier.store.transaction import Tx
 
 _Sweep = tuple[ColumnElement[bool], Mapping[str, Any]]
@@ -40,7 +40,7 @@ def sweep_batch(tx: Tx) -> int:
     """Cancels a batch of the mail of cancelled digests, or resumes that of resumed ones. Returns how much."""
     sweeps, due = _sweeps(tuple(_waiting_for_the_ledger(tx)))
     for which, values in compress(sweeps, tx.connection().execute(due).one()):
-        return queue.move_batch(tx, which, **values)
+        return mail_queue.move_batch(tx, which, **values)
     return 0
 
 
@@ -83,6 +83,8 @@ def update_states(tx: Tx) -> None:
         unsent = select(exists().where(Delivery.digest_id == digest.id, Delivery.state.in_(OPEN)))
         if digest.state is DigestState.SENDING and (Cadence.EACH in unqueued or tx.scalar(unsent)):
             continue
-        action = Action.AWAIT_ROUNDUPS if unqueued or counts.has_mail(tx, digest, OPEN) else Action.FINISH
+        action = (
+            Action.AWAIT_ROUNDUPS if unqueued or mail_counts.has_mail(tx, digest, OPEN) else Action.FINISH
+        )
         if digest.state in lifecycle.TRANSITIONS[action]:
             lifecycle.move(digest, action)

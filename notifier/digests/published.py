@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import JSON, Row, exists, select, type_coerce
 
-from notifier.common.text import fold
+from notifier.core.text import fold
 from notifier.digests import editions, items
 from notifier.digests.editions import Edition
 from notifier.digests.texts import Medium

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Select, delete, exists, select, update
 
-from notifier.common.text import listing
+from notifier.core.states import DigestState, ProblemKind
+from notifier.core.text import listing
 from notifier.digests import approval, editions, items, lifecycle
 from notifier.digests.lifecycle import Action
-from notifier.domain.states import DigestState, ProblemKind
 from notifier.drafts import changes_since
 from notifier.ledger import doubts, mentions, objections, scan, visibility
 from notifier.site import Site

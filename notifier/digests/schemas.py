@@ -7,15 +7,15 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Select, select
 
+from notifier.core.card_facts import News
+from notifier.core.language.words import ENGLISH
+from notifier.core.states import DigestState
 from notifier.digests import items, lifecycle
-from notifier.domain.cards import News
-from notifier.domain.states import DigestState
 from notifier.drafts import draft as drafts
-from notifier.language.words import ENGLISH
 from notifier.mail import wording
 from notifier.mail.entries import subject_for
-from notifier.outbox.counts import Counts, counts
 from notifier.store.models import Digest, Item
+from notifier.store.outbox.mail_counts import Counts, counts
 from notifier.store.transaction import Tx
 
 

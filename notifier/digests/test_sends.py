@@ -2,20 +2,20 @@
 
 from dataclasses import replace
 
-from notifier.common.errors import InvalidInput, NotFound
+from notifier.core import addresses
+from notifier.core.errors import InvalidInput, NotFound
+from notifier.core.follows import EVERYTHING, Follows
+from notifier.core.states import DigestState
 from notifier.digests import compose, editions, lifecycle
 from notifier.digests.compose import Content
 from notifier.digests.editions import Edition
-from notifier.domain import addresses
-from notifier.domain.follows import EVERYTHING, Follows
-from notifier.domain.states import DigestState
 from notifier.drafts import draft as drafts
 from notifier.editors import accounts
-from notifier.mail.kinds import TestSend
+from notifier.mail.mail_kinds import TestSend
 from notifier.mail.render import Rendered
-from notifier.outbox import queue
 from notifier.store import audit
 from notifier.store.models import Digest
+from notifier.store.outbox import mail_queue
 from notifier.store.transaction import Tx
 from notifier.subscribers import directory, leaving
 
@@ -65,7 +65,7 @@ def send(tx: Tx, to: str, edition: Edition, follows: Follows = EVERYTHING) -> in
             f"{to} has left the list and is no editor, so we do not mail them.", "Name an editor."
         )
     audit.record(tx, "test sent", tx.get(Digest, edition.id))
-    return queue.add(tx, TestSend(digest=edition.id, follows=follows.dump()), addresses.parse(to))
+    return mail_queue.add(tx, TestSend(digest=edition.id, follows=follows.dump()), addresses.parse(to))
 
 
 def content(tx: Tx, mail: TestSend) -> Content | None:

@@ -9,10 +9,10 @@ from enum import Enum, auto
 
 from sqlalchemy import select
 
-from notifier.common.errors import Conflict, NotFound
+from notifier.core.editor_texts import INTRO, SUBJECT, Part, TextKey
+from notifier.core.errors import Conflict, NotFound
+from notifier.core.text_edits import Edit, to_save
 from notifier.digests import lifecycle
-from notifier.domain.edits import Edit, to_save
-from notifier.domain.texts import INTRO, SUBJECT, Part, TextKey
 from notifier.ledger import catalogue, mentions
 from notifier.ledger.mentions import Concern
 from notifier.store import audit

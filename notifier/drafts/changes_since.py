@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from sqlalchemy import delete, select, update
 
-from notifier.domain.states import DigestState
-from notifier.domain.texts import TextKey
+from notifier.core.editor_texts import TextKey
+from notifier.core.states import DigestState
 from notifier.drafts import draft as drafts
 from notifier.drafts.draft import Draft, DraftItem
 from notifier.ledger import catalogue

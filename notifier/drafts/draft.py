@@ -10,10 +10,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import ColumnElement, Select, Text, func, literal, select
 
-from notifier.common.errors import InvalidInput
-from notifier.common.text import comparable, shorten
 from notifier.config.settings import Ledger
-from notifier.domain.cards import (
+from notifier.core.card_facts import (
     MOST_NAMED_RESULTS,
     NO_DETAIL,
     RESULTS,
@@ -28,9 +26,11 @@ from notifier.domain.cards import (
     reported_results,
     tells_other_news,
 )
-from notifier.domain.marks import Mark
-from notifier.domain.states import DigestState
-from notifier.domain.texts import INTRO, SUBJECT, TextKey
+from notifier.core.editor_texts import INTRO, SUBJECT, TextKey
+from notifier.core.errors import InvalidInput
+from notifier.core.result_marks import Mark
+from notifier.core.states import DigestState
+from notifier.core.text import comparable, shorten
 from notifier.ledger import catalogue, mentions
 from notifier.ledger.mentions import Concern
 from notifier.mail import markdown

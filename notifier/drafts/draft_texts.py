@@ -3,9 +3,9 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from notifier.common.errors import Conflict
-from notifier.domain.edits import Edit, EditConflict, to_save
-from notifier.domain.texts import INTRO, SUBJECT, Part, TextKey
+from notifier.core.editor_texts import INTRO, SUBJECT, Part, TextKey
+from notifier.core.errors import Conflict
+from notifier.core.text_edits import Edit, EditConflict, to_save
 from notifier.drafts import draft as drafts
 from notifier.drafts import editing
 from notifier.drafts.changes_since import ShownDraft, ShownItem

@@ -5,9 +5,9 @@ from typing import Literal
 
 from sqlalchemy import select
 
-from notifier.common.batches import batches
-from notifier.common.errors import Conflict, InvalidInput, NotFound
-from notifier.common.text import listing
+from notifier.core.batches import batches
+from notifier.core.errors import Conflict, InvalidInput, NotFound
+from notifier.core.text import listing
 from notifier.drafts import draft as drafts
 from notifier.drafts.draft import DraftItem
 from notifier.ledger import catalogue, generation, visibility

@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy import select
 
-from notifier.common.errors import Conflict, NotFound
-from notifier.domain import addresses
+from notifier.core import addresses
+from notifier.core.errors import Conflict, NotFound
 from notifier.editors import credentials
 from notifier.store import audit
 from notifier.store.models import Editor, Event

@@ -2,12 +2,12 @@
 
 from datetime import timedelta
 
-from notifier.domain.states import ProblemKind
+from notifier.core.states import ProblemKind
 from notifier.editors import accounts
-from notifier.mail.kinds import AlertMail
-from notifier.outbox import queue
+from notifier.mail.mail_kinds import AlertMail
 from notifier.store import problems, rate_limits
 from notifier.store.models import Problem
+from notifier.store.outbox import mail_queue
 from notifier.store.rate_limits import Limit
 from notifier.store.transaction import Tx
 
@@ -39,7 +39,7 @@ def queue_due(tx: Tx) -> int:
             continue
         mail = AlertMail(problem=problem.kind, message=problem.message, reminder=problem.told_at is not None)
         for email in editors:
-            queue.add(tx, mail, email)
+            mail_queue.add(tx, mail, email)
         problems.mark_told(tx, problem)
         queued += len(editors)
     return queued

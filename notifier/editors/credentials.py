@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import delete, exists, or_, select
 
-from notifier.common.errors import InvalidInput, NotFound
-from notifier.common.text import listing, one_line
-from notifier.domain.links import random_token
-from notifier.domain.states import CredentialKind
+from notifier.core.errors import InvalidInput, NotFound
+from notifier.core.links import random_token
+from notifier.core.states import CredentialKind
+from notifier.core.text import listing, one_line
 from notifier.store import audit
 from notifier.store.models import Credential, Editor
 from notifier.store.transaction import Tx

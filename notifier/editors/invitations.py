@@ -5,10 +5,10 @@ from typing import Literal
 
 from sqlalchemy import select
 
-from notifier.domain.states import DeliveryState, Feedback, ProblemKind
+from notifier.core.states import DeliveryState, Feedback, ProblemKind
 from notifier.editors import accounts
 from notifier.editors.password_links import INVITATION_LIFETIME
-from notifier.mail.kinds import Kind
+from notifier.mail.mail_kinds import Kind
 from notifier.store import problems
 from notifier.store.models import Bounce, Delivery, Editor
 from notifier.store.state_keys import RESTORE_HOLD

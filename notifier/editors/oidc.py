@@ -13,12 +13,12 @@ from joserfc import jwt
 from joserfc.errors import JoseError
 from joserfc.jwk import KeySet
 
-from notifier.common.errors import InvalidInput, NotifierError
-from notifier.common.text import shorten
-from notifier.common.tls import certificate_fix, tls_context
+from notifier.config.setting_types import is_private_channel
 from notifier.config.settings import Oidc
-from notifier.config.values import is_private_channel
-from notifier.domain.links import random_token
+from notifier.core.errors import InvalidInput, NotifierError
+from notifier.core.links import random_token
+from notifier.core.text import shorten
+from notifier.core.tls import certificate_fix, tls_context
 from notifier.editors import accounts, credentials
 from notifier.site import Site
 from notifier.store.write_access import writing

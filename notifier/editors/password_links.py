@@ -2,14 +2,14 @@
 
 from datetime import timedelta
 
-from notifier.common.errors import Conflict, TooMany
-from notifier.common.times import say_duration
-from notifier.domain.states import CredentialKind
+from notifier.core.errors import Conflict, TooMany
+from notifier.core.states import CredentialKind
+from notifier.core.times import say_duration
 from notifier.editors import accounts, credentials, passwords
-from notifier.mail.kinds import AccountMail
-from notifier.outbox import queue
+from notifier.mail.mail_kinds import AccountMail
 from notifier.store import audit, rate_limits
 from notifier.store.models import Editor
+from notifier.store.outbox import mail_queue
 from notifier.store.rate_limits import Limit
 from notifier.store.transaction import Tx
 
@@ -97,4 +97,4 @@ def context(tx: Tx, mail: AccountMail) -> dict[str, object] | None:
 
 def _mail(tx: Tx, editor: Editor, lifetime: timedelta) -> int:
     secret = credentials.issue_password_link(tx, editor, lifetime)
-    return queue.add(tx, AccountMail(link=tx.site.keys.seal(secret, "password link")), editor.email)
+    return mail_queue.add(tx, AccountMail(link=tx.site.keys.seal(secret, "password link")), editor.email)

@@ -10,9 +10,9 @@ from functools import cache
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 
-from notifier.common.errors import Conflict, InvalidInput, TooMany
 from notifier.config import Settings
-from notifier.domain.links import random_token
+from notifier.core.errors import Conflict, InvalidInput, TooMany
+from notifier.core.links import random_token
 from notifier.editors import accounts, credentials
 from notifier.site import Site
 from notifier.store import audit, rate_limits

@@ -6,9 +6,9 @@ from itertools import islice
 
 from sqlalchemy import Select, Text, select
 
-from notifier.common.batches import batches
-from notifier.common.text import fold, one_line
-from notifier.domain.states import DigestState
+from notifier.core.batches import batches
+from notifier.core.states import DigestState
+from notifier.core.text import fold, one_line
 from notifier.store.models import Card, CardMove, Digest, Item
 from notifier.store.state_keys import EVIDENCE_COLUMNS, TOPICS
 from notifier.store.transaction import Tx

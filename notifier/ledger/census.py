@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from notifier.common.text import count, listing, shorten
 from notifier.config.settings import Ledger
+from notifier.core.text import count, listing, shorten
 from notifier.ledger import hiding
 from notifier.ledger.finishing import DEFAULT_STATUS
 from notifier.ledger.rows import Record, as_text

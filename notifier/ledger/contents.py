@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
-from notifier.common.errors import FileError, NotifierError
+from notifier.core.errors import FileError, NotifierError
 
 
 class Flaw(NamedTuple):

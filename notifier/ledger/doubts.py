@@ -7,9 +7,9 @@ from enum import Enum, auto
 
 from sqlalchemy import Text, exists, func, select, update
 
-from notifier.common.batches import batches
-from notifier.common.text import count, listing
-from notifier.domain.states import Doubt, ProblemKind
+from notifier.core.batches import batches
+from notifier.core.states import Doubt, ProblemKind
+from notifier.core.text import count, listing
 from notifier.ledger import hiding
 from notifier.ledger.hiding import Hiding
 from notifier.ledger.reading import HOW_TO_ACCEPT, Difference, NeedsAcceptance, Reading

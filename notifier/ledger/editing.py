@@ -6,10 +6,10 @@ from typing import Any
 
 from sqlalchemy import update
 
-from notifier.common.errors import ConfigError, Conflict, InvalidInput, NotFound
-from notifier.common.text import one_line, slug, web_url
-from notifier.domain.cards import check_id
-from notifier.domain.edits import Edit, to_save
+from notifier.core.card_facts import check_id
+from notifier.core.errors import ConfigError, Conflict, InvalidInput, NotFound
+from notifier.core.text import one_line, slug, web_url
+from notifier.core.text_edits import Edit, to_save
 from notifier.ledger import catalogue, records, scan, sources
 from notifier.ledger.reading import by_id
 from notifier.ledger.rows import as_text, several

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import yaml
 
-from notifier.files.cells import defuse
+from notifier.core.files.safe_cells import defuse
 
 Format = Literal["json", "jsonl", "yaml", "csv"]
 # A blank cell there would be read as an unticked box.

@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Row, Text, exists, select
 
-from notifier.common.text import comparable
+from notifier.core.text import comparable
 from notifier.store.models import Card, FamiliarStatus, FeedEntry
 from notifier.store.state_keys import LAST_SCAN
 from notifier.store.transaction import Tx

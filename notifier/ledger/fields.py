@@ -8,11 +8,11 @@ from typing import Any
 from jinja2 import ChainableUndefined, Undefined, meta, nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from notifier.common.errors import ConfigError, InvalidInput
-from notifier.common.text import listing, slug, suggestion
 from notifier.config.settings import Ledger
-from notifier.files.documents import Tree, as_tree
-from notifier.files.tables import column_name
+from notifier.core.errors import ConfigError, InvalidInput
+from notifier.core.files.documents import Tree, as_tree
+from notifier.core.files.table_files import column_name
+from notifier.core.text import listing, slug, suggestion
 from notifier.ledger.contents import Contents
 from notifier.ledger.formats import pages
 from notifier.ledger.formats.base import Found

@@ -7,9 +7,9 @@ public.
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from notifier.common.text import NO, YES, comparable, shorten
 from notifier.config.settings import Ledger
-from notifier.domain.cards import Detail
+from notifier.core.card_facts import Detail
+from notifier.core.text import NO, YES, comparable, shorten
 from notifier.ledger import hiding, publish_dates, rows
 from notifier.ledger.hiding import Hiding
 from notifier.ledger.publish_dates import Calendar, Timing

@@ -9,7 +9,7 @@ from typing import Any
 
 from pathspec import GitIgnoreSpec
 
-from notifier.common.text import NO, YES, fold
+from notifier.core.text import NO, YES, fold
 from notifier.ledger import generators, publish_dates
 from notifier.ledger.contents import Contents, Flaw, Inherited
 from notifier.ledger.formats import pages

@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from enum import Enum
 from typing import Any, NamedTuple
 
-from notifier.common.text import NO, YES, fold
-from notifier.files.tables import column_name
+from notifier.core.files.table_files import column_name
+from notifier.core.text import NO, YES, fold
 from notifier.ledger import publish_dates
 from notifier.ledger.contents import Inherited
 from notifier.ledger.formats import pages

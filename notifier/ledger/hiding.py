@@ -6,7 +6,7 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import Any
 
-from notifier.common.text import NO, YES, comparable
+from notifier.core.text import NO, YES, comparable
 from notifier.ledger.rows import Record, as_text
 from notifier.ledger.unknown_values import is_unknown
 

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from notifier.common.text import comparable
+from notifier.core.text import comparable
 
 # A trait's name and its value.
 _Trait = tuple[str, str]

@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from notifier.common.errors import ConfigError, FileError
-from notifier.common.text import listing, suggestion
 from notifier.config.settings import Ledger
-from notifier.files.decoding import Warn
-from notifier.files.tables import column_name
+from notifier.core.errors import ConfigError, FileError
+from notifier.core.files.decoding import Warn
+from notifier.core.files.table_files import column_name
+from notifier.core.text import listing, suggestion
 from notifier.ledger import fields, folders, formats, mapping
 from notifier.ledger.census import Census
 from notifier.ledger.contents import Contents

@@ -6,13 +6,13 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from notifier.common.errors import FileError, InvalidInput
-from notifier.common.text import NO, fold, slug
 from notifier.config.settings import DEFAULT_HIDDEN, Ledger
-from notifier.domain.cards import NoId, check_id
-from notifier.files.dates import AmbiguousDate, DateOrder, as_written, evident_order
-from notifier.files.decoding import decode
-from notifier.files.tables import column_name
+from notifier.core.card_facts import NoId, check_id
+from notifier.core.errors import FileError, InvalidInput
+from notifier.core.files.decoding import decode
+from notifier.core.files.table_files import column_name
+from notifier.core.files.written_dates import AmbiguousDate, DateOrder, as_written, evident_order
+from notifier.core.text import NO, fold, slug
 from notifier.ledger import fields, formats, generators, hiding, publish_dates, records
 from notifier.ledger.contents import Contents, Flaw, Inherited
 from notifier.ledger.formats import front_matter, header_lines, nested, pages, tables

@@ -12,10 +12,10 @@ from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, Select, delete, exists, literal, select, true, update
 
-from notifier.common.batches import batches
-from notifier.common.text import listing
-from notifier.domain.states import DigestState
-from notifier.domain.texts import Part, TextKey, WordIndex
+from notifier.core.batches import batches
+from notifier.core.editor_texts import Part, TextKey, WordIndex
+from notifier.core.states import DigestState
+from notifier.core.text import listing
 from notifier.ledger import catalogue
 from notifier.mail import markdown
 from notifier.store.models import Card, CardReview, Correction, Digest, EditorText, FormerName, Item, Mention

@@ -7,9 +7,9 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Select, delete, select, update
 
-from notifier.common.batches import batches
-from notifier.domain.follows import EVERYTHING
-from notifier.domain.states import TargetKind
+from notifier.core.batches import batches
+from notifier.core.follows import EVERYTHING
+from notifier.core.states import TargetKind
 from notifier.ledger import catalogue, identity, mentions, snapshot
 from notifier.store import audit
 from notifier.store.models import Card, CardMove, CardReview, Event, Item, Signup, Subscriber

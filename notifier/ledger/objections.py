@@ -6,11 +6,11 @@ from typing import Any
 
 from sqlalchemy import JSON, ColumnElement, Text, cast, func, select, type_coerce
 
-from notifier.common.batches import batches
-from notifier.common.text import listing
 from notifier.config.settings import Ledger
-from notifier.domain.cards import fields_only, moved_fields
-from notifier.domain.states import DigestState, Doubt, ProblemKind
+from notifier.core.batches import batches
+from notifier.core.card_facts import fields_only, moved_fields
+from notifier.core.states import DigestState, Doubt, ProblemKind
+from notifier.core.text import listing
 from notifier.ledger import mentions
 from notifier.store import problems
 from notifier.store.models import Card, Digest, Item

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import datetime, tzinfo
 from typing import Any, NamedTuple
 
-from notifier.files.dates import DateOrder, parse_time
+from notifier.core.files.written_dates import DateOrder, parse_time
 from notifier.ledger.rows import as_text, several
 
 OURS = "publish_date"

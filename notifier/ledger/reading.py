@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
-from notifier.common.errors import ConfigError, NotifierError
-from notifier.common.text import count, listing, shorten, suggestion
 from notifier.config.settings import DEFAULT_HIDDEN, Ledger
-from notifier.domain.follows import MAX_NAME, is_card_id
+from notifier.core.errors import ConfigError, NotifierError
+from notifier.core.follows import MAX_NAME, is_card_id
+from notifier.core.text import count, listing, shorten, suggestion
 from notifier.ledger import hiding
 from notifier.ledger.finishing import SeenCard, finish
 from notifier.ledger.publish_dates import Calendar

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from notifier.common.errors import InvalidInput
-from notifier.common.text import NO, fold
 from notifier.config.settings import TRANSLATED_DRAFT
-from notifier.domain.cards import check_id
-from notifier.files.documents import Tree, as_tree
-from notifier.files.tables import column_name
+from notifier.core.card_facts import check_id
+from notifier.core.errors import InvalidInput
+from notifier.core.files.documents import Tree, as_tree
+from notifier.core.files.table_files import column_name
+from notifier.core.text import NO, fold
 from notifier.ledger.rows import CAVEAT_MARKS, as_text, evidence_row, several
 from notifier.ledger.unknown_values import is_unknown
 

@@ -2,10 +2,10 @@
 
 from sqlalchemy import exists, select
 
-from notifier.common.errors import Conflict, InvalidInput, NotFound
-from notifier.common.text import one_line
-from notifier.domain.follows import EVERYTHING, MAX_NAME, is_card_id
-from notifier.domain.states import DigestState
+from notifier.core.errors import Conflict, InvalidInput, NotFound
+from notifier.core.follows import EVERYTHING, MAX_NAME, is_card_id
+from notifier.core.states import DigestState
+from notifier.core.text import one_line
 from notifier.ledger import catalogue, editing, generation, moves, visibility
 from notifier.store import audit
 from notifier.store.models import Card, CardMove, CardReview, Digest, Item, Subscriber

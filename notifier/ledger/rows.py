@@ -8,9 +8,9 @@ from decimal import Decimal
 from typing import Any
 from urllib.parse import quote
 
-from notifier.common.text import comparable, fold, one_line, shorten, web_url, without_campaigns
-from notifier.domain.cards import NO_DETAIL, Caveat, CaveatKind, Detail, Evidence, Reference
-from notifier.files import MOST_DEPTH
+from notifier.core.card_facts import NO_DETAIL, Caveat, CaveatKind, Detail, Evidence, Reference
+from notifier.core.files import MOST_DEPTH
+from notifier.core.text import comparable, fold, one_line, shorten, web_url, without_campaigns
 
 Record = Mapping[str, Any]
 

@@ -10,20 +10,20 @@ from typing import NamedTuple
 from sqlalchemy import delete, func, select, update
 from sqlalchemy.exc import OperationalError
 
-from notifier.common.batches import batches
-from notifier.common.errors import NotifierError
-from notifier.common.text import count, listing, shorten
-from notifier.domain.states import ProblemKind
+from notifier.core.batches import batches
+from notifier.core.errors import NotifierError
+from notifier.core.states import ProblemKind
+from notifier.core.text import count, listing, shorten
 from notifier.ledger import catalogue, doubts, familiar, mentions, moves, sources, visibility
 from notifier.ledger.doubts import Accept
 from notifier.ledger.reading import STALE, Difference, LedgerError, NeedsAcceptance, Reading
 from notifier.ledger.sources import builtin
 from notifier.ledger.update import Update
-from notifier.outbox import queue
 from notifier.site import Site
 from notifier.store import audit, problems
 from notifier.store.engine import cause
 from notifier.store.models import Card, CardReview
+from notifier.store.outbox import mail_queue
 from notifier.store.state_keys import LAST_SCAN, NEEDS_AN_EDITOR, LastScan
 from notifier.store.transaction import SYSTEM, Tx
 from notifier.store.write_access import large_job, writing
@@ -255,7 +255,7 @@ def _spread(tx: Tx, difference: Difference, changes: Update, moved: dict[str, st
         card_id: since for card_id, since in changes.returned.items() if tx.now - since <= _RETURN_WITHIN
     }
     if back_soon:
-        queue.revive_emptied(tx, back_soon, since=min(back_soon.values()))
+        mail_queue.revive_emptied(tx, back_soon, since=min(back_soon.values()))
 
 
 def _last_scan(

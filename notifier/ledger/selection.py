@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from pathspec import GitIgnoreSpec
 
-from notifier.common.errors import ConfigError, FileError
+from notifier.core.errors import ConfigError, FileError
 from notifier.ledger import formats, generators
 from notifier.ledger.formats import pages
 from notifier.ledger.formats.base import suffix_of

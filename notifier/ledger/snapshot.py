@@ -6,10 +6,10 @@ from datetime import datetime
 from enum import Enum, auto
 from typing import TypeVar
 
-from notifier.common.text import fold
 from notifier.config.settings import Ledger
-from notifier.domain.cards import NO_DETAIL, RESULTS, Detail, fields_only, has_news, moved_fields
-from notifier.domain.states import Doubt
+from notifier.core.card_facts import NO_DETAIL, RESULTS, Detail, fields_only, has_news, moved_fields
+from notifier.core.states import Doubt
+from notifier.core.text import fold
 from notifier.ledger import hiding
 from notifier.ledger.finishing import SeenCard
 from notifier.ledger.hiding import Hiding
@@ -201,7 +201,7 @@ def _values(before: Snapshot, seen: SeenCard, ledger: Ledger) -> Values:
         for name in ledger.watch
     }
     if ledger.watch_evidence:
-        values[RESULTS] = seen.detail.result_marks(before.watched.get(RESULTS))
+        values[RESULTS] = seen.detail.marks_of_results(before.watched.get(RESULTS))
     return values
 
 

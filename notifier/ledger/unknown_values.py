@@ -2,7 +2,7 @@
 
 import re
 
-from notifier.common.text import fold
+from notifier.core.text import fold
 
 # Errors are translated, but keep their shape: #REF!, #NAME?, #N/A, #¡VALOR!. A narrow cell shows ####.
 _ERROR = re.compile(r"#[¡¿]?[\w/ ]{1,20}[!?]|#\w{1,2}/\w{1,2}|#(?:NV|NB|GETTING_DATA)|#{3,}|Err:\d{3}")

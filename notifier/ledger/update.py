@@ -8,8 +8,8 @@ from typing import Any, cast
 
 from sqlalchemy import Table, insert, literal, select
 
-from notifier.common.batches import batches
-from notifier.domain.states import TargetKind
+from notifier.core.batches import batches
+from notifier.core.states import TargetKind
 from notifier.ledger import census, familiar, hiding
 from notifier.ledger.doubts import Accept
 from notifier.ledger.reading import Difference, Reading

@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 from sqlalchemy import ColumnElement, update
 
-from notifier.common.errors import Conflict, NotFound
-from notifier.domain.cards import has_news
+from notifier.core.card_facts import has_news
+from notifier.core.errors import Conflict, NotFound
 from notifier.ledger import catalogue, familiar, generation, mentions, objections
 from notifier.store import audit
 from notifier.store.models import Card

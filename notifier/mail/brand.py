@@ -9,11 +9,11 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from notifier.common.errors import ConfigError, NotifierError
-from notifier.common.text import listing
 from notifier.config.settings import Brand
-from notifier.files.decoding import decode
-from notifier.language.words import Words
+from notifier.core.errors import ConfigError, NotifierError
+from notifier.core.files.decoding import decode
+from notifier.core.language.words import Words
+from notifier.core.text import listing
 from notifier.mail import accent, tracking_guard
 from notifier.mail.accent import Palette
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from notifier.common.text import comparable
-from notifier.domain.cards import News
+from notifier.core.card_facts import News
+from notifier.core.text import comparable
 from notifier.mail.entries import Entry
 
 

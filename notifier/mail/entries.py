@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Literal
 
-from notifier.common.text import shorten
-from notifier.domain.cards import Change, News, ResultNews
-from notifier.language.words import Words
+from notifier.core.card_facts import Change, News, ResultNews
+from notifier.core.language.words import Words
+from notifier.core.text import shorten
 from notifier.mail import wording
 
 _TITLE_IN_SUBJECT = 110

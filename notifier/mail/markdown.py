@@ -9,7 +9,7 @@ from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 from markupsafe import Markup
 
-from notifier.common.text import web_url, without_campaigns
+from notifier.core.text import web_url, without_campaigns
 
 _SPECIAL = re.compile(r"[\\`*\[\]<~|]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)|^[#>+=-]|^(\d+)(?=[.)])")
 

@@ -15,9 +15,9 @@ from email.utils import format_datetime
 from functools import lru_cache
 
 from notifier.config import Settings
-from notifier.config.values import Mailbox
-from notifier.domain.links import Links
-from notifier.mail.kinds import KINDS
+from notifier.config.setting_types import Mailbox
+from notifier.core.links import Links
+from notifier.mail.mail_kinds import KINDS
 from notifier.mail.render import SLOT, Rendered
 
 Header = tuple[str, str]

@@ -5,9 +5,9 @@ import time
 from functools import lru_cache
 from pathlib import Path
 
-from notifier.common.text import one_line, shorten
-from notifier.common.tls import tls_context
 from notifier.config.settings import OAuth
+from notifier.core.text import one_line, shorten
+from notifier.core.tls import tls_context
 
 # A token must outlast the sign-in that it is fetched for.
 _MARGIN = 60

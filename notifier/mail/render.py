@@ -14,16 +14,16 @@ import css_inline
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateNotFound, select_autoescape
 from markupsafe import Markup
 
-from notifier.common.errors import NotifierError
-from notifier.common.text import capitalised, count, listing, one_line, shorten, without_campaigns
 from notifier.config import Settings
-from notifier.domain.links import SAMPLE_TOKEN, Links
-from notifier.language import jinja
-from notifier.language.words import ENGLISH, Words
-from notifier.mail import markdown, overrides, tracking_guard, wording
+from notifier.core.errors import NotifierError
+from notifier.core.language import template_words
+from notifier.core.language.words import ENGLISH, Words
+from notifier.core.links import SAMPLE_TOKEN, Links
+from notifier.core.text import capitalised, count, listing, one_line, shorten, without_campaigns
+from notifier.mail import markdown, template_overrides, tracking_guard, wording
 from notifier.mail.brand import Branding, Logo
 from notifier.mail.entries import Entry
-from notifier.mail.kinds import KINDS, NAMED_IN_A_LINE, Kind
+from notifier.mail.mail_kinds import KINDS, NAMED_IN_A_LINE, Kind
 
 # Stands where a reader's token will go. Random, so that no card's text can hold it.
 _MARKER = secrets.token_hex(12)
@@ -63,7 +63,7 @@ class Templates:
         self, settings: Settings, links: Links, words: Words = ENGLISH, brand: Branding | None = None
     ) -> None:
         newsletter = settings.newsletter
-        folders = [*overrides.require_folder(newsletter.templates), overrides.MAIL]
+        folders = [*template_overrides.require_folder(newsletter.templates), template_overrides.MAIL]
         self._own_folder, self._words, self._brand = newsletter.templates, words, brand or Branding()
         self._names_the_rest: dict[Kind, bool] = {}
         self._links = links
@@ -97,7 +97,7 @@ class Templates:
         own = {name: self._links.url(f"/{name}/{_MARKER}{name}") for name in KINDS[kind].links}
         values = {"test": False, **context, **{f"{name}_url": url for name, url in own.items()}}
         if KINDS[kind].for_editors:
-            values |= {"language": jinja.language_of(ENGLISH), "footer_links": []}
+            values |= {"language": template_words.language_of(ENGLISH), "footer_links": []}
         logo = self._brand.logo
         subject = shorten(one_line(self._render(f"{kind}/subject.txt", values)), 250)
         if not subject or _MARKER in subject:
@@ -165,13 +165,13 @@ class Templates:
             ) from None
 
     def _refusal(self, name: str, why: str, findings: Sequence[str] = ()) -> TemplateError:
-        files = [str(file) for file in overrides.at_fault(self._own_folder, name, list(findings))]
+        files = [str(file) for file in template_overrides.at_fault(self._own_folder, name, list(findings))]
         return TemplateError(f"The mail made from {listing(files)} cannot go: {why}.", "Correct that.")
 
 
 def equip(environment: Environment, settings: Settings, words: Words) -> None:
     """Adds the functions and filters that mail and pages share."""
-    jinja.install(environment, words, settings.newsletter.timezone)
+    template_words.install(environment, words, settings.newsletter.timezone)
     environment.filters.update(
         markdown=markdown.to_html,
         plain=markdown.to_text,

@@ -6,7 +6,7 @@ from functools import lru_cache
 from html import unescape
 from html.parser import HTMLParser
 
-from notifier.common.text import shorten, without_campaigns
+from notifier.core.text import shorten, without_campaigns
 
 _REFUSED_TAGS = {
     "script": "a script",

@@ -1,8 +1,8 @@
 """Puts stored facts into the words that readers see, in mail and on pages alike."""
 
 from notifier.config.settings import NewsletterSettings
-from notifier.domain.cards import Caveat, EvidenceSummary, ResultNews
-from notifier.language.words import Words
+from notifier.core.card_facts import Caveat, EvidenceSummary, ResultNews
+from notifier.core.language.words import Words
 
 
 def description(newsletter: NewsletterSettings, words: Words) -> str:

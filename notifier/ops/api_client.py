@@ -10,8 +10,8 @@ from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_ope
 
 from pydantic import TypeAdapter
 
-from notifier.common.errors import ConfigError, NotifierError
-from notifier.config.values import is_loopback
+from notifier.config.setting_types import is_loopback
+from notifier.core.errors import ConfigError, NotifierError
 from notifier.ledger.editing import Cards, Imported, ImportOptions
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from notifier.config import Settings
-from notifier.language import catalogues
-from notifier.mail import accent, markdown, overrides
+from notifier.core.language import translations
+from notifier.mail import accent, markdown, template_overrides
 from notifier.site import Site
 
 
@@ -17,7 +17,7 @@ def require_usable(site: Site) -> int:
     """
     kinds = len(site.templates.render_samples())
     if folder := site.settings.newsletter.templates:
-        overrides.check_pages(folder)
+        template_overrides.check_pages(folder)
     return kinds
 
 
@@ -25,10 +25,10 @@ def warnings(site: Site) -> Iterator[str]:
     """A sentence for each thing that works, but not as its publisher may expect."""
     newsletter, colour, shown = site.settings.newsletter, site.settings.brand.accent, site.brand.light.accent
     if newsletter.templates:
-        yield from overrides.idle(newsletter.templates)
-        yield from overrides.unknown_names(newsletter.templates)
+        yield from template_overrides.idle(newsletter.templates)
+        yield from template_overrides.unknown_names(newsletter.templates)
         yield from _left_out(site.settings, newsletter.templates)
-    yield from catalogues.gaps(newsletter.language, newsletter.locales)
+    yield from translations.gaps(newsletter.language, newsletter.locales)
     if colour and colour != shown:
         yield (
             f"brand.accent {colour} is too light to read: its contrast on white is "
@@ -46,8 +46,10 @@ def _left_out(settings: Settings, folder: Path) -> Iterator[str]:
         ("brand.links", settings.brand.links, "footer_links", ["html", "txt"]),
         ("ledger.watch_evidence", settings.ledger.watch_evidence, ".results", ["html", "txt"]),
     ):
-        if is_set and not all(overrides.shows(folder, f"digest/body.{part}", variable) for part in parts):
+        if is_set and not all(
+            template_overrides.shows(folder, f"digest/body.{part}", variable) for part in parts
+        ):
             yield (
                 f"{setting} is set, but the templates in {folder} leave it out of a digest. "
-                f"See how ours in {overrides.MAIL} use `{variable}`."
+                f"See how ours in {template_overrides.MAIL} use `{variable}`."
             )

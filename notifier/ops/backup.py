@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from notifier.common.errors import ConfigError, Conflict, NotifierError
+from notifier.core.errors import ConfigError, Conflict, NotifierError
 from notifier.ops.copying import Progress, beside, holds_anything, transfer
-from notifier.outbox import leases
 from notifier.site import Site
-from notifier.store import presence, schema, scratch, sqlite
+from notifier.store import presence, schema, scratch_folders, sqlite
 from notifier.store.engine import is_disk_error, sqlite_file, writing_to
+from notifier.store.outbox import leases
 from notifier.store.state_keys import COPIED_AWAY, RESTORE_HOLD
 from notifier.store.transaction import Tx
 from notifier.store.write_access import writing
@@ -31,7 +31,7 @@ def backup(site: Site, target: Path, progress: Progress) -> None:
 
 def write_copy(site: Site, target: Path, progress: Progress, *, leavers: set[str]) -> None:
     """Writes the database to `target` as one file, in which the addresses with these keys have left."""
-    with writing_to(target.parent), scratch.folder(target.parent) as folder:
+    with writing_to(target.parent), scratch_folders.folder(target.parent) as folder:
         partial = folder / "backup.db"
         if own := sqlite_file(site.engine):
             schema.copy_sqlite(own, partial)

@@ -6,8 +6,8 @@ from datetime import datetime
 from sqlalchemy import func, select
 from sqlalchemy.exc import DBAPIError
 
-from notifier.domain.links import Keys
-from notifier.domain.states import SUBSCRIBED, CredentialKind
+from notifier.core.links import Keys
+from notifier.core.states import SUBSCRIBED, CredentialKind
 from notifier.ops import carry_over_cards, carry_over_texts
 from notifier.site import Site
 from notifier.store.engine import is_disk_error

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import Text, func, inspect, select
 
-from notifier.domain.states import TargetKind
+from notifier.core.states import TargetKind
 from notifier.ledger import catalogue, generation, hiding, mentions, moves
 from notifier.ledger.reading import STALE
 from notifier.ledger.sources import builtin

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
+from notifier.core.editor_texts import TextKey
 from notifier.digests import corrections, texts
 from notifier.digests.texts import Medium
-from notifier.domain.texts import TextKey
 from notifier.ledger import mentions
 from notifier.store import audit
 from notifier.store.models import Correction, Digest, EditorText, Item

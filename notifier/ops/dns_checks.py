@@ -9,9 +9,9 @@ import dns.name
 import dns.resolver
 from publicsuffixlist import PublicSuffixList
 
-from notifier.common.errors import ConfigError
-from notifier.common.text import listing
 from notifier.config import Settings
+from notifier.core.errors import ConfigError
+from notifier.core.text import listing
 from notifier.delivery.dkim_keys import load_signer
 from notifier.ops.findings import Finding, fail, ok, warn
 from notifier.ops.spf import MOST_LOOKUPS, Broken, Spf

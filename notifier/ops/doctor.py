@@ -13,13 +13,13 @@ from aiosmtplib import SMTPAuthenticationError, SMTPException
 from sqlalchemy.exc import SQLAlchemyError
 
 from notifier import config
-from notifier.common.errors import NotifierError
-from notifier.common.text import count, listing
-from notifier.common.tls import certificate_fix, tls_context
+from notifier.config.setting_types import is_loopback
 from notifier.config.settings import Web
-from notifier.config.values import is_loopback
+from notifier.core.errors import NotifierError
+from notifier.core.links import Links, random_token
+from notifier.core.text import count, listing
+from notifier.core.tls import certificate_fix, tls_context
 from notifier.delivery.smtp import Connection, check_links_can_work
-from notifier.domain.links import Links, random_token
 from notifier.editors import accounts, oidc
 from notifier.ledger import inspection, sources
 from notifier.ops import api_client, appearance, provider_checks, received, status

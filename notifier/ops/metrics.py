@@ -7,7 +7,7 @@ from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from sqlalchemy import func, select, text
 
-from notifier.domain.states import FINISHED, DeliveryState, Feedback, ProblemKind
+from notifier.core.states import FINISHED, DeliveryState, Feedback, ProblemKind
 from notifier.ops.status import status
 from notifier.store.models import Bounce, Delivery, Reopening
 from notifier.store.transaction import Tx

@@ -7,11 +7,11 @@ from email import message_from_bytes, policy
 from email.message import EmailMessage
 from urllib.parse import urlsplit
 
-from notifier.common.errors import InvalidInput
-from notifier.common.text import count, listing, one_line, shorten
-from notifier.domain.links import SAMPLE_TOKEN, Links, random_token
+from notifier.core.errors import InvalidInput
+from notifier.core.links import SAMPLE_TOKEN, Links, random_token
+from notifier.core.text import count, listing, one_line, shorten
 from notifier.mail import tracking_guard
-from notifier.mail.contents import HEADER, Contents, Summary
+from notifier.mail.content_summary import HEADER, Contents, Summary
 from notifier.ops import verdicts
 from notifier.ops.findings import Finding, fail, ok
 

@@ -9,11 +9,11 @@ from typing import NamedTuple
 from sqlalchemy import delete, select, update
 from sqlalchemy.exc import DBAPIError
 
-from notifier.common.errors import Conflict, NotifierError
-from notifier.common.text import listing
+from notifier.core.errors import Conflict, NotifierError
+from notifier.core.states import OPEN, CancelReason, DeliveryState, DigestState
+from notifier.core.text import listing
 from notifier.digests import actions, approval
 from notifier.digests.lifecycle import Action
-from notifier.domain.states import OPEN, CancelReason, DeliveryState, DigestState
 from notifier.ops import backup
 from notifier.ops.carry_over import carry_over
 from notifier.ops.copying import (
@@ -25,7 +25,7 @@ from notifier.ops.copying import (
     transfer,
 )
 from notifier.site import Site
-from notifier.store import audit, models, presence, schema, scratch, sqlite
+from notifier.store import audit, models, presence, schema, scratch_folders, sqlite
 from notifier.store.engine import is_disk_error, open_as_it_is, sqlite_file, writing_to
 from notifier.store.models import Delivery, Digest
 from notifier.store.state_keys import COPIED_AWAY, NEEDS_AN_EDITOR, RESTORE_HOLD, RUNNING
@@ -91,7 +91,7 @@ def _prepared(site: Site, source: Path, actor: str, progress: Progress) -> Itera
     """Yields a copy of the backup that is held already, so that no crash leaves it live and sending."""
     with writing_to(site.folder):
         site.folder.mkdir(parents=True, exist_ok=True)
-        with scratch.folder(site.folder) as folder:
+        with scratch_folders.folder(site.folder) as folder:
             shutil.copyfile(source, folder / "restored.db")
             with beside(site, folder / "restored.db") as copy:
                 with writing(copy, actor) as tx:

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from notifier import config
-from notifier.common.errors import ConfigError
-from notifier.config import editing, loading
+from notifier.config import config_loading, ledger_section
 from notifier.config.relay_hosts import provider_at
-from notifier.config.values import is_loopback
-from notifier.domain.cards import Change, News, excerpt
-from notifier.domain.links import Links
-from notifier.language.words import ENGLISH
+from notifier.config.setting_types import is_loopback
+from notifier.core.card_facts import Change, News, excerpt
+from notifier.core.errors import ConfigError
+from notifier.core.language.words import ENGLISH
+from notifier.core.links import Links
 from notifier.ledger import sources
 from notifier.ledger.inspection import InspectedCard
 from notifier.mail.entries import Entry
@@ -92,13 +92,13 @@ def cache_for(path: Path) -> Path:
     """
     if not path.exists():
         raise ConfigError(f"There is no {path} to write to.", "Run `notifier init` first.")
-    return loading.load_ledger(path).caches(path.absolute().parent)
+    return config_loading.load_ledger(path).caches(path.absolute().parent)
 
 
 def point_at_ledger(path: Path, section: Mapping[str, Any]) -> str:
     """Writes the section into the configuration, and returns what to tell the person. Raises ConfigError."""
-    before = loading.load_ledger(path)
-    editing.set_ledger(path, section)
+    before = config_loading.load_ledger(path)
+    ledger_section.set_ledger(path, section)
     kept = [f"ledger.{key}" for key in ("watch", "hidden") if key in before.model_fields_set - section.keys()]
     note = f" Your own {' and '.join(kept)} stayed: `notifier ledger check` shows the result." if kept else ""
     return (

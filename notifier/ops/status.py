@@ -7,14 +7,14 @@ from typing import Literal
 
 from sqlalchemy import select
 
-from notifier.domain.states import DigestState, ProblemKind
+from notifier.core.states import DigestState, ProblemKind
 from notifier.drafts import draft
 from notifier.ledger import doubts
-from notifier.outbox import counts
-from notifier.outbox.counts import Counts
 from notifier.site import Site
 from notifier.store import problems
 from notifier.store.models import Digest
+from notifier.store.outbox import mail_counts
+from notifier.store.outbox.mail_counts import Counts
 from notifier.store.state_keys import COPIED_AWAY, LAST_SCAN, RESTORE_HOLD, SCHEDULER_RAN, SENDER_RAN
 from notifier.store.transaction import Tx
 from notifier.subscribers import directory, spool
@@ -76,8 +76,8 @@ def status(tx: Tx) -> Overview:
         under_way=dict(
             tx.execute(select(Digest.id, Digest.state).where(unfinished).order_by(Digest.id)).all()
         ),
-        outbox=counts.counts(tx),
-        oldest_waiting=counts.oldest_waiting(tx),
+        outbox=mail_counts.counts(tx),
+        oldest_waiting=mail_counts.oldest_waiting(tx),
         subscribers=directory.by_status(tx),
         roles=role_states(tx),
         problems=problem_summaries(tx),

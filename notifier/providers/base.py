@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from notifier.common.errors import NotifierError
 from notifier.config.settings import Hooks, Smtp
-from notifier.domain.diagnosis import MAILBOX_TROUBLE, Report
-from notifier.domain.links import same_secret
-from notifier.domain.states import Feedback
+from notifier.core.errors import NotifierError
+from notifier.core.links import same_secret
+from notifier.core.relay.failure_diagnosis import MAILBOX_TROUBLE, Report
+from notifier.core.states import Feedback
 from notifier.mail.mime import Header
 from notifier.store.transaction import Tx
 

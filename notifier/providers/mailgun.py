@@ -7,9 +7,9 @@ from datetime import timedelta
 from typing import Any
 
 from notifier.config.settings import Hooks, Smtp
-from notifier.domain.diagnosis import Report, diagnose
-from notifier.domain.links import same_secret
-from notifier.domain.states import Feedback
+from notifier.core.links import same_secret
+from notifier.core.relay.failure_diagnosis import Report, diagnose
+from notifier.core.states import Feedback
 from notifier.mail.mime import Header
 from notifier.providers.base import (
     MARK,

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from notifier.config.settings import Smtp
-from notifier.domain.diagnosis import Report, diagnose
-from notifier.domain.states import Feedback
+from notifier.core.relay.failure_diagnosis import Report, diagnose
+from notifier.core.states import Feedback
 from notifier.mail.mime import Header
 from notifier.providers.base import MARK, HookEvent, MailNames, Provider, dropped, judged, left, text_at
 from notifier.store.transaction import Tx

@@ -8,8 +8,8 @@ from dataclasses import replace
 from typing import Any
 
 from notifier.config.settings import Hooks
-from notifier.domain.diagnosis import Report, diagnose
-from notifier.domain.states import Feedback
+from notifier.core.relay.failure_diagnosis import Report, diagnose
+from notifier.core.states import Feedback
 from notifier.mail.mime import Header
 from notifier.providers.base import (
     MARK,

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from notifier.common.errors import InvalidInput
 from notifier.config.settings import Smtp
-from notifier.domain.diagnosis import Report, diagnose
-from notifier.domain.replies import clean_reason
-from notifier.domain.states import Feedback
+from notifier.core.errors import InvalidInput
+from notifier.core.relay.failure_diagnosis import Report, diagnose
+from notifier.core.relay.smtp_replies import clean_reason
+from notifier.core.states import Feedback
 from notifier.mail.mime import Header
 from notifier.providers.base import (
     MARK,

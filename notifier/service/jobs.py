@@ -10,17 +10,17 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
 
-from notifier.common.errors import NotifierError
+from notifier.core.errors import NotifierError
+from notifier.core.follows import Cadence
 from notifier.digests import actions, approval, auto_approval, corrections, fanout, progress, release
 from notifier.digests.release import Releases
-from notifier.domain.follows import Cadence
 from notifier.drafts import draft as drafts
 from notifier.editors import alerts, credentials
-from notifier.outbox import counts, roundups
 from notifier.service import clock
 from notifier.site import Site
 from notifier.store import presence, rate_limits
 from notifier.store.engine import empty_log
+from notifier.store.outbox import mail_counts, roundups
 from notifier.store.state_keys import HOUSEKEEPING_RAN, MAILBOX_POLLED, RESTORE_HOLD, SCHEDULER_RAN, StateKey
 from notifier.store.transaction import Tx
 from notifier.store.write_access import WRITERS_GAP, writing
@@ -121,7 +121,7 @@ class Jobs:
 
     def _keep_house(self) -> None:
         self._in_batches(consent.forget_expired)
-        self._in_batches(counts.shrink_batch)
+        self._in_batches(mail_counts.shrink_batch)
         with writing(self._site) as tx:
             rate_limits.forget_expired(tx)
             credentials.forget_expired(tx)

@@ -7,7 +7,7 @@ import sys
 from datetime import UTC, datetime
 
 from notifier.config.settings import Log
-from notifier.domain import addresses
+from notifier.core import addresses
 
 _TOKEN = re.compile(r"(/(?:confirm|unsubscribe|manage|enter|password)/)[\w-]+")
 

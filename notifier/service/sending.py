@@ -4,17 +4,17 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from notifier.common.errors import NotifierError
+from notifier.core.errors import NotifierError
+from notifier.core.follows import Follows
+from notifier.core.states import FINISHED, DeliveryState, ProblemKind
 from notifier.delivery.sender import Sender
 from notifier.digests import test_sends
 from notifier.digests.release import Releases
-from notifier.domain.follows import Follows
-from notifier.domain.states import FINISHED, DeliveryState, ProblemKind
-from notifier.outbox.counts import Counts, counts
 from notifier.service.jobs import Jobs
 from notifier.site import Site
 from notifier.store import problems
 from notifier.store.models import Delivery
+from notifier.store.outbox.mail_counts import Counts, counts
 from notifier.store.state_keys import RESTORE_HOLD
 from notifier.store.transaction import Tx
 from notifier.store.write_access import writing

@@ -17,14 +17,14 @@ from apscheduler.triggers.interval import IntervalTrigger
 from sqlalchemy.exc import SQLAlchemyError
 from starlette.types import ASGIApp
 
-from notifier.common.errors import NotifierError
+from notifier.core.errors import NotifierError
 from notifier.delivery.sender import Sender
 from notifier.ledger import scan
 from notifier.ops import appearance
 from notifier.service.jobs import Jobs
 from notifier.site import Site
 from notifier.store import presence
-from notifier.store.changes import Changes
+from notifier.store.commit_watch import Changes
 from notifier.store.engine import cause
 from notifier.store.write_access import writing
 from notifier.subscribers import spool

@@ -5,7 +5,7 @@ from typing import Literal
 
 from sqlalchemy import Select, select
 
-from notifier.domain.states import TargetKind
+from notifier.core.states import TargetKind
 from notifier.store.models import Digest, Event, Subscriber
 from notifier.store.transaction import Tx
 

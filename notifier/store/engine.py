@@ -16,8 +16,8 @@ from pydantic_core import from_json
 from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from notifier.common.errors import ConfigError, NotifierError
-from notifier.common.text import one_line
+from notifier.core.errors import ConfigError, NotifierError
+from notifier.core.text import one_line
 from notifier.store import sqlite
 
 BUSY_SECONDS = 30

@@ -6,13 +6,14 @@ from typing import Any, ClassVar
 from sqlalchemy import JSON, ForeignKey, Index, MetaData, Text, false, text, true
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
-from notifier.domain.cards import NO_DETAIL, Detail, News, fields_only, has_news, moved_fields
-from notifier.domain.carried import Carried
-from notifier.domain.follows import EVERYTHING, Cadence, Follows
-from notifier.domain.pacing import Pace
-from notifier.domain.refusals import Claim
-from notifier.domain.spans import Spans
-from notifier.domain.states import (
+from notifier.core.card_facts import NO_DETAIL, Detail, News, fields_only, has_news, moved_fields
+from notifier.core.carried_items import Carried
+from notifier.core.editor_texts import Part, TextKey
+from notifier.core.follows import EVERYTHING, Cadence, Follows
+from notifier.core.relay.pacing import Pace
+from notifier.core.relay.refusals import Claim
+from notifier.core.release_spans import Spans
+from notifier.core.states import (
     CancelReason,
     CredentialKind,
     DeliveryState,
@@ -23,9 +24,8 @@ from notifier.domain.states import (
     Status,
     TargetKind,
 )
-from notifier.domain.texts import Part, TextKey
-from notifier.mail.kinds import Kind
-from notifier.store.columns import AsJson, AsText, RowId, UtcDateTime
+from notifier.mail.mail_kinds import Kind
+from notifier.store.column_types import AsJson, AsText, RowId, UtcDateTime
 
 _Json = JSON(none_as_null=True)
 _ENUMS = (Cadence, CancelReason, CredentialKind, DeliveryState, DigestState, Feedback, Kind, Status)
@@ -457,7 +457,7 @@ class Delivery(Base):
     roundup_id: Mapped[str | None]
     first_release: Mapped[int | None]
     last_release: Mapped[int | None]
-    # The fields that its kind declares in `mail/kinds.py`.
+    # The fields that its kind declares in `mail/mail_kinds.py`.
     about: Mapped[dict[str, Any] | None]
     state: Mapped[DeliveryState] = mapped_column(default=DeliveryState.WAITING)
     queued_at: Mapped[datetime]
@@ -478,7 +478,7 @@ class Delivery(Base):
 
 
 class StoredPace(Base):
-    """The pace of a mailing or a domain that has met refusals. `outbox/paces.py` names the scopes."""
+    """The pace of a mailing or a domain that has met refusals. `store/outbox/paces.py` names the scopes."""
 
     __tablename__ = "paces"
 

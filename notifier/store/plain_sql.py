@@ -9,8 +9,8 @@ from sqlalchemy import Connection, Dialect
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.types import TypeEngine
 
-from notifier.common.times import Clock
-from notifier.store.columns import UtcDateTime
+from notifier.core.times import Clock
+from notifier.store.column_types import UtcDateTime
 from notifier.store.state_keys import StateKey
 
 T = TypeVar("T")

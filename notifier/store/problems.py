@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import ColumnElement, delete, select, update
 
-from notifier.domain.states import ProblemKind
+from notifier.core.states import ProblemKind
 from notifier.store.models import Problem
 from notifier.store.transaction import Tx
 

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, Engine, inspect, text
 
-from notifier.common import resources
-from notifier.common.errors import ConfigError, NotifierError
-from notifier.common.text import listing
-from notifier.common.times import utc_now
 from notifier.config.settings import Ledger
-from notifier.store import scratch, sqlite
+from notifier.core import package_data
+from notifier.core.errors import ConfigError, NotifierError
+from notifier.core.text import listing
+from notifier.core.times import utc_now
+from notifier.store import scratch_folders, sqlite
 from notifier.store.engine import sqlite_file, writing_to
 from notifier.store.models import Base
 from notifier.store.state_keys import RESTORE_HOLD
@@ -101,7 +101,7 @@ def alembic_config(connection: Connection | None = None) -> "Config":
     from alembic.config import Config
 
     config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(resources.folder("migrations")).replace("%", "%%"))
+    config.set_main_option("script_location", str(package_data.folder("migrations")).replace("%", "%%"))
     return config
 
 
@@ -114,7 +114,7 @@ def copy_sqlite(source: Path, target: Path) -> None:
 
 def _keep_held_copy(source: Path, kept: Path, found: str) -> None:
     """Copies the database with sending on hold, since it will not know what is sent or who leaves later."""
-    with writing_to(kept.parent), scratch.folder(kept.parent) as folder:
+    with writing_to(kept.parent), scratch_folders.folder(kept.parent) as folder:
         copy_sqlite(source, folder / "copy.db")
         with sqlite.connect(folder / "copy.db") as copy:
             if found == _FIRST:

@@ -7,7 +7,7 @@ from typing import Generic, NamedTuple, TypeVar, get_args
 
 from pydantic import TypeAdapter
 
-from notifier.domain.states import DeliveryState
+from notifier.core.states import DeliveryState
 
 T = TypeVar("T")
 

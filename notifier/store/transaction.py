@@ -29,8 +29,8 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import InstrumentedAttribute, Session
 from sqlalchemy.schema import CreateTable, DropTable
 
-from notifier.common.batches import batches
-from notifier.domain.links import random_token
+from notifier.core.batches import batches
+from notifier.core.links import random_token
 from notifier.store.engine import sqlite_file
 from notifier.store.models import Base, Digest, State
 from notifier.store.plain_sql import PlainSql, converter

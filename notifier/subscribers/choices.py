@@ -5,15 +5,15 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import select
 
-from notifier.common.errors import Conflict, InvalidInput
-from notifier.common.text import translatable
-from notifier.domain.follows import Cadence, Follows
-from notifier.domain.spans import Spans
-from notifier.domain.states import SUBSCRIBED, Status
-from notifier.mail.kinds import DataMail, ManageMail
-from notifier.outbox import queue
+from notifier.core.errors import Conflict, InvalidInput
+from notifier.core.follows import Cadence, Follows
+from notifier.core.release_spans import Spans
+from notifier.core.states import SUBSCRIBED, Status
+from notifier.core.text import translatable
+from notifier.mail.mail_kinds import DataMail, ManageMail
 from notifier.store import audit
 from notifier.store.models import Subscriber
+from notifier.store.outbox import mail_queue
 from notifier.store.rate_limits import Limit
 from notifier.store.transaction import Tx
 from notifier.subscribers import consent, directory, floods
@@ -99,7 +99,7 @@ def _end_pause(tx: Tx, subscriber: Subscriber) -> None:
         ahead = [pair for pair in (subscriber.skipped or Spans()).pairs if pair[1] > subscriber.cursor]
         subscriber.skipped = Spans((*ahead, (before + 1, last)))
     subscriber.paused_after = None
-    queue.end_pause(tx, subscriber.id)
+    mail_queue.end_pause(tx, subscriber.id)
     audit.record(tx, "pause ended", subscriber)
 
 

@@ -5,17 +5,17 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Select, delete, select, update
 
-from notifier.common.errors import InvalidInput
-from notifier.common.text import translatable
-from notifier.domain import addresses
-from notifier.domain.follows import Cadence, Follows
-from notifier.domain.links import random_token
-from notifier.domain.states import SUBSCRIBED, CancelReason, DeliveryState, Status
+from notifier.core import addresses
+from notifier.core.errors import InvalidInput
+from notifier.core.follows import Cadence, Follows
+from notifier.core.links import random_token
+from notifier.core.states import SUBSCRIBED, CancelReason, DeliveryState, Status
+from notifier.core.text import translatable
 from notifier.mail import wording
-from notifier.mail.kinds import ConfirmMail, Kind, Mail
-from notifier.outbox import queue
+from notifier.mail.mail_kinds import ConfirmMail, Kind, Mail
 from notifier.store import audit, rate_limits
 from notifier.store.models import Bounce, Delivery, Erased, Signup, Subscriber
+from notifier.store.outbox import mail_queue
 from notifier.store.rate_limits import Limit
 from notifier.store.transaction import Tx
 from notifier.subscribers import directory, floods
@@ -36,7 +36,7 @@ def queue_within_limits(tx: Tx, mail: Mail, address: str, allowance: Sequence[Li
         waiting.about = mail.model_dump() or None
         return waiting.due_at
     at = rate_limits.book(tx, *_limits(mail.kind, key))
-    queue.add(tx, mail, address, at=at)
+    mail_queue.add(tx, mail, address, at=at)
     for limit in allowance:
         rate_limits.spend(tx, limit)
     return at
@@ -144,7 +144,7 @@ def forget_expired(tx: Tx) -> int:
         tx.affected(delete(Signup).where(Signup.token.in_(found)))
     for key in set(found.values()):
         if not directory.find(tx, key) and not tx.scalar(select(Signup.token).where(Signup.key == key)):
-            queue.forget_address(tx, key, None)
+            mail_queue.forget_address(tx, key, None)
     return len(found)
 
 

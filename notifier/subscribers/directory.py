@@ -5,11 +5,11 @@ from datetime import timedelta
 
 from sqlalchemy import ColumnElement, Select, func, select, true
 
-from notifier.common.errors import InvalidInput, NotFound
-from notifier.common.text import one_line
-from notifier.domain import addresses
-from notifier.domain.follows import Follows
-from notifier.domain.states import SUBSCRIBED, Status
+from notifier.core import addresses
+from notifier.core.errors import InvalidInput, NotFound
+from notifier.core.follows import Follows
+from notifier.core.states import SUBSCRIBED, Status
+from notifier.core.text import one_line
 from notifier.store.models import Headcount, Signup, Subscriber
 from notifier.store.transaction import Tx
 

@@ -8,7 +8,7 @@ from datetime import datetime
 
 from sqlalchemy import select, text
 
-from notifier.files.cells import defuse
+from notifier.core.files.safe_cells import defuse
 from notifier.site import Site
 from notifier.store.models import Signup, Subscriber
 from notifier.store.transaction import Tx

@@ -6,10 +6,10 @@ from datetime import timedelta
 
 from sqlalchemy import and_, delete, func, select
 
-from notifier.common.text import one_line, shorten
-from notifier.domain.diagnosis import Report
-from notifier.domain.replies import clean_reason
-from notifier.domain.states import Feedback, Status
+from notifier.core.relay.failure_diagnosis import Report
+from notifier.core.relay.smtp_replies import clean_reason
+from notifier.core.states import Feedback, Status
+from notifier.core.text import one_line, shorten
 from notifier.store.models import Bounce, Delivery, Subscriber
 from notifier.store.transaction import Tx
 from notifier.subscribers import leaving

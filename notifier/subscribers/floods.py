@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import NamedTuple
 
-from notifier.common.errors import TooMany
-from notifier.common.text import translatable
-from notifier.domain.states import ProblemKind
+from notifier.core.errors import TooMany
+from notifier.core.states import ProblemKind
+from notifier.core.text import translatable
 from notifier.site import Site
 from notifier.store import problems, rate_limits
 from notifier.store.rate_limits import Limit

@@ -1,7 +1,7 @@
 """A subscriber's follows in words, naming only what is public."""
 
-from notifier.domain.follows import Follows
-from notifier.language.words import ENGLISH, Words
+from notifier.core.follows import Follows
+from notifier.core.language.words import ENGLISH, Words
 from notifier.ledger import catalogue
 from notifier.store.transaction import Tx
 

@@ -7,12 +7,12 @@ from itertools import islice
 from tempfile import TemporaryFile
 from typing import IO, TypeVar
 
-from notifier.domain.follows import Follows
-from notifier.files.spreadsheets import SheetsCopy
+from notifier.core.files.spreadsheets import SheetsCopy
+from notifier.core.follows import Follows
 from notifier.ledger import catalogue
-from notifier.outbox.queue import BATCH
 from notifier.site import Site
 from notifier.store import audit
+from notifier.store.outbox.mail_queue import BATCH
 from notifier.store.write_access import WRITERS_GAP, writing
 from notifier.subscribers.lists.options import ListOptions
 from notifier.subscribers.lists.plan import Plan, make_plans

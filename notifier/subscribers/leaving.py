@@ -5,11 +5,11 @@ from typing import cast
 
 from sqlalchemy import delete, update
 
-from notifier.common.errors import Conflict
-from notifier.domain.states import SUBSCRIBED, Status
-from notifier.outbox import queue
+from notifier.core.errors import Conflict
+from notifier.core.states import SUBSCRIBED, Status
 from notifier.store import audit
 from notifier.store.models import Bounce, Erased, Subscriber
+from notifier.store.outbox import mail_queue
 from notifier.store.transaction import Tx
 from notifier.subscribers import consent, directory
 
@@ -55,7 +55,7 @@ def stop(tx: Tx, key: str, status: Status, at: datetime | None = None) -> None:
         return
     subscriber.undo_until = None
     if subscriber.status is Status.PAUSED:
-        queue.end_pause(tx, subscriber.id, left=True)
+        mail_queue.end_pause(tx, subscriber.id, left=True)
     if outranks(status, subscriber.status):
         subscriber.status, subscriber.left_at = status, at or tx.now
         audit.record(tx, cast(audit.Action, status.value), subscriber)
@@ -101,8 +101,8 @@ def erase(tx: Tx, key: str) -> None:
     subscriber = directory.claim(tx, key)
     signups = consent.void_signups(tx, key)
     if subscriber:
-        queue.end_pause(tx, subscriber.id, left=True)
-    queue.forget_address(tx, key, subscriber.id if subscriber else None)
+        mail_queue.end_pause(tx, subscriber.id, left=True)
+    mail_queue.forget_address(tx, key, subscriber.id if subscriber else None)
     tx.affected(delete(Bounce).where(Bounce.key == key))
     is_new = _keep_out(tx, key)
     if subscriber:
@@ -116,7 +116,7 @@ def erase(tx: Tx, key: str) -> None:
 
 def reinstate(tx: Tx, subscriber: Subscriber, action: audit.Action) -> None:
     """Subscribes someone again as they were. The caller has checked that they may be."""
-    queue.revive(tx, subscriber.id, subscriber.left_at or tx.now)
+    mail_queue.revive(tx, subscriber.id, subscriber.left_at or tx.now)
     subscriber.status = Status.PAUSED if subscriber.paused_until else Status.ACTIVE
     subscriber.left_at = subscriber.undo_until = None
     # What was released while they were away goes as one mail, however long that was.

@@ -4,16 +4,16 @@ from datetime import datetime
 
 from sqlalchemy import select
 
-from notifier.common.errors import NotFound
-from notifier.common.text import translatable
-from notifier.domain.follows import MAX_FOLLOWS
-from notifier.domain.states import OPEN
-from notifier.language.words import ENGLISH, Words
+from notifier.core.errors import NotFound
+from notifier.core.follows import MAX_FOLLOWS
+from notifier.core.language.words import ENGLISH, Words
+from notifier.core.states import OPEN
+from notifier.core.text import translatable
 from notifier.ledger import catalogue
-from notifier.mail.kinds import Kind
-from notifier.outbox.queue import addressed_to
+from notifier.mail.mail_kinds import Kind
 from notifier.store import audit
 from notifier.store.models import Delivery, Item, Signup, Subscriber
+from notifier.store.outbox.mail_queue import addressed_to
 from notifier.store.transaction import Tx
 from notifier.subscribers import directory, feedback, following
 

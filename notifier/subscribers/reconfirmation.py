@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, delete, exists, select, update
 
-from notifier.common.errors import Conflict
-from notifier.common.text import count
-from notifier.domain.follows import Cadence, Follows
-from notifier.domain.states import OPEN, CancelReason, DeliveryState, ProblemKind
-from notifier.mail.kinds import ConfirmMail, Kind
-from notifier.outbox import counts, queue, results
+from notifier.core.errors import Conflict
+from notifier.core.follows import Cadence, Follows
+from notifier.core.states import OPEN, CancelReason, DeliveryState, ProblemKind
+from notifier.core.text import count
+from notifier.mail.mail_kinds import ConfirmMail, Kind
 from notifier.site import Site
 from notifier.store import audit, problems
 from notifier.store.models import Bounce, Delivery, Signup
+from notifier.store.outbox import mail_counts, mail_queue, pause_rule
 from notifier.store.state_keys import RECONFIRMING, Reconfirming
 from notifier.store.transaction import Tx
 from notifier.store.write_access import WRITERS_GAP, writing
@@ -38,7 +38,7 @@ def ask(tx: Tx, address: str, follows: Follows, cadence: Cadence) -> None:
     """Stores a signup and queues its confirmation, behind those of readers who have just signed up."""
     signup = consent.keep_request(tx, address, follows, cadence, consent.RECONFIRMATION)
     signup.expires_at = tx.now + UNSENT_LIFETIME
-    delivery = queue.add(tx, ConfirmMail(signup=signup.token), address, bulk=True)
+    delivery = mail_queue.add(tx, ConfirmMail(signup=signup.token), address, bulk=True)
     if tx.state(RECONFIRMING) is None:
         tx.set_state(RECONFIRMING, Reconfirming(delivery))
 
@@ -53,7 +53,7 @@ def progress(tx: Tx) -> Progress | None:
     """How the requests stand, or None if none is unsent."""
     if (run := tx.state(RECONFIRMING)) is None:
         return None
-    found = counts.by_state(tx, _mail(run))
+    found = mail_counts.by_state(tx, _mail(run))
     waiting = sum(found[state] for state in OPEN)
     return (
         Progress(found[DeliveryState.SENT], waiting, found[DeliveryState.FAILED], run.paused)
@@ -74,7 +74,7 @@ def reason_to_pause(tx: Tx) -> str | None:
         return None
     found = _results(tx, run)
     found.subtract(run.results_at_resume)
-    return results.reason_to_pause(found, "requests", tx.settings.bounces)
+    return pause_rule.reason_to_pause(found, "requests", tx.settings.bounces)
 
 
 def pause_automatically(tx: Tx) -> None:
@@ -113,14 +113,14 @@ def cancel(site: Site, actor: str) -> int:
         with writing(site, actor) as tx:
             tx.lock("imports")
             unsent = select(Delivery).where(_mail(run), Delivery.state.in_(OPEN))
-            batch = tx.scalars(unsent.limit(queue.BATCH)).all()
+            batch = tx.scalars(unsent.limit(mail_queue.BATCH)).all()
             if not batch:
                 _steer(tx, None, "requests cancelled", count(total, "request"))
                 return total
             tx.affected(
                 delete(Signup).where(Signup.token.in_([(one.about or {}).get("signup") for one in batch]))
             )
-            total += queue.move_batch(
+            total += mail_queue.move_batch(
                 tx,
                 Delivery.id.in_([one.id for one in batch]),
                 DeliveryState.CANCELLED,
@@ -143,7 +143,7 @@ def sweep_batch(tx: Tx) -> int:
         tx.set_state(RECONFIRMING, None)
         problems.clear(tx, ProblemKind.REQUESTS_PAUSED)
     elif run and not run.paused:
-        return queue.move_batch(
+        return mail_queue.move_batch(
             tx, _mail(run) & (Delivery.state == DeliveryState.PAUSED), DeliveryState.WAITING
         )
     return 0
@@ -180,4 +180,4 @@ def _any_unsent(tx: Tx, run: Reconfirming) -> bool:
 
 def _results(tx: Tx, run: Reconfirming, *, whole: bool = False) -> Counter[str]:
     answers = exists().where(_mail(run), Delivery.key == Bounce.key, Delivery.queued_at <= Bounce.at)
-    return results.tally(tx, _mail(run), answers, whole=whole)
+    return pause_rule.tally(tx, _mail(run), answers, whole=whole)

@@ -4,12 +4,12 @@ from datetime import datetime
 
 from sqlalchemy import func, select
 
-from notifier.domain import refusals
-from notifier.domain.diagnosis import Report, enhanced_status
-from notifier.domain.links import random_token
-from notifier.domain.states import DeliveryState, Feedback
-from notifier.outbox import queue
+from notifier.core.links import random_token
+from notifier.core.relay import refusals
+from notifier.core.relay.failure_diagnosis import Report, enhanced_status
+from notifier.core.states import DeliveryState, Feedback
 from notifier.store.models import Bounce, Delivery
+from notifier.store.outbox import mail_queue
 from notifier.store.transaction import Tx
 from notifier.subscribers import directory, feedback, repair
 
@@ -32,7 +32,7 @@ def record(tx: Tx, delivery_id: int, key: str, kind: Feedback, reason: str, *, o
 
 def _took_mail_at(tx: Tx, key: str) -> datetime | None:
     subscriber = directory.find(tx, key)
-    theirs = queue.addressed_to(key, subscriber.id if subscriber else None)
+    theirs = mail_queue.addressed_to(key, subscriber.id if subscriber else None)
     # Written with || so that the database goes by the address, and not through all sent mail.
     was_sent = Delivery.state.concat("") == DeliveryState.SENT
     lately = tx.scalar(select(func.max(Delivery.due_at)).where(theirs, was_sent))

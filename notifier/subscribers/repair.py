@@ -9,10 +9,10 @@ from datetime import date
 
 from sqlalchemy import ColumnElement, select, update
 
-from notifier.common.batches import batches
-from notifier.common.errors import NotFound
-from notifier.common.text import count
-from notifier.domain.states import Feedback, Status
+from notifier.core.batches import batches
+from notifier.core.errors import NotFound
+from notifier.core.states import Feedback, Status
+from notifier.core.text import count
 from notifier.site import Site
 from notifier.store import audit
 from notifier.store.models import Bounce, Subscriber

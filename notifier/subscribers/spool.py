@@ -10,7 +10,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from notifier.site import Site
 from notifier.store.audit import READER
-from notifier.store.patience import Helpers
+from notifier.store.timed_waits import Helpers
 from notifier.store.write_access import writing
 from notifier.subscribers import leaving, spool_folder
 

@@ -6,8 +6,8 @@ saved, and a refused form comes back with the same starting point.
 
 from collections.abc import Mapping
 
-from notifier.common.text import many_lines
-from notifier.domain.edits import Edit, EditConflict
+from notifier.core.text import many_lines
+from notifier.core.text_edits import Edit, EditConflict
 from notifier.web.requests import Form
 
 

@@ -10,9 +10,9 @@ from sqlalchemy.exc import OperationalError, TimeoutError  # noqa: A004
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response
 
-from notifier.common.errors import Conflict, InvalidInput, NotFound, NotifierError, TooMany
-from notifier.common.text import translatable
-from notifier.language.words import Words
+from notifier.core.errors import Conflict, InvalidInput, NotFound, NotifierError, TooMany
+from notifier.core.language.words import Words
+from notifier.core.text import translatable
 from notifier.store.engine import cause
 from notifier.web.pages import Pages
 

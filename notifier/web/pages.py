@@ -15,11 +15,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 from starlette.responses import HTMLResponse, RedirectResponse
 
-from notifier.common.times import say_duration
-from notifier.domain.links import card_route, random_token
-from notifier.language.words import ENGLISH, Words
+from notifier.core.language.words import ENGLISH, Words
+from notifier.core.links import card_route, random_token
+from notifier.core.times import say_duration
 from notifier.ledger import sources
-from notifier.mail import markdown, overrides, wording
+from notifier.mail import markdown, template_overrides, wording
 from notifier.mail.brand import Branding
 from notifier.mail.render import equip
 from notifier.providers import PROVIDERS
@@ -27,7 +27,7 @@ from notifier.site import Site
 
 log = logging.getLogger(__name__)
 
-FOLDER = overrides.PAGES
+FOLDER = template_overrides.PAGES
 _ASSETS = {"site.css": "text/css", "desk.js": "text/javascript", "icon.svg": "image/svg+xml"}
 
 # For a mail in a frame: its inline styles apply and its links open, and nothing else loads or runs.
@@ -54,9 +54,9 @@ class Pages:
         self._version = hashlib.sha256(b"".join(data for data, _ in self.assets.values())).hexdigest()[:8]
         self._for_editors = self._environment(site, [], ENGLISH, Branding())
         self._ours = self._for_readers = self._environment(site, [], site.words, brand)
-        for folder in overrides.require_folder(site.settings.newsletter.templates):
-            overrides.check_pages(folder)
-            self._for_readers = self._environment(site, [folder / overrides.WEB], site.words, brand)
+        for folder in template_overrides.require_folder(site.settings.newsletter.templates):
+            template_overrides.check_pages(folder)
+            self._for_readers = self._environment(site, [folder / template_overrides.WEB], site.words, brand)
 
     def text(self, template: str, /, **context: Any) -> str:
         """Renders a template, which is named with its suffix."""

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from imapclient import SEEN
 
 from notifier.bounces import imap, ingest, reports
-from notifier.domain.diagnosis import Report
-from notifier.domain.states import Feedback
+from notifier.core.relay.failure_diagnosis import Report
+from notifier.core.states import Feedback
 from notifier.subscribers import feedback, leaving
 from tests.support.desk import Desk
 from tests.support.installation import run_cli

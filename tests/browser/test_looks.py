@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from notifier.language.words import Words
+from notifier.core.language.words import Words
 from tests.support import looks
 from tests.support.accessibility import faults_of
 from tests.support.pack import BOB, serving

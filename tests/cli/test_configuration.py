@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from notifier import config
-from notifier.config.loading import known_keys
+from notifier.config.config_loading import known_keys
 from tests.support.installation import run_cli
 
 EXAMPLE = Path(__file__).parents[2] / "config.example.toml"

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from notifier.domain.states import Status
+from notifier.core.states import Status
 from notifier.subscribers import leaving
 from tests.support.pack import ANN
 

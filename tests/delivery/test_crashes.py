@@ -11,12 +11,12 @@ from contextlib import ExitStack, contextmanager
 import pytest
 
 from benchmarks import soak
+from notifier.core.follows import Cadence
 from notifier.delivery.sender import Sender
 from notifier.digests import fanout, release
-from notifier.domain.follows import Cadence
-from notifier.outbox import queue
 from notifier.service.server import Service
 from notifier.site import Site
+from notifier.store.outbox import mail_queue
 from tests.support.pack import ANN
 from tests.support.relay import Barrier
 from tests.support.servers import PostgreSQL, wait_until
@@ -38,7 +38,7 @@ def copies(pack):
 
 
 def test_a_release_that_was_cut_short_goes_on_where_it_stopped(pack, monkeypatch):
-    monkeypatch.setattr(queue, "BATCH", 4)
+    monkeypatch.setattr(mail_queue, "BATCH", 4)
     everyone = sorted([ANN, *pack.crowd(9)])
     pack.change("a", "Solid")
     pack.approve()

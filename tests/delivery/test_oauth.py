@@ -9,7 +9,7 @@ from urllib.parse import parse_qs
 import pytest
 from aiosmtpd.smtp import AuthResult
 
-from notifier.common.errors import ConfigError
+from notifier.core.errors import ConfigError
 from tests.support.relay import Relay
 from tests.support.servers import Dovecot
 

@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from notifier.domain.pacing import Pace, Try, admit
-from notifier.domain.replies import Stage
+from notifier.core.relay.pacing import Pace, Try, admit
+from notifier.core.relay.smtp_replies import Stage
 from tests.support.simulation import DIGEST, NO_SUCH_USER, Mail, Relay, Simulation, moment
 
 ONE_DOMAIN, MANY_DOMAINS, ONE_LARGE_DOMAIN = [1], [1] * 50, [60, 15, 5, *[1] * 20]

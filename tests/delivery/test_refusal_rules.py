@@ -4,9 +4,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from notifier.domain import refusals
-from notifier.domain.refusals import Claim, Fails, Record, Waits
-from notifier.domain.states import Feedback
+from notifier.core.relay import refusals
+from notifier.core.relay.refusals import Claim, Fails, Record, Waits
+from notifier.core.states import Feedback
 
 DEAD, SOFT = Feedback.DEAD, Feedback.SOFT
 SCHEDULE = [timedelta(minutes=minutes) for minutes in (1, 5, 30, 120, 360)]

@@ -5,10 +5,10 @@ import asyncio
 import pytest
 from sqlalchemy import select
 
+from notifier.core.relay.failure_diagnosis import Report
+from notifier.core.states import Feedback
 from notifier.delivery.sender import Sender
 from notifier.digests import actions
-from notifier.domain.diagnosis import Report
-from notifier.domain.states import Feedback
 from notifier.store.models import Bounce
 from notifier.subscribers import feedback
 from tests.support.desk import add_editor

@@ -1,7 +1,7 @@
 import pytest
 
+from notifier.core.relay.smtp_replies import Stage, classify
 from notifier.digests import actions
-from notifier.domain.replies import Stage, classify
 from tests.support.pack import BOB
 from tests.support.relay import DROP, STALL, once
 

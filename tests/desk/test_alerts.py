@@ -2,7 +2,7 @@ from contextlib import suppress
 
 import pytest
 
-from notifier.common.errors import NotifierError
+from notifier.core.errors import NotifierError
 from tests.support.desk import add_editor
 from tests.support.pack import EDITOR
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from notifier.domain.diagnosis import Report
-from notifier.domain.states import Feedback, ProblemKind
+from notifier.core.relay.failure_diagnosis import Report
+from notifier.core.states import Feedback, ProblemKind
 from notifier.editors import accounts
 from notifier.store import problems
 from notifier.store.state_keys import RESTORE_HOLD

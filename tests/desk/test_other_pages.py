@@ -1,6 +1,6 @@
 import pytest
 
-from notifier.domain.states import Status
+from notifier.core.states import Status
 from notifier.subscribers import leaving
 from tests.support.desk import Desk, Fields
 from tests.support.pack import ANN, BOB

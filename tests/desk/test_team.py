@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from argon2 import PasswordHasher
 
-from notifier.domain.states import ProblemKind
+from notifier.core.states import ProblemKind
 from notifier.editors import accounts, passwords
 from notifier.store import problems
 from tests.support.desk import Desk, Fields, submit, visitor

@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from notifier.common.errors import Conflict, InvalidInput
+from notifier.core.errors import Conflict, InvalidInput
 from notifier.digests import actions, approval
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from notifier.common.errors import Conflict
+from notifier.core.errors import Conflict
 from notifier.digests import corrections
 from tests.support.pack import ANN, BOB, CAT
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from notifier.common.errors import InvalidInput
+from notifier.core.errors import InvalidInput
 from notifier.digests import actions, corrections
 from notifier.drafts import editing
 from notifier.ledger import mentions

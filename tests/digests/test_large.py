@@ -9,7 +9,7 @@ from sqlalchemy import insert, select
 from notifier.digests import approval, published
 from notifier.drafts import draft as drafts
 from notifier.ledger import update
-from notifier.store.changes import Changes
+from notifier.store.commit_watch import Changes
 from notifier.store.models import Digest, Item
 from notifier.store.write_access import writing
 from tests.support.pack import ANN, BOB, EDITOR

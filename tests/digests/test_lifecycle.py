@@ -4,9 +4,9 @@ import re
 
 import pytest
 
+from notifier.core.states import DigestState
 from notifier.digests import actions
 from notifier.digests.lifecycle import EDITORS_TRANSITIONS, TRANSITIONS, Action
-from notifier.domain.states import DigestState
 from notifier.editors import credentials
 from tests.support.pack import BOB
 

@@ -21,10 +21,10 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from notifier.common.errors import InvalidInput
+from notifier.core.errors import InvalidInput
+from notifier.core.follows import Cadence
 from notifier.delivery.sender import Sender
 from notifier.digests import actions, test_sends
-from notifier.domain.follows import Cadence
 from notifier.drafts import editing
 from notifier.subscribers import choices, leaving
 from tests.support.desk import Fields

@@ -1,6 +1,6 @@
 import pytest
 
-from notifier.domain.texts import WordIndex
+from notifier.core.editor_texts import WordIndex
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import pytest
 
-from notifier.common.errors import Conflict
+from notifier.core.errors import Conflict
 from notifier.digests import actions, corrections
 from notifier.editors import credentials
 from tests.support.desk import Fields, add_editor

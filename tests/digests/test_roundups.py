@@ -2,9 +2,9 @@
 
 import pytest
 
+from notifier.core.relay.failure_diagnosis import Report
+from notifier.core.states import DigestState, Feedback
 from notifier.digests import actions
-from notifier.domain.diagnosis import Report
-from notifier.domain.states import DigestState, Feedback
 from notifier.subscribers import feedback
 from tests.support.desk import add_editor
 from tests.support.pack import ANN, BOB, CAT, EDITOR

@@ -1,7 +1,7 @@
 import pytest
 
-from notifier.common.errors import Conflict, InvalidInput, NotFound
-from notifier.domain.edits import Edit, EditConflict
+from notifier.core.errors import Conflict, InvalidInput, NotFound
+from notifier.core.text_edits import Edit, EditConflict
 from notifier.drafts import draft_texts, editing
 from notifier.drafts.changes_since import ShownDraft
 

@@ -1,6 +1,6 @@
 import pytest
 
-from notifier.files.dates import AmbiguousDate, as_written, parse_time
+from notifier.core.files.written_dates import AmbiguousDate, as_written, parse_time
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@
 
 import pytest
 
-from notifier.common.errors import FileError
-from notifier.files.decoding import decode
+from notifier.core.errors import FileError
+from notifier.core.files.decoding import decode
 
 PAGE = "---\ntitle: 上海\ndraft: true\n---\n"
 

@@ -9,8 +9,8 @@ import sys
 import pytest
 from openpyxl import Workbook
 
-from notifier.common.errors import FileError
-from notifier.files import documents
+from notifier.core.errors import FileError
+from notifier.core.files import documents
 from tests.support.lists import open_document, open_document_row
 from tests.support.pack import ANN
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 from babel.messages.extract import DEFAULT_KEYWORDS, extract_from_dir
 
-from notifier.common.errors import ConfigError
-from notifier.language import catalogues
-from notifier.language.words import Words
-from notifier.mail.kinds import KINDS
+from notifier.core.errors import ConfigError
+from notifier.core.language import translations
+from notifier.core.language.words import Words
+from notifier.mail.mail_kinds import KINDS
 from tests.support import looks
 from tests.support.catalogues import write
 from tests.support.desk import Desk
@@ -43,11 +43,11 @@ def test_the_template_is_up_to_date_and_every_catalogue_is_complete():
             keywords=keywords,
         ),
     ]
-    template = ids(message.id for message in catalogues.read(catalogues.OURS / "messages.pot", "en"))
+    template = ids(message.id for message in translations.read(translations.OURS / "messages.pot", "en"))
     assert ids(one[2] for one in found) == template, "Run `make messages`."
-    assert sorted(folder.name for folder in catalogues.OURS.iterdir() if folder.is_dir()) == LANGUAGES
+    assert sorted(folder.name for folder in translations.OURS.iterdir() if folder.is_dir()) == LANGUAGES
     for language in LANGUAGES:
-        catalogue = catalogues.read(catalogues.OURS / language / "LC_MESSAGES/messages.po", language)
+        catalogue = translations.read(translations.OURS / language / "LC_MESSAGES/messages.po", language)
         assert ids(message.id for message in catalogue) == template, language
 
 
@@ -135,13 +135,13 @@ def test_a_catalogue_is_read_in_the_encoding_that_it_states_and_with_its_languag
     text = 'msgid ""\nmsgstr "Content-Type: text/plain; charset=ISO-8859-2\\n"\n\n'
     text += f'msgid "one"\nmsgid_plural "many"\n{forms}'
     write(tmp_path, {"pl.po": text.encode("iso-8859-2")})
-    assert catalogues.load("pl", tmp_path).ngettext("one", "many", 5) == "wyników ś"
+    assert translations.load("pl", tmp_path).ngettext("one", "many", 5) == "wyników ś"
 
 
 def test_an_empty_compiled_catalogue_is_named(tmp_path):
     write(tmp_path, {"de/LC_MESSAGES/messages.mo": b""})
     with pytest.raises(ConfigError, match=r"messages\.mo cannot be read"):
-        catalogues.load("de", tmp_path)
+        translations.load("de", tmp_path)
 
 
 def test_an_incomplete_new_language_is_reported(pack):

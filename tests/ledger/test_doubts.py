@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from notifier.common.errors import NotifierError
+from notifier.core.errors import NotifierError
 from notifier.digests import actions
 from notifier.ledger import editing
 from notifier.ledger.sources import sql

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from notifier.domain.cards import Evidence
+from notifier.core.card_facts import Evidence
 from notifier.web.public import plots
 from tests.support.pack import BOB
 

@@ -7,7 +7,7 @@ from email.utils import format_datetime
 import pytest
 from sqlalchemy import select
 
-from notifier.common.errors import NotifierError
+from notifier.core.errors import NotifierError
 from notifier.ledger.importing import read_cards
 from notifier.ledger.proposal.catalogues import propose
 from notifier.store.models import Card, FeedEntry

@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from notifier.common.errors import NotifierError
 from notifier.config.settings import Ledger
-from notifier.files.documents import from_yaml
+from notifier.core.errors import NotifierError
+from notifier.core.files.documents import from_yaml
 from notifier.ledger.formats import markup
 from notifier.ledger.importing import read_cards
 from tests.support.catalogues import write

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from babel.dates import format_date
 
-from notifier import language
 from notifier.config.settings import Ledger
-from notifier.files.dates import as_written
+from notifier.core import language
+from notifier.core.files.written_dates import as_written
 from notifier.ledger import folders, generators, hiding
 from notifier.ledger.contents import Contents
 from notifier.ledger.finishing import finish

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from notifier.common.errors import NotifierError
 from notifier.config.settings import Ledger
+from notifier.core.errors import NotifierError
 from notifier.demo import sample_cards
 from notifier.ledger.importing import read_cards
 from notifier.ledger.sources import builtin

@@ -2,7 +2,7 @@
 
 import pytest
 
-from notifier.common.errors import InvalidInput
+from notifier.core.errors import InvalidInput
 from notifier.editors import credentials
 from tests.support.pack import ANN, BOB, EDITOR
 

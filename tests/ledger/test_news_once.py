@@ -6,7 +6,7 @@ from email.utils import format_datetime
 
 import pytest
 
-from notifier.common.errors import NotifierError
+from notifier.core.errors import NotifierError
 from tests.support.catalogues import write
 from tests.support.ledgers import as_page, as_rss, card
 

@@ -9,7 +9,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from notifier.common.errors import NotifierError
+from notifier.core.errors import NotifierError
 from notifier.ledger import formats
 from notifier.ledger.importing import read_cards
 from notifier.ledger.sources import web

@@ -1,6 +1,6 @@
 import pytest
 
-from notifier.common.errors import ConfigError, NotifierError
+from notifier.core.errors import ConfigError, NotifierError
 from notifier.ledger import catalogue, scan
 from notifier.ledger.sources.sql import SqlSource
 

@@ -5,7 +5,7 @@ import tomllib
 import pytest
 from sqlalchemy import make_url
 
-from notifier.common.errors import NotifierError
+from notifier.core.errors import NotifierError
 from notifier.ledger import catalogue
 from tests.support.proxy import StallingProxy
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import pytest
 
-from notifier.common.errors import NotifierError
+from notifier.core.errors import NotifierError
 from notifier.digests import approval
 from notifier.ledger import editing, formats
 from notifier.ledger.importing import read_cards

@@ -7,8 +7,8 @@ import shutil
 import dkim
 import pytest
 
-from notifier.common.errors import ConfigError
-from notifier.mail import accent, overrides
+from notifier.core.errors import ConfigError
+from notifier.mail import accent, template_overrides
 from notifier.service.server import Service
 from tests.support import looks
 from tests.support.catalogues import write
@@ -157,10 +157,12 @@ def test_a_page_that_could_track_or_is_broken_stops_the_start(pack, source):
 
 def test_our_own_pages_would_pass_as_a_publishers(pack):
     shutil.copytree(
-        overrides.PAGES, pack.folder / "mine/web", ignore=shutil.ignore_patterns("desk", "demo", "static")
+        template_overrides.PAGES,
+        pack.folder / "mine/web",
+        ignore=shutil.ignore_patterns("desk", "demo", "static"),
     )
-    overrides.check_pages(pack.folder / "mine")
-    assert list(overrides.idle(pack.folder / "mine")) == []
+    template_overrides.check_pages(pack.folder / "mine")
+    assert list(template_overrides.idle(pack.folder / "mine")) == []
 
 
 def test_the_guard_names_the_publishers_file_and_the_real_cause(pack):

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from notifier import config
-from notifier.common.text import one_line
+from notifier.core.links import Links
+from notifier.core.text import one_line
 from notifier.demo.inbox import Mail
-from notifier.domain.links import Links
 from notifier.mail import markdown
 from notifier.mail.mime import Message, assemble
 from notifier.mail.render import Rendered

@@ -4,11 +4,11 @@ from typing import get_args
 
 import pytest
 
-from notifier.common.resources import folder
-from notifier.common.text import web_url
+from notifier.core.package_data import folder
+from notifier.core.states import ProviderName
+from notifier.core.text import web_url
 from notifier.digests import editions
-from notifier.domain.states import ProviderName
-from notifier.mail.kinds import KINDS, Kind
+from notifier.mail.mail_kinds import KINDS, Kind
 from notifier.mail.render import TemplateError
 from notifier.providers import PROVIDERS
 from tests.support.pack import ANN, BOB

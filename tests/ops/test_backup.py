@@ -3,8 +3,8 @@ import threading
 
 import pytest
 
-from notifier.common import resources
-from notifier.common.times import utc_now
+from notifier.core import package_data
+from notifier.core.times import utc_now
 from notifier.delivery.sender import Sender
 from notifier.store import schema, sqlite
 from tests.support.desk import add_editor
@@ -129,13 +129,13 @@ def test_a_database_that_was_copied_away_sends_nothing_until_its_hold_is_lifted(
 def test_an_upgrade_keeps_a_copy_first_and_loses_no_child_rows(on_sqlite, tmp_path, monkeypatch):
     pack = on_sqlite
     pack.announce()
-    shutil.copytree(resources.folder("migrations"), tmp_path / "migrations")
+    shutil.copytree(package_data.folder("migrations"), tmp_path / "migrations")
     (tmp_path / "migrations/versions/9000_next.py").write_text(
         f"from alembic import op\nrevision, down_revision = '9000', '{schema.HEAD}'\n"
         "def upgrade():\n    with op.batch_alter_table('digests', recreate='always'):\n        pass\n"
     )
     before, old_head = pack.dump(), schema.HEAD
-    monkeypatch.setattr(resources, "folder", lambda name: tmp_path / name)
+    monkeypatch.setattr(package_data, "folder", lambda name: tmp_path / name)
     monkeypatch.setattr(schema, "HEAD", "9000")
     assert "notifier init" in pack.cli("scan", code=2).err
     assert "notifier.db.before-9000" in pack.cli("init").out

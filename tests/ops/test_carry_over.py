@@ -6,12 +6,12 @@ import sys
 import pytest
 from sqlalchemy import select
 
-from notifier.common.times import utc_now
+from notifier.core.text_edits import Edit
+from notifier.core.times import utc_now
 from notifier.digests import corrections, texts
-from notifier.domain.edits import Edit
 from notifier.drafts.editing import list_without_mail
 from notifier.ledger import editing, renaming
-from notifier.store import scratch
+from notifier.store import scratch_folders
 from notifier.store.models import Correction, Item
 from notifier.subscribers import leaving
 from tests.support.pack import ANN, BOB, EDITOR, serving
@@ -261,7 +261,7 @@ def test_the_copies_of_a_killed_restore_are_cleared_at_the_next_start(pack, comm
 
 
 def test_the_copies_of_a_restore_that_is_under_way_are_left_alone(pack):
-    with scratch.folder(pack.site.folder) as folder:
+    with scratch_folders.folder(pack.site.folder) as folder:
         pack.cli("status")
         assert folder.exists()
     assert not folder.exists()

@@ -5,7 +5,7 @@ import ssl
 import pytest
 
 from notifier.bounces import imap
-from notifier.common import tls
+from notifier.core import tls
 from notifier.delivery import pool
 from notifier.ops import doctor
 from tests.support.certificates import make_authority_and_certificate, server_context

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from notifier.common.errors import InvalidInput
-from notifier.domain.links import Links
+from notifier.core.errors import InvalidInput
+from notifier.core.links import Links
 from notifier.ops import received
 from tests.support import looks
 from tests.support.pack import EDITOR

@@ -3,9 +3,9 @@ import io
 
 import pytest
 
-from notifier.common.errors import NotifierError
-from notifier.domain.diagnosis import Report
-from notifier.domain.states import Feedback, Status
+from notifier.core.errors import NotifierError
+from notifier.core.relay.failure_diagnosis import Report
+from notifier.core.states import Feedback, Status
 from notifier.store.models import Erased
 from notifier.subscribers import feedback, leaving
 from notifier.subscribers.importing import import_list

@@ -2,8 +2,8 @@ import asyncio
 
 import pytest
 
-from notifier.common.errors import Conflict
-from notifier.domain.states import Status
+from notifier.core.errors import Conflict
+from notifier.core.states import Status
 from notifier.store import audit
 from notifier.subscribers import leaving
 from tests.support.pack import ANN, BOB, EDITOR

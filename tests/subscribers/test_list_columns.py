@@ -2,7 +2,7 @@
 
 import pytest
 
-from notifier.common.errors import InvalidInput
+from notifier.core.errors import InvalidInput
 from tests.support.lists import asked_columns, numbered, questions, reasons
 from tests.support.pack import ANN, BOB, CAT
 

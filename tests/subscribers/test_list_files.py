@@ -2,7 +2,7 @@
 
 import pytest
 
-from notifier.common.errors import FileError, InvalidInput
+from notifier.core.errors import FileError, InvalidInput
 from tests.support.lists import (
     asked_columns,
     open_document,

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from notifier.files import spreadsheets
+from notifier.core.files import spreadsheets
 from tests.support.lists import asked_columns, numbered, questions, workbook
 from tests.support.pack import ANN, BOB, CAT
 

@@ -5,9 +5,9 @@ import re
 from babel.messages import Catalog, pofile
 from PIL import Image, ImageDraw
 
+from notifier.core.language import translations
 from notifier.digests import corrections
 from notifier.drafts import editing
-from notifier.language import catalogues
 from notifier.ledger import scan
 from tests.support.pack import ANN, BOB
 
@@ -40,7 +40,7 @@ def in_pseudo_language(pack):
         return "".join(parts)
 
     catalogue = Catalog("he", fuzzy=False)
-    for message in catalogues.read(catalogues.OURS / "messages.pot", "en"):
+    for message in translations.read(translations.OURS / "messages.pot", "en"):
         if message.pluralizable:
             catalogue.add(message.id, (disguised(message.id[1]),) * catalogue.num_plurals)
         elif message.id:

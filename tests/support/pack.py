@@ -10,8 +10,8 @@ from sqlalchemy import select
 from starlette.testclient import TestClient
 
 from notifier import config
+from notifier.core.editor_texts import keyed
 from notifier.digests import approval, lifecycle
-from notifier.domain.texts import keyed
 from notifier.drafts import draft, draft_texts
 from notifier.ledger import scan
 from notifier.service.jobs import Jobs

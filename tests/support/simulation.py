@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
-from notifier.domain import refusals
-from notifier.domain.pacing import Try, Watcher, admit
-from notifier.domain.replies import Stage, classify
-from notifier.domain.states import Feedback
+from notifier.core.relay import refusals
+from notifier.core.relay.pacing import Try, Watcher, admit
+from notifier.core.relay.smtp_replies import Stage, classify
+from notifier.core.states import Feedback
 
 START = datetime(2026, 6, 1, 9, tzinfo=UTC)
 SCHEDULE = [timedelta(minutes=minutes) for minutes in (1, 5, 30, 120, 360)]

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from sqlalchemy import text
 
-from notifier.common.times import utc_now
+from notifier.core.times import utc_now
 from notifier.store.state_keys import RESTORE_HOLD
 from tests.support import previous_release
 from tests.support.pack import ANN, BOB, CAT

@@ -6,7 +6,7 @@ from contextlib import suppress
 import pytest
 from sqlalchemy import text
 
-from notifier.common.errors import NotifierError
+from notifier.core.errors import NotifierError
 from notifier.store import schema
 from notifier.store.write_access import writing
 

@@ -3,7 +3,7 @@ import re
 import httpx2
 import pytest
 
-from notifier.outbox.counts import counts
+from notifier.store.outbox.mail_counts import counts
 from tests.support.pack import ANN, BOB
 from tests.support.servers import free_port, is_listening, wait_until
 

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from notifier.common.errors import FileError
-from notifier.files.decoding import decode
+from notifier.core.errors import FileError
+from notifier.core.files.decoding import decode
 from notifier.ledger.formats import (
     feeds,
     front_matter,

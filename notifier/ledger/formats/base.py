@@ -4,10 +4,10 @@ import hashlib
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
-from notifier.common.errors import FileError
-from notifier.files.decoding import Warn
-from notifier.files.documents import Tree
-from notifier.files.tables import column_name
+from notifier.core.errors import FileError
+from notifier.core.files.decoding import Warn
+from notifier.core.files.documents import Tree
+from notifier.core.files.table_files import column_name
 from notifier.ledger.formats import markup
 
 # The keys by which a record names its card.

@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from notifier.common.text import one_line, shorten
-from notifier.domain.follows import MAX_NAME
+from notifier.core.follows import MAX_NAME
+from notifier.core.text import one_line, shorten
 
 MOST_TEXT = 2000
 _MOST_TITLE = 80

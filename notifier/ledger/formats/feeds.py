@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from notifier.common.errors import FileError
-from notifier.common.text import shorten
+from notifier.core.errors import FileError
+from notifier.core.text import shorten
 from notifier.ledger.formats import feed_entries, json_feed, markup
 from notifier.ledger.formats.base import File, Found, NoCards
 from notifier.ledger.formats.feed_entries import MOST_TEXT, Entry, Parsed

@@ -3,8 +3,8 @@
 import json
 import re
 
-from notifier.common.errors import FileError
-from notifier.files.documents import Tree, from_json, from_toml, from_yaml
+from notifier.core.errors import FileError
+from notifier.core.files.documents import Tree, from_json, from_toml, from_yaml
 from notifier.ledger.formats.base import Options
 
 # Comments for a linter or a licence may come first.

@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Iterator
 from itertools import islice
 
-from notifier.common.errors import FileError
-from notifier.files.documents import Tree
-from notifier.files.tables import column_name
+from notifier.core.errors import FileError
+from notifier.core.files.documents import Tree
+from notifier.core.files.table_files import column_name
 
 _LINE = re.compile(
     r"(?P<indent>[^\S\n]*)(?:[-*+>] +|:|#\+)?[*_]{0,2}"

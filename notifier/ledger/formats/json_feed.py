@@ -4,11 +4,11 @@ from contextlib import suppress
 from datetime import UTC
 from urllib.parse import urljoin
 
-from notifier.common.errors import FileError
-from notifier.common.text import one_line, shorten, slug
-from notifier.files import dates, documents
-from notifier.files.decoding import decode
-from notifier.files.documents import Tree
+from notifier.core.errors import FileError
+from notifier.core.files import documents, written_dates
+from notifier.core.files.decoding import decode
+from notifier.core.files.documents import Tree
+from notifier.core.text import one_line, shorten, slug
 from notifier.ledger.formats import markup
 from notifier.ledger.formats.base import File
 from notifier.ledger.formats.feed_entries import MOST_TEXT, Parsed
@@ -82,7 +82,7 @@ def _resolved(link: str, base: str) -> str:
 
 def _in_utc(text: str) -> str:
     with suppress(ValueError, OverflowError):
-        moment = dates.as_written(text)
+        moment = written_dates.as_written(text)
         return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).isoformat(timespec="seconds")
     return ""
 

@@ -7,8 +7,8 @@ from functools import partial
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from notifier.common.text import one_line
-from notifier.files.documents import Tree
+from notifier.core.files.documents import Tree
+from notifier.core.text import one_line
 from notifier.ledger.formats import markup
 from notifier.ledger.formats.prose import NAMED_SECTION, Block
 

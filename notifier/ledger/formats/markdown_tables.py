@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from markdown_it.token import Token
 
-from notifier.common.text import one_line
-from notifier.files.documents import Tree
-from notifier.files.tables import column_name
+from notifier.core.files.documents import Tree
+from notifier.core.files.table_files import column_name
+from notifier.core.text import one_line
 from notifier.ledger.formats import markdown, markup
 from notifier.ledger.formats.base import Found, unticked_is_unpublished
 

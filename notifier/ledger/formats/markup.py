@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from notifier.common.text import one_line
+from notifier.core.text import one_line
 
 _INLINE = MarkdownIt("commonmark").enable("strikethrough")
 LONGEST = 20_000

@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from notifier.common.errors import FileError
-from notifier.files import documents
-from notifier.files.documents import Tree
-from notifier.files.tables import column_name
+from notifier.core.errors import FileError
+from notifier.core.files import documents
+from notifier.core.files.documents import Tree
+from notifier.core.files.table_files import column_name
 from notifier.ledger import records
 from notifier.ledger.formats.base import File, Found, NoCards, Options, unticked_is_unpublished
 

@@ -3,10 +3,10 @@
 import json
 from collections.abc import Callable, Sequence
 
-from notifier.common.errors import FileError
-from notifier.files.decoding import decode
-from notifier.files.documents import Tree
-from notifier.files.tables import column_name
+from notifier.core.errors import FileError
+from notifier.core.files.decoding import decode
+from notifier.core.files.documents import Tree
+from notifier.core.files.table_files import column_name
 from notifier.ledger.formats import nested
 from notifier.ledger.formats.base import File, Found, Options
 

@@ -3,8 +3,8 @@
 import re
 from functools import cache
 
-from notifier.files.documents import Tree
-from notifier.files.tables import column_name
+from notifier.core.files.documents import Tree
+from notifier.core.files.table_files import column_name
 from notifier.ledger.formats import front_matter, header_lines, markdown, markup, prose, text
 from notifier.ledger.formats.base import File, Found, NoCards, Options, suffix_of
 

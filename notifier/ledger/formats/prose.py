@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from notifier.common.text import capitalised
-from notifier.files.documents import Tree
+from notifier.core.files.documents import Tree
+from notifier.core.text import capitalised
 
 _SUMMARY = re.compile(r"tl;?dr|abstract|(?:simple )?summary", re.IGNORECASE)
 _SOURCES = re.compile(r"references?|bibliography|sources|further reading|works cited", re.IGNORECASE)

@@ -4,13 +4,13 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 
-from notifier.common.errors import FileError
-from notifier.common.text import count, listing
-from notifier.files import documents
-from notifier.files.cells import restore
-from notifier.files.decoding import UNREADABLE, guess_warning, unreadable
-from notifier.files.documents import Tree
-from notifier.files.tables import HEADER_WITHIN, Header, Row, Table, column_name, read_tables
+from notifier.core.errors import FileError
+from notifier.core.files import documents
+from notifier.core.files.decoding import UNREADABLE, guess_warning, unreadable
+from notifier.core.files.documents import Tree
+from notifier.core.files.safe_cells import restore
+from notifier.core.files.table_files import HEADER_WITHIN, Header, Row, Table, column_name, read_tables
+from notifier.core.text import count, listing
 from notifier.ledger import records
 from notifier.ledger.formats.base import NAMING, File, Found, NoCards, Options, unticked_is_unpublished
 

@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from notifier.common.errors import NotFound
-from notifier.common.text import count, listing
-from notifier.config.loading import ledger_from_mapping
+from notifier.config.config_loading import ledger_from_mapping
 from notifier.config.settings import DEFAULT_HIDDEN, Ledger
+from notifier.core.errors import NotFound
+from notifier.core.text import count, listing
 from notifier.ledger import formats, generators
 from notifier.ledger.formats import feeds
 from notifier.ledger.formats.base import File, Options

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import PurePosixPath
 
-from notifier.common.text import fold, listing, web_url
-from notifier.files.tables import column_name
+from notifier.core.files.table_files import column_name
+from notifier.core.text import fold, listing, web_url
 from notifier.ledger.proposal.names import LIKELY
 from notifier.ledger.proposal.survey import Record, RecordSet
 from notifier.ledger.records import STAND_INS

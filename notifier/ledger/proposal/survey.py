@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from notifier.common.errors import NotifierError
-from notifier.common.text import fold
-from notifier.files.documents import Tree
+from notifier.core.errors import NotifierError
+from notifier.core.files.documents import Tree
+from notifier.core.text import fold
 from notifier.ledger import formats, records
 from notifier.ledger.formats import nested, pages, tables
 from notifier.ledger.formats.base import NAMING, File, Found, Options

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import delete, select
 
-from notifier.common.batches import batches
+from notifier.core.batches import batches
 from notifier.ledger.publish_dates import Calendar
 from notifier.ledger.reading import Reading
 from notifier.site import Site

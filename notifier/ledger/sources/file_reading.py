@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from notifier.common.errors import FileError
-from notifier.common.text import listing
 from notifier.config.settings import Ledger
+from notifier.core.errors import FileError
+from notifier.core.text import listing
 from notifier.ledger import feed_order, fields, folders
 from notifier.ledger.contents import Contents, Flaw
 from notifier.ledger.formats import feed_entries, feeds

@@ -7,8 +7,8 @@ from datetime import datetime
 from pathlib import Path
 
 from notifier import __version__
-from notifier.common.errors import ConfigError
 from notifier.config import Settings
+from notifier.core.errors import ConfigError
 from notifier.ledger.publish_dates import Calendar
 from notifier.ledger.reading import Reading
 from notifier.ledger.selection import Selection

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from notifier.common.errors import ConfigError, FileError
-from notifier.common.text import listing
+from notifier.core.errors import ConfigError, FileError
+from notifier.core.text import listing
 from notifier.ledger import formats
 from notifier.ledger.formats import feeds
 from notifier.ledger.formats.base import File

@@ -18,8 +18,8 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from notifier.common.errors import ConfigError
-from notifier.common.text import one_line, shorten
+from notifier.core.errors import ConfigError
+from notifier.core.text import one_line, shorten
 from notifier.ledger.formats.base import File
 from notifier.ledger.reading import LedgerError
 from notifier.ledger.selection import Selection

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
 from notifier import __version__
-from notifier.common.text import one_line, shorten
+from notifier.config.setting_types import is_loopback
 from notifier.config.settings import Ledger
-from notifier.config.values import is_loopback
+from notifier.core.text import one_line, shorten
 from notifier.ledger import formats
 from notifier.ledger.formats import feeds
 from notifier.ledger.formats.base import File

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import delete, insert, select
 
-from notifier.common.batches import batches
+from notifier.core.batches import batches
 from notifier.ledger.contents import Contents
 from notifier.ledger.feed_order import Entry
 from notifier.store.models import FeedEntry, LedgerFile

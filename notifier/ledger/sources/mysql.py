@@ -6,9 +6,9 @@ from typing import Any
 
 from sqlalchemy import URL
 
-from notifier.common.errors import ConfigError
-from notifier.common.text import listing
-from notifier.common.tls import tls_context
+from notifier.core.errors import ConfigError
+from notifier.core.text import listing
+from notifier.core.tls import tls_context
 
 _MODES = ("DISABLED", "PREFERRED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY")
 

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from notifier.common.errors import FileError
 from notifier.config.settings import Ledger
-from notifier.files import documents
-from notifier.files.decoding import decode
-from notifier.files.documents import Tree
+from notifier.core.errors import FileError
+from notifier.core.files import documents
+from notifier.core.files.decoding import decode
+from notifier.core.files.documents import Tree
 from notifier.ledger.formats import nested
 from notifier.ledger.formats.base import File
 from notifier.ledger.reading import LedgerError

@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 from itertools import accumulate
 from typing import Any
 
-from notifier.files import MOST_DEPTH
+from notifier.core.files import MOST_DEPTH
 
 
 def cut_off_after(driver: Any, seconds: float, cleanup: ExitStack) -> None:

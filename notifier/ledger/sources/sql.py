@@ -14,9 +14,9 @@ from urllib.parse import quote
 from sqlalchemy import URL, Connection, Engine, NullPool, event
 from sqlalchemy.exc import SQLAlchemyError
 
-from notifier.common.errors import ConfigError
-from notifier.common.text import fold, listing
 from notifier.config.settings import Ledger
+from notifier.core.errors import ConfigError
+from notifier.core.text import fold, listing
 from notifier.ledger.publish_dates import Calendar
 from notifier.ledger.reading import LedgerError, Reading, Row
 from notifier.ledger.rows import Record, as_text

@@ -5,7 +5,7 @@ Each check returns the status that the cell gives its row, or None if it has not
 
 from collections.abc import Callable
 
-from notifier.domain.states import Status
+from notifier.core.states import Status
 from notifier.subscribers.lists import places
 from notifier.subscribers.lists.layouts import WHOLE_FILE
 from notifier.subscribers.lists.survey import Column

@@ -4,8 +4,8 @@ import json
 import re
 from functools import lru_cache
 
-from notifier.common.errors import InvalidInput
-from notifier.domain.follows import Cadence, Follows
+from notifier.core.errors import InvalidInput
+from notifier.core.follows import Cadence, Follows
 
 
 @lru_cache(maxsize=1024)

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from notifier.files.tables import Header, column_name
+from notifier.core.files.table_files import Header, column_name
 from notifier.subscribers.lists.layouts import ADDRESS_NAMES
 from notifier.subscribers.lists.options import ListOptions
 from notifier.subscribers.lists.vocabulary import ADDRESS

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
-from notifier.domain.states import Status
+from notifier.core.states import Status
 
 # In the order of preference.
 ADDRESS_NAMES = (

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from unicodedata import normalize
 
-from notifier.common.errors import InvalidInput
-from notifier.common.text import fold, one_line
-from notifier.files.dates import DateOrder
+from notifier.core.errors import InvalidInput
+from notifier.core.files.written_dates import DateOrder
+from notifier.core.text import fold, one_line
 from notifier.subscribers.lists.vocabulary import normalise
 
 # As an option's value, it stands for every value but a blank.

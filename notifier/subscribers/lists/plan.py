@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from notifier.common.errors import InvalidInput
-from notifier.common.text import listing, suggestion
+from notifier.core.errors import InvalidInput
+from notifier.core.text import listing, suggestion
 from notifier.subscribers.lists import checks, places
 from notifier.subscribers.lists.layouts import PLAIN
 from notifier.subscribers.lists.options import Answer, ListOptions, column_key, same_column, value_key

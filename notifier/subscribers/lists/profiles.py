@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
-from notifier.files.tables import Row
+from notifier.core.files.table_files import Row
 from notifier.subscribers.lists import vocabulary
 from notifier.subscribers.lists.options import ANY, value_key
 from notifier.subscribers.lists.vocabulary import ADDRESS, NOTHING, normalise

@@ -9,9 +9,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from notifier.common.errors import InvalidInput
-from notifier.common.text import count, listing
-from notifier.domain.follows import Follows
+from notifier.core.errors import InvalidInput
+from notifier.core.follows import Follows
+from notifier.core.text import count, listing
 from notifier.subscribers.lists import times
 from notifier.subscribers.lists.choices import read_choices
 from notifier.subscribers.lists.layouts import PLAIN

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from notifier.common.errors import FileError
-from notifier.common.text import count, listing
+from notifier.core.errors import FileError
+from notifier.core.text import count, listing
 from notifier.subscribers.lists import checks
 from notifier.subscribers.lists.options import ANY
 from notifier.subscribers.lists.plan import ColumnPlan, Plan

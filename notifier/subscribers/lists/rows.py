@@ -6,14 +6,14 @@ from contextlib import suppress
 from datetime import tzinfo
 from typing import NamedTuple
 
-from notifier.common.errors import FileError, InvalidInput
-from notifier.common.text import one_line, shorten
-from notifier.domain import addresses
-from notifier.domain.follows import Cadence
-from notifier.files.cells import restore
-from notifier.files.dates import DateOrder, parse_time
-from notifier.files.decoding import UNREADABLE
-from notifier.files.tables import Row
+from notifier.core import addresses
+from notifier.core.errors import FileError, InvalidInput
+from notifier.core.files.decoding import UNREADABLE
+from notifier.core.files.safe_cells import restore
+from notifier.core.files.table_files import Row
+from notifier.core.files.written_dates import DateOrder, parse_time
+from notifier.core.follows import Cadence
+from notifier.core.text import one_line, shorten
 from notifier.subscribers.lists import times, vocabulary
 from notifier.subscribers.lists.choices import read_choices
 from notifier.subscribers.lists.plan import Plan

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
-from notifier.files.dates import is_time
+from notifier.core.files.written_dates import is_time
 from notifier.subscribers.lists import checks, places
 from notifier.subscribers.lists import vocabulary as words
 from notifier.subscribers.lists.layouts import CHOICES, CONSENT_TIMES, OUR_DETAILS, OURS, PLAIN, WHOLE_FILE

@@ -5,7 +5,7 @@ import weakref
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from notifier.domain.links import Keys
+from notifier.core.links import Keys
 from notifier.subscribers.lists.rows import Person, Refused
 from notifier.subscribers.lists.verdicts import FIRMNESS
 

@@ -12,10 +12,10 @@ from functools import partial
 from itertools import chain, islice
 from typing import IO
 
-from notifier.common.errors import FileError
-from notifier.common.text import one_line, shorten
-from notifier.files.spreadsheets import SheetsCopy
-from notifier.files.tables import HEADER_WITHIN, Row, Table, read_tables
+from notifier.core.errors import FileError
+from notifier.core.files.spreadsheets import SheetsCopy
+from notifier.core.files.table_files import HEADER_WITHIN, Row, Table, read_tables
+from notifier.core.text import one_line, shorten
 from notifier.subscribers.lists.headers import MISTYPED_ADDRESS, address_position, find_header
 from notifier.subscribers.lists.options import ListOptions, column_key
 from notifier.subscribers.lists.vocabulary import ADDRESS, NOTHING, hints_at_leaving, normalise

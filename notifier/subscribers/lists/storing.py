@@ -6,9 +6,9 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import BindParameter, bindparam, delete, select, update
 
-from notifier.common.text import count, listing, shorten
-from notifier.domain.follows import Cadence, Follows
-from notifier.domain.states import SUBSCRIBED, Status
+from notifier.core.follows import Cadence, Follows
+from notifier.core.states import SUBSCRIBED, Status
+from notifier.core.text import count, listing, shorten
 from notifier.store.models import Erased, Signup, Subscriber
 from notifier.store.transaction import Tx
 from notifier.subscribers import consent, feedback, leaving, reconfirmation

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
-from notifier.common.errors import FileError
-from notifier.files.tables import HEADER_WITHIN, Table, column_name
+from notifier.core.errors import FileError
+from notifier.core.files.table_files import HEADER_WITHIN, Table, column_name
 from notifier.subscribers.lists import vocabulary
 from notifier.subscribers.lists.layouts import ADDRESS_NAMES, Layout, layout_of
 from notifier.subscribers.lists.options import ListOptions

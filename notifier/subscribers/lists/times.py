@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from notifier.files.dates import AmbiguousDate, DateOrder, as_written, evident_order
+from notifier.core.files.written_dates import AmbiguousDate, DateOrder, as_written, evident_order
 from notifier.subscribers.lists.plan import ColumnPlan, Plan
 from notifier.subscribers.lists.rules import Role
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from notifier.common.text import one_line, shorten
+from notifier.core.text import one_line, shorten
 from notifier.subscribers.lists import vocabulary as words
 from notifier.subscribers.lists.options import ANY, as_option, value_key
 from notifier.subscribers.lists.profiles import Profile

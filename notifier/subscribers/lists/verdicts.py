@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple
 
-from notifier.domain.states import Status
+from notifier.core.states import Status
 from notifier.subscribers.directory import PENDING
 from notifier.subscribers.lists import checks
 from notifier.subscribers.lists.plan import ColumnPlan, Plan

@@ -7,8 +7,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from notifier.common import text
-from notifier.domain.states import Status
+from notifier.core import text
+from notifier.core.states import Status
 from notifier.subscribers.directory import PENDING
 
 _CAMEL_CASE = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")

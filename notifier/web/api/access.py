@@ -11,7 +11,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from notifier.domain.states import CredentialKind
+from notifier.core.states import CredentialKind
 from notifier.editors import credentials
 from notifier.site import Site
 from notifier.store.models import Credential

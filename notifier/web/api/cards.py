@@ -6,8 +6,8 @@ from fastapi import Depends
 from pydantic import AfterValidator, BaseModel, Field
 from sqlalchemy import select
 
-from notifier.common.errors import NotFound
-from notifier.domain.cards import fields_only
+from notifier.core.card_facts import fields_only
+from notifier.core.errors import NotFound
 from notifier.drafts.editing import list_without_mail
 from notifier.ledger import catalogue, editing, records, renaming, scan, visibility
 from notifier.store.models import Card

@@ -5,11 +5,11 @@ from typing import Annotated
 from fastapi import Depends
 from pydantic import Field
 
-from notifier.common.times import parse_moment
+from notifier.core.editor_texts import keyed
+from notifier.core.text_edits import Edit
+from notifier.core.times import parse_moment
 from notifier.digests import actions, approval, corrections, lifecycle, schemas, texts
 from notifier.digests.schemas import DigestSummary
-from notifier.domain.edits import Edit
-from notifier.domain.texts import keyed
 from notifier.drafts import draft, draft_texts
 from notifier.store.write_access import writing
 from notifier.web.api.access import After, Body, Id, Page, PageSize, api_router, needs, paged

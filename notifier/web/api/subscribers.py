@@ -6,8 +6,8 @@ from typing import Annotated
 from fastapi import Depends
 from pydantic import BaseModel, Field
 
-from notifier.common.errors import NotFound
-from notifier.domain.follows import Cadence, Follows
+from notifier.core.errors import NotFound
+from notifier.core.follows import Cadence, Follows
 from notifier.store import audit
 from notifier.store.models import Subscriber
 from notifier.store.write_access import writing

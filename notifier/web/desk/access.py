@@ -10,8 +10,8 @@ from sqlalchemy import Select
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from notifier.common.errors import NotifierError
-from notifier.domain.states import CredentialKind
+from notifier.core.errors import NotifierError
+from notifier.core.states import CredentialKind
 from notifier.editors import credentials
 from notifier.site import Site
 from notifier.store.models import Editor

@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from notifier.common.errors import Conflict, InvalidInput, TooMany
+from notifier.core.errors import Conflict, InvalidInput, TooMany
 from notifier.editors import credentials, passwords
 from notifier.web.desk.access import DeskForm, TheDesk, desk_router
 from notifier.web.desk.door import set_cookie

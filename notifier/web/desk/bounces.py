@@ -4,9 +4,9 @@ from contextlib import suppress
 
 from starlette.responses import Response
 
-from notifier.common.errors import Conflict, NotFound
-from notifier.common.text import count
-from notifier.outbox import paces
+from notifier.core.errors import Conflict, NotFound
+from notifier.core.text import count
+from notifier.store.outbox import paces
 from notifier.subscribers import repair
 from notifier.web.desk.access import DeskForm, TheDesk, desk_router
 from notifier.web.requests import whole_number

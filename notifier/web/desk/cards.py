@@ -4,10 +4,10 @@ from contextlib import suppress
 
 from starlette.responses import Response
 
-from notifier.common.errors import NotFound, NotifierError
+from notifier.core.errors import NotFound, NotifierError
+from notifier.core.links import card_route
+from notifier.core.text_edits import Edit
 from notifier.digests import published
-from notifier.domain.edits import Edit
-from notifier.domain.links import card_route
 from notifier.ledger import catalogue, editing, moves, renaming, scan, visibility
 from notifier.ledger.rows import as_text
 from notifier.store import audit

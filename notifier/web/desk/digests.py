@@ -3,16 +3,16 @@
 from sqlalchemy import select
 from starlette.responses import Response
 
-from notifier.common.errors import Conflict, NotifierError
+from notifier.core.card_facts import excerpt
+from notifier.core.errors import Conflict, NotifierError
+from notifier.core.states import DigestState, ProblemKind
 from notifier.digests import actions, approval, corrections, editions, lifecycle, schemas, test_sends, texts
-from notifier.domain.cards import excerpt
-from notifier.domain.states import DigestState, ProblemKind
 from notifier.drafts import draft as drafts
 from notifier.ledger import catalogue
 from notifier.ops.status import problem_summaries
-from notifier.outbox import counts
 from notifier.store import audit, problems
 from notifier.store.models import Digest, Item
+from notifier.store.outbox import mail_counts
 from notifier.web.desk import previews
 from notifier.web.desk.access import Desk, DeskForm, TheDesk, desk_router, page_of
 from notifier.web.pages import mail_in_a_frame
@@ -109,7 +109,7 @@ def _page(
             notes=corrections.of_digest(tx, digest_id),
             losses=texts.explain(tx, texts.concerns_on_the_web(tx, digest)) if digest.release else [],
             risk=problems.message(tx, ProblemKind.AT_RISK, digest_id),
-            reasons=counts.reasons(tx, digest),
+            reasons=mail_counts.reasons(tx, digest),
             problems=[one for one in problem_summaries(tx) if one.cause in _STOPS_MAIL],
             events=audit.history(tx, digest, limit=20),
             preview=previews.prepare(tx, edition, ""),

@@ -11,8 +11,8 @@ from urllib.parse import quote
 from fastapi import Depends, Request
 from starlette.responses import Response
 
-from notifier.common.errors import NotifierError
-from notifier.domain.links import random_token
+from notifier.core.errors import NotifierError
+from notifier.core.links import random_token
 from notifier.editors import credentials
 from notifier.site import Site
 from notifier.store.write_access import writing

@@ -7,10 +7,10 @@ from typing import cast, get_args
 from fastapi import Request
 from starlette.responses import Response
 
-from notifier.common.errors import InvalidInput, NotifierError
-from notifier.common.times import parse_moment
+from notifier.core.errors import InvalidInput, NotifierError
+from notifier.core.text_edits import Edit
+from notifier.core.times import parse_moment
 from notifier.digests import approval, checks, editions, test_sends
-from notifier.domain.edits import Edit
 from notifier.drafts import changes_since, draft_texts, editing
 from notifier.drafts import draft as drafts
 from notifier.drafts.changes_since import Difference, Kind, ShownDraft

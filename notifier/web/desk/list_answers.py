@@ -7,7 +7,7 @@ A column has three fields: `column:HEADING` says what to do, `values:HEADING` ho
 from collections import defaultdict
 from dataclasses import dataclass
 
-from notifier.files.dates import DateOrder
+from notifier.core.files.written_dates import DateOrder
 from notifier.subscribers.lists.options import ListOptions, Match, column_key
 from notifier.subscribers.lists.questions import About, Question
 from notifier.subscribers.lists.report import ColumnReport, ImportReport

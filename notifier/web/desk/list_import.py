@@ -5,7 +5,7 @@ from itertools import islice
 
 from starlette.responses import Response
 
-from notifier.common.errors import InvalidInput, NotifierError
+from notifier.core.errors import InvalidInput, NotifierError
 from notifier.subscribers.importing import import_list
 from notifier.subscribers.lists.options import ListOptions
 from notifier.subscribers.lists.plan import COLUMNS

@@ -6,8 +6,8 @@ from base64 import b64decode, b64encode
 from dataclasses import dataclass
 from typing import IO
 
-from notifier.common.errors import InvalidInput
-from notifier.common.text import one_line
+from notifier.core.errors import InvalidInput
+from notifier.core.text import one_line
 from notifier.web.requests import Form
 
 # A larger file must be chosen again at each step.

@@ -5,10 +5,10 @@ from contextlib import suppress
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from notifier.common.errors import NotFound
+from notifier.core.errors import NotFound
+from notifier.core.follows import EVERYTHING
 from notifier.digests import compose, editions
-from notifier.domain.follows import EVERYTHING
-from notifier.mail.kinds import KINDS, Kind
+from notifier.mail.mail_kinds import KINDS, Kind
 from notifier.mail.render import Rendered, TemplateError
 from notifier.ops import appearance
 from notifier.site import Site

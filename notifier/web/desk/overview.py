@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from starlette.responses import Response
 
+from notifier.core.states import TargetKind
 from notifier.digests import actions
-from notifier.domain.states import TargetKind
 from notifier.ledger import catalogue
 from notifier.ops.status import status
-from notifier.outbox import counts
 from notifier.store import audit
 from notifier.store.models import Headcount
+from notifier.store.outbox import mail_counts
 from notifier.store.state_keys import SES_CONFIRMATIONS
 from notifier.subscribers import directory
 from notifier.web.desk.access import TheDesk, desk_router, page_of
@@ -28,7 +28,7 @@ def overview(desk: TheDesk, done: str = "") -> Response:
         return desk.show(
             "overview",
             status=status(tx),
-            reasons=counts.reasons(tx),
+            reasons=mail_counts.reasons(tx),
             days=days,
             confirmations=tx.state(SES_CONFIRMATIONS) if desk.editor.admin else {},
             points=_points(days),

@@ -8,7 +8,7 @@ from starlette.background import BackgroundTask
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from notifier.common.errors import InvalidInput, NotFound
+from notifier.core.errors import InvalidInput, NotFound
 from notifier.editors import accounts, password_links, passwords
 from notifier.site import Site
 from notifier.store.engine import cause

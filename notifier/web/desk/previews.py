@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from notifier.common.text import fold
+from notifier.core.follows import EVERYTHING, Follows
+from notifier.core.text import fold
 from notifier.digests import compose
 from notifier.digests.editions import Edition
-from notifier.domain.follows import EVERYTHING, Follows
 from notifier.mail import briefs
 from notifier.mail.render import Rendered, TemplateError
 from notifier.store.transaction import Tx

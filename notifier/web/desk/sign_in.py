@@ -3,8 +3,8 @@
 from fastapi import APIRouter, Request
 from starlette.responses import Response
 
-from notifier.common.errors import Conflict, InvalidInput, NotFound, TooMany
-from notifier.domain.states import CredentialKind
+from notifier.core.errors import Conflict, InvalidInput, NotFound, TooMany
+from notifier.core.states import CredentialKind
 from notifier.editors import credentials, passwords
 from notifier.site import Site
 from notifier.store.write_access import writing

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Request
 from starlette.exceptions import HTTPException
 from starlette.responses import RedirectResponse, Response
 
-from notifier.common.errors import NotifierError
+from notifier.core.errors import NotifierError
 from notifier.editors.oidc import Attempt, IdentityProvider, NotLetIn, ProviderFailed
 from notifier.site import Site
 from notifier.web.desk.door import Door, TheDoor, set_cookie

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from starlette.responses import Response, StreamingResponse
 
-from notifier.common.errors import Conflict, NotifierError
+from notifier.core.errors import Conflict, NotifierError
 from notifier.store import audit
 from notifier.store.models import Signup, Subscriber
 from notifier.subscribers import (

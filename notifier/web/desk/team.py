@@ -2,8 +2,8 @@
 
 from starlette.responses import Response
 
-from notifier.common.errors import NotifierError
-from notifier.common.text import count
+from notifier.core.errors import NotifierError
+from notifier.core.text import count
 from notifier.editors import accounts, credentials, invitations, password_links
 from notifier.web.desk.access import Desk, DeskForm, TheDesk, desk_router
 from notifier.web.requests import Form, whole_number

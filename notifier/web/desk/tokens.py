@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from notifier.common.errors import InvalidInput, NotFound, NotifierError
+from notifier.core.errors import InvalidInput, NotFound, NotifierError
 from notifier.editors import accounts, credentials
 from notifier.web.desk.access import Desk, DeskForm, TheDesk, desk_router
 from notifier.web.requests import Form

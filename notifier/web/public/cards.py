@@ -4,7 +4,7 @@ from fastapi import APIRouter
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from notifier.common.text import fold, one_line
+from notifier.core.text import fold, one_line
 from notifier.digests import published
 from notifier.ledger import catalogue
 from notifier.site import Site

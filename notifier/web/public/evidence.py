@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from notifier.domain.cards import Evidence
+from notifier.core.card_facts import Evidence
 from notifier.web.public import plots
 
 # Beyond this, filling in every absent cell would bury the results and grow quadratically.

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Request
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from notifier.common.text import fold
+from notifier.core.text import fold
 from notifier.digests import published
 from notifier.digests.editions import Edition
 from notifier.ledger import catalogue

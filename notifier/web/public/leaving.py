@@ -17,11 +17,11 @@ from sqlalchemy.exc import SQLAlchemyError
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
-from notifier.domain.links import SAMPLE_TOKEN
-from notifier.domain.states import SUBSCRIBED
+from notifier.core.links import SAMPLE_TOKEN
+from notifier.core.states import SUBSCRIBED
 from notifier.site import Site
 from notifier.store.audit import READER
-from notifier.store.patience import Helpers
+from notifier.store.timed_waits import Helpers
 from notifier.store.write_access import writing
 from notifier.subscribers import directory, leaving, spool
 from notifier.web.pages import Pages, ThePages

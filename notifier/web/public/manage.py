@@ -3,14 +3,14 @@
 from fastapi import APIRouter
 from starlette.responses import Response
 
-from notifier.common.errors import Conflict, InvalidInput
-from notifier.common.text import fold, translatable
-from notifier.domain import addresses
-from notifier.domain.follows import EVERYTHING, Cadence, Follows
-from notifier.domain.links import KEY_LENGTH
-from notifier.domain.states import SUBSCRIBED
+from notifier.core import addresses
+from notifier.core.errors import Conflict, InvalidInput
+from notifier.core.follows import EVERYTHING, Cadence, Follows
+from notifier.core.links import KEY_LENGTH
+from notifier.core.states import SUBSCRIBED
+from notifier.core.text import fold, translatable
 from notifier.ledger import catalogue
-from notifier.mail.kinds import DataMail
+from notifier.mail.mail_kinds import DataMail
 from notifier.site import Site
 from notifier.store.audit import READER
 from notifier.store.models import Subscriber

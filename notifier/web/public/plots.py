@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from notifier.domain.cards import Evidence
+from notifier.core.card_facts import Evidence
 
 _MOST_DOTS = 1000
 # A number, and what stands around it. "<5", "3 of 5" and "1-2" are none.

@@ -5,7 +5,7 @@ It stops whatever posts without reading the answer. Its ticket is good for one a
 
 from starlette.responses import Response
 
-from notifier.domain import addresses
+from notifier.core import addresses
 from notifier.site import Site
 from notifier.subscribers.floods import Asker
 from notifier.web.pages import Pages

@@ -6,13 +6,13 @@ from urllib.parse import urlsplit
 from fastapi import APIRouter, Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 
-from notifier.common.errors import InvalidInput, NotifierError
-from notifier.common.text import web_url
+from notifier.core import addresses
+from notifier.core.errors import InvalidInput, NotifierError
+from notifier.core.follows import Cadence, Follows
+from notifier.core.links import SAMPLE_TOKEN
+from notifier.core.states import SUBSCRIBED
+from notifier.core.text import web_url
 from notifier.digests import published
-from notifier.domain import addresses
-from notifier.domain.follows import Cadence, Follows
-from notifier.domain.links import SAMPLE_TOKEN
-from notifier.domain.states import SUBSCRIBED
 from notifier.ledger import catalogue
 from notifier.site import Site
 from notifier.store.audit import READER

@@ -1,1 +1,0 @@
-"""Helpers that know nothing of newsletters: text, times, errors and TLS."""

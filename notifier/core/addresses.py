@@ -1,0 +1,82 @@
+"""Email addresses: one spelling to mail to, one to compare by."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from notifier.core.errors import InvalidInput
+from notifier.core.text import translatable
+
+_PLAIN_LOCAL = re.compile(r"[\w%+'-]+(?:\.[\w%+'-]+)*", re.ASCII)
+_ANY_ADDRESS = re.compile(r"[^\s<>()\",;:@]{1,128}@[^\s<>()\"',;:@]+")
+_COMMON_DOMAINS = (
+    "gmail.com", "googlemail.com", "hotmail.com", "outlook.com", "yahoo.com", "icloud.com", "protonmail.com",
+)  # fmt: skip
+# Real providers that are one slip away from a common one.
+_LOOKALIKES = ("mail.com", "email.com", "ymail.com", "cloud.com")
+
+
+def parse(text: str) -> str:
+    """The address as it is mailed: local part as typed, domain in lower-case ASCII. Raises InvalidInput."""
+    text = text.strip()
+    local, _, domain = text.rpartition("@")
+    if len(text) > 254:
+        raise InvalidInput("That address is too long.", translatable("Check it for pasted text."), "email")
+    # The full check takes 0.1 ms, and a large list has few distinct domains.
+    if len(local) <= 64 and _PLAIN_LOCAL.fullmatch(local):
+        return f"{local}@{_domain(domain)}"
+    if "=?" in text:
+        raise InvalidInput('An address cannot hold "=?".', translatable("Check it for pasted text."), "email")
+    return _validated(text)
+
+
+def canonical(address: str) -> str:
+    """The form by which two parsed addresses are the same subscriber."""
+    return unicodedata.normalize("NFC", address.lower())
+
+
+def mask(address: str) -> str:
+    """Such as "a•••@e•••.org": enough for its owner to recognise it."""
+    local, _, domain = address.rpartition("@")
+    return f"{local[0]}•••@{domain[0]}•••.{domain.rpartition('.')[2]}"
+
+
+def redact(text: str) -> str:
+    """The text with every address replaced, for logs and stored reasons."""
+    return _ANY_ADDRESS.sub("[address]", text)
+
+
+def typo_hint(address: str) -> str | None:
+    """The address that was probably meant, if its domain is one slip from a common one."""
+    local, _, domain = address.rpartition("@")
+    if domain in _COMMON_DOMAINS or domain in _LOOKALIKES:
+        return None
+    return next((f"{local}@{known}" for known in _COMMON_DOMAINS if _one_slip(domain, known)), None)
+
+
+def _one_slip(typed: str, known: str) -> bool:
+    pairs = enumerate(zip(typed, known, strict=False))
+    at = next((index for index, (a, b) in pairs if a != b), min(len(typed), len(known)))
+    a, b = typed[at:], known[at:]
+    return a[1:] == b[1:] or a[1:] == b or a == b[1:] or (a[:2] == b[1::-1] and a[2:] == b[2:])
+
+
+@lru_cache(maxsize=4096)
+def _domain(domain: str) -> str:
+    return _validated(f"a@{domain}" if domain else "").rpartition("@")[2]
+
+
+def _validated(text: str) -> str:
+    from email_validator import EmailNotValidError, validate_email
+
+    if "@" not in text:
+        raise InvalidInput(
+            translatable("That has no @."),
+            translatable("Enter an address such as name@example.org."),
+            "email",
+        )
+    try:
+        found = validate_email(text, check_deliverability=False, test_environment=True, strict=True)
+    except EmailNotValidError as error:
+        raise InvalidInput(str(error), translatable("Check its spelling."), "email") from None
+    return f"{found.local_part}@{found.ascii_domain}"

@@ -1,0 +1,90 @@
+"""What a subscriber follows, and how often they hear of it."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import lru_cache
+
+from notifier.core.errors import InvalidInput
+from notifier.core.text import fold, one_line, shorten, translatable
+
+MAX_FOLLOWS = 500
+MAX_NAME = 500
+
+
+def is_card_id(text: str) -> bool:
+    """Whether a card may have this id. It must be short enough to be followed."""
+    return 0 < len(text) <= MAX_NAME
+
+
+class Cadence(StrEnum):
+    """How often a subscriber gets mail: with each digest, or in a daily or weekly roundup."""
+
+    EACH = "each"
+    DAILY = "daily"
+    WEEKLY = "weekly"
+
+    @classmethod
+    def parse(cls, text: str) -> "Cadence":
+        """Reads a cadence as typed; blank means `each`. Raises InvalidInput."""
+        try:
+            return cls(fold(text) or cls.EACH)
+        except ValueError:
+            cause = f'"{shorten(one_line(text), 40)}" is not a cadence.'
+            raise InvalidInput(cause, "Choose each, daily or weekly.", "cadence") from None
+
+
+@dataclass(frozen=True)
+class Follows:
+    """Topics (folded) and card ids. With neither, the subscriber follows everything."""
+
+    topics: frozenset[str] = frozenset()
+    cards: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, topics: Iterable[str] = (), cards: Iterable[str] = ()) -> "Follows":
+        """Follows from typed names. Raises InvalidInput if there are too many, or one is too long."""
+        follows = cls(
+            frozenset(filter(None, (fold(one_line(topic)) for topic in topics))),
+            frozenset(filter(None, map(one_line, cards))),
+        )
+        names = [*follows.topics, *follows.cards]
+        if len(names) > MAX_FOLLOWS:
+            raise InvalidInput(
+                f"That is more than {MAX_FOLLOWS} follows.",
+                translatable("Choose fewer, or everything."),
+                "follows",
+            )
+        if any(len(name) > MAX_NAME for name in names):
+            raise InvalidInput(f"A topic or card id is over {MAX_NAME} characters.", "Check it.", "follows")
+        return follows
+
+    @property
+    def everything(self) -> bool:
+        return not (self.topics or self.cards)
+
+    @property
+    def gets_letters(self) -> bool:
+        return self.everything or bool(self.topics)
+
+    def matches(self, card_id: str, topics: Iterable[str]) -> bool:
+        """Whether an item about this card, with these topics, is for the subscriber."""
+        return self.everything or card_id in self.cards or not self.topics.isdisjoint(map(fold, topics))
+
+    def __or__(self, other: "Follows") -> "Follows":
+        if self.everything or other.everything:
+            return EVERYTHING
+        return Follows(self.topics | other.topics, self.cards | other.cards)
+
+    def dump(self) -> str:
+        """Equal follows give equal text, so the database can group subscribers by it."""
+        return "" if self.everything else json.dumps([sorted(self.topics), sorted(self.cards)])
+
+    @staticmethod
+    @lru_cache(maxsize=4096)
+    def load(text: str) -> "Follows":
+        return Follows(*map(frozenset, json.loads(text))) if text else EVERYTHING
+
+
+EVERYTHING = Follows()

@@ -1,0 +1,179 @@
+"""Puts messages, numbers, dates and lists into the readers' language."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import date, datetime, timedelta
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+from zoneinfo import ZoneInfo
+
+from notifier.core import text, times
+from notifier.core.errors import NotifierError
+from notifier.core.language import translations
+
+if TYPE_CHECKING:
+    from babel import Locale
+
+
+class Words:
+    """One language, with the publisher's word for a card. Raises ConfigError if a catalogue is bad.
+
+    Every message may use %(card)s and %(cards)s, also with a capital.
+    English does without Babel, which is slow to load.
+    """
+
+    def __init__(
+        self, language: str = "en", locales: Path | None = None, noun: Mapping[str, str] | None = None
+    ) -> None:
+        self.language, self._noun = language, noun
+        self._translations = translations.load(language, locales)
+        self._plain_english = language == "en"
+
+    @cached_property
+    def direction(self) -> str:
+        """Either "ltr" or "rtl"."""
+        return "ltr" if self._plain_english else self._locale.text_direction
+
+    @property
+    def arrow(self) -> str:
+        """From an old value to a new one."""
+        return "←" if self.direction == "rtl" else "→"
+
+    def isolated(self, value: str) -> str:
+        """The ledger's words, kept from reordering those around them if they run the other way."""
+        return f"\u2068{value}\u2069" if self.direction == "rtl" else value
+
+    def gettext(self, message: str, /, **values: object) -> str:
+        """The message in this language, with its %(name)s filled in."""
+        pattern, known = self.pattern(message)
+        return pattern % (known | values)
+
+    def ngettext(self, singular: str, plural: str, number: int, /, **values: object) -> str:
+        """As `gettext`, in the form for this number, which is %(num)s."""
+        pattern, known = self.plural_pattern(singular, plural, number)
+        return pattern % (values | known)
+
+    def pattern(self, message: str) -> tuple[str, dict[str, object]]:
+        """The translation as it stands, and the values that every message has."""
+        return self._translations.gettext(message), self._usual_nouns
+
+    def plural_pattern(self, singular: str, plural: str, number: int) -> tuple[str, dict[str, object]]:
+        noun = self._noun_for(number)
+        values = _nouns(noun, noun) | {"num": self.number(number)}
+        return self._translations.ngettext(singular, plural, number), values
+
+    def sentence(self, english: str, otherwise: str = "") -> str:
+        """A text that was made elsewhere, if it is one of the messages. Readers of English get any."""
+        translated = self._translations.gettext(english) if english else ""
+        if translated != english:
+            return translated % self._usual_nouns
+        return (
+            english.encode(errors="replace").decode()
+            if self.language.partition("-")[0] == "en"
+            else otherwise
+        )
+
+    def error(self, error: NotifierError) -> str:
+        """Its cause and fix. Those that only a script or a library brings about get general words."""
+        if getattr(error, "field", "") == "email":
+            general = self.gettext("That is not an email address.")
+        else:
+            general = self.gettext("We could not use what was sent.")
+        return f"{self.sentence(error.cause, general)} {self.sentence(error.fix)}".strip()
+
+    def number(self, number: int) -> str:
+        if self._plain_english:
+            return f"{number:,}"
+        from babel.numbers import format_decimal
+
+        return format_decimal(number, locale=self._locale)
+
+    @cached_property
+    def decimal_mark(self) -> str:
+        if self._plain_english:
+            return "."
+        from babel.numbers import get_decimal_symbol
+
+        return get_decimal_symbol(self._locale)
+
+    def date(self, day: date) -> str:
+        if self._plain_english:
+            return times.say_date(day)
+        from babel.dates import format_date
+
+        return format_date(day, "long", self._locale)
+
+    def ledger_date(self, value: str) -> str:
+        """An ISO date in this language's short form. Any other value, such as "2022", stays as it is."""
+        if self._plain_english or len(value) != len("2026-01-01"):
+            return value
+        from babel.dates import format_date
+
+        try:
+            return format_date(datetime.fromisoformat(value).date(), "medium", self._locale)
+        except ValueError:
+            return value
+
+    def moment(self, at: datetime, zone: ZoneInfo) -> str:
+        if self._plain_english:
+            return times.say_moment(at, zone)
+        from babel.dates import format_date, format_time
+
+        local = at.astimezone(zone)
+        return (
+            f"{format_date(local, 'medium', self._locale)} "
+            f"{format_time(local, 'short', zone, self._locale)} {local:%Z}"
+        )
+
+    def duration(self, span: timedelta) -> str:
+        if self._plain_english:
+            return times.say_duration(span)
+        from babel.units import format_unit
+
+        amount, unit = times.in_largest_unit(span)
+        return format_unit(amount, f"duration-{unit}", locale=self._locale)
+
+    def weekday(self, number: int) -> str:
+        """0 is Monday."""
+        return str(self._locale.days["format"]["wide"][number])
+
+    def listing(self, parts: Sequence[str], limit: int = 5, of: int = 0) -> str:
+        """'a, b and c', cut short after `limit` parts. They may be only the first `of` so many."""
+        if (more := max(of, len(parts)) - min(limit, len(parts))) > 0:
+            parts = [*parts[:limit], self.ngettext("%(num)s more", "%(num)s more", more)]
+        if self._plain_english:
+            return text.listing(parts, len(parts))
+        from babel.lists import format_list
+
+        return format_list(parts, locale=self._locale)
+
+    @cached_property
+    def _locale(self) -> "Locale":
+        from babel import Locale, UnknownLocaleError
+
+        for name in (self.language, self.language.partition("-")[0]):
+            with suppress(UnknownLocaleError, ValueError):
+                return Locale.parse(name, sep="-")
+        return Locale("en", "001")
+
+    @cached_property
+    def _usual_nouns(self) -> dict[str, object]:
+        # Where a language has several plurals, the one for a few is the one that stands alone.
+        noun = self._noun or {}
+        return _nouns(self._noun_for(1), noun.get("few") or noun.get("other") or self._noun_for(3))
+
+    def _noun_for(self, number: int) -> str:
+        if not self._noun:
+            return self._translations.ngettext("card", "cards", number)
+        return (
+            self._noun.get(self._locale.plural_form(number)) or self._noun.get("other") or self._noun["many"]
+        )
+
+
+def _nouns(one: str, several: str) -> dict[str, object]:
+    return {"card": one, "cards": several, "Card": text.capitalised(one), "Cards": text.capitalised(several)}
+
+
+# For the desk and the command line.
+ENGLISH = Words()

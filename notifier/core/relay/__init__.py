@@ -1,0 +1,1 @@
+"""What a relay's refusals mean for one mail and for the pace of the others. Pure."""

@@ -1,0 +1,94 @@
+"""Judges a failure by its status code and its words. In doubt it is soft: a wrong "dead" loses a reader."""
+
+import re
+from dataclasses import dataclass
+
+from notifier.core.addresses import redact
+from notifier.core.states import Feedback
+
+ENHANCED_STATUS = re.compile(r"(?<![\d.])([45]\.\d{1,3}\.\d{1,3})(?!\.?\d)")
+# The codes that say "no such address".
+DEAD_STATUSES = frozenset({"5.1.1", "5.1.2", "5.1.3", "5.1.6", "5.1.10"})
+_WHO = r"(?:user|recipient|mailbox|address|account|addressee|alias)(?: name)?"
+_NOT_FOUND = r"(?:\S+ )?(?:is |was |are )?(?:unknown|invalid|not (?:found|known|listed|recognized|valid))"
+_NO_SUCH_ADDRESS = re.compile(
+    "|".join(
+        [
+            r"(?:unknown|invalid|illegal|no such|non-?existent|not a valid|no valid|unroute?able) "
+            rf"(?:local[ -]|e-?mail |final delivery |destination )?(?:{_WHO}|part|domain|host)",
+            rf"(?:{_WHO}s?|host|domain)(?: name)? {_NOT_FOUND}",
+            rf"(?:{_WHO}|domain|host)\b[^.]{{0,60}}(?:n[o']t exist|could ?n[o']t be found)",
+            r"does ?n[o']t have an? \S+ account|no mailbox here|recip(?:ient)?notfound",
+            r"no longer (?:exists|on (?:this )?server)",
+            # How Exchange Online and IronPort refuse an address that their directory lacks.
+            r"5\.4\.1 .{0,40}recipient address rejected: access denied|#5\.1\.0 address rejected",
+        ]
+    )
+)
+# The domain takes no mail at all, whichever status comes with that. 521 is the reply code for it.
+_NO_MAIL_HERE = re.compile(
+    r"nxdomain|null mx|no smtp service|does not accept mail|find (?:a mail exchanger|any host)|\b521 5\.3\.2"
+)
+_NO_ROOM = re.compile(r"mailbox (?:is )?full|over ?quota|quota exceeded|disk space")
+MAILBOX_TROUBLE = re.compile(rf"{_NO_ROOM.pattern}|disabled|suspended|inactive")
+_NOT_THE_ADDRESS = re.compile(
+    r"\bspam|block(?:ed|list)|blacklist|\bpolicy|preferences|dmarc|\bspf\b|dkim|virus|too many|rate limit"
+    r"|relay(?:ing)? (?:access )?denied|reverse dns|\bptr\b|helo command|my name was rejected"
+    r"|sender (?:address |domain )?(?:rejected|verify|unknown|denied)|domain of sender|unknown sender"
+)
+_POLICY_STATUS = re.compile(r"[45]\.(?:[67]\.\d+|1\.[78]|2\.3|3\.4)")
+# A server that took the recipient and refused later has a filter or a fault, whatever it says. The signs:
+# the stage is named, the place for the address in "550 <address>: …" is empty, or a local program failed.
+_AFTER_ACCEPTING = re.compile(r"end of data|after data|command data|data command|\b550:? : |^x-unix;")
+_VAGUE = re.compile(r"[45]\.(?:\d\.0|4\.4)|")
+
+
+@dataclass(frozen=True)
+class Report:
+    """What became of mail to one address, in the same form whether a relay, a mail or a provider said it."""
+
+    kind: Feedback
+    recipient: str = ""
+    status: str = ""
+    detail: str = ""
+    # False where the fault is not the address's, as with a policy block. Such a report is only noted.
+    counts: bool = True
+    # False for a dead address that this report alone does not suppress.
+    certain: bool = True
+
+    @property
+    def suppresses(self) -> bool:
+        """Whether this report alone is enough to suppress its address."""
+        return self.counts and self.certain and self.kind in (Feedback.DEAD, Feedback.COMPLAINT)
+
+
+def enhanced_status(text: str) -> str:
+    """The first code such as 5.1.1 in the text, or ""."""
+    match = ENHANCED_STATUS.search(text)
+    return match[1] if match else ""
+
+
+def diagnose(recipient: str, status: str, text: str, context: str = "") -> Report:
+    """Judges one failed delivery as a dead address or a soft bounce.
+
+    Replies, mailed reports and providers' events all come here. `text` is the server's reply, and `context`
+    is what else is known of this attempt.
+    """
+    detail = " ".join(text.split())
+    words = redact(detail).lower()
+    # A gateway's own code is often 5.0.0, with the real one in the reply that it quotes.
+    codes = [*ENHANCED_STATUS.findall(status), *ENHANCED_STATUS.findall(words)]
+    status = next((code for code in codes if not _VAGUE.fullmatch(code)), codes[0] if codes else "")
+    no_mail_here, around = _NO_MAIL_HERE.search(words), " ".join([words, *context.lower().split()])
+    # An expired mail's own status is 4.4.7, and the reason for it stands in the reply that it quotes.
+    by_policy = not no_mail_here and bool(
+        any(map(_POLICY_STATUS.fullmatch, codes)) or _NOT_THE_ADDRESS.search(words)
+    )
+    passing = (
+        (status.startswith(("4", "5.2.")) and status != "5.2.1")
+        or MAILBOX_TROUBLE.search(words)
+        or _NO_ROOM.search(around)
+    )
+    says_so = no_mail_here or status in DEAD_STATUSES or _NO_SUCH_ADDRESS.search(words)
+    dead = bool(says_so) and not (by_policy or passing or _AFTER_ACCEPTING.search(around))
+    return Report(Feedback.DEAD if dead else Feedback.SOFT, recipient, status, detail, counts=not by_policy)

@@ -1,0 +1,84 @@
+"""Clocks, durations, dates as people read them, and the slots of roundups."""
+
+import re
+from collections.abc import Callable
+from datetime import UTC, date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+from notifier.core.errors import InvalidInput
+
+Clock = Callable[[], datetime]
+Sleep = Callable[[float], None]
+
+_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+_DURATION = re.compile(r"(\d{1,6}(?:\.\d+)?)\s*([dhms])")
+
+
+def utc_now() -> datetime:
+    return datetime.now(UTC)
+
+
+def parse_duration(text: str) -> timedelta:
+    """Reads "30s", "10m", "2h" or "7d". Raises ValueError."""
+    match = _DURATION.fullmatch(text.strip().lower())
+    if not match:
+        raise ValueError('write a number and a unit, such as "30s", "10m", "2h" or "7d"')
+    return timedelta(seconds=float(match[1]) * _SECONDS[match[2]])
+
+
+def parse_moment(text: str, zone: ZoneInfo) -> datetime:
+    """Reads an ISO time and returns it in UTC. Without an offset it is taken to be in `zone`.
+
+    Raises InvalidInput for the field "at", also if the clocks skip that time.
+    """
+    try:
+        moment = datetime.fromisoformat(text.strip())
+        if moment.tzinfo:
+            return moment.astimezone(UTC)
+        exact = moment.replace(tzinfo=zone).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise InvalidInput(f'"{text}" is not a time.', "Write it as 2027-01-15 09:00.", "at") from None
+    if exact.astimezone(zone).replace(tzinfo=None) != moment:
+        raise InvalidInput(
+            f"The clocks skip {moment:%H:%M} on that day in {zone}.", "Pick another time.", "at"
+        )
+    return exact
+
+
+def say_date(day: date) -> str:
+    """Such as "3 June 2026"."""
+    return f"{day.day} {day:%B %Y}"
+
+
+def say_moment(moment: datetime, zone: ZoneInfo) -> str:
+    """Such as "3 Jun 2026, 14:05 CEST"."""
+    local = moment.astimezone(zone)
+    return f"{local.day} {local:%b %Y, %H:%M %Z}"
+
+
+def say_duration(span: timedelta) -> str:
+    """Such as "3 hours"."""
+    amount, unit = in_largest_unit(span)
+    return f"{amount} {unit}{'' if amount == 1 else 's'}"
+
+
+def in_largest_unit(span: timedelta) -> tuple[int, str]:
+    """In the largest unit of which it is exactly one or at least two, rounded down."""
+    seconds = max(0, int(span.total_seconds()))
+    for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if seconds >= 2 * size or seconds == size:
+            return seconds // size, unit
+    return seconds, "second"
+
+
+def latest_slot(now: datetime, zone: ZoneInfo, at: time, weekday: int | None = None) -> datetime:
+    """The last time up to `now` that the clock in `zone` read `at`, on `weekday` if given.
+
+    Each local day has one slot: a repeated hour counts the first time, a skipped one moves on by the gap.
+    """
+    day = now.astimezone(zone).date()
+    while True:
+        slot = datetime.combine(day, at, zone).astimezone(UTC)
+        if slot <= now and weekday in (None, day.weekday()):
+            return slot
+        day -= timedelta(days=1)

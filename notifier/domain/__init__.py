@@ -1,1 +1,0 @@
-"""The product's own concepts, with no database or network: cards, follows, links, addresses and replies."""

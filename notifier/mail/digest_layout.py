@@ -1,0 +1,104 @@
+"""How a long digest fits a short mail: which items come in full, which in a line, and under which heading."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, islice, zip_longest
+
+from notifier.core.language.words import Words
+from notifier.core.text import capitalised
+from notifier.mail.briefs import Brief
+from notifier.mail.entries import Entry, moves
+
+MOST_LINES = 40
+# With fewer items, the items themselves are the overview.
+_OVERVIEW_FROM = 5
+_MOST_IN_OVERVIEW = 6
+
+
+@dataclass(frozen=True)
+class Line:
+    """An item in brief."""
+
+    item: Entry
+    moves: str
+
+
+@dataclass(frozen=True)
+class Group:
+    """Items with like news, such as those that are "Now Final". `size` also counts those without a line."""
+
+    heading: str
+    lines: tuple[Line, ...]
+    size: int
+
+
+def split(briefs: Sequence[Brief], most: int) -> tuple[Sequence[Brief], Sequence[Brief]]:
+    """Those to show in full, and the rest, each in their order.
+
+    The lead and those with an editor's words go first. Then new and changed cards share the room.
+    """
+    if len(briefs) <= most:
+        return briefs, ()
+    by_kind = (
+        list(
+            islice((at for at, one in enumerate(briefs) if (one.created == briefs[0].created) is same), most)
+        )
+        for same in (True, False)
+    )
+    in_turns = (at for at in chain.from_iterable(zip_longest(*by_kind)) if at is not None)
+    with_words = islice((at for at, one in enumerate(briefs) if one.has_words), most)
+    chosen = set(list(dict.fromkeys([0, *with_words, *in_turns]))[:most])
+    return [briefs[at] for at in sorted(chosen)], [one for at, one in enumerate(briefs) if at not in chosen]
+
+
+def in_lines(rest: Sequence[Brief], main_field: str, words: Words) -> list[Group]:
+    """A line each for as many as there is room for, shared between the groups."""
+    groups = _grouped(_alike(rest), main_field, words, merge_lone=True)
+    in_turns = chain.from_iterable(zip_longest(*(its[:MOST_LINES] for its in groups.values())))
+    named = {one.card_id for one in islice(filter(None, in_turns), MOST_LINES)}
+
+    def lines(its: Sequence[Brief]) -> tuple[Line, ...]:
+        entries = (one.entry() for one in its[:MOST_LINES] if one.card_id in named)
+        return tuple(Line(entry, moves(entry, words, main_field)) for entry in entries)
+
+    return [Group(heading, found, len(its)) for heading, its in groups.items() if (found := lines(its))]
+
+
+def overview(briefs: Sequence[Brief], main_field: str, words: Words) -> list[tuple[str, int]]:
+    """Each heading with its number of items, if that says more at a glance than the items do."""
+    alike = _alike(briefs) if len(briefs) >= _OVERVIEW_FROM else []
+    groups = _grouped(alike, main_field, words, merge_lone=len(alike) > _MOST_IN_OVERVIEW)
+    return [(heading, len(its)) for heading, its in groups.items()] if len(groups) > 1 else []
+
+
+def _alike(briefs: Sequence[Brief]) -> list[list[Brief]]:
+    """The new ones, and then each move, the commonest first."""
+    found: dict[tuple[str, str] | None, list[Brief]] = {}
+    for one in briefs:
+        found.setdefault(None if one.created else one.move, []).append(one)
+    return sorted(found.values(), key=lambda its: (not its[0].created, -len(its)))
+
+
+def _grouped(
+    alike: Sequence[list[Brief]], main_field: str, words: Words, *, merge_lone: bool
+) -> dict[str, list[Brief]]:
+    groups: dict[str, list[Brief]] = {}
+    others: list[Brief] = []
+    for its in alike:
+        if merge_lone and not its[0].created and (len(its) == 1 or len(groups) >= _MOST_IN_OVERVIEW - 1):
+            others += its
+        else:
+            groups.setdefault(_heading(its[0].entry(), main_field, words), []).extend(its)
+    return groups | ({words.gettext("Other changes"): others} if others else {})
+
+
+def _heading(entry: Entry, main_field: str, words: Words) -> str:
+    if entry.kind == "created":
+        return words.gettext("New")
+    if not entry.changes:
+        return words.gettext("New or newly checked results")
+    change = entry.changes[0]
+    if change.field == main_field:
+        # Translators: a heading for cards with the same new status, as in "Now Final".
+        return words.gettext("Now %(value)s", value=change.path[-1])
+    return capitalised(words.gettext("%(label)s is now %(value)s", label=change.label, value=change.path[-1]))

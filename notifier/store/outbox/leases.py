@@ -1,0 +1,299 @@
+"""A sender's side of the outbox: taking deliveries, keeping them, and recording what became of them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any, NamedTuple
+
+from sqlalchemy import (
+    ColumnElement,
+    Integer,
+    Select,
+    bindparam,
+    exists,
+    false,
+    func,
+    or_,
+    select,
+    true,
+    tuple_,
+    update,
+)
+from sqlalchemy.orm import aliased
+
+from notifier.core.carried_items import Carried
+from notifier.core.follows import Cadence, Follows
+from notifier.core.relay.refusals import QUICK_RETRIES, QUICK_WAIT, Claim
+from notifier.core.states import CancelReason, DeliveryState, Status
+from notifier.mail.mail_kinds import KINDS, Kind, Mail
+from notifier.store.models import REFUSED_AND_WAITING, Delivery, Subscriber
+from notifier.store.outbox import paces
+from notifier.store.plain_sql import PlainSql, marks
+from notifier.store.transaction import Tx
+
+
+class Due(NamedTuple):
+    """A delivery, with what its subscriber wants at this moment."""
+
+    id: int
+    token: str
+    kind: Kind
+    bulk: bool
+    recipient: str
+    key: str | None
+    digest_id: int | None
+    roundup_id: str | None
+    first_release: int | None
+    last_release: int | None
+    about: dict[str, Any] | None
+    attempts: int
+    uncertain: int
+    refused_at: datetime | None
+    claim: Claim | None
+    due_at: datetime
+    subscriber_key: str | None
+    status: Status | None
+    follows: Follows | None
+    cadence: Cadence | None
+    link_salt: str | None
+
+    @property
+    def mail(self) -> Mail:
+        """Its kind's declaration, with what is stored about this mail."""
+        return KINDS[self.kind].model_validate(self.about) if self.about else _without_fields(self.kind)
+
+    @property
+    def address_key(self) -> str:
+        return self.subscriber_key or self.key or ""
+
+    @property
+    def mailing(self) -> str:
+        """The scope that it shares with the rest of its digest, if it is bulk mail."""
+        return paces.mailing_scope(self.kind, self.digest_id)
+
+    @property
+    def domain(self) -> str:
+        """The scope that it shares with all bulk mail to its domain."""
+        return paces.domain_scope(self.recipient)
+
+
+class Result(NamedTuple):
+    """A delivery's next state."""
+
+    id: int
+    state: DeliveryState
+    due_at: datetime
+    attempts: int
+    uncertain: int
+    refusal: str | None = None
+    cancel_reason: CancelReason | None = None
+    relay_id: str | None = None
+    carried: Carried | None = None
+    refused_at: datetime | None = None
+    claim: Claim | None = None
+
+    @classmethod
+    def untried(cls, due: Due, state: DeliveryState, at: datetime) -> "Result":
+        """Returns the result for a delivery that the relay did not judge, which uses up no attempt."""
+        return cls(
+            id=due.id,
+            state=state,
+            due_at=at,
+            attempts=due.attempts,
+            uncertain=due.uncertain,
+            refused_at=due.refused_at,
+            claim=due.claim,
+        )
+
+
+class Refusal(NamedTuple):
+    at: datetime
+    words: str
+
+
+# A place in the queue: a delivery's time and id.
+Place = tuple[datetime, int]
+START: Place = (datetime(1970, 1, 1, tzinfo=UTC), 0)
+
+
+@cache
+def _without_fields(kind: Kind) -> Mail:
+    return KINDS[kind].model_validate({})
+
+
+# These statements run for every few mails, so they are built once.
+_WITH_SUBSCRIBER = select(
+    *(getattr(Delivery, name) for name in Due._fields[:-5]),
+    Subscriber.key,
+    Subscriber.status,
+    Subscriber.follows,
+    Subscriber.cadence,
+    Subscriber.link_salt,
+).outerjoin(Subscriber, Subscriber.id == Delivery.subscriber_id)
+
+_earlier = aliased(Delivery)
+_BEHIND_ANOTHER = exists().where(
+    _earlier.subscriber_id == Delivery.subscriber_id,
+    _earlier.id < Delivery.id,
+    # Written with != so that the planner goes by subscriber, not through every open delivery.
+    _earlier.state != DeliveryState.SENT,
+    _earlier.state != DeliveryState.FAILED,
+    _earlier.state != DeliveryState.CANCELLED,
+)
+_DUE = (
+    _WITH_SUBSCRIBER.where(Delivery.due_at <= bindparam("now"))
+    .limit(bindparam("most", type_=Integer))
+    .with_for_update(of=Delivery, skip_locked=True)
+)
+_WAITING = _DUE.where(Delivery.state == DeliveryState.WAITING).order_by(Delivery.due_at, Delivery.id)
+_DUE_SINGLY = _WAITING.where(Delivery.bulk == false())
+_DUE_IN_BULK = _WAITING.where(
+    Delivery.bulk == true(),
+    ~_BEHIND_ANOTHER,
+    tuple_(Delivery.due_at, Delivery.id)
+    > tuple_(bindparam("at", type_=Delivery.due_at.type), bindparam("id")),
+)
+# Written with != so that the planner goes by the few mails that were refused, not through the whole queue.
+_DUE_AGAIN = _DUE.where(REFUSED_AND_WAITING, Delivery.bulk != false(), ~_BEHIND_ANOTHER).order_by(
+    Delivery.due_at
+)
+_NEXT_QUICK_RETRY = (
+    select(Delivery.due_at)
+    .where(REFUSED_AND_WAITING, Delivery.attempts <= QUICK_RETRIES)
+    .where(Delivery.due_at > bindparam("now"), Delivery.due_at <= bindparam("soon"))
+    .order_by(Delivery.due_at)
+    .limit(1)
+)
+_ONE = update(Delivery).where(Delivery.id == bindparam("row"))
+_NEXT: dict[str, Any] = {
+    name: bindparam(f"next_{name}", type_=getattr(Delivery, name).type) for name in Result._fields[1:]
+}
+# What an uncertain attempt may have delivered is not forgotten by a later failure.
+_NEXT["carried"] = func.coalesce(_NEXT["carried"], Delivery.carried)
+# A 250 is recorded even if the lease was lost meanwhile, which spares the reader a repeat.
+_RECORD_SENT = (
+    "UPDATE deliveries SET state = 'sent', lease_owner = NULL, refusal = NULL, cancel_reason = NULL, "
+    "due_at = ?, attempts = ?, relay_id = ?, carried = coalesce(?, carried) WHERE id IN ({})"
+)
+_LEASE = "UPDATE deliveries SET state = 'leased', lease_owner = ?, due_at = ? WHERE id IN ({})"
+_CONSENT = (
+    "SELECT d.id, s.status, s.cadence, s.link_salt, s.follows FROM deliveries d LEFT JOIN subscribers s "
+    "ON s.id = d.subscriber_id WHERE d.lease_owner = ? AND d.due_at > ? AND d.id IN ({})"
+)
+# The relay's last word stays until it says another.
+_NEXT["refusal"] = func.coalesce(_NEXT["refusal"], Delivery.refusal)
+_RECORD = _ONE.where(Delivery.lease_owner == bindparam("sender")).values(lease_owner=None, **_NEXT)
+
+
+def due_singly(tx: Tx, most: int) -> list[Due]:
+    """Returns the next confirmations, tests and other single mail."""
+    return _find(tx, _DUE_SINGLY, most=most)
+
+
+def due_again(tx: Tx, most: int, *, leave_out: Sequence[ColumnElement[bool]]) -> list[Due]:
+    """Returns the next bulk mail that was refused and is due again, unless it meets one of `leave_out`."""
+    return _find(tx, _without(_DUE_AGAIN, leave_out), most=most)
+
+
+def due_in_bulk(tx: Tx, most: int, *, after: Place, leave_out: Sequence[ColumnElement[bool]]) -> list[Due]:
+    """Returns the next bulk mail. Each waits for earlier bulk mail to the same subscriber."""
+    return _find(tx, _without(_DUE_IN_BULK, leave_out), most=most, at=after[0], id=after[1])
+
+
+def next_quick_retry(tx: Tx, *, bulk: bool) -> datetime | None:
+    """Returns when the next quick retry is due. Without `bulk`, only single mail counts."""
+    query = _NEXT_QUICK_RETRY if bulk else _NEXT_QUICK_RETRY.where(Delivery.bulk != true())
+    return tx.connection().scalar(query, {"now": tx.now, "soon": tx.now + QUICK_WAIT})
+
+
+def first_refusal_after(tx: Tx, moment: datetime | None) -> Refusal | None:
+    """Returns the oldest first refusal of a mail that still waits, among those after `moment`."""
+    refused = select(Delivery.refused_at, Delivery.refusal).where(REFUSED_AND_WAITING)
+    if moment:
+        refused = refused.where(Delivery.refused_at > moment)
+    for at, words in tx.execute(refused.order_by(Delivery.refused_at).limit(1)):
+        return Refusal(at or tx.now, words or "")
+    return None
+
+
+def any_due(tx: Tx) -> bool:
+    """Whether any mail is due or on its way."""
+    now = (
+        (Delivery.state == DeliveryState.WAITING)
+        & Delivery.bulk.in_([False, True])
+        & (Delivery.due_at <= tx.now)
+    )
+    return bool(
+        tx.scalar(select(exists().where(now) | exists().where(Delivery.state == DeliveryState.LEASED)))
+    )
+
+
+def lease(tx: Tx, owner: str, ids: Sequence[int]) -> None:
+    """Reserves deliveries for one sender, for `smtp.lease`."""
+    if ids:
+        tx.plain.run(
+            _LEASE.format(marks(len(ids))), (owner, tx.plain.time(tx.now + tx.settings.smtp.lease), *ids)
+        )
+
+
+def unchanged(tx: Tx, owner: str, leased: Sequence[Due]) -> set[int]:
+    """The ids of those that `owner` still has, and whose subscriber's status and choices have not changed."""
+    if not leased:
+        return set()
+    was = {due.id: (due.status, due.cadence, due.link_salt, due.follows) for due in leased}
+    rows = tx.plain.run(_CONSENT.format(marks(len(was))), (owner, tx.plain.time(tx.now), *was))
+    return {
+        id_
+        for id_, status, cadence, salt, follows in rows
+        if was[id_] == (status, cadence, salt, None if follows is None else Follows.load(follows))
+    }
+
+
+def renew(tx: Tx, owner: str, ids: Collection[int]) -> None:
+    """Extends those of the leases that `owner` still has."""
+    if not ids:
+        return
+    ours = update(Delivery).where(Delivery.id.in_(ids), Delivery.lease_owner == owner)
+    tx.affected(ours.values(due_at=tx.now + tx.settings.smtp.lease))
+
+
+def record(tx: Tx, owner: str, results: Sequence[Result]) -> None:
+    """Stores results, and ends their leases. Only a success is stored after `owner` has lost the lease."""
+    _record_sent(tx.plain, [one for one in results if one.state is DeliveryState.SENT])
+    if others := [one for one in results if one.state is not DeliveryState.SENT]:
+        names = ("row", *(f"next_{name}" for name in _NEXT))
+        tx.connection().execute(_RECORD, [dict(zip(names, one, strict=True), sender=owner) for one in others])
+
+
+def _record_sent(sql: PlainSql, results: Sequence[Result]) -> None:
+    alike = defaultdict(list)
+    for one in results:
+        alike[one.attempts, one.relay_id, one.carried].append(one.id)
+    for (attempts, relay_id, carried), ids in alike.items():
+        values = (sql.time(sql.now()), attempts, relay_id, carried and carried.dump(), *ids)
+        sql.run(_RECORD_SENT.format(marks(len(ids))), values)
+
+
+def take_over_expired(tx: Tx) -> int:
+    """Puts the deliveries of a dead or frozen sender back into the queue. Returns how many."""
+    expired = select(Delivery.id).where(Delivery.state == DeliveryState.LEASED, Delivery.due_at <= tx.now)
+    ids = tx.scalars(expired.with_for_update(skip_locked=True)).all()
+    freed = update(Delivery).where(Delivery.id.in_(ids))
+    return tx.affected(freed.values(state=DeliveryState.WAITING, lease_owner=None)) if ids else 0
+
+
+def any_leased(tx: Tx, ending_by: datetime) -> bool:
+    """Whether any delivery has a lease that ends by then."""
+    leased = exists().where(Delivery.state == DeliveryState.LEASED, Delivery.due_at <= ending_by)
+    return bool(tx.scalar(select(leased)))
+
+
+def _without(
+    query: Select[*tuple[Any, ...]], conditions: Sequence[ColumnElement[bool]]
+) -> Select[*tuple[Any, ...]]:
+    return query.where(~or_(*conditions)) if conditions else query
+
+
+def _find(tx: Tx, query: Select[*tuple[Any, ...]], **values: object) -> list[Due]:
+    return [Due._make(row) for row in tx.connection().execute(query, {"now": tx.now, **values}).all()]
