@@ -2,7 +2,7 @@
 
 from benchmarks.measuring import processor_seconds_of_children, seconds_for, timed
 from benchmarks.sending import BEFORE, SUMMARY, previous
-from notifier.ledger import scan
+from notifier.cards.scan import scanning
 from tests.support.catalogues import Repository, page
 from tests.support.installation import Installation
 
@@ -12,7 +12,7 @@ BODY = f"\n## About\n\n{SUMMARY}\n" * 5
 # Runs on either release, and prints the seconds of one scan once the program has started.
 ONE_SCAN = """
 import pathlib, sys, time
-import notifier.ledger.sources.files
+import notifier.cards.sources.file_source
 from notifier import config
 from notifier.ledger import scan
 from notifier.site import Site
@@ -91,7 +91,7 @@ def _watching(catalogue, source, home, release=Installation):
 def _scan_in_this_process(figures, name, installation):
     with installation.opened() as site:
         for which in ("first", "unchanged"):
-            figures.add(f"{name}, {which} scan, s", seconds_for(lambda: scan.scan(site)))
+            figures.add(f"{name}, {which} scan, s", seconds_for(lambda: scanning.scan(site)))
 
 
 def _cpu_seconds_of_a_scan(installation):

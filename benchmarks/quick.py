@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.measuring import seconds_for, timed
 from benchmarks.sending import SUMMARY
-from notifier.ledger import scan
+from notifier.cards.scan import scanning
 from tests.support.installation import Installation
 
 CARDS = 100_000
@@ -27,10 +27,10 @@ def measure(figures, folder, options):
             ledger.execute("select * from cards").fetchall()
 
     with installation.opened() as site:
-        figures.add("first scan of 100,000 cards, s", seconds_for(lambda: scan.scan(site)))
+        figures.add("first scan of 100,000 cards, s", seconds_for(lambda: scanning.scan(site)))
         for _ in range(max(5, options.rounds)):
             figures.add("bare SELECT and fetch, s", seconds_for(fetch))
-            figures.add("scan, unchanged, s", seconds_for(lambda: scan.scan(site)))
+            figures.add("scan, unchanged, s", seconds_for(lambda: scanning.scan(site)))
             figures.add(
                 "notifier --help, s",
                 timed([str(Path(sys.executable).with_name("notifier")), "--help"]).seconds,

@@ -15,8 +15,8 @@ from notifier.core.errors import NotFound
 from notifier.core.text import count, shorten
 
 if TYPE_CHECKING:
-    from notifier.ledger.inspection import Inspection
-    from notifier.ledger.proposal.catalogues import Proposal
+    from notifier.cards.proposal.catalogue_proposal import Proposal
+    from notifier.cards.scan.ledger_inspection import Inspection
 
 
 def inspect(
@@ -62,12 +62,12 @@ def show_proposal(
     """Prints what is proposed for a source, and returns the section with any credentials in it."""
     from dataclasses import replace
 
-    from notifier.ledger.proposal import catalogues
-    from notifier.ledger.sources import locations
+    from notifier.cards.proposal import catalogue_proposal
+    from notifier.cards.sources import locations
 
     if locations.is_database(source):
         return _show_tables(source, given, as_json=as_json)
-    proposal = catalogues.propose(source, given, cache)
+    proposal = catalogue_proposal.propose(source, given, cache)
     shown = {
         key: locations.shown(value) if key in ("git", "files") else value
         for key, value in proposal.ledger.items()
@@ -85,12 +85,12 @@ def check(
     as_json: AsJson = False, limit: Annotated[int, typer.Option(min=0, help="Cards to list.")] = 10
 ) -> None:
     """Show what a scan would see, and store nothing."""
-    from notifier.ledger import inspection
+    from notifier.cards.scan import ledger_inspection
     from notifier.site import Site
 
     # Not `opened`: an outside ledger can be checked before our own database exists.
     with closing(Site(common.settings())) as site:
-        found = inspection.inspect_ledger(site, limit)
+        found = ledger_inspection.inspect_ledger(site, limit)
     if as_json:
         print_json(found)
         return
@@ -163,14 +163,14 @@ def _show_gaps(found: "Inspection") -> None:
 def _show_tables(source: str, given: dict[str, Any], *, as_json: bool) -> dict[str, Any]:
     from sqlalchemy import make_url
 
+    from notifier.cards.proposal import query_proposal
+    from notifier.cards.sources import locations
     from notifier.config import ledger_section
-    from notifier.ledger.proposal import tables
-    from notifier.ledger.sources import locations
     from notifier.store.engine import parse_url
 
     # From here, wherever the configuration is.
     url = parse_url(locations.database_url(source), Path.cwd(), "The source")
-    found = tables.likely_tables(url.render_as_string(hide_password=False), Path.cwd())
+    found = query_proposal.likely_tables(url.render_as_string(hide_password=False), Path.cwd())
     if as_json:
         print_json(found)
     if not found:

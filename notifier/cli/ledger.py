@@ -65,8 +65,8 @@ def import_(
 
     The mapping under [ledger] in the configuration applies, unless an option says otherwise.
     """
+    from notifier.cards.builtin import card_editing, card_import
     from notifier.config import config_loading
-    from notifier.ledger import editing, importing
     from notifier.ops import api_client
 
     if quiet and announce:
@@ -76,7 +76,7 @@ def import_(
     )
     ledger = config_loading.with_options(config_loading.load_ledger(common.options.config, warn), given)
     with progress() as advance:
-        batch = importing.read_cards(
+        batch = card_import.read_cards(
             paths,
             ledger,
             id_from=id_from,
@@ -86,7 +86,7 @@ def import_(
         )
         cards = batch.cards
         advance("Storing cards", len(cards))
-        options = editing.ImportOptions(
+        options = card_editing.ImportOptions(
             prune=prune,
             quiet=quiet,
             announce=announce,
@@ -97,7 +97,7 @@ def import_(
             done = api_client.sync_cards(to, token, cards, options)
         else:
             with opened() as site:
-                done = editing.import_cards(site, actor(), cards, options)
+                done = card_editing.import_cards(site, actor(), cards, options)
     if as_json:
         print_json(vars(done) | vars(batch.census))
         return
@@ -127,10 +127,10 @@ def export(
     form: Annotated[Literal["json", "jsonl", "yaml", "csv"], typer.Option("--format")] = "json",
 ) -> None:
     """Write the built-in ledger to standard output."""
-    from notifier.ledger import editing, exporting
+    from notifier.cards.builtin import card_editing, card_export
 
     with reading() as tx:
-        sys.stdout.write(exporting.export(editing.all_records(tx), form))
+        sys.stdout.write(card_export.export(card_editing.all_records(tx), form))
 
 
 app.command()(inspect_ledger.inspect)
@@ -140,27 +140,27 @@ app.command()(inspect_ledger.check)
 @app.command()
 def rename(old: str, new: str) -> None:
     """Keep a card's history and followers when its id changes."""
-    from notifier.ledger import renaming
+    from notifier.cards import card_renaming
 
     with writing() as tx:
-        followers = renaming.rename(tx, old, new)
+        followers = card_renaming.rename(tx, old, new)
     print(f'"{old}" is now "{new}", with its history and {count(followers, "follower")}.')
 
 
 @app.command("undo-move")
 def undo_move(card_id: Annotated[str, typer.Argument(metavar="NEW_ID")]) -> None:
     """Part a card from the one that a scan took it for."""
-    from notifier.ledger import renaming
+    from notifier.cards import card_renaming
 
     with writing() as tx:
-        old = renaming.undo_move(tx, card_id)
+        old = card_renaming.undo_move(tx, card_id)
     print(f'"{old}" has its history and followers back, and counts as deleted. "{card_id}" is a new card.')
 
 
 @app.command()
 def hide(card_id: str) -> None:
     """Keep a card from readers, whatever the ledger says."""
-    from notifier.ledger import visibility
+    from notifier.cards import visibility
 
     with writing() as tx:
         title = visibility.set_hidden(tx, card_id, hidden=True).title
@@ -170,7 +170,7 @@ def hide(card_id: str) -> None:
 @app.command()
 def unhide(card_id: str) -> None:
     """Leave it to the ledger again whether a card is public."""
-    from notifier.ledger import visibility
+    from notifier.cards import visibility
 
     with writing() as tx:
         card = visibility.set_hidden(tx, card_id, hidden=False)

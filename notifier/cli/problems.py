@@ -15,7 +15,7 @@ _HINTS = {
 
 def with_hint(problem: "ProblemSummary") -> str:
     """Returns the problem's message, followed by the command that ends it if there is one."""
-    from notifier.ledger.reading import HOW_TO_ACCEPT
+    from notifier.cards.sources.ledger_reading import HOW_TO_ACCEPT
 
     hint = HOW_TO_ACCEPT if problem.acceptable else _HINTS.get(problem.cause, "")
     return f"{problem.message} {hint}".strip()

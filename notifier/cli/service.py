@@ -104,8 +104,8 @@ def scan(
     as_json: AsJson = False,
 ) -> None:
     """Read the ledger once and compare it with what we saw last."""
+    from notifier.cards.scan import scanning as scans
     from notifier.drafts import draft
-    from notifier.ledger import scan as scans
     from notifier.ops.status import problem_summaries
 
     with opened() as site:
@@ -134,13 +134,13 @@ def scan(
 @app.command()
 def baseline(as_json: AsJson = False) -> None:
     """Accept the ledger as it is, and tell nobody."""
-    from notifier.ledger import catalogue
-    from notifier.ledger import scan as scans
+    from notifier.cards import card_lookup
+    from notifier.cards.scan import scanning as scans
 
     with opened() as site:
         settled = scans.baseline(site, actor())
         with site.read() as tx:
-            if tx.scalar(catalogue.approved_cards().limit(1)):
+            if tx.scalar(card_lookup.approved_cards().limit(1)):
                 warn(
                     "An approved digest is still due, and will go out. "
                     "`notifier digest cancel` takes it back."

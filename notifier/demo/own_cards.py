@@ -5,14 +5,17 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+from notifier.cards import card_lookup, sources
+from notifier.cards.builtin import card_editing, card_import
+from notifier.cards.mapping import field_templates
+from notifier.cards.proposal import catalogue_proposal, query_proposal
+from notifier.cards.scan import scanning
+from notifier.cards.sources import git_files, locations
 from notifier.core.errors import ConfigError, NotFound, NotifierError
 from notifier.core.text import count
 from notifier.core.times import parse_duration
 from notifier.demo.sample_cards import ACTOR
 from notifier.drafts import draft
-from notifier.ledger import catalogue, editing, fields, importing, scan, sources
-from notifier.ledger.proposal import catalogues, tables
-from notifier.ledger.sources import git, locations
 from notifier.site import Site
 from notifier.store.engine import parse_url
 from notifier.store.write_access import writing
@@ -36,7 +39,7 @@ class OwnCards:
     # What to tell the visitor about how their cards were read.
     notes: list[str] = field(default_factory=list)
     # Our copy of the repository, which stands where it was then, and its newest commit.
-    _history: tuple[git.Cache, str] | None = None
+    _history: tuple[git_files.Cache, str] | None = None
 
     def ledger(self, folder: Path) -> dict[str, Any]:
         """The [ledger] section, as `ledger inspect` would propose it. `folder` is the demo's own."""
@@ -45,7 +48,7 @@ class OwnCards:
         then = self._then()
         if self.query or locations.is_database(self.source):
             section = self._database() | given
-        elif not (then or git.is_remote(self.source)) and (
+        elif not (then or git_files.is_remote(self.source)) and (
             self.watch or self.renames or self.id_from != "id"
         ):
             section = given
@@ -54,10 +57,10 @@ class OwnCards:
         if then and "git" not in section:
             raise ConfigError("--since needs a repository.", "Give its address, or its top folder.")
         if then:
-            copy = git.Cache(folder / "history", section["git"], section.get("branch", ""), _PATIENCE)
+            copy = git_files.Cache(folder / "history", section["git"], section.get("branch", ""), _PATIENCE)
             self._history = copy, copy.rewind(then)
-            section |= {"git": str(copy.folder), "branch": git.BRANCH}
-        elif "files" in section and not git.is_remote(self.source):
+            section |= {"git": str(copy.folder), "branch": git_files.BRANCH}
+        elif "files" in section and not git_files.is_remote(self.source):
             del section["files"]  # they are imported, so that the visitor can change them on the desk
         return section | (
             {"timeout": "10m", "scan_every": "1m"} if "git" in section or "files" in section else {}
@@ -67,14 +70,14 @@ class OwnCards:
         """Reads the cards, and sees to it that a draft is waiting."""
         if sources.of(site.settings).editable:
             ledger = site.settings.ledger
-            batch = importing.read_cards([self.source], ledger, id_from=self.id_from, renames=self.renames)
-            editing.import_cards(site, ACTOR, batch.cards)
+            batch = card_import.read_cards([self.source], ledger, id_from=self.id_from, renames=self.renames)
+            card_editing.import_cards(site, ACTOR, batch.cards)
         if self._history:
             self._replay(site, *self._history)
             return
-        scan.scan(site)
+        scanning.scan(site)
         with writing(site, ACTOR) as tx:
-            shown = catalogue.showcase(tx, site.settings.digest.max_items)
+            shown = card_lookup.showcase(tx, site.settings.digest.max_items)
             if not shown:
                 raise NotFound(
                     "None of those cards is public.", "Name the column that holds their status with --watch."
@@ -101,15 +104,15 @@ class OwnCards:
         url = parse_url(given, Path.cwd(), "--ledger").render_as_string(hide_password=False)
         if self.query:
             return {"url": url, "query": self.query}
-        for table in tables.likely_tables(url, Path.cwd()):
+        for table in query_proposal.likely_tables(url, Path.cwd()):
             return {"url": url, "query": table.query, "hidden": table.hidden}
         raise ConfigError(
             "No table there looks like cards.", "Give --query, with id, title and status columns."
         )
 
     def _catalogue(self, given: dict[str, Any], folder: Path) -> dict[str, Any]:
-        templates = fields.from_options(self.renames, self.id_from)
-        proposal = catalogues.propose(
+        templates = field_templates.from_options(self.renames, self.id_from)
+        proposal = catalogue_proposal.propose(
             self.source,
             given | {"fields": templates},
             folder / ("history" if self.since else ".ledger-cache"),
@@ -124,16 +127,16 @@ class OwnCards:
         self.notes.append("`notifier ledger inspect` shows how they are read.\n")
         return proposal.ledger
 
-    def _replay(self, site: Site, copy: git.Cache, newest: str) -> None:
+    def _replay(self, site: Site, copy: git_files.Cache, newest: str) -> None:
         try:
-            scan.scan(site)
+            scanning.scan(site)
         except NotifierError as error:
             raise NotFound(
                 f"{self.since} ago the cards were not there, or not as they are now: {error.cause}",
                 "Try a shorter --since.",
             ) from None
         copy.move_to(newest)
-        scan.scan_on_request(site, ACTOR, accept=True)
+        scanning.scan_on_request(site, ACTOR, accept=True)
         with site.read() as tx:
             if not draft.size_and_age(tx)[0]:
                 raise NotFound(

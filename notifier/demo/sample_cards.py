@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from notifier.ledger import editing, importing
-from notifier.ledger.sources import builtin
+from notifier.cards.builtin import card_editing, card_import
+from notifier.cards.sources import builtin_source
 from notifier.site import Site
 from notifier.store.write_access import writing
 
@@ -30,8 +30,8 @@ class SampleCards:
 
     def fill(self, site: Site) -> None:
         """Imports the cards, and changes a few so that a draft is waiting."""
-        editing.import_cards(
-            site, ACTOR, importing.read_cards([Path(__file__).with_name("cards.yaml")]).cards
+        card_editing.import_cards(
+            site, ACTOR, card_import.read_cards([Path(__file__).with_name("cards.yaml")]).cards
         )
         for card_id, fields in _NEWS.items():
             self._change(site, card_id, fields)
@@ -43,4 +43,4 @@ class SampleCards:
 
     def _change(self, site: Site, card_id: str, fields: dict[str, str]) -> None:
         with writing(site, ACTOR) as tx:
-            editing.put_card(tx, card_id, {**(builtin.get(tx, card_id) or {}), **fields})
+            card_editing.put_card(tx, card_id, {**(builtin_source.get(tx, card_id) or {}), **fields})

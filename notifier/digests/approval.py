@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Table, insert, literal, select
 
+from notifier.cards import mentions
 from notifier.core.batches import batches
 from notifier.core.card_facts import Values
 from notifier.core.editor_texts import INTRO, SUBJECT, TextKey
@@ -18,7 +19,6 @@ from notifier.digests import compose, editions, lifecycle
 from notifier.digests.lifecycle import Action
 from notifier.drafts import changes_since
 from notifier.drafts import draft as drafts
-from notifier.ledger import mentions
 from notifier.site import Site
 from notifier.store import audit, problems
 from notifier.store.models import CardReview, Digest, Item

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import func, select
 
+from notifier.cards import card_lookup, familiar_values
 from notifier.config.settings import Digest as DigestSettings
 from notifier.core.errors import InvalidInput
 from notifier.core.states import DigestState, ProblemKind
@@ -12,7 +13,6 @@ from notifier.core.text import count, listing
 from notifier.digests import approval
 from notifier.drafts import draft as drafts
 from notifier.drafts import editing
-from notifier.ledger import catalogue, familiar
 from notifier.mail.render import TemplateError
 from notifier.store import problems
 from notifier.store.models import Card, CardReview, Digest, Item
@@ -70,7 +70,7 @@ def is_due(tx: Tx) -> bool:
 
 def _unfamiliar(tx: Tx) -> dict[str, str]:
     held = select(CardReview.card_id).where(CardReview.held)
-    return familiar.unfamiliar(tx, Card.id.in_(drafts.cards_with_news()) & Card.id.not_in(held))
+    return familiar_values.unfamiliar(tx, Card.id.in_(drafts.cards_with_news()) & Card.id.not_in(held))
 
 
 def _approve_all_but(tx: Tx, card_ids: Collection[str]) -> Digest:
@@ -88,7 +88,7 @@ def _approve_all_but(tx: Tx, card_ids: Collection[str]) -> Digest:
 def _why_kept_back(tx: Tx, unfamiliar: Mapping[str, str]) -> str | None:
     if not unfamiliar:
         return None
-    titles = {card.id: card.title for card in catalogue.by_id(tx, list(unfamiliar)[:_MOST_NAMED]).values()}
+    titles = {card.id: card.title for card in card_lookup.by_id(tx, list(unfamiliar)[:_MOST_NAMED]).values()}
     named = [f'"{titles.get(card_id)}", since {oddity}' for card_id, oddity in unfamiliar.items()]
     return (
         f"Auto mode has kept back {listing(named, _MOST_NAMED)}. It may be a draft. "

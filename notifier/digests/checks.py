@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from notifier.cards import card_lookup
+from notifier.cards.scan import doubts
 from notifier.core.card_facts import CONTEXT
 from notifier.core.follows import Cadence
 from notifier.core.links import SAMPLE_TOKENS
@@ -12,7 +14,6 @@ from notifier.core.text import count, fold, listing
 from notifier.digests import compose, editions
 from notifier.digests.fanout import Audience
 from notifier.drafts.draft import Draft, DraftItem
-from notifier.ledger import catalogue, doubts
 from notifier.mail import markdown
 from notifier.mail.mime import Message
 from notifier.mail.render import TemplateError
@@ -103,7 +104,7 @@ def _text(draft: Draft) -> Iterator[Check]:
 
 
 def _items(tx: Tx, items: Sequence[DraftItem]) -> Iterator[Check]:
-    columns = catalogue.evidence_columns(tx)
+    columns = card_lookup.evidence_columns(tx)
     gaps = {
         item.news.card_id: {gap for row in item.detail.evidence for gap in row.gaps(columns)}
         for item in items

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 
 from sqlalchemy import ColumnElement, exists, func, select
 
+from notifier.cards import card_lookup, mentions
 from notifier.core.card_facts import News
 from notifier.core.editor_texts import LONGEST_NOTE, TextKey
 from notifier.core.errors import Conflict, InvalidInput, NotFound
@@ -12,7 +13,6 @@ from notifier.core.times import say_duration
 from notifier.digests import items, lifecycle, texts
 from notifier.digests.compose import Content
 from notifier.digests.texts import Medium
-from notifier.ledger import catalogue, mentions
 from notifier.mail.entries import Entry, Notice
 from notifier.mail.mail_kinds import CorrectionMail, Kind
 from notifier.store import audit
@@ -206,7 +206,7 @@ def _why_not_mailed(tx: Tx, digest: Digest, item: Item, correction: Correction) 
         return None
     if tx.scalar(items.withdrawn_in(digest).where(Item.id == item.id)):
         return Conflict("That item has been withdrawn since.", "Mail its withdrawal instead.")
-    if not catalogue.listed_card(tx, item.card_id):
+    if not card_lookup.listed_card(tx, item.card_id):
         return Conflict(
             "That card is not public now, so only its withdrawal may be mailed.",
             "Withdraw it, or save the note without mailing it.",

@@ -7,6 +7,8 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, exists, select, true
 
+from notifier.cards import card_lookup, mentions
+from notifier.cards.scan import doubts
 from notifier.core.batches import batches
 from notifier.core.card_facts import News
 from notifier.core.editor_texts import INTRO, SUBJECT
@@ -16,7 +18,6 @@ from notifier.core.states import DigestState
 from notifier.digests import items, losses, texts
 from notifier.digests.texts import Medium, Shown
 from notifier.drafts import draft as drafts
-from notifier.ledger import catalogue, doubts, mentions
 from notifier.mail import briefs
 from notifier.mail.briefs import Brief
 from notifier.mail.entries import Entry, subject_for
@@ -95,7 +96,7 @@ def of_draft(tx: Tx, draft: drafts.Draft) -> Edition:
 def sample(tx: Tx) -> Edition:
     """Real public cards, shown as if they were new."""
     ledger = tx.settings.ledger
-    news = [drafts.item_for(card, None, ledger, as_new=True).news for card in catalogue.showcase(tx, 3)]
+    news = [drafts.item_for(card, None, ledger, as_new=True).news for card in card_lookup.showcase(tx, 3)]
     if not news:
         raise NotFound(
             "There is no public card to make a sample from.",

@@ -7,12 +7,12 @@ from datetime import timedelta
 from sqlalchemy import ColumnElement, exists, select
 from sqlalchemy.orm import aliased
 
+from notifier.cards import mentions
+from notifier.cards.mentions import Concern
 from notifier.core.editor_texts import Part
 from notifier.core.states import ProblemKind
 from notifier.core.text import listing
 from notifier.digests import lifecycle, texts
-from notifier.ledger import mentions
-from notifier.ledger.mentions import Concern
 from notifier.store import problems
 from notifier.store.models import Card, Digest, EditorText, Mention
 from notifier.store.transaction import Tx

@@ -7,11 +7,11 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Executable, bindparam, exists, select
 
+from notifier.cards.scan import doubts
 from notifier.core.follows import Cadence
 from notifier.core.states import OPEN, CancelReason, DeliveryState, DigestState
 from notifier.digests import editions, fanout, lifecycle
 from notifier.digests.lifecycle import Action
-from notifier.ledger import doubts
 from notifier.mail.mail_kinds import Kind
 from notifier.store.models import Delivery, Digest, Roundup, RoundupPart
 from notifier.store.outbox import mail_counts, mail_queue, roundups

@@ -4,12 +4,13 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Select, delete, exists, select, update
 
+from notifier.cards import mentions, objections, visibility
+from notifier.cards.scan import doubts, scanning
 from notifier.core.states import DigestState, ProblemKind
 from notifier.core.text import listing
 from notifier.digests import approval, editions, items, lifecycle
 from notifier.digests.lifecycle import Action
 from notifier.drafts import changes_since
-from notifier.ledger import doubts, mentions, objections, scan, visibility
 from notifier.site import Site
 from notifier.store import audit, problems
 from notifier.store.models import Card, CardReview, Digest, Item
@@ -36,7 +37,7 @@ def release_due(site: Site) -> Releases:
         due = tx.scalars(_due(tx).with_only_columns(Digest.id)).all()
     if not due:
         return outcome
-    with scan.scanned(site) as (tx, _):
+    with scanning.scanned(site) as (tx, _):
         # Only those that were due before the ledger was read.
         for digest in tx.scalars(_due(tx).where(Digest.id.in_(due))).all():
             if doubt := _doubt(tx, digest):

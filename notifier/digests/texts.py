@@ -9,12 +9,12 @@ from enum import Enum, auto
 
 from sqlalchemy import select
 
+from notifier.cards import card_lookup, mentions
+from notifier.cards.mentions import Concern
 from notifier.core.editor_texts import INTRO, SUBJECT, Part, TextKey
 from notifier.core.errors import Conflict, NotFound
 from notifier.core.text_edits import Edit, to_save
 from notifier.digests import lifecycle
-from notifier.ledger import catalogue, mentions
-from notifier.ledger.mentions import Concern
 from notifier.store import audit
 from notifier.store.models import Card, Correction, Digest, EditorText, Item, Mention
 from notifier.store.transaction import Tx
@@ -162,7 +162,7 @@ def _unseen_cards(tx: Tx, digest: Digest, bodies: Mapping[TextKey, str]) -> list
     withdrawn = set(tx.scalars(withdrawals.where(Item.digest_id + 0 == digest.id)))
     unseen = {}
     for key, card_ids in mentions.named_in(tx, bodies).items():
-        for card in catalogue.by_id(tx, card_ids - {key.card_id}).values():
+        for card in card_lookup.by_id(tx, card_ids - {key.card_id}).values():
             if not (card.public and card.listed) or (
                 card.id in withdrawn and key.part is not Part.WITHDRAWAL
             ):

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from sqlalchemy import delete, select, update
 
+from notifier.cards import card_lookup
 from notifier.core.editor_texts import TextKey
 from notifier.core.states import DigestState
 from notifier.drafts import draft as drafts
 from notifier.drafts.draft import Draft, DraftItem
-from notifier.ledger import catalogue
 from notifier.site import Site
 from notifier.store.models import Digest, DraftView, Editor
 from notifier.store.transaction import Tx
@@ -176,7 +176,7 @@ def marks_for(tx: Tx, editor: Editor, draft: Draft) -> Marks:
             sentences.append(_describe(item, kinds[0]))
     gone = {one.card_id for one in differences if one.kind is Kind.GONE}
     gone -= {item.news.card_id for item in draft.items}
-    sentences += sorted(f"Gone: {card.title}." for card in catalogue.by_id(tx, gone).values())
+    sentences += sorted(f"Gone: {card.title}." for card in card_lookup.by_id(tx, gone).values())
     if Difference(Kind.ORDER) in differences:
         sentences.append("The items are in another order.")
     return Marks(sentences=sentences, labels=labels)

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import ColumnElement, Select, Text, func, literal, select
 
+from notifier.cards import card_lookup, mentions
+from notifier.cards.mentions import Concern
 from notifier.config.settings import Ledger
 from notifier.core.card_facts import (
     MOST_NAMED_RESULTS,
@@ -31,8 +33,6 @@ from notifier.core.errors import InvalidInput
 from notifier.core.result_marks import Mark
 from notifier.core.states import DigestState
 from notifier.core.text import comparable, shorten
-from notifier.ledger import catalogue, mentions
-from notifier.ledger.mentions import Concern
 from notifier.mail import markdown
 from notifier.mail.entries import subject_for
 from notifier.site import Site
@@ -207,7 +207,7 @@ def item_for(card: Card, review: CardReview | None, ledger: Ledger, *, as_new: b
 
 def cards_with_news() -> Select[str]:
     """A query for the ids of the cards in the draft, held ones included."""
-    return select(Card.id).where(Card.news_since.is_not(None), Card.id.not_in(catalogue.approved_cards()))
+    return select(Card.id).where(Card.news_since.is_not(None), Card.id.not_in(card_lookup.approved_cards()))
 
 
 def _differences(
@@ -309,7 +309,7 @@ def _shared_values(pairs: tuple[tuple[str, str | None], ...]) -> Values:
 
 def _pending(query: Select[A, B]) -> Select[A, B]:
     joined = query.outerjoin(CardReview, CardReview.card_id == Card.id)
-    return joined.where(Card.news_since.is_not(None), Card.id.not_in(catalogue.approved_cards()))
+    return joined.where(Card.news_since.is_not(None), Card.id.not_in(card_lookup.approved_cards()))
 
 
 def _hash(value: object) -> str:

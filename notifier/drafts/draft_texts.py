@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
+from notifier.cards import mentions
 from notifier.core.editor_texts import INTRO, SUBJECT, Part, TextKey
 from notifier.core.errors import Conflict
 from notifier.core.text_edits import Edit, EditConflict, to_save
@@ -10,7 +11,6 @@ from notifier.drafts import draft as drafts
 from notifier.drafts import editing
 from notifier.drafts.changes_since import ShownDraft, ShownItem
 from notifier.drafts.draft import Draft, DraftItem
-from notifier.ledger import mentions
 from notifier.store import audit
 from notifier.store.transaction import Tx
 

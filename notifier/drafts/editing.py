@@ -5,12 +5,12 @@ from typing import Literal
 
 from sqlalchemy import select
 
+from notifier.cards import card_lookup, scan_generation, visibility
 from notifier.core.batches import batches
 from notifier.core.errors import Conflict, InvalidInput, NotFound
 from notifier.core.text import listing
 from notifier.drafts import draft as drafts
 from notifier.drafts.draft import DraftItem
-from notifier.ledger import catalogue, generation, visibility
 from notifier.store import audit
 from notifier.store.models import Card, CardReview
 from notifier.store.transaction import Tx
@@ -62,7 +62,7 @@ def dismiss(tx: Tx, seen: Mapping[str, str | None], *, listed: bool = False) -> 
             f"{listing(moved)} changed again since you looked, so nothing was dismissed.", "Look again."
         )
     reviews = reviews_of(tx, seen)
-    for card in catalogue.by_id(tx, seen).values():
+    for card in card_lookup.by_id(tx, seen).values():
         review = reviews[card.id]
         if review.dismissed_at:
             review.note = None
@@ -73,7 +73,7 @@ def dismiss(tx: Tx, seen: Mapping[str, str | None], *, listed: bool = False) -> 
     if listed:
         for ids in batches(list(seen)):
             visibility.list_cards(tx, Card.id.in_(ids))
-    generation.overtake(tx)
+    scan_generation.overtake(tx)
     _record(tx, "items listed without mail" if listed else "items dismissed", seen)
 
 
@@ -104,7 +104,7 @@ def undo_dismissal(tx: Tx, card_ids: Collection[str]) -> None:
         if review.listed_by_dismissal:
             card.listed = review.listed_by_dismissal = False
     visibility.spread(tx)
-    generation.overtake(tx)
+    scan_generation.overtake(tx)
     _record(tx, "dismissal undone", card_ids)
 
 
@@ -113,7 +113,7 @@ def dismissed(tx: Tx, limit: int | None = None) -> list[tuple[Card, CardReview]]
     found = (
         select(Card, CardReview)
         .join(CardReview, CardReview.card_id == Card.id)
-        .where(CardReview.dismissed_at.is_not(None), Card.id.not_in(catalogue.approved_cards()))
+        .where(CardReview.dismissed_at.is_not(None), Card.id.not_in(card_lookup.approved_cards()))
         .order_by(CardReview.dismissed_at.desc(), Card.search)
     )
     return [(card, review) for card, review in tx.execute(found.limit(limit))]
@@ -153,5 +153,5 @@ def _record(tx: Tx, action: audit.Action, names: Collection[str]) -> None:
 def _in_words(tx: Tx, card_ids: Collection[str]) -> str:
     """The first few by their titles. An id that no card has stands for itself."""
     ids = sorted(card_ids)
-    cards = catalogue.by_id(tx, ids[:5])
+    cards = card_lookup.by_id(tx, ids[:5])
     return listing([f'"{cards[one].title if one in cards else one}"' for one in ids])

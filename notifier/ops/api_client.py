@@ -10,9 +10,9 @@ from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_ope
 
 from pydantic import TypeAdapter
 
+from notifier.cards.builtin.card_editing import Cards, Imported, ImportOptions
 from notifier.config.setting_types import is_loopback
 from notifier.core.errors import ConfigError, NotifierError
-from notifier.ledger.editing import Cards, Imported, ImportOptions
 
 
 class _NoRedirects(HTTPRedirectHandler):

@@ -6,16 +6,18 @@ from datetime import datetime
 
 from sqlalchemy import Text, func, inspect, select
 
+from notifier.cards import card_lookup, mentions, scan_generation
+from notifier.cards.records import hiding_rules
+from notifier.cards.scan import card_moves
+from notifier.cards.sources import builtin_source
+from notifier.cards.sources.ledger_reading import STALE
 from notifier.core.states import TargetKind
-from notifier.ledger import catalogue, generation, hiding, mentions, moves
-from notifier.ledger.reading import STALE
-from notifier.ledger.sources import builtin
 from notifier.store import audit
 from notifier.store.models import Card, Event
 from notifier.store.state_keys import LAST_SCAN
 from notifier.store.transaction import Tx
 
-_WAITED = Card.hiding.cast(Text).contains(hiding.BY_DATE)
+_WAITED = Card.hiding.cast(Text).contains(hiding_rules.BY_DATE)
 
 
 def hidden_cards(old: Tx, tx: Tx) -> None:
@@ -29,8 +31,8 @@ def hidden_cards(old: Tx, tx: Tx) -> None:
         _copy_builtin_record(old, tx, later_id=later_id, card_id=card_id)
         audit.record(tx, "hidden", card_id, "carried over by a restore")
     _keep_editors_hiding(old, tx, later_ids)
-    generation.invalidate(tx)
-    catalogue.index_topics(tx)
+    scan_generation.invalidate(tx)
+    card_lookup.index_topics(tx)
 
 
 def _keep_editors_hiding(old: Tx, tx: Tx, later_ids: Mapping[str, str]) -> None:
@@ -44,8 +46,8 @@ def _keep_editors_hiding(old: Tx, tx: Tx, later_ids: Mapping[str, str]) -> None:
             tx.add(card)
         card.hidden_by_editor, card.public, card.news_since = True, False, None
         # An outside ledger has it under its later id. The built-in one was restored too.
-        if tx.get(Card, later.id) is None and builtin.get(tx, card.id) is None:
-            moves.apply(tx, {card.id: later.id}, by_a_scan=False)
+        if tx.get(Card, later.id) is None and builtin_source.get(tx, card.id) is None:
+            card_moves.apply(tx, {card.id: later.id}, by_a_scan=False)
 
 
 def _hidden_since(old: Tx, tx: Tx, later_ids: Mapping[str, str]) -> dict[str, str]:
@@ -70,7 +72,7 @@ def _later_ids(old: Tx, tx: Tx) -> dict[str, str]:
     in_old = set(old.scalars(select(Card.id)))
     later_ids = {}
     for card_id in tx.scalars(select(Card.id)).all():
-        later_id = card_id if card_id in in_old else catalogue.current_id(old, card_id)
+        later_id = card_id if card_id in in_old else card_lookup.current_id(old, card_id)
         if later_id in in_old:
             later_ids[card_id] = later_id
     return later_ids
@@ -98,12 +100,12 @@ def _copy_snapshot(later: Card, *, to: Card) -> None:
 
 def _copy_builtin_record(old: Tx, tx: Tx, *, later_id: str, card_id: str) -> None:
     """Keeps the next scan of the built-in ledger from publishing the card again."""
-    if builtin.get(tx, card_id) is None:
+    if builtin_source.get(tx, card_id) is None:
         return
-    if record := builtin.get(old, later_id):
-        builtin.write(tx, {card_id: record | {"id": card_id}})
+    if record := builtin_source.get(old, later_id):
+        builtin_source.write(tx, {card_id: record | {"id": card_id}})
         return
-    builtin.write(tx, {}, remove=[card_id])
-    if builtin.is_empty(tx):
+    builtin_source.write(tx, {}, remove=[card_id])
+    if builtin_source.is_empty(tx):
         # Otherwise a scan would take the empty ledger for a broken one.
         tx.set_state(LAST_SCAN, replace(tx.state(LAST_SCAN), rows=0))

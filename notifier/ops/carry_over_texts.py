@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
+from notifier.cards import mentions
 from notifier.core.editor_texts import TextKey
 from notifier.digests import corrections, texts
 from notifier.digests.texts import Medium
-from notifier.ledger import mentions
 from notifier.store import audit
 from notifier.store.models import Correction, Digest, EditorText, Item
 from notifier.store.transaction import Tx

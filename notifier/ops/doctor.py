@@ -13,6 +13,8 @@ from aiosmtplib import SMTPAuthenticationError, SMTPException
 from sqlalchemy.exc import SQLAlchemyError
 
 from notifier import config
+from notifier.cards import sources
+from notifier.cards.scan import ledger_inspection
 from notifier.config.setting_types import is_loopback
 from notifier.config.settings import Web
 from notifier.core.errors import NotifierError
@@ -21,7 +23,6 @@ from notifier.core.text import count, listing
 from notifier.core.tls import certificate_fix, tls_context
 from notifier.delivery.smtp import Connection, check_links_can_work
 from notifier.editors import accounts, oidc
-from notifier.ledger import inspection, sources
 from notifier.ops import api_client, appearance, provider_checks, received, status
 from notifier.ops.dns_checks import DnsChecks
 from notifier.ops.findings import Finding, fail, ok, warn
@@ -102,7 +103,7 @@ def _folder(site: Site) -> Iterator[Finding]:
 
 
 def _ledger(site: Site) -> Iterator[Finding]:
-    found = inspection.inspect_ledger(site, 0)
+    found = ledger_inspection.inspect_ledger(site, 0)
     summary = f"{count(found.rows, 'row')}, {found.public:,} public"
     if found.skipped:
         yield warn("Ledger", f"{summary}; {listing(found.skipped, 3)}.", "Give every row an id of its own.")

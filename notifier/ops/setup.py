@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from notifier import config
+from notifier.cards import sources
+from notifier.cards.scan.ledger_inspection import InspectedCard
 from notifier.config import config_loading, ledger_section
 from notifier.config.relay_hosts import provider_at
 from notifier.config.setting_types import is_loopback
@@ -14,8 +16,6 @@ from notifier.core.card_facts import Change, News, excerpt
 from notifier.core.errors import ConfigError
 from notifier.core.language.words import ENGLISH
 from notifier.core.links import Links
-from notifier.ledger import sources
-from notifier.ledger.inspection import InspectedCard
 from notifier.mail.entries import Entry
 from notifier.mail.render import Templates
 from notifier.providers import PROVIDERS

@@ -17,9 +17,9 @@ from apscheduler.triggers.interval import IntervalTrigger
 from sqlalchemy.exc import SQLAlchemyError
 from starlette.types import ASGIApp
 
+from notifier.cards.scan import scanning
 from notifier.core.errors import NotifierError
 from notifier.delivery.sender import Sender
-from notifier.ledger import scan
 from notifier.ops import appearance
 from notifier.service.jobs import Jobs
 from notifier.site import Site
@@ -179,7 +179,7 @@ class Service:
 
     def _scan(self) -> None:
         with suppress(NotifierError):  # the scan has recorded it as a problem
-            found = scan.scan(self._site)
+            found = scanning.scan(self._site)
             if found.created or found.changed or found.hidden:
                 log.info(
                     "Scan: %d created, %d changed, %d hidden", found.created, found.changed, found.hidden

@@ -280,7 +280,7 @@ class EditorText(Base):
 
 
 class Mention(Base):
-    """A card that a text may speak of. `ledger/mentions.py` keeps these."""
+    """A card that a text may speak of. `cards/mentions.py` keeps these."""
 
     __tablename__ = "mentions"
 

@@ -1,8 +1,8 @@
 """A subscriber's follows in words, naming only what is public."""
 
+from notifier.cards import card_lookup
 from notifier.core.follows import Follows
 from notifier.core.language.words import ENGLISH, Words
-from notifier.ledger import catalogue
 from notifier.store.transaction import Tx
 
 
@@ -10,8 +10,8 @@ def in_words(tx: Tx, follows: Follows, words: Words = ENGLISH, limit: int = 12) 
     """What is not public is only counted: it may be a hidden card, or text that a stranger typed."""
     if follows.everything:
         return words.gettext("everything")
-    topics = [name for key, name in catalogue.topics(tx).items() if key in follows.topics]
-    titles = sorted(catalogue.listed_titles(tx, follows.cards).values())
+    topics = [name for key, name in card_lookup.topics(tx).items() if key in follows.topics]
+    titles = sorted(card_lookup.listed_titles(tx, follows.cards).values())
     parts = [*topics, *titles]
     if unnamed := len(follows.topics) - len(topics):
         parts.append(

@@ -7,9 +7,9 @@ from itertools import islice
 from tempfile import TemporaryFile
 from typing import IO, TypeVar
 
+from notifier.cards import card_lookup
 from notifier.core.files.spreadsheets import SheetsCopy
 from notifier.core.follows import Follows
-from notifier.ledger import catalogue
 from notifier.site import Site
 from notifier.store import audit
 from notifier.store.outbox.mail_queue import BATCH
@@ -67,9 +67,9 @@ def import_list(
 
 def _in_ledger(site: Site, follows: Follows) -> bool:
     with site.read() as tx:
-        if not follows.topics.isdisjoint(catalogue.topics(tx)):
+        if not follows.topics.isdisjoint(card_lookup.topics(tx)):
             return True
-        return bool(catalogue.by_id(tx, follows.cards))
+        return bool(card_lookup.by_id(tx, follows.cards))
 
 
 def _check_rows(
@@ -102,7 +102,7 @@ def _store(site: Site, actor: str, *, mode: Mode, report: ImportReport, progress
             date=site.words.date(tx.now.date()),
             who=actor,
         )
-        storing = Storing(report, mode=mode, topics=set(catalogue.topics(tx)), attested=attested)
+        storing = Storing(report, mode=mode, topics=set(card_lookup.topics(tx)), attested=attested)
     people = report.scratch.people()
     while batch := list(islice(people, BATCH)):
         with site.read() if report.dry_run else writing(site, actor) as tx:

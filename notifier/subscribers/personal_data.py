@@ -4,12 +4,12 @@ from datetime import datetime
 
 from sqlalchemy import select
 
+from notifier.cards import card_lookup
 from notifier.core.errors import NotFound
 from notifier.core.follows import MAX_FOLLOWS
 from notifier.core.language.words import ENGLISH, Words
 from notifier.core.states import OPEN
 from notifier.core.text import translatable
-from notifier.ledger import catalogue
 from notifier.mail.mail_kinds import Kind
 from notifier.store import audit
 from notifier.store.models import Delivery, Item, Signup, Subscriber
@@ -149,7 +149,7 @@ def _items_in(tx: Tx, delivery: Delivery) -> str:
         return ""
     found = select(Item.card_id, Item.news).where(Item.id.in_(delivery.carried.items)).order_by(Item.id)
     titles = {card_id: news.title for card_id, news in tx.execute(found)}
-    public = catalogue.listed_titles(tx, titles)
+    public = card_lookup.listed_titles(tx, titles)
     words, names = tx.site.words, [titles[one] for one in titles if one in public]
     if hidden := len(titles) - len(public):
         names.append(

@@ -15,10 +15,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 from starlette.responses import HTMLResponse, RedirectResponse
 
+from notifier.cards import sources
 from notifier.core.language.words import ENGLISH, Words
 from notifier.core.links import card_route, random_token
 from notifier.core.times import say_duration
-from notifier.ledger import sources
 from notifier.mail import markdown, template_overrides, wording
 from notifier.mail.brand import Branding
 from notifier.mail.render import equip

@@ -2,10 +2,10 @@
 
 import pytest
 
+from notifier.cards import mentions
 from notifier.core.errors import InvalidInput
 from notifier.digests import actions, corrections
 from notifier.drafts import editing
-from notifier.ledger import mentions
 from tests.support.desk import Desk
 from tests.support.pack import ANN, BOB, CAT, EDITOR
 

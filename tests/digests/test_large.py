@@ -6,9 +6,9 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import insert, select
 
+from notifier.cards.scan import snapshot_update
 from notifier.digests import approval, published
 from notifier.drafts import draft as drafts
-from notifier.ledger import update
 from notifier.store.commit_watch import Changes
 from notifier.store.models import Digest, Item
 from notifier.store.write_access import writing
@@ -60,7 +60,7 @@ def test_a_scan_between_the_slow_part_of_an_approval_and_its_commit_is_not_misse
 
 def test_a_reader_can_leave_while_a_scan_is_prepared_and_a_failed_one_leaves_nothing(large, monkeypatch):
     large.sql("update cards set status = 'Retired'")
-    news, apply = large.news(), update.Update.apply
+    news, apply = large.news(), snapshot_update.Update.apply
 
     def leave_meanwhile(self, *arguments):
         large.web.post(large.link("unsubscribe", ANN)).raise_for_status()
@@ -70,9 +70,9 @@ def test_a_reader_can_leave_while_a_scan_is_prepared_and_a_failed_one_leaves_not
         apply(self, tx)
         raise KeyboardInterrupt
 
-    stage = update.Update._stage
-    monkeypatch.setattr(update.Update, "_stage", leave_meanwhile)
-    monkeypatch.setattr(update.Update, "apply", fail_at_the_end)
+    stage = snapshot_update.Update._stage
+    monkeypatch.setattr(snapshot_update.Update, "_stage", leave_meanwhile)
+    monkeypatch.setattr(snapshot_update.Update, "apply", fail_at_the_end)
     with pytest.raises(KeyboardInterrupt):
         large.scan()
     assert (large.readers(), large.news()) == ([], news)

@@ -6,11 +6,12 @@ import sys
 import pytest
 from sqlalchemy import select
 
+from notifier.cards import card_renaming
+from notifier.cards.builtin import card_editing
 from notifier.core.text_edits import Edit
 from notifier.core.times import utc_now
 from notifier.digests import corrections, texts
 from notifier.drafts.editing import list_without_mail
-from notifier.ledger import editing, renaming
 from notifier.store import scratch_folders
 from notifier.store.models import Correction, Item
 from notifier.subscribers import leaving
@@ -31,7 +32,9 @@ def shown(pack, ids="abc"):
 
 
 def put(pack, card_id, status, **keys):
-    pack.do(editing.put_card, card_id, {"id": card_id, "title": f"Card {card_id}", "status": status, **keys})
+    pack.do(
+        card_editing.put_card, card_id, {"id": card_id, "title": f"Card {card_id}", "status": status, **keys}
+    )
 
 
 def add_note(pack, card_id, note, *, withdrawn):
@@ -48,7 +51,7 @@ def notes(pack):
 def builtin(empty):
     empty.use_builtin_ledger()
     cards = [{"id": card_id, "title": f"Card {card_id}", "status": "Promising"} for card_id in "abc"]
-    editing.import_records(empty.site, EDITOR, cards, editing.ImportOptions())
+    card_editing.import_records(empty.site, EDITOR, cards, card_editing.ImportOptions())
     return empty
 
 
@@ -93,7 +96,7 @@ def test_someone_who_left_while_unknown_and_signed_up_again_is_in_a_newer_backup
 def test_a_builtin_card_that_was_hidden_or_deleted_since_stays_down(builtin):
     back_up(builtin)
     put(builtin, "a", "Draft")
-    builtin.do(editing.remove_card, "b")
+    builtin.do(card_editing.remove_card, "b")
     restore(builtin)
     assert shown(builtin) == "c"
     builtin.scan()
@@ -104,7 +107,7 @@ def test_a_builtin_card_that_was_hidden_or_deleted_since_stays_down(builtin):
 
 def test_a_card_that_was_renamed_and_then_hidden_stays_down_under_its_earlier_id(builtin):
     back_up(builtin)
-    builtin.do(renaming.rename, "a", "z")
+    builtin.do(card_renaming.rename, "a", "z")
     put(builtin, "z", "Draft")
     restore(builtin)
     builtin.scan()
@@ -125,7 +128,7 @@ def test_a_ledger_that_has_lost_all_cards_of_the_backup_still_scans(builtin):
     back_up(builtin)
     put(builtin, "d", "Solid")
     for card_id in "abc":
-        builtin.do(editing.remove_card, card_id)
+        builtin.do(card_editing.remove_card, card_id)
     restore(builtin)
     assert (builtin.scan().cards, shown(builtin)) == (0, "")
 
@@ -212,7 +215,7 @@ def test_what_was_edited_out_of_a_released_digest_stays_out(pack):
     pack.approve()
     pack.send()
     back_up(pack)
-    pack.do(renaming.rename, "a", "z")
+    pack.do(card_renaming.rename, "a", "z")
     add_note(pack, "z", "A secret.", withdrawn=False)
     edits = {"intro": Edit("Hello."), "note:z": Edit(""), "correction:1": Edit("A typo.")}
     pack.do(texts.edit_on_the_web, 1, edits)

@@ -8,7 +8,7 @@ import threading
 
 import pytest
 
-from notifier.ledger.sources import sql
+from notifier.cards.sources import sql_source
 from notifier.store import sqlite
 from notifier.store.engine import empty_log
 from notifier.store.state_keys import TOPICS
@@ -62,7 +62,7 @@ def test_a_ledger_is_read_with_pythons_own_sqlite_unless_it_shares_our_file(new_
     pack = new_pack("sqlite:///our own.db")
 
     def connection_type():
-        with sql.connect(pack.site.settings.ledger, pack.folder) as connection:
+        with sql_source.connect(pack.site.settings.ledger, pack.folder) as connection:
             return type(connection.connection.driver_connection)
 
     assert connection_type() is sqlite3.Connection

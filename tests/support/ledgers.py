@@ -5,9 +5,9 @@ import io
 import json
 from xml.sax.saxutils import escape
 
+from notifier.cards.builtin import card_editing
+from notifier.cards.builtin.card_import import read_cards
 from notifier.editors import credentials
-from notifier.ledger import editing
-from notifier.ledger.importing import read_cards
 from tests.support.catalogues import Repository, write
 
 KEYS = ("id", "title", "status", "summary", "url", "publish_date", "geheim")
@@ -109,7 +109,7 @@ def imports(pack):
 
     def show(cards):
         batch = read_cards([write(pack.folder, {"cards.csv": as_csv(cards)}) / "cards.csv"])
-        editing.import_cards(pack.site, "test", batch.cards, editing.ImportOptions(prune=True))
+        card_editing.import_cards(pack.site, "test", batch.cards, card_editing.ImportOptions(prune=True))
         pack.scan()
 
     return show

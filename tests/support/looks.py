@@ -5,10 +5,10 @@ import re
 from babel.messages import Catalog, pofile
 from PIL import Image, ImageDraw
 
+from notifier.cards.scan import scanning
 from notifier.core.language import translations
 from notifier.digests import corrections
 from notifier.drafts import editing
-from notifier.ledger import scan
 from tests.support.pack import ANN, BOB
 
 IMPRINT = "https://example.org/impressum"
@@ -73,7 +73,7 @@ def publish_a_rich_digest(pack, word=str):
             str(number), word(10), title=word(100 + number), summary=word(30), topic=word(40 + number % 2)
         )
     pack.sql(add, 1, word(50), word(60), word(70), "80,5", word(2), None, None)
-    scan.baseline(pack.site, "test")
+    scanning.baseline(pack.site, "test")
     pack.subscribe(ANN)
     pack.subscribe("weekly@example.org", cadence="weekly")
     for number in range(2, 9):

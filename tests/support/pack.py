@@ -10,10 +10,10 @@ from sqlalchemy import select
 from starlette.testclient import TestClient
 
 from notifier import config
+from notifier.cards.scan import scanning
 from notifier.core.editor_texts import keyed
 from notifier.digests import approval, lifecycle
 from notifier.drafts import draft, draft_texts
-from notifier.ledger import scan
 from notifier.service.jobs import Jobs
 from notifier.service.sending import send_due
 from notifier.service.server import Service, listen
@@ -93,7 +93,7 @@ class Pack(Installation):
         )
 
     def scan(self):
-        return scan.scan(self.site)
+        return scanning.scan(self.site)
 
     def change(self, card_id, status=None, **columns):
         self.put(card_id, status, **columns)

@@ -6,10 +6,13 @@ from fastapi import Depends
 from pydantic import AfterValidator, BaseModel, Field
 from sqlalchemy import select
 
+from notifier.cards import card_lookup, card_renaming, visibility
+from notifier.cards.builtin import card_editing
+from notifier.cards.records import card_keys
+from notifier.cards.scan import scanning
 from notifier.core.card_facts import fields_only
 from notifier.core.errors import NotFound
 from notifier.drafts.editing import list_without_mail
-from notifier.ledger import catalogue, editing, records, renaming, scan, visibility
 from notifier.store.models import Card
 from notifier.store.write_access import writing
 from notifier.web.api.access import Body, Page, PageSize, api_router, needs, paged
@@ -58,10 +61,10 @@ def list_cards(site: TheSite, _: Actor, after: str = "", limit: PageSize = 100) 
 
 
 @router.post("/cards")
-def import_cards(sync: Sync, site: TheSite, actor: Actor) -> editing.Imported:
+def import_cards(sync: Sync, site: TheSite, actor: Actor) -> card_editing.Imported:
     """Put many cards into the built-in ledger, all or none, as `ledger import` does."""
-    options = editing.ImportOptions(**sync.model_dump(exclude={"cards"}))
-    return editing.import_records(site, actor, sync.cards, options)
+    options = card_editing.ImportOptions(**sync.model_dump(exclude={"cards"}))
+    return card_editing.import_records(site, actor, sync.cards, options)
 
 
 @router.get("/cards/{card_id:path}")
@@ -77,9 +80,9 @@ def get_card(card_id: str, site: TheSite, _: Actor) -> ScannedCard:
 @router.put("/cards/{card_id:path}")
 def put_card(card_id: str, card: dict[str, Any], site: TheSite, actor: Actor) -> ScannedCard:
     """Add or replace one card of the built-in ledger."""
-    record = records.from_json({**card, "id": card_id}, "The card")
+    record = card_keys.from_json({**card, "id": card_id}, "The card")
     with writing(site, actor) as tx:
-        editing.put_card(tx, record["id"], record)
+        card_editing.put_card(tx, record["id"], record)
         return ScannedCard.model_validate(tx.get_one(Card, record["id"]))
 
 
@@ -87,18 +90,18 @@ def put_card(card_id: str, card: dict[str, Any], site: TheSite, actor: Actor) ->
 def remove_card(card_id: str, site: TheSite, actor: Actor) -> None:
     """Remove one card from the built-in ledger. Nobody is told."""
     with writing(site, actor) as tx:
-        editing.remove_card(tx, card_id)
+        card_editing.remove_card(tx, card_id)
 
 
 @router.post("/card-actions")
 def act_on_card(given: CardAction, site: TheSite, actor: Approver) -> ScannedCard:
     """Hide or unhide a card of any ledger, list a new one without mail, or undo a move that a scan found."""
     with writing(site, actor) as tx:
-        card_id = catalogue.current_id(tx, given.id)
+        card_id = card_lookup.current_id(tx, given.id)
         if given.action == "list":
             list_without_mail(tx, [card_id])
         elif given.action == "undo-move":
-            renaming.undo_move(tx, card_id)
+            card_renaming.undo_move(tx, card_id)
         else:
             visibility.set_hidden(tx, card_id, hidden=given.action == "hide")
         tx.flush()
@@ -106,6 +109,6 @@ def act_on_card(given: CardAction, site: TheSite, actor: Approver) -> ScannedCar
 
 
 @router.post("/scan")
-def trigger_scan(site: TheSite, actor: Actor, accept: bool = False) -> scan.Scan:
+def trigger_scan(site: TheSite, actor: Actor, accept: bool = False) -> scanning.Scan:
     """Scan the ledger now. With `accept`, whatever is in doubt is taken as meant."""
-    return scan.scan_on_request(site, actor, accept=accept)
+    return scanning.scan_on_request(site, actor, accept=accept)

@@ -4,12 +4,14 @@ from contextlib import suppress
 
 from starlette.responses import Response
 
+from notifier.cards import card_lookup, card_renaming, visibility
+from notifier.cards.builtin import card_editing
+from notifier.cards.records.card_parts import as_text
+from notifier.cards.scan import card_moves, scanning
 from notifier.core.errors import NotFound, NotifierError
 from notifier.core.links import card_route
 from notifier.core.text_edits import Edit
 from notifier.digests import published
-from notifier.ledger import catalogue, editing, moves, renaming, scan, visibility
-from notifier.ledger.rows import as_text
 from notifier.store import audit
 from notifier.store.models import Card
 from notifier.web.desk.access import Desk, DeskForm, TheDesk, desk_router, page_of
@@ -32,8 +34,8 @@ _DONE = {
 @router.get("/cards")
 def all_cards(desk: TheDesk, q: str = "", page: str = "") -> Response:
     with desk.site.read() as tx:
-        found = page_of(tx, catalogue.matching(q, listed_only=False), page)
-        moved = [] if q or page else tx.scalars(moves.undoable().limit(_MOST_MOVES)).all()
+        found = page_of(tx, card_lookup.matching(q, listed_only=False), page)
+        moved = [] if q or page else tx.scalars(card_moves.undoable().limit(_MOST_MOVES)).all()
         return desk.show("cards", words=q, page=found, moves=moved)
 
 
@@ -41,14 +43,14 @@ def all_cards(desk: TheDesk, q: str = "", page: str = "") -> Response:
 def scan_now(desk: TheDesk, form: DeskForm) -> Response:
     # A failed scan is recorded as a problem, which the next page shows.
     with suppress(NotifierError):
-        scan.scan_on_request(desk.site, desk.editor.email, accept=bool(form["accept"]))
+        scanning.scan_on_request(desk.site, desk.editor.email, accept=bool(form["accept"]))
     return desk.go("/")
 
 
 @router.get("/new-card")
 def new_card_page(desk: TheDesk) -> Response:
     with desk.site.read() as tx:
-        editing.require_editable(tx)
+        card_editing.require_editable(tx)
     return desk.show("new_card", form=Form(), stored={})
 
 
@@ -56,7 +58,7 @@ def new_card_page(desk: TheDesk) -> Response:
 def add_card(desk: TheDesk, form: DeskForm) -> Response:
     try:
         with desk.write() as tx:
-            card_id = editing.add_card(tx, form["id"], _edits(desk, form), form["reason"])
+            card_id = card_editing.add_card(tx, form["id"], _edits(desk, form), form["reason"])
     except NotifierError as error:
         return desk.show(
             "new_card",
@@ -78,7 +80,7 @@ def act_on_card(desk: TheDesk, form: DeskForm) -> Response:
             elif action == "list":
                 visibility.list_without_mail(tx, card_id)
             elif action == "undo-move":
-                renaming.undo_move(tx, card_id)
+                card_renaming.undo_move(tx, card_id)
     except NotifierError as error:
         return _page(desk, card_id, Form(), error)
     return desk.go(card_route(card_id), done=action)
@@ -93,7 +95,7 @@ def one_card(card_id: str, desk: TheDesk, done: str = "") -> Response:
 def edit_card(card_id: str, desk: TheDesk, form: DeskForm) -> Response:
     try:
         with desk.write() as tx:
-            editing.edit_card(tx, card_id, _edits(desk, form), form["reason"])
+            card_editing.edit_card(tx, card_id, _edits(desk, form), form["reason"])
     except NotifierError as error:
         return _page(desk, card_id, form, error)
     return _after_saving(desk, card_id)
@@ -114,18 +116,18 @@ def _page(
     desk: Desk, card_id: str, form: Form, error: NotifierError | None = None, notice: str = ""
 ) -> Response:
     with desk.site.read() as tx:
-        card_id = catalogue.current_id(tx, card_id)
+        card_id = card_lookup.current_id(tx, card_id)
         card = tx.get(Card, card_id)
         if card is None:
             raise NotFound("No scan has seen such a card.", "Check its id.")
-        stored = editing.editable_record(tx, card_id)
-        columns = catalogue.evidence_columns(tx)
+        stored = card_editing.editable_record(tx, card_id)
+        columns = card_lookup.evidence_columns(tx)
         return desk.show(
             "card",
             error,
             notice=notice,
             card=card,
-            move=moves.last_undoable(tx, card_id),
+            move=card_moves.last_undoable(tx, card_id),
             detail=card.detail,
             flawed=[(row, gaps) for row in card.detail.evidence if (gaps := row.gaps(columns))],
             stored=stored and {name: as_text(value) for name, value in stored.items()},

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from sqlalchemy import select
 from starlette.responses import Response
 
+from notifier.cards import mentions
 from notifier.core.errors import Conflict, InvalidInput, NotFound, NotifierError
 from notifier.core.text import capitalised
 from notifier.core.text_edits import Edit
 from notifier.digests import corrections, lifecycle, texts
-from notifier.ledger import mentions
 from notifier.store.models import Item
 from notifier.web.desk.access import Desk, DeskForm, TheDesk, desk_router
 from notifier.web.editing import Unsaved, changed_texts

@@ -3,12 +3,12 @@
 from sqlalchemy import select
 from starlette.responses import Response
 
+from notifier.cards import card_lookup
 from notifier.core.card_facts import excerpt
 from notifier.core.errors import Conflict, NotifierError
 from notifier.core.states import DigestState, ProblemKind
 from notifier.digests import actions, approval, corrections, editions, lifecycle, schemas, test_sends, texts
 from notifier.drafts import draft as drafts
-from notifier.ledger import catalogue
 from notifier.ops.status import problem_summaries
 from notifier.store import audit, problems
 from notifier.store.models import Digest, Item
@@ -92,7 +92,7 @@ def _page(
             return desk.go("/draft")
         edition = editions.of_digest(tx, digest)
         items = page_of(tx, select(Item).where(Item.digest_id == digest_id).order_by(Item.position), page)
-        cards = catalogue.by_id(tx, [item.card_id for item in items.rows])
+        cards = card_lookup.by_id(tx, [item.card_id for item in items.rows])
         return desk.show(
             "digest",
             error,

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from starlette.responses import Response
 
+from notifier.cards import card_lookup
 from notifier.core.states import TargetKind
 from notifier.digests import actions
-from notifier.ledger import catalogue
 from notifier.ops.status import status
 from notifier.store import audit
 from notifier.store.models import Headcount
@@ -47,7 +47,9 @@ def retry(desk: TheDesk) -> Response:
 def trail(desk: TheDesk, page: str = "") -> Response:
     with desk.site.read() as tx:
         events = page_of(tx, audit.trail(admin=desk.editor.admin), page)
-        cards = catalogue.by_id(tx, [one.target for one in events.rows if one.target_kind is TargetKind.CARD])
+        cards = card_lookup.by_id(
+            tx, [one.target for one in events.rows if one.target_kind is TargetKind.CARD]
+        )
         return desk.show("audit", page=events, cards=cards)
 
 

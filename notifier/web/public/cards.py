@@ -4,9 +4,9 @@ from fastapi import APIRouter
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
+from notifier.cards import card_lookup
 from notifier.core.text import fold, one_line
 from notifier.digests import published
-from notifier.ledger import catalogue
 from notifier.site import Site
 from notifier.web.pages import Pages, ThePages
 from notifier.web.public import evidence
@@ -25,10 +25,10 @@ def index(site: TheSite, pages: ThePages, q: str = "", topic: str = "", page: st
     require_archive(site)
     number, words = max(1, whole_number(page)), one_line(q)[:200]
     with site.read() as tx:
-        topics = catalogue.topics(tx)
+        topics = card_lookup.topics(tx)
         if fold(topic) and fold(topic) not in topics:
             raise HTTPException(404)
-        found = catalogue.page_of_listed(tx, words, fold(topic), (number - 1) * _PER_PAGE, _PER_PAGE + 1)
+        found = card_lookup.page_of_listed(tx, words, fold(topic), (number - 1) * _PER_PAGE, _PER_PAGE + 1)
         chosen = topics.get(fold(topic), "")
         return pages.show(
             "cards",
@@ -51,8 +51,8 @@ def card(card_id: str, site: TheSite, pages: ThePages) -> Response:
 def card_page(site: Site, pages: Pages, card_id: str, form: Form, refusal: str = "") -> Response | None:
     """A public card's page, or None. `refusal` is why the address in its form was not taken."""
     with site.read() as tx:
-        card_id = catalogue.current_id(tx, card_id)
-        found = catalogue.listed_card(tx, card_id)
+        card_id = card_lookup.current_id(tx, card_id)
+        found = card_lookup.listed_card(tx, card_id)
         if found is None:
             return None
         return pages.show(
@@ -61,7 +61,7 @@ def card_page(site: Site, pages: Pages, card_id: str, form: Form, refusal: str =
             card=found,
             detail=found.detail,
             tables=evidence.tables(found.detail.evidence, site.words.decimal_mark),
-            columns=catalogue.evidence_columns(tx),
+            columns=card_lookup.evidence_columns(tx),
             history=published.card_history(tx, card_id, _MOST_HISTORY)
             if site.settings.newsletter.archive
             else [],

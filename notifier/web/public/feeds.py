@@ -9,10 +9,10 @@ from fastapi import APIRouter, Request
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
+from notifier.cards import card_lookup
 from notifier.core.text import fold
 from notifier.digests import published
 from notifier.digests.editions import Edition
-from notifier.ledger import catalogue
 from notifier.mail import markdown
 from notifier.mail.entries import Entry, headline
 from notifier.site import Site
@@ -44,7 +44,7 @@ def about_feeds(site: TheSite, pages: ThePages, topic: str = "", card: str = "")
     require_archive(site)
     with site.read() as tx:
         about, query = _subject(tx, topic, card)
-        topics = list(catalogue.topics(tx).values())[:_MOST]
+        topics = list(card_lookup.topics(tx).values())[:_MOST]
     return pages.show("feeds", about=about, address=site.links.url("/feed.atom", **query), topics=topics)
 
 
@@ -72,10 +72,12 @@ def feed(request: Request, site: TheSite, pages: ThePages, topic: str = "", card
 def _subject(tx: Tx, topic: str, card: str) -> tuple[str, dict[str, str]]:
     """The name of what a feed is about, and its query. Answers 404 unless that is public."""
     if card:
-        card = catalogue.current_id(tx, card)
-        about, query = catalogue.listed_titles(tx, [card]).get(card), {"card": card}
+        card = card_lookup.current_id(tx, card)
+        about, query = card_lookup.listed_titles(tx, [card]).get(card), {"card": card}
     else:
-        about, query = (catalogue.topics(tx).get(fold(topic)), {"topic": fold(topic)}) if topic else ("", {})
+        about, query = (
+            (card_lookup.topics(tx).get(fold(topic)), {"topic": fold(topic)}) if topic else ("", {})
+        )
     if about is None:
         raise HTTPException(404)
     return about, query

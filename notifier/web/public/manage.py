@@ -3,13 +3,13 @@
 from fastapi import APIRouter
 from starlette.responses import Response
 
+from notifier.cards import card_lookup
 from notifier.core import addresses
 from notifier.core.errors import Conflict, InvalidInput
 from notifier.core.follows import EVERYTHING, Cadence, Follows
 from notifier.core.links import KEY_LENGTH
 from notifier.core.states import SUBSCRIBED
 from notifier.core.text import fold, translatable
-from notifier.ledger import catalogue
 from notifier.mail.mail_kinds import DataMail
 from notifier.site import Site
 from notifier.store.audit import READER
@@ -140,13 +140,13 @@ def _save(tx: Tx, key: str, form: Form) -> None:
 
 def _starting_point(tx: Tx, subscriber: Subscriber) -> Form:
     """The "was:" fields of a fresh page."""
-    follows, topics = subscriber.follows, catalogue.topics(tx)
+    follows, topics = subscriber.follows, card_lookup.topics(tx)
     return Form(
         [
             ("was:scope", "everything" if follows.everything else "some"),
             ("was:cadence", subscriber.cadence),
             *(("was:topic", topics[name]) for name in sorted(follows.topics & topics.keys())),
-            *(("was:card", card_id) for card_id in catalogue.listed_titles(tx, follows.cards)),
+            *(("was:card", card_id) for card_id in card_lookup.listed_titles(tx, follows.cards)),
             *[("was:unlisted", "keep")] * (not _unlisted(tx, follows).everything),
         ]
     )
@@ -154,8 +154,8 @@ def _starting_point(tx: Tx, subscriber: Subscriber) -> Form:
 
 def _unlisted(tx: Tx, follows: Follows) -> Follows:
     """The follows that are not public now. The page may not name them, so it keeps or drops them as one."""
-    public = catalogue.listed_titles(tx, follows.cards)
-    return Follows(follows.topics.difference(catalogue.topics(tx)), follows.cards.difference(public))
+    public = card_lookup.listed_titles(tx, follows.cards)
+    return Follows(follows.topics.difference(card_lookup.topics(tx)), follows.cards.difference(public))
 
 
 def _chosen(tx: Tx, stored: Follows, form: Form) -> Follows:
@@ -202,11 +202,13 @@ def _page(
         ticked = (
             Follows(frozenset(map(fold, form.all("topic"))), frozenset(form.all("card"))) if typed else stored
         )
-        followed = catalogue.listed_titles(tx, ticked.cards)
+        followed = card_lookup.listed_titles(tx, ticked.cards)
         found = (
-            tx.scalars(catalogue.matching(words, listed_only=True).limit(_RESULTS + 1)).all() if words else []
+            tx.scalars(card_lookup.matching(words, listed_only=True).limit(_RESULTS + 1)).all()
+            if words
+            else []
         )
-        topics = catalogue.topics(tx)
+        topics = card_lookup.topics(tx)
         shown = {
             *list(topics)[:MOST_TOPICS],
             *ticked.topics,

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from fastapi import APIRouter, Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 
+from notifier.cards import card_lookup
 from notifier.core import addresses
 from notifier.core.errors import InvalidInput, NotifierError
 from notifier.core.follows import Cadence, Follows
@@ -13,7 +14,6 @@ from notifier.core.links import SAMPLE_TOKEN
 from notifier.core.states import SUBSCRIBED
 from notifier.core.text import web_url
 from notifier.digests import published
-from notifier.ledger import catalogue
 from notifier.site import Site
 from notifier.store.audit import READER
 from notifier.store.models import Signup
@@ -164,7 +164,7 @@ def _from_json(body: bytes) -> Form:
 
 def _signup_page(site: Site, pages: Pages, form: Form, error: InvalidInput | None = None) -> Response:
     with site.read() as tx:
-        topics = dict(list(catalogue.topics(tx).items())[:MOST_TOPICS])
+        topics = dict(list(card_lookup.topics(tx).items())[:MOST_TOPICS])
         latest = published.latest(tx) if site.settings.newsletter.archive else None
     errors = {error.field: site.words.error(error)} if error else {}
     return pages.show("home", 422 if error else 200, form=form, topics=topics, latest=latest, errors=errors)

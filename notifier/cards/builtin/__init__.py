@@ -1,0 +1,1 @@
+"""The built-in ledger: importing, editing and exporting its cards."""

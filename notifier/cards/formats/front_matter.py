@@ -1,0 +1,70 @@
+"""Front matter as site generators write it: YAML, TOML or JSON above the prose."""
+
+import json
+import re
+
+from notifier.cards.formats.format_types import Options
+from notifier.core.errors import FileError
+from notifier.core.files.documents import Tree, from_json, from_toml, from_yaml
+
+# Comments for a linter or a licence may come first.
+_ABOVE = re.compile(r"(?:\s|<!--.*?-->|\{/\*.*?\*/\})*+", re.DOTALL)
+_FENCE = re.compile(r"(-{3,}|\+{3,}|;;;) ?(yaml|toml|json)?[^\S\n]*\n")
+_CLOSING = {mark: re.compile(rf"^(?:[{mark}]{{3,}}|\.\.\.)[^\S\n]*$", re.MULTILINE) for mark in "-+;"}
+_JSON = re.compile(r'\{\s*"')
+_KEY = re.compile(r"\s*(?:#.*\n\s*)*[\"\w][\w\" -]*[:=]")
+
+
+def split(text: str, name: str, options: Options) -> tuple[dict[str, Tree] | None, str]:
+    """The front matter, or None if there is none, and the prose.
+
+    Read as prose, broken front matter would lose its `draft: true`. So it raises FileError.
+    """
+    above = _ABOVE.match(text)
+    start = above.end() if above else 0
+    # With these, messages count lines as the file does.
+    padding = "\n" * text.count("\n", 0, start)
+    if _JSON.match(text, start, start + 100):
+        end = _end_of_json(text, start)
+        tree = from_json(padding + text[start:end], name, on_repeat=options.on_repeat)
+        return _keys(tree, name), text[end:]
+    opening = _FENCE.match(text, start)
+    # A longer line, or one below a comment, may be just a rule.
+    if not opening or not (
+        (opening[1] in ("---", "+++", ";;;") and not text[:start].strip()) or _KEY.match(text, opening.end())
+    ):
+        return None, text
+    closing = _CLOSING[opening[1][0]].search(text, opening.end())
+    if not closing:
+        raise FileError(f"{name}: the front matter is never closed.", f"End it with a line of {opening[1]}.")
+    source = f"{padding}\n{text[opening.end() : closing.start()]}"
+    match opening[2] or {"+": "toml", ";": "json"}.get(opening[1][0]):
+        case "toml":
+            tree = from_toml(source, name)
+        case "json":
+            whole = source if source.lstrip().startswith("{") else f"{{{source}}}"
+            tree = from_json(whole, name, on_repeat=options.on_repeat)
+        case _:
+            tree = _with_words_split(_keys(next(iter(from_yaml(source, name, options.on_repeat)), {}), name))
+    return _keys(tree, name), text[closing.end() :]
+
+
+def _end_of_json(text: str, start: int) -> int:
+    try:
+        return json.JSONDecoder().raw_decode(text, start)[1]
+    except (ValueError, RecursionError):  # `from_json` will say what is wrong
+        return len(text)
+
+
+def _keys(tree: Tree, name: str) -> dict[str, Tree]:
+    if not isinstance(tree, dict):
+        raise FileError(f"{name}: the front matter has no keys.", "Write lines of `key: value`.")
+    return tree
+
+
+def _with_words_split(tree: dict[str, Tree]) -> dict[str, Tree]:
+    """Jekyll takes these two as words with spaces between them."""
+    words = {key: tree.get(key) for key in ("categories", "tags")}
+    return tree | {
+        key: list(one.split()) for key, one in words.items() if isinstance(one, str) and "," not in one
+    }

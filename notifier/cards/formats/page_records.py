@@ -1,0 +1,91 @@
+"""A card that is a page of its own: metadata in one of several forms, and prose."""
+
+import re
+from functools import cache
+
+from notifier.cards.formats import front_matter, header_lines, markdown_prose, markup, prose, text_prose
+from notifier.cards.formats.format_types import File, Found, NoCards, Options, suffix_of
+from notifier.core.files.documents import Tree
+from notifier.core.files.table_files import column_name
+
+MARKDOWN = (".md", ".markdown", ".mdx")
+TEXT = (".rst", ".txt", ".adoc", ".asciidoc", ".mediawiki")
+
+# As in about.de.md, index.pt-br.md or index.zh_Hans.md.
+_TRANSLATED = re.compile(r"(.*[^/])\.(([a-z]{2,3})(?:[-_][a-z\d]{2,4}){0,2})(\.\w+)", re.IGNORECASE)
+# Each is a language's code too, but far more often ends the name of a program or a product.
+_RATHER_NO_LANGUAGE = frozenset({"ts", "io", "co", "cu", "so"})
+
+
+def read(source: str, file: File, options: Options) -> Found:
+    """Raises FileError if metadata cannot be read, and NoCards for a stray text that has none."""
+    front, written = front_matter.split(source, file.name, options)
+    in_markdown = file.suffix in MARKDOWN
+    body = (
+        markup.without_comments(written) if in_markdown else text_prose.without_comments(written, file.suffix)
+    )
+    header, rest = header_lines.split(body, options.used, only_at_the_top=bool(front))
+    if front is None or rest.lstrip().startswith(("---", "+++")):
+        header_lines.refuse_unread(rest, file.name)
+        header_lines.refuse_unread(markup.comments_at_the_top(written), file.name)
+    raw = {key: _without_comments(value) for key, value in (front or {}).items()}
+    if not front or not {"status", "draft"}.isdisjoint(header):
+        known = {column_name(key) for key in raw}
+        raw |= {key: value for key, value in header.items() if key not in known}
+    if in_markdown:
+        plain, blocks = markup.from_page_value, markdown_prose.blocks(rest)
+    else:
+        plain = markup.from_restructured if file.suffix in (".rst", ".txt") else markup.from_wiki
+        blocks = text_prose.blocks(rest, plain)
+    lead_is_enough = (
+        in_markdown and bool(raw.get("title")) and not markdown_prose.may_have_named_sections(rest)
+    )
+    fallback: dict[str, Tree] = {
+        "id": without_suffix(file.path),
+        **prose.glean(blocks, file.path, lead_is_enough=lead_is_enough),
+    }
+    has_metadata = front or fallback["status"] or not {"title", "status"}.isdisjoint(header)
+    if not (has_metadata or file.chosen or in_markdown):
+        raise NoCards(f"{file.name} has no title or status above its text.", "Add one.")
+    return Found(file.name, raw, fallback, plain=plain, is_front_matter=bool(front))
+
+
+def is_markdown(path: str) -> bool:
+    return suffix_of(path) in MARKDOWN
+
+
+def language_of(path: str) -> str:
+    """Returns the language that a page's name ends in, in lower case, or "" if it ends in none."""
+    if path.count(".") < 2 or not is_markdown(path):
+        return ""
+    translated = _TRANSLATED.fullmatch(path)
+    if not translated or not _is_a_language(translated[3].lower()):
+        return ""
+    return translated[2].lower()
+
+
+def original_of(path: str) -> str:
+    """Returns a page's path without its language. There need not be such a file."""
+    return _TRANSLATED.sub(r"\1\4", path) if language_of(path) else path
+
+
+def without_suffix(path: str) -> str:
+    """Returns the path that names a file's card. A folder's own page has the same one in every language."""
+    if path.rpartition("/")[2].startswith(("index.", "_index.")):
+        path = original_of(path)
+    return path.rpartition(".")[0] if suffix_of(path) else path
+
+
+@cache
+def _is_a_language(code: str) -> bool:
+    from babel import localedata
+
+    return code not in _RATHER_NO_LANGUAGE and localedata.exists(code)
+
+
+def _without_comments(value: Tree) -> Tree:
+    if isinstance(value, str):
+        return markup.without_comments(value)
+    if isinstance(value, list):
+        return [_without_comments(one) for one in value]
+    return {key: _without_comments(one) for key, one in value.items()}

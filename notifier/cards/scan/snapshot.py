@@ -1,0 +1,237 @@
+"""Decides what a card's snapshot becomes when the ledger shows it anew. Pure."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from enum import Enum, auto
+from typing import TypeVar
+
+from notifier.cards.records import hiding_rules
+from notifier.cards.records.hiding_rules import Hiding
+from notifier.cards.records.seen_cards import SeenCard
+from notifier.config.settings import Ledger
+from notifier.core.card_facts import NO_DETAIL, RESULTS, Detail, fields_only, has_news, moved_fields
+from notifier.core.states import Doubt
+from notifier.core.text import fold
+from notifier.store.audit import Action
+
+T = TypeVar("T")
+Values = dict[str, str | None]
+
+
+@dataclass  # not frozen, since that is slow to make, and a scan makes two for each card
+class Snapshot:
+    """A row of `cards`, whose model says what each field means."""
+
+    id: str
+    title: str = ""
+    summary: str = ""
+    url: str = ""
+    reason: str = ""
+    topics: list[str] = field(default_factory=list)
+    detail: Detail = NO_DETAIL
+    date: str = ""
+    search: str = ""
+    watched: Values = field(default_factory=dict)
+    settled: Values | None = None
+    public_in_ledger: bool = False
+    hidden_by_editor: bool = False
+    public: bool = False
+    listed: bool = False
+    row_hash: str | None = None
+    news_since: datetime | None = None
+    absent_since: datetime | None = None
+    changes_at: datetime | None = None
+    blank: list[str] = field(default_factory=list)
+    hiding: dict[str, str] = field(default_factory=dict)
+    switches: dict[str, str] | None = None
+    doubt: Doubt | None = None
+    settled_reason: str = ""
+    reason_values: Values | None = None
+
+
+class Quiet(Enum):
+    """Why what a record shows is no news, if it is none."""
+
+    NO = auto()
+    # It is part of a baseline, which also lists the card.
+    BASELINE = auto()
+    # It is a feed's old entry that we see for the first time. Nobody has let it through.
+    OLD = auto()
+
+
+@dataclass(frozen=True)
+class Occasion:
+    """What holds for every card of one scan."""
+
+    ledger: Ledger
+    now: datetime
+    # A hiding value that has turned NULL no longer hides.
+    accept_nulls: bool = False
+    # New results are settled at once, unless some are news already.
+    quiet_results: bool = False
+
+
+def advance(
+    before: Snapshot,
+    seen: SeenCard,
+    occasion: Occasion,
+    *,
+    row_hash: str,
+    quiet: Quiet = Quiet.NO,
+    hidden_by_earlier_rules: bool = False,
+) -> Snapshot:
+    """Returns the card's snapshot once a record has shown it as `seen`."""
+    values = _values(before, seen, occasion.ledger)
+    said = standing_hiding(before.hiding, seen.hiding, values, accept_nulls=occasion.accept_nulls)
+    public_in_ledger = is_public(values, said, occasion.ledger)
+    public = public_in_ledger and not before.hidden_by_editor
+    if not before.public and (hidden_by_earlier_rules or _setting_shows_it(before, occasion.ledger)):
+        quiet = Quiet.BASELINE
+    reason = _or_last_known(seen.reason, before.reason)
+    settled: Values | None
+    if public and quiet is not Quiet.NO:
+        settled, settled_reason = values, reason
+    else:
+        settled, settled_reason = _still_settled(before, values, occasion), before.settled_reason
+    news = has_news(public, settled, values)
+    title = seen.title or before.title or before.id
+    topics = _or_last_known(seen.topics, before.topics)
+    return Snapshot(
+        id=before.id,
+        title=title,
+        summary=_or_last_known(seen.summary, before.summary),
+        url=_or_last_known(seen.url, before.url),
+        reason=reason,
+        topics=topics,
+        detail=seen.detail,
+        date=seen.date,
+        search=fold(" ".join([title, before.id, *topics])),
+        watched=values,
+        settled=settled,
+        public_in_ledger=public_in_ledger,
+        hidden_by_editor=before.hidden_by_editor,
+        public=public,
+        listed=before.listed or (public and quiet is Quiet.BASELINE),
+        row_hash=row_hash,
+        news_since=(before.news_since or occasion.now) if news else None,
+        changes_at=seen.changes_at,
+        blank=[name for name, value in seen.values.items() if not value],
+        hiding=said,
+        switches=seen.switches or None,
+        # A reason that was replaced and then written again is new.
+        settled_reason=settled_reason if reason == settled_reason else "",
+        reason_values=_reason_values(before, values, reason=reason, settled_reason=settled_reason, news=news),
+    )
+
+
+def withdraw(before: Snapshot, occasion: Occasion, said: Mapping[str, str]) -> Snapshot:
+    """Returns the snapshot of a card that is absent, or whose flawed record plainly hides it by `said`.
+
+    It keeps its values, so that its return is no news.
+    """
+    settled = before.settled
+    if settled:
+        settled = {name: settled[name] for name in occasion.ledger.tracked if name in settled}
+    just_left = before.row_hash is not None and not said
+    return replace(
+        before,
+        public_in_ledger=False,
+        public=False,
+        row_hash=None,
+        news_since=None,
+        absent_since=occasion.now if just_left else before.absent_since,
+        changes_at=None,
+        settled=settled,
+        hiding={**before.hiding, **said},
+    )
+
+
+def describe(before: Snapshot, after: Snapshot, ledger: Ledger) -> tuple[Action, str] | None:
+    """Returns the action and detail for the card's history, if anything worth noting happened."""
+    moved = moved_fields(before.watched, after.watched)
+    moves = "; ".join(_in_words(name, before, after, ledger) for name in moved)
+    if after.public and not before.public:
+        return "created" if before.settled is None else "returned", moves
+    if before.public and not after.public:
+        return "hidden", moves
+    return ("changed", moves) if moves else None
+
+
+def standing_hiding(
+    earlier: Mapping[str, str], current: Mapping[str, str], values: Values, *, accept_nulls: bool = False
+) -> dict[str, str]:
+    """Returns what hides a card apart from its watched values, with earlier words for unknown ones."""
+    hid = hiding_rules.columns_that_hide(earlier)
+    said = {}
+    for column, word in current.items():
+        if column in values:
+            # There, the last known value stands like any other, and `is_public` judges it.
+            if word == Hiding.YES or (word == Hiding.UNKNOWN and not values[column]):
+                said[column] = word
+        elif word == Hiding.UNKNOWN:
+            said[column] = earlier.get(column, word)
+        elif word == Hiding.NULL and column in hid and not accept_nulls:
+            said[column] = Hiding.STANDS
+        else:
+            said[column] = word
+    return said
+
+
+def is_public(values: Values, said: Mapping[str, str], ledger: Ledger) -> bool:
+    """Returns whether the ledger shows a card that it holds with these values and these hiding columns."""
+    if not values.get(ledger.watch[0]) or hiding_rules.hides(said):
+        return False
+    return not hiding_rules.is_hidden(values, ledger.hidden, ledger.watch)
+
+
+def _in_words(name: str, before: Snapshot, after: Snapshot, ledger: Ledger) -> str:
+    if name == RESULTS:
+        return "new or newly checked results"
+    return f"{ledger.label(name)}: {before.watched[name] or 'unknown'} → {after.watched[name]}"
+
+
+def _or_last_known(value: T | None, last_known: T) -> T:
+    return last_known if value is None else value
+
+
+def _values(before: Snapshot, seen: SeenCard, ledger: Ledger) -> Values:
+    values = {
+        name: seen.values[name] or before.watched.get(name) or seen.defaults.get(name)
+        for name in ledger.watch
+    }
+    if ledger.watch_evidence:
+        values[RESULTS] = seen.detail.marks_of_results(before.watched.get(RESULTS))
+    return values
+
+
+def _setting_shows_it(before: Snapshot, ledger: Ledger) -> bool:
+    """Returns whether the card was hidden for a NULL or a blank in a column that no longer matters."""
+    if before.row_hash is not None and ledger.watch[0] not in before.watched:
+        return True
+    return any(
+        word == Hiding.STANDS and column not in ledger.hidden for column, word in before.hiding.items()
+    )
+
+
+def _still_settled(before: Snapshot, values: Values, occasion: Occasion) -> Values | None:
+    if before.settled is None:
+        return None
+    # A field that is newly watched starts out settled.
+    settled = {name: before.settled.get(name, value) for name, value in values.items()}
+    if occasion.quiet_results and RESULTS in values:
+        results_were_news = RESULTS in moved_fields(before.settled, before.watched)
+        if not results_were_news:
+            settled[RESULTS] = values[RESULTS]
+    return settled
+
+
+def _reason_values(
+    before: Snapshot, values: Values, *, reason: str, settled_reason: str, news: bool
+) -> Values | None:
+    """Returns the values that the card's reason was written for."""
+    # A reason that readers were given is spent by the next change, even if a dismissal is undone.
+    spent = reason == settled_reason and moved_fields(fields_only(before.watched), values)
+    if reason == before.reason and before.reason_values and not spent:
+        return before.reason_values
+    return values if news and reason not in ("", settled_reason) else None

@@ -1,0 +1,172 @@
+"""Makes one reading of the files that were fetched, and parses only those that have changed. Pure."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from notifier.cards.formats import feed_entries, feeds
+from notifier.cards.formats.format_types import File
+from notifier.cards.mapping import field_templates, folder_rules
+from notifier.cards.mapping.file_contents import Contents, Flaw
+from notifier.cards.mapping.file_records import Mapping
+from notifier.cards.records.publish_dates import Calendar
+from notifier.cards.sources import feed_order
+from notifier.cards.sources.fetched_files import Fetched
+from notifier.cards.sources.known_files import KnownFile, Memory, cards_behind_flaws
+from notifier.cards.sources.ledger_reading import (
+    ACCEPT_IF_MEANT,
+    HOW_TO_ACCEPT,
+    LedgerError,
+    NeedsAcceptance,
+    Reading,
+)
+from notifier.config.settings import Ledger
+from notifier.core.errors import FileError
+from notifier.core.text import listing
+from notifier.store.state_keys import Origin
+
+
+class FileReading:
+    """What the files give after the reading that left `memory` and `last`, if there was one.
+
+    `rules` stands for all settings that shape a record. Raises a NotifierError if the files give no card.
+    """
+
+    def __init__(
+        self,
+        fetched: Fetched,
+        ledger: Ledger,
+        calendar: Calendar,
+        *,
+        memory: Memory | None = None,
+        last: Origin | None = None,
+        rules: str = "",
+    ) -> None:
+        self._fetched, self._ledger, self._calendar, self._rules = fetched, ledger, calendar, rules
+        self._earlier, self._is_first = memory or Memory(), last is None
+        self._mapping = Mapping(ledger, calendar, may_be_cut=True)
+        self._entries: list[feed_order.Entry] = []
+        self._old: list[str] = []
+        # Path -> a file's version, and what it gives by itself in the form in which that is stored.
+        self._parsed: dict[str, tuple[str, str]] = {}
+        self._files = folder_rules.together({file.path: self._read(file) for file in fetched.files or ()})
+        self._warnings = field_templates.check_templates(
+            ledger, self._mapping.variables, self._files.values()
+        )
+        self._records = [record for contents in self._files.values() for record in contents.records]
+        self._require_cards()
+        present = {record["id"] for record in self._records}
+        self._kept = {
+            path: cards_behind_flaws(contents, self._earlier.files.get(path), present)
+            for path, contents in self._files.items()
+        }
+        # Every key that a card has ever had. One that the last card drops is still a column, and blank.
+        self.columns = sorted({"status", "draft", *(last.columns if last else ())}.union(*self._records))
+
+    def reading(self) -> Reading:
+        """Returns the rows, with their flaws. Raises ConfigError if the settings name a key that none has."""
+        strays = [contents.stray.cause for contents in self._files.values() if contents.stray]
+        reading = Reading(
+            ledger=self._ledger,
+            calendar=self._calendar,
+            rows=[(record["id"], record) for record in self._records],
+            skipped=[flaw.clause for flaw in self._flaws()],
+            unreadable=[*self._likely_ids(), *(card_id for ids in self._kept.values() for card_id in ids)],
+            baseline=[card_id for path in self._unbaselined() for card_id in self._files[path].ids],
+            old=self._old,
+            skipped_files=[*self._fetched.passed_over, *strays],
+            warnings=[*(one for its in self._files.values() for one in its.warnings), *self._warnings],
+        )
+        reading.check_columns(self.columns, "Change the setting, or give it a template in [ledger.fields].")
+        return reading
+
+    def memory(self) -> Memory:
+        """Returns what the next reading must know."""
+        return Memory({path: self._known_file(path) for path in self._files}, self._entries)
+
+    def require_the_same_shape(self, *, one_reply: bool) -> None:
+        """Raises NeedsAcceptance if a table has lost a deciding column, or a reply has none of its cards."""
+        for path, contents in self._files.items():
+            known = self._earlier.files.get(path)
+            if contents.deciding is None or not (known and known.deciding):
+                continue
+            if gone := self._mapping.deciding_keys.intersection(known.deciding).difference(contents.deciding):
+                cause = f'{path} no longer has the column "{min(gone)}", which decides what is public.'
+                raise NeedsAcceptance(f"{cause} Nothing was changed.", ACCEPT_IF_MEANT, hint=HOW_TO_ACCEPT)
+        if not one_reply or self._entries:
+            return
+        had = {card_id for known in self._earlier.files.values() for card_id in known.card_ids}
+        if had and had.isdisjoint(record["id"] for record in self._records):
+            cause = "The reply has none of the cards that it had, and may be an error message."
+            raise NeedsAcceptance(f"{cause} Nothing was changed.", ACCEPT_IF_MEANT, hint=HOW_TO_ACCEPT)
+
+    def _read(self, file: File) -> Contents:
+        if len(self._fetched.files or ()) == 1 and feeds.is_feed(file):
+            self._parsed[file.path] = "", ""
+            return self._read_feed(file)
+        version, known = f"{self._rules} {file.version}", self._earlier.files.get(file.path)
+        if known and known.version == version:
+            self._parsed[file.path] = version, known.contents
+            return Contents.load(known.contents)
+        contents = self._mapping.read(file)
+        self._parsed[file.path] = version, contents.dump()
+        return contents
+
+    def _read_feed(self, file: File) -> Contents:
+        """Entries that have scrolled off are mapped anew too, so that a changed setting applies to them."""
+        stored = self._earlier.entries
+        known = feed_entries.told_apart([entry.keys for entry in stored])
+        earlier = [replace(entry, keys=keys) for entry, keys in zip(stored, known, strict=True)]
+        self._entries, old = feed_order.advance(earlier, feeds.entries(file, known), self._calendar.now)
+        # We have seen these before, though they could not be cards without an id.
+        old |= {entry.id for entry in earlier} - {entry.id for entry in stored}
+        old_entries = [entry.keys for entry in self._entries if entry.id in old]
+        self._old = self._mapping.map(file, feeds.as_records(old_entries, file.name)).ids
+        return self._mapping.map(file, feeds.as_records([entry.keys for entry in self._entries], file.name))
+
+    def _require_cards(self) -> None:
+        first = self._ledger.watch[0]
+        if self._records:
+            if first in self._ledger.fields and not any(record.get(first) for record in self._records):
+                raise LedgerError(f"The template for {first} gives nothing for any record.", "Correct it.")
+            return
+        flaws = [flaw for contents in self._files.values() for flaw in contents.flaws]
+        flaws += [contents.stray for contents in self._files.values() if contents.stray]
+        if flaws:
+            raise FileError(f"No card could be read, so nothing was changed. {flaws[0].cause}", flaws[0].fix)
+        cause = "There are no cards"
+        if self._ledger.include and not self._files:
+            cause = f"No file matches {listing(self._ledger.include)}"
+        said = [f"{cause}, so nothing was changed.", *self._fetched.passed_over[:1]]
+        raise LedgerError(" ".join(said), "Check ledger.files, include and exclude.")
+
+    def _flaws(self) -> Iterator[Flaw]:
+        for path, contents in self._files.items():
+            yield from contents.flaws
+            if contents.stray and self._kept[path]:
+                yield contents.stray
+
+    def _likely_ids(self) -> list[str]:
+        """Returns the ids of the first reading's flawed records, which are no news once they are mended."""
+        if not self._is_first:
+            return []
+        likely = {card_id for flaw in self._flaws() for card_id in flaw.ids or ()}
+        return sorted(likely.difference(record["id"] for record in self._records))
+
+    def _unbaselined(self) -> list[str]:
+        """Returns the files that were broken from the start, and have never given a card."""
+        return [
+            path for path, known in self._earlier.files.items() if known.unbaselined and path in self._files
+        ]
+
+    def _known_file(self, path: str) -> KnownFile:
+        contents, known = self._files[path], self._earlier.files.get(path)
+        version, dumped = self._parsed[path]
+        broken_from_the_start = known.unbaselined if known else self._is_first and bool(contents.flaws)
+        return KnownFile(
+            path=path,
+            version=version,
+            contents=dumped,
+            card_ids=[*contents.ids, *self._kept[path]],
+            deciding=known.deciding if known and contents.deciding is None else contents.deciding,
+            unbaselined=broken_from_the_start and not contents.records,
+        )

@@ -1,0 +1,97 @@
+"""The files of a folder, or one file, on this machine."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from notifier.cards import formats
+from notifier.cards.formats import feeds
+from notifier.cards.formats.format_types import File
+from notifier.cards.mapping.file_selection import Selection
+from notifier.cards.sources import lookalikes
+from notifier.cards.sources.fetched_files import Fetched, version_of
+from notifier.cards.sources.ledger_reading import LedgerError
+from notifier.core.errors import ConfigError, FileError
+from notifier.core.text import listing
+
+
+def fetch(root: Path, selection: Selection, *, full_names: bool = False) -> Fetched:
+    """Returns the files below `root`, or that one file.
+
+    With `full_names`, messages name files from where `root` starts, and not from `root`.
+    """
+    if not root.exists():
+        raise ConfigError(f"There is no file or folder {root}.", "Check the path.")
+    if root.is_dir():
+        files, passed_over = _read_folder(root, selection, prefix=f"{root}/" if full_names else "")
+    elif root.suffix.lower() in (*formats.SUFFIXES, *feeds.SUFFIXES) and root.is_file():
+        name = str(root) if full_names else root.name
+        file = _read(str(root), selection, path=root.name, name=name, chosen=True)
+        files, passed_over = lookalikes.sift_named([file])
+    else:
+        raise FileError(
+            f"{root} is of no kind that we read.",
+            f"Its name must end in one of {listing(formats.SUFFIXES, 20)}.",
+        )
+    return Fetched(version_of(files, passed_over), files, passed_over)
+
+
+def _read_folder(root: Path, selection: Selection, *, prefix: str) -> tuple[list[File], list[str]]:
+    entries = dict(_walk(root, selection))
+    needed, inside = selection.needed(entries), root.resolve()
+    files, links = [], []
+    for path, entry in entries.items():
+        if entry.is_symlink() and os.path.isdir(entry.path):  # noqa: PTH112 (it never raises)
+            if selection.may_take_below(path):
+                links.append(f"{path} is a link to a folder, which is not followed.")
+        elif path not in needed:
+            continue
+        elif entry.is_symlink() and not _is_the_only_way_in(Path(entry.path), inside, selection):
+            links.append(f"{path} is a link that leads out of the folder, or to another of its cards.")
+        elif entry.is_file():
+            files.append(
+                _read(entry.path, selection, path=path, name=prefix + path, chosen=selection.by_pattern)
+            )
+    files, passed_over = lookalikes.sift(files, selection)
+    return files, [*links, *passed_over]
+
+
+def _walk(root: Path, selection: Selection) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Yields each file and link in the folders that are entered, with its path below `root`."""
+    folders = [""]
+    while folders:
+        folder = folders.pop()
+        try:
+            entries = sorted(os.scandir(root / folder), key=lambda entry: entry.name)
+        except OSError as error:
+            # Its cards would look deleted.
+            raise LedgerError(
+                f"Cannot list {root / folder}: {error.strerror}.", "Check its rights."
+            ) from None
+        below = []
+        for entry in entries:
+            if not entry.is_dir(follow_symlinks=False):
+                yield folder + entry.name, entry
+            elif selection.enters(entry.name):
+                below.append(f"{folder}{entry.name}/")
+        folders += reversed(below)
+
+
+def _is_the_only_way_in(link: Path, inside: Path, selection: Selection) -> bool:
+    target = Path(os.path.realpath(link))
+    return (
+        target.is_relative_to(inside)
+        and target.is_file()
+        and not selection.takes(target.relative_to(inside).as_posix())
+    )
+
+
+def _read(location: str, selection: Selection, *, path: str, name: str, chosen: bool) -> File:
+    try:
+        with open(location, "rb", buffering=0) as stream:  # noqa: PTH123 (a Path for each would double the cost)
+            flaw = selection.weigh(path, name, os.fstat(stream.fileno()).st_size)
+            return File(path, name, b"" if flaw else stream.readall(), chosen, flaw)
+    except OSError as error:
+        return File(
+            path, name, b"", chosen, FileError(f"Cannot read {name}: {error.strerror}.", "Check its rights.")
+        )

@@ -1,0 +1,280 @@
+"""The files of a git branch, read from a bare cache with the `git` program.
+
+Nothing is checked out, so no hook, filter or submodule of the repository can run. Only the newest commit is
+fetched, so it does not matter how the branch got there: by a merge, or by being rewritten.
+"""
+
+import hashlib
+import io
+import os
+import re
+import signal
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from notifier.cards.formats.format_types import File
+from notifier.cards.mapping.file_selection import Selection
+from notifier.cards.sources import lookalikes
+from notifier.cards.sources.fetched_files import Fetched, shown
+from notifier.cards.sources.ledger_reading import LedgerError
+from notifier.cards.sources.read_deadline import too_slow
+from notifier.core.errors import ConfigError
+from notifier.core.text import one_line, shorten
+
+# The cache's own name for the branch that it follows.
+BRANCH = "watched"
+_REF = f"refs/heads/{BRANCH}"
+_SETTINGS = (
+    f"core.hooksPath={os.devnull}",
+    # Each fetch leaves one pack, and `Cache._tidy` alone decides when to clear them out.
+    "fetch.unpackLimit=1",
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "core.logAllRefUpdates=false",
+)
+_FETCH = (
+    "fetch",
+    "--quiet",
+    "--no-tags",
+    "--no-recurse-submodules",
+    "--no-write-fetch-head",
+    "--update-shallow",
+)
+# Git distrusts another user's repository, since its settings can name commands. `upload-pack` runs none of
+# them, except to fetch what a partial clone lacks. So it alone may enter, and it may fetch nothing.
+_LOCAL_UPLOAD_PACK = "GIT_NO_LAZY_FETCH=1 GIT_ALLOW_PROTOCOL=none git -c 'safe.directory=*' upload-pack"
+# What the cache may hold before it is tidied, besides twice its largest pack.
+_SPARE_BYTES = 1024**2
+_MOST_OBJECT_FILES = 100
+_LINK, _SUBMODULE = "120000", "160000"
+# Set inside a hook, these would point git at the wrong repository.
+_NOT_INHERITED = re.compile(
+    r"GIT_(?:DIR|WORK_TREE|INDEX_FILE|NAMESPACE|\w*OBJECT\w*|QUARANTINE_PATH|TRACE\w*)"
+)
+
+
+class Failed(LedgerError):
+    """Git ended with an error."""
+
+
+class _Entry(NamedTuple):
+    """A file, link or submodule of a commit."""
+
+    path: str
+    mode: str
+    blob: str
+    size: int
+
+
+def is_remote(location: str) -> bool:
+    """Returns whether this is a URL or an SSH address, and not a path."""
+    return bool(re.match(r"\w+://|[\w.-]+@[\w.-]+:", location))
+
+
+class Cache:
+    """A copy of one branch of one repository. All that is done with it shares one deadline."""
+
+    def __init__(self, caches: Path, location: str, branch: str, timeout: timedelta) -> None:
+        self.folder = caches / hashlib.sha256(f"{shown(location)} {branch}".encode()).hexdigest()[:16]
+        self._location, self._branch = location, branch
+        self._deadline = time.monotonic() + timeout.total_seconds()
+
+    def fetch(self, within: str, selection: Selection, *, known: str = "") -> Fetched:
+        """Returns the branch's files below `within`, or no files if its commit is `known`."""
+        with self._locked():
+            commit = self._fetch_newest()
+            if commit == known:
+                return Fetched(commit, None)
+            try:
+                return self._files(commit, within, selection)
+            finally:
+                self._tidy()
+
+    def rewind(self, to: datetime) -> str:
+        """Fetches all history, and moves our copy back to what it was then. Returns the newest commit."""
+        with self._locked():
+            newest = self._fetch_history()
+            line = ("rev-list", "--first-parent", _REF)
+            then = self._git(*line, "-1", f"--before={to.isoformat()}") or self._git(*line, "--max-parents=0")
+            self.move_to(then.decode().strip())
+        return newest
+
+    def move_to(self, commit: str) -> None:
+        """Points our copy's branch at a commit that it holds."""
+        self._git("update-ref", _REF, commit)
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        from filelock import FileLock, Timeout
+
+        try:
+            self.folder.mkdir(0o700, parents=True, exist_ok=True)
+            lock = FileLock(self.folder.with_suffix(".lock")).acquire(
+                max(0, self._deadline - time.monotonic())
+            )
+        except Timeout:
+            raise too_slow() from None
+        except OSError as error:
+            raise ConfigError(
+                f"Cannot keep a copy of the repository in {self.folder.parent}: {error.strerror}.",
+                "Set ledger.cache to a folder that we may write to.",
+            ) from None
+        with lock:
+            # Left by a git that was killed.
+            for pattern in ("*.lock", "refs/heads/*.lock", "objects/pack/tmp_*"):
+                for stale in self.folder.glob(pattern):
+                    stale.unlink()
+            if not (self.folder / "objects").exists():
+                self._git("init", "--bare", "--quiet", "--template=")
+            yield
+
+    def _fetch_newest(self) -> str:
+        """Fetches what we lack of the newest commit, without its history. Returns that commit."""
+        try:
+            return self._fetch("--depth=1")
+        except Failed as error:
+            if "does not support shallow" not in error.cause:
+                raise
+        # A plain file server can only give everything.
+        return self._fetch()
+
+    def _fetch_history(self) -> str:
+        if (self.folder / "shallow").exists():
+            return self._fetch("--unshallow")
+        return self._fetch()
+
+    def _fetch(self, *options: str) -> str:
+        if not is_remote(self._location) or self._location.startswith("file://"):
+            options += (f"--upload-pack={_LOCAL_UPLOAD_PACK}",)
+        theirs = f"refs/heads/{self._branch}" if self._branch else "HEAD"
+        self._git(*_FETCH, *options, "--", self._location, f"+{theirs}:{_REF}")
+        return self._git("rev-parse", _REF).decode().strip()
+
+    def _tidy(self) -> None:
+        """Deletes what earlier commits have left, once that is worth the work."""
+        sizes = [file.stat().st_size for file in (self.folder / "objects").glob("*/*")]
+        is_small = sum(sizes) <= 2 * max(sizes, default=0) + _SPARE_BYTES
+        if is_small and len(sizes) <= _MOST_OBJECT_FILES:
+            return
+        # The reading is good all the same, and the next one tries again.
+        with suppress(LedgerError):
+            self._git("repack", "-a", "-d", "-n", "--quiet", "--no-write-bitmap-index")
+            self._git("prune", "--expire=now")
+
+    def _files(self, commit: str, within: str, selection: Selection) -> Fetched:
+        within = "/".join(part for part in within.split("/") if part not in ("", "."))
+        entries = self._entries(commit)
+        for entry in entries:
+            if f"{within}/".startswith(f"{entry.path}/") and entry.mode in (_LINK, _SUBMODULE):
+                raise LedgerError(_why_not_entered(entry), "Name the place where the files really are.")
+            if entry.path == within:
+                alone = entry._replace(path=within.rpartition("/")[2])
+                files, passed_over = lookalikes.sift_named(self._read([alone], selection, chosen=True))
+                return Fetched(commit, files, passed_over)
+        below = _below(within, entries)
+        if not below:
+            raise LedgerError(
+                f'The branch has no "{within or "files"}".', "Check ledger.files and ledger.branch."
+            )
+        wanted, not_entered = _choose(below, selection)
+        files = self._read(wanted, selection, chosen=selection.by_pattern)
+        files, passed_over = lookalikes.sift(files, selection)
+        return Fetched(commit, files, [*not_entered, *passed_over])
+
+    def _entries(self, commit: str) -> list[_Entry]:
+        entries = []
+        for line in self._git("ls-tree", "-r", "-z", "-l", commit).decode(errors="replace").split("\0")[:-1]:
+            about, _, path = line.partition("\t")
+            mode, _, blob, size = about.split()
+            entries.append(_Entry(path, mode, blob, size=0 if mode == _SUBMODULE else int(size)))
+        return entries
+
+    def _read(self, entries: list[_Entry], selection: Selection, *, chosen: bool) -> list[File]:
+        flaws = [selection.weigh(entry.path, entry.path, entry.size) for entry in entries]
+        blobs = "".join(f"{entry.blob}\n" for entry, flaw in zip(entries, flaws, strict=True) if not flaw)
+        contents = io.BytesIO(self._git("cat-file", "--batch=", given=blobs.encode()))
+        files = []
+        for entry, flaw in zip(entries, flaws, strict=True):
+            # Each comes between two newlines.
+            data = b"" if flaw else contents.read(entry.size + 2)[1:-1]
+            files.append(File(path=entry.path, name=entry.path, data=data, chosen=chosen, flaw=flaw))
+        return files
+
+    def _git(self, *arguments: str, given: bytes = b"") -> bytes:
+        environment = {key: value for key, value in os.environ.items() if not _NOT_INHERITED.fullmatch(key)}
+        environment |= {
+            "GIT_TERMINAL_PROMPT": "0",
+            "GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh",
+            "LC_ALL": "C",
+        }
+        command = [
+            "git",
+            *(part for one in _SETTINGS for part in ("-c", one)),
+            f"--git-dir={self.folder}",
+            *arguments,
+        ]
+        pipe = subprocess.PIPE
+        try:
+            process = subprocess.Popen(
+                command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment, start_new_session=True
+            )
+        except FileNotFoundError:
+            raise ConfigError("The `git` program is not installed.", "Install it, 2.29 or newer.") from None
+        with process:
+            try:
+                output, errors = process.communicate(given, max(0, self._deadline - time.monotonic()))
+            except BaseException as error:
+                os.killpg(process.pid, signal.SIGKILL)  # with the helpers that it started
+                if isinstance(error, subprocess.TimeoutExpired):
+                    raise too_slow() from None
+                raise
+        if process.returncode:
+            raise Failed(
+                f"Cannot read the repository {shown(self._location)}: {self._reason(errors)}.",
+                "Check its address, ledger.branch and our access to it."
+                if arguments[0] == "fetch"
+                else f"Remove our copy, {self.folder}, and it is fetched again.",
+            )
+        return output
+
+    def _reason(self, errors: bytes) -> str:
+        """Returns what git said, with its advice and without our credentials."""
+        text = shown(errors.decode(errors="replace"))
+        credentials = re.search(r"://([^/]*)@", self._location)
+        for secret in filter(None, credentials[1].split(":") if credentials else ()):
+            text = re.sub(rf"(?<!\w)(?:{re.escape(secret)}|{re.escape(unquote(secret))})(?!\w)", "***", text)
+        text = re.sub(r"(?m)^(?:fatal|error|hint): ", "", text)
+        return shorten(one_line(text), 2000).rstrip(".")
+
+
+def _below(folder: str, entries: list[_Entry]) -> list[_Entry]:
+    """Returns the entries within a folder, with paths that start there."""
+    if not folder:
+        return entries
+    start = f"{folder}/"
+    return [one._replace(path=one.path.removeprefix(start)) for one in entries if one.path.startswith(start)]
+
+
+def _choose(entries: list[_Entry], selection: Selection) -> tuple[list[_Entry], list[str]]:
+    """Returns the files to read, and a sentence for each link or submodule behind which cards may be."""
+    needed = selection.needed([entry.path for entry in entries])
+    wanted, not_entered = [], []
+    for entry in entries:
+        if entry.mode not in (_LINK, _SUBMODULE):
+            if entry.path in needed:
+                wanted.append(entry)
+        elif entry.path in needed or selection.may_take_below(entry.path):
+            not_entered.append(_why_not_entered(entry))
+    return wanted, not_entered
+
+
+def _why_not_entered(entry: _Entry) -> str:
+    if entry.mode == _SUBMODULE:
+        return f"{entry.path} is a submodule, whose files are in another repository."
+    return f"{entry.path} is a link, which is not followed."

@@ -1,0 +1,253 @@
+"""Gets replies from a web server, each as a file: JSON, YAML, a table or a feed."""
+
+import codecs
+import re
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
+from urllib.parse import unquote, urlsplit
+
+from notifier import __version__
+from notifier.cards import formats
+from notifier.cards.formats import feeds
+from notifier.cards.formats.format_types import File
+from notifier.cards.sources.fetched_files import shown
+from notifier.cards.sources.ledger_reading import LedgerError
+from notifier.cards.sources.read_deadline import too_slow
+from notifier.config.setting_types import is_loopback
+from notifier.config.settings import Ledger
+from notifier.core.text import one_line, shorten
+
+if TYPE_CHECKING:
+    import httpx2
+
+MOST_REDIRECTS = 5
+_BY_TYPE = {
+    "json": ".json",
+    "yaml": ".yaml",
+    "csv": ".csv",
+    "separated-values": ".tsv",
+    "spreadsheetml": ".xlsx",
+}
+_CHECK = "Check the address, and that it needs no sign-in."
+# No declared charset applies to text with a byte order mark, nor to a spreadsheet, which is a zip file.
+_SPEAKS_FOR_ITSELF = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b"PK\3\4")
+
+
+class WebPage(LedgerError):
+    """The address gave something for people to read, such as an error or a sign-in form."""
+
+
+class Busy(LedgerError):
+    """The server wants us to come back later. `retry_after` is its header of that name, or blank."""
+
+    def __init__(self, name: str, status: int, retry_after: str) -> None:
+        super().__init__(
+            f"{name} answered {status}: its server wants fewer requests for now.",
+            "Try again later. If that happens often, raise ledger.scan_every.",
+        )
+        self.retry_after = retry_after
+
+
+@dataclass(frozen=True)
+class Reply:
+    # None if the server says that nothing has changed.
+    file: File | None
+    # Where it came from, after any redirects.
+    url: str
+    # Each relation in its Link header -> the address, as it is written there.
+    links: Mapping[str, str]
+    # The headers with which to ask whether it has changed.
+    validators: dict[str, str]
+
+
+class Session:
+    """The requests of one read of `url`, which share one deadline and one size limit."""
+
+    def __init__(self, client: "httpx2.Client", url: str, ledger: Ledger) -> None:
+        self._client, self._url, self._encoding = client, url, ledger.encoding
+        self._deadline = time.monotonic() + ledger.timeout.total_seconds()
+        self._bytes_left = formats.most_bytes("")
+        # The first page's, once we are past it.
+        self._origin: tuple[str, str, int | None] | None = None
+        client.event_hooks = {"request": [self._check]}
+
+    def first_page(self, validators: Mapping[str, str] | None = None) -> Reply:
+        """Returns the reply at the session's address. Raises LedgerError."""
+        return self._get(self._url, shown(self._url), validators)
+
+    def later_page(self, link: str, *, after: Reply, name: str) -> Reply:
+        """Returns the page that `after` links to. Raises LedgerError, also if that is on another server."""
+        import httpx2
+
+        with _failures_explained(name):
+            last, given = httpx2.URL(after.url), httpx2.URL(self._url)
+            self._origin = _origin_of(last)
+            url = last.join(link)
+            # A server's links lack the user and password that it wants.
+            if given.userinfo and _origin_of(given) == self._origin:
+                url = url.copy_with(userinfo=given.userinfo)
+        return self._get(str(url), name, None)
+
+    def _get(self, url: str, name: str, validators: Mapping[str, str] | None) -> Reply:
+        with (
+            _failures_explained(name),
+            self._client.stream("GET", url, headers=validators, timeout=self._seconds_left()) as answer,
+        ):
+            file = None
+            if not (validators and answer.status_code == 304):
+                _require_success(answer, name)
+                file = self._file(answer, name)
+            return Reply(
+                file=file, url=str(answer.url), links=_links(answer), validators=_validators(answer.headers)
+            )
+
+    def _check(self, request: "httpx2.Request") -> None:
+        """Is called before each request, so that a redirect cannot lead where a link may not."""
+        name = shown(self._url)
+        if self._origin and _origin_of(request.url) != self._origin:
+            raise LedgerError(
+                f"{name} goes on at {shown(str(request.url))}, and we never leave the first page's server.",
+                "Give the address by which the server calls itself, or have its links corrected.",
+            )
+        if self._url.lower().startswith("https:") and request.url.scheme != "https":
+            raise LedgerError(f"{name} redirects to plain http.", "Give the address that it should lead to.")
+        self._seconds_left()
+
+    def _seconds_left(self) -> float:
+        """Raises LedgerError if there are none."""
+        seconds = self._deadline - time.monotonic()
+        if seconds <= 0:
+            raise too_slow()
+        return seconds
+
+    def _file(self, answer: "httpx2.Response", name: str) -> File:
+        data = self._body(answer, name)
+        path = PurePosixPath(unquote(urlsplit(self._url).path))
+        suffix = _suffix(data, answer.headers.get("content-type", ""), path, name)
+        # `ledger.encoding` is the way round a server that declares the wrong charset.
+        charset = "" if self._encoding else _declared_charset(answer, data)
+        if charset and suffix not in feeds.SUFFIXES:
+            # What does not fit its charset is read as if it had none.
+            with suppress(LookupError, UnicodeError):
+                data, charset = data.decode(charset).encode(), "utf-8"
+        return File(
+            path=(path.stem or "cards") + suffix,
+            name=name,
+            data=data,
+            chosen=True,
+            address=shown(str(answer.url)),
+            charset=charset,
+        )
+
+    def _body(self, answer: "httpx2.Response", name: str) -> bytes:
+        data = bytearray()
+        for chunk in answer.iter_bytes():
+            data += chunk
+            self._bytes_left -= len(chunk)
+            if self._bytes_left < 0:
+                cause = f"{shown(self._url)} is larger than {formats.most_bytes('') // 1024**2} MB."
+                raise LedgerError(cause, "Publish only the cards there.")
+            self._seconds_left()
+        if not data.strip():
+            raise LedgerError(f"{name} gave an empty reply.", _CHECK)
+        return bytes(data)
+
+
+@contextmanager
+def session(url: str, ledger: Ledger) -> Iterator[Session]:
+    """Yields a session for one read of this address, whose time starts now."""
+    import httpx2
+
+    with _failures_explained(shown(url)):
+        client = httpx2.Client(
+            headers={"user-agent": f"pack-notifier/{__version__}"},
+            follow_redirects=True,
+            max_redirects=MOST_REDIRECTS,
+            trust_env=not is_loopback(urlsplit(url).hostname or ""),
+        )
+    with client:
+        yield Session(client, url, ledger)
+
+
+@contextmanager
+def _failures_explained(name: str) -> Iterator[None]:
+    import httpx2
+
+    try:
+        yield
+    except httpx2.TimeoutException:
+        raise too_slow() from None
+    except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
+        why = shorten(shown(one_line(str(error))), 160).rstrip(".")
+        raise LedgerError(
+            f"Cannot fetch {name}: {why}.", "Check the address; the next scan tries again."
+        ) from None
+
+
+def _require_success(answer: "httpx2.Response", name: str) -> None:
+    status, retry_after = answer.status_code, answer.headers.get("retry-after", "")
+    if status == 429 or (status == 503 and retry_after):
+        raise Busy(name, status, retry_after)
+    if status >= 500:
+        raise LedgerError(f"{name} answered {status}.", "If that lasts, tell whoever runs its server.")
+    if status != 200:
+        raise LedgerError(f"{name} answered {status}.", _CHECK)
+
+
+def _origin_of(url: "httpx2.URL") -> tuple[str, str, int | None]:
+    return url.scheme, url.host, url.port
+
+
+def _links(answer: "httpx2.Response") -> dict[str, str]:
+    """One link may have several relations, in any case. Its address may hold commas and semicolons."""
+    links: dict[str, str] = {}
+    for address, parameters in re.findall(r"<([^<>]*)>([^<]*)", answer.headers.get("link", "")):
+        relations = re.search(r';\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]+))', parameters.lower())
+        if relations:
+            links |= dict.fromkeys((relations[1] or relations[2] or "").split(), address.strip())
+    return links
+
+
+def _declared_charset(answer: "httpx2.Response", data: bytes) -> str:
+    """Returns a charset that Python knows, or nothing."""
+    if data.startswith(_SPEAKS_FOR_ITSELF):
+        return ""
+    try:
+        charset = codecs.lookup(answer.charset_encoding or "").name
+    except LookupError:
+        return ""
+    # On the web this label stands for Windows-1252, which has quotation marks and the euro sign too.
+    return "cp1252" if charset == "iso8859-1" else charset
+
+
+def _suffix(data: bytes, content_type: str, path: PurePosixPath, name: str) -> str:
+    """Servers often call everything text/plain, and an export's address has no suffix."""
+    start = data[:2000].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").lower()
+    if start.startswith(b"<") and re.search(rb"<(?:\w+:)?(?:rss|feed|rdf)[\s>]", start):
+        return ".xml"
+    if re.match(
+        rb"(?:<\?.*?\?>|<!--.*?-->|\s)*+<(?:!doctype|html|head|body|title|h1|error)", start, re.DOTALL
+    ):
+        raise WebPage(f"{name} gave a web page, and no cards.", _CHECK)
+    if path.suffix.lower() in formats.SUFFIXES and path.suffix.lower() != ".txt":
+        return path.suffix.lower()
+    if declared := next((suffix for word, suffix in _BY_TYPE.items() if word in content_type), None):
+        return declared
+    return (
+        ".json" if start[:1] in (b"[", b"{") else ".yaml" if re.match(rb"[-#%]|[\w-]+:\s", start) else ".csv"
+    )
+
+
+def _validators(headers: Mapping[str, str]) -> dict[str, str]:
+    if "etag" in headers:
+        return {"if-none-match": headers["etag"]}
+    # Within the second of its last change, a file can change again and keep its date.
+    with suppress(KeyError, ValueError, TypeError):
+        if parsedate_to_datetime(headers["last-modified"]) < parsedate_to_datetime(headers["date"]):
+            return {"if-modified-since": headers["last-modified"]}
+    return {}

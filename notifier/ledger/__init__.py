@@ -1,1 +1,0 @@
-"""Reading ledgers, and keeping the snapshot of their cards."""
