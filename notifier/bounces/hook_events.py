@@ -11,7 +11,7 @@ from notifier.providers.base import HookEvent, MailNames
 from notifier.store.models import Delivery, Subscriber
 from notifier.store.outbox import mail_queue
 from notifier.store.transaction import Tx
-from notifier.subscribers import directory, feedback
+from notifier.subscribers import directory, suppression
 
 
 def act_on(tx: Tx, provider: str, event: HookEvent) -> bool:
@@ -30,7 +30,7 @@ def act_on(tx: Tx, provider: str, event: HookEvent) -> bool:
     if dropped and dropped.state is DeliveryState.LEASED:
         raise Conflict("We have not yet recorded that mail as sent.", "Post the event again.")
     name = f"{provider} {tx.site.keys.sign('event', event.id)} {key}"
-    if not feedback.record(tx, event.report, key, delivery, source=provider, event=name):
+    if not suppression.record(tx, event.report, key, delivery, source=provider, event=name):
         return False
     if dropped and dropped.state is DeliveryState.SENT:
         _fail(tx, dropped, f"Dropped by {WITH_HOOKS[provider].company}: {event.report.detail}")

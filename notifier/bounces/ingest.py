@@ -12,7 +12,7 @@ from notifier.core.states import Feedback
 from notifier.store.models import Delivery
 from notifier.store.outbox.mail_queue import TOKEN_LENGTH
 from notifier.store.transaction import Tx
-from notifier.subscribers import directory, feedback
+from notifier.subscribers import directory, suppression
 
 _RETURN_TAG = re.compile(rf"\+([0-9a-f]{{{TOKEN_LENGTH + 12}}})@")
 _MESSAGE_ID = re.compile(rf"(?<![\w+])([0-9a-f]{{{TOKEN_LENGTH}}})@")
@@ -57,7 +57,7 @@ def ingest(tx: Tx, raw: bytes) -> Ingested:
     # A report with a status code still counts after one on the same mail that had none.
     if not report.certain:
         name += " by wording"
-    new = feedback.record(tx, report, key, delivery, source=feedback.MAILED, event=name)
+    new = suppression.record(tx, report, key, delivery, source=suppression.MAILED, event=name)
     return Ingested(report.kind, new, "recorded" if new else "recorded before")
 
 

@@ -67,10 +67,10 @@ def explain(files: Files, as_json: AsJson = False) -> None:
 @bounces.command("list")
 def list_(as_json: AsJson = False) -> None:
     """List the bounces that came from the relay's own replies, by day and reason."""
-    from notifier.subscribers import repair
+    from notifier.subscribers import bounce_repair
 
     with reading() as tx:
-        found = repair.groups(tx)
+        found = bounce_repair.groups(tx)
     if as_json:
         print_json(found)
     elif found:
@@ -86,11 +86,11 @@ def undo(
     yes: Yes = False,
 ) -> None:
     """Take back a group of bounces that were the relay's fault."""
-    from notifier.subscribers import repair
+    from notifier.subscribers import bounce_repair
 
     confirm("Stop counting these bounces, and mail their readers again?", yes)
     with opened() as site:
-        back = repair.undo_group(site, actor(), group_id)
+        back = bounce_repair.undo_group(site, actor(), group_id)
     print(f"Subscribed again: {count(back, 'reader')}. `notifier digest retry ID` sends what they missed.")
 
 

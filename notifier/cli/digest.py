@@ -16,7 +16,7 @@ from notifier.core.text import count, shorten
 from notifier.core.text_edits import Edit
 
 if TYPE_CHECKING:
-    from notifier.digests.schemas import DigestSummary, ItemSummary
+    from notifier.digests.digest_summaries import DigestSummary, ItemSummary
     from notifier.store.models import Digest
     from notifier.store.transaction import Tx
 
@@ -38,7 +38,7 @@ Followed = Annotated[list[str] | None, typer.Option("--card", help="As a reader 
 def show(digest_id: IdOrDraft = None, as_json: AsJson = False) -> None:
     """Show the draft, or another digest."""
     from notifier.digests import lifecycle
-    from notifier.drafts import draft
+    from notifier.digests.drafts import draft
 
     with reading() as tx:
         _show(tx, draft.row(tx) if digest_id is None else lifecycle.require(tx, digest_id), as_json=as_json)
@@ -47,10 +47,10 @@ def show(digest_id: IdOrDraft = None, as_json: AsJson = False) -> None:
 @app.command("list")
 def list_(as_json: AsJson = False, limit: Annotated[int, typer.Option(min=1, max=10_000)] = 50) -> None:
     """List digests, newest first."""
-    from notifier.digests import schemas
+    from notifier.digests import digest_summaries
 
     with reading() as tx:
-        found = schemas.recent(tx, limit, most=None if as_json else 0)
+        found = digest_summaries.recent(tx, limit, most=None if as_json else 0)
     if as_json:
         print_json(found)
     elif found:
@@ -71,7 +71,7 @@ def preview(
 ) -> None:
     """Print the text part, or write the HTML or the whole mail."""
     from notifier.delivery.message_builder import preview_bytes
-    from notifier.digests import test_sends
+    from notifier.digests.review import test_sends
 
     with reading() as tx:
         mail = test_sends.render(
@@ -120,8 +120,8 @@ def edit(
     ] = None,
 ) -> None:
     """Edit the draft's subject, intro, notes or order."""
-    from notifier.drafts import draft, editing
-    from notifier.drafts.draft_texts import write
+    from notifier.digests.drafts import draft, draft_items
+    from notifier.digests.drafts.draft_texts import write
 
     texts = _texts(subject, intro, note)
     if not (texts or first):
@@ -129,7 +129,7 @@ def edit(
     with _editing() as tx:
         write(tx, texts)
         for card_id in reversed(first or ()):
-            editing.move(tx, [card_id], "top")
+            draft_items.move(tx, [card_id], "top")
     with reading() as tx:
         _show(tx, draft.row(tx))
 
@@ -137,10 +137,10 @@ def edit(
 @app.command()
 def hold(card_ids: Cards, undo: Undo = False) -> None:
     """Keep items out of the draft until after the next release."""
-    from notifier.drafts import editing
+    from notifier.digests.drafts import draft_items
 
     with _editing() as tx:
-        editing.hold(tx, card_ids, held=not undo)
+        draft_items.hold(tx, card_ids, held=not undo)
     print(f"{'Put back' if undo else 'Held'} {count(len(card_ids), 'item')}.")
 
 
@@ -151,17 +151,17 @@ def dismiss(
     undo: Undo = False,
 ) -> None:
     """Settle items without telling anyone. A new card stays off our pages until its next change."""
-    from notifier.drafts import editing
+    from notifier.digests.drafts import draft_items
 
     with _editing() as tx:
         if undo:
-            editing.undo_dismissal(tx, card_ids)
+            draft_items.undo_dismissal(tx, card_ids)
             done = "Put back"
         elif listed:
-            editing.list_without_mail(tx, card_ids)
+            draft_items.list_without_mail(tx, card_ids)
             done = "Listed without mail:"
         else:
-            editing.dismiss(tx, dict.fromkeys(card_ids))
+            draft_items.dismiss(tx, dict.fromkeys(card_ids))
             done = "Dismissed"
     print(f"{done} {count(len(card_ids), 'item')}.")
 
@@ -179,15 +179,16 @@ def approve(
 ) -> None:
     """Approve the draft. `serve` or the next `send` releases it."""
     from notifier.core.times import parse_moment, say_moment
-    from notifier.digests import approval, schemas
-    from notifier.drafts import draft
+    from notifier.digests import digest_summaries
+    from notifier.digests.drafts import draft
+    from notifier.digests.review import approval
 
     with opened() as site:
         zone = site.settings.newsletter.timezone
         due = None if at is None else parse_moment(at, zone)
         if fingerprint is None:
             with site.read() as tx:
-                seen = schemas.of_draft(draft.load(tx), _MOST_PRINTED)
+                seen = digest_summaries.of_draft(draft.load(tx), _MOST_PRINTED)
             fingerprint = seen.fingerprint
             if not (seen.empty or (yes and as_json)):
                 _print_digest(seen)
@@ -244,10 +245,10 @@ def retry(
     digest_id: Annotated[int | None, typer.Argument(metavar="[ID]", help="Else all other mail.")] = None,
 ) -> None:
     """Queue mails again that failed, or were cancelled because all their cards were hidden."""
-    from notifier.digests import actions
+    from notifier.digests.releases import digest_actions
 
     with writing() as tx:
-        queued = actions.retry_failures(tx, digest_id)
+        queued = digest_actions.retry_failures(tx, digest_id)
     print(f"Queued {count(queued, 'failed mail')} again.")
 
 
@@ -262,7 +263,7 @@ def correct(
     ] = False,
 ) -> None:
     """Correct or withdraw a released item."""
-    from notifier.digests import corrections
+    from notifier.digests.releases import corrections
 
     with writing() as tx:
         corrections.correct(tx, digest_id, card_id, note, withdraw=withdraw, mail=mail)
@@ -277,7 +278,7 @@ def edit_page(
     note: Notes = None,
 ) -> None:
     """Edit a released digest's text on the web. Its mail stays as it was approved."""
-    from notifier.digests.texts import edit_on_the_web
+    from notifier.digests.content.approved_texts import edit_on_the_web
 
     edits = {key.field: Edit(text) for key, text in _texts(subject, intro, note).items()}
     if not edits:
@@ -298,15 +299,15 @@ def _texts(subject: str | None, intro: str | None, pairs: list[str] | None) -> d
 
 
 def _act(action: str, digest_id: int | None) -> "Digest":
-    from notifier.digests import actions
+    from notifier.digests.releases import digest_actions
 
     with writing() as tx:
-        return actions.perform(tx, action, digest_id)
+        return digest_actions.perform(tx, action, digest_id)
 
 
 @contextmanager
 def _editing() -> Iterator["Tx"]:
-    from notifier.drafts import draft
+    from notifier.digests.drafts import draft
 
     with opened() as site:
         draft.warm_up(site)
@@ -317,15 +318,15 @@ def _editing() -> Iterator["Tx"]:
 
 
 def _show(tx: "Tx", digest: "Digest", *, as_json: bool = False) -> None:
-    from notifier.digests import schemas
+    from notifier.digests import digest_summaries
 
-    found = schemas.of_digest(tx, digest, 0 if as_json else _MOST_PRINTED)
+    found = digest_summaries.of_digest(tx, digest, 0 if as_json else _MOST_PRINTED)
     if not as_json:
         _print_digest(found)
     elif found.empty:
         print_json(None)
     else:
-        print_json_with(found, "items", schemas.each_item(tx, digest))
+        print_json_with(found, "items", digest_summaries.each_item(tx, digest))
 
 
 def _mails(digest: "DigestSummary") -> str:

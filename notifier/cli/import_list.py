@@ -12,8 +12,8 @@ from notifier.cli.terminal import progress, to_json, warn
 from notifier.core.errors import ConfigError
 
 if TYPE_CHECKING:
-    from notifier.subscribers.lists.questions import Question
-    from notifier.subscribers.lists.report import ImportReport, TableReport
+    from notifier.subscribers.lists.import_report import ImportReport, TableReport
+    from notifier.subscribers.lists.open_questions import Question
 
 _PLAIN_KEYS = (
     "dry_run", "rows", "layouts", "added", "asked", "unchanged", "suppressed", "unsubscribed", "left_out",
@@ -60,10 +60,10 @@ def command(
     As a VALUE, * is any value and nothing is a blank.
     """
     from notifier.cli import list_questions
-    from notifier.subscribers.importing import import_list
-    from notifier.subscribers.lists.options import ListOptions, parse_matches
-    from notifier.subscribers.lists.report import Unsettled
-    from notifier.subscribers.lists.storing import Mode
+    from notifier.subscribers.list_import import import_list
+    from notifier.subscribers.lists.import_report import Unsettled
+    from notifier.subscribers.lists.list_options import ListOptions, parse_matches
+    from notifier.subscribers.lists.list_storing import Mode
 
     if consented == reconfirm:
         raise ConfigError(

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from notifier.cli.terminal import ask, require_yes, warn
 from notifier.core.text import count
-from notifier.subscribers.lists.options import ANY, ListOptions, Match, same_column
-from notifier.subscribers.lists.questions import About, Question
-from notifier.subscribers.lists.values import Value
+from notifier.subscribers.lists.list_options import ANY, ListOptions, Match, same_column
+from notifier.subscribers.lists.open_questions import About, Question
+from notifier.subscribers.lists.shown_values import Value
 
 _SHOWN = 25
 _HOW_TO_ANSWER = (

@@ -105,7 +105,7 @@ def scan(
 ) -> None:
     """Read the ledger once and compare it with what we saw last."""
     from notifier.cards.scan import scanning as scans
-    from notifier.drafts import draft
+    from notifier.digests.drafts import draft
     from notifier.ops.status import problem_summaries
 
     with opened() as site:

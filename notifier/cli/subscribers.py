@@ -17,10 +17,10 @@ app.command("import")(import_list.command)
 @app.command()
 def export() -> None:
     """Write every subscriber as CSV to standard output."""
-    from notifier.subscribers import exporting
+    from notifier.subscribers import list_export
 
     with opened() as site:
-        sys.stdout.writelines(exporting.export_now(site))
+        sys.stdout.writelines(list_export.export_now(site))
 
 
 @app.command()

@@ -9,9 +9,11 @@ from sqlalchemy import ColumnElement
 from notifier.core.follows import EVERYTHING
 from notifier.core.links import SAMPLE_TOKENS
 from notifier.core.states import CancelReason, DeliveryState, DigestState, Status
-from notifier.digests import compose, corrections, editions, test_sends
-from notifier.digests.compose import Content
-from notifier.digests.editions import Edition
+from notifier.digests.content import compose, editions
+from notifier.digests.content.compose import Content
+from notifier.digests.content.editions import Edition
+from notifier.digests.releases import corrections
+from notifier.digests.review import test_sends
 from notifier.editors import accounts, alerts, password_links
 from notifier.mail import mail_kinds
 from notifier.store.models import Digest

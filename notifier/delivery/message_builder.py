@@ -10,7 +10,7 @@ from functools import cache, partial
 from notifier.core.links import SAMPLE_TOKEN, SAMPLE_TOKENS
 from notifier.delivery.eligibility import Cleared
 from notifier.delivery.smtp import Addresses, as_data
-from notifier.digests.compose import Content
+from notifier.digests.content.compose import Content
 from notifier.mail.content_summary import Contents, Summary
 from notifier.mail.mail_kinds import KINDS
 from notifier.mail.mime import Header, Message, assemble

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from notifier.core.states import ProblemKind
 from notifier.core.times import say_duration
 from notifier.delivery.attempts import Recorder
-from notifier.digests import actions, auto_pause
+from notifier.digests.releases import auto_pause, digest_actions
 from notifier.site import Site
 from notifier.store import presence, problems
 from notifier.store.outbox import leases, paces
@@ -64,7 +64,7 @@ class Upkeep:
             requests_must_pause = reconfirmation.reason_to_pause(tx)
         if digest_must_pause:
             with writing(self._site) as tx:
-                actions.pause_automatically(tx)
+                digest_actions.pause_automatically(tx)
         if requests_must_pause:
             with writing(self._site) as tx:
                 reconfirmation.pause_automatically(tx)

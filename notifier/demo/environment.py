@@ -14,14 +14,14 @@ from notifier.demo import inbox
 from notifier.demo.own_cards import OwnCards
 from notifier.demo.sample_cards import ACTOR, SampleCards
 from notifier.demo.smtp import LocalSmtp
-from notifier.digests import test_sends
+from notifier.digests.review import test_sends
 from notifier.editors import accounts, credentials, passwords
 from notifier.service import logs
 from notifier.service.server import Service, listen
 from notifier.site import Site
 from notifier.store import schema
 from notifier.store.write_access import writing
-from notifier.subscribers.importing import import_list
+from notifier.subscribers.list_import import import_list
 from notifier.web import create_api
 from notifier.web.middleware import Middleware
 

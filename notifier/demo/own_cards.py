@@ -15,7 +15,7 @@ from notifier.core.errors import ConfigError, NotFound, NotifierError
 from notifier.core.text import count
 from notifier.core.times import parse_duration
 from notifier.demo.sample_cards import ACTOR
-from notifier.drafts import draft
+from notifier.digests.drafts import draft
 from notifier.site import Site
 from notifier.store.engine import parse_url
 from notifier.store.write_access import writing

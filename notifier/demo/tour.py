@@ -9,8 +9,8 @@ from notifier.core.states import Status
 from notifier.demo.environment import Environment
 from notifier.demo.inbox import Mail
 from notifier.demo.sample_cards import ACTOR
-from notifier.digests import approval
-from notifier.drafts import draft
+from notifier.digests.drafts import draft
+from notifier.digests.review import approval
 from notifier.ops.api_client import open_url
 from notifier.store.write_access import writing
 from notifier.subscribers import directory

@@ -1,1 +1,1 @@
-"""From the draft to queued mail: review, approval, release, roundups and corrections."""
+"""From the draft to queued mail: drafts, review, content and releases."""

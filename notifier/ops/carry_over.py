@@ -14,7 +14,7 @@ from notifier.store.engine import is_disk_error
 from notifier.store.models import Bounce, Credential, Editor, Erased, Event, Subscriber
 from notifier.store.state_keys import SECRET
 from notifier.store.transaction import Tx
-from notifier.subscribers import consent, directory, feedback, leaving
+from notifier.subscribers import consent, directory, leaving, suppression
 
 
 def carry_over(replaced: Site, tx: Tx) -> bool:
@@ -86,7 +86,7 @@ def _came_back(subscriber: Subscriber | None, *, after: datetime | None) -> bool
 
 def _reports(old: Tx, tx: Tx) -> None:
     """For someone who never confirmed, these are the only record."""
-    final = select(Bounce).where(feedback.FINAL)
+    final = select(Bounce).where(suppression.FINAL)
     for report in old.scalars(final.execution_options(yield_per=1000)):
         kept = {
             name: getattr(report, name)

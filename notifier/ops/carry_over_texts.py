@@ -12,8 +12,9 @@ from sqlalchemy import select
 
 from notifier.cards import mentions
 from notifier.core.editor_texts import TextKey
-from notifier.digests import corrections, texts
-from notifier.digests.texts import Medium
+from notifier.digests.content import approved_texts
+from notifier.digests.content.approved_texts import Medium
+from notifier.digests.releases import corrections
 from notifier.store import audit
 from notifier.store.models import Correction, Digest, EditorText, Item
 from notifier.store.transaction import Tx
@@ -77,8 +78,8 @@ def _corrections(tx: Tx) -> dict[_Identity, Correction]:
     return found
 
 
-def _shown(old: Tx, digest_id: int, medium: Medium) -> texts.Shown:
-    return texts.shown(old, [old.get_one(Digest, digest_id)], medium)[digest_id]
+def _shown(old: Tx, digest_id: int, medium: Medium) -> approved_texts.Shown:
+    return approved_texts.shown(old, [old.get_one(Digest, digest_id)], medium)[digest_id]
 
 
 def _same_item(tx: Tx, later: Item) -> Item | None:

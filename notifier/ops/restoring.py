@@ -12,8 +12,9 @@ from sqlalchemy.exc import DBAPIError
 from notifier.core.errors import Conflict, NotifierError
 from notifier.core.states import OPEN, CancelReason, DeliveryState, DigestState
 from notifier.core.text import listing
-from notifier.digests import actions, approval
 from notifier.digests.lifecycle import Action
+from notifier.digests.releases import digest_actions
+from notifier.digests.review import approval
 from notifier.ops import backup
 from notifier.ops.carry_over import carry_over
 from notifier.ops.copying import (
@@ -115,7 +116,7 @@ def _hold(tx: Tx) -> None:
     for digest_id in tx.scalars(
         select(Digest.id).where(Digest.state.in_([DigestState.SENDING, DigestState.PAUSED]))
     ).all():
-        actions.cancel(tx, digest_id, f"{reason}.")
+        digest_actions.cancel(tx, digest_id, f"{reason}.")
     for digest in tx.scalars(select(Digest).where(Digest.state == DigestState.APPROVED)).all():
         approval.return_to_draft(
             tx, digest, Action.SEND_BACK, f"{reason}: it may have gone out since.", needs_editor=True

@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from notifier.cards.scan import doubts
 from notifier.core.states import DigestState, ProblemKind
-from notifier.drafts import draft
+from notifier.digests.drafts import draft
 from notifier.site import Site
 from notifier.store import problems
 from notifier.store.models import Digest

@@ -12,9 +12,11 @@ from functools import partial
 
 from notifier.core.errors import NotifierError
 from notifier.core.follows import Cadence
-from notifier.digests import actions, approval, auto_approval, corrections, fanout, progress, release
-from notifier.digests.release import Releases
-from notifier.drafts import draft as drafts
+from notifier.digests import fanout
+from notifier.digests.drafts import draft as drafts
+from notifier.digests.releases import corrections, digest_actions, digest_progress, release
+from notifier.digests.releases.release import Releases
+from notifier.digests.review import approval, auto_approval
 from notifier.editors import alerts, credentials
 from notifier.service import clock
 from notifier.site import Site
@@ -24,7 +26,15 @@ from notifier.store.outbox import mail_counts, roundups
 from notifier.store.state_keys import HOUSEKEEPING_RAN, MAILBOX_POLLED, RESTORE_HOLD, SCHEDULER_RAN, StateKey
 from notifier.store.transaction import Tx
 from notifier.store.write_access import WRITERS_GAP, writing
-from notifier.subscribers import choices, consent, directory, feedback, floods, reconfirmation, spool
+from notifier.subscribers import (
+    consent,
+    directory,
+    floods,
+    reader_choices,
+    reconfirmation,
+    spool,
+    suppression,
+)
 
 
 @dataclass
@@ -59,14 +69,14 @@ class Jobs:
             with writing(self._site) as tx:
                 clock.bring_back(tx)
         if not on_hold:
-            self._in_batches(choices.end_due_pauses)
+            self._in_batches(reader_choices.end_due_pauses)
             self._release(done)
             with self._site.read() as tx:
                 behind = fanout.lowest_cursors(tx)
             for cadence in behind:
                 self._in_batches(partial(self._queue, cadence=cadence))
             self._in_batches(corrections.queue_batch)
-        self._in_batches(progress.sweep_batch)
+        self._in_batches(digest_progress.sweep_batch)
         self._in_batches(reconfirmation.sweep_batch)
         self.wrap_up()
         if self._is_time_for(HOUSEKEEPING_RAN, timedelta(minutes=10)):
@@ -90,8 +100,8 @@ class Jobs:
         """Marks finished digests as sent, and queues the alerts that are due. Returns how many it queued."""
         self._is_time_for(SCHEDULER_RAN, presence.BEAT_EVERY)  # claiming the turn is our heartbeat
         with writing(self._site) as tx:
-            actions.pause_for_hidden_cards(tx)
-            progress.update_states(tx)
+            digest_actions.pause_for_hidden_cards(tx)
+            digest_progress.update_states(tx)
             floods.end_if_over(tx)
             return alerts.queue_due(tx)
 
@@ -125,7 +135,7 @@ class Jobs:
         with writing(self._site) as tx:
             rate_limits.forget_expired(tx)
             credentials.forget_expired(tx)
-            feedback.forget_old(tx)
+            suppression.forget_old(tx)
             roundups.forget_unused(tx)
             directory.note_headcount(tx)
         empty_log(self._site.engine)

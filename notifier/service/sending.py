@@ -8,8 +8,8 @@ from notifier.core.errors import NotifierError
 from notifier.core.follows import Follows
 from notifier.core.states import FINISHED, DeliveryState, ProblemKind
 from notifier.delivery.sender import Sender
-from notifier.digests import test_sends
-from notifier.digests.release import Releases
+from notifier.digests.releases.release import Releases
+from notifier.digests.review import test_sends
 from notifier.service.jobs import Jobs
 from notifier.site import Site
 from notifier.store import problems

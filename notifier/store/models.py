@@ -301,7 +301,7 @@ class DraftView(Base):
 
     editor_id: Mapped[int] = mapped_column(ForeignKey("editors.id", ondelete="CASCADE"), primary_key=True)
     digest_id: Mapped[int] = mapped_column(ForeignKey("digests.id"), primary_key=True)
-    # These are in the terms of `drafts/changes_since.py`.
+    # These are in the terms of `digests/drafts/changes_since.py`.
     shown: Mapped[str]
     marks: Mapped[dict[str, list[str]]]
     # Card id -> the hash of its item when this editor held or dismissed it.

@@ -15,7 +15,7 @@ from notifier.store import audit
 from notifier.store.models import Delivery, Item, Signup, Subscriber
 from notifier.store.outbox.mail_queue import addressed_to
 from notifier.store.transaction import Tx
-from notifier.subscribers import directory, feedback, following
+from notifier.subscribers import directory, following, suppression
 
 _PLAIN = {
     "active": translatable("subscribed"),
@@ -129,7 +129,10 @@ def describe(tx: Tx, key: str, *, for_reader: bool = False) -> list[tuple[str, s
         *((_("Signup"), signup(row)) for row in requests),
         *((_("Event"), f"{at(event.at)}, {say(event.action)}") for event in events),
         *((_("Mail"), mail(row)) for row in deliveries(tx, key, subscriber)),
-        *((_("Report"), f"{at(row.at)}, {say(row.kind)} {row.status}") for row in feedback.reports(tx, key)),
+        *(
+            (_("Report"), f"{at(row.at)}, {say(row.kind)} {row.status}")
+            for row in suppression.reports(tx, key)
+        ),
     ]
     return [(label, value) for label, value in pairs if value]
 

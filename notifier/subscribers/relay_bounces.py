@@ -11,7 +11,7 @@ from notifier.core.states import DeliveryState, Feedback
 from notifier.store.models import Bounce, Delivery
 from notifier.store.outbox import mail_queue
 from notifier.store.transaction import Tx
-from notifier.subscribers import directory, feedback, repair
+from notifier.subscribers import bounce_repair, directory, suppression
 
 
 def record(tx: Tx, delivery_id: int, key: str, kind: Feedback, reason: str, *, overruled: bool) -> None:
@@ -27,7 +27,9 @@ def record(tx: Tx, delivery_id: int, key: str, kind: Feedback, reason: str, *, o
         took_mail_at=_took_mail_at(tx, key), failed_before=_failed_before(tx, key, delivery), now=tx.now
     )
     report = Report(kind, delivery.recipient, enhanced_status(reason), reason, certain=certain)
-    feedback.record(tx, report, key, delivery, repair.RELAY, f"relay {delivery.token} {random_token()[:8]}")
+    suppression.record(
+        tx, report, key, delivery, bounce_repair.RELAY, f"relay {delivery.token} {random_token()[:8]}"
+    )
 
 
 def _took_mail_at(tx: Tx, key: str) -> datetime | None:
@@ -44,7 +46,7 @@ def _took_mail_at(tx: Tx, key: str) -> datetime | None:
 def _failed_before(tx: Tx, key: str, delivery: Delivery) -> list[datetime]:
     earlier = select(Bounce.at).where(
         Bounce.key == key,
-        Bounce.source == repair.RELAY,
+        Bounce.source == bounce_repair.RELAY,
         Bounce.kind == Feedback.DEAD,
         Bounce.counts,
         ~Bounce.event.contains(delivery.token),

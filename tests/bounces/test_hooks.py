@@ -7,8 +7,8 @@ import pytest
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from notifier.digests import actions
-from notifier.subscribers import feedback, leaving
+from notifier.digests.releases import digest_actions
+from notifier.subscribers import leaving, suppression
 from tests.support.desk import Desk
 from tests.support.pack import ANN, BOB
 
@@ -123,7 +123,7 @@ def hooked(pack):
 def test_a_report_is_recorded_once_and_acts_by_its_kind(hooked, post, what, status):
     assert [post(hooked, what, "right").json() for _ in range(2)] == [{"recorded": 1}, {"recorded": 0}]
     assert hooked.statuses() == {ANN: status}
-    [report] = hooked.get(feedback.reports, hooked.key(ANN))
+    [report] = hooked.get(suppression.reports, hooked.key(ANN))
     assert (report.digest_id, report.counts) == (1, what != "policy")
 
 
@@ -169,7 +169,7 @@ def test_ses_reports_are_tied_by_the_id_in_its_250(hooked):
     hooked.announce("b")
     hooked.announce("c")
     ses(hooked, "complaint", "right", names={})
-    assert hooked.get(feedback.reports, hooked.key(ANN))[0].digest_id == 2
+    assert hooked.get(suppression.reports, hooked.key(ANN))[0].digest_id == 2
 
 
 @pytest.mark.parametrize(
@@ -217,7 +217,7 @@ def test_mail_that_a_provider_takes_and_drops_has_failed_and_can_be_retried(hook
         drop(hooked, provider, mark_of(hooked))
     assert (hooked.states(), hooked.statuses()) == ({ANN: "failed"}, {ANN: "active"})
     assert "Odd Content" in Desk(hooked).get("/digests/1").text
-    hooked.do(actions.retry_failures, 1)
+    hooked.do(digest_actions.retry_failures, 1)
     assert (len(hooked.send()), hooked.states()) == (1, {ANN: "sent"})
 
 
@@ -259,7 +259,7 @@ def about_ann(**event):
 )
 def test_each_providers_own_words_are_understood(hooked, post, kind, counts):
     post(hooked)
-    assert [(one.kind, one.counts) for one in hooked.get(feedback.reports, hooked.key(ANN))] == [
+    assert [(one.kind, one.counts) for one in hooked.get(suppression.reports, hooked.key(ANN))] == [
         (kind, counts)
     ]
 
@@ -284,7 +284,7 @@ def test_the_mark_on_a_mail_ties_an_event_to_it_and_not_to_the_newest(hooked, po
     [mail] = hooked.announce("b")
     hooked.announce("c")
     post(hooked, "complaint", "right", names=echoed(post.__name__, mail.message))
-    [report] = hooked.get(feedback.reports, hooked.key(ANN))
+    [report] = hooked.get(suppression.reports, hooked.key(ANN))
     assert (report.digest_id, hooked.statuses()) == (2, {ANN: "complained"})
 
 
@@ -298,7 +298,7 @@ def test_an_event_about_other_mail_of_the_account_is_ignored(hooked, post, what)
 @every_provider
 def test_a_dead_address_counts_from_any_mail_but_against_no_digest(hooked, post):
     post(hooked, "dead", "right", names={})
-    [report] = hooked.get(feedback.reports, hooked.key(ANN))
+    [report] = hooked.get(suppression.reports, hooked.key(ANN))
     assert (report.digest_id, hooked.statuses()) == (None, {ANN: "bounced"})
 
 
@@ -324,7 +324,7 @@ def test_leaving_a_shops_list_does_not_unsubscribe_from_ours(hooked, whose):
 def test_mail_without_a_mark_is_tied_by_its_message_id(hooked, post, names):
     hooked.announce("b")
     post(hooked, "complaint", "right", names=names(hooked.relay.mails[0].message["Message-ID"]))
-    assert hooked.get(feedback.reports, hooked.key(ANN))[0].digest_id == 1
+    assert hooked.get(suppression.reports, hooked.key(ANN))[0].digest_id == 1
 
 
 def test_a_complaint_counts_after_the_record_of_its_mail_is_gone(hooked):

@@ -9,7 +9,7 @@ from imapclient import SEEN
 from notifier.bounces import imap, ingest, reports
 from notifier.core.relay.failure_diagnosis import Report
 from notifier.core.states import Feedback
-from notifier.subscribers import feedback, leaving
+from notifier.subscribers import leaving, suppression
 from tests.support.desk import Desk
 from tests.support.installation import run_cli
 from tests.support.pack import ANN, BOB, CAT
@@ -95,11 +95,11 @@ def by_wording(mail):
 def test_wording_alone_suppresses_only_with_reports_on_two_mails(pack, sent):
     assert [pack.do(ingest.ingest, by_wording(sent)).acted for _ in range(2)] == [True, False]
     assert pack.statuses()[ANN] == "active"
-    assert not pack.get(feedback.suppresses, pack.key(ANN))
+    assert not pack.get(suppression.suppresses, pack.key(ANN))
     pack.announce("b")
     pack.do(ingest.ingest, by_wording(pack.relay.to(ANN)[-1]))
     assert pack.statuses() == {ANN: "bounced", BOB: "active"}
-    assert pack.get(feedback.suppresses, pack.key(ANN))
+    assert pack.get(suppression.suppresses, pack.key(ANN))
 
 
 def test_the_desk_says_why_an_address_that_was_called_dead_is_still_mailed(pack, sent):
@@ -116,7 +116,7 @@ def test_a_status_code_suppresses_after_mere_wording_about_the_same_mail(pack, s
 
 
 def test_a_reply_of_the_relay_is_not_the_first_of_two_reports(pack, sent):
-    pack.do(feedback.record, Report(Feedback.DEAD, certain=False), pack.key(ANN), None, "relay", "a reply")
+    pack.do(suppression.record, Report(Feedback.DEAD, certain=False), pack.key(ANN), None, "relay", "a reply")
     pack.do(ingest.ingest, by_wording(sent))
     assert pack.statuses()[ANN] == "active"
 

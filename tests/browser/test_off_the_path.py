@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from sqlalchemy import delete, select
 
 from notifier.demo.environment import EDITOR
-from notifier.digests import actions
+from notifier.digests.releases import digest_actions
 from notifier.editors import accounts, credentials
 from notifier.store.models import Credential, Digest, Subscriber
 from notifier.store.write_access import writing
@@ -136,7 +136,7 @@ def test_a_digests_page_stays_true_after_a_pause(demo, page):
     press(page, "Pause")
     expect(page.get_by_role("button", name="Resume")).to_be_visible()
     with writing(demo.site) as tx:
-        actions.cancel(tx, tx.scalar(select(Digest.id).where(Digest.state == "paused")))
+        digest_actions.cancel(tx, tx.scalar(select(Digest.id).where(Digest.state == "paused")))
     expect(page.locator("[data-state=cancelled]")).to_be_visible()
 
 

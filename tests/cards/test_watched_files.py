@@ -10,7 +10,7 @@ from notifier.cards import formats
 from notifier.cards.builtin import card_editing
 from notifier.cards.builtin.card_import import read_cards
 from notifier.core.errors import NotifierError
-from notifier.digests import approval
+from notifier.digests.review import approval
 from tests.support.catalogues import Repository, page, web_server, write
 from tests.support.pack import ANN
 

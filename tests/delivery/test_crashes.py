@@ -13,7 +13,8 @@ import pytest
 from benchmarks import soak
 from notifier.core.follows import Cadence
 from notifier.delivery.sender import Sender
-from notifier.digests import fanout, release
+from notifier.digests import fanout
+from notifier.digests.releases import release
 from notifier.service.server import Service
 from notifier.site import Site
 from notifier.store.outbox import mail_queue

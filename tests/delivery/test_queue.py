@@ -3,7 +3,7 @@ from itertools import count
 import pytest
 
 from notifier.delivery.selection import Selection
-from notifier.digests import actions, corrections
+from notifier.digests.releases import corrections, digest_actions
 from tests.support.desk import add_editor
 from tests.support.pack import ANN, BOB
 
@@ -11,7 +11,9 @@ from tests.support.pack import ANN, BOB
 def test_pausing_after_four_of_ten_and_resuming_gives_each_one(pack):
     pack.configure(smtp={"connections": 1})
     everyone = sorted([ANN, *pack.crowd(9)])
-    pack.relay.after_data = lambda address: pack.do(actions.pause, 1) if len(pack.relay.mails) == 4 else None
+    pack.relay.after_data = lambda address: (
+        pack.do(digest_actions.pause, 1) if len(pack.relay.mails) == 4 else None
+    )
     assert len(pack.announce() + pack.send()) == 4
     pack.cli("digest", "resume")
     pack.send()

@@ -8,9 +8,9 @@ from sqlalchemy import select
 from notifier.core.relay.failure_diagnosis import Report
 from notifier.core.states import Feedback
 from notifier.delivery.sender import Sender
-from notifier.digests import actions
+from notifier.digests.releases import digest_actions
 from notifier.store.models import Bounce
-from notifier.subscribers import feedback
+from notifier.subscribers import suppression
 from tests.support.desk import add_editor
 from tests.support.pack import ANN, BOB, EDITOR
 from tests.support.relay import STALL, Limit
@@ -215,7 +215,7 @@ def test_a_stale_list_loses_its_dead_addresses_and_pauses_its_digest(pack):
     assert suppressed
     assert suppressed <= dead
     dead.clear()
-    pack.do(actions.resume, 1)
+    pack.do(digest_actions.resume, 1)
     send_later(pack, minutes=1)
     assert (pack.digest(1).state, pack.problems()) == ("sent", {})
 
@@ -303,9 +303,11 @@ def test_an_admin_undoes_a_group_of_bounces_but_nobodys_own_word_or_a_providers(
     hit, complained, reported, other = pack.crowd(4)
     for number, reader in enumerate((hit, complained, reported, other)):
         why = "550 5.1.1 Unknown" if reader == other else f"550 5.1.1 Sign in first, id=Q{number}x"
-        pack.do(feedback.record, Report(Feedback.DEAD, detail=why), pack.key(reader), None, "relay", reader)
-    pack.do(feedback.record, Report(Feedback.COMPLAINT), pack.key(complained), None, "mail", "c")
-    pack.do(feedback.record, Report(Feedback.DEAD), pack.key(reported), None, "ses", "d")
+        pack.do(
+            suppression.record, Report(Feedback.DEAD, detail=why), pack.key(reader), None, "relay", reader
+        )
+    pack.do(suppression.record, Report(Feedback.COMPLAINT), pack.key(complained), None, "mail", "c")
+    pack.do(suppression.record, Report(Feedback.DEAD), pack.key(reported), None, "ses", "d")
     first, second = pack.cli("bounces", "list", "--json").json()
     assert (first["bounces"], first["suppressed"], second["bounces"]) == (3, 2, 1)
     assert "1 reader" in pack.cli("bounces", "undo", first["id"], "--yes").out

@@ -7,7 +7,7 @@ from notifier.core.states import Feedback, ProblemKind
 from notifier.editors import accounts
 from notifier.store import problems
 from notifier.store.state_keys import RESTORE_HOLD
-from notifier.subscribers import feedback, leaving
+from notifier.subscribers import leaving, suppression
 from tests.support.desk import Fields
 from tests.support.pack import ANN, EDITOR
 
@@ -105,7 +105,7 @@ def test_team_shows_an_invitation_that_bounced_after_the_relay_took_it(pack, des
     desk.post("/team/invite", email=NEW)
     pack.send()
     report = Report(Feedback.DEAD, NEW, "5.1.1", "No such mailbox")
-    pack.do(feedback.record, report, pack.key(NEW), None, "mail", "a report")
+    pack.do(suppression.record, report, pack.key(NEW), None, "mail", "a report")
     page = desk.get("/team").text
     assert "invitation bounced" in page
     assert "No such mailbox" in page

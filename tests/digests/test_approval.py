@@ -3,7 +3,8 @@ from datetime import timedelta
 import pytest
 
 from notifier.core.errors import Conflict, InvalidInput
-from notifier.digests import actions, approval
+from notifier.digests.releases import digest_actions
+from notifier.digests.review import approval
 
 
 def in_four_days(pack):
@@ -117,7 +118,7 @@ def test_released_text_stays_as_approved(pack):
     assert "Renamed" not in mail.text
 
 
-@pytest.mark.parametrize("undo", [actions.take_back, actions.cancel])
+@pytest.mark.parametrize("undo", [digest_actions.take_back, digest_actions.cancel])
 def test_a_digest_taken_back_merges_into_the_draft_with_everyones_text(pack, undo):
     pack.change("a", "Solid")
     pack.write(subject="First subject", intro="First intro")
@@ -133,7 +134,7 @@ def test_a_digest_taken_back_merges_into_the_draft_with_everyones_text(pack, und
 def test_a_released_digest_cannot_be_taken_back(pack):
     digest_id = pack.queue()
     with pytest.raises(Conflict, match="already released"):
-        pack.do(actions.take_back, digest_id)
+        pack.do(digest_actions.take_back, digest_id)
 
 
 def test_a_letter_needs_a_subject_and_no_items(pack):

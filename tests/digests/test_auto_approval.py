@@ -1,7 +1,8 @@
 import pytest
 
-from notifier.digests import actions, auto_approval
-from notifier.drafts import editing
+from notifier.digests.drafts import draft_items
+from notifier.digests.releases import digest_actions
+from notifier.digests.review import auto_approval
 from tests.support.catalogues import write
 from tests.support.ledgers import as_rss
 from tests.support.pack import ANN
@@ -60,7 +61,7 @@ def test_a_slow_drip_stops_at_the_limit_until_an_editor_approves(pack):
 def test_a_draft_that_an_editor_took_back_is_left_to_an_editor(pack):
     pack.change("a", "Solid")
     pack.clock.advance(minutes=10)
-    pack.do(actions.take_back, pack.do(auto_approval.review).id)
+    pack.do(digest_actions.take_back, pack.do(auto_approval.review).id)
     pack.change("b", "Solid")
     pack.clock.advance(days=3)
     assert pack.send() == []
@@ -105,7 +106,7 @@ def test_a_leftover_subject_does_not_ride_on_later_news(pack):
 
 def test_a_take_back_is_remembered_while_the_card_is_away(pack):
     pack.change("a", "Solid")
-    pack.do(actions.take_back, pack.approve())
+    pack.do(digest_actions.take_back, pack.approve())
     pack.change("a", "draft")
     pack.run_jobs()
     pack.change("a", "Solid")
@@ -120,7 +121,7 @@ def test_a_draft_to_which_a_person_added_anything_is_left_to_an_editor(pack, wor
     if work == "note":
         pack.write(notes={"a": "I was just"})
     else:
-        pack.do(editing.move, ["b"], "top")
+        pack.do(draft_items.move, ["b"], "top")
     pack.clock.advance(days=1)
     assert (pack.send(), "own note or order" in pack.problems()["auto"]) == ([], True)
 

@@ -1,7 +1,7 @@
 import pytest
 
 from notifier.core.errors import Conflict
-from notifier.digests import corrections
+from notifier.digests.releases import corrections
 from tests.support.pack import ANN, BOB, CAT
 
 

@@ -4,8 +4,8 @@ import pytest
 
 from notifier.cards import mentions
 from notifier.core.errors import InvalidInput
-from notifier.digests import actions, corrections
-from notifier.drafts import editing
+from notifier.digests.drafts import draft_items
+from notifier.digests.releases import corrections, digest_actions
 from tests.support.desk import Desk
 from tests.support.pack import ANN, BOB, CAT, EDITOR
 
@@ -88,7 +88,7 @@ def test_to_name_a_card_is_to_hold_its_title_id_or_link_as_whole_words(pack, tex
 
 
 def test_a_letter_goes_as_approved_when_a_card_that_it_does_not_name_is_hidden(pack):
-    pack.do(editing.hold, ["b"])
+    pack.do(draft_items.hold, ["b"])
     pack.write(subject="Hello", intro="Some words")
     digest_id = pack.approve()
     pack.change("b", draft="true")
@@ -115,7 +115,7 @@ def test_after_release_such_text_pauses_the_mail_and_is_then_left_out(pack, desk
     assert [mail.recipient for mail in pack.send()] == [EDITOR]
     assert pack.digest(digest_id).state == "paused"
     assert "Readers no longer see the intro" in desk.get(f"/digests/{digest_id}").text
-    pack.do(actions.resume, digest_id)
+    pack.do(digest_actions.resume, digest_id)
     [mail] = pack.send()
     assert SECRET not in mail.subject + mail.text + pack.web.get(f"/archive/{digest_id}").text
 
@@ -159,8 +159,8 @@ def test_a_reason_is_used_only_for_the_values_that_it_came_with(pack, announced)
 
 def test_a_reason_comes_back_with_its_dismissed_item(pack):
     pack.change("b", reason="Why")
-    pack.do(editing.dismiss, {"b": None})
-    pack.do(editing.undo_dismissal, ["b"])
+    pack.do(draft_items.dismiss, {"b": None})
+    pack.do(draft_items.undo_dismissal, ["b"])
     assert pack.draft().items[0].news.note == "Why"
 
 
@@ -226,7 +226,7 @@ def test_an_edit_from_a_page_without_the_warning_confirms_nothing(pack, desk):
 
 
 def test_a_letter_that_would_be_empty_cannot_be_resumed(pack):
-    pack.do(editing.dismiss, {"b": None})
+    pack.do(draft_items.dismiss, {"b": None})
     pack.write(subject="Hello", intro=SECRET)
     pack.approve()
     pack.run_jobs()
@@ -242,6 +242,6 @@ def test_undoing_a_dismissal_revives_no_old_reason(pack):
     pack.change("b", reason="Upgraded")
     pack.cli("baseline")
     pack.change("b", "Skip")
-    pack.do(editing.dismiss, {"b": None})
-    pack.do(editing.undo_dismissal, ["b"])
+    pack.do(draft_items.dismiss, {"b": None})
+    pack.do(draft_items.undo_dismissal, ["b"])
     assert pack.draft().items[0].news.note == ""

@@ -1,7 +1,7 @@
 """A card that is not public at the latest scan appears nowhere, whatever was approved or queued."""
 
 from notifier.demo.smtp import LocalSmtp
-from notifier.digests import actions
+from notifier.digests.releases import digest_actions
 from tests.support.pack import ANN, BOB
 
 SECRET = "Secret Thing"
@@ -19,7 +19,7 @@ def release_with_secret(pack):
 def send_the_rest(pack):
     """The digest's text names the card, so it pauses until an editor lets it go without that."""
     assert pack.send() == []
-    pack.do(actions.resume, 1)
+    pack.do(digest_actions.resume, 1)
     return pack.send()
 
 

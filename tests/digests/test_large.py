@@ -7,8 +7,9 @@ import pytest
 from sqlalchemy import insert, select
 
 from notifier.cards.scan import snapshot_update
-from notifier.digests import approval, published
-from notifier.drafts import draft as drafts
+from notifier.digests.content import published
+from notifier.digests.drafts import draft as drafts
+from notifier.digests.review import approval
 from notifier.store.commit_watch import Changes
 from notifier.store.models import Digest, Item
 from notifier.store.write_access import writing

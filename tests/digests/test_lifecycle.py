@@ -5,8 +5,8 @@ import re
 import pytest
 
 from notifier.core.states import DigestState
-from notifier.digests import actions
 from notifier.digests.lifecycle import EDITORS_TRANSITIONS, TRANSITIONS, Action
+from notifier.digests.releases import digest_actions
 from notifier.editors import credentials
 from tests.support.pack import BOB
 
@@ -15,15 +15,18 @@ WAYS = {
         lambda pack: (pack.change("a", "Solid"), pack.approve()),
         ["send-now", "take-back", "cancel"],
     ),
-    "returned": (lambda pack: (pack.change("a", "Solid"), pack.do(actions.take_back, pack.approve())), []),
+    "returned": (
+        lambda pack: (pack.change("a", "Solid"), pack.do(digest_actions.take_back, pack.approve())),
+        [],
+    ),
     "sending": (lambda pack: pack.queue(), ["pause", "cancel"]),
-    "paused": (lambda pack: pack.do(actions.pause, pack.queue()), ["resume", "cancel"]),
+    "paused": (lambda pack: pack.do(digest_actions.pause, pack.queue()), ["resume", "cancel"]),
     "awaiting-roundups": (
         lambda pack: (pack.subscribe(BOB, cadence="weekly"), pack.announce()),
         ["pause", "cancel"],
     ),
     "sent": (lambda pack: pack.announce(), []),
-    "cancelled": (lambda pack: pack.do(actions.cancel, pack.queue()), []),
+    "cancelled": (lambda pack: pack.do(digest_actions.cancel, pack.queue()), []),
 }
 
 

@@ -24,9 +24,10 @@ from hypothesis.stateful import (
 from notifier.core.errors import InvalidInput
 from notifier.core.follows import Cadence
 from notifier.delivery.sender import Sender
-from notifier.digests import actions, test_sends
-from notifier.drafts import editing
-from notifier.subscribers import choices, leaving
+from notifier.digests.drafts import draft_items
+from notifier.digests.releases import digest_actions
+from notifier.digests.review import test_sends
+from notifier.subscribers import leaving, reader_choices
 from tests.support.desk import Fields
 
 pytestmark = pytest.mark.slow
@@ -130,7 +131,7 @@ class NewsletterMachine(RuleBasedStateMachine):
         card = data.draw(st.sampled_from(sorted(self.news())))
         if hold:
             self.held.add(card)
-            self.pack.do(editing.hold, [card])
+            self.pack.do(draft_items.hold, [card])
         else:
             self.pack.write(notes={card: self.text("Note", card)})
 
@@ -209,16 +210,16 @@ class NewsletterMachine(RuleBasedStateMachine):
     @rule(reader=readers, cadence=st.sampled_from(Cadence))
     def change_cadence(self, reader, cadence):
         if reader in self.subscribed:
-            self.pack.do(choices.choose, self.pack.key(reader), cadence=cadence)
+            self.pack.do(reader_choices.choose, self.pack.key(reader), cadence=cadence)
 
     @rule(reader=readers)
     def pause_or_resume(self, reader):
         if reader in self.subscribed:
             self.paused ^= {reader}
             action = (
-                (choices.pause, self.pack.key(reader), 366)
+                (reader_choices.pause, self.pack.key(reader), 366)
                 if reader in self.paused
-                else (choices.resume, self.pack.key(reader))
+                else (reader_choices.resume, self.pack.key(reader))
             )
             self.pack.do(*action)
 
@@ -279,7 +280,7 @@ class NewsletterMachine(RuleBasedStateMachine):
             self.release()
             for digest in self.pack.cli("digest", "list", "--json").json():
                 if digest["state"] == "paused":
-                    self.pack.do(actions.resume, digest["id"])
+                    self.pack.do(digest_actions.resume, digest["id"])
         self.release()
         self.send()
         assert set(self.got) <= self.allowed

@@ -3,7 +3,7 @@
 import pytest
 
 from notifier.core.errors import Conflict
-from notifier.digests import actions, corrections
+from notifier.digests.releases import corrections, digest_actions
 from notifier.editors import credentials
 from tests.support.desk import Fields, add_editor
 from tests.support.pack import ANN, BOB, EDITOR
@@ -59,7 +59,7 @@ def test_only_the_text_that_names_a_lost_item_goes_and_unsent_mail_pauses_first(
     take_away_atlas(pack, how)
     assert "at length" not in everything_public(pack)
     assert (pack.send(), pack.digest(1).state) == ([], "paused")
-    pack.do(actions.resume, 1)
+    pack.do(digest_actions.resume, 1)
     [mail] = pack.send()
     assert (mail.subject, "at length" in mail.text, "Good work." in mail.text) == (
         "Two verdicts",

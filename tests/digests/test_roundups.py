@@ -4,8 +4,8 @@ import pytest
 
 from notifier.core.relay.failure_diagnosis import Report
 from notifier.core.states import DigestState, Feedback
-from notifier.digests import actions
-from notifier.subscribers import feedback
+from notifier.digests.releases import digest_actions
+from notifier.subscribers import suppression
 from tests.support.desk import add_editor
 from tests.support.pack import ANN, BOB, CAT, EDITOR
 
@@ -64,9 +64,9 @@ def test_a_roundup_counts_for_and_waits_for_only_the_digests_in_it(pack):
         pack.announce(card_id)
     queue_roundups(pack)
     assert [shown(pack, number)["deliveries"]["waiting"] for number in (1, 2, 3)] == [2, 1, 2]
-    pack.do(actions.pause, 2)
+    pack.do(digest_actions.pause, 2)
     assert [mail.recipient for mail in pack.send()] == [BOB]
-    pack.do(actions.cancel, 2)
+    pack.do(digest_actions.cancel, 2)
     [mail] = pack.send()
     assert (mail.recipient, "Card a" in mail.text, "Card b" in mail.text) == (CAT, True, False)
     assert shown(pack, 2)["deliveries"] == {"sent": 1, "waiting": 0, "failed": 0, "cancelled": 1}
@@ -131,6 +131,6 @@ def test_late_complaints_about_a_digests_own_mail_do_not_pause_its_roundups(pack
     pack.announce("a")
     for delivery in pack.deliveries()[:3]:
         report = Report(Feedback.COMPLAINT)
-        pack.do(feedback.record, report, pack.key(delivery.recipient), delivery, "test", delivery.token)
+        pack.do(suppression.record, report, pack.key(delivery.recipient), delivery, "test", delivery.token)
     queue_roundups(pack)
     assert [mail.recipient for mail in pack.send()] == [BOB]

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from notifier.digests import actions
+from notifier.digests.releases import digest_actions
 from tests.support.pack import ANN, BOB, CAT
 
 
@@ -115,10 +115,10 @@ def test_roundups_wait_for_a_paused_digest_and_leave_out_a_cancelled_one(pack):
     pack.subscribe(BOB, cadence="daily")
     pack.announce("a")
     paused = pack.queue("b")
-    pack.do(actions.pause, paused)
+    pack.do(digest_actions.pause, paused)
     pack.clock.advance(days=1)
     assert pack.send() == []
-    pack.do(actions.cancel, paused)
+    pack.do(digest_actions.cancel, paused)
     assert [mail.subject for mail in pack.send()] == ["Daily roundup: Card a is now Solid"]
 
 
@@ -161,6 +161,6 @@ def test_weekly_at_noon_in_berlin(pack, start, expected):
 def test_a_sent_digest_can_still_be_kept_from_roundups(pack):
     pack.subscribe(BOB, cadence="weekly")
     pack.announce("a")
-    pack.do(actions.cancel, 1)
+    pack.do(digest_actions.cancel, 1)
     pack.clock.advance(days=7)
     assert pack.send() == []

@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from notifier.digests import checks, corrections
+from notifier.digests.releases import corrections
+from notifier.digests.review import approval_checks
 from tests.support.catalogues import write
 
 
@@ -86,7 +87,9 @@ def test_a_template_that_only_counts_the_rest_still_adds_up_and_carries_only_wha
 def test_the_checks_say_what_mail_cannot_show(pack, intro, found):
     pack.change("a", "Solid")
     pack.write(intro=intro)
-    assert any(one.text.startswith(f"The intro has {found}") for one in pack.get(checks.run, pack.draft()))
+    assert any(
+        one.text.startswith(f"The intro has {found}") for one in pack.get(approval_checks.run, pack.draft())
+    )
 
 
 def test_a_button_is_a_padded_cell(pack):

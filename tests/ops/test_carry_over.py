@@ -10,8 +10,9 @@ from notifier.cards import card_renaming
 from notifier.cards.builtin import card_editing
 from notifier.core.text_edits import Edit
 from notifier.core.times import utc_now
-from notifier.digests import corrections, texts
-from notifier.drafts.editing import list_without_mail
+from notifier.digests.content import approved_texts
+from notifier.digests.drafts.draft_items import list_without_mail
+from notifier.digests.releases import corrections
 from notifier.store import scratch_folders
 from notifier.store.models import Correction, Item
 from notifier.subscribers import leaving
@@ -218,7 +219,7 @@ def test_what_was_edited_out_of_a_released_digest_stays_out(pack):
     pack.do(card_renaming.rename, "a", "z")
     add_note(pack, "z", "A secret.", withdrawn=False)
     edits = {"intro": Edit("Hello."), "note:z": Edit(""), "correction:1": Edit("A typo.")}
-    pack.do(texts.edit_on_the_web, 1, edits)
+    pack.do(approved_texts.edit_on_the_web, 1, edits)
     restore(pack)
     page = pack.web.get("/archive/1").text
     everything = ("A slur.", "A rumour.", "A secret.", "Hello.", "A typo.")

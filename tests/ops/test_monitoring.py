@@ -1,6 +1,6 @@
 from prometheus_client.parser import text_string_to_metric_families
 
-from notifier.digests import actions
+from notifier.digests.releases import digest_actions
 from notifier.editors import credentials
 from tests.support.pack import ANN, BOB, CAT
 
@@ -71,7 +71,7 @@ def test_no_counter_falls_when_finished_mail_is_tried_again(pack):
     assert results() == {"sent": 1, "failed": 0, "cancelled": 1}
     pack.send_until_given_up()
     assert results() == {"sent": 2, "failed": 1, "cancelled": 1}
-    pack.do(actions.retry_failures, digest_id)
+    pack.do(digest_actions.retry_failures, digest_id)
     assert results() == {"sent": 2, "failed": 1, "cancelled": 1}
     pack.relay.on_rcpt = {}.get
     pack.send()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from notifier.subscribers import choices, leaving
+from notifier.subscribers import leaving, reader_choices
 from tests.support.desk import Fields
 from tests.support.pack import ANN, BOB
 
@@ -15,9 +15,11 @@ def page(pack, link):
 def test_a_pause_skips_only_what_is_released_during_it(pack, ending):
     pack.subscribe(BOB, cadence="weekly")
     pack.announce("a")
-    pack.do(choices.pause, pack.key(BOB), 40)
+    pack.do(reader_choices.pause, pack.key(BOB), 40)
     pack.announce("b")
-    pack.do(choices.resume, pack.key(BOB)) if ending == "resume" else pack.clock.advance(days=40, hours=1)
+    pack.do(reader_choices.resume, pack.key(BOB)) if ending == "resume" else pack.clock.advance(
+        days=40, hours=1
+    )
     pack.announce("c")
     pack.clock.advance(days=7)
     pack.send()
@@ -29,7 +31,7 @@ def test_mail_that_waited_when_a_pause_began_comes_afterwards_however_long_that_
     pack.relay.on_rcpt = {ANN: "451 4.3.0 Later"}.get
     pack.announce("a")
     pack.relay.on_rcpt = {}.get
-    pack.do(choices.pause, pack.key(ANN), 91)
+    pack.do(reader_choices.pause, pack.key(ANN), 91)
     for _ in range(2):
         pack.clock.advance(days=45)
         assert pack.send() == []

@@ -7,8 +7,8 @@ from notifier.core.errors import NotifierError
 from notifier.core.relay.failure_diagnosis import Report
 from notifier.core.states import Feedback, Status
 from notifier.store.models import Erased
-from notifier.subscribers import feedback, leaving
-from notifier.subscribers.importing import import_list
+from notifier.subscribers import leaving, suppression
+from notifier.subscribers.list_import import import_list
 from tests.support.lists import asked_columns, questions, reasons, workbook, zipped
 from tests.support.pack import ANN, BOB, CAT
 
@@ -198,7 +198,7 @@ def test_a_file_that_is_no_list_is_refused(empty, content, message):
 
 def test_a_complaint_from_someone_who_never_confirmed_still_stops_imports(empty):
     empty.import_list(f"email\n{BOB}", "reconfirm")
-    empty.do(feedback.record, Report(Feedback.COMPLAINT), empty.key(BOB), None, "test", "event")
+    empty.do(suppression.record, Report(Feedback.COMPLAINT), empty.key(BOB), None, "test", "event")
     empty.clock.advance(days=400)
     empty.run_jobs()
     for mode in ("consented", "reconfirm"):

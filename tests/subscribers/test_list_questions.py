@@ -8,8 +8,8 @@ import pytest
 import typer
 
 from notifier.cli.list_questions import interview
-from notifier.subscribers.lists.options import ListOptions
-from notifier.subscribers.lists.report import Unsettled
+from notifier.subscribers.lists.import_report import Unsettled
+from notifier.subscribers.lists.list_options import ListOptions
 from tests.support.lists import numbered, questions, workbook, zipped
 from tests.support.pack import ANN, BOB, CAT
 

@@ -6,7 +6,7 @@ import zipfile
 import pytest
 from openpyxl import Workbook
 
-from notifier.subscribers.lists.report import Unsettled
+from notifier.subscribers.lists.import_report import Unsettled
 
 
 def zipped(files):

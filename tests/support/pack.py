@@ -12,8 +12,9 @@ from starlette.testclient import TestClient
 from notifier import config
 from notifier.cards.scan import scanning
 from notifier.core.editor_texts import keyed
-from notifier.digests import approval, lifecycle
-from notifier.drafts import draft, draft_texts
+from notifier.digests import lifecycle
+from notifier.digests.drafts import draft, draft_texts
+from notifier.digests.review import approval
 from notifier.service.jobs import Jobs
 from notifier.service.sending import send_due
 from notifier.service.server import Service, listen
@@ -22,9 +23,9 @@ from notifier.store import problems
 from notifier.store.models import Base, Delivery
 from notifier.store.state_keys import RUNNING
 from notifier.store.write_access import writing
-from notifier.subscribers import directory, exporting
-from notifier.subscribers.importing import import_list
-from notifier.subscribers.lists.options import ListOptions, parse_matches
+from notifier.subscribers import directory, list_export
+from notifier.subscribers.list_import import import_list
+from notifier.subscribers.lists.list_options import ListOptions, parse_matches
 from tests.support.installation import Installation
 from tests.support.shortcuts import web_app
 
@@ -219,7 +220,7 @@ class Pack(Installation):
         return self.get(directory.find, self.key(email))
 
     def export(self):
-        return self.get(lambda tx: "".join(exporting.export(tx)))
+        return self.get(lambda tx: "".join(list_export.export(tx)))
 
     def statuses(self):
         return {row["email"]: row["status"] for row in csv.DictReader(io.StringIO(self.export()))}

@@ -10,7 +10,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from notifier import cli as command_line
 from notifier.config import Settings
 from notifier.delivery.sender import Sender
-from notifier.digests import progress
+from notifier.digests.releases import digest_progress
 from notifier.store.state_keys import LAST_ACCEPTED
 from tests.support.pack import ANN, BOB, CAT, EDITOR
 from tests.support.routes import routes
@@ -232,7 +232,7 @@ class _Session:
         pack.do(lambda tx: tx.set_state(LAST_ACCEPTED, tx.now))
         pack.clock.advance(minutes=1)
         Sender(pack.site).run(until_idle=True)
-        pack.do(progress.update_states)
+        pack.do(digest_progress.update_states)
         pack.clock.now = began
 
     def use_the_api(self):

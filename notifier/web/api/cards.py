@@ -12,7 +12,7 @@ from notifier.cards.records import card_keys
 from notifier.cards.scan import scanning
 from notifier.core.card_facts import fields_only
 from notifier.core.errors import NotFound
-from notifier.drafts.editing import list_without_mail
+from notifier.digests.drafts.draft_items import list_without_mail
 from notifier.store.models import Card
 from notifier.store.write_access import writing
 from notifier.web.api.access import Body, Page, PageSize, api_router, needs, paged

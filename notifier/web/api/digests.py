@@ -8,9 +8,12 @@ from pydantic import Field
 from notifier.core.editor_texts import keyed
 from notifier.core.text_edits import Edit
 from notifier.core.times import parse_moment
-from notifier.digests import actions, approval, corrections, lifecycle, schemas, texts
-from notifier.digests.schemas import DigestSummary
-from notifier.drafts import draft, draft_texts
+from notifier.digests import digest_summaries, lifecycle
+from notifier.digests.content import approved_texts
+from notifier.digests.digest_summaries import DigestSummary
+from notifier.digests.drafts import draft, draft_texts
+from notifier.digests.releases import corrections, digest_actions
+from notifier.digests.review import approval
 from notifier.store.write_access import writing
 from notifier.web.api.access import After, Body, Id, Page, PageSize, api_router, needs, paged
 from notifier.web.requests import TheSite
@@ -50,13 +53,13 @@ class Approval(Body):
 def list_digests(site: TheSite, _: Actor, after: After = None, limit: PageSize = 20) -> Page[DigestSummary]:
     """Newest first, beginning with the draft unless it is empty."""
     with site.read() as tx:
-        return paged(schemas.recent(tx, limit + 1, after), limit, lambda digest: digest.id)
+        return paged(digest_summaries.recent(tx, limit + 1, after), limit, lambda digest: digest.id)
 
 
 @router.get("/digests/draft")
 def get_draft(site: TheSite, _: Actor) -> DigestSummary:
     with site.read() as tx:
-        return schemas.of_draft(draft.load(tx))
+        return digest_summaries.of_draft(draft.load(tx))
 
 
 @router.patch("/digests/draft")
@@ -66,7 +69,7 @@ def edit_draft(edits: Edits, site: TheSite, actor: Actor) -> DigestSummary:
     with writing(site, actor) as tx:
         draft_texts.write(tx, keyed(edits.subject, edits.intro, edits.notes), edits.fingerprint)
     with site.read() as tx:
-        return schemas.of_draft(draft.load(tx))
+        return digest_summaries.of_draft(draft.load(tx))
 
 
 @router.post("/digests/draft/approve")
@@ -76,13 +79,13 @@ def approve_draft(given: Approval, site: TheSite, actor: Approver) -> DigestSumm
     with approval.transaction(site, actor) as tx:
         approved = approval.approve(tx, given.fingerprint, at)
     with site.read() as tx:
-        return schemas.of_digest(tx, approved)
+        return digest_summaries.of_digest(tx, approved)
 
 
 @router.get("/digests/{digest_id}")
 def get_digest(digest_id: Id, site: TheSite, _: Actor) -> DigestSummary:
     with site.read() as tx:
-        return schemas.of_digest(tx, lifecycle.require(tx, digest_id))
+        return digest_summaries.of_digest(tx, lifecycle.require(tx, digest_id))
 
 
 @router.patch("/digests/{digest_id}/page")
@@ -93,9 +96,9 @@ def edit_page(digest_id: Id, given: Texts, site: TheSite, actor: Approver) -> Di
     """
     edits = {key.field: Edit(text) for key, text in keyed(given.subject, given.intro, given.notes).items()}
     with writing(site, actor) as tx:
-        digest = texts.edit_on_the_web(tx, digest_id, edits)
+        digest = approved_texts.edit_on_the_web(tx, digest_id, edits)
     with site.read() as tx:
-        return schemas.of_digest(tx, digest)
+        return digest_summaries.of_digest(tx, digest)
 
 
 @router.post("/digests/{digest_id}/corrections")
@@ -109,13 +112,13 @@ def correct_item(digest_id: Id, given: NewCorrection, site: TheSite, actor: Appr
             tx, digest_id, given.card_id, given.note, withdraw=given.withdraw, mail=given.mail
         )
     with site.read() as tx:
-        return schemas.of_digest(tx, lifecycle.require(tx, digest_id))
+        return digest_summaries.of_digest(tx, lifecycle.require(tx, digest_id))
 
 
 @router.post("/digests/{digest_id}/{action}")
 def act_on_digest(digest_id: Id, action: str, site: TheSite, actor: Approver) -> DigestSummary:
     """Does one of the `actions` that an approved or released digest lists."""
     with writing(site, actor) as tx:
-        digest = actions.perform(tx, action, digest_id)
+        digest = digest_actions.perform(tx, action, digest_id)
     with site.read() as tx:
-        return schemas.of_digest(tx, digest)
+        return digest_summaries.of_digest(tx, digest)

@@ -7,7 +7,7 @@ from starlette.responses import Response
 from notifier.core.errors import Conflict, NotFound
 from notifier.core.text import count
 from notifier.store.outbox import paces
-from notifier.subscribers import repair
+from notifier.subscribers import bounce_repair
 from notifier.web.desk.access import DeskForm, TheDesk, desk_router
 from notifier.web.requests import whole_number
 
@@ -26,7 +26,7 @@ def bounces(desk: TheDesk, done: str = "", back: str = "") -> Response:
     with desk.site.read() as tx:
         return desk.show(
             "bounces",
-            groups=repair.groups(tx)[:_MOST_GROUPS],
+            groups=bounce_repair.groups(tx)[:_MOST_GROUPS],
             holds={paces.in_words(scope): pace.refusal for scope, pace in paces.held(tx).items()},
             notice=notices.get(done, ""),
         )
@@ -38,7 +38,9 @@ def act(desk: TheDesk, form: DeskForm) -> Response:
     with suppress(Conflict, NotFound):
         if form["undo"]:
             return desk.go(
-                "/bounces", done="undo", back=repair.undo_group(desk.site, desk.editor.email, form["undo"])
+                "/bounces",
+                done="undo",
+                back=bounce_repair.undo_group(desk.site, desk.editor.email, form["undo"]),
             )
         if form["overrule"]:
             with desk.write() as tx:

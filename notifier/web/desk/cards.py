@@ -11,7 +11,7 @@ from notifier.cards.scan import card_moves, scanning
 from notifier.core.errors import NotFound, NotifierError
 from notifier.core.links import card_route
 from notifier.core.text_edits import Edit
-from notifier.digests import published
+from notifier.digests.content import published
 from notifier.store import audit
 from notifier.store.models import Card
 from notifier.web.desk.access import Desk, DeskForm, TheDesk, desk_router, page_of

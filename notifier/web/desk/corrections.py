@@ -9,7 +9,9 @@ from notifier.cards import mentions
 from notifier.core.errors import Conflict, InvalidInput, NotFound, NotifierError
 from notifier.core.text import capitalised
 from notifier.core.text_edits import Edit
-from notifier.digests import corrections, lifecycle, texts
+from notifier.digests import lifecycle
+from notifier.digests.content import approved_texts
+from notifier.digests.releases import corrections
 from notifier.store.models import Item
 from notifier.web.desk.access import Desk, DeskForm, TheDesk, desk_router
 from notifier.web.editing import Unsaved, changed_texts
@@ -55,14 +57,14 @@ def edit_text(digest_id: str, desk: TheDesk, form: DeskForm) -> Response:
     edits = ticked | changed_texts(form)
     try:
         with desk.write() as tx:
-            texts.edit_on_the_web(tx, number, edits, answer=form["answer"])
+            approved_texts.edit_on_the_web(tx, number, edits, answer=form["answer"])
     except (InvalidInput, Conflict) as error:
         return _text_page(desk, number, edits, error)
     return desk.go(f"/digests/{number}", done="edit")
 
 
 def _question(error: NotifierError | None) -> str:
-    return error.question if isinstance(error, texts.NeedsConfirmation) else ""
+    return error.question if isinstance(error, approved_texts.NeedsConfirmation) else ""
 
 
 def _correction_page(desk: Desk, digest_id: int, form: Form, error: NotifierError | None = None) -> Response:
@@ -88,15 +90,15 @@ def _text_page(
         digest = lifecycle.require(tx, digest_id)
         if digest.release is None:
             return desk.go(f"/digests/{digest_id}")
-        written = texts.editable(tx, digest)
-        concerns = texts.concerns_on_the_web(tx, digest)
+        written = approved_texts.editable(tx, digest)
+        concerns = approved_texts.concerns_on_the_web(tx, digest)
         return desk.show(
             "text",
             error,
             digest_id=digest_id,
             texts=written,
             labels={key: capitalised(mentions.texts_in_words(tx, [key])) for key in written},
-            losses=texts.explain(tx, concerns),
+            losses=approved_texts.explain(tx, concerns),
             off_the_pages={one.key for one in concerns if one.named},
             question=_question(error),
             unsaved=Unsaved(refused, error),

@@ -7,8 +7,11 @@ from notifier.cards import card_lookup
 from notifier.core.card_facts import excerpt
 from notifier.core.errors import Conflict, NotifierError
 from notifier.core.states import DigestState, ProblemKind
-from notifier.digests import actions, approval, corrections, editions, lifecycle, schemas, test_sends, texts
-from notifier.drafts import draft as drafts
+from notifier.digests import digest_summaries, lifecycle
+from notifier.digests.content import approved_texts, editions
+from notifier.digests.drafts import draft as drafts
+from notifier.digests.releases import corrections, digest_actions
+from notifier.digests.review import approval, test_sends
 from notifier.ops.status import problem_summaries
 from notifier.store import audit, problems
 from notifier.store.models import Digest, Item
@@ -41,7 +44,9 @@ def all_digests(desk: TheDesk, page: str = "") -> Response:
             tx, select(Digest).where(Digest.state != DigestState.DRAFT).order_by(Digest.id.desc()), page
         )
         return desk.show(
-            "digests", page=found, summaries=[schemas.of_digest(tx, digest, 0) for digest in found.rows]
+            "digests",
+            page=found,
+            summaries=[digest_summaries.of_digest(tx, digest, 0) for digest in found.rows],
         )
 
 
@@ -58,7 +63,7 @@ def steer(digest_id: str, desk: TheDesk, form: DeskForm) -> Response:
             if form["mail_note"]:
                 corrections.mail_note(tx, number, form.number("mail_note"))
                 return desk.go(f"/digests/{number}")
-            digest = actions.perform(tx, action, number)
+            digest = digest_actions.perform(tx, action, number)
     except Conflict as error:
         return _page(desk, number, "", error)
     if action == "take-back":
@@ -100,14 +105,16 @@ def _page(
             digest=digest,
             now=tx.now,
             awaits_roundups=digest.state is DigestState.AWAITING_ROUNDUPS,
-            summary=schemas.of_digest(tx, digest, 0),
+            summary=digest_summaries.of_digest(tx, digest, 0),
             page=items,
             cards=cards,
             reworded={
                 one.card_id for one in items.rows if excerpt(cards[one.card_id].summary) != one.news.summary
             },
             notes=corrections.of_digest(tx, digest_id),
-            losses=texts.explain(tx, texts.concerns_on_the_web(tx, digest)) if digest.release else [],
+            losses=approved_texts.explain(tx, approved_texts.concerns_on_the_web(tx, digest))
+            if digest.release
+            else [],
             risk=problems.message(tx, ProblemKind.AT_RISK, digest_id),
             reasons=mail_counts.reasons(tx, digest),
             problems=[one for one in problem_summaries(tx) if one.cause in _STOPS_MAIL],

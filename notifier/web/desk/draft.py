@@ -10,10 +10,11 @@ from starlette.responses import Response
 from notifier.core.errors import InvalidInput, NotifierError
 from notifier.core.text_edits import Edit
 from notifier.core.times import parse_moment
-from notifier.digests import approval, checks, editions, test_sends
-from notifier.drafts import changes_since, draft_texts, editing
-from notifier.drafts import draft as drafts
-from notifier.drafts.changes_since import Difference, Kind, ShownDraft
+from notifier.digests.content import editions
+from notifier.digests.drafts import changes_since, draft_items, draft_texts
+from notifier.digests.drafts import draft as drafts
+from notifier.digests.drafts.changes_since import Difference, Kind, ShownDraft
+from notifier.digests.review import approval, approval_checks, test_sends
 from notifier.ops.status import problem_summaries
 from notifier.store.transaction import Tx
 from notifier.web.desk import previews
@@ -140,24 +141,24 @@ def _perform(tx: Tx, action: str, argument: str, form: Form, page: ShownDraft) -
         case "test":
             test_sends.send(tx, tx.actor, test_sends.choose(tx, sample=True), previews.follows_of(form["as"]))
         case "hold":
-            editing.hold(tx, chosen)
+            draft_items.hold(tx, chosen)
             return _each(Kind.GONE, chosen)
         case "dismiss" | "list":
             seen = {card_id: page.values_mark(card_id) for card_id in chosen}
-            editing.dismiss(tx, seen, listed=action == "list")
+            draft_items.dismiss(tx, seen, listed=action == "list")
             return _each(Kind.GONE, chosen)
         case "unhold" | "unhold-all":
             if action == "unhold-all":
                 chosen = [item.news.card_id for item in drafts.load(tx).held]
-            editing.hold(tx, chosen, held=False)
+            draft_items.hold(tx, chosen, held=False)
             return _each(Kind.ADDED, chosen)
         case "undismiss" | "undismiss-last":
             if action == "undismiss-last":
                 chosen = _dismissed_last(tx)
-            editing.undo_dismissal(tx, chosen)
+            draft_items.undo_dismissal(tx, chosen)
             return _each(Kind.ADDED, chosen)
-        case _ if action in get_args(editing.Direction):
-            editing.move(tx, chosen, cast(editing.Direction, action))
+        case _ if action in get_args(draft_items.Direction):
+            draft_items.move(tx, chosen, cast(draft_items.Direction, action))
             return [Difference(Kind.ORDER)]
     return []
 
@@ -167,7 +168,7 @@ def _each(kind: Kind, card_ids: list[str]) -> list[Difference]:
 
 
 def _dismissed_last(tx: Tx) -> list[str]:
-    found = editing.dismissed(tx)
+    found = draft_items.dismissed(tx)
     return [card.id for card, review in found if review.dismissed_at == found[0][1].dismissed_at]
 
 
@@ -209,8 +210,8 @@ def _page(
             unsaved=Unsaved(unsaved, error),
             homeless={name: text for name, text in typed.items() if name not in editable},
             marks=changes_since.marks_for(tx, desk.editor, draft),
-            dismissed=editing.dismissed(tx, limit=PER_PAGE),
-            checks=[] if draft.empty else checks.run(tx, draft),
+            dismissed=draft_items.dismissed(tx, limit=PER_PAGE),
+            checks=[] if draft.empty else approval_checks.run(tx, draft),
             problems=problem_summaries(tx),
             preview=previews.prepare(tx, editions.of_draft(tx, draft), form["as"], draft.fingerprint),
         )

@@ -8,11 +8,11 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from notifier.core.files.written_dates import DateOrder
-from notifier.subscribers.lists.options import ListOptions, Match, column_key
-from notifier.subscribers.lists.questions import About, Question
-from notifier.subscribers.lists.report import ColumnReport, ImportReport
-from notifier.subscribers.lists.rules import Role
-from notifier.subscribers.lists.values import Value, Values, values_of
+from notifier.subscribers.lists.column_rules import Role
+from notifier.subscribers.lists.import_report import ColumnReport, ImportReport
+from notifier.subscribers.lists.list_options import ListOptions, Match, column_key
+from notifier.subscribers.lists.open_questions import About, Question
+from notifier.subscribers.lists.shown_values import Value, Values, values_of
 from notifier.web.requests import Form
 
 _DATE_ORDERS: dict[str, DateOrder] = {"dmy": "dmy", "mdy": "mdy"}

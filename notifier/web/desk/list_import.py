@@ -6,12 +6,12 @@ from itertools import islice
 from starlette.responses import Response
 
 from notifier.core.errors import InvalidInput, NotifierError
-from notifier.subscribers.importing import import_list
-from notifier.subscribers.lists.options import ListOptions
-from notifier.subscribers.lists.plan import COLUMNS
-from notifier.subscribers.lists.questions import About
-from notifier.subscribers.lists.report import ImportReport, Unsettled
-from notifier.subscribers.lists.storing import Mode
+from notifier.subscribers.list_import import import_list
+from notifier.subscribers.lists.column_plan import COLUMNS
+from notifier.subscribers.lists.import_report import ImportReport, Unsettled
+from notifier.subscribers.lists.list_options import ListOptions
+from notifier.subscribers.lists.list_storing import Mode
+from notifier.subscribers.lists.open_questions import About
 from notifier.web.desk.access import Desk, DeskForm, TheDesk, desk_router
 from notifier.web.desk.list_answers import answers_in, column_fields, options_in
 from notifier.web.desk.list_upload import Upload, upload_in

@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from notifier.core.errors import NotFound
 from notifier.core.follows import EVERYTHING
-from notifier.digests import compose, editions
+from notifier.digests.content import compose, editions
 from notifier.mail.mail_kinds import KINDS, Kind
 from notifier.mail.render import Rendered, TemplateError
 from notifier.ops import appearance

@@ -6,7 +6,7 @@ from starlette.responses import Response
 
 from notifier.cards import card_lookup
 from notifier.core.states import TargetKind
-from notifier.digests import actions
+from notifier.digests.releases import digest_actions
 from notifier.ops.status import status
 from notifier.store import audit
 from notifier.store.models import Headcount
@@ -39,7 +39,7 @@ def overview(desk: TheDesk, done: str = "") -> Response:
 @router.post("/retry")
 def retry(desk: TheDesk) -> Response:
     with desk.write() as tx:
-        actions.retry_failures(tx, None)
+        digest_actions.retry_failures(tx, None)
     return desk.go("/", done="retry")
 
 

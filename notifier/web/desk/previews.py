@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from notifier.core.follows import EVERYTHING, Follows
 from notifier.core.text import fold
-from notifier.digests import compose
-from notifier.digests.editions import Edition
+from notifier.digests.content import compose
+from notifier.digests.content.editions import Edition
 from notifier.mail import briefs
 from notifier.mail.render import Rendered, TemplateError
 from notifier.store.transaction import Tx

@@ -12,12 +12,12 @@ from notifier.store.models import Signup, Subscriber
 from notifier.subscribers import (
     consent,
     directory,
-    exporting,
-    feedback,
     following,
     leaving,
+    list_export,
     personal_data,
     reconfirmation,
+    suppression,
 )
 from notifier.web.desk.access import Desk, DeskForm, TheDesk, desk_router, page_of
 from notifier.web.requests import Form, whole_number
@@ -76,7 +76,7 @@ def export(desk: TheDesk) -> Response:
 
     def pieces() -> Iterator[str]:
         yield "\ufeff"  # or Excel takes it for Windows-1252
-        yield from exporting.export_now(desk.site)
+        yield from list_export.export_now(desk.site)
 
     attachment = {"content-disposition": 'attachment; filename="subscribers.csv"'}
     return StreamingResponse(pieces(), media_type="text/csv", headers=attachment)
@@ -124,7 +124,7 @@ def _page(desk: Desk, subscriber_id: int, error: NotifierError | None = None) ->
             subscriber=subscriber,
             consented=personal_data.has_consented(subscriber),
             follows=following.in_words(tx, subscriber.follows),
-            reports=feedback.reports(tx, subscriber.key),
+            reports=suppression.reports(tx, subscriber.key),
             deliveries=personal_data.deliveries(tx, subscriber.key, subscriber)[:50],
             events=audit.history(tx, subscriber),
         )

@@ -7,12 +7,12 @@ from sqlalchemy import select
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from notifier.digests import compose, editions, published
-from notifier.digests.texts import Medium
+from notifier.digests.content import compose, editions, published
+from notifier.digests.content.approved_texts import Medium
 from notifier.mail import briefs
 from notifier.site import Site
 from notifier.store.models import Digest, Item
-from notifier.subscribers import consent, feedback
+from notifier.subscribers import consent, suppression
 from notifier.web.pages import Pages, ThePages
 from notifier.web.requests import TheSite, whole_number
 
@@ -86,7 +86,7 @@ def roundup(
 
 @router.get("/privacy")
 def privacy(pages: ThePages) -> Response:
-    return pages.show("privacy", signup_lifetime=consent.SIGNUP_LIFETIME, bounce_memory=feedback.MEMORY)
+    return pages.show("privacy", signup_lifetime=consent.SIGNUP_LIFETIME, bounce_memory=suppression.MEMORY)
 
 
 @router.get("/static/{name}")

@@ -6,7 +6,7 @@ from starlette.responses import Response
 
 from notifier.cards import card_lookup
 from notifier.core.text import fold, one_line
-from notifier.digests import published
+from notifier.digests.content import published
 from notifier.site import Site
 from notifier.web.pages import Pages, ThePages
 from notifier.web.public import evidence

@@ -11,8 +11,8 @@ from starlette.responses import Response
 
 from notifier.cards import card_lookup
 from notifier.core.text import fold
-from notifier.digests import published
-from notifier.digests.editions import Edition
+from notifier.digests.content import published
+from notifier.digests.content.editions import Edition
 from notifier.mail import markdown
 from notifier.mail.entries import Entry, headline
 from notifier.site import Site

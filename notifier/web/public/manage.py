@@ -16,7 +16,7 @@ from notifier.store.audit import READER
 from notifier.store.models import Subscriber
 from notifier.store.transaction import Tx
 from notifier.store.write_access import writing
-from notifier.subscribers import choices, directory, floods, leaving, spool
+from notifier.subscribers import directory, floods, leaving, reader_choices, spool
 from notifier.web.editing import ticks
 from notifier.web.errors import status_of
 from notifier.web.pages import Pages, ThePages
@@ -54,7 +54,7 @@ def ask(site: TheSite, pages: ThePages, form: Posted, client: Client) -> Respons
     try:
         if not form[HONEYPOT]:
             with floods.request(site, READER) as tx:
-                choices.request_link(tx, key, second_step.asker(site, form, client))
+                reader_choices.request_link(tx, key, second_step.asker(site, form, client))
     except floods.SecondStepNeeded:
         return second_step.page(site, pages, "/manage", form)
     return pages.show("ask_link", form=Form(), asked=True)
@@ -107,14 +107,14 @@ def _act(tx: Tx, key: str, action: str, form: Form, client: str) -> str:
             return "save"
         case "pause":
             _save(tx, key, form)
-            choices.pause(tx, key, form.number("days"))
+            reader_choices.pause(tx, key, form.number("days"))
         case "resume":
             _save(tx, key, form)
-            choices.resume(tx, key)
+            reader_choices.resume(tx, key)
         case "erase":
             leaving.erase(tx, key)
         case "copy":
-            due_at = choices.request_copy(tx, key, client)
+            due_at = reader_choices.request_copy(tx, key, client)
             if due_at is None:
                 raise Conflict(
                     translatable("We do not mail this address any more."),
@@ -131,11 +131,11 @@ def _changed(form: Form) -> bool:
 
 
 def _save(tx: Tx, key: str, form: Form) -> None:
-    subscriber = choices.subscribed(tx, key)
+    subscriber = reader_choices.subscribed(tx, key)
     follows = _chosen(tx, subscriber.follows, form)
     cadence = Cadence.parse(form["cadence"]) if ticks(form, "cadence")[0] - {""} else subscriber.cadence
     if (follows, cadence) != (subscriber.follows, subscriber.cadence):
-        choices.choose(tx, key, follows, cadence)
+        reader_choices.choose(tx, key, follows, cadence)
 
 
 def _starting_point(tx: Tx, subscriber: Subscriber) -> Form:

@@ -13,7 +13,7 @@ from notifier.core.follows import Cadence, Follows
 from notifier.core.links import SAMPLE_TOKEN
 from notifier.core.states import SUBSCRIBED
 from notifier.core.text import web_url
-from notifier.digests import published
+from notifier.digests.content import published
 from notifier.site import Site
 from notifier.store.audit import READER
 from notifier.store.models import Signup

@@ -1,0 +1,1 @@
+"""What a digest says now, on the pages and in each reader's mail."""

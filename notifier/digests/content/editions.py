@@ -1,0 +1,234 @@
+"""A digest as it may be shown now: the one place where hidden and withdrawn items drop out."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, exists, select, true
+
+from notifier.cards import card_lookup, mentions
+from notifier.cards.scan import doubts
+from notifier.core.batches import batches
+from notifier.core.card_facts import News
+from notifier.core.editor_texts import INTRO, SUBJECT
+from notifier.core.errors import NotFound
+from notifier.core.follows import Follows
+from notifier.core.states import DigestState
+from notifier.digests.content import approved_texts, frozen_items, losses
+from notifier.digests.content.approved_texts import Medium, Shown
+from notifier.digests.drafts import draft as drafts
+from notifier.mail import briefs
+from notifier.mail.briefs import Brief
+from notifier.mail.entries import Entry, subject_for
+from notifier.store.models import Card, Digest, Item
+from notifier.store.transaction import Tx
+
+_BEGINNING = 8
+
+
+@dataclass(frozen=True)
+class Edition:
+    """A digest less its hidden and withdrawn items. Mail, pages and feeds are all made from editions."""
+
+    id: int
+    state: DigestState
+    release: int | None
+    released_at: datetime | None
+    # The editor's own. One that names what readers cannot see is blank.
+    own_subject: str
+    intro: str
+    subject: str
+    # Public and not withdrawn. For a page they are only the first of `size`.
+    briefs: Sequence[Brief]
+    size: int
+    withdrawn: Sequence[Entry] = ()
+    letter: bool = False
+    # When its text was last edited for the web. Mail has no such edits.
+    edited_at: datetime | None = None
+    # The items whose cards are in doubt, and whether all its mail must wait for the sake of its text.
+    in_doubt: Sequence[Brief] = ()
+    text_waits: bool = False
+
+    @classmethod
+    def unreleased(
+        cls, *, digest_id: int, subject: str, briefs: Sequence[Brief], own_subject: str = "", intro: str = ""
+    ) -> "Edition":
+        """Returns the edition of a draft or a sample, from which nothing has dropped out."""
+        return cls(
+            id=digest_id,
+            state=DigestState.DRAFT,
+            release=None,
+            released_at=None,
+            own_subject=own_subject,
+            intro=intro,
+            subject=subject,
+            briefs=briefs,
+            size=len(briefs),
+            letter=bool(intro) and not briefs,
+        )
+
+    @property
+    def entries(self) -> list[Entry]:
+        return briefs.entries(self.briefs)
+
+    @property
+    def empty(self) -> bool:
+        return not (self.briefs or self.withdrawn or self.intro)
+
+    def waits_for(self, follows: Follows) -> bool:
+        """Whether a reader's mail must wait until we know what of it is meant to be public."""
+        return self.text_waits or any(follows.matches(one.card_id, one.topics) for one in self.in_doubt)
+
+
+def of_draft(tx: Tx, draft: drafts.Draft) -> Edition:
+    """The draft as readers would get it if it were approved now."""
+    found = _unfrozen(tx, (item.news for item in draft.items))
+    return Edition.unreleased(
+        digest_id=draft.id,
+        subject=draft.subject,
+        own_subject=draft.own_subject,
+        intro=draft.intro,
+        briefs=found,
+    )
+
+
+def sample(tx: Tx) -> Edition:
+    """Real public cards, shown as if they were new."""
+    ledger = tx.settings.ledger
+    news = [drafts.item_for(card, None, ledger, as_new=True).news for card in card_lookup.showcase(tx, 3)]
+    if not news:
+        raise NotFound(
+            "There is no public card to make a sample from.",
+            "Scan the ledger first.",
+            hint="Run `notifier scan`.",
+        )
+    subject = subject_for(news[0], len(news), ledger.watch[0], tx.site.words)
+    return Edition.unreleased(digest_id=0, subject=subject, briefs=_unfrozen(tx, news))
+
+
+def of_digest(tx: Tx, digest: Digest) -> Edition:
+    """The edition of any digest, the draft included."""
+    if digest.state == DigestState.DRAFT:
+        return of_draft(tx, drafts.load(tx))
+    return of_digests(tx, [digest])[0]
+
+
+def uncancelled(tx: Tx, which: ColumnElement[bool]) -> Sequence[Digest]:
+    """The digests that meet `which` and were not cancelled, in release order."""
+    return tx.scalars(
+        select(Digest).where(which, Digest.state != DigestState.CANCELLED).order_by(Digest.release)
+    ).all()
+
+
+def of_digests(tx: Tx, digests: Sequence[Digest], medium: Medium = Medium.MAIL) -> list[Edition]:
+    """The editions of digests that were approved, in the order given."""
+    found = _by_digest(tx, digests, true(), medium)
+    shown = approved_texts.shown(tx, digests, medium)
+    any_doubt = tx.scalar(select(doubts.ANY_IN_DOUBT))
+    editions = []
+    for digest in digests:
+        its = found.pop(digest.id, [])
+        left_out = sum(one.withdrawn or not one.public for one in its)
+        edition = _edition(tx, digest, shown[digest.id], its, size=len(its), left_out=left_out)
+        doubtful = {card.id for card in cards_in_doubt(tx, digest)} if any_doubt else set()
+        in_doubt = [one.brief for one in its if one.brief.card_id in doubtful]
+        editions.append(replace(edition, in_doubt=in_doubt, text_waits=_text_waits(tx, digest, doubtful)))
+    return editions
+
+
+def beginnings(tx: Tx, digests: Sequence[Digest]) -> list[Edition]:
+    """As `of_digests`, for pages: each has only its first few items, and costs the same whatever its size."""
+    found = _by_digest(tx, digests, Item.position <= _BEGINNING, Medium.WEB)
+    shown = approved_texts.shown(tx, digests, Medium.WEB)
+    editions = []
+    for digest in digests:
+        its = found.pop(digest.id, [])
+        size, left_out = len(its), sum(one.withdrawn or not one.public for one in its)
+        if size > _BEGINNING:
+            if left_out:
+                standing = (
+                    (Item.digest_id == digest.id)
+                    & Card.public
+                    & Item.id.not_in(frozen_items.withdrawn_in(digest))
+                )
+                its = [one for one in its if one.withdrawn]
+                its += frozen_items.read(
+                    tx, [digest], frozen_items.in_order(standing).limit(_BEGINNING), Medium.WEB
+                )
+            size, left_out = frozen_items.size_of(tx, digest), frozen_items.count_left_out(tx, digest)
+        editions.append(_edition(tx, digest, shown[digest.id], its, size=size, left_out=left_out))
+    return editions
+
+
+def cards_in_doubt(tx: Tx, digest: Digest) -> list[Card]:
+    """The cards in doubt that the digest has an item for, or names."""
+    its_own = exists().where(Item.card_id == Card.id, Item.digest_id + 0 == digest.id)
+    found = select(Card).where(Card.doubt.is_not(None), its_own | Card.id.in_(mentions.named_in_mail(digest)))
+    return list(tx.scalars(found.execution_options(populate_existing=True)))
+
+
+def _text_waits(tx: Tx, digest: Digest, doubtful: set[str]) -> bool:
+    """Whether all of a digest's mail must wait, until we know or an editor decides what becomes of a text."""
+    if doubtful and not doubtful.isdisjoint(tx.scalars(mentions.named_in_mail(digest))):
+        return True
+    return losses.must_pause(tx, digest)
+
+
+def _unfrozen(tx: Tx, news: Iterable[News]) -> list[Brief]:
+    site = tx.site
+    unlisted = set(
+        tx.scalars(select(Card.id).where(Card.news_since.is_not(None), ~Card.listed, Card.url == ""))
+    )
+
+    def make(one: News) -> Entry:
+        return frozen_items.entry_for(
+            site, frozen_items.leading_to_the_desk(site, one) if one.card_id in unlisted else one
+        )
+
+    return [briefs.of(one, make, one) for one in news]
+
+
+def _by_digest(
+    tx: Tx, digests: Sequence[Digest], which: ColumnElement[bool], medium: Medium
+) -> dict[int, list[frozen_items.Stored]]:
+    found = defaultdict(list)
+    for batch in batches(digests):
+        theirs = Item.digest_id.in_([digest.id for digest in batch])
+        for one in frozen_items.read(tx, batch, frozen_items.in_order(theirs & which), medium):
+            found[one.digest_id].append(one)
+    return found
+
+
+def _edition(
+    tx: Tx, digest: Digest, shown: Shown, found: Sequence[frozen_items.Stored], *, size: int, left_out: int
+) -> Edition:
+    """Of its `size` items, `left_out` are hidden or withdrawn."""
+    standing = [one.brief for one in found if one.public and not one.withdrawn]
+    withdrawn = [one.brief.entry() for one in found if one.public and one.withdrawn]
+    own_subject = shown.text(SUBJECT, digest.subject)
+    intro = shown.text(INTRO, digest.intro)
+    if own_subject:
+        subject = own_subject
+    elif standing:
+        subject = subject_for(
+            standing[0].entry(), size - left_out, tx.settings.ledger.watch[0], tx.site.words
+        )
+    elif withdrawn:
+        subject = tx.site.words.gettext("Withdrawn")
+    else:
+        subject = tx.settings.newsletter.name
+    return Edition(
+        id=digest.id,
+        state=digest.state,
+        release=digest.release,
+        released_at=digest.released_at,
+        own_subject=own_subject,
+        intro=intro,
+        subject=subject,
+        briefs=standing,
+        size=size - left_out,
+        withdrawn=withdrawn,
+        letter=bool(intro) and not size,
+        edited_at=shown.edited_at,
+    )

@@ -1,0 +1,138 @@
+"""Digests as plain data, for `--json` and the API."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import Select, select
+
+from notifier.core.card_facts import News
+from notifier.core.language.words import ENGLISH
+from notifier.core.states import DigestState
+from notifier.digests import lifecycle
+from notifier.digests.content import frozen_items
+from notifier.digests.drafts import draft as drafts
+from notifier.mail import wording
+from notifier.mail.entries import subject_for
+from notifier.store.models import Digest, Item
+from notifier.store.outbox.mail_counts import Counts, counts
+from notifier.store.transaction import Tx
+
+
+class ChangeSummary(BaseModel):
+    model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True)
+
+    field: str
+    old: str | None = Field(alias="from")
+    to: str
+
+
+class ItemSummary(BaseModel):
+    card_id: str
+    title: str
+    kind: Literal["created", "changed"]
+    changes: list[ChangeSummary]
+    results: list[str] = Field(
+        [], description="With ledger.watch_evidence: those that are new or newly checked."
+    )
+    summary: str
+    url: str
+    note: str
+    unconfirmed_note: str = Field(
+        "", description="Written for other values, and not sent until it is saved again."
+    )
+
+
+class DigestSummary(BaseModel):
+    """A digest as editors see it. Its keys are part of the stable interface."""
+
+    id: int
+    state: DigestState = Field(description='Never "awaiting-roundups", which is given as "sent".')
+    subject: str
+    fingerprint: str
+    items: list[ItemSummary]
+    item_count: int
+    intro: str
+    held: list[ItemSummary] = []
+    due_at: datetime | None = None
+    released_at: datetime | None = None
+    reason: str = ""
+    deliveries: Counts | None = None
+    actions: list[str] = Field(description="What an editor can do to it now.")
+
+    @property
+    def empty(self) -> bool:
+        return not (self.item_count or self.intro)
+
+
+def of_draft(draft: drafts.Draft, most: int | None = None) -> DigestSummary:
+    """With `most`, it lists only so many of the items."""
+    return DigestSummary(
+        id=draft.id,
+        state=DigestState.DRAFT,
+        subject=draft.own_subject or draft.subject,
+        fingerprint=draft.fingerprint,
+        items=[_item(item.news, item.unconfirmed_note) for item in draft.items[:most]],
+        item_count=len(draft.items),
+        intro=draft.intro,
+        held=[_item(item.news, item.unconfirmed_note) for item in draft.held],
+        reason=str(draft.unconfirmed_text or ""),
+        actions=[] if draft.empty or draft.concerns else [lifecycle.Action.APPROVE],
+    )
+
+
+def of_digest(tx: Tx, digest: Digest, most: int | None = None) -> DigestSummary:
+    """As it was approved, for editors: an item stays here when its card is hidden."""
+    if digest.state == DigestState.DRAFT:
+        return of_draft(drafts.load(tx), most)
+    lead, size = tx.scalar(_frozen(digest).limit(1)), frozen_items.size_of(tx, digest)
+    return DigestSummary(
+        id=digest.id,
+        state=lifecycle.shown_state(digest),
+        subject=digest.subject or subject_for(lead, size, tx.settings.ledger.watch[0], tx.site.words),
+        fingerprint=digest.fingerprint or "",
+        items=[_item(news) for news in tx.scalars(_frozen(digest).limit(most))],
+        item_count=size,
+        intro=digest.intro,
+        due_at=digest.due_at,
+        released_at=digest.released_at,
+        reason=digest.reason,
+        deliveries=counts(tx, digest) if digest.release else None,
+        actions=[*lifecycle.allowed(tx, digest)],
+    )
+
+
+def recent(tx: Tx, limit: int, before: int | None = None, most: int | None = None) -> list[DigestSummary]:
+    """Newest first, and so beginning with the draft, unless that is empty."""
+    newest = select(Digest).order_by(Digest.id.desc()).limit(limit + 1)
+    found = [
+        of_digest(tx, one, most)
+        for one in tx.scalars(newest.where(Digest.id < before) if before else newest).all()
+    ]
+    return [digest for digest in found if not digest.empty][:limit]
+
+
+def each_item(tx: Tx, digest: Digest) -> Iterator[ItemSummary]:
+    """For output that is too long to hold at once."""
+    if digest.state == DigestState.DRAFT:
+        return (_item(item.news, item.unconfirmed_note) for item in drafts.load(tx).items)
+    return map(_item, tx.scalars(_frozen(digest).execution_options(yield_per=500)))
+
+
+def _frozen(digest: Digest) -> Select[News]:
+    return select(Item.news).where(Item.digest_id == digest.id).order_by(Item.position)
+
+
+def _item(news: News, unconfirmed_note: str = "") -> ItemSummary:
+    return ItemSummary(
+        card_id=news.card_id,
+        title=news.title,
+        kind=news.kind,
+        changes=[ChangeSummary(field=change.field, old=change.old, to=change.new) for change in news.changes],
+        results=[wording.result_line(one, ENGLISH) for one in news.results],
+        summary=news.summary,
+        url=news.url,
+        note=news.note,
+        unconfirmed_note=unconfirmed_note,
+    )

@@ -1,0 +1,1 @@
+"""Releasing an approved digest, and steering and correcting it afterwards."""

@@ -1,0 +1,211 @@
+"""Compares a list's people with those whom we know, and stores the difference. Nobody who left comes back."""
+
+from collections.abc import Sequence
+from datetime import datetime, time, timedelta
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import BindParameter, bindparam, delete, select, update
+
+from notifier.core.follows import Cadence, Follows
+from notifier.core.states import SUBSCRIBED, Status
+from notifier.core.text import count, listing, shorten
+from notifier.store.models import Erased, Signup, Subscriber
+from notifier.store.transaction import Tx
+from notifier.subscribers import consent, leaving, reconfirmation, suppression
+from notifier.subscribers.directory import PENDING
+from notifier.subscribers.lists.import_report import ImportReport
+from notifier.subscribers.lists.known_exports import OURS
+from notifier.subscribers.lists.row_reading import Person
+from notifier.subscribers.lists.scratch_table import Staged
+from notifier.subscribers.lists.vocabulary import UNKNOWN
+
+Mode = Literal["consented", "reconfirm"]
+
+_MOST_TOPICS_NAMED = 5
+
+
+class _Stored(NamedTuple):
+    status: Status
+    consented_at: datetime | None
+    imported_as: Status | None
+
+
+class Storing:
+    """Takes a list's people in batches, and fills in the report. In a dry run it writes nothing.
+
+    A method that takes one row returns why that row subscribed nobody, or None if there is nothing to tell.
+    """
+
+    def __init__(self, report: ImportReport, *, mode: Mode, topics: set[str], attested: str) -> None:
+        self._report, self._mode, self._topics = report, mode, topics
+        # The wording of consent for those whose row has none.
+        self._attested = attested
+        self._new: list[dict[str, Any]] = []
+        # How many follow nothing but topics that no card has, and some of those topics.
+        self._following_nothing = 0
+        self._strange_topics = set[str]()
+        # How many current readers the file leaves out, without saying that they left.
+        self._staying = 0
+
+    def store(self, tx: Tx, batch: Sequence[Staged]) -> None:
+        keys = [row.key for row in batch]
+        if not self._report.dry_run:
+            tx.lock("imports")
+        # As one parameter, the keys are not inspected one by one for each statement.
+        in_batch: BindParameter[Any] = bindparam("keys", keys, expanding=True)
+        known = select(Subscriber.key, Subscriber.status, Subscriber.consented_at, Subscriber.imported_as)
+        known = known.where(Subscriber.key.in_(in_batch))
+        stored = {row.key: _Stored._make(row[1:]) for row in tx.execute(known)}
+        erased = set(tx.scalars(select(Erased.key).where(Erased.key.in_(in_batch))))
+        asked = set(
+            tx.scalars(select(Signup.key).where(Signup.key.in_(in_batch), Signup.expires_at > tx.now))
+        )
+        refusing = suppression.refusing(tx, keys)
+        self._new = []
+        for row in batch:
+            reason: str | None
+            if row.key in erased:
+                reason = "they unsubscribed or had their data erased, and must sign up themselves"
+            elif row.key in stored:
+                reason = self._known(tx, row, stored[row.key])
+            elif row.key in refusing:
+                reason = "an earlier mail to them bounced or drew a complaint"
+            else:
+                reason = self._unknown(tx, row, already_asked=row.key in asked)
+            if reason:
+                self._report.scratch.skip(row, reason)
+        if self._new and not self._report.dry_run:
+            self._insert(tx, asked)
+
+    def warnings(self) -> list[str]:
+        """Returns what follows for some readers, once every batch is stored."""
+        found = []
+        if self._following_nothing:
+            people = count(self._following_nothing, "person", "people")
+            topics = listing([f'"{shorten(topic, 40)}"' for topic in sorted(self._strange_topics)])
+            found.append(f"{people} chose only topics that no card has yet: {topics}.")
+        if self._staying:
+            readers = count(self._staying, "current reader")
+            found.append(
+                f"The file leaves out {readers} without saying that they left. "
+                "They stay subscribed here until you unsubscribe them."
+            )
+        return found
+
+    def _insert(self, tx: Tx, asked: set[str]) -> None:
+        rows = [tuple(row.values()) for row in self._new]
+        tx.insert_many(
+            Subscriber, list(self._new[0]), rows, cursor=tx.latest_release(), slot_after=tx.now, backlog=0
+        )
+        leavers = [row["key"] for row in self._new if row["key"] in asked and row["status"] not in SUBSCRIBED]
+        tx.affected(delete(Signup).where(Signup.key.in_(leavers)))
+
+    def _known(self, tx: Tx, row: Staged, stored: _Stored) -> str | None:
+        person = row.person
+        subscribed = stored.status in SUBSCRIBED
+        if person.status in (PENDING, UNKNOWN):
+            if subscribed:
+                self._staying += 1
+            return f"{person.because}; they stay {stored.status} here"
+        if person.status == Status.ACTIVE and not subscribed:
+            return f"they are {stored.status} here, and only a new signup brings them back"
+        if person.status == Status.ACTIVE or (subscribed and _came_back(tx, person, stored)):
+            self._report.unchanged += 1
+            return None
+        return self._known_who_left(tx, row, stored)
+
+    def _known_who_left(self, tx: Tx, row: Staged, stored: _Stored) -> str | None:
+        status = Status(row.person.status)
+        is_news = stored.imported_as is None or leaving.outranks(status, stored.imported_as)
+        is_firmer = leaving.outranks(status, stored.status)
+        if is_firmer and not self._report.dry_run:
+            left_at = _time(row.person.left_at) or tx.now
+            leaving.stop(tx, row.key, status, min(left_at, tx.now))
+        if is_news and not self._report.dry_run:
+            tx.affected(update(Subscriber).where(Subscriber.key == row.key).values(imported_as=status))
+        if not is_firmer:
+            self._report.unchanged += 1
+            return None
+        if stored.status in SUBSCRIBED:
+            self._report.unsubscribed += 1
+        else:
+            self._report.suppressed += 1
+        return f"{row.person.because}; now {status} here too"
+
+    def _unknown(self, tx: Tx, row: Staged, *, already_asked: bool) -> str | None:
+        person = row.person
+        if person.status == Status.ACTIVE:
+            return self._new_reader(tx, row, already_asked=already_asked)
+        if person.status not in (PENDING, UNKNOWN):
+            self._report.suppressed += 1
+            self._add(row)
+            return f"{person.because}; kept as {person.status}, never to be mailed"
+        is_our_request = person.status == PENDING and OURS.name in self._report.layouts
+        if is_our_request and not (already_asked or self._report.dry_run):
+            follows = Follows.load(person.follows)
+            consent.keep_request(tx, person.email, follows, Cadence(person.cadence), "import")
+        return f"{person.because}, so not mailable"
+
+    def _new_reader(self, tx: Tx, row: Staged, *, already_asked: bool) -> str | None:
+        person = row.person
+        follows = Follows.load(person.follows)
+        if self._mode == "consented":
+            self._report.added += 1
+            self._add(row)
+        elif already_asked:
+            return "they already have a request to confirm"
+        else:
+            self._report.asked += 1
+            if not self._report.dry_run:
+                reconfirmation.ask(tx, person.email, follows, Cadence(person.cadence))
+        if not person.proven:
+            self._report.without_proof += 1
+        if follows.topics and not follows.cards and self._topics.isdisjoint(follows.topics):
+            self._following_nothing += 1
+            if len(self._strange_topics) < _MOST_TOPICS_NAMED:
+                self._strange_topics.update(follows.topics)
+        return None
+
+    def _add(self, row: Staged) -> None:
+        person = row.person
+        values = {
+            "key": row.key,
+            "email": person.email,
+            "status": person.status,
+            "follows": Follows.load(person.follows),
+            "cadence": person.cadence,
+            "paused_until": _time(person.paused_until),
+            "consented_at": _time(person.consented_at),
+            "consent_source": person.source or "import",
+            "consent_wording": person.wording,
+            "left_at": _time(person.left_at),
+            "imported_as": None,
+        }
+        if person.status == Status.ACTIVE:
+            values["consent_wording"] = person.wording or self._attested
+            if person.paused_until:
+                values["status"] = Status.PAUSED
+        else:
+            values["imported_as"] = person.status
+        self._new.append(values)
+
+
+def _time(text: str) -> datetime | None:
+    if not text:
+        return None
+    return datetime.fromisoformat(text)
+
+
+def _came_back(tx: Tx, person: Person, stored: _Stored) -> bool:
+    """Returns whether a current reader's consent is newer than the file's word that they left."""
+    # We have seen this opt-out before, and they have confirmed since.
+    seen = stored.imported_as is not None and not leaving.outranks(person.status, stored.imported_as)
+    left_at = _time(person.left_at)
+    if left_at is None:
+        return seen
+    if stored.consented_at is None:
+        return False
+    is_whole_day = left_at.astimezone(tx.settings.newsletter.timezone).time() == time()
+    if is_whole_day and not seen:
+        left_at += timedelta(days=1)
+    return stored.consented_at > left_at

@@ -1,0 +1,106 @@
+"""Decides from all of a row's cells whether its person may be mailed."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from typing import NamedTuple
+
+from notifier.core.states import Status
+from notifier.subscribers.directory import PENDING
+from notifier.subscribers.lists import cell_checks
+from notifier.subscribers.lists.column_plan import ColumnPlan, Plan
+from notifier.subscribers.lists.column_rules import Role
+from notifier.subscribers.lists.list_tables import FILE, HIDDEN, SHEET, TITLE
+from notifier.subscribers.lists.shown_values import say_value
+from notifier.subscribers.lists.vocabulary import UNKNOWN, speaks_of_leaving
+
+# The row does not count, and has nothing against another row with the same address.
+PASSED_OVER = "passed over"
+# Where a row, or two rows, say several things, the latest in this list holds.
+FIRMNESS = (
+    PASSED_OVER,
+    Status.ACTIVE,
+    PENDING,
+    UNKNOWN,
+    Status.BOUNCED,
+    Status.UNSUBSCRIBED,
+    Status.COMPLAINED,
+)
+
+_PLACE_NAMES = {FILE: "its file", SHEET: "its sheet", TITLE: "the title above it", HIDDEN: '"hidden"'}
+
+
+class Verdict(NamedTuple):
+    status: str
+    because: str
+
+
+MAILABLE = Verdict(str(Status.ACTIVE), "")
+_IS_HIDDEN = Verdict(UNKNOWN, "the row is hidden")
+
+
+class Judge:
+    """Judges the rows of one table."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._deciding: list[tuple[int, Callable[[str], Verdict | None]]] = [
+            (one.column.at, lru_cache(maxsize=1024)(partial(_verdict_of_cell, one)))
+            for one in plan.columns
+            if one.check or one.answer.values
+        ]
+        self._filtered_places = [place for place in plan.places if place.answer.values]
+
+    def verdict(self, cells: Sequence[str], beside_the_address: str) -> Verdict:
+        """Returns the firmest thing that any cell says."""
+        verdicts = [verdict for at, judge in self._deciding if (verdict := judge(cells[at]))]
+        if beside_the_address and speaks_of_leaving(beside_the_address):
+            verdicts.append(Verdict(UNKNOWN, f"beside the address it says {say_value(beside_the_address)}"))
+        if self._plan.passed_over:
+            because = f"its file or sheet is passed over, since {self._plan.passed_over}"
+            return _outside_the_list([*verdicts, Verdict(PASSED_OVER, because)])
+        for place in self._filtered_places:
+            if place.answer.leaves_out(cells[place.column.at]):
+                return _outside_the_list(verdicts)
+        if not verdicts:
+            return MAILABLE
+        return _firmest(verdicts)
+
+
+def _firmest(verdicts: Sequence[Verdict]) -> Verdict:
+    return max(verdicts, key=lambda verdict: FIRMNESS.index(verdict.status))
+
+
+def _outside_the_list(verdicts: Sequence[Verdict]) -> Verdict:
+    """A row of some other list can keep its address out of this import, but it suppresses nobody."""
+    firmest = _firmest([verdict for verdict in verdicts if verdict is not _IS_HIDDEN])
+    if firmest.status == PASSED_OVER:
+        return firmest
+    return Verdict(UNKNOWN, firmest.because)
+
+
+def _verdict_of_cell(one: ColumnPlan, cell: str) -> Verdict | None:
+    status = one.status_of(cell)
+    if one.answer.leaves_out(cell):
+        because = f"{_what_it_holds(one, cell)}, which you left out"
+        if status is None and _is_in_another_segment(one, cell):
+            return Verdict(PASSED_OVER, because)
+        return Verdict(UNKNOWN, because)
+    if status is None:
+        return None
+    if one.check is cell_checks.hidden:
+        return _IS_HIDDEN
+    if one.check is cell_checks.whole_file:
+        return Verdict(str(status), f"the file has {one.column.heading}, so it lists people who are out")
+    return Verdict(str(status), _what_it_holds(one, cell))
+
+
+def _is_in_another_segment(one: ColumnPlan, cell: str) -> bool:
+    """Choosing one sheet or one town says nothing against a person who is also listed under another."""
+    if one.answer.excepts(cell):
+        return False
+    return one.column.heading in (FILE, SHEET) or one.meaning.role in (Role.IGNORED, Role.KEPT)
+
+
+def _what_it_holds(one: ColumnPlan, cell: str) -> str:
+    heading = one.column.heading
+    return f"{_PLACE_NAMES.get(heading, heading)} is {say_value(cell, 60)}"
