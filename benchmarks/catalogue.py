@@ -12,16 +12,22 @@ BODY = f"\n## About\n\n{SUMMARY}\n" * 5
 # Runs on either release, and prints the seconds of one scan once the program has started.
 ONE_SCAN = """
 import pathlib, sys, time
-import notifier.cards.sources.file_source
+import {file_source}
 from notifier import config
-from notifier.ledger import scan
+from {scanning} import scan
 from notifier.site import Site
 
 site = Site(config.load(pathlib.Path(sys.argv[1])))
 start = time.perf_counter()
-scan.scan(site)
+scan(site)
 print(time.perf_counter() - start)
 """
+SCRIPTS = {
+    BEFORE: ONE_SCAN.format(file_source="notifier.ledger.sources.files", scanning="notifier.ledger.scan"),
+    "now": ONE_SCAN.format(
+        file_source="notifier.cards.sources.file_source", scanning="notifier.cards.scan.scanning"
+    ),
+}
 
 
 def measure(figures, folder, options):
@@ -36,7 +42,7 @@ def measure(figures, folder, options):
             large = catalogues[LARGE]
             for name, its_release in {BEFORE: release, "now": Installation}.items():
                 fresh = _watching(large, source, home / f"started {name}", release=its_release)
-                seconds = float(timed(fresh.python("-c", ONE_SCAN, fresh.config_file)).output)
+                seconds = float(timed(fresh.python("-c", SCRIPTS[name], fresh.config_file)).output)
                 figures.add(f"{source}, {name}, first scan, s", seconds)
             before = _watching(large, source, home / "before", release=release)
             figures.add(f"{source}, {BEFORE}, first scan as a process, CPU s", _cpu_seconds_of_a_scan(before))

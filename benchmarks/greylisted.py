@@ -8,8 +8,8 @@ from sqlalchemy import update
 from benchmarks import postfix
 from benchmarks.measuring import seconds_for
 from benchmarks.sending import with_draft
-from notifier.delivery.sender import Sender
-from notifier.service.jobs import Jobs
+from notifier.delivery.sending.sender import Sender
+from notifier.newsletter.scheduler.jobs import Jobs
 from notifier.store.models import Delivery
 from notifier.store.write_access import writing
 from tests.support.installation import Installation

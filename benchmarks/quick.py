@@ -11,7 +11,7 @@ from notifier.cards.scan import scanning
 from tests.support.installation import Installation
 
 CARDS = 100_000
-EVERYTHING = "import notifier.cli, notifier.service.server"
+EVERYTHING = "import notifier.cli, notifier.ops.service"
 
 
 def measure(figures, folder, options):

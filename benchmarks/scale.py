@@ -7,7 +7,7 @@ import time
 from benchmarks import latency, postfix
 from benchmarks.measuring import timed
 from benchmarks.sending import with_draft
-from notifier.delivery.sender import Sender
+from notifier.delivery.sending.sender import Sender
 from notifier.store.outbox.mail_counts import counts
 from tests.support.installation import Installation
 from tests.support.servers import free_port

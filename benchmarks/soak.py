@@ -37,8 +37,8 @@ OUTAGES = [
 THROTTLE_EVERY, THROTTLE_SECONDS, THROTTLE_RATES = 1500, (2, 5), (14, 50, 200)
 # Says when Python has loaded, so that kills fall into the work and not into the start.
 WORKER = (
-    "import sys, notifier.cli, notifier.service.jobs, notifier.delivery.sender; print(flush=True); "
-    "notifier.cli.main(sys.argv[3:])"
+    "import sys, notifier.cli, notifier.newsletter.scheduler.jobs, notifier.delivery.sending.sender; "
+    "print(flush=True); notifier.cli.main(sys.argv[3:])"
 )
 
 

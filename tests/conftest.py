@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from notifier.demo.smtp import LocalSmtp
+from notifier.ops.demo.local_smtp import LocalSmtp
 from notifier.store import schema
 from tests.support import shortcuts
 from tests.support.desk import Desk

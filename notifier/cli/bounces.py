@@ -21,7 +21,7 @@ Files = Annotated[
 @bounces.command()
 def ingest(files: Files, as_json: AsJson = False) -> None:
     """Act on the reports that are about mail we sent."""
-    from notifier.bounces.ingest import ingest as act_on
+    from notifier.delivery.feedback.report_ingest import ingest as act_on
 
     results = []
     with opened() as site:
@@ -39,12 +39,12 @@ def ingest(files: Files, as_json: AsJson = False) -> None:
 @bounces.command()
 def explain(files: Files, as_json: AsJson = False) -> None:
     """Only say what each report is. Needs no configuration."""
-    from notifier.bounces import reports
     from notifier.core.text import one_line
+    from notifier.delivery.feedback import mailed_reports
 
     rows = []
     for name, raw in _mails(files):
-        report = reports.parse(raw).reports[0]
+        report = mailed_reports.parse(raw).reports[0]
         rows.append(
             {
                 "file": name,
@@ -98,7 +98,7 @@ def undo(
 def keygen() -> None:
     """Make the key if there is none, and print its DNS record."""
     from notifier.config.settings import Dkim
-    from notifier.delivery import dkim_keys
+    from notifier.delivery.sending import dkim_keys
     from notifier.mail.dkim import zone_line
 
     loaded = settings()
@@ -121,7 +121,7 @@ def keygen() -> None:
 
 
 def _mails(files: list[Path]) -> Iterator[tuple[str, bytes]]:
-    from notifier.bounces.reports import MOST_BYTES
+    from notifier.delivery.feedback.mailed_reports import MOST_BYTES
 
     for path in files:
         with input_file(path) as stream:

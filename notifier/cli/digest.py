@@ -70,7 +70,7 @@ def preview(
     card: Followed = None,
 ) -> None:
     """Print the text part, or write the HTML or the whole mail."""
-    from notifier.delivery.message_builder import preview_bytes
+    from notifier.delivery.sending.message_builder import preview_bytes
     from notifier.digests.review import test_sends
 
     with reading() as tx:
@@ -96,11 +96,11 @@ def send_test(
     card: Followed = None,
 ) -> None:
     """Mail a digest to an editor now, marked as a test."""
-    from notifier.service import sending
+    from notifier.newsletter.scheduler import send_once
 
     with opened() as site:
         follows = Follows.of(topic or (), card or ())
-        mail = sending.send_test(site, actor(), address or to, digest_id, follows, sample=sample)
+        mail = send_once.send_test(site, actor(), address or to, digest_id, follows, sample=sample)
     print(
         "Sent a test" if mail.state == "sent" else "The service is sending the test", f"to {mail.recipient}."
     )

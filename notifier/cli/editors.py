@@ -33,7 +33,7 @@ RevokeTokens = Annotated[
 def invite(email: str, admin: Admin = False) -> None:
     """Mail someone a link to choose a password. An admin who is invited again stays one."""
     from notifier.editors import accounts, password_links
-    from notifier.service.sending import send_single_mail
+    from notifier.newsletter.scheduler.send_once import send_single_mail
 
     with opened() as site:
         mail = send_single_mail(

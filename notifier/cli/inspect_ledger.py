@@ -36,10 +36,10 @@ def inspect(
 ) -> None:
     """Find the cards in a source, and propose the [ledger] section. Only --write needs a configuration."""
     from notifier import config
-    from notifier.ops import setup
+    from notifier.ops import first_setup
 
     path = config.config_path(common.options.config)
-    cache = setup.cache_for(path) if write else None
+    cache = first_setup.cache_for(path) if write else None
     given = as_settings(
         fields,
         branch=branch,
@@ -51,7 +51,7 @@ def inspect(
     )
     section = show_proposal(url, given | ({"hidden": {}} if all_public else {}), cache, as_json=as_json)
     if write:
-        (warn if as_json else print)(f"\n{setup.point_at_ledger(path, section)}")
+        (warn if as_json else print)(f"\n{first_setup.point_at_ledger(path, section)}")
     elif not as_json:
         warn("\nAdd --write to put it into the configuration. Then `notifier scan` takes the baseline.")
 
@@ -115,7 +115,7 @@ def check(
 
 def _show_catalogue(proposal: "Proposal") -> None:
     from notifier.config import ledger_section
-    from notifier.ops import setup
+    from notifier.ops import first_setup
 
     found = proposal.found
     print(f"{count(found.rows, 'card')}, {found.public:,} of them public.\n")
@@ -140,7 +140,8 @@ def _show_catalogue(proposal: "Proposal") -> None:
         print(f"Left out: {what}.")
     if found.sample:
         print(
-            "\nReaders would see a new card like this:\n\n" + indent(setup.sample_item(found.sample), "    ")
+            "\nReaders would see a new card like this:\n\n"
+            + indent(first_setup.sample_item(found.sample), "    ")
         )
     if proposal.unsure:
         print("\nPlease check, and correct with --include, --records or --field:")

@@ -11,7 +11,7 @@ from notifier.cli.terminal import confirm, print_json, progress
 from notifier.core.text import count
 
 if TYPE_CHECKING:
-    from notifier.ops.restoring import Restored
+    from notifier.ops.backups.restoring import Restored
 
 app = group()
 database = group("Our own database.")
@@ -21,7 +21,7 @@ database = group("Our own database.")
 def status(as_json: AsJson = False) -> None:
     """Show what is waiting, and what needs attention."""
     from notifier.core.times import say_duration
-    from notifier.ops.status import status as look
+    from notifier.newsletter.status import status as look
 
     with reading() as tx:
         found, now = look(tx), tx.now
@@ -52,7 +52,7 @@ def status(as_json: AsJson = False) -> None:
 @app.command()
 def backup(file: Path) -> None:
     """Write a backup, also while the service runs."""
-    from notifier.ops import backup
+    from notifier.ops.backups import backup
 
     with opened() as site, progress() as advance:
         backup.backup(site, file, advance)
@@ -65,12 +65,12 @@ def restore(file: Path, yes: Yes = False) -> None:
     from contextlib import closing
 
     from notifier.editors import accounts
-    from notifier.ops import copying, restoring
-    from notifier.ops.status import AFTER_RESTORE
+    from notifier.newsletter.status import AFTER_RESTORE
+    from notifier.ops.backups import restoring, row_copying
     from notifier.site import Site
 
     with closing(Site(settings())) as site:
-        if copying.holds_anything(site):
+        if row_copying.holds_anything(site):
             confirm(f"Replace everything in {site.engine.url}?", yes)
         with progress() as advance:
             restored = restoring.restore(site, file, actor(), advance)
@@ -89,7 +89,7 @@ def lift_hold(
     ] = False,
 ) -> None:
     """Let releases and sending go on after a restore or a move, or overrule a hold for the relay."""
-    from notifier.ops import restoring
+    from notifier.ops.backups import restoring
     from notifier.store.outbox import paces
 
     with writing() as tx:
@@ -105,7 +105,7 @@ def copy(
     url: Annotated[str, typer.Argument(help="An empty database, such as postgresql://user@host/name.")],
 ) -> None:
     """Copy the installation to another database. Stop the service first."""
-    from notifier.ops import backup
+    from notifier.ops.backups import backup
 
     with opened() as site, progress() as advance:
         backup.copy_to(site, url, advance)
@@ -122,8 +122,8 @@ def downgrade(
     yes: Yes = False,
 ) -> None:
     """Restore a backup for the previous release, to go back after an upgrade. Stop the service first."""
-    from notifier.ops import restoring
-    from notifier.ops.status import AFTER_RESTORE
+    from notifier.newsletter.status import AFTER_RESTORE
+    from notifier.ops.backups import restoring
 
     with opened() as site:
         confirm(f"Replace everything in {site.engine.url}?", yes)

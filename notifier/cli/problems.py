@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from notifier.core.states import ProblemKind
 
 if TYPE_CHECKING:
-    from notifier.ops.status import ProblemSummary
+    from notifier.newsletter.status import ProblemSummary
 
 _HINTS = {
     ProblemKind.RELAY: "If the addresses are at fault, `notifier lift-hold --relay` overrules the hold.",

@@ -48,9 +48,9 @@ def demo(
     renames: Renames = None,
 ) -> None:
     """Try the whole product with a local inbox. No mail leaves this machine."""
-    from notifier.demo import tour
-    from notifier.demo.environment import Environment
-    from notifier.demo.own_cards import OwnCards
+    from notifier.ops.demo import tour
+    from notifier.ops.demo.demo_environment import Environment
+    from notifier.ops.demo.own_cards import OwnCards
 
     if since and not ledger:
         raise ConfigError("--since needs a repository.", "Name one with --ledger.")
@@ -77,8 +77,8 @@ def serve(
     """Run the service: pages, scans and sending."""
     import logging
 
-    from notifier.service import logs
-    from notifier.service.server import ROLES, Service
+    from notifier.ops import logs
+    from notifier.ops.service import ROLES, Service
 
     chosen = [role.strip().lower() for role in roles.split(",")]
     for role in set(chosen) - set(ROLES):
@@ -106,7 +106,7 @@ def scan(
     """Read the ledger once and compare it with what we saw last."""
     from notifier.cards.scan import scanning as scans
     from notifier.digests.drafts import draft
-    from notifier.ops.status import problem_summaries
+    from notifier.newsletter.status import problem_summaries
 
     with opened() as site:
         found = scans.scan_on_request(site, actor(), accept=True) if accept else scans.scan(site, actor())
@@ -156,7 +156,7 @@ def baseline(as_json: AsJson = False) -> None:
 @app.command()
 def send(as_json: AsJson = False) -> None:
     """Do all due work but scanning, send what is due, and exit."""
-    from notifier.service.sending import send_due
+    from notifier.newsletter.scheduler.send_once import send_due
 
     with opened() as site, progress() as advance:
         done = send_due(site, stop_on_signal(threading.Event()), advance)

@@ -42,7 +42,7 @@ def init(
     from contextlib import closing
 
     from notifier import config
-    from notifier.ops import setup
+    from notifier.ops import first_setup
     from notifier.site import Site
     from notifier.store import schema, scratch_folders
 
@@ -66,7 +66,7 @@ def init(
             "smtp": smtp,
             "database": {"url": database_url},
         }
-        setup.write(path, setup.complete(given, chosen, region))
+        first_setup.write(path, first_setup.complete(given, chosen, region))
         print(f"Wrote {path}.")
         if ledger or asks:
             _offer_ledger(path, ledger, all_public=all_public)
@@ -77,7 +77,7 @@ def init(
         before, kept = schema.revision(site.engine), schema.upgrade(site.engine, site.settings.ledger)
     if before is None:
         print(f"Created the database {site.engine.url}.\n\nNext:")
-        for number, step in enumerate(setup.next_steps(site), 1):
+        for number, step in enumerate(first_setup.next_steps(site), 1):
             print(f"  {number}. {step}")
     elif before == schema.HEAD:
         print("The database is up to date.")
@@ -96,7 +96,7 @@ def doctor(
     ] = None,
 ) -> None:
     """Check the installation, with a fix for each failure."""
-    from notifier.ops.doctor import examine, examine_received
+    from notifier.ops.doctor.examination import examine, examine_received
 
     if received is None:
         checks = examine(options.config, nameserver)
@@ -123,14 +123,14 @@ def doctor(
 def _offer_ledger(path: Path, given: str, *, all_public: bool) -> None:
     """A failure here is only reported, since the installation is whole without it."""
     from notifier.config import ledger_section
-    from notifier.ops import setup
+    from notifier.ops import first_setup
 
     source = given or _ask(
         "Where are your cards? A repository, folder, URL or database, or nothing for now", ""
     )
     try:
         section = source and show_proposal(
-            source, {"hidden": {}} if all_public else {}, setup.cache_for(path)
+            source, {"hidden": {}} if all_public else {}, first_setup.cache_for(path)
         )
     except NotifierError as error:
         warn(f"{error}\nNo ledger is set up yet.")
@@ -142,8 +142,8 @@ def _offer_ledger(path: Path, given: str, *, all_public: bool) -> None:
 
 def _interview(newsletter: dict[str, str], smtp: dict[str, object]) -> tuple[str, str]:
     """Fills in the answers, and returns the provider and its region."""
-    from notifier.ops.setup import TRIAL
-    from notifier.providers import PROVIDERS
+    from notifier.delivery.providers import PROVIDERS
+    from notifier.ops.first_setup import TRIAL
 
     newsletter["name"] = _ask("The newsletter's name", TRIAL["name"], "name")
     newsletter["base_url"] = _ask("Where readers will reach its pages", TRIAL["base_url"], "base_url")
@@ -164,7 +164,7 @@ def _interview(newsletter: dict[str, str], smtp: dict[str, object]) -> tuple[str
 def _ask(question: str, default: str, key: str = "") -> str:
     """With `key`, asks until the answer is a usable value for that key of [newsletter]."""
     from notifier import config
-    from notifier.ops.setup import TRIAL
+    from notifier.ops.first_setup import TRIAL
 
     while True:
         answer = str(typer.prompt(question, default, show_default=bool(default))).strip()

@@ -1,1 +1,1 @@
-"""Sending what is in the outbox."""
+"""Mail out and feedback in: the sender, reports of bounces, and what we know of providers."""

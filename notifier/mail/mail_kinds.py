@@ -2,7 +2,7 @@
 
 A class gives the rules for its kind, and its fields are what the outbox stores about one such mail. To add
 a kind, declare it here and give it a folder in templates/email. mypy then points to the one other place:
-where `delivery/eligibility.py` looks up what the mail says.
+where `delivery/sending/eligibility.py` looks up what the mail says.
 """
 
 from dataclasses import replace

@@ -1,1 +1,1 @@
-"""Running an installation: its status, checks, backups and moves."""
+"""Running an installation: the service, the demo, first setup, checks and backups."""

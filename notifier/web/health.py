@@ -4,7 +4,8 @@ from fastapi import APIRouter, Depends
 from sqlalchemy.exc import SQLAlchemyError
 from starlette.responses import JSONResponse, Response
 
-from notifier.ops import metrics, status
+from notifier.newsletter import status
+from notifier.web import metrics
 from notifier.web.api.access import TokenRoute, needs
 from notifier.web.requests import TheSite
 

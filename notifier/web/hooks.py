@@ -3,9 +3,9 @@
 from fastapi import APIRouter, Request
 from starlette.exceptions import HTTPException
 
-from notifier.bounces import hooks
-from notifier.providers import WITH_HOOKS
-from notifier.providers.base import NotAuthentic
+from notifier.delivery.feedback import webhooks
+from notifier.delivery.providers import WITH_HOOKS
+from notifier.delivery.providers.plain_relay import NotAuthentic
 from notifier.web.requests import RawBody, TheSite
 
 router = APIRouter()
@@ -17,7 +17,7 @@ def hook(provider: str, request: Request, site: TheSite, body: RawBody) -> dict[
     if provider not in WITH_HOOKS:
         raise HTTPException(404, f"There are hooks for {', '.join(WITH_HOOKS)}.")
     try:
-        return {"recorded": hooks.receive(site, provider, request.headers, body)}
+        return {"recorded": webhooks.receive(site, provider, request.headers, body)}
     except NotAuthentic as error:
         # SNS sends its credentials only after this challenge.
         raise HTTPException(401, str(error), {"www-authenticate": 'Basic realm="hooks"'}) from None

@@ -19,10 +19,10 @@ from notifier.cards import sources
 from notifier.core.language.words import ENGLISH, Words
 from notifier.core.links import card_route, random_token
 from notifier.core.times import say_duration
+from notifier.delivery.providers import PROVIDERS
 from notifier.mail import markdown, template_overrides, wording
 from notifier.mail.brand import Branding
 from notifier.mail.render import equip
-from notifier.providers import PROVIDERS
 from notifier.site import Site
 
 log = logging.getLogger(__name__)

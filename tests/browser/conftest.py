@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import sync_playwright
 
-from notifier.demo.environment import Environment
+from notifier.ops.demo.demo_environment import Environment
 from tests.support.servers import program
 
 

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from notifier.demo.environment import EDITOR
+from notifier.ops.demo.demo_environment import EDITOR
 
 pytestmark = pytest.mark.slow
 

@@ -6,9 +6,9 @@ import pytest
 from playwright.sync_api import expect
 from sqlalchemy import delete, select
 
-from notifier.demo.environment import EDITOR
 from notifier.digests.releases import digest_actions
 from notifier.editors import accounts, credentials
+from notifier.ops.demo.demo_environment import EDITOR
 from notifier.store.models import Credential, Digest, Subscriber
 from notifier.store.write_access import writing
 

@@ -9,7 +9,7 @@ from notifier.cards.builtin.card_import import read_cards
 from notifier.cards.sources import builtin_source
 from notifier.config.settings import Ledger
 from notifier.core.errors import NotifierError
-from notifier.demo import sample_cards
+from notifier.ops.demo import sample_cards
 
 CARD = {"id": "010", "title": "Café, 1.10", "status": "no", "topics": ["A", "B"]}
 FORMATS = {

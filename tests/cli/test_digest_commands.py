@@ -1,4 +1,4 @@
-from notifier.demo.inbox import Mail
+from notifier.ops.demo.inbox import Mail
 from tests.support.pack import ANN, EDITOR
 
 

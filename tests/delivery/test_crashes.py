@@ -12,10 +12,10 @@ import pytest
 
 from benchmarks import soak
 from notifier.core.follows import Cadence
-from notifier.delivery.sender import Sender
+from notifier.delivery.sending.sender import Sender
 from notifier.digests import fanout
 from notifier.digests.releases import release
-from notifier.service.server import Service
+from notifier.ops.service import Service
 from notifier.site import Site
 from notifier.store.outbox import mail_queue
 from tests.support.pack import ANN

@@ -8,8 +8,8 @@ from collections import Counter
 import pytest
 
 from benchmarks.relay import Relay
-from notifier.delivery.eligibility import Eligibility
-from notifier.delivery.line import Line
+from notifier.delivery.sending.eligibility import Eligibility
+from notifier.delivery.sending.smtp_line import Line
 from notifier.digests.releases import digest_actions
 from tests.support.certificates import make_certificate
 from tests.support.servers import Postfix, wait_until

@@ -2,7 +2,7 @@ from itertools import count
 
 import pytest
 
-from notifier.delivery.selection import Selection
+from notifier.delivery.sending.mail_selection import Selection
 from notifier.digests.releases import corrections, digest_actions
 from tests.support.desk import add_editor
 from tests.support.pack import ANN, BOB

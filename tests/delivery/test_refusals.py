@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from notifier.core.relay.failure_diagnosis import Report
 from notifier.core.states import Feedback
-from notifier.delivery.sender import Sender
+from notifier.delivery.sending.sender import Sender
 from notifier.digests.releases import digest_actions
 from notifier.store.models import Bounce
 from notifier.subscribers import suppression

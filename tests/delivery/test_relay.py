@@ -2,7 +2,7 @@ import dkim
 import pytest
 from aiosmtpd.smtp import AuthResult
 
-from notifier.delivery.dkim_keys import load_signer
+from notifier.delivery.sending.dkim_keys import load_signer
 from tests.support.certificates import make_certificate, server_context
 from tests.support.pack import ANN, BOB
 from tests.support.relay import DROP

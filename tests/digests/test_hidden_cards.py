@@ -1,7 +1,7 @@
 """A card that is not public at the latest scan appears nowhere, whatever was approved or queued."""
 
-from notifier.demo.smtp import LocalSmtp
 from notifier.digests.releases import digest_actions
+from notifier.ops.demo.local_smtp import LocalSmtp
 from tests.support.pack import ANN, BOB
 
 SECRET = "Secret Thing"

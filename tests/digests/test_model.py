@@ -23,7 +23,7 @@ from hypothesis.stateful import (
 
 from notifier.core.errors import InvalidInput
 from notifier.core.follows import Cadence
-from notifier.delivery.sender import Sender
+from notifier.delivery.sending.sender import Sender
 from notifier.digests.drafts import draft_items
 from notifier.digests.releases import digest_actions
 from notifier.digests.review import test_sends

@@ -9,7 +9,7 @@ import pytest
 
 from notifier.core.errors import ConfigError
 from notifier.mail import accent, template_overrides
-from notifier.service.server import Service
+from notifier.ops.service import Service
 from tests.support import looks
 from tests.support.catalogues import write
 from tests.support.desk import Desk

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from notifier import config
 from notifier.core.links import Links
 from notifier.core.text import one_line
-from notifier.demo.inbox import Mail
 from notifier.mail import markdown
 from notifier.mail.mime import Message, assemble
 from notifier.mail.render import Rendered
+from notifier.ops.demo.inbox import Mail
 
 SETTINGS = config.from_mapping(
     {

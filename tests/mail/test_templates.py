@@ -7,10 +7,10 @@ import pytest
 from notifier.core.package_data import folder
 from notifier.core.states import ProviderName
 from notifier.core.text import web_url
+from notifier.delivery.providers import PROVIDERS
 from notifier.digests.content import editions
 from notifier.mail.mail_kinds import KINDS, Kind
 from notifier.mail.render import TemplateError
-from notifier.providers import PROVIDERS
 from tests.support.pack import ANN, BOB
 
 

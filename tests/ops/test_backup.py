@@ -5,7 +5,7 @@ import pytest
 
 from notifier.core import package_data
 from notifier.core.times import utc_now
-from notifier.delivery.sender import Sender
+from notifier.delivery.sending.sender import Sender
 from notifier.store import schema, sqlite
 from tests.support.desk import add_editor
 from tests.support.pack import ANN, BOB, CAT, EDITOR, serving

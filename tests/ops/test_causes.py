@@ -4,10 +4,10 @@ import ssl
 
 import pytest
 
-from notifier.bounces import imap
 from notifier.core import tls
-from notifier.delivery import pool
-from notifier.ops import doctor
+from notifier.delivery.feedback import bounce_mailbox
+from notifier.delivery.sending import connection_pool
+from notifier.ops.doctor import examination
 from tests.support.certificates import make_authority_and_certificate, server_context
 from tests.support.servers import Dovecot, MariaDB
 
@@ -49,7 +49,7 @@ def test_an_imap_password_need_not_be_ascii(pack):
     with Dovecot(password="pässwörd") as server:
         account = {"host": "127.0.0.1", "port": server.port, "username": "u", "password": "pässwörd"}
         pack.configure(imap={**account, "ca_file": server.certificate})
-        imap.poll(pack.site, pack.site.settings.imap)
+        bounce_mailbox.poll(pack.site, pack.site.settings.imap)
         assert pack.problems() == {}
         pack.configure(imap={"password": "wröng"})
         assert "Authentication failed" in pack.cli("send", code=1).err
@@ -62,7 +62,7 @@ def test_an_authority_without_key_usage_is_explained(new_pack, tmp_path, monkeyp
         context.verify_flags |= ssl.VERIFY_X509_STRICT
         return context
 
-    for module in (pool, doctor):
+    for module in (connection_pool, examination):
         monkeypatch.setattr(module, "tls_context", strict)
     authority, certificate = make_authority_and_certificate(tmp_path)
     pack = new_pack(tls_context=server_context(certificate)).fill()

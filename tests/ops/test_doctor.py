@@ -6,8 +6,8 @@ import dns.rcode
 import dns.rrset
 import pytest
 
-from notifier.delivery.dkim_keys import create_key, load_signer
-from notifier.ops.dns_checks import DnsChecks
+from notifier.delivery.sending.dkim_keys import create_key, load_signer
+from notifier.ops.doctor.dns_checks import DnsChecks
 from tests.support.desk import add_editor
 from tests.support.installation import run_cli
 from tests.support.pack import serving

@@ -4,7 +4,7 @@ import logging
 import pytest
 
 from notifier.config.settings import Log
-from notifier.service import logs
+from notifier.ops import logs
 
 
 @pytest.mark.parametrize("route", ["confirm", "unsubscribe", "manage", "enter", "desk/password"])

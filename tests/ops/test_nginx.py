@@ -4,7 +4,7 @@ from pathlib import Path
 import httpx2
 import pytest
 
-from notifier.service.server import Service, listen
+from notifier.ops.service import Service, listen
 from tests.support.certificates import make_certificate
 from tests.support.pack import BOB
 from tests.support.servers import Server, program

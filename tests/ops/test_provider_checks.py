@@ -6,9 +6,9 @@ import pytest
 
 from notifier import config
 from notifier.config import relay_hosts
-from notifier.ops import provider_checks
-from notifier.ops.setup import TRIAL
-from notifier.providers import PROVIDERS
+from notifier.delivery.providers import PROVIDERS
+from notifier.ops.doctor import provider_checks
+from notifier.ops.first_setup import TRIAL
 
 
 def smtp(**keys):

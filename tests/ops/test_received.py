@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from notifier.core.errors import InvalidInput
 from notifier.core.links import Links
-from notifier.ops import received
+from notifier.ops.doctor import received_mail
 from tests.support import looks
 from tests.support.pack import EDITOR
 from tests.support.servers import Postfix, wait_until
@@ -176,7 +176,7 @@ def test_no_damage_to_a_mail_crashes_the_check(data):
         st.binary(max_size=20) | st.sampled_from([b"=?x?b?\xff?=", b"\0", b"<![x", b"; a*", b"["])
     )
     try:
-        found = list(received.check(raw[:at] + junk + raw[at:], Links("https://example.org")))
+        found = list(received_mail.check(raw[:at] + junk + raw[at:], Links("https://example.org")))
     except InvalidInput as error:
         found = [error]
     assert found

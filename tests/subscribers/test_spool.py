@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import httpx2
 import pytest
 
-from notifier.service.server import Service
+from notifier.ops.service import Service
 from notifier.store import engine, sqlite
 from notifier.subscribers import spool, spool_folder
 from tests.support.pack import ANN, BOB, serving

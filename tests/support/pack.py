@@ -15,9 +15,9 @@ from notifier.core.editor_texts import keyed
 from notifier.digests import lifecycle
 from notifier.digests.drafts import draft, draft_texts
 from notifier.digests.review import approval
-from notifier.service.jobs import Jobs
-from notifier.service.sending import send_due
-from notifier.service.server import Service, listen
+from notifier.newsletter.scheduler.jobs import Jobs
+from notifier.newsletter.scheduler.send_once import send_due
+from notifier.ops.service import Service, listen
 from notifier.site import Site
 from notifier.store import problems
 from notifier.store.models import Base, Delivery

@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import threading
 
-from notifier.demo.inbox import Inbox
+from notifier.ops.demo.inbox import Inbox
 
 DROP = "drop"
 STALL = "stall"

@@ -9,7 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from notifier import cli as command_line
 from notifier.config import Settings
-from notifier.delivery.sender import Sender
+from notifier.delivery.sending.sender import Sender
 from notifier.digests.releases import digest_progress
 from notifier.store.state_keys import LAST_ACCEPTED
 from tests.support.pack import ANN, BOB, CAT, EDITOR

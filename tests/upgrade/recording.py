@@ -16,7 +16,7 @@ import tempfile
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from notifier.demo.smtp import LocalSmtp
+from notifier.ops.demo.local_smtp import LocalSmtp
 from tests.support.pack import Pack
 from tests.support.relay import Relay
 from tests.support.servers import PostgreSQL

@@ -12,7 +12,7 @@ from notifier.digests.content import approved_texts, editions
 from notifier.digests.drafts import draft as drafts
 from notifier.digests.releases import corrections, digest_actions
 from notifier.digests.review import approval, test_sends
-from notifier.ops.status import problem_summaries
+from notifier.newsletter.status import problem_summaries
 from notifier.store import audit, problems
 from notifier.store.models import Digest, Item
 from notifier.store.outbox import mail_counts

@@ -15,7 +15,7 @@ from notifier.digests.drafts import changes_since, draft_items, draft_texts
 from notifier.digests.drafts import draft as drafts
 from notifier.digests.drafts.changes_since import Difference, Kind, ShownDraft
 from notifier.digests.review import approval, approval_checks, test_sends
-from notifier.ops.status import problem_summaries
+from notifier.newsletter.status import problem_summaries
 from notifier.store.transaction import Tx
 from notifier.web.desk import previews
 from notifier.web.desk.access import PER_PAGE, Desk, DeskForm, TheDesk, desk_router

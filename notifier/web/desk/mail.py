@@ -10,7 +10,7 @@ from notifier.core.follows import EVERYTHING
 from notifier.digests.content import compose, editions
 from notifier.mail.mail_kinds import KINDS, Kind
 from notifier.mail.render import Rendered, TemplateError
-from notifier.ops import appearance
+from notifier.newsletter import appearance
 from notifier.site import Site
 from notifier.subscribers import personal_data
 from notifier.web.desk.access import TheDesk, desk_router

@@ -7,7 +7,7 @@ from starlette.responses import Response
 from notifier.cards import card_lookup
 from notifier.core.states import TargetKind
 from notifier.digests.releases import digest_actions
-from notifier.ops.status import status
+from notifier.newsletter.status import status
 from notifier.store import audit
 from notifier.store.models import Headcount
 from notifier.store.outbox import mail_counts

@@ -1,0 +1,76 @@
+"""The mail that a sender has leased and made ready, until a connection takes it."""
+
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+from notifier.delivery.sending.eligibility import Cleared
+from notifier.delivery.sending.message_builder import Envelope
+from notifier.store.outbox.leases import Due
+
+# Leasing many at once is cheap, but keeps them from other senders. So we take only what goes soon.
+_MOST, _SECONDS_AHEAD = 768, 0.25
+
+
+class Job(NamedTuple):
+    """A leased delivery that may be sent."""
+
+    due: Due
+    cleared: Cleared
+    # The content version under which it was cleared.
+    version: str
+    envelope: Envelope
+
+
+class ReadyMail:
+    """A queue in which confirmations go first. It knows how long it should be, by how fast it empties."""
+
+    def __init__(self, connections: int) -> None:
+        self._queue: deque[Job] = deque()
+        # With pipelining, each connection offers a second mail before the first is accepted.
+        self._least = self._size = 2 * connections
+        self._taken, self._counting_since = 0, time.monotonic()
+
+    def __len__(self) -> int:
+        return len(self._queue)
+
+    def __iter__(self) -> Iterator[Job]:
+        return iter(self._queue)
+
+    def wanted(self) -> int:
+        """Returns how many mails to lease now. That costs much the same for many, so half must have gone."""
+        passed = time.monotonic() - self._counting_since
+        if passed > _SECONDS_AHEAD / 4:
+            going_soon = int(self._taken / passed * _SECONDS_AHEAD)
+            self._size = max(self._least, min(going_soon, _MOST))
+            self._taken, self._counting_since = 0, time.monotonic()
+        if len(self._queue) > self._size // 2:
+            return 0
+        return self._size - len(self._queue) + self._least // 2
+
+    def add(self, job: Job) -> None:
+        if job.due.bulk:
+            self._queue.append(job)
+        else:
+            self._queue.insert(sum(not one.due.bulk for one in self._queue), job)
+
+    def take(self) -> Job | None:
+        if not self._queue:
+            return None
+        self._taken += 1
+        return self._queue.popleft()
+
+    def take_all(self, *, only_bulk: bool = False) -> list[Job]:
+        """Empties the queue, for the leases to be given up."""
+        taken = [job for job in self._queue if job.due.bulk or not only_bulk]
+        self._queue = deque(job for job in self._queue if only_bulk and not job.due.bulk)
+        return taken
+
+    def prepare(self) -> None:
+        """Makes the bytes of the mails that go next."""
+        with suppress(Exception):  # it is raised again in the worker, which records it
+            for job in islice(self._queue, self._least):
+                job.envelope.prepare()

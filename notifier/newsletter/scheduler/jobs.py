@@ -1,0 +1,157 @@
+"""All due work but scanning and sending, shared by `serve` and `send`.
+
+What is due lives in the tables, so any of this can run at any time, twice, or on several hosts.
+"""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from functools import partial
+
+from notifier.core.errors import NotifierError
+from notifier.core.follows import Cadence
+from notifier.digests import fanout
+from notifier.digests.drafts import draft as drafts
+from notifier.digests.releases import corrections, digest_actions, digest_progress, release
+from notifier.digests.releases.release import Releases
+from notifier.digests.review import approval, auto_approval
+from notifier.editors import alerts, credentials
+from notifier.newsletter.scheduler import clock_repair
+from notifier.site import Site
+from notifier.store import presence, rate_limits
+from notifier.store.engine import empty_log
+from notifier.store.outbox import mail_counts, roundups
+from notifier.store.state_keys import HOUSEKEEPING_RAN, MAILBOX_POLLED, RESTORE_HOLD, SCHEDULER_RAN, StateKey
+from notifier.store.transaction import Tx
+from notifier.store.write_access import WRITERS_GAP, writing
+from notifier.subscribers import (
+    consent,
+    directory,
+    floods,
+    reader_choices,
+    reconfirmation,
+    spool,
+    suppression,
+)
+
+
+@dataclass
+class JobResults:
+    """What one run released or sent back, and why a release had to wait."""
+
+    releases: Releases = field(default_factory=Releases)
+    errors: list[str] = field(default_factory=list)
+
+
+class Jobs:
+    """The scheduler's work. It ends between batches once `stop` is set."""
+
+    def __init__(
+        self,
+        site: Site,
+        stop: threading.Event | None = None,
+        on_queued: Callable[[int], None] = lambda _: None,
+    ) -> None:
+        self._site, self._stop, self._on_queued = site, stop or threading.Event(), on_queued
+
+    def run_due(self) -> JobResults:
+        """Ends pauses, approves in auto mode, releases, queues mail, and deletes what has expired.
+
+        After a restore it releases and queues nothing for readers.
+        """
+        done = JobResults()
+        spool.apply(self._site)
+        with self._site.read() as tx:
+            on_hold, went_back = tx.state(RESTORE_HOLD), clock_repair.went_back(tx)
+        if went_back:
+            with writing(self._site) as tx:
+                clock_repair.bring_back(tx)
+        if not on_hold:
+            self._in_batches(reader_choices.end_due_pauses)
+            self._release(done)
+            with self._site.read() as tx:
+                behind = fanout.lowest_cursors(tx)
+            for cadence in behind:
+                self._in_batches(partial(self._queue, cadence=cadence))
+            self._in_batches(corrections.queue_batch)
+        self._in_batches(digest_progress.sweep_batch)
+        self._in_batches(reconfirmation.sweep_batch)
+        self.wrap_up()
+        if self._is_time_for(HOUSEKEEPING_RAN, timedelta(minutes=10)):
+            self._keep_house()
+        return done
+
+    def read_bounces(self, *, now: bool = False) -> list[str]:
+        """Polls the bounce mailbox if that is due, or `now`. Returns what went wrong."""
+        settings = self._site.settings.imap
+        if settings is None or not (self._is_time_for(MAILBOX_POLLED, settings.poll_every) or now):
+            return []
+        from notifier.delivery.feedback import bounce_mailbox  # slow to import
+
+        try:
+            bounce_mailbox.poll(self._site, settings)
+        except NotifierError as error:
+            return [str(error)]
+        return []
+
+    def wrap_up(self) -> int:
+        """Marks finished digests as sent, and queues the alerts that are due. Returns how many it queued."""
+        self._is_time_for(SCHEDULER_RAN, presence.BEAT_EVERY)  # claiming the turn is our heartbeat
+        with writing(self._site) as tx:
+            digest_actions.pause_for_hidden_cards(tx)
+            digest_progress.update_states(tx)
+            floods.end_if_over(tx)
+            return alerts.queue_due(tx)
+
+    def _release(self, done: JobResults) -> None:
+        settings = self._site.settings.digest
+        may_be_large = settings.review == "auto" and settings.auto_limit > drafts.LARGE
+        with (
+            approval.transaction(self._site, "auto mode")
+            if may_be_large and self._auto_is_due()
+            else writing(self._site, "auto mode") as tx
+        ):
+            auto_approval.review(tx)
+        try:
+            done.releases = release.release_due(self._site)
+            done.errors += done.releases.delayed
+        except NotifierError as error:
+            done.errors.append(f"Release waits. {error}")
+
+    def _auto_is_due(self) -> bool:
+        with self._site.read() as tx:
+            return auto_approval.is_due(tx)
+
+    def _queue(self, tx: Tx, cadence: Cadence) -> int:
+        queued = fanout.queue_batch(tx, cadence)
+        self._on_queued(queued)
+        return queued
+
+    def _keep_house(self) -> None:
+        self._in_batches(consent.forget_expired)
+        self._in_batches(mail_counts.shrink_batch)
+        with writing(self._site) as tx:
+            rate_limits.forget_expired(tx)
+            credentials.forget_expired(tx)
+            suppression.forget_old(tx)
+            roundups.forget_unused(tx)
+            directory.note_headcount(tx)
+        empty_log(self._site.engine)
+
+    def _in_batches(self, batch: Callable[[Tx], int]) -> None:
+        while not self._stop.is_set():
+            with writing(self._site) as tx:
+                if not batch(tx):
+                    return
+            time.sleep(WRITERS_GAP)
+
+    def _is_time_for(self, key: StateKey[datetime | None], every: timedelta) -> bool:
+        """Claims the turn, so that one host takes it. A clock that was set back makes it due."""
+        with writing(self._site) as tx:
+            tx.lock(key.name)
+            if (last := tx.state(key)) and last <= tx.now < last + every:
+                return False
+            tx.set_state(key, tx.now)
+            return True

@@ -1,0 +1,70 @@
+"""`demo --once`: one reader's way from signup to leaving, over real HTTP and SMTP."""
+
+from itertools import count
+from textwrap import indent
+from urllib.parse import urlencode
+
+from notifier.core.errors import NotifierError
+from notifier.core.states import Status
+from notifier.digests.drafts import draft
+from notifier.digests.review import approval
+from notifier.ops.api_client import open_url
+from notifier.ops.demo.demo_environment import Environment
+from notifier.ops.demo.inbox import Mail
+from notifier.ops.demo.sample_cards import ACTOR
+from notifier.store.write_access import writing
+from notifier.subscribers import directory
+
+READER = "new-reader@example.org"
+
+
+def walk(demo: Environment) -> None:
+    """Plays and prints each step. Raises NotifierError if one does not have its effect."""
+    site, numbers = demo.site, count(1)
+
+    def step(text: str) -> None:
+        print(f"{next(numbers)}. {text}")
+
+    step(
+        f"Signup: {READER} fills in the form (HTTP {_post(site.links.url('/subscribe'), {'email': READER})})."
+    )
+    confirmation = demo.inbox.wait_for(READER)
+    _show(confirmation)
+
+    step(
+        f"Confirm: they open the link and press the button (HTTP {_post(confirmation.link('confirm'), {})})."
+    )
+    _expect(demo, Status.ACTIVE)
+
+    step(f"Card change: {demo.make_news()}")
+    with writing(site, ACTOR) as tx:
+        waiting = draft.load(tx)
+        approval.approve(tx, waiting.fingerprint)
+    step(f'Approve: an editor approves "{waiting.subject}".')
+
+    digest = demo.inbox.wait_for(READER, 2)
+    step("Send: the digest is released and arrives over SMTP.")
+    _show(digest)
+
+    status = _post(digest.message["List-Unsubscribe"].strip("<>"), {"List-Unsubscribe": "One-Click"})
+    _expect(demo, Status.UNSUBSCRIBED)
+    step(f"Unsubscribe: one click in the mail client (HTTP {status}), and {READER} is unsubscribed.")
+    print("\nDone. No mail left this machine. Run `notifier demo` to try it in a browser.")
+
+
+def _post(url: str, fields: dict[str, str]) -> int:
+    with open_url(url, urlencode(fields).encode(), timeout=30) as response:
+        return int(response.status)
+
+
+def _show(mail: Mail) -> None:
+    names = ("From", "To", "Subject", "List-Unsubscribe", "List-Unsubscribe-Post")
+    headers = "".join(f"{name}: {mail.message[name]}\n" for name in names if name in mail.message)
+    print("\n" + indent(f"{headers}\n{mail.text}", "   | ", lambda _: True))
+
+
+def _expect(demo: Environment, status: Status) -> None:
+    with demo.site.read() as tx:
+        subscriber = directory.find(tx, directory.key_of(tx, READER))
+    if subscriber is None or subscriber.status != status:
+        raise NotifierError(f"The demo's reader should be {status} now, and is not.", "This is a bug.")

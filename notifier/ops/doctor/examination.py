@@ -1,0 +1,235 @@
+"""Checks an installation from its configuration to its public address. It sends and stores nothing."""
+
+import asyncio
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from http.client import HTTPException
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from aiosmtplib import SMTPAuthenticationError, SMTPException
+from sqlalchemy.exc import SQLAlchemyError
+
+from notifier import config
+from notifier.cards import sources
+from notifier.cards.scan import ledger_inspection
+from notifier.config.setting_types import is_loopback
+from notifier.config.settings import Web
+from notifier.core.errors import NotifierError
+from notifier.core.links import Links, random_token
+from notifier.core.text import count, listing
+from notifier.core.tls import certificate_fix, tls_context
+from notifier.delivery.sending.smtp_connection import Connection, check_links_can_work
+from notifier.editors import accounts, oidc
+from notifier.newsletter import appearance, status
+from notifier.ops import api_client
+from notifier.ops.doctor import provider_checks, received_mail
+from notifier.ops.doctor.dns_checks import DnsChecks
+from notifier.ops.doctor.findings import Finding, fail, ok, warn
+from notifier.site import Site
+from notifier.store import schema
+from notifier.store.engine import cause
+
+
+def examine(config_file: Path | None, nameserver: str = "") -> Iterator[Finding]:
+    """Yields each check's findings as it ends. A failed check does not stop those that can do without it."""
+    try:
+        site = Site(config.load(config_file))
+    except NotifierError as error:
+        yield fail("Configuration", error.cause, error.fix)
+        return
+    yield ok("Configuration", str(config.config_path(config_file)))
+    with closing(site):
+        database = list(_guarded("Database", lambda: _database(site)))
+        usable = database[0].level == "ok"
+        yield from database
+        yield from _folder(site)
+        yield from _guarded("Ledger", lambda: _ledger(site))
+        looks = [*_guarded("Language", lambda: _language(site)), *_guarded("Brand", lambda: _brand(site))]
+        yield from looks
+        if all(finding.level == "ok" for finding in looks):
+            yield from _guarded("Templates", lambda: _templates(site))
+        yield from _guarded("Relay", lambda: _relay(site))
+        yield from _guarded("Sign-on", lambda: _sign_on(site))
+        yield from _settings(site)
+        if is_loopback(urlsplit(site.links.base).hostname or "") and not nameserver:
+            yield warn(
+                "DNS",
+                "Not checked, since base_url is on loopback.",
+                "Set it to the public address to go live, or rehearse with --nameserver.",
+            )
+        else:
+            yield from DnsChecks(site.settings, nameserver).check()
+        if usable:
+            yield from _people_and_problems(site)
+            yield _base_url(site)
+
+
+def examine_received(config_file: Path | None, mail: bytes) -> Iterator[Finding]:
+    """Yields the findings about a test mail as it arrived. It needs neither the database nor the network."""
+    try:
+        settings = config.load(config_file)
+    except NotifierError as error:
+        yield fail("Configuration", error.cause, error.fix)
+        return
+    yield ok("Configuration", str(config.config_path(config_file)))
+    yield from _guarded("Mail", lambda: received_mail.check(mail, Links(settings.newsletter.base_url)))
+
+
+def _guarded(check: str, run: Callable[[], Iterable[Finding]]) -> Iterator[Finding]:
+    try:
+        yield from run()
+    except NotifierError as error:
+        yield fail(check, error.cause, error.fix)
+    except SQLAlchemyError as error:
+        yield fail(check, f"{cause(error)}.", "Check database.url and its server.")
+
+
+def _database(site: Site) -> Iterator[Finding]:
+    schema.require_current(site.engine)
+    yield ok("Database", f"{site.engine.url}, schema {schema.HEAD}")
+
+
+def _folder(site: Site) -> Iterator[Finding]:
+    folder = site.spool if site.spool.exists() else site.folder
+    if not os.access(folder, os.W_OK):
+        yield fail(
+            "Folder",
+            f"We may not write to {folder}, where unsubscribes wait while the database is away.",
+            "Give our user that right. With PostgreSQL, database.folder can name another.",
+        )
+    elif status.is_disk_full(site):
+        yield fail("Folder", f"The disk of {folder} is full.", "Make room on it.")
+
+
+def _ledger(site: Site) -> Iterator[Finding]:
+    found = ledger_inspection.inspect_ledger(site, 0)
+    summary = f"{count(found.rows, 'row')}, {found.public:,} public"
+    if found.skipped:
+        yield warn("Ledger", f"{summary}; {listing(found.skipped, 3)}.", "Give every row an id of its own.")
+    elif not found.public:
+        yield warn("Ledger", f"{summary}.", sources.of(site.settings).advice_when_empty)
+    else:
+        yield ok("Ledger", summary)
+
+
+def _language(site: Site) -> Iterator[Finding]:
+    yield ok("Language", f"Readers are addressed in {site.words.language}.")
+
+
+def _brand(site: Site) -> Iterator[Finding]:
+    brand, given = site.brand, site.settings.brand
+    if brand.logo:
+        yield ok("Brand", f"The logo adds {len(brand.logo.encoded) / 1024:.0f} KB to each mail.")
+    if given.accent:
+        yield ok(
+            "Brand",
+            f"The accent is {brand.light.accent} in the light theme, and {brand.dark.accent} in the dark.",
+        )
+
+
+def _templates(site: Site) -> Iterator[Finding]:
+    yield ok("Templates", f"{appearance.require_usable(site)} kinds of mail pass the tracking guard.")
+    for warning in appearance.warnings(site):
+        yield warn("Appearance", warning, "")
+
+
+def _relay(site: Site) -> Iterator[Finding]:
+    smtp = site.settings.smtp
+    check_links_can_work(site.settings)
+
+    async def connect() -> Finding | None:
+        connection = Connection(site.settings, tls_context(smtp.ca_file, "smtp.ca_file"))
+        try:
+            await connection.open()
+        except SMTPAuthenticationError as error:
+            return fail(
+                "Relay",
+                connection.failure(error).reason,
+                "Check smtp.username, and the password or [smtp.oauth].",
+            )
+        except (SMTPException, OSError) as error:
+            fix = certificate_fix(error) or "Check smtp.host, smtp.port, smtp.security and smtp.ca_file."
+            return fail("Relay", connection.failure(error).reason, fix)
+        await connection.close()
+        return None
+
+    if failure := asyncio.run(connect()):
+        yield failure
+    elif smtp.security == "none" and not is_loopback(smtp.host):
+        yield warn("Relay", "Mail travels to the relay unencrypted.", 'Set smtp.security to "starttls".')
+    else:
+        how = "without TLS, on loopback" if smtp.security == "none" else "over verified TLS"
+        yield ok(
+            "Relay", f"{smtp.host}:{smtp.port} answers {how}{', and signs us in' * bool(smtp.username)}."
+        )
+
+
+def _sign_on(site: Site) -> Iterator[Finding]:
+    if settings := site.settings.oidc:
+        metadata = oidc.IdentityProvider(site, settings).metadata()
+        yield ok(
+            "Sign-on",
+            f"{settings.issuer} answers. It must allow the redirect to {site.links.url(oidc.CALLBACK)}",
+        )
+        if "email_verified" not in metadata.get("claims_supported", ["email_verified"]):
+            cause = (
+                "The provider does not list the claim email_verified. Nobody gets in without it, or xms_edov."
+            )
+            yield warn("Sign-on", cause, "Try to sign in before you set oidc.required.")
+
+
+def _settings(site: Site) -> Iterator[Finding]:
+    settings = site.settings
+    if settings.newsletter.postal_address:
+        yield ok("Postal address", settings.newsletter.postal_address)
+    else:
+        yield fail(
+            "Postal address",
+            "There is none, and anti-spam law asks for one.",
+            "Set newsletter.postal_address.",
+        )
+    yield from provider_checks.check(settings)
+    if site.links.base.startswith("https:") and _may_distrust_its_proxy(settings.web):
+        yield warn(
+            "Proxy",
+            "Visitors who come through a proxy that we do not trust share one signup limit.",
+            "Put your proxy's address in web.trusted_proxies.",
+        )
+
+
+def _may_distrust_its_proxy(web: Web) -> bool:
+    if is_loopback(web.host):
+        return not web.trusted_proxies
+    return all(network.is_loopback for network in web.trusted_proxies)
+
+
+def _people_and_problems(site: Site) -> Iterator[Finding]:
+    with site.read() as tx:
+        if not accounts.accepted(tx):
+            yield warn(
+                "Editors",
+                "Nobody can use the desk or gets alerts.",
+                "Run `notifier editors invite EMAIL --admin`, and open its link.",
+            )
+        for problem in status.problem_summaries(tx):
+            yield warn("Attention", f"{problem.title}.", problem.message)
+
+
+def _base_url(site: Site) -> Finding:
+    challenge, base = random_token(), site.links.base
+    try:
+        with api_client.open_url(site.links.url("/healthz", challenge=challenge), timeout=10) as answer:
+            proof = json.loads(answer.read(10_000)).get("proof")
+    except (OSError, HTTPException) as error:
+        fix = "Start `notifier serve`, and let your proxy pass that address on to it."
+        return fail("Base URL", f"{base} does not answer ({getattr(error, 'reason', error)}).", fix)
+    except (ValueError, AttributeError):
+        proof = None
+    if proof != status.proof(site, challenge):
+        return fail(
+            "Base URL", f"Something else answers at {base}.", "Correct newsletter.base_url or your proxy."
+        )
+    return ok("Base URL", f"{base} reaches this installation.")

@@ -1,0 +1,118 @@
+"""Writes a first configuration, and points it at a ledger."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from notifier import config
+from notifier.cards import sources
+from notifier.cards.scan.ledger_inspection import InspectedCard
+from notifier.config import config_loading, ledger_section
+from notifier.config.relay_hosts import provider_at
+from notifier.config.setting_types import is_loopback
+from notifier.core.card_facts import Change, News, excerpt
+from notifier.core.errors import ConfigError
+from notifier.core.language.words import ENGLISH
+from notifier.core.links import Links
+from notifier.delivery.providers import PROVIDERS
+from notifier.mail.entries import Entry
+from notifier.mail.render import Templates
+from notifier.site import Site
+
+Sections = dict[str, dict[str, Any]]
+
+# Enough to try things out on this machine, where mail can reach no further than a local relay.
+TRIAL = {"name": "My newsletter", "base_url": "http://127.0.0.1:8000", "from": "newsletter@example.org"}
+
+
+def complete(given: Mapping[str, Mapping[str, Any]], provider: str, region: str) -> Sections:
+    """What was given, over the defaults that follow from it. Blank answers are left out."""
+    sections = {name: {key: value for key, value in keys.items() if value} for name, keys in given.items()}
+    if provider == "none":
+        provider = provider_at(sections["smtp"].get("host", ""))
+    known = PROVIDERS[provider]
+    smtp: dict[str, Any] = {"provider": provider, "host": known.host(region), "username": known.username}
+    smtp = {key: value for key, value in smtp.items() if value not in ("", "none")}
+    smtp |= dict(known.limits) | sections["smtp"]
+    if is_loopback(smtp["host"]):
+        smtp = {"host": smtp["host"], "port": 25, "security": "none"} | smtp
+    elif smtp.get("port") == 465:
+        smtp.setdefault("security", "tls")
+    sections |= {"newsletter": TRIAL | sections["newsletter"], "smtp": smtp}
+    return {name: keys for name, keys in sections.items() if keys}
+
+
+def write(path: Path, sections: Sections) -> None:
+    """Writes a new configuration that only its owner can read.
+
+    Raises ConfigError, and writes nothing, if it is invalid.
+    """
+    config.from_mapping(sections, path.parent, "Nothing was written")
+    lines = ["# config.example.toml, which comes with Pack Notifier, explains every key."]
+    for name, keys in sections.items():
+        lines += [
+            "",
+            f"[{name}]",
+            *(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in keys.items()),
+        ]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # It may come to hold passwords.
+    with os.fdopen(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600), "w", encoding="utf-8") as file:
+        file.write("\n".join(lines) + "\n")
+
+
+def next_steps(site: Site) -> Iterator[str]:
+    """What a new installation still needs, in order."""
+    smtp = site.settings.smtp
+    provider = PROVIDERS[smtp.provider]
+    if smtp.provider != "none" and not smtp.username:
+        yield "Put the relay's user name into smtp.username."
+    if smtp.provider != "none" or smtp.username:
+        yield provider.sign_in_advice
+    if provider.copies_advice:
+        yield provider.copies_advice
+    if sources.of(site.settings).editable:
+        yield (
+            "Find your cards: `notifier ledger inspect SOURCE --write`, for a repository, folder, URL or "
+            "database."
+        )
+    else:
+        yield "Take the silent baseline: `notifier scan`."
+    yield "Make your account: `notifier editors add you@example.org --admin`."
+    yield f"Run `notifier serve`, and open {site.links.url('/desk/')}"
+    yield "Before real mail goes out, run `notifier doctor`."
+
+
+def cache_for(path: Path) -> Path:
+    """Where the installation with this configuration keeps repositories.
+
+    Raises ConfigError if the configuration does not exist.
+    """
+    if not path.exists():
+        raise ConfigError(f"There is no {path} to write to.", "Run `notifier init` first.")
+    return config_loading.load_ledger(path).caches(path.absolute().parent)
+
+
+def point_at_ledger(path: Path, section: Mapping[str, Any]) -> str:
+    """Writes the section into the configuration, and returns what to tell the person. Raises ConfigError."""
+    before = config_loading.load_ledger(path)
+    ledger_section.set_ledger(path, section)
+    kept = [f"ledger.{key}" for key in ("watch", "hidden") if key in before.model_fields_set - section.keys()]
+    note = f" Your own {' and '.join(kept)} stayed: `notifier ledger check` shows the result." if kept else ""
+    return (
+        f"Wrote it to {path}.{note} Next, run `notifier scan`. If this installation has had other cards, run "
+        "`notifier baseline` instead, or all of these will be news."
+    )
+
+
+def sample_item(card: InspectedCard) -> str:
+    """The card as a mail would announce it, in plain text."""
+    settings = config.from_mapping({"newsletter": TRIAL, "smtp": {"host": "localhost"}}, Path())
+    changes = tuple(Change(name, name, None, value, (value,)) for name, value in card.values.items() if value)
+    news = News(card.id, "created", card.title, changes, excerpt(card.summary))
+    templates = Templates(settings, Links(settings.newsletter.base_url))
+    return templates.item_as_text(
+        Entry.of(news, card.url or "(a link to its page on your newsletter's site)", ENGLISH)
+    )

@@ -1,1 +1,0 @@
-"""`notifier serve`, the due work that it shares with `notifier send`, and its logs."""
