@@ -13,22 +13,31 @@ from typing import Annotated
 import typer
 
 from notifier import __version__
-from notifier.cli import bounces, digest, editors, ledger, operations, service, setup, subscribers
-from notifier.cli.common import group, options
+from notifier.cli import (
+    bounce_commands,
+    digest_commands,
+    editor_commands,
+    ledger_commands,
+    operator_commands,
+    service_commands,
+    setup_commands,
+    subscriber_commands,
+)
+from notifier.cli.shared_options import group, options
 from notifier.core.errors import NotifierError
 
 app = group("A short email when a card ships or changes status. Try `notifier demo`.")
-app.add_typer(service.app)
-app.add_typer(setup.app)
-app.add_typer(operations.app)
-app.add_typer(digest.app, name="digest")
-app.add_typer(ledger.app, name="ledger")
-app.add_typer(subscribers.app, name="subscribers")
-app.add_typer(editors.app, name="editors")
-app.add_typer(editors.tokens, name="tokens")
-app.add_typer(bounces.bounces, name="bounces")
-app.add_typer(bounces.dkim, name="dkim")
-app.add_typer(operations.database, name="database")
+app.add_typer(service_commands.app)
+app.add_typer(setup_commands.app)
+app.add_typer(operator_commands.app)
+app.add_typer(digest_commands.app, name="digest")
+app.add_typer(ledger_commands.app, name="ledger")
+app.add_typer(subscriber_commands.app, name="subscribers")
+app.add_typer(editor_commands.app, name="editors")
+app.add_typer(editor_commands.tokens, name="tokens")
+app.add_typer(bounce_commands.bounces, name="bounces")
+app.add_typer(bounce_commands.dkim, name="dkim")
+app.add_typer(operator_commands.database, name="database")
 
 
 def _version(asked: bool) -> None:

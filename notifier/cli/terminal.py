@@ -84,7 +84,7 @@ def progress() -> Iterator[Callable[..., None]]:
     if not sys.stderr.isatty():
         yield lambda *_: None
         return
-    from notifier.cli.progress import ProgressBars
+    from notifier.cli.progress_bars import ProgressBars
 
     with ProgressBars() as bars:
         yield bars.advance

@@ -5,11 +5,18 @@ from starlette.types import ASGIApp
 
 from notifier.site import Site
 from notifier.subscribers import spool
-from notifier.web import api, desk, errors, health, hooks, public
+from notifier.web import api, desk, error_pages, health_routes, hook_routes, public
 from notifier.web.middleware import Middleware
 from notifier.web.pages import Pages
 
-ROUTERS = (*public.ROUTERS, *desk.ROUTERS, *api.ROUTERS, hooks.router, health.router, health.guarded)
+ROUTERS = (
+    *public.ROUTERS,
+    *desk.ROUTERS,
+    *api.ROUTERS,
+    hook_routes.router,
+    health_routes.router,
+    health_routes.guarded,
+)
 
 
 def create_api(site: Site) -> FastAPI:
@@ -26,7 +33,7 @@ def create_api(site: Site) -> FastAPI:
     app.state.submissions = {}
     for router in ROUTERS:
         app.include_router(router)
-    errors.install(app)
+    error_pages.install(app)
     return app
 
 

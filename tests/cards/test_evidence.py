@@ -3,7 +3,7 @@ import re
 import pytest
 
 from notifier.core.card_facts import Evidence
-from notifier.web.public import plots
+from notifier.web.public import score_plots
 from tests.support.pack import BOB
 
 ROWS = [
@@ -202,11 +202,14 @@ def test_a_plot_keeps_scenarios_apart_and_marks_what_is_unchecked(pack):
     ],
 )
 def test_a_score_is_read_as_people_write_it(score, mark, at):
-    assert plots.plot([Evidence(score=one) for one in (score, "0", "2000")], mark).strips[0].dots[0].at == at
+    assert (
+        score_plots.plot([Evidence(score=one) for one in (score, "0", "2000")], mark).strips[0].dots[0].at
+        == at
+    )
 
 
 def test_a_score_that_could_be_a_thousand_times_more_is_not_plotted():
-    assert plots.plot([Evidence(score=one) for one in ("1.500", "0", "2000")], ",").left_out == 1
+    assert score_plots.plot([Evidence(score=one) for one in ("1.500", "0", "2000")], ",").left_out == 1
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from starlette.testclient import TestClient
 
 from notifier.editors import accounts, credentials
 from notifier.store.models import Editor
-from notifier.web.desk.access import COOKIE, csrf_token
+from notifier.web.desk.desk_access import COOKIE, csrf_token
 from tests.support.pack import EDITOR
 from tests.support.shortcuts import web_app
 

@@ -16,7 +16,7 @@ from starlette.responses import Response
 
 from notifier.core.errors import NotifierError
 from notifier.web.pages import ThePages, mail_in_a_frame
-from notifier.web.requests import whole_number
+from notifier.web.request_parts import whole_number
 
 
 @dataclass(frozen=True)

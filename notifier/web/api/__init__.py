@@ -6,11 +6,11 @@ from fastapi import APIRouter
 from fastapi.openapi.utils import get_openapi
 
 from notifier import __version__
-from notifier.web.api import cards, digests, subscribers
-from notifier.web.api.access import PREFIX
-from notifier.web.requests import TheSite
+from notifier.web.api import card_api, digest_api, subscriber_api
+from notifier.web.api.token_access import PREFIX
+from notifier.web.request_parts import TheSite
 
-_DESCRIBED = (cards.router, digests.router, subscribers.router)
+_DESCRIBED = (card_api.router, digest_api.router, subscriber_api.router)
 _description = APIRouter()
 ROUTERS = (*_DESCRIBED, _description)
 

@@ -16,10 +16,10 @@ from notifier.core.links import random_token
 from notifier.editors import credentials
 from notifier.site import Site
 from notifier.store.write_access import writing
-from notifier.web.desk.access import COOKIE, check_csrf, csrf_token
-from notifier.web.errors import by_field, status_of
+from notifier.web.desk.desk_access import COOKIE, check_csrf, csrf_token
+from notifier.web.error_pages import by_field, status_of
 from notifier.web.pages import Pages, ThePages
-from notifier.web.requests import Form, TheSite
+from notifier.web.request_parts import Form, TheSite
 
 # The door's CSRF tokens rest on cookies of their own, which outlast signing in and out in another tab.
 # Each has a random name, so that tabs which a browser opens at once do not overwrite each other's.

@@ -13,7 +13,7 @@ from notifier.subscribers.lists.import_report import ColumnReport, ImportReport
 from notifier.subscribers.lists.list_options import ListOptions, Match, column_key
 from notifier.subscribers.lists.open_questions import About, Question
 from notifier.subscribers.lists.shown_values import Value, Values, values_of
-from notifier.web.requests import Form
+from notifier.web.request_parts import Form
 
 _DATE_ORDERS: dict[str, DateOrder] = {"dmy": "dmy", "mdy": "mdy"}
 _COLUMN_FIELDS = ("column:", "values:", "typed:")

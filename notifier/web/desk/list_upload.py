@@ -8,7 +8,7 @@ from typing import IO
 
 from notifier.core.errors import InvalidInput
 from notifier.core.text import one_line
-from notifier.web.requests import Form
+from notifier.web.request_parts import Form
 
 # A larger file must be chosen again at each step.
 _MOST_CARRIED = 8 * 1024 * 1024

@@ -13,7 +13,7 @@ from notifier.core.errors import NotifierError
 from notifier.editors.oidc import Attempt, IdentityProvider, NotLetIn, ProviderFailed
 from notifier.site import Site
 from notifier.web.desk.door import Door, TheDoor, set_cookie
-from notifier.web.requests import Form
+from notifier.web.request_parts import Form
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from notifier.core import addresses
 from notifier.site import Site
 from notifier.subscribers.floods import Asker
 from notifier.web.pages import Pages
-from notifier.web.requests import Form
+from notifier.web.request_parts import Form
 
 # Not "redirect": our pages' policy lets no form lead to another site.
 _CARRIED = ("cadence", "topic", "card")

@@ -1,0 +1,128 @@
+"""`notifier bounces` and `notifier dkim`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from notifier.cli.shared_options import AsJson, Yes, actor, group, input_file, opened, reading, settings
+from notifier.cli.terminal import confirm, print_json, print_table, warn
+from notifier.core.text import count
+
+bounces = group("Bounces and complaints.")
+dkim = group("The key that signs mail.")
+
+Files = Annotated[
+    list[Path], typer.Argument(metavar="FILE...", help="One mail in each; - is standard input.")
+]
+
+
+@bounces.command()
+def ingest(files: Files, as_json: AsJson = False) -> None:
+    """Act on the reports that are about mail we sent."""
+    from notifier.delivery.feedback.report_ingest import ingest as act_on
+
+    results = []
+    with opened() as site:
+        for name, raw in _mails(files):
+            from notifier.store import write_access
+
+            with write_access.writing(site, "bounce report") as tx:
+                results.append({"file": name, **vars(act_on(tx, raw))})
+    if as_json:
+        print_json(results)
+    else:
+        print("\n".join(f"{result['file']}: {result['kind']}, {result['why']}." for result in results))
+
+
+@bounces.command()
+def explain(files: Files, as_json: AsJson = False) -> None:
+    """Only say what each report is. Needs no configuration."""
+    from notifier.core.text import one_line
+    from notifier.delivery.feedback import mailed_reports
+
+    rows = []
+    for name, raw in _mails(files):
+        report = mailed_reports.parse(raw).reports[0]
+        rows.append(
+            {
+                "file": name,
+                "kind": report.kind,
+                "recipient": report.recipient or None,
+                "status": one_line(report.status) or None,
+                "certain": report.suppresses,
+            }
+        )
+    if as_json:
+        print_json(rows)
+        return
+    shown = [row | {"certain": "yes" if row["certain"] else "no"} for row in rows]
+    print_table(
+        ("File", "Kind", "Recipient", "Status", "Suppresses alone"),
+        [[cell or "" for cell in row.values()] for row in shown],
+    )
+
+
+@bounces.command("list")
+def list_(as_json: AsJson = False) -> None:
+    """List the bounces that came from the relay's own replies, by day and reason."""
+    from notifier.subscribers import bounce_repair
+
+    with reading() as tx:
+        found = bounce_repair.groups(tx)
+    if as_json:
+        print_json(found)
+    elif found:
+        rows = [(one.id, one.day, one.bounces, one.suppressed, one.reason) for one in found]
+        print_table(("Group", "Day", "Bounces", "Suppressed", "Reason"), rows)
+    else:
+        print("No reply of the relay counts against a reader.")
+
+
+@bounces.command()
+def undo(
+    group_id: Annotated[str, typer.Argument(metavar="GROUP", help="As `bounces list` shows it.")],
+    yes: Yes = False,
+) -> None:
+    """Take back a group of bounces that were the relay's fault."""
+    from notifier.subscribers import bounce_repair
+
+    confirm("Stop counting these bounces, and mail their readers again?", yes)
+    with opened() as site:
+        back = bounce_repair.undo_group(site, actor(), group_id)
+    print(f"Subscribed again: {count(back, 'reader')}. `notifier digest retry ID` sends what they missed.")
+
+
+@dkim.command()
+def keygen() -> None:
+    """Make the key if there is none, and print its DNS record."""
+    from notifier.config.settings import Dkim
+    from notifier.delivery.sending import dkim_keys
+    from notifier.mail.dkim import zone_line
+
+    loaded = settings()
+    wanted = loaded.dkim or Dkim(
+        domain=loaded.newsletter.sender.domain, selector="pack", key_file=loaded.folder / "dkim.pem"
+    )
+    made = dkim_keys.create_key(wanted)
+    signer = dkim_keys.load_signer(wanted)
+    print(
+        f"{'Wrote a new key to' if made else 'Kept the key in'} {wanted.key_file}. Publish this TXT record:\n"
+    )
+    print(
+        f"Name:  {signer.record_name}\nValue: {signer.record}\n\nOr, in a zone file:\n\n{zone_line(signer)}"
+    )
+    if not loaded.dkim:
+        warn(
+            f'\nThen add to the configuration:\n\n[dkim]\ndomain = "{wanted.domain}"\n'
+            'selector = "pack"\nkey_file = "dkim.pem"'
+        )
+
+
+def _mails(files: list[Path]) -> Iterator[tuple[str, bytes]]:
+    from notifier.delivery.feedback.mailed_reports import MOST_BYTES
+
+    for path in files:
+        with input_file(path) as stream:
+            yield str(path), stream.read(MOST_BYTES)

@@ -1,0 +1,234 @@
+"""`notifier editors` and `notifier tokens`: who may use the desk and the API."""
+
+import getpass
+import sys
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from notifier.cli.shared_options import AsJson, actor, group, opened, reading, writing
+from notifier.cli.terminal import print_json, print_table, warn
+from notifier.core.errors import ConfigError
+
+if TYPE_CHECKING:
+    from notifier.editors.invitations import Invitation
+    from notifier.site import Site
+    from notifier.store.models import Editor
+
+app = group("Accounts for the desk.")
+tokens = group("Tokens for the API and /metrics.")
+
+Admin = Annotated[bool, typer.Option("--admin", help="Also manages subscribers, the team and tokens.")]
+FromStdin = Annotated[bool, typer.Option("--password-stdin", help="Read the password from standard input.")]
+RevokeTokens = Annotated[
+    bool | None,
+    typer.Option(
+        "--revoke-tokens/--keep-tokens",
+        help="The API tokens that they made. Without either, a terminal asks and a script revokes them.",
+    ),
+]
+
+
+@app.command()
+def invite(email: str, admin: Admin = False) -> None:
+    """Mail someone a link to choose a password. An admin who is invited again stays one."""
+    from notifier.editors import accounts, password_links
+    from notifier.newsletter.scheduler.send_once import send_single_mail
+
+    with opened() as site:
+        mail = send_single_mail(
+            site, actor(), "invitation", lambda tx: password_links.invite(tx, email, admin=admin)
+        )
+        with site.read() as tx:
+            invited = accounts.require(tx, email)
+    print(f"Mailed an invitation to {mail.recipient}, as an {_role(invited)}.")
+
+
+@app.command()
+def add(email: str, admin: Admin = False, from_stdin: FromStdin = False) -> None:
+    """Add an editor with a password that you give, and mail nothing."""
+    from notifier.editors import accounts, passwords
+
+    with opened() as site:
+        needed = site.settings.allows_passwords or from_stdin
+        password_hash = passwords.hash_of(_password(from_stdin)) if needed else ""
+        from notifier.store import write_access
+
+        with write_access.writing(site, actor()) as tx:
+            accounts.add(tx, email, password_hash, admin=admin)
+    print(f"Added {email}. They sign in at {site.links.url('/desk/')}")
+
+
+@app.command("list")
+def list_(as_json: AsJson = False) -> None:
+    """List the editors, and what became of open invitations."""
+    from notifier.editors import accounts, invitations
+
+    with reading() as tx:
+        editors = accounts.everyone(tx)
+        invited = invitations.open_invitations(tx)
+    if as_json:
+        print_json([_as_json(one, invited.get(one.email)) for one in editors])
+    elif editors:
+        rows = [_as_row(one, invited.get(one.email)) for one in editors]
+        print_table(("Address", "Role", "Invitation"), rows)
+    else:
+        print("There are no editors yet. Invite one with `notifier editors invite EMAIL --admin`.")
+
+
+@app.command()
+def password(email: str, from_stdin: FromStdin = False) -> None:
+    """Reset an editor's password, which ends their sessions."""
+    from notifier.editors import accounts, passwords
+
+    password_hash = passwords.hash_of(_password(from_stdin))
+    with writing() as tx:
+        passwords.replace(tx, accounts.require(tx, email), password_hash)
+    print(f"Changed the password of {email} and ended their sessions.")
+
+
+@app.command()
+def role(
+    email: str,
+    new_role: Annotated[Literal["admin", "editor"], typer.Argument(metavar="admin|editor")],
+    revoke_tokens: RevokeTokens = None,
+) -> None:
+    """Make someone an admin, or an editor without an admin's rights and tokens."""
+    from notifier.editors import accounts
+
+    admin = new_role == "admin"
+    with opened() as site:
+        with site.read() as tx:
+            steps_down = accounts.require(tx, email).admin and not admin
+        kept = _tokens_to_keep(site, email, revoke_tokens) if steps_down else []
+        from notifier.store import write_access
+
+        with write_access.writing(site, actor()) as tx:
+            revoked = accounts.set_role(tx, email, admin=admin, keep_tokens=kept)
+    print(f"{email} is an {new_role}.")
+    _report_tokens(revoked, kept)
+
+
+@app.command()
+def remove(email: str, revoke_tokens: RevokeTokens = None) -> None:
+    """Remove an editor, which ends their sessions and their tokens."""
+    from notifier.editors import accounts
+
+    with opened() as site:
+        kept = _tokens_to_keep(site, email, revoke_tokens)
+        from notifier.store import write_access
+
+        with write_access.writing(site, actor()) as tx:
+            # Whoever has this shell can add another.
+            revoked = accounts.remove(tx, email, even_the_last_admin=True, keep_tokens=kept)
+            admin_left = accounts.has_admin(tx)
+    print(f"Removed {email}.")
+    _report_tokens(revoked, kept)
+    if not admin_left:
+        warn("No admin is left. Invite one with `notifier editors invite EMAIL --admin`.")
+
+
+@tokens.command("add")
+def add_token(
+    name: str,
+    scope: Annotated[
+        list[str],
+        typer.Option(help="cards, digests, approve, signup, subscribers or metrics. May be repeated."),
+    ],
+) -> None:
+    """Make a token and print it, this once."""
+    from notifier.editors import credentials
+
+    with writing() as tx:
+        secret = credentials.create_token(
+            tx, name, [one.strip() for given in scope for one in given.split(",")]
+        )
+    print(secret)
+    warn("Keep it safe: only its hash is stored.")
+
+
+@tokens.command("list")
+def list_tokens(as_json: AsJson = False) -> None:
+    """List the tokens."""
+    from notifier.editors import credentials
+
+    with reading() as tx:
+        found = credentials.tokens(tx)
+    if as_json:
+        keys = ("name", "scopes", "created_at", "created_by")
+        print_json([{key: getattr(one, key) for key in keys} for one in found])
+    else:
+        print_table(
+            ("Name", "Scopes", "Made", "By"),
+            [(one.name, ", ".join(one.scopes), one.created_at.date(), one.created_by) for one in found],
+        )
+
+
+@tokens.command()
+def revoke(name: str) -> None:
+    """Revoke a token at once."""
+    from notifier.editors import credentials
+
+    with writing() as tx:
+        credentials.revoke_token(tx, name)
+    print(f"Revoked {name}.")
+
+
+def _role(editor: "Editor") -> str:
+    return "admin" if editor.admin else "editor"
+
+
+def _as_json(editor: "Editor", invitation: "Invitation | None") -> dict[str, object]:
+    return {
+        "email": editor.email,
+        "admin": editor.admin,
+        "invited_at": editor.invited_at,
+        "invitation": invitation,
+    }
+
+
+def _as_row(editor: "Editor", invitation: "Invitation | None") -> tuple[str, str, str]:
+    if invitation is None:
+        return editor.email, _role(editor), ""
+    state: str = invitation.state
+    if invitation.detail:
+        state += f". {invitation.detail}"
+    return editor.email, f"{_role(editor)}, invited", state
+
+
+def _tokens_to_keep(site: "Site", email: str, revoke: bool | None) -> list[str]:
+    """Returns the names of this editor's tokens that are to stay. It asks a terminal if no option says."""
+    from notifier.editors import accounts, credentials
+
+    with site.read() as tx:
+        names = [token.name for token in credentials.tokens_of(tx, accounts.require(tx, email))]
+    if not names or revoke:
+        return []
+    if revoke is False:
+        return names
+    if not sys.stdin.isatty():
+        return []
+    warn(f"{email} made these tokens, and may have a copy: {', '.join(names)}.")
+    if typer.confirm("Revoke them?", default=True, err=True):
+        return []
+    return names
+
+
+def _report_tokens(revoked: list[str], kept: list[str]) -> None:
+    if revoked:
+        print(f"Revoked the tokens that they made: {', '.join(revoked)}.")
+        print("A program that used one needs a new one, from `notifier tokens add`.")
+    if kept:
+        print(f"The tokens that they made still work: {', '.join(kept)}.")
+        print("`notifier tokens revoke NAME` ends one.")
+
+
+def _password(from_stdin: bool) -> str:
+    if from_stdin:
+        return sys.stdin.readline().rstrip("\r\n")
+    if not sys.stdin.isatty():
+        raise ConfigError("There is no terminal to ask for a password.", "Pipe it in with --password-stdin.")
+    typed = getpass.getpass("Password: ")
+    if typed != getpass.getpass("Once more: "):
+        raise ConfigError("The two passwords differ, so nothing was changed.", "Try again.")
+    return typed

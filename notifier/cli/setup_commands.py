@@ -1,0 +1,178 @@
+"""`notifier init` and `notifier doctor`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from notifier.cli.inspect_commands import show_proposal
+from notifier.cli.mapping_options import AllPublic
+from notifier.cli.shared_options import AsJson, group, input_file, options
+from notifier.cli.terminal import print_json, warn
+from notifier.core.errors import NotifierError
+from notifier.core.states import ProviderName
+from notifier.core.text import count
+
+app = group()
+
+
+@app.command()
+def init(
+    name: Annotated[str, typer.Option(help="The newsletter's name.")] = "",
+    base_url: Annotated[str, typer.Option(help="Where readers reach its pages.")] = "",
+    sender: Annotated[str, typer.Option("--from", help="The address that mail comes from.")] = "",
+    postal_address: Annotated[str, typer.Option(help="For every footer.")] = "",
+    timezone: Annotated[str, typer.Option(help="Such as Europe/Berlin.")] = "",
+    provider: Annotated[ProviderName | None, typer.Option(help="Fills in the relay and its limits.")] = None,
+    region: Annotated[str, typer.Option(help="For SES, such as eu-west-1. For Mailgun, eu.")] = "",
+    smtp_host: str = "",
+    smtp_port: int = 0,
+    smtp_username: str = "",
+    database_url: Annotated[str, typer.Option(help="Instead of SQLite beside the configuration.")] = "",
+    ledger: Annotated[
+        str, typer.Option(metavar="SOURCE", help="Your cards, as for `ledger inspect --write`.")
+    ] = "",
+    all_public: AllPublic = False,
+) -> None:
+    """Set up, or upgrade the database.
+
+    Writes a configuration if there is none. Safe to repeat.
+    """
+    from contextlib import closing
+
+    from notifier import config
+    from notifier.ops import first_setup
+    from notifier.site import Site
+    from notifier.store import schema, scratch_folders
+
+    path = config.config_path(options.config)
+    newsletter = {
+        "name": name,
+        "base_url": base_url,
+        "from": sender,
+        "postal_address": postal_address,
+        "timezone": timezone,
+    }
+    smtp = {"host": smtp_host, "port": smtp_port, "username": smtp_username}
+    flagged = any((*newsletter.values(), *smtp.values(), provider, database_url, ledger))
+    if not path.exists():
+        chosen: str = provider or "none"
+        asks = sys.stdin.isatty() and not flagged
+        if asks:
+            chosen, region = _interview(newsletter, smtp)
+        given: dict[str, dict[str, Any]] = {
+            "newsletter": newsletter,
+            "smtp": smtp,
+            "database": {"url": database_url},
+        }
+        first_setup.write(path, first_setup.complete(given, chosen, region))
+        print(f"Wrote {path}.")
+        if ledger or asks:
+            _offer_ledger(path, ledger, all_public=all_public)
+    elif flagged:
+        warn(f"{path} exists and was left as it is, so the options were not used. Edit it instead.")
+    with closing(Site(config.load(path))) as site:
+        scratch_folders.clear(site.folder)
+        before, kept = schema.revision(site.engine), schema.upgrade(site.engine, site.settings.ledger)
+    if before is None:
+        print(f"Created the database {site.engine.url}.\n\nNext:")
+        for number, step in enumerate(first_setup.next_steps(site), 1):
+            print(f"  {number}. {step}")
+    elif before == schema.HEAD:
+        print("The database is up to date.")
+    else:
+        print(
+            f"Upgraded the database to schema {schema.HEAD}." + f" A copy from before is {kept}" * bool(kept)
+        )
+
+
+@app.command()
+def doctor(
+    as_json: AsJson = False,
+    nameserver: Annotated[str, typer.Option(metavar="IP[#PORT]", help="Ask this DNS server.")] = "",
+    received: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Check only this test mail, saved as it arrived.")
+    ] = None,
+) -> None:
+    """Check the installation, with a fix for each failure."""
+    from notifier.ops.doctor.examination import examine, examine_received
+
+    if received is None:
+        checks = examine(options.config, nameserver)
+    else:
+        with input_file(received) as stream:
+            checks = examine_received(options.config, stream.read())
+    findings = []
+    for finding in checks:
+        findings.append(finding)
+        if not as_json:
+            level = {"ok": "ok", "warn": "warn", "fail": "FAIL"}[finding.level]
+            print(
+                f"{level:<5} {finding.check:<15} {finding.message}"
+                + f"\n{'':<21} → {finding.fix}" * bool(finding.fix)
+            )
+    if as_json:
+        print_json(findings)
+    if failed := sum(finding.level == "fail" for finding in findings):
+        error = NotifierError(f"{count(failed, 'check')} failed.", "Each has its fix above.")
+        error.exit_code = 2 if findings[0].level == "fail" else 1
+        raise error
+
+
+def _offer_ledger(path: Path, given: str, *, all_public: bool) -> None:
+    """A failure here is only reported, since the installation is whole without it."""
+    from notifier.config import ledger_section
+    from notifier.ops import first_setup
+
+    source = given or _ask(
+        "Where are your cards? A repository, folder, URL or database, or nothing for now", ""
+    )
+    try:
+        section = source and show_proposal(
+            source, {"hidden": {}} if all_public else {}, first_setup.cache_for(path)
+        )
+    except NotifierError as error:
+        warn(f"{error}\nNo ledger is set up yet.")
+        return
+    if section and (given or typer.confirm("\nUse this?", default=True)):
+        ledger_section.set_ledger(path, section)
+        print(f"\nAdded it to {path}.")
+
+
+def _interview(newsletter: dict[str, str], smtp: dict[str, object]) -> tuple[str, str]:
+    """Fills in the answers, and returns the provider and its region."""
+    from notifier.delivery.providers import PROVIDERS
+    from notifier.ops.first_setup import TRIAL
+
+    newsletter["name"] = _ask("The newsletter's name", TRIAL["name"], "name")
+    newsletter["base_url"] = _ask("Where readers will reach its pages", TRIAL["base_url"], "base_url")
+    newsletter["from"] = _ask("The address that mail comes from", TRIAL["from"], "from")
+    newsletter["postal_address"] = _ask("A postal address for the footer", "", "postal_address")
+    provider = region = ""
+    while provider not in PROVIDERS:
+        provider = _ask(f"Mail provider ({', '.join(PROVIDERS)})", "none").lower()
+    if usual := PROVIDERS[provider].default_region:
+        region = _ask("Its region", usual)
+    if provider == "none":
+        smtp["host"] = _ask("Your SMTP relay's host", "127.0.0.1")
+    if not PROVIDERS[provider].username:
+        smtp["username"] = _ask("The user name for the relay, if any", "")
+    return provider, region
+
+
+def _ask(question: str, default: str, key: str = "") -> str:
+    """With `key`, asks until the answer is a usable value for that key of [newsletter]."""
+    from notifier import config
+    from notifier.ops.first_setup import TRIAL
+
+    while True:
+        answer = str(typer.prompt(question, default, show_default=bool(default))).strip()
+        try:
+            config.from_mapping(
+                {"newsletter": TRIAL | ({key: answer} if key else {}), "smtp": {"host": "x"}}, Path(), "Sorry"
+            )
+        except NotifierError as error:
+            warn(str(error))
+        else:
+            return answer

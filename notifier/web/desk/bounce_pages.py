@@ -1,0 +1,49 @@
+"""For admins: taking back bounces that were the relay's fault, and overruling a hold that is not."""
+
+from contextlib import suppress
+
+from starlette.responses import Response
+
+from notifier.core.errors import Conflict, NotFound
+from notifier.core.text import count
+from notifier.store.outbox import paces
+from notifier.subscribers import bounce_repair
+from notifier.web.desk.desk_access import DeskForm, TheDesk, desk_router
+from notifier.web.request_parts import whole_number
+
+router = desk_router(admin=True)
+
+_MOST_GROUPS = 200
+
+
+@router.get("/bounces")
+def bounces(desk: TheDesk, done: str = "", back: str = "") -> Response:
+    notices = {
+        "undo": f"Subscribed again: {count(whole_number(back), 'reader')}. "
+        "To send what they missed, retry it on each digest's page.",
+        "overrule": "The hold is lifted.",
+    }
+    with desk.site.read() as tx:
+        return desk.show(
+            "bounces",
+            groups=bounce_repair.groups(tx)[:_MOST_GROUPS],
+            holds={paces.in_words(scope): pace.refusal for scope, pace in paces.held(tx).items()},
+            notice=notices.get(done, ""),
+        )
+
+
+@router.post("/bounces")
+def act(desk: TheDesk, form: DeskForm) -> Response:
+    # If it is gone already, the page shows that.
+    with suppress(Conflict, NotFound):
+        if form["undo"]:
+            return desk.go(
+                "/bounces",
+                done="undo",
+                back=bounce_repair.undo_group(desk.site, desk.editor.email, form["undo"]),
+            )
+        if form["overrule"]:
+            with desk.write() as tx:
+                paces.overrule(tx)
+            return desk.go("/bounces", done="overrule")
+    return desk.go("/bounces")

@@ -1,0 +1,138 @@
+"""Cards: search, history, and for the built-in ledger a form."""
+
+from contextlib import suppress
+
+from starlette.responses import Response
+
+from notifier.cards import card_lookup, card_renaming, visibility
+from notifier.cards.builtin import card_editing
+from notifier.cards.records.card_parts import as_text
+from notifier.cards.scan import card_moves, scanning
+from notifier.core.errors import NotFound, NotifierError
+from notifier.core.links import card_route
+from notifier.core.text_edits import Edit
+from notifier.digests.content import published
+from notifier.store import audit
+from notifier.store.models import Card
+from notifier.web.desk.desk_access import Desk, DeskForm, TheDesk, desk_router, page_of
+from notifier.web.request_parts import Form
+from notifier.web.shared_forms import Unsaved, changed_texts
+
+router = desk_router()
+
+_TEXTS = ("title", "summary", "url", "topics")
+_MOST_MOVES = 20
+_DONE = {
+    "save": "Saved. That adds no news to the draft.",
+    "hide": "It is hidden.",
+    "unhide": "The ledger decides again whether it is public.",
+    "list": "It is on the pages, and nobody is mailed.",
+    "undo-move": "They are two cards again.",
+}
+
+
+@router.get("/cards")
+def all_cards(desk: TheDesk, q: str = "", page: str = "") -> Response:
+    with desk.site.read() as tx:
+        found = page_of(tx, card_lookup.matching(q, listed_only=False), page)
+        moved = [] if q or page else tx.scalars(card_moves.undoable().limit(_MOST_MOVES)).all()
+        return desk.show("cards", words=q, page=found, moves=moved)
+
+
+@router.post("/scan")
+def scan_now(desk: TheDesk, form: DeskForm) -> Response:
+    # A failed scan is recorded as a problem, which the next page shows.
+    with suppress(NotifierError):
+        scanning.scan_on_request(desk.site, desk.editor.email, accept=bool(form["accept"]))
+    return desk.go("/")
+
+
+@router.get("/new-card")
+def new_card_page(desk: TheDesk) -> Response:
+    with desk.site.read() as tx:
+        card_editing.require_editable(tx)
+    return desk.show("new_card", form=Form(), stored={})
+
+
+@router.post("/new-card")
+def add_card(desk: TheDesk, form: DeskForm) -> Response:
+    try:
+        with desk.write() as tx:
+            card_id = card_editing.add_card(tx, form["id"], _edits(desk, form), form["reason"])
+    except NotifierError as error:
+        return desk.show(
+            "new_card",
+            error,
+            form=form,
+            stored={},
+            unsaved=Unsaved({**_edits(desk, form), "reason": Edit(form["reason"], "")}),
+        )
+    return _after_saving(desk, card_id)
+
+
+@router.post("/card-actions")
+def act_on_card(desk: TheDesk, form: DeskForm) -> Response:
+    card_id, action = form["card"], form["action"]
+    try:
+        with desk.write() as tx:
+            if action in ("hide", "unhide"):
+                card_id = visibility.set_hidden(tx, card_id, hidden=action == "hide").id
+            elif action == "list":
+                visibility.list_without_mail(tx, card_id)
+            elif action == "undo-move":
+                card_renaming.undo_move(tx, card_id)
+    except NotifierError as error:
+        return _page(desk, card_id, Form(), error)
+    return desk.go(card_route(card_id), done=action)
+
+
+@router.get("/cards/{card_id:path}")
+def one_card(card_id: str, desk: TheDesk, done: str = "") -> Response:
+    return _page(desk, card_id, Form(), notice=_DONE.get(done, ""))
+
+
+@router.post("/cards/{card_id:path}")
+def edit_card(card_id: str, desk: TheDesk, form: DeskForm) -> Response:
+    try:
+        with desk.write() as tx:
+            card_editing.edit_card(tx, card_id, _edits(desk, form), form["reason"])
+    except NotifierError as error:
+        return _page(desk, card_id, form, error)
+    return _after_saving(desk, card_id)
+
+
+def _edits(desk: Desk, form: Form) -> dict[str, Edit]:
+    names = (*_TEXTS, *desk.site.settings.ledger.watch)
+    return {name: Edit(form[name], was=form[f"was:{name}"]) for name in names if name in form}
+
+
+def _after_saving(desk: Desk, card_id: str) -> Response:
+    with desk.site.read() as tx:
+        in_draft = tx.get_one(Card, card_id).news_since is not None
+    return desk.go("/draft", done="card") if in_draft else desk.go(card_route(card_id), done="save")
+
+
+def _page(
+    desk: Desk, card_id: str, form: Form, error: NotifierError | None = None, notice: str = ""
+) -> Response:
+    with desk.site.read() as tx:
+        card_id = card_lookup.current_id(tx, card_id)
+        card = tx.get(Card, card_id)
+        if card is None:
+            raise NotFound("No scan has seen such a card.", "Check its id.")
+        stored = card_editing.editable_record(tx, card_id)
+        columns = card_lookup.evidence_columns(tx)
+        return desk.show(
+            "card",
+            error,
+            notice=notice,
+            card=card,
+            move=card_moves.last_undoable(tx, card_id),
+            detail=card.detail,
+            flawed=[(row, gaps) for row in card.detail.evidence if (gaps := row.gaps(columns))],
+            stored=stored and {name: as_text(value) for name, value in stored.items()},
+            form=form,
+            unsaved=Unsaved(changed_texts(form), error),
+            events=audit.history(tx, card_id),
+            digests=published.digests_about(tx, card_id),
+        )

@@ -1,0 +1,143 @@
+"""Who may use the desk. Routers made here check the session, and for a POST the CSRF token."""
+
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import AbstractContextManager, aclosing
+from dataclasses import dataclass
+from typing import Annotated, Any, Generic, TypeVar
+
+from fastapi import APIRouter, Depends, Request
+from sqlalchemy import Select
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from notifier.core.errors import NotifierError
+from notifier.core.states import CredentialKind
+from notifier.editors import credentials
+from notifier.site import Site
+from notifier.store.models import Editor
+from notifier.store.transaction import Tx
+from notifier.store.write_access import writing
+from notifier.web.desk import repeated_forms
+from notifier.web.error_pages import by_field, status_of
+from notifier.web.pages import Pages, ThePages
+from notifier.web.request_parts import Form, TheSite, posted_form, whole_number
+from notifier.web.shared_forms import Unsaved, changed_texts
+
+T = TypeVar("T")
+
+COOKIE = "desk"
+PER_PAGE = 50
+
+
+@dataclass(frozen=True)
+class Desk:
+    """A signed-in editor's request."""
+
+    site: Site
+    pages: Pages
+    editor: Editor
+    session: str
+
+    def write(self) -> AbstractContextManager[Tx]:
+        """A transaction in this editor's name."""
+        return writing(self.site, self.editor.email)
+
+    def show(self, template: str, error: NotifierError | None = None, /, **context: Any) -> Response:
+        """Renders a desk page. With an error, the page shows it beside its field and has its HTTP status."""
+        shared = {
+            "editor": self.editor,
+            "csrf": csrf_token(self.site, self.session),
+            "notice": "",
+            "unsaved": Unsaved(),
+        }
+        return self.pages.show(
+            f"desk/{template}",
+            status_of(error) if error else 200,
+            **{**shared, "errors": by_field(error), **context},
+        )
+
+    def go(self, route: str, /, **query: Any) -> Response:
+        """Redirects to a desk page."""
+        return self.pages.go(f"/desk{route}", **query)
+
+
+@dataclass(frozen=True)
+class Page(Generic[T]):
+    number: int
+    rows: Sequence[T]
+    more: bool
+
+
+def page_of(tx: Tx, query: Select[T], number: str) -> Page[T]:
+    """One page of a query's rows. `number` is as the request gave it, and counts from 1."""
+    at = max(1, whole_number(number))
+    rows = tx.scalars(query.offset((at - 1) * PER_PAGE).limit(PER_PAGE + 1)).all()
+    return Page(at, rows[:PER_PAGE], len(rows) > PER_PAGE)
+
+
+def csrf_token(site: Site, cookie: str) -> str:
+    """The token that every form posts back, tied to the browser's cookie."""
+    return site.keys.sign("csrf", cookie)
+
+
+def check_csrf(site: Site, form: Form, cookies: Iterable[str]) -> None:
+    """Answers 403 unless the form has the token that belongs to one of these cookies."""
+    if not any(site.keys.verify("csrf", cookie, form["csrf"]) for cookie in cookies):
+        raise HTTPException(
+            403, "This form has expired, so nothing was changed. Reload its page and try again."
+        )
+
+
+def _editor(request: Request, site: TheSite) -> Editor | None:
+    with site.read() as tx:
+        return credentials.editor_of(tx, CredentialKind.SESSION, request.cookies.get(COOKIE, ""))
+
+
+async def _signed_in(
+    request: Request, site: TheSite, pages: ThePages, editor: Annotated[Editor | None, Depends(_editor)]
+) -> Desk:
+    if editor:
+        return Desk(site, pages, editor, request.cookies.get(COOKIE, ""))
+    # Text is worth handing back. An upload is not read, so that a stranger cannot make us take one in.
+    if request.method == "POST" and "urlencoded" in request.headers.get("content-type", ""):
+        async with aclosing(posted_form(request)) as posted:
+            _keep_typed(request, await anext(posted))
+    if getattr(request.state, "typed", None):
+        raise HTTPException(401, "Your session has ended, so nothing was saved.")
+    wanted = request.scope["path"] if request.method == "GET" else ""
+    raise HTTPException(303, "Please sign in.", {"location": site.links.path("/desk/sign-in", next=wanted)})
+
+
+def _keep_typed(request: Request, form: Form) -> None:
+    """If the request fails, the page that says so shows these texts."""
+    request.state.typed = [edit.text for edit in changed_texts(form).values() if edit.text.strip()]
+
+
+TheDesk = Annotated[Desk, Depends(_signed_in)]
+
+
+async def _admin(desk: TheDesk) -> None:
+    if not desk.editor.admin:
+        raise HTTPException(403, "Only admins see subscribers, the team and tokens.")
+
+
+async def _checked_form(request: Request, desk: TheDesk) -> AsyncIterator[Form]:
+    """Read only after the session is known, so that a stranger cannot make us take in an upload."""
+    if request.method == "GET":
+        yield Form()
+        return
+    async with aclosing(posted_form(request)) as posted:
+        form = await anext(posted)
+        _keep_typed(request, form)
+        check_csrf(desk.site, form, [desk.session])
+        repeated_forms.check(request, desk.session, form)
+        yield form
+
+
+DeskForm = Annotated[Form, Depends(_checked_form)]
+
+
+def desk_router(*, admin: bool = False) -> APIRouter:
+    """A router for signed-in editors, or with `admin` for admins only."""
+    checks = [Depends(_admin)] * admin + [Depends(_checked_form)]
+    return APIRouter(prefix="/desk", dependencies=checks, route_class=repeated_forms.OnceRoute)

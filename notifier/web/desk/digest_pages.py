@@ -1,0 +1,123 @@
+"""Digests after approval: their progress, and steering them."""
+
+from sqlalchemy import select
+from starlette.responses import Response
+
+from notifier.cards import card_lookup
+from notifier.core.card_facts import excerpt
+from notifier.core.errors import Conflict, NotifierError
+from notifier.core.states import DigestState, ProblemKind
+from notifier.digests import digest_summaries, lifecycle
+from notifier.digests.content import approved_texts, editions
+from notifier.digests.drafts import draft as drafts
+from notifier.digests.releases import corrections, digest_actions
+from notifier.digests.review import approval, test_sends
+from notifier.newsletter.status import problem_summaries
+from notifier.store import audit, problems
+from notifier.store.models import Digest, Item
+from notifier.store.outbox import mail_counts
+from notifier.web.desk import previews
+from notifier.web.desk.desk_access import Desk, DeskForm, TheDesk, desk_router, page_of
+from notifier.web.pages import mail_in_a_frame
+from notifier.web.request_parts import whole_number
+
+router = desk_router()
+
+_STOPS_MAIL = (
+    ProblemKind.RELAY,
+    ProblemKind.TEMPLATE,
+    ProblemKind.LEDGER,
+    ProblemKind.DOUBT,
+    ProblemKind.RESTORED,
+)
+_DONE = {
+    "retry": "The failed mails are queued again.",
+    "edit": "Saved. The pages follow, and mail stays as it was approved.",
+    "correct": "Saved. Pages, feeds and unsent mail follow.",
+}
+
+
+@router.get("/digests")
+def all_digests(desk: TheDesk, page: str = "") -> Response:
+    with desk.site.read() as tx:
+        found = page_of(
+            tx, select(Digest).where(Digest.state != DigestState.DRAFT).order_by(Digest.id.desc()), page
+        )
+        return desk.show(
+            "digests",
+            page=found,
+            summaries=[digest_summaries.of_digest(tx, digest, 0) for digest in found.rows],
+        )
+
+
+@router.get("/digests/{digest_id}")
+def one_digest(digest_id: str, desk: TheDesk, page: str = "", done: str = "") -> Response:
+    return _page(desk, whole_number(digest_id), page, notice=_DONE.get(done, ""))
+
+
+@router.post("/digests/{digest_id}")
+def steer(digest_id: str, desk: TheDesk, form: DeskForm) -> Response:
+    number, action = whole_number(digest_id), form["action"]
+    try:
+        with desk.write() as tx:
+            if form["mail_note"]:
+                corrections.mail_note(tx, number, form.number("mail_note"))
+                return desk.go(f"/digests/{number}")
+            digest = digest_actions.perform(tx, action, number)
+    except Conflict as error:
+        return _page(desk, number, "", error)
+    if action == "take-back":
+        return desk.go("/draft", done="merged" if approval.MERGED in digest.reason else "taken-back")
+    return desk.go(f"/digests/{number}", done=action if action in _DONE else "")
+
+
+@router.get("/digests/{digest_id}/mail")
+def mail(digest_id: str, desk: TheDesk, reader: str = "", fingerprint: str = "") -> Response:
+    """The mail's HTML, for the preview's frame."""
+    with desk.site.read() as tx:
+        digest = lifecycle.require(tx, whole_number(digest_id))
+        draft = drafts.load(tx) if digest.state == DigestState.DRAFT else None
+        edition = editions.of_draft(tx, draft) if draft else editions.of_digest(tx, digest)
+        try:
+            # The page around this frame approves by its fingerprint, so the frame shows that or nothing.
+            if draft and fingerprint not in ("", draft.fingerprint):
+                raise Conflict("The draft has just changed.", "Reload the page to see it.")
+            html = test_sends.render(tx, edition, previews.follows_of(reader)).for_nobody().html
+        except NotifierError as error:
+            html = desk.pages.text("desk/no_mail.html", message=error.message)
+    return mail_in_a_frame(html)
+
+
+def _page(
+    desk: Desk, digest_id: int, page: str, error: NotifierError | None = None, notice: str = ""
+) -> Response:
+    with desk.site.read() as tx:
+        digest = lifecycle.require(tx, digest_id)
+        if digest.state == DigestState.DRAFT:
+            return desk.go("/draft")
+        edition = editions.of_digest(tx, digest)
+        items = page_of(tx, select(Item).where(Item.digest_id == digest_id).order_by(Item.position), page)
+        cards = card_lookup.by_id(tx, [item.card_id for item in items.rows])
+        return desk.show(
+            "digest",
+            error,
+            notice=notice,
+            digest=digest,
+            now=tx.now,
+            awaits_roundups=digest.state is DigestState.AWAITING_ROUNDUPS,
+            summary=digest_summaries.of_digest(tx, digest, 0),
+            page=items,
+            cards=cards,
+            reworded={
+                one.card_id for one in items.rows if excerpt(cards[one.card_id].summary) != one.news.summary
+            },
+            notes=corrections.of_digest(tx, digest_id),
+            losses=approved_texts.explain(tx, approved_texts.concerns_on_the_web(tx, digest))
+            if digest.release
+            else [],
+            risk=problems.message(tx, ProblemKind.AT_RISK, digest_id),
+            reasons=mail_counts.reasons(tx, digest),
+            problems=[one for one in problem_summaries(tx) if one.cause in _STOPS_MAIL],
+            events=audit.history(tx, digest, limit=20),
+            preview=previews.prepare(tx, edition, ""),
+        )

@@ -1,0 +1,73 @@
+"""Makes a double click harmless: a form that arrives twice is done once, and both requests get its answer.
+
+Answers are kept in memory, since one may hold a secret. Between processes, the desk's script guards alone.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
+from typing import Any, NamedTuple
+
+from fastapi import Request
+from fastapi.routing import APIRoute
+from starlette.responses import Response
+
+from notifier.web.request_parts import Form
+
+_KEPT_SECONDS = 20
+
+
+class _Submission(NamedTuple):
+    content: int
+    at: float
+    answer: Future[Response]
+
+
+class _Repeat(Exception):
+    def __init__(self, answer: Future[Response]) -> None:
+        self.answer = answer
+
+
+def check(request: Request, session: str, form: Form) -> None:
+    """Diverts the request if it repeats its session's last one. The field `once` differs for each page."""
+    latest: dict[str, _Submission] = request.app.state.submissions
+    now = time.monotonic()
+    for stale in [key for key, one in latest.items() if one.answer.done() and now - one.at > _KEPT_SECONDS]:
+        del latest[stale]
+    uploads = [(upload.filename, upload.size) for upload in form.files.values()]
+    content = hash(repr((request.scope["path"], uploads, [(name, form.all(name)) for name in form.names()])))
+    earlier = latest.pop(session, None)
+    if not form["once"]:
+        return
+    if earlier and earlier.content == content:
+        latest[session] = earlier
+        raise _Repeat(earlier.answer)
+    request.state.answer = Future[Response]()
+    latest[session] = _Submission(content, now, request.state.answer)
+
+
+class OnceRoute(APIRoute):
+    """Hands a route's answer to the repeats that `check` finds."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def handle_once(request: Request) -> Response:
+            try:
+                response = await handle(request)
+            except _Repeat as repeat:
+                return await asyncio.shield(asyncio.wrap_future(repeat.answer))
+            except BaseException as error:
+                if answer := getattr(request.state, "answer", None):
+                    answer.set_exception(error)
+                    # It did nothing, so a later try is no repeat.
+                    latest = request.app.state.submissions
+                    for session in [key for key, one in latest.items() if one.answer is answer]:
+                        del latest[session]
+                raise
+            if answer := getattr(request.state, "answer", None):
+                answer.set_result(response)
+            return response
+
+        return handle_once

@@ -1,0 +1,77 @@
+"""The editors and their roles, for admins."""
+
+from starlette.responses import Response
+
+from notifier.core.errors import NotifierError
+from notifier.core.text import count
+from notifier.editors import accounts, credentials, invitations, password_links
+from notifier.web.desk.desk_access import Desk, DeskForm, TheDesk, desk_router
+from notifier.web.request_parts import Form, whole_number
+
+router = desk_router(admin=True)
+
+_DONE = {
+    "invite": "They are invited. The list shows what became of the mail.",
+    "invite-admin-again": "They are invited again. They stay an admin, until you make them an editor.",
+    "role": "The role is changed.",
+    "remove": "They are removed.",
+}
+
+
+@router.get("/team")
+def team(desk: TheDesk, done: str = "", revoked: str = "") -> Response:
+    notice = _DONE.get(done, "")
+    if tokens := whole_number(revoked):
+        notice += f" Revoked {count(tokens, 'token')} that they made."
+    return _page(desk, Form(), notice=notice)
+
+
+@router.post("/team/invite")
+def invite(desk: TheDesk, form: DeskForm) -> Response:
+    try:
+        with desk.write() as tx:
+            password_links.invite(tx, form["email"], admin=form["role"] == "admin")
+            invited = accounts.require(tx, form["email"])
+    except NotifierError as error:
+        return _page(desk, form, error)
+    if invited.admin and form["role"] == "editor":
+        return desk.go("/team", done="invite-admin-again")
+    return desk.go("/team", done="invite")
+
+
+@router.post("/team/role")
+def change_role(desk: TheDesk, form: DeskForm) -> Response:
+    admin = form["role"] == "admin"
+    try:
+        with desk.write() as tx:
+            revoked = accounts.set_role(tx, form["email"], admin=admin, keep_tokens=form.all("keep"))
+    except NotifierError as error:
+        return _page(desk, Form(), error)
+    # Someone who has stepped down can no longer see this page.
+    if form["email"] == desk.editor.email and not admin:
+        return desk.go("/")
+    return desk.go("/team", done="role", revoked=len(revoked))
+
+
+@router.post("/team/remove")
+def remove(desk: TheDesk, form: DeskForm) -> Response:
+    try:
+        with desk.write() as tx:
+            revoked = accounts.remove(tx, form["email"], keep_tokens=form.all("keep"))
+    except NotifierError as error:
+        return _page(desk, Form(), error)
+    return desk.go("/team", done="remove", revoked=len(revoked))
+
+
+def _page(desk: Desk, form: Form, error: NotifierError | None = None, notice: str = "") -> Response:
+    with desk.site.read() as tx:
+        everyone = accounts.everyone(tx)
+        return desk.show(
+            "team",
+            error,
+            team=everyone,
+            invitations=invitations.open_invitations(tx),
+            tokens={editor.email: credentials.tokens_of(tx, editor) for editor in everyone},
+            form=form,
+            notice=notice,
+        )

@@ -1,0 +1,35 @@
+"""For supervisors and monitoring."""
+
+from fastapi import APIRouter, Depends
+from sqlalchemy.exc import SQLAlchemyError
+from starlette.responses import JSONResponse, Response
+
+from notifier.newsletter import status
+from notifier.web import metrics
+from notifier.web.api.token_access import TokenRoute, needs
+from notifier.web.request_parts import TheSite
+
+router = APIRouter()
+guarded = APIRouter(route_class=TokenRoute, dependencies=[Depends(needs("metrics"))])
+
+
+@router.get("/healthz")
+def health(site: TheSite, challenge: str = "") -> Response:
+    """Trouble is reported but is no failure, since taking the pages down would stop unsubscribes."""
+    try:
+        with site.read() as tx:
+            roles = status.role_states(tx)
+        proof = {"proof": status.proof(site, challenge)} if challenge else {}
+    except SQLAlchemyError:
+        return JSONResponse({"status": "failing", "database": "away"}, 503)
+    storage = status.storage_trouble(site)
+    overall = "ok"
+    if storage or "stalled" in roles.values():
+        overall = "degraded"
+    return JSONResponse({"status": overall, "database": "ok", **roles, **storage, **proof})
+
+
+@guarded.get("/metrics")
+def prometheus(site: TheSite) -> Response:
+    with site.read() as tx:
+        return Response(metrics.render(tx), media_type="text/plain; version=0.0.4")

@@ -1,0 +1,186 @@
+"""Signing up and confirming."""
+
+import json
+from urllib.parse import urlsplit
+
+from fastapi import APIRouter, Request
+from starlette.responses import JSONResponse, RedirectResponse, Response
+
+from notifier.cards import card_lookup
+from notifier.core import addresses
+from notifier.core.errors import InvalidInput, NotifierError
+from notifier.core.follows import Cadence, Follows
+from notifier.core.links import SAMPLE_TOKEN
+from notifier.core.states import SUBSCRIBED
+from notifier.core.text import web_url
+from notifier.digests.content import published
+from notifier.site import Site
+from notifier.store.audit import READER
+from notifier.store.models import Signup
+from notifier.store.write_access import writing
+from notifier.subscribers import consent, directory, floods, following
+from notifier.web.error_pages import status_of
+from notifier.web.pages import Pages, ThePages
+from notifier.web.public import second_step
+from notifier.web.public.listed_card_pages import card_page
+from notifier.web.request_parts import Client, Form, Posted, RawBody, TheSite
+
+router = APIRouter()
+
+# People do not see this field, and robots fill it in.
+HONEYPOT = "website"
+MOST_TOPICS = 40
+
+
+@router.get("/")
+def home(site: TheSite, pages: ThePages) -> Response:
+    return _signup_page(site, pages, Form())
+
+
+@router.post("/subscribe")
+def subscribe(
+    request: Request, site: TheSite, pages: ThePages, body: RawBody, form: Posted, client: Client
+) -> Response:
+    """Takes a signup as a form or as JSON. The answer is the same for every valid address."""
+    if "json" in request.headers.get("content-type", "").partition(";")[0]:
+        try:
+            hint = _request(site, _from_json(body), floods.Asker(client))
+            answer = JSONResponse({"status": "check your inbox", "hint": hint}, 202)
+        except NotifierError as error:
+            answer = JSONResponse({"detail": site.words.error(error)}, status_of(error))
+        return _with_cors(answer, request, site)
+    try:
+        hint = _request(site, form, second_step.asker(site, form, client))
+    except floods.SecondStepNeeded:
+        return second_step.page(site, pages, "/subscribe", form)
+    except InvalidInput as error:
+        from_a_card = (
+            error.field == "email"
+            and len(form.all("card")) == 1
+            and not (form["topic"] or form["cadence"] or form["redirect"])
+        )
+        again = card_page(site, pages, form["card"], form, site.words.error(error)) if from_a_card else None
+        return again or _signup_page(site, pages, form, error)
+    back = web_url(form["redirect"])
+    if back and not hint and _origin(back) in site.settings.signup.allowed_origins:
+        return RedirectResponse(back, 303)
+    return pages.show("requested", hint=hint, form=form, days=consent.SIGNUP_LIFETIME.days)
+
+
+@router.get("/subscribe")
+def subscribe_reloaded(pages: ThePages) -> Response:
+    return pages.go("/")
+
+
+@router.options("/subscribe")
+def preflight(request: Request, site: TheSite) -> Response:
+    allowed = {"access-control-allow-methods": "POST", "access-control-allow-headers": "content-type"}
+    return _with_cors(Response(status_code=204, headers=allowed), request, site)
+
+
+@router.get("/confirm/{token:path}")
+def confirm_page(token: str, site: TheSite, pages: ThePages) -> Response:
+    """Shows what would be confirmed. It changes nothing, since mail scanners open links."""
+    return _confirm_page(site, pages, token)
+
+
+@router.post("/confirm/{token:path}")
+def confirm(token: str, site: TheSite, pages: ThePages, form: Posted) -> Response:
+    """Applies the requests that were left ticked, or without a choice the link's own."""
+    try:
+        with writing(site, READER) as tx:
+            signup, answers = consent.find_signup(tx, token), None
+            if signup and "shown" in form:
+                # More than the page showed, since a flood may have added some meanwhile.
+                marks = {
+                    _mark(site, one): one.token
+                    for one in (signup, *consent.open_signups(tx, signup.key, 500))
+                }
+                answers = {
+                    marks[mark]: mark in form.all("request") for mark in form.all("shown") if mark in marks
+                }
+            subscriber = consent.confirm(tx, token, answers)
+            if subscriber is None or subscriber.status not in SUBSCRIBED:
+                return _expired(pages)
+            follows = following.in_words(tx, subscriber.follows, site.words)
+    except InvalidInput as error:
+        return _confirm_page(site, pages, token, error)
+    manage_token = site.keys.reader_token("manage", subscriber.key, subscriber.link_salt)
+    return pages.show("confirmed", subscriber=subscriber, follows=follows, manage_token=manage_token)
+
+
+def _confirm_page(site: Site, pages: Pages, token: str, error: InvalidInput | None = None) -> Response:
+    with site.read() as tx:
+        signup = consent.find_signup(tx, token)
+        if signup is None:
+            return pages.show("sample_link") if token == SAMPLE_TOKEN else _expired(pages)
+        subscriber = directory.find(tx, signup.key)
+        requests = dict.fromkeys([signup, *consent.open_signups(tx, signup.key)])
+        return pages.show(
+            "confirm",
+            422 if error else 200,
+            signup=signup,
+            address=addresses.mask(signup.email),
+            requests=[
+                (_mark(site, one), following.in_words(tx, one.follows, site.words), one) for one in requests
+            ],
+            adding=subscriber is not None and subscriber.status in SUBSCRIBED,
+            errors={error.field: site.words.error(error)} if error else {},
+        )
+
+
+def _mark(site: Site, signup: Signup) -> str:
+    """Names a request on the page of another, without giving away its own link."""
+    return site.keys.sign("request", signup.token)
+
+
+def _request(site: Site, form: Form, asker: floods.Asker) -> str | None:
+    """Returns the address that was probably meant, if the one given looks mistyped."""
+    address = addresses.parse(form["email"])
+    follows, cadence = Follows.of(form.all("topic"), form.all("card")), Cadence.parse(form["cadence"])
+    if not form[HONEYPOT]:
+        with floods.request(site, READER) as tx:
+            consent.request_signup(tx, address, follows, cadence, "form", asker)
+    return addresses.typo_hint(address)
+
+
+def _from_json(body: bytes) -> Form:
+    try:
+        data = json.loads(body)
+        fields = [
+            (name, value)
+            for name, given in data.items()
+            for value in (given if isinstance(given, list) else [given])
+            if value is not None
+        ]
+    except (ValueError, AttributeError, RecursionError):
+        fields = None
+    if fields is None or not all(isinstance(value, str) for _, value in fields):
+        raise InvalidInput(
+            "That is no object of texts.", 'Send {"email": "name@example.org", "topic": ["Safety"]}.'
+        )
+    return Form(({"topics": "topic", "cards": "card"}.get(name, name), value) for name, value in fields)
+
+
+def _signup_page(site: Site, pages: Pages, form: Form, error: InvalidInput | None = None) -> Response:
+    with site.read() as tx:
+        topics = dict(list(card_lookup.topics(tx).items())[:MOST_TOPICS])
+        latest = published.latest(tx) if site.settings.newsletter.archive else None
+    errors = {error.field: site.words.error(error)} if error else {}
+    return pages.show("home", 422 if error else 200, form=form, topics=topics, latest=latest, errors=errors)
+
+
+def _expired(pages: Pages) -> Response:
+    return pages.show("bad_link", 404, confirming=True, days=consent.SIGNUP_LIFETIME.days)
+
+
+def _origin(url: str) -> str:
+    parts = urlsplit(url.lower())
+    return f"{parts.scheme}://{parts.netloc}"
+
+
+def _with_cors(response: Response, request: Request, site: Site) -> Response:
+    response.headers["vary"] = "origin"
+    if request.headers.get("origin") in site.settings.signup.allowed_origins:
+        response.headers["access-control-allow-origin"] = request.headers["origin"]
+    return response
