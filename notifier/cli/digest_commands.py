@@ -1,7 +1,5 @@
 """`notifier digest`: reviewing and approving the draft, and steering a digest after that."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -126,7 +124,7 @@ def edit(
     texts = _texts(subject, intro, note)
     if not (texts or first):
         raise ConfigError("There is nothing to change.", "Give --subject, --intro, --note or --first.")
-    with _editing() as tx:
+    with writing() as tx:
         write(tx, texts)
         for card_id in reversed(first or ()):
             draft_items.move(tx, [card_id], "top")
@@ -139,7 +137,7 @@ def hold(card_ids: Cards, undo: Undo = False) -> None:
     """Keep items out of the draft until after the next release."""
     from notifier.digests.drafts import draft_items
 
-    with _editing() as tx:
+    with writing() as tx:
         draft_items.hold(tx, card_ids, held=not undo)
     print(f"{'Put back' if undo else 'Held'} {count(len(card_ids), 'item')}.")
 
@@ -153,7 +151,7 @@ def dismiss(
     """Settle items without telling anyone. A new card stays off our pages until its next change."""
     from notifier.digests.drafts import draft_items
 
-    with _editing() as tx:
+    with writing() as tx:
         if undo:
             draft_items.undo_dismissal(tx, card_ids)
             done = "Put back"
@@ -178,7 +176,8 @@ def approve(
     as_json: AsJson = False,
 ) -> None:
     """Approve the draft. `serve` or the next `send` releases it."""
-    from notifier.core.times import parse_moment, say_moment
+    from notifier.core.language.words import ENGLISH
+    from notifier.core.times import parse_moment
     from notifier.digests import digest_summaries
     from notifier.digests.drafts import draft
     from notifier.digests.review import approval
@@ -193,13 +192,15 @@ def approve(
             if not (seen.empty or (yes and as_json)):
                 _print_digest(seen)
                 confirm("\nApprove it? A sent mail cannot be taken back.", yes)
-        with approval.transaction(site, actor()) as tx:
+        from notifier.store import write_access
+
+        with write_access.writing(site, actor()) as tx:
             approved = approval.approve(tx, fingerprint, due)
         if as_json:
             with site.read() as tx:
                 _show(tx, approved, as_json=True)
     if not as_json:
-        when = f"at {say_moment(due, zone)}" if due else "now"
+        when = f"at {ENGLISH.moment(due, zone)}" if due else "now"
         print(f"Approved digest {approved.id}. It is due {when}; `serve` or `notifier send` releases it.")
 
 
@@ -303,18 +304,6 @@ def _act(action: str, digest_id: int | None) -> "Digest":
 
     with writing() as tx:
         return digest_actions.perform(tx, action, digest_id)
-
-
-@contextmanager
-def _editing() -> Iterator["Tx"]:
-    from notifier.digests.drafts import draft
-
-    with opened() as site:
-        draft.warm_up(site)
-        from notifier.store import write_access
-
-        with write_access.writing(site, actor()) as tx:
-            yield tx
 
 
 def _show(tx: "Tx", digest: "Digest", *, as_json: bool = False) -> None:

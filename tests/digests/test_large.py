@@ -8,18 +8,15 @@ from sqlalchemy import insert, select
 
 from notifier.cards.scan import snapshot_update
 from notifier.digests.content import published
-from notifier.digests.drafts import draft as drafts
-from notifier.digests.review import approval
 from notifier.store.commit_watch import Changes
 from notifier.store.models import Digest, Item
 from notifier.store.write_access import writing
-from tests.support.pack import ANN, BOB, EDITOR
+from tests.support.pack import ANN, BOB
 
 
 @pytest.fixture
-def large(pack, monkeypatch):
-    """A draft of 120 new cards, which counts as large."""
-    monkeypatch.setattr(drafts, "LARGE", 100)
+def large(pack):
+    """A draft of 120 new cards."""
     rows = [(f"n{number:03}", f"New {number:03}") for number in range(120)]
     pack.sql("insert into cards (id, title, status) values (?, ?, 'Solid')", rows=rows)
     pack.scan()
@@ -39,24 +36,6 @@ def test_a_large_digest_is_shown_a_page_at_a_time_without_its_hidden_cards(large
     assert [len(page) for page in pages] == [50, 50, 19]
     assert sorted(sum(pages, [])) == [f"{number:03}" for number in range(120) if number != 7]  # noqa: RUF017
     assert large.web.get("/archive/1?page=4").status_code == 404
-
-
-def test_a_scan_between_the_slow_part_of_an_approval_and_its_commit_is_not_missed(large, monkeypatch):
-    seen, stage = large.draft().fingerprint, approval._stage
-
-    def overtaken(tx, draft):
-        monkeypatch.setattr(approval, "_stage", stage)
-        staged = stage(tx, draft)
-        large.change("n007", draft="true")
-        return staged
-
-    monkeypatch.setattr(approval, "_stage", overtaken)
-    with pytest.raises(approval.StaleApproval), approval.transaction(large.site, EDITOR) as tx:
-        approval.approve(tx, seen)
-    seen = large.draft().fingerprint
-    with approval.transaction(large.site, EDITOR) as tx:
-        approval.approve(tx, seen)
-    assert large.get(lambda tx: len(tx.scalars(select(Item.id)).all())) == 119
 
 
 def test_a_reader_can_leave_while_a_scan_is_prepared_and_a_failed_one_leaves_nothing(large, monkeypatch):

@@ -8,7 +8,7 @@ from datetime import datetime
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import ColumnElement, Select, Text, func, literal, select
+from sqlalchemy import Select, func, select
 
 from notifier.cards import card_lookup, mentions
 from notifier.cards.mentions import Concern
@@ -35,15 +35,11 @@ from notifier.core.states import DigestState
 from notifier.core.text import comparable, shorten
 from notifier.mail import markdown
 from notifier.mail.entries import subject_for
-from notifier.site import Site
 from notifier.store.models import Card, CardReview, Digest
 from notifier.store.transaction import Tx
 
 A = TypeVar("A")
 B = TypeVar("B")
-
-# With more items than this, work on the draft is prepared before the write lock is taken.
-LARGE = 1000
 
 
 @dataclass(frozen=True)
@@ -144,13 +140,6 @@ def texts_in_use(items: Sequence[DraftItem]) -> set[TextKey]:
     return {SUBJECT, INTRO, *(TextKey.of_note(item.news.card_id) for item in items if item.own_note)}
 
 
-def warm_up(site: Site) -> None:
-    """Call it before a transaction that edits the draft. If that is large, the transaction will be short."""
-    with site.read() as tx:
-        if size_and_age(tx)[0] > LARGE:
-            load(tx)
-
-
 def holds_taken_back(tx: Tx) -> bool:
     """Whether the draft has an item from a digest that came back, which auto mode must not approve."""
     flagged = _pending(select(Card.id, CardReview.held)).where(CardReview.taken_back, ~CardReview.held)
@@ -246,11 +235,6 @@ def _note(card: Card, review: CardReview | None, settled: Values | None) -> _Not
 
 
 def _items(tx: Tx) -> list[DraftItem]:
-    """A large draft is remembered, so that whoever holds the write lock next need not work it out again."""
-    stamp, items = tx.site.remembered.get("draft", (None, []))
-    if stamp is not None and stamp == _stamp(tx):
-        return list(items)
-    tx.site.remembered.pop("draft", None)
     order = (
         CardReview.position.asc().nulls_last(),
         Card.listed & Card.settled.is_not(None),
@@ -263,37 +247,7 @@ def _items(tx: Tx) -> list[DraftItem]:
         .execution_options(yield_per=500, populate_existing=True)
     )
     tx.flush()
-    items = [item_for(card, review, tx.settings.ledger) for card, review in tx.execute(found)]
-    if len(items) > LARGE:
-        tx.site.remembered["draft"] = _stamp(tx), items
-    return list(items)
-
-
-def _stamp(tx: Tx) -> bytes:
-    """A hash of all that the items are made from, as it is stored. A card's own text follows from its row."""
-    of_the_card = (
-        Card.id,
-        Card.row_hash,
-        Card.title,
-        Card.values,
-        Card.listed,
-        Card.settled,
-        Card.settled_reason,
-        Card.reason_values,
-    )
-    digest = hashlib.sha256()
-    joined: ColumnElement[str] = literal("")
-    for column in of_the_card:
-        joined += func.coalesce(column.cast(Text), "") + "\x1f"
-    reviews = select(*CardReview.__table__.columns).order_by(CardReview.card_id)
-    approved = select(Digest.id).where(Digest.state == DigestState.APPROVED).order_by(Digest.id)
-    tx.flush()
-    cards = select(joined).where(Card.news_since.is_not(None))
-    for texts in tx.connection().scalars(cards, execution_options={"yield_per": 2000}).partitions():
-        digest.update("".join(texts).encode(errors="replace"))
-    for query in (reviews, approved):
-        digest.update(repr(list(map(tuple, tx.connection().execute(query)))).encode(errors="replace"))
-    return digest.digest()
+    return [item_for(card, review, tx.settings.ledger) for card, review in tx.execute(found)]
 
 
 # Many items have the same change or topics, and share one copy.

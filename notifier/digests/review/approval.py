@@ -1,36 +1,32 @@
 """Approving the draft, and returning an approved digest to it."""
 
 import secrets
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 
-from sqlalchemy import Table, insert, literal, select
+from sqlalchemy import select
 
 from notifier.cards import mentions
 from notifier.core.batches import batches
-from notifier.core.card_facts import Values
 from notifier.core.editor_texts import INTRO, SUBJECT, TextKey
 from notifier.core.errors import Conflict, InvalidInput
+from notifier.core.language.words import ENGLISH
 from notifier.core.states import DigestState, ProblemKind
 from notifier.core.text import count
-from notifier.core.times import say_moment
 from notifier.digests import lifecycle
 from notifier.digests.content import compose, editions
 from notifier.digests.drafts import changes_since
 from notifier.digests.drafts import draft as drafts
+from notifier.digests.drafts.draft import DraftItem
 from notifier.digests.lifecycle import Action
-from notifier.site import Site
 from notifier.store import audit, problems
 from notifier.store.models import CardReview, Digest, Item
 from notifier.store.state_keys import NEEDS_AN_EDITOR
 from notifier.store.transaction import Tx
-from notifier.store.write_access import large_job
 
 # A time is chosen to the minute, and a little before it is sent in.
 _JUST_NOW = timedelta(minutes=2)
 _COLUMNS = ("position", "card_id", "news", "watched", "uid")
-_STAGED = "staged items"
 MERGED = "The next draft had text of its own, so the intro now holds both."
 
 
@@ -44,25 +40,6 @@ class AlreadyApproved(Conflict):
     def __init__(self, digest_id: int) -> None:
         super().__init__(f"That draft is already approved, as digest {digest_id}.", "It goes out once.")
         self.digest_id = digest_id
-
-
-@contextmanager
-def transaction(site: Site, actor: str) -> Iterator[Tx]:
-    """The transaction in which to call `approve`.
-
-    For a large draft, the slow part is done before it begins.
-    """
-    with large_job(site) as job:
-        staged = None
-        with job.prepare() as tx:
-            if drafts.size_and_age(tx)[0] > drafts.LARGE:
-                draft = drafts.load(tx)
-                staged = _state_of(draft), _stage(tx, draft)
-                del draft
-        with job.write(actor) as tx:
-            if staged:
-                tx.info[_STAGED] = staged
-            yield tx
 
 
 def approve(tx: Tx, fingerprint: str, at: datetime | None = None, *, automatic: bool = False) -> Digest:
@@ -81,19 +58,15 @@ def approve(tx: Tx, fingerprint: str, at: datetime | None = None, *, automatic: 
         raise InvalidInput("A letter needs a subject.", "Write one.", "subject")
     if at and at < tx.now - _JUST_NOW:
         zone = tx.settings.newsletter.timezone
-        raise InvalidInput(f"{say_moment(at, zone)} is in the past.", "Pick a later time.", "at")
-    staged_for, staged = tx.info.get(_STAGED, (None, None))
-    if staged_for != _state_of(draft):
-        staged = _stage(tx, draft)
+        raise InvalidInput(f"{ENGLISH.moment(at, zone)} is in the past.", "Pick a later time.", "at")
+    # A mail that cannot be made is refused now, while someone is looking.
+    compose.preview(tx, editions.of_draft(tx, draft))
     digest = drafts.row(tx)
     lifecycle.move(digest, Action.APPROVE)
     digest.fingerprint, digest.automatic = fingerprint, automatic
     digest.approved_at, digest.approved_by, digest.due_at = tx.now, tx.actor, at or tx.now
     tx.flush()
-    tx.connection().execute(
-        insert(Item).from_select([*_COLUMNS, "digest_id"], select(staged, literal(digest.id)))
-    )
-    tx.site.remembered.pop("draft", None)
+    _freeze(tx, digest, draft.items)
     _open_next_draft(tx, digest, drafts.texts_in_use(draft.items))
     tx.set_state(NEEDS_AN_EDITOR, False)
     for cause in (ProblemKind.DRAFT, ProblemKind.AUTO, ProblemKind.SENT_BACK):
@@ -154,23 +127,15 @@ def _hand_texts_back(tx: Tx, digest: Digest, draft: Digest) -> None:
             mentions.record_beside(tx, text, mentions.mentioned_by(tx, returned[key]))
 
 
-def _state_of(draft: drafts.Draft) -> tuple[str, list[Values]]:
-    return draft.fingerprint, [item.values for item in draft.items]
+def _freeze(tx: Tx, digest: Digest, items: Sequence[DraftItem]) -> None:
+    """Stores the items a batch at a time, which keeps a huge draft within memory."""
+    for positions in batches(range(len(items))):
+        rows = [_row_of(items[position], position) for position in positions]
+        tx.insert_many(Item, _COLUMNS, rows, digest_id=digest.id)
 
 
-def _stage(tx: Tx, draft: drafts.Draft) -> Table:
-    """Puts its items into a temporary table, as they will be frozen."""
-    # A mail that cannot be made is refused now, while someone is looking.
-    compose.preview(tx, editions.of_draft(tx, draft))
-    table = tx.stage(Item, _COLUMNS)
-    for places in batches(range(len(draft.items))):
-        items = ((at, draft.items[at]) for at in places)
-        tx.insert_many(
-            table,
-            _COLUMNS,
-            [(at, one.news.card_id, one.news, one.values, secrets.token_hex(16)) for at, one in items],
-        )
-    return table
+def _row_of(item: DraftItem, position: int) -> tuple[object, ...]:
+    return position, item.news.card_id, item.news, item.values, secrets.token_hex(16)
 
 
 def _refusal(tx: Tx, fingerprint: str, draft: drafts.Draft) -> Conflict:

@@ -59,15 +59,6 @@ def review(tx: Tx) -> Digest | None:
     return approved
 
 
-def is_due(tx: Tx) -> bool:
-    """Whether `review` in auto mode would try to approve the draft now."""
-    digest, (size, since) = drafts.row(tx), drafts.size_and_age(tx)
-    if since is None or not _is_settled(tx, digest, since):
-        return False
-    familiar_items = size - len(_unfamiliar(tx))
-    return familiar_items > 0 and _obstacle(tx, digest, familiar_items) is None
-
-
 def _unfamiliar(tx: Tx) -> dict[str, str]:
     held = select(CardReview.card_id).where(CardReview.held)
     return familiar_values.unfamiliar(tx, Card.id.in_(drafts.cards_with_news()) & Card.id.not_in(held))

@@ -13,10 +13,9 @@ from functools import partial
 from notifier.core.errors import NotifierError
 from notifier.core.follows import Cadence
 from notifier.digests import fanout
-from notifier.digests.drafts import draft as drafts
 from notifier.digests.releases import corrections, digest_actions, digest_progress, release
 from notifier.digests.releases.release import Releases
-from notifier.digests.review import approval, auto_approval
+from notifier.digests.review import auto_approval
 from notifier.editors import alerts, credentials
 from notifier.newsletter.scheduler import clock_repair
 from notifier.site import Site
@@ -106,23 +105,13 @@ class Jobs:
             return alerts.queue_due(tx)
 
     def _release(self, done: JobResults) -> None:
-        settings = self._site.settings.digest
-        may_be_large = settings.review == "auto" and settings.auto_limit > drafts.LARGE
-        with (
-            approval.transaction(self._site, "auto mode")
-            if may_be_large and self._auto_is_due()
-            else writing(self._site, "auto mode") as tx
-        ):
+        with writing(self._site, "auto mode") as tx:
             auto_approval.review(tx)
         try:
             done.releases = release.release_due(self._site)
             done.errors += done.releases.delayed
         except NotifierError as error:
             done.errors.append(f"Release waits. {error}")
-
-    def _auto_is_due(self) -> bool:
-        with self._site.read() as tx:
-            return auto_approval.is_due(tx)
 
     def _queue(self, tx: Tx, cadence: Cadence) -> int:
         queued = fanout.queue_batch(tx, cadence)

@@ -65,7 +65,6 @@ def get_draft(site: TheSite, _: Actor) -> DigestSummary:
 @router.patch("/digests/draft")
 def edit_draft(edits: Edits, site: TheSite, actor: Actor) -> DigestSummary:
     """Change the draft's subject, intro or notes. What is left out stays as it is."""
-    draft.warm_up(site)
     with writing(site, actor) as tx:
         draft_texts.write(tx, keyed(edits.subject, edits.intro, edits.notes), edits.fingerprint)
     with site.read() as tx:
@@ -76,7 +75,7 @@ def edit_draft(edits: Edits, site: TheSite, actor: Actor) -> DigestSummary:
 def approve_draft(given: Approval, site: TheSite, actor: Approver) -> DigestSummary:
     """Approves only the draft with this fingerprint. There is no time to undo, unless `at` leaves some."""
     at = None if given.at is None else parse_moment(given.at, site.settings.newsletter.timezone)
-    with approval.transaction(site, actor) as tx:
+    with writing(site, actor) as tx:
         approved = approval.approve(tx, given.fingerprint, at)
     with site.read() as tx:
         return digest_summaries.of_digest(tx, approved)

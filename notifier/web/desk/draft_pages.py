@@ -114,7 +114,7 @@ def _approve(desk: Desk, action: str, form: Form) -> int:
     if action == "schedule" and not form["at"]:
         raise InvalidInput("There is no time yet.", "Choose a day and a time first.", "at")
     try:
-        with approval.transaction(desk.site, desk.editor.email) as tx:
+        with desk.write() as tx:
             due = tx.now + UNDO_WINDOW
             if action == "schedule":
                 due = parse_moment(form["at"], tx.settings.newsletter.timezone)
