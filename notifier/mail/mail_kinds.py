@@ -27,8 +27,7 @@ _NEWS = News(
     EvidenceSummary(results=2, statements=0, sources=1, checked=0), "A note from the *editor*.",
 )  # fmt: skip
 _ENTRY = Entry.of(_NEWS, _LINK, ENGLISH, notices=(_NOTICE,))
-NAMED_IN_A_LINE = "Another sample"
-_GROUP = Group("Now Final", (Line(replace(_ENTRY, title=NAMED_IN_A_LINE), "Review → Final"),), 2)
+_GROUP = Group("Now Final", (Line(replace(_ENTRY, title="Second sample"), "Review → Final"),), 2)
 _DIGEST = {
     "headline": "Sample card is now Final", "preheader": _NEWS.summary, "intro": "A few words first.",
     "items": [_ENTRY], "more": 2, "web_url": _LINK, "follows_everything": True,

@@ -5,7 +5,6 @@ import secrets
 import time
 import traceback
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -23,7 +22,7 @@ from notifier.core.text import capitalised, count, listing, one_line, shorten, w
 from notifier.mail import markdown, template_overrides, tracking_guard, wording
 from notifier.mail.brand import Branding, Logo
 from notifier.mail.entries import Entry
-from notifier.mail.mail_kinds import KINDS, NAMED_IN_A_LINE, Kind
+from notifier.mail.mail_kinds import KINDS, Kind
 
 # Stands where a reader's token will go. Random, so that no card's text can hold it.
 _MARKER = secrets.token_hex(12)
@@ -65,7 +64,6 @@ class Templates:
         newsletter = settings.newsletter
         folders = [*template_overrides.require_folder(newsletter.templates), template_overrides.MAIL]
         self._own_folder, self._words, self._brand = newsletter.templates, words, brand or Branding()
-        self._names_the_rest: dict[Kind, bool] = {}
         self._links = links
         self._looked_at = 0.0
         self._inliner = css_inline.CSSInliner(load_remote_stylesheets=False, keep_at_rules=True)
@@ -124,14 +122,6 @@ class Templates:
         subject = f"[Test] {subject}" if values["test"] else subject
         return Rendered(kind, subject, text, html, logo if logo and logo.src in html else None)
 
-    def names_the_rest(self, kind: Kind) -> bool:
-        """Whether a digest's or roundup's templates show `groups`. A publisher's may only count `more`."""
-        if self._own_folder and kind not in self._names_the_rest:
-            with suppress(TemplateError):
-                sample = self.render(kind, KINDS[kind].sample or {})
-                self._names_the_rest[kind] = NAMED_IN_A_LINE in sample.text + sample.html
-        return self._names_the_rest.get(kind, True)
-
     def item_as_text(self, item: Entry) -> str:
         """One item as the plain-text mail shows it."""
         return self._render("parts/item.txt", {"item": item}).strip()
@@ -146,7 +136,6 @@ class Templates:
             self._looked_at = time.monotonic()
             if not all(template.is_up_to_date for template in loaded.values()):
                 loaded.clear()
-                self._names_the_rest.clear()
 
     def _render(self, name: str, values: Mapping[str, Any]) -> str:
         try:

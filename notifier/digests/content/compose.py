@@ -57,7 +57,7 @@ def digest(site: Site, edition: Edition, follows: Follows = EVERYTHING) -> Conte
         f"/archive/{edition.id}" if site.settings.newsletter.archive else _unlisted(site, edition.id)
     )
     intro = edition.intro if follows.gets_letters else ""
-    return Content(Kind.DIGEST, _context(site, Kind.DIGEST, entries, follows, own_subject, intro, web_url))
+    return Content(Kind.DIGEST, _context(site, entries, follows, own_subject, intro, web_url))
 
 
 def roundup(site: Site, editions: Sequence[Edition], follows: Follows, cadence: str) -> Content | None:
@@ -78,7 +78,7 @@ def roundup(site: Site, editions: Sequence[Edition], follows: Follows, cadence: 
     return Content(
         Kind.ROUNDUP,
         {
-            **_context(site, Kind.ROUNDUP, entries, follows, "", "".join(intros[-1:]), web_url),
+            **_context(site, entries, follows, "", "".join(intros[-1:]), web_url),
             "cadence": str(cadence),
         },
     )
@@ -113,16 +113,12 @@ def _matching(items: Sequence[Brief], follows: Follows) -> Sequence[Brief]:
 
 
 def _context(
-    site: Site, kind: Kind, entries: Sequence[Brief], follows: Follows, subject: str, intro: str, web_url: str
+    site: Site, entries: Sequence[Brief], follows: Follows, subject: str, intro: str, web_url: str
 ) -> dict[str, Any]:
     words, main_field = site.words, site.settings.ledger.watch[0]
     in_full, rest = digest_layout.split(entries, site.settings.digest.max_items)
     first = briefs.entries(entries[:4])
-    groups = (
-        digest_layout.in_lines(rest, main_field, words)
-        if rest and site.templates.names_the_rest(kind)
-        else []
-    )
+    groups = digest_layout.in_lines(rest, main_field, words)
     return {
         "headline": subject
         or subject_for(next(iter(first), None), len(entries), main_field, words)
