@@ -1,13 +1,8 @@
 """Calls on a running installation over HTTP."""
 
-import json
-from collections.abc import Mapping
-from http.client import HTTPException, HTTPResponse
-from typing import Any
-from urllib.error import HTTPError
 from urllib.parse import urlsplit
-from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_opener
 
+import httpx2
 from pydantic import TypeAdapter
 
 from notifier.cards.builtin.card_editing import Cards, Imported, ImportOptions
@@ -15,21 +10,13 @@ from notifier.config.setting_types import is_loopback
 from notifier.core.errors import ConfigError, NotifierError
 
 
-class _NoRedirects(HTTPRedirectHandler):
-    # A redirect would carry the token elsewhere, and would break one-click unsubscribe too.
-    def redirect_request(self, *_: Any) -> None:
-        return None
+def client_for(url: str, *, timeout: float) -> httpx2.Client:
+    """Returns a client for this address, which takes no proxy to loopback.
 
-
-def open_url(
-    url: str, body: bytes | None = None, headers: Mapping[str, str] | None = None, *, timeout: float
-) -> HTTPResponse:
-    """A GET, or with `body` a POST, that follows no redirect. Raises what urllib raises."""
-    proxies = ProxyHandler({} if is_loopback(urlsplit(url).hostname or "") else None)
-    response: HTTPResponse = build_opener(proxies, _NoRedirects).open(
-        Request(url, body, dict(headers or {})), timeout=timeout
-    )
-    return response
+    It follows no redirect. One would carry a token elsewhere, and would break one-click unsubscribe too.
+    """
+    is_local = is_loopback(urlsplit(url).hostname or "")
+    return httpx2.Client(timeout=timeout, follow_redirects=False, trust_env=not is_local)
 
 
 def sync_cards(base_url: str, token: str, cards: Cards, options: ImportOptions) -> Imported:
@@ -43,25 +30,22 @@ def sync_cards(base_url: str, token: str, cards: Cards, options: ImportOptions) 
     if not token.strip():
         raise ConfigError("--to needs a token with the scope `cards`.", "Put it into NOTIFIER_TOKEN.")
     url = base_url.rstrip("/").removesuffix("/api/v1") + "/api/v1/cards"
-    headers = {"authorization": f"Bearer {token.strip()}", "content-type": "application/json"}
-    # Only what is set, since an older server refuses an option that it does not know.
-    body = {"cards": list(cards.values()), **{name: True for name, given in vars(options).items() if given}}
+    headers = {"authorization": f"Bearer {token.strip()}"}
+    body = {"cards": list(cards.values()), **vars(options)}
     try:
-        with open_url(url, json.dumps(body).encode(), headers, timeout=600) as answer:
-            return TypeAdapter(Imported).validate_json(answer.read())
-    except HTTPError as error:
+        with client_for(url, timeout=600) as client:
+            answer = client.post(url, json=body, headers=headers)
+        if answer.is_success:
+            return TypeAdapter(Imported).validate_json(answer.content)
+    except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
         raise NotifierError(
-            f"{url} answered {error.code}, so nothing was imported.", _detail(error)
+            f"No usable answer came from {url} ({error}).", "Check --to; trying again is safe."
         ) from None
-    except (OSError, HTTPException, ValueError) as error:
-        why = getattr(error, "reason", error)
-        raise NotifierError(
-            f"No usable answer came from {url} ({why}).", "Check --to; trying again is safe."
-        ) from None
+    raise NotifierError(f"{url} answered {answer.status_code}, so nothing was imported.", _detail(answer))
 
 
-def _detail(error: HTTPError) -> str:
+def _detail(refusal: httpx2.Response) -> str:
     try:
-        return str(json.load(error)["detail"])
+        return str(refusal.json()["detail"])
     except (ValueError, LookupError, TypeError):
         return "Check --to, and any size limit of the proxy."

@@ -1,7 +1,7 @@
 """Changing the built-in ledger. Each change is scanned at once, in the same transaction."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import update
@@ -55,8 +55,8 @@ class Imported:
     changed_ids: list[str]
     removed_ids: list[str]
     # The new cards that a quiet import has put on our pages, and old id -> new id for those that moved.
-    listed_ids: list[str] = field(default_factory=list)
-    moved: dict[str, str] = field(default_factory=dict)
+    listed_ids: list[str]
+    moved: dict[str, str]
 
 
 def import_cards(site: Site, actor: str, cards: Cards, options: ImportOptions | None = None) -> Imported:

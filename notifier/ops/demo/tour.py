@@ -2,13 +2,12 @@
 
 from itertools import count
 from textwrap import indent
-from urllib.parse import urlencode
 
 from notifier.core.errors import NotifierError
 from notifier.core.states import Status
 from notifier.digests.drafts import draft
 from notifier.digests.review import approval
-from notifier.ops.api_client import open_url
+from notifier.ops.api_client import client_for
 from notifier.ops.demo.demo_environment import Environment
 from notifier.ops.demo.inbox import Mail
 from notifier.ops.demo.sample_cards import ACTOR
@@ -53,8 +52,8 @@ def walk(demo: Environment) -> None:
 
 
 def _post(url: str, fields: dict[str, str]) -> int:
-    with open_url(url, urlencode(fields).encode(), timeout=30) as response:
-        return int(response.status)
+    with client_for(url, timeout=30) as client:
+        return client.post(url, data=fields).raise_for_status().status_code
 
 
 def _show(mail: Mail) -> None:

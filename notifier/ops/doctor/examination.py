@@ -1,14 +1,13 @@
 """Checks an installation from its configuration to its public address. It sends and stores nothing."""
 
 import asyncio
-import json
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from http.client import HTTPException
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import httpx2
 from aiosmtplib import SMTPAuthenticationError, SMTPException
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -31,6 +30,8 @@ from notifier.ops.doctor.findings import Finding, fail, ok, warn
 from notifier.site import Site
 from notifier.store import schema
 from notifier.store.engine import cause
+
+_START_SERVING = "Start `notifier serve`, and let your proxy pass that address on to it."
 
 
 def examine(config_file: Path | None, nameserver: str = "") -> Iterator[Finding]:
@@ -221,11 +222,13 @@ def _people_and_problems(site: Site) -> Iterator[Finding]:
 def _base_url(site: Site) -> Finding:
     challenge, base = random_token(), site.links.base
     try:
-        with api_client.open_url(site.links.url("/healthz", challenge=challenge), timeout=10) as answer:
-            proof = json.loads(answer.read(10_000)).get("proof")
-    except (OSError, HTTPException) as error:
-        fix = "Start `notifier serve`, and let your proxy pass that address on to it."
-        return fail("Base URL", f"{base} does not answer ({getattr(error, 'reason', error)}).", fix)
+        with api_client.client_for(base, timeout=10) as client:
+            answer = client.get(site.links.url("/healthz", challenge=challenge))
+        if not answer.is_success:
+            return fail("Base URL", f"{base} does not answer ({answer.reason_phrase}).", _START_SERVING)
+        proof = answer.json().get("proof")
+    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+        return fail("Base URL", f"{base} does not answer ({error}).", _START_SERVING)
     except (ValueError, AttributeError):
         proof = None
     if proof != status.proof(site, challenge):
