@@ -1,8 +1,11 @@
 """The publisher's own templates in `newsletter.templates`: which of ours each replaces, and what is wrong."""
 
-import re
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
+
+from jinja2 import Environment, TemplateSyntaxError, meta, nodes
 
 from notifier.core import package_data
 from notifier.core.errors import ConfigError
@@ -13,8 +16,8 @@ MAIL, PAGES = package_data.folder("templates") / "email", package_data.folder("t
 # The subfolder for pages. All else in the folder is for mail.
 WEB = "web"
 _NOT_FOR_READERS = ("desk/", "demo/", "static/")
-_REFERENCE = re.compile(r"""\{%-?\s*(?:extends|include|import|from)\s+["']([^"']+)["']""")
-_JINJA = re.compile(r"\{#.*?#\}|\{%.*?%\}|\{\{.*?\}\}", re.DOTALL)
+# It only parses.
+_JINJA = Environment(extensions=["jinja2.ext.i18n"])
 
 
 def require_folder(folder: Path | None) -> list[Path]:
@@ -31,7 +34,7 @@ def idle(folder: Path) -> Iterator[str]:
     used = {
         f"{WEB}/{other}" if name.startswith(f"{WEB}/") else other
         for name in own
-        for other in _REFERENCE.findall(_source(folder / name))
+        for other in _used_by(folder / name)
     }
     for name in sorted(set(own) - {*mail, *pages, *used}):
         if meant := next(
@@ -52,25 +55,22 @@ def shows(folder: Path, name: str, variable: str) -> bool:
 
 def unknown_names(folder: Path) -> Iterator[str]:
     """A sentence for each of the publisher's pages that uses a variable which none of ours does."""
-    from jinja2 import Environment, nodes
-
-    jinja, own = Environment(extensions=["jinja2.ext.i18n"]), _own_pages(folder)
-    known = {word for file in PAGES.rglob("*.*ml") for word in re.findall(r"\w+", _source(file))}
-    names = {file: list(jinja.parse(_source(file)).find_all(nodes.Name)) for file in own}
-    known |= {*jinja.globals, *(one.name for found in names.values() for one in found if one.ctx != "load")}
-    for file, found in names.items():
-        defined = re.findall(r"(?:macro|import|as|,)\s+(\w+)", _source(file))
-        if unknown := sorted({one.name for one in found} - known - {*defined, "gettext", "ngettext"}):
+    own = _own_pages(folder)
+    known = {*_JINJA.globals, "gettext", "ngettext"}
+    for file in PAGES.rglob("*.*ml"):
+        known |= _variables_in(file)
+    for file in own:
+        known |= _defined_in(file)
+    for file in own:
+        if unknown := sorted(_variables_in(file) - known):
             yield f"{file} uses {listing(unknown)}, which no page has. If it fails, readers get our own page."
 
 
 def check_pages(folder: Path) -> None:
     """Raises ConfigError if a page's template has a syntax error, or the tracking guard refuses it."""
-    from jinja2 import Environment, TemplateSyntaxError
-
     for file in _own_pages(folder):
         try:
-            Environment(extensions=["jinja2.ext.i18n"]).parse(file.read_text("utf-8-sig"))
+            _JINJA.parse(file.read_text("utf-8-sig"))
         except TemplateSyntaxError as error:
             raise ConfigError(
                 f"The template {file}, line {error.lineno}, is broken: {error.message}",
@@ -92,7 +92,7 @@ def at_fault(folder: Path | None, name: str, findings: list[str]) -> list[Path]:
     theirs = [file for file in _with_those_it_uses(folder, name) if not file.is_relative_to(MAIL)]
 
     def shows_it(file: Path) -> bool:
-        text = _JINJA.sub("", _source(file))
+        text = _as_rendered(file)
         found = tracking_guard.check_html(
             f"<style>{text}</style>" if file.suffix == ".css" else text, "\0", ()
         )
@@ -113,13 +113,57 @@ def _with_those_it_uses(folder: Path | None, name: str) -> list[Path]:
         file = folder / one if folder and (folder / one).is_file() else MAIL / one
         if one not in files and file.is_file():
             files[one] = file
-            names += _REFERENCE.findall(_source(file))
+            names += _used_by(file)
     return list(files.values())
 
 
+def _parsed(file: Path) -> nodes.Template:
+    """Returns the template's tree, which is empty if it is broken. Rendering it reports that."""
+    try:
+        return _JINJA.parse(_source(file))
+    except TemplateSyntaxError:
+        return nodes.Template([])
+
+
+def _used_by(file: Path) -> list[str]:
+    """Returns the names of the templates that this one extends, includes or imports."""
+    return [name for name in meta.find_referenced_templates(_parsed(file)) if name]
+
+
+def _variables_in(file: Path) -> set[str]:
+    return {variable.name for variable in _parsed(file).find_all(nodes.Name)}
+
+
+def _defined_in(file: Path) -> set[str]:
+    """Returns the names that a template sets, imports or gives to macros."""
+    tree = _parsed(file)
+    names = {variable.name for variable in tree.find_all(nodes.Name) if variable.ctx != "load"}
+    names |= {macro.name for macro in tree.find_all(nodes.Macro)}
+    names |= {module.target for module in tree.find_all(nodes.Import)}
+    for imports in tree.find_all(nodes.FromImport):
+        names |= {name if isinstance(name, str) else name[1] for name in imports.names}
+    return names
+
+
 def _as_rendered(file: Path) -> str:
-    """A page without its Jinja. The brand's addresses are on another site, whatever they are."""
-    return _JINJA.sub("", re.sub(r"\{\{-?\s*brand\.\w+_url\b.*?\}\}", "https://example.org", _source(file)))
+    """Returns a template without its Jinja. The brand's addresses are on another site, whatever they are."""
+    parts = []
+    names: list[str] = []
+    with suppress(TemplateSyntaxError):  # rendering it reports that
+        for _line, token, text in _JINJA.lex(_source(file)):
+            if token == "data":
+                parts.append(text)
+            elif token == "name":
+                names.append(text)
+            elif token == "variable_begin":
+                names = []
+            elif token == "variable_end" and _is_an_address_of_the_brand(names):
+                parts.append("https://example.org")
+    return "".join(parts)
+
+
+def _is_an_address_of_the_brand(names: list[str]) -> bool:
+    return any(owner == "brand" and name.endswith("_url") for owner, name in pairwise(names))
 
 
 def _names(folder: Path) -> list[str]:

@@ -1,6 +1,5 @@
 """Reduces Markdown, HTML and reStructuredText to their words."""
 
-import html
 import re
 from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
@@ -8,19 +7,17 @@ from urllib.parse import unquote
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from notifier.core import html_text
 from notifier.core.text import one_line
 
 _INLINE = MarkdownIt("commonmark").enable("strikethrough")
 LONGEST = 20_000
 _MAY_BE_MARKUP = re.compile(r"</[a-zA-Z]|<(?:br|img|!--)|^<p>|&#?\w+;|\]\(|`[^`]+`|\*[^*]+\*|\b_")
-_BLOCK_TAGS = "p|div|br|hr|li|[ouds]l|d[td]|h[1-6]|t[dhr]|table|t(?:head|body)|pre|blockquote|section|fig\\w+"
-_BLOCK_TAG = re.compile(rf"</?(?:{_BLOCK_TAGS})(?:\s[^<>]*)?/?>", re.IGNORECASE)
 # Any other "tag" in a value is text, as in Vec<T>.
-_INLINE_TAG = re.compile(
-    r"<!--|</?(?:[abius]|em|strong|code|span|img|su[bp]|small|mark|kbd|abbr|cite|font|tt|del|ins|time)[\s/>]"
-    r"|</?(?:EM|STRONG|CODE|SPAN|IMG|FONT)[\s/>]|<A HREF"
-)
-_NOT_SHOWN = re.compile(r"<(script|style)\b.{0,10000}?</\1>|<!--.{0,10000}?-->", re.IGNORECASE | re.DOTALL)
+_INLINE_TAGS = frozenset({
+    "a", "abbr", "b", "cite", "code", "del", "em", "font", "i", "img", "ins", "kbd", "mark", "s", "small",
+    "span", "strong", "sub", "sup", "time", "tt", "u",
+})  # fmt: skip
 _ROLE = re.compile(r"(?::([\w.:+-]+):)?`([^`]+?)(\s*<[^<>`]*>)?`_{0,2}")
 
 # It stands where a site generator's tag stood. Having no spaces, it leaves a link around it whole.
@@ -93,8 +90,6 @@ def from_value(source: str) -> str:
     """A value that may be plain text, Markdown or HTML. What only looks like markup stays."""
     if not _MAY_BE_MARKUP.search(source):
         return source
-    if _BLOCK_TAG.search(source := source[:LONGEST]):
-        source = _BLOCK_TAG.sub(" ", _NOT_SHOWN.sub("", source))
     return from_tokens(tokens_of(source))
 
 
@@ -110,8 +105,8 @@ def from_tokens(tokens: Sequence[Token], *, prose: bool = False) -> str:
 
 
 def from_html(source: str) -> str:
-    spaced = _BLOCK_TAG.sub(" ", _NOT_SHOWN.sub("", source[:LONGEST]))
-    return one_line(html.unescape(re.sub(r"</?[a-zA-Z][^<>]*(?:>|$)", "", spaced)))
+    """Returns the words of some HTML, on one line."""
+    return one_line(html_text.to_text(source[:LONGEST]))
 
 
 def from_restructured(source: str) -> str:
@@ -128,21 +123,55 @@ def from_wiki(source: str) -> str:
 
 
 def _words(tokens: Sequence[Token], prose: bool) -> Iterator[str]:
-    meant: list[bool] = []
+    # For each emphasis that is open, the marks that stay as text.
+    open_marks: list[str] = []
+    is_shown = True
     for at, token in enumerate(tokens):
-        if token.type in ("em_open", "strong_open"):
-            # 2*3*4 and __init__ are not emphasis.
-            in_a_word = at > 0 and tokens[at - 1].content[-1:].isalnum() and token.markup == "*"
-            name = token.markup == "__" and tokens[at + 1].content.isidentifier()
-            meant.append(prose or not (in_a_word or (name and tokens[at + 1].content.islower())))
-            yield "" if meant[-1] else token.markup
+        if token.type == "html_inline":
+            tag = html_text.first_tag(token.content)
+            if tag and tag.name in html_text.NOT_SHOWN and _is_closed(tokens, tag.name):
+                is_shown = tag.closes
+            else:
+                yield _text_of_tag(tokens, token.content, tag, prose=prose)
+        elif token.type in ("em_open", "strong_open"):
+            is_emphasis = prose or _is_emphasis(tokens, at)
+            open_marks.append("" if is_emphasis else token.markup)
+            yield open_marks[-1]
         elif token.type in ("em_close", "strong_close"):
-            yield "" if meant.pop() else token.markup
-        elif token.type == "html_inline":
-            is_markup = prose or _INLINE_TAG.match(token.content)
-            yield " " if _BLOCK_TAG.match(token.content) else "" if is_markup else token.content
-        elif token.type != "image":
-            yield " " if token.type.endswith("break") else token.content
+            yield open_marks.pop()
+        elif token.type.endswith("break"):
+            yield " "
+        elif is_shown and token.type != "image":
+            yield token.content
+
+
+def _is_closed(tokens: Sequence[Token], name: str) -> bool:
+    """Returns whether an element of this name ends. A title may well speak of the <script> tag."""
+    return any(token.type == "html_inline" and token.content.lower() == f"</{name}>" for token in tokens)
+
+
+def _is_emphasis(tokens: Sequence[Token], at: int) -> bool:
+    """Returns whether the marks that open here are meant as emphasis. Those in 2*3*4 and __init__ are not."""
+    marks = tokens[at].markup
+    if marks == "*" and at > 0:
+        return not tokens[at - 1].content[-1:].isalnum()
+    if marks == "__":
+        inside = tokens[at + 1].content
+        return not (inside.isidentifier() and inside.islower())
+    return True
+
+
+def _text_of_tag(tokens: Sequence[Token], written: str, tag: html_text.Tag | None, *, prose: bool) -> str:
+    if tag is None:
+        return ""
+    if tag.name in html_text.BLOCKS:
+        return " "
+    if prose:
+        return ""
+    is_type_parameter = len(tag.name) == 1 and written.isupper() and not _is_closed(tokens, tag.name)
+    if tag.name in _INLINE_TAGS and not is_type_parameter:
+        return ""
+    return written
 
 
 def _outside_literals(text: str) -> str:

@@ -1,6 +1,5 @@
 """Reads a mailed report: a delivery status notification, a feedback report, or a server's own prose."""
 
-import html
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -9,6 +8,7 @@ from email.errors import MessageError
 from email.header import decode_header, make_header
 from email.message import Message
 
+from notifier.core import html_text
 from notifier.core.relay.failure_diagnosis import DEAD_STATUSES, Report, diagnose
 from notifier.core.states import Feedback
 
@@ -172,7 +172,7 @@ def _text(part: Message) -> str:
         except (LookupError, ValueError):
             text = data.decode(errors="replace")
     if part.get_content_type() == "text/html":
-        text = html.unescape(re.sub(r"<[^<>]*>", " ", text))
+        text = html_text.to_text(text)
     return text.replace("\r\n", "\n").replace("’", "'")
 
 
