@@ -20,7 +20,7 @@ database = group("Our own database.")
 @app.command()
 def status(as_json: AsJson = False) -> None:
     """Show what is waiting, and what needs attention."""
-    from notifier.core.times import say_duration
+    from notifier.core.language.words import ENGLISH
     from notifier.newsletter.status import status as look
 
     with reading() as tx:
@@ -28,9 +28,13 @@ def status(as_json: AsJson = False) -> None:
     if as_json:
         print_json(found)
         return
-    scanned = f"scanned {say_duration(now - found.last_scan)} ago" if found.last_scan else "not scanned yet"
+    scanned = (
+        f"scanned {ENGLISH.duration(now - found.last_scan)} ago" if found.last_scan else "not scanned yet"
+    )
     oldest = (
-        f"; the oldest has waited {say_duration(now - found.oldest_waiting)}" if found.oldest_waiting else ""
+        f"; the oldest has waited {ENGLISH.duration(now - found.oldest_waiting)}"
+        if found.oldest_waiting
+        else ""
     )
     lines = {
         "Ledger": f"{count(found.cards, 'card')}, {scanned}",
@@ -46,7 +50,7 @@ def status(as_json: AsJson = False) -> None:
     }
     print("\n".join(f"{name:<12} {value}" for name, value in lines.items()))
     for problem in found.problems:
-        print(f"\n{problem.title}, for {say_duration(now - problem.since)}: {with_hint(problem)}")
+        print(f"\n{problem.title}, for {ENGLISH.duration(now - problem.since)}: {with_hint(problem)}")
 
 
 @app.command()

@@ -1,8 +1,8 @@
-"""Clocks, durations, dates as people read them, and the slots of roundups."""
+"""Clocks, times and durations as people type them, and the slots of roundups."""
 
 import re
 from collections.abc import Callable
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from notifier.core.errors import InvalidInput
@@ -43,23 +43,6 @@ def parse_moment(text: str, zone: ZoneInfo) -> datetime:
             f"The clocks skip {moment:%H:%M} on that day in {zone}.", "Pick another time.", "at"
         )
     return exact
-
-
-def say_date(day: date) -> str:
-    """Such as "3 June 2026"."""
-    return f"{day.day} {day:%B %Y}"
-
-
-def say_moment(moment: datetime, zone: ZoneInfo) -> str:
-    """Such as "3 Jun 2026, 14:05 CEST"."""
-    local = moment.astimezone(zone)
-    return f"{local.day} {local:%b %Y, %H:%M %Z}"
-
-
-def say_duration(span: timedelta) -> str:
-    """Such as "3 hours"."""
-    amount, unit = in_largest_unit(span)
-    return f"{amount} {unit}{'' if amount == 1 else 's'}"
 
 
 def in_largest_unit(span: timedelta) -> tuple[int, str]:

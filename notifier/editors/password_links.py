@@ -3,8 +3,8 @@
 from datetime import timedelta
 
 from notifier.core.errors import Conflict, TooMany
+from notifier.core.language.words import ENGLISH
 from notifier.core.states import CredentialKind
-from notifier.core.times import say_duration
 from notifier.editors import accounts, credentials, passwords
 from notifier.mail.mail_kinds import AccountMail
 from notifier.store import audit, rate_limits
@@ -91,7 +91,7 @@ def context(tx: Tx, mail: AccountMail) -> dict[str, object] | None:
         "admin": editor.admin,
         "with_password": with_password,
         "link_url": tx.site.links.url(f"/desk/password/{secret}" if with_password else "/desk/sign-in"),
-        "lifetime": say_duration(INVITATION_LIFETIME if editor.invited_at else RESET_LIFETIME),
+        "lifetime": ENGLISH.duration(INVITATION_LIFETIME if editor.invited_at else RESET_LIFETIME),
     }
 
 

@@ -18,7 +18,6 @@ from starlette.responses import HTMLResponse, RedirectResponse
 from notifier.cards import sources
 from notifier.core.language.words import ENGLISH, Words
 from notifier.core.links import card_route, random_token
-from notifier.core.times import say_duration
 from notifier.delivery.providers import PROVIDERS
 from notifier.mail import markdown, template_overrides, wording
 from notifier.mail.brand import Branding
@@ -90,7 +89,7 @@ class Pages:
 
         def ago(at: datetime) -> str:
             span = site.clock() - at
-            return "just now" if span.total_seconds() < 5 else f"{say_duration(span)} ago"
+            return "just now" if span.total_seconds() < 5 else f"{ENGLISH.duration(span)} ago"
 
         equip(jinja, settings, words)
         jinja.filters.update(

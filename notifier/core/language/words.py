@@ -5,22 +5,26 @@ from contextlib import suppress
 from datetime import date, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
+
+from babel import Locale, UnknownLocaleError
+from babel.dates import format_date, format_time
+from babel.lists import format_list
+from babel.numbers import format_decimal, get_decimal_symbol
+from babel.units import format_unit
 
 from notifier.core import text, times
 from notifier.core.errors import NotifierError
 from notifier.core.language import translations
 
-if TYPE_CHECKING:
-    from babel import Locale
+# Plain "en" would be American to Babel. Our English puts the day first, and has a 24-hour clock.
+_OUR_ENGLISH = "en_GB"
 
 
 class Words:
     """One language, with the publisher's word for a card. Raises ConfigError if a catalogue is bad.
 
     Every message may use %(card)s and %(cards)s, also with a capital.
-    English does without Babel, which is slow to load.
     """
 
     def __init__(
@@ -28,12 +32,11 @@ class Words:
     ) -> None:
         self.language, self._noun = language, noun
         self._translations = translations.load(language, locales)
-        self._plain_english = language == "en"
 
     @cached_property
     def direction(self) -> str:
         """Either "ltr" or "rtl"."""
-        return "ltr" if self._plain_english else self._locale.text_direction
+        return self._locale.text_direction
 
     @property
     def arrow(self) -> str:
@@ -83,54 +86,33 @@ class Words:
         return f"{self.sentence(error.cause, general)} {self.sentence(error.fix)}".strip()
 
     def number(self, number: int) -> str:
-        if self._plain_english:
-            return f"{number:,}"
-        from babel.numbers import format_decimal
-
         return format_decimal(number, locale=self._locale)
 
     @cached_property
     def decimal_mark(self) -> str:
-        if self._plain_english:
-            return "."
-        from babel.numbers import get_decimal_symbol
-
         return get_decimal_symbol(self._locale)
 
     def date(self, day: date) -> str:
-        if self._plain_english:
-            return times.say_date(day)
-        from babel.dates import format_date
-
         return format_date(day, "long", self._locale)
 
     def ledger_date(self, value: str) -> str:
         """An ISO date in this language's short form. Any other value, such as "2022", stays as it is."""
-        if self._plain_english or len(value) != len("2026-01-01"):
+        if len(value) != len("2026-01-01"):
             return value
-        from babel.dates import format_date
-
         try:
             return format_date(datetime.fromisoformat(value).date(), "medium", self._locale)
         except ValueError:
             return value
 
     def moment(self, at: datetime, zone: ZoneInfo) -> str:
-        if self._plain_english:
-            return times.say_moment(at, zone)
-        from babel.dates import format_date, format_time
-
+        """Returns a time in this zone, such as "3 Jun 2026, 14:05 CEST"."""
         local = at.astimezone(zone)
-        return (
-            f"{format_date(local, 'medium', self._locale)} "
-            f"{format_time(local, 'short', zone, self._locale)} {local:%Z}"
-        )
+        day = format_date(local, "medium", self._locale)
+        time = format_time(local, "short", zone, self._locale)
+        pattern = str(self._locale.datetime_formats["medium"]).replace("'", "")
+        return f"{pattern.format(time, day)} {local:%Z}"
 
     def duration(self, span: timedelta) -> str:
-        if self._plain_english:
-            return times.say_duration(span)
-        from babel.units import format_unit
-
         amount, unit = times.in_largest_unit(span)
         return format_unit(amount, f"duration-{unit}", locale=self._locale)
 
@@ -142,20 +124,16 @@ class Words:
         """'a, b and c', cut short after `limit` parts. They may be only the first `of` so many."""
         if (more := max(of, len(parts)) - min(limit, len(parts))) > 0:
             parts = [*parts[:limit], self.ngettext("%(num)s more", "%(num)s more", more)]
-        if self._plain_english:
-            return text.listing(parts, len(parts))
-        from babel.lists import format_list
-
         return format_list(parts, locale=self._locale)
 
     @cached_property
-    def _locale(self) -> "Locale":
-        from babel import Locale, UnknownLocaleError
-
+    def _locale(self) -> Locale:
+        if self.language == "en":
+            return Locale.parse(_OUR_ENGLISH)
         for name in (self.language, self.language.partition("-")[0]):
             with suppress(UnknownLocaleError, ValueError):
                 return Locale.parse(name, sep="-")
-        return Locale("en", "001")
+        return Locale.parse(_OUR_ENGLISH)
 
     @cached_property
     def _usual_nouns(self) -> dict[str, object]:

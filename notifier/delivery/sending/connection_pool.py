@@ -4,8 +4,8 @@ import asyncio
 import time
 
 from notifier.config import Settings
+from notifier.core.language.words import ENGLISH
 from notifier.core.relay.smtp_replies import Verdict, clean_reason
-from notifier.core.times import say_duration
 from notifier.core.tls import certificate_fix, tls_context
 from notifier.delivery.sending.smtp_connection import Connection, Outcome
 
@@ -58,9 +58,8 @@ class Pool:
         """What the operator must know, if the relay hangs or keeps failing."""
         waited = time.monotonic() - (self._silent_since or time.monotonic())
         if self._timed_out or waited > self._timeout.total_seconds():
-            return (
-                f"The relay has not answered for {say_duration(self._timeout)}. Check it. {_NOTHING_IS_LOST}"
-            )
+            span = ENGLISH.duration(self._timeout)
+            return f"The relay has not answered for {span}. Check it. {_NOTHING_IS_LOST}"
         if not self.held:
             return None
         fix = certificate_fix(self._last_fault) or "Check it and the [smtp] settings."

@@ -5,8 +5,8 @@ import time
 from collections.abc import Collection
 from datetime import datetime, timedelta
 
+from notifier.core.language.words import ENGLISH
 from notifier.core.states import ProblemKind
-from notifier.core.times import say_duration
 from notifier.delivery.sending.attempts import Recorder
 from notifier.digests.releases import auto_pause, digest_actions
 from notifier.site import Site
@@ -102,5 +102,5 @@ def _long_refusal(tx: Tx) -> str | None:
     oldest = leases.first_refusal_after(tx, last_accepted)
     if oldest is None or tx.now - oldest.at < _LONG_REFUSED or paces.held(tx):
         return None
-    span = say_duration(tx.now - oldest.at)
+    span = ENGLISH.duration(tx.now - oldest.at)
     return f"The relay has taken no mail for {span}, and says: {oldest.words.rstrip('.')}. Check it."

@@ -8,8 +8,8 @@ from notifier.cards import card_lookup, mentions
 from notifier.core.card_facts import News
 from notifier.core.editor_texts import LONGEST_NOTE, TextKey
 from notifier.core.errors import Conflict, InvalidInput, NotFound
+from notifier.core.language.words import ENGLISH
 from notifier.core.states import DeliveryState
-from notifier.core.times import say_duration
 from notifier.digests import lifecycle
 from notifier.digests.content import approved_texts, frozen_items
 from notifier.digests.content.approved_texts import Medium
@@ -94,7 +94,8 @@ def mail_note(tx: Tx, digest_id: int, correction_id: int) -> Correction:
     kept = tx.settings.database.keep_deliveries
     if tx.now - (digest.released_at or tx.now) >= kept:
         raise Conflict(
-            f"After {say_duration(kept)} we no longer know who got it.", "Save the note without mailing it."
+            f"After {ENGLISH.duration(kept)} we no longer know who got it.",
+            "Save the note without mailing it.",
         )
     if not correction.mailed:
         correction.mailed, correction.cursor = True, 0
