@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import IO, NamedTuple
 
-from charset_normalizer import CharsetMatch, from_bytes
+from charset_normalizer import from_bytes
 
 from notifier.core.errors import FileError, InvalidInput
 from notifier.core.text import one_line, shorten
@@ -30,17 +30,9 @@ def open_text(stream: IO[bytes], name: str, encoding: str | None = None) -> Open
     Bytes that cannot be read become UNREADABLE, since the caller may have no use for them.
     """
     sample = _sample(stream)
-    # Unlimited, or judging by how tidy the text looks, the library misreads short files.
-    among = ["utf_32", "utf_16", "utf_16_le", "utf_16_be"] if b"\0" in sample else ["utf_8", "cp1252"]
-    matches = from_bytes(sample, cp_isolation=among, threshold=10, preemptive_behaviour=False)
-    found = next((match for match in matches if "utf_8" in match.could_be_from_charset), matches.best())
-    if b"\0" in sample and not _is_wide_text(sample, found):
-        raise FileError(f"{name} is not text.", "Save it as UTF-8.")
-    unicode = found.encoding if sample and found and found.encoding != "cp1252" else None
+    unicode = _kind_of_unicode(sample, name)
     try:
-        text = io.TextIOWrapper(
-            stream, "utf_8_sig" if unicode == "utf_8" else unicode or encoding or "cp1252", "replace"
-        )
+        text = io.TextIOWrapper(stream, unicode or encoding or "cp1252", "replace")
     except LookupError:
         raise InvalidInput(
             f'"{encoding}" is not an encoding.', "Name one such as cp1250 or shift_jis.", "encoding"
@@ -82,11 +74,21 @@ def unreadable(text: str, name: str) -> FileError:
     )
 
 
-def _is_wide_text(sample: bytes, found: CharsetMatch | None) -> bool:
-    """Returns whether the sample's NUL bytes are those of UTF-16 or UTF-32, where each line ends in one."""
-    if found is None or "\0" in str(found):
-        return False
-    return found.bom or sample.count(b"\0") >= sample.count(b"\n")
+def _kind_of_unicode(sample: bytes, name: str) -> str | None:
+    """Returns the sample's encoding if that is Unicode. Raises FileError if it is no text."""
+    if not sample:
+        return None
+    is_wide = b"\0" in sample
+    # With a free choice, or judging by how tidy the text looks, the library misreads short files.
+    among = ["utf_32", "utf_16", "utf_16_le", "utf_16_be"] if is_wide else ["utf_8"]
+    found = from_bytes(sample, cp_isolation=among, threshold=10, preemptive_behaviour=False).best()
+    if not is_wide:
+        return "utf_8_sig" if found else None
+    # In UTF-16 and UTF-32 each line ends in a NUL. Any other text with one is damaged.
+    ends_its_lines = sample.count(b"\0") >= sample.count(b"\n")
+    if found is None or "\0" in str(found) or not (found.bom or ends_its_lines):
+        raise FileError(f"{name} is not text.", "Save it as UTF-8.")
+    return found.encoding
 
 
 def _sample(stream: IO[bytes]) -> bytes:
