@@ -19,9 +19,7 @@ def pack(pack):
     pack.sql("create table results (card_id, model, scenario, metric, score, unit, source, date, trust)")
     for row in ROWS:
         pack.sql("insert into results values ('a', ?, ?, ?, ?, ?, ?, ?, ?)", *row)
-    query = (
-        "select *, 'Does not measure: risk' || char(10) || 'Second' as caveats, 'hush' as internal from cards"
-    )
+    query = "select *, 'risk' || char(10) || 'Second' as does_not_measure, 'hush' as internal from cards"
     pack.configure(ledger={"query": query, "evidence_query": "select * from results"})
     pack.scan()
     return pack

@@ -59,7 +59,7 @@ def publish_a_rich_digest(pack, word=str):
         "create table results (card_id, subject, scenario, metric, score, source, date, trust, confidence)"
     )
     add = "insert into results values (?, ?, ?, ?, ?, ?, '2026-05-28', ?, ?)"
-    query = f"select *, 'Known gap: {word(1)}' as caveats, '2026-01-02' as last_verified from cards"
+    query = f"select *, '{word(1)}' as known_gaps, '2026-01-02' as last_verified from cards"
     ledger = {
         "query": query,
         "evidence_query": "select * from results",

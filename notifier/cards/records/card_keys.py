@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from notifier.cards.records.card_parts import CAVEAT_MARKS, as_text, evidence_row, several
+from notifier.cards.records.card_parts import CAVEAT_KINDS, as_text, evidence_row, several
 from notifier.cards.records.unknown_values import is_unknown
 from notifier.config.settings import TRANSLATED_DRAFT
 from notifier.core.card_facts import check_id
@@ -25,16 +25,9 @@ STAND_INS = {
     "compares": ("how_it_compares", "comparison"),
 }
 # These are gathered into one list each.
-_CAVEATS = {
-    "caveats": "",
-    "caveat": "",
-    "does_not_measure": CAVEAT_MARKS["does_not_measure"],
-    "known_gaps": CAVEAT_MARKS["known_gap"],
-    "disputed_statements": CAVEAT_MARKS["disputed"],
-}
 _SOURCES = ("sources", "primary_sources", "secondary_sources", "references")
 _EVIDENCE = ("evidence", "atomic_facts")
-LISTS = ("topics", *_CAVEATS, *_SOURCES, *_EVIDENCE)
+LISTS = ("topics", *CAVEAT_KINDS, *_SOURCES, *_EVIDENCE)
 
 
 def normalise(
@@ -74,9 +67,7 @@ def normalise(
         card["last_verified"] = read_date(as_text(card["last_verified"]))
     lists = {
         "topics": several(card.pop("topics"), topic_separator) if "topics" in card else [],
-        "caveats": [
-            _CAVEATS[key] + text for key in _CAVEATS if key in card for text in _statements(card.pop(key))
-        ],
+        **_take_caveats(card),
         "sources": [_source(row, read_date) for row in _take_rows(card, _SOURCES)],
         "evidence": [_evidence(row, read_date) for row in _take_rows(card, _EVIDENCE)],
     }
@@ -124,6 +115,13 @@ def keyed(raw: Mapping[str, Tree]) -> dict[str, Any]:
 def key_name(key: str) -> str:
     """Returns a record's key as a column's name. The same few keys come in every record."""
     return column_name(as_text(key))
+
+
+def _take_caveats(card: dict[str, Any]) -> dict[str, list[str]]:
+    """Removes the card's caveats, and returns them as a list of texts for each kind's key."""
+    found = {key: list(_statements(card.pop(key, ""))) for key in CAVEAT_KINDS}
+    found["caveats"] += found.pop("caveat")
+    return found
 
 
 def _take_rows(card: dict[str, Any], keys: Sequence[str]) -> list[Tree]:

@@ -16,12 +16,15 @@ Record = Mapping[str, Any]
 
 # Only these further columns reach the public card page: any other may be private.
 FACTS = ("subtitle", "maintainer", "since", "unique", "compares", "last_verified")
-# How the card format marks the kind of a caveat, and a confidence in place of a trust label.
-CAVEAT_MARKS: dict[CaveatKind, str] = {
-    "does_not_measure": "Does not measure: ",
-    "known_gap": "Known gap: ",
-    "disputed": "Disputed: ",
+# The keys that hold caveats, in the order in which they are shown.
+CAVEAT_KINDS: dict[str, CaveatKind] = {
+    "caveats": "plain",
+    "caveat": "plain",
+    "does_not_measure": "does_not_measure",
+    "known_gaps": "known_gap",
+    "disputed_statements": "disputed",
 }
+# How the card format marks a confidence in place of a trust label.
 _CONFIDENCE_MARK = " confidence"
 _EVIDENCE_STAND_INS = {
     "subject": ("model",),
@@ -118,11 +121,10 @@ def evidence_row(row: Record) -> dict[str, str]:
 
 def detail(record: Record, checked: Sequence[str]) -> Detail:
     """Returns what a card's page shows beyond its title and summary."""
-    if record.keys().isdisjoint({"caveats", "caveat", "evidence", "sources", *FACTS}):
+    if record.keys().isdisjoint({"evidence", "sources", *CAVEAT_KINDS, *FACTS}):
         return NO_DETAIL
-    caveats = several(record.get("caveats") or record.get("caveat"), "\n")
     return Detail(
-        caveats=tuple(_caveat(prose(text, 2000)) for text in caveats),
+        caveats=_caveats(record),
         evidence=tuple(_evidence(evidence_row(row), checked) for row in _rows(record.get("evidence"))),
         sources=tuple(
             Reference(
@@ -134,11 +136,12 @@ def detail(record: Record, checked: Sequence[str]) -> Detail:
     )
 
 
-def _caveat(text: str) -> Caveat:
-    marked = (
-        Caveat(text.removeprefix(mark), kind) for kind, mark in CAVEAT_MARKS.items() if text.startswith(mark)
+def _caveats(record: Record) -> tuple[Caveat, ...]:
+    return tuple(
+        Caveat(prose(text, 2000), kind)
+        for key, kind in CAVEAT_KINDS.items()
+        for text in several(record.get(key), "\n")
     )
-    return next(marked, Caveat(text))
 
 
 def _evidence(row: dict[str, Any], checked: Sequence[str]) -> Evidence:

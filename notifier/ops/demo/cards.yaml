@@ -11,10 +11,10 @@
   summary: >-
     Tests models on five safety scenarios and keeps each metric apart, with no overall score.
     The scores below are unaudited sample data.
-  caveats:
-    - "Does not measure: risk in a real deployment."
-    - "Does not measure: fit with one institution's policy."
-    - "Does not measure: a single rank."
+  does_not_measure:
+    - "risk in a real deployment."
+    - "fit with one institution's policy."
+    - "a single rank."
   sources:
     - {title: Stanford HELM, url: "https://crfm.stanford.edu/helm/", checked: 2026-06-03}
     - {title: HELM Safety, url: "https://crfm.stanford.edu/helm/safety/latest/", checked: 2026-06-03}
@@ -44,8 +44,8 @@
   topics: [Methods]
   status: Solid
   summary: The 2022 study that ran 30 models through 42 scenarios and measured seven things, accuracy being only one.
-  caveats:
-    - "Known gap: the seven metrics cover 87.5% of the cells in its 16 core scenarios."
+  known_gaps:
+    - "the seven metrics cover 87.5% of the cells in its 16 core scenarios."
   sources:
     - {title: "Liang and others, 2022", url: "https://arxiv.org/abs/2211.09110"}
 
