@@ -1,4 +1,4 @@
-"""The `notifier` command: parse, call one function below, present.
+"""The `notifier` command: parse, call one method of the newsletter, present.
 
 Commands import what they need when they run, which keeps `--help` and cron's calls quick.
 """
@@ -12,7 +12,6 @@ from typing import Annotated
 
 import typer
 
-from notifier import __version__
 from notifier.cli import (
     bounce_commands,
     digest_commands,
@@ -25,6 +24,7 @@ from notifier.cli import (
 )
 from notifier.cli.shared_options import group, options
 from notifier.core.errors import NotifierError
+from notifier.core.version import __version__
 
 app = group("A short email when a card ships or changes status. Try `notifier demo`.")
 app.add_typer(service_commands.app)
@@ -78,19 +78,14 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def _for_people(error: Exception) -> NotifierError:
-    from sqlalchemy.exc import DBAPIError
-
-    from notifier.store import sqlite
-    from notifier.store.engine import cause, is_disk_error
+    from notifier.store.engine import DATABASE_ERRORS, database_failed, is_disk_error
 
     if isinstance(error, NotifierError):
         return error
     if os.environ.get("NOTIFIER_TRACEBACK"):
         raise error
-    if isinstance(error, (DBAPIError, sqlite.driver.Error)):
-        return NotifierError(
-            f"The database failed: {cause(error)}.", "Check database.url, its server and the free disk space."
-        )
+    if isinstance(error, DATABASE_ERRORS):
+        return database_failed(error)
     if isinstance(error, MemoryError):
         return NotifierError("There was not enough memory.", "Split the file, or allow more memory.")
     if is_disk_error(error):

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from notifier.cli.shared_options import AsJson, Yes, actor, group, input_file, opened, reading, settings
+from notifier.cli.shared_options import AsJson, Yes, group, input_file, opened, settings
 from notifier.cli.terminal import confirm, print_json, print_table, warn
 from notifier.core.text import count
 
@@ -21,15 +21,8 @@ Files = Annotated[
 @bounces.command()
 def ingest(files: Files, as_json: AsJson = False) -> None:
     """Act on the reports that are about mail we sent."""
-    from notifier.delivery.feedback.report_ingest import ingest as act_on
-
-    results = []
-    with opened() as site:
-        for name, raw in _mails(files):
-            from notifier.store import write_access
-
-            with write_access.writing(site, "bounce report") as tx:
-                results.append({"file": name, **vars(act_on(tx, raw))})
+    with opened() as news:
+        results = [{"file": name, **vars(news.delivery.ingest_report(raw))} for name, raw in _mails(files)]
     if as_json:
         print_json(results)
     else:
@@ -67,10 +60,8 @@ def explain(files: Files, as_json: AsJson = False) -> None:
 @bounces.command("list")
 def list_(as_json: AsJson = False) -> None:
     """List the bounces that came from the relay's own replies, by day and reason."""
-    from notifier.subscribers import bounce_repair
-
-    with reading() as tx:
-        found = bounce_repair.groups(tx)
+    with opened() as news:
+        found = news.delivery.bounces()
     if as_json:
         print_json(found)
     elif found:
@@ -86,11 +77,9 @@ def undo(
     yes: Yes = False,
 ) -> None:
     """Take back a group of bounces that were the relay's fault."""
-    from notifier.subscribers import bounce_repair
-
     confirm("Stop counting these bounces, and mail their readers again?", yes)
-    with opened() as site:
-        back = bounce_repair.undo_group(site, actor(), group_id)
+    with opened() as news:
+        back = news.delivery.undo_bounces(group_id)
     print(f"Subscribed again: {count(back, 'reader')}. `notifier digest retry ID` sends what they missed.")
 
 

@@ -1,22 +1,19 @@
 """`notifier digest`: reviewing and approving the draft, and steering a digest after that."""
 
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from notifier.cli.shared_options import AsJson, Yes, actor, group, opened, reading, writing
+from notifier.cli.shared_options import AsJson, Yes, group, opened
 from notifier.cli.terminal import confirm, print_json, print_json_with, print_table
-from notifier.core.editor_texts import TextKey, keyed
 from notifier.core.errors import ConfigError
-from notifier.core.follows import Follows
 from notifier.core.text import count, shorten
-from notifier.core.text_edits import Edit
 
 if TYPE_CHECKING:
     from notifier.digests.digest_summaries import DigestSummary, ItemSummary
-    from notifier.store.models import Digest
-    from notifier.store.transaction import Tx
+    from notifier.newsletter import Newsletter
 
 _MOST_PRINTED = 1000
 
@@ -35,20 +32,15 @@ Followed = Annotated[list[str] | None, typer.Option("--card", help="As a reader 
 @app.command()
 def show(digest_id: IdOrDraft = None, as_json: AsJson = False) -> None:
     """Show the draft, or another digest."""
-    from notifier.digests import lifecycle
-    from notifier.digests.drafts import draft
-
-    with reading() as tx:
-        _show(tx, draft.row(tx) if digest_id is None else lifecycle.require(tx, digest_id), as_json=as_json)
+    with opened() as news:
+        _show(news, digest_id, as_json=as_json)
 
 
 @app.command("list")
 def list_(as_json: AsJson = False, limit: Annotated[int, typer.Option(min=1, max=10_000)] = 50) -> None:
     """List digests, newest first."""
-    from notifier.digests import digest_summaries
-
-    with reading() as tx:
-        found = digest_summaries.recent(tx, limit, most=None if as_json else 0)
+    with opened() as news:
+        found = news.digests.page(limit=limit, most_items=None if as_json else 0)
     if as_json:
         print_json(found)
     elif found:
@@ -68,20 +60,16 @@ def preview(
     card: Followed = None,
 ) -> None:
     """Print the text part, or write the HTML or the whole mail."""
-    from notifier.delivery.sending.message_builder import preview_bytes
-    from notifier.digests.review import test_sends
-
-    with reading() as tx:
-        mail = test_sends.render(
-            tx, test_sends.choose(tx, digest_id, sample=sample), Follows.of(topic or (), card or ())
-        )
-        files = {html: mail.for_nobody().html.encode(), eml: preview_bytes(tx.site, mail)}
-    for path, content in files.items():
-        if path:
-            path.write_bytes(content)
-            print(f"Wrote {path}.")
+    with opened() as news:
+        mail = news.digests.preview(digest_id, topics=topic or (), cards=card or (), sample=sample)
+    if html:
+        html.write_bytes(mail.html.encode())
+        print(f"Wrote {html}.")
+    if eml:
+        eml.write_bytes(mail.eml)
+        print(f"Wrote {eml}.")
     if not (html or eml):
-        print(f"Subject: {mail.subject}\n\n{mail.for_nobody().text}", end="")
+        print(f"Subject: {mail.subject}\n\n{mail.text}", end="")
 
 
 @app.command("test")
@@ -94,14 +82,14 @@ def send_test(
     card: Followed = None,
 ) -> None:
     """Mail a digest to an editor now, marked as a test."""
-    from notifier.newsletter.scheduler import send_once
-
-    with opened() as site:
-        follows = Follows.of(topic or (), card or ())
-        mail = send_once.send_test(site, actor(), address or to, digest_id, follows, sample=sample)
-    print(
-        "Sent a test" if mail.state == "sent" else "The service is sending the test", f"to {mail.recipient}."
-    )
+    with opened() as news:
+        mail = news.digests.send_test(
+            address or to, digest_id, topics=topic or (), cards=card or (), sample=sample
+        )
+    if mail.sent:
+        print(f"Sent a test to {mail.recipient}.")
+    else:
+        print(f"The service is sending the test to {mail.recipient}.")
 
 
 @app.command()
@@ -118,28 +106,25 @@ def edit(
     ] = None,
 ) -> None:
     """Edit the draft's subject, intro, notes or order."""
-    from notifier.digests.drafts import draft, draft_items
-    from notifier.digests.drafts.draft_texts import write
-
-    texts = _texts(subject, intro, note)
-    if not (texts or first):
+    if subject is None and intro is None and not (note or first):
         raise ConfigError("There is nothing to change.", "Give --subject, --intro, --note or --first.")
-    with writing() as tx:
-        write(tx, texts)
-        for card_id in reversed(first or ()):
-            draft_items.move(tx, [card_id], "top")
-    with reading() as tx:
-        _show(tx, draft.row(tx))
+    notes = _notes(note)
+    with opened() as news:
+        news.drafts.edit(subject=subject, intro=intro, notes=notes, first=first or ())
+        _show(news, None, as_json=False)
 
 
 @app.command()
 def hold(card_ids: Cards, undo: Undo = False) -> None:
     """Keep items out of the draft until after the next release."""
-    from notifier.digests.drafts import draft_items
-
-    with writing() as tx:
-        draft_items.hold(tx, card_ids, held=not undo)
-    print(f"{'Put back' if undo else 'Held'} {count(len(card_ids), 'item')}.")
+    with opened() as news:
+        if undo:
+            news.drafts.unhold(card_ids)
+            done = "Put back"
+        else:
+            news.drafts.hold(card_ids)
+            done = "Held"
+    print(f"{done} {count(len(card_ids), 'item')}.")
 
 
 @app.command()
@@ -149,17 +134,15 @@ def dismiss(
     undo: Undo = False,
 ) -> None:
     """Settle items without telling anyone. A new card stays off our pages until its next change."""
-    from notifier.digests.drafts import draft_items
-
-    with writing() as tx:
+    with opened() as news:
         if undo:
-            draft_items.undo_dismissal(tx, card_ids)
+            news.drafts.undo_dismissal(card_ids)
             done = "Put back"
         elif listed:
-            draft_items.list_without_mail(tx, card_ids)
+            news.cards.list_without_mail(card_ids)
             done = "Listed without mail:"
         else:
-            draft_items.dismiss(tx, dict.fromkeys(card_ids))
+            news.drafts.dismiss(card_ids)
             done = "Dismissed"
     print(f"{done} {count(len(card_ids), 'item')}.")
 
@@ -178,37 +161,31 @@ def approve(
     """Approve the draft. `serve` or the next `send` releases it."""
     from notifier.core.language.words import ENGLISH
     from notifier.core.times import parse_moment
-    from notifier.digests import digest_summaries
-    from notifier.digests.drafts import draft
-    from notifier.digests.review import approval
 
-    with opened() as site:
-        zone = site.settings.newsletter.timezone
+    with opened() as news:
+        zone = news.settings.newsletter.timezone
         due = None if at is None else parse_moment(at, zone)
         if fingerprint is None:
-            with site.read() as tx:
-                seen = digest_summaries.of_draft(draft.load(tx), _MOST_PRINTED)
+            seen = news.digests.draft(most_items=_MOST_PRINTED)
             fingerprint = seen.fingerprint
             if not (seen.empty or (yes and as_json)):
                 _print_digest(seen)
                 confirm("\nApprove it? A sent mail cannot be taken back.", yes)
-        from notifier.store import write_access
-
-        with write_access.writing(site, actor()) as tx:
-            approved = approval.approve(tx, fingerprint, due)
+        digest_id = news.digests.approve(fingerprint, at=due)
         if as_json:
-            with site.read() as tx:
-                _show(tx, approved, as_json=True)
-    if not as_json:
-        when = f"at {ENGLISH.moment(due, zone)}" if due else "now"
-        print(f"Approved digest {approved.id}. It is due {when}; `serve` or `notifier send` releases it.")
+            _show(news, digest_id, as_json=True)
+            return
+    when = f"at {ENGLISH.moment(due, zone)}" if due else "now"
+    print(f"Approved digest {digest_id}. It is due {when}; `serve` or `notifier send` releases it.")
 
 
 @app.command("send-now")
 def send_now(digest_id: IdOrOnly = None) -> None:
     """Make an approved digest due at once."""
     digest = _act("send-now", digest_id)
-    state = "was released already" if digest.release else "is due now; `serve` or `notifier send` releases it"
+    state = (
+        "was released already" if digest.released_at else "is due now; `serve` or `notifier send` releases it"
+    )
     print(f"Digest {digest.id} {state}.")
 
 
@@ -237,7 +214,7 @@ def cancel(digest_id: IdOrOnly = None) -> None:
     digest = _act("cancel", digest_id)
     print(
         f"Cancelled digest {digest.id}.",
-        "No more of it will go." if digest.release else f"It is back in the draft. {digest.reason}",
+        "No more of it will go." if digest.released_at else f"It is back in the draft. {digest.reason}",
     )
 
 
@@ -246,10 +223,8 @@ def retry(
     digest_id: Annotated[int | None, typer.Argument(metavar="[ID]", help="Else all other mail.")] = None,
 ) -> None:
     """Queue mails again that failed, or were cancelled because all their cards were hidden."""
-    from notifier.digests.releases import digest_actions
-
-    with writing() as tx:
-        queued = digest_actions.retry_failures(tx, digest_id)
+    with opened() as news:
+        queued = news.delivery.retry(digest_id)
     print(f"Queued {count(queued, 'failed mail')} again.")
 
 
@@ -264,10 +239,8 @@ def correct(
     ] = False,
 ) -> None:
     """Correct or withdraw a released item."""
-    from notifier.digests.releases import corrections
-
-    with writing() as tx:
-        corrections.correct(tx, digest_id, card_id, note, withdraw=withdraw, mail=mail)
+    with opened() as news:
+        news.digests.correct(digest_id, card_id, note, withdraw=withdraw, mail=mail)
     print(f"{'Withdrew' if withdraw else 'Corrected'} the item." + " Those who got it will be mailed." * mail)
 
 
@@ -279,43 +252,37 @@ def edit_page(
     note: Notes = None,
 ) -> None:
     """Edit a released digest's text on the web. Its mail stays as it was approved."""
-    from notifier.digests.content.approved_texts import edit_on_the_web
-
-    edits = {key.field: Edit(text) for key, text in _texts(subject, intro, note).items()}
-    if not edits:
+    if subject is None and intro is None and not note:
         raise ConfigError("There is nothing to change.", "Give --subject, --intro or --note.")
-    with writing() as tx:
-        edit_on_the_web(tx, digest_id, edits)
+    notes = _notes(note)
+    with opened() as news:
+        news.digests.edit_page(digest_id, subject=subject, intro=intro, notes=notes)
     print(f"The pages of digest {digest_id} now have this text. Its mail stays as it was approved.")
 
 
-def _texts(subject: str | None, intro: str | None, pairs: list[str] | None) -> dict[TextKey, str]:
+def _notes(pairs: list[str] | None) -> dict[str, str]:
     notes = {}
     for pair in pairs or ():
         card_id, equals, note = pair.partition("=")
         if not equals:
             raise ConfigError("That note names no card.", 'Write it as --note "CARD_ID=the text".')
         notes[card_id] = note
-    return keyed(subject, intro, notes)
+    return notes
 
 
-def _act(action: str, digest_id: int | None) -> "Digest":
-    from notifier.digests.releases import digest_actions
-
-    with writing() as tx:
-        return digest_actions.perform(tx, action, digest_id)
+def _act(action: str, digest_id: int | None) -> "DigestSummary":
+    with opened() as news:
+        return news.digests.get(news.digests.act(action, digest_id), most_items=0)
 
 
-def _show(tx: "Tx", digest: "Digest", *, as_json: bool = False) -> None:
-    from notifier.digests import digest_summaries
-
-    found = digest_summaries.of_digest(tx, digest, 0 if as_json else _MOST_PRINTED)
+def _show(news: "Newsletter", digest_id: int | None, *, as_json: bool) -> None:
+    digest, items = news.digests.stream(digest_id)
     if not as_json:
-        _print_digest(found)
-    elif found.empty:
+        _print_digest(digest.model_copy(update={"items": list(islice(items, _MOST_PRINTED))}))
+    elif digest.empty:
         print_json(None)
     else:
-        print_json_with(found, "items", digest_summaries.each_item(tx, digest))
+        print_json_with(digest, "items", items)
 
 
 def _mails(digest: "DigestSummary") -> str:

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from notifier.cli.shared_options import AsJson, actor, group, opened, reading, writing
+from notifier.cli.shared_options import AsJson, group, opened
 from notifier.cli.terminal import print_json, print_table, warn
 from notifier.core.errors import ConfigError
 
 if TYPE_CHECKING:
     from notifier.editors.invitations import Invitation
-    from notifier.site import Site
-    from notifier.store.models import Editor
+    from notifier.newsletter import Newsletter
+    from notifier.newsletter.groups.editor_group import Account
 
 app = group("Accounts for the desk.")
 tokens = group("Tokens for the API and /metrics.")
@@ -32,41 +32,26 @@ RevokeTokens = Annotated[
 @app.command()
 def invite(email: str, admin: Admin = False) -> None:
     """Mail someone a link to choose a password. An admin who is invited again stays one."""
-    from notifier.editors import accounts, password_links
-    from notifier.newsletter.scheduler.send_once import send_single_mail
-
-    with opened() as site:
-        mail = send_single_mail(
-            site, actor(), "invitation", lambda tx: password_links.invite(tx, email, admin=admin)
-        )
-        with site.read() as tx:
-            invited = accounts.require(tx, email)
-    print(f"Mailed an invitation to {mail.recipient}, as an {_role(invited)}.")
+    with opened() as news:
+        invited = news.editors.invite(email, admin=admin, send_now=True)
+    print(f"Mailed an invitation to {invited.email}, as an {_role(invited)}.")
 
 
 @app.command()
 def add(email: str, admin: Admin = False, from_stdin: FromStdin = False) -> None:
     """Add an editor with a password that you give, and mail nothing."""
-    from notifier.editors import accounts, passwords
-
-    with opened() as site:
-        needed = site.settings.allows_passwords or from_stdin
-        password_hash = passwords.hash_of(_password(from_stdin)) if needed else ""
-        from notifier.store import write_access
-
-        with write_access.writing(site, actor()) as tx:
-            accounts.add(tx, email, password_hash, admin=admin)
-    print(f"Added {email}. They sign in at {site.links.url('/desk/')}")
+    with opened() as news:
+        needs_password = news.settings.allows_passwords or from_stdin
+        news.editors.add(email, _password(from_stdin) if needs_password else None, admin=admin)
+    print(f"Added {email}. They sign in at {news.settings.newsletter.base_url}/desk/")
 
 
 @app.command("list")
 def list_(as_json: AsJson = False) -> None:
     """List the editors, and what became of open invitations."""
-    from notifier.editors import accounts, invitations
-
-    with reading() as tx:
-        editors = accounts.everyone(tx)
-        invited = invitations.open_invitations(tx)
+    with opened() as news:
+        editors = news.editors.all()
+        invited = news.editors.invitations()
     if as_json:
         print_json([_as_json(one, invited.get(one.email)) for one in editors])
     elif editors:
@@ -79,11 +64,8 @@ def list_(as_json: AsJson = False) -> None:
 @app.command()
 def password(email: str, from_stdin: FromStdin = False) -> None:
     """Reset an editor's password, which ends their sessions."""
-    from notifier.editors import accounts, passwords
-
-    password_hash = passwords.hash_of(_password(from_stdin))
-    with writing() as tx:
-        passwords.replace(tx, accounts.require(tx, email), password_hash)
+    with opened() as news:
+        news.editors.set_password(email, _password(from_stdin))
     print(f"Changed the password of {email} and ended their sessions.")
 
 
@@ -94,17 +76,11 @@ def role(
     revoke_tokens: RevokeTokens = None,
 ) -> None:
     """Make someone an admin, or an editor without an admin's rights and tokens."""
-    from notifier.editors import accounts
-
     admin = new_role == "admin"
-    with opened() as site:
-        with site.read() as tx:
-            steps_down = accounts.require(tx, email).admin and not admin
-        kept = _tokens_to_keep(site, email, revoke_tokens) if steps_down else []
-        from notifier.store import write_access
-
-        with write_access.writing(site, actor()) as tx:
-            revoked = accounts.set_role(tx, email, admin=admin, keep_tokens=kept)
+    with opened() as news:
+        steps_down = news.editors.get(email).admin and not admin
+        kept = _tokens_to_keep(news, email, revoke_tokens) if steps_down else []
+        revoked = news.editors.set_role(email, admin=admin, keep_tokens=kept)
     print(f"{email} is an {new_role}.")
     _report_tokens(revoked, kept)
 
@@ -112,16 +88,11 @@ def role(
 @app.command()
 def remove(email: str, revoke_tokens: RevokeTokens = None) -> None:
     """Remove an editor, which ends their sessions and their tokens."""
-    from notifier.editors import accounts
-
-    with opened() as site:
-        kept = _tokens_to_keep(site, email, revoke_tokens)
-        from notifier.store import write_access
-
-        with write_access.writing(site, actor()) as tx:
-            # Whoever has this shell can add another.
-            revoked = accounts.remove(tx, email, even_the_last_admin=True, keep_tokens=kept)
-            admin_left = accounts.has_admin(tx)
+    with opened() as news:
+        kept = _tokens_to_keep(news, email, revoke_tokens)
+        # Whoever has this shell can add another.
+        revoked = news.editors.remove(email, even_the_last_admin=True, keep_tokens=kept)
+        admin_left = news.editors.has_admin()
     print(f"Removed {email}.")
     _report_tokens(revoked, kept)
     if not admin_left:
@@ -137,12 +108,9 @@ def add_token(
     ],
 ) -> None:
     """Make a token and print it, this once."""
-    from notifier.editors import credentials
-
-    with writing() as tx:
-        secret = credentials.create_token(
-            tx, name, [one.strip() for given in scope for one in given.split(",")]
-        )
+    scopes = [one.strip() for given in scope for one in given.split(",")]
+    with opened() as news:
+        secret = news.tokens.add(name, scopes)
     print(secret)
     warn("Keep it safe: only its hash is stored.")
 
@@ -150,13 +118,10 @@ def add_token(
 @tokens.command("list")
 def list_tokens(as_json: AsJson = False) -> None:
     """List the tokens."""
-    from notifier.editors import credentials
-
-    with reading() as tx:
-        found = credentials.tokens(tx)
+    with opened() as news:
+        found = news.tokens.all()
     if as_json:
-        keys = ("name", "scopes", "created_at", "created_by")
-        print_json([{key: getattr(one, key) for key in keys} for one in found])
+        print_json(found)
     else:
         print_table(
             ("Name", "Scopes", "Made", "By"),
@@ -167,18 +132,16 @@ def list_tokens(as_json: AsJson = False) -> None:
 @tokens.command()
 def revoke(name: str) -> None:
     """Revoke a token at once."""
-    from notifier.editors import credentials
-
-    with writing() as tx:
-        credentials.revoke_token(tx, name)
+    with opened() as news:
+        news.tokens.revoke(name)
     print(f"Revoked {name}.")
 
 
-def _role(editor: "Editor") -> str:
+def _role(editor: "Account") -> str:
     return "admin" if editor.admin else "editor"
 
 
-def _as_json(editor: "Editor", invitation: "Invitation | None") -> dict[str, object]:
+def _as_json(editor: "Account", invitation: "Invitation | None") -> dict[str, object]:
     return {
         "email": editor.email,
         "admin": editor.admin,
@@ -187,7 +150,7 @@ def _as_json(editor: "Editor", invitation: "Invitation | None") -> dict[str, obj
     }
 
 
-def _as_row(editor: "Editor", invitation: "Invitation | None") -> tuple[str, str, str]:
+def _as_row(editor: "Account", invitation: "Invitation | None") -> tuple[str, str, str]:
     if invitation is None:
         return editor.email, _role(editor), ""
     state: str = invitation.state
@@ -196,12 +159,10 @@ def _as_row(editor: "Editor", invitation: "Invitation | None") -> tuple[str, str
     return editor.email, f"{_role(editor)}, invited", state
 
 
-def _tokens_to_keep(site: "Site", email: str, revoke: bool | None) -> list[str]:
+def _tokens_to_keep(news: "Newsletter", email: str, revoke: bool | None) -> list[str]:
     """Returns the names of this editor's tokens that are to stay. It asks a terminal if no option says."""
-    from notifier.editors import accounts, credentials
-
-    with site.read() as tx:
-        names = [token.name for token in credentials.tokens_of(tx, accounts.require(tx, email))]
+    editor = news.editors.get(email)
+    names = [token.name for token in news.tokens.all() if token.created_by == editor.email]
     if not names or revoke:
         return []
     if revoke is False:

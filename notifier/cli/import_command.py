@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
-from notifier.cli.shared_options import AsJson, DateOrder, DryRun, Encoding, Yes, actor, input_file, opened
+from notifier.cli.shared_options import AsJson, DateOrder, DryRun, Encoding, Yes, input_file, opened
 from notifier.cli.terminal import progress, to_json, warn
 from notifier.core.errors import ConfigError
 
@@ -60,10 +60,8 @@ def command(
     As a VALUE, * is any value and nothing is a blank.
     """
     from notifier.cli import list_questions
-    from notifier.subscribers.list_import import import_list
     from notifier.subscribers.lists.import_report import Unsettled
-    from notifier.subscribers.lists.list_options import ListOptions, parse_matches
-    from notifier.subscribers.lists.list_storing import Mode
+    from notifier.subscribers.lists.list_options import ListOptions, Mode, parse_matches
 
     if consented == reconfirm:
         raise ConfigError(
@@ -82,12 +80,12 @@ def command(
     )
     mode: Mode = "consented" if consented else "reconfirm"
     can_ask = sys.stdin.isatty() and sys.stderr.isatty() and not yes
-    with opened() as site, input_file(file) as stream:
+    with opened() as news, input_file(file) as stream:
         while True:
             try:
                 with progress() as advance:
-                    report = import_list(
-                        site, actor(), stream, file.name, mode, options, dry_run=dry_run, progress=advance
+                    report = news.subscribers.import_list(
+                        stream, file.name, mode, options, dry_run=dry_run, progress=advance
                     )
                 break
             except Unsettled as refusal:

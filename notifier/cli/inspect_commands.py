@@ -1,6 +1,5 @@
 """`notifier ledger inspect` and `notifier ledger check`."""
 
-from contextlib import closing
 from pathlib import Path
 from textwrap import indent
 from typing import TYPE_CHECKING, Annotated, Any
@@ -85,12 +84,12 @@ def check(
     as_json: AsJson = False, limit: Annotated[int, typer.Option(min=0, help="Cards to list.")] = 10
 ) -> None:
     """Show what a scan would see, and store nothing."""
-    from notifier.cards.scan import ledger_inspection
+    from notifier.newsletter import Newsletter
     from notifier.site import Site
 
     # Not `opened`: an outside ledger can be checked before our own database exists.
-    with closing(Site(shared_options.settings())) as site:
-        found = ledger_inspection.inspect_ledger(site, limit)
+    with Newsletter(Site(shared_options.settings())) as news:
+        found = news.cards.check(limit)
     if as_json:
         print_json(found)
         return
@@ -103,7 +102,7 @@ def check(
         )
         for card in found.cards
     ]
-    print_table(("Id", "Title", *site.settings.ledger.watch, "Public"), rows)
+    print_table(("Id", "Title", *news.settings.ledger.watch, "Public"), rows)
     print(
         f"\n{count(found.rows, 'row')}: {found.public:,} public, {found.hidden:,} hidden or without a "
         f"first watched value."

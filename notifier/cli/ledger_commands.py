@@ -21,11 +21,8 @@ from notifier.cli.shared_options import (
     DateOrder,
     DryRun,
     Encoding,
-    actor,
     group,
     opened,
-    reading,
-    writing,
 )
 from notifier.cli.terminal import print_json, progress, warn
 from notifier.core.errors import ConfigError
@@ -65,9 +62,8 @@ def import_(
 
     The mapping under [ledger] in the configuration applies, unless an option says otherwise.
     """
-    from notifier.cards.builtin import card_editing, card_import
+    from notifier.cards.builtin import card_import
     from notifier.config import config_loading
-    from notifier.ops import api_client
 
     if quiet and announce:
         raise ConfigError("--quiet and --announce contradict each other.", "Give one.")
@@ -86,20 +82,16 @@ def import_(
             warn=warn,
             progress=lambda done, total: advance("Reading files", done, total),
         )
-        cards = batch.cards
+        cards = list(batch.cards.values())
         advance("Storing cards", len(cards))
-        options = card_editing.ImportOptions(
-            prune=prune,
-            quiet=quiet,
-            announce=announce,
-            dry_run=dry_run,
-            accept=accept,
-        )
+        options = {"prune": prune, "quiet": quiet, "announce": announce, "dry_run": dry_run, "accept": accept}
         if to:
-            done = api_client.sync_cards(to, token, cards, options)
+            from notifier.ops import api_client
+
+            done = api_client.put_cards(to, token, cards, options)
         else:
-            with opened() as site:
-                done = card_editing.import_cards(site, actor(), cards, options)
+            with opened() as news:
+                done = news.cards.put_all(cards, **options)
     if as_json:
         print_json(vars(done) | vars(batch.census))
         return
@@ -129,10 +121,10 @@ def export(
     form: Annotated[Literal["json", "jsonl", "yaml", "csv"], typer.Option("--format")] = "json",
 ) -> None:
     """Write the built-in ledger to standard output."""
-    from notifier.cards.builtin import card_editing, card_export
+    from notifier.cards.builtin import card_export
 
-    with reading() as tx:
-        sys.stdout.write(card_export.export(card_editing.all_records(tx), form))
+    with opened() as news:
+        sys.stdout.write(card_export.export(news.cards.export(), form))
 
 
 app.command()(inspect_commands.inspect)
@@ -142,43 +134,35 @@ app.command()(inspect_commands.check)
 @app.command()
 def rename(old: str, new: str) -> None:
     """Keep a card's history and followers when its id changes."""
-    from notifier.cards import card_renaming
-
-    with writing() as tx:
-        followers = card_renaming.rename(tx, old, new)
+    with opened() as news:
+        followers = news.cards.rename(old, new)
     print(f'"{old}" is now "{new}", with its history and {count(followers, "follower")}.')
 
 
 @app.command("undo-move")
 def undo_move(card_id: Annotated[str, typer.Argument(metavar="NEW_ID")]) -> None:
     """Part a card from the one that a scan took it for."""
-    from notifier.cards import card_renaming
-
-    with writing() as tx:
-        old = card_renaming.undo_move(tx, card_id)
+    with opened() as news:
+        old = news.cards.undo_move(card_id)
     print(f'"{old}" has its history and followers back, and counts as deleted. "{card_id}" is a new card.')
 
 
 @app.command()
 def hide(card_id: str) -> None:
     """Keep a card from readers, whatever the ledger says."""
-    from notifier.cards import visibility
-
-    with writing() as tx:
-        title = visibility.set_hidden(tx, card_id, hidden=True).title
+    with opened() as news:
+        title = news.cards.hide(card_id).title
     print(f'"{title}" is on no page and in no mail until you unhide it.')
 
 
 @app.command()
 def unhide(card_id: str) -> None:
     """Leave it to the ledger again whether a card is public."""
-    from notifier.cards import visibility
-
-    with writing() as tx:
-        card = visibility.set_hidden(tx, card_id, hidden=False)
-        if not card.public:
-            print(f'"{card.title}" stays hidden, since the ledger does not show it.')
-        elif card.listed:
-            print(f'"{card.title}" is on our pages again.')
-        else:
-            print(f'"{card.title}" is public, and comes onto our pages once it is released or listed.')
+    with opened() as news:
+        card = news.cards.unhide(card_id)
+    if not card.public:
+        print(f'"{card.title}" stays hidden, since the ledger does not show it.')
+    elif card.listed:
+        print(f'"{card.title}" is on our pages again.')
+    else:
+        print(f'"{card.title}" is public, and comes onto our pages once it is released or listed.')

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from notifier.cli.problem_hints import with_hint
-from notifier.cli.shared_options import AsJson, Yes, actor, group, opened, reading, settings, writing
+from notifier.cli.shared_options import AsJson, Yes, actor, group, opened, settings
 from notifier.cli.terminal import confirm, print_json, progress
 from notifier.core.text import count
 
@@ -21,10 +21,11 @@ database = group("Our own database.")
 def status(as_json: AsJson = False) -> None:
     """Show what is waiting, and what needs attention."""
     from notifier.core.language.words import ENGLISH
-    from notifier.newsletter.status import status as look
+    from notifier.core.times import utc_now
 
-    with reading() as tx:
-        found, now = look(tx), tx.now
+    with opened() as news:
+        found = news.status()
+    now = utc_now()
     if as_json:
         print_json(found)
         return
@@ -58,28 +59,27 @@ def backup(file: Path) -> None:
     """Write a backup, also while the service runs."""
     from notifier.ops.backups import backup
 
-    with opened() as site, progress() as advance:
-        backup.backup(site, file, advance)
+    with opened() as news, progress() as advance:
+        backup.backup(news.site, file, advance)
     print(f"Wrote {file}. It holds every address, and the secret behind all links, so keep it safe.")
 
 
 @app.command()
 def restore(file: Path, yes: Yes = False) -> None:
     """Replace the database with a backup. Stop the service first. Sending is held afterwards."""
-    from contextlib import closing
-
-    from notifier.editors import accounts
+    from notifier.newsletter import Newsletter
     from notifier.newsletter.status import AFTER_RESTORE
     from notifier.ops.backups import restoring, row_copying
     from notifier.site import Site
 
-    with closing(Site(settings())) as site:
+    # Not `opened`: the database that is replaced may be missing, damaged or out of date.
+    site = Site(settings())
+    with Newsletter(site) as news:
         if row_copying.holds_anything(site):
             confirm(f"Replace everything in {site.engine.url}?", yes)
         with progress() as advance:
             restored = restoring.restore(site, file, actor(), advance)
-        with site.read() as tx:
-            has_admin = accounts.has_admin(tx)
+        has_admin = news.editors.has_admin()
     _report(file, restored)
     if not has_admin:
         print("There is no admin. Once the hold is lifted, run `notifier editors invite EMAIL --admin`.")
@@ -93,15 +93,16 @@ def lift_hold(
     ] = False,
 ) -> None:
     """Let releases and sending go on after a restore or a move, or overrule a hold for the relay."""
-    from notifier.ops.backups import restoring
-    from notifier.store.outbox import paces
-
-    with writing() as tx:
-        (paces.overrule if relay else restoring.lift_hold)(tx)
-    print(
-        "The hold is lifted."
-        + " Where the relay calls one of those addresses dead or full, that now counts." * relay
-    )
+    with opened() as news:
+        if relay:
+            news.delivery.overrule_hold()
+            print(
+                "The hold is lifted. Where the relay calls one of those addresses dead or full, "
+                "that now counts."
+            )
+        else:
+            news.delivery.lift_hold()
+            print("The hold is lifted.")
 
 
 @database.command()
@@ -111,8 +112,8 @@ def copy(
     """Copy the installation to another database. Stop the service first."""
     from notifier.ops.backups import backup
 
-    with opened() as site, progress() as advance:
-        backup.copy_to(site, url, advance)
+    with opened() as news, progress() as advance:
+        backup.copy_to(news.site, url, advance)
     print(
         "Copied; links in sent mail will keep working. Set database.url to the new database, "
         "then start the service."
@@ -129,10 +130,10 @@ def downgrade(
     from notifier.newsletter.status import AFTER_RESTORE
     from notifier.ops.backups import restoring
 
-    with opened() as site:
-        confirm(f"Replace everything in {site.engine.url}?", yes)
+    with opened() as news:
+        confirm(f"Replace everything in {news.site.engine.url}?", yes)
         with progress() as advance:
-            restored = restoring.downgrade(site, file, actor(), advance)
+            restored = restoring.downgrade(news.site, file, actor(), advance)
     _report(file, restored)
     print(f"\nNow install the previous release, and go on with that.\n\n{AFTER_RESTORE}")
 

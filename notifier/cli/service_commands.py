@@ -8,10 +8,10 @@ import typer
 
 from notifier.cli.mapping_options import AllPublic, IdFrom, Renames, parse_renames
 from notifier.cli.problem_hints import with_hint
-from notifier.cli.shared_options import AsJson, actor, group, opened
+from notifier.cli.shared_options import AsJson, group, opened
 from notifier.cli.terminal import print_json, progress, warn
 from notifier.core.errors import ConfigError, NotifierError
-from notifier.core.states import ProblemKind
+from notifier.core.states import DigestState, ProblemKind
 from notifier.core.text import count, listing, suggestion
 
 app = group()
@@ -85,9 +85,9 @@ def serve(
         raise ConfigError(
             f'"{role}" is not a role.{suggestion(role, ROLES)}', f"The roles are {listing(ROLES)}."
         )
-    with opened() as site:
-        logs.configure(site.settings.log)
-        log, web, service = logging.getLogger("notifier"), site.settings.web, Service(site, chosen)
+    with opened() as news:
+        logs.configure(news.settings.log)
+        log, web, service = logging.getLogger("notifier"), news.settings.web, Service(news.site, chosen)
         stop_on_signal(service.stop)
         with service:
             log.info("Running %s%s", ", ".join(chosen), f" on {web.host}:{web.port}" * ("web" in chosen))
@@ -104,17 +104,13 @@ def scan(
     as_json: AsJson = False,
 ) -> None:
     """Read the ledger once and compare it with what we saw last."""
-    from notifier.cards.scan import scanning as scans
-    from notifier.digests.drafts import draft
-    from notifier.newsletter.status import problem_summaries
-
-    with opened() as site:
-        found = scans.scan_on_request(site, actor(), accept=True) if accept else scans.scan(site, actor())
-        with site.read() as tx:
-            waiting, _ = draft.size_and_age(tx)
-            for problem in problem_summaries(tx):
-                if problem.cause in (ProblemKind.DOUBT, ProblemKind.AT_RISK):
-                    warn(with_hint(problem))
+    with opened() as news:
+        found = news.scan(accept=accept)
+        status = news.status()
+    waiting = status.draft_items
+    for problem in status.problems:
+        if problem.cause in (ProblemKind.DOUBT, ProblemKind.AT_RISK):
+            warn(with_hint(problem))
     for row in found.skipped:
         warn(f"Skipped: {row}.")
     for note in found.notes:
@@ -134,17 +130,10 @@ def scan(
 @app.command()
 def baseline(as_json: AsJson = False) -> None:
     """Accept the ledger as it is, and tell nobody."""
-    from notifier.cards import card_lookup
-    from notifier.cards.scan import scanning as scans
-
-    with opened() as site:
-        settled = scans.baseline(site, actor())
-        with site.read() as tx:
-            if tx.scalar(card_lookup.approved_cards().limit(1)):
-                warn(
-                    "An approved digest is still due, and will go out. "
-                    "`notifier digest cancel` takes it back."
-                )
+    with opened() as news:
+        settled = news.baseline()
+        if DigestState.APPROVED in news.status().under_way.values():
+            warn("An approved digest is still due, and will go out. `notifier digest cancel` takes it back.")
     if as_json:
         print_json({"settled": settled.items, "listed": settled.listed})
         return
@@ -156,10 +145,8 @@ def baseline(as_json: AsJson = False) -> None:
 @app.command()
 def send(as_json: AsJson = False) -> None:
     """Do all due work but scanning, send what is due, and exit."""
-    from notifier.newsletter.scheduler.send_once import send_due
-
-    with opened() as site, progress() as advance:
-        done = send_due(site, stop_on_signal(threading.Event()), advance)
+    with opened() as news, progress() as advance:
+        done = news.send(stop=stop_on_signal(threading.Event()), progress=advance)
     mails = {state: getattr(done.mails, state) for state in ("sent", "failed", "cancelled", "waiting")}
     if as_json:
         print_json({**vars(done.releases), **mails})

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -13,6 +13,9 @@ from notifier.cli.terminal import print_json, warn
 from notifier.core.errors import NotifierError
 from notifier.core.states import ProviderName
 from notifier.core.text import count
+
+if TYPE_CHECKING:
+    from notifier.config import Settings
 
 app = group()
 
@@ -39,12 +42,8 @@ def init(
 
     Writes a configuration if there is none. Safe to repeat.
     """
-    from contextlib import closing
-
     from notifier import config
     from notifier.ops import first_setup
-    from notifier.site import Site
-    from notifier.store import schema, scratch_folders
 
     path = config.config_path(options.config)
     newsletter = {
@@ -72,19 +71,7 @@ def init(
             _offer_ledger(path, ledger, all_public=all_public)
     elif flagged:
         warn(f"{path} exists and was left as it is, so the options were not used. Edit it instead.")
-    with closing(Site(config.load(path))) as site:
-        scratch_folders.clear(site.folder)
-        before, kept = schema.revision(site.engine), schema.upgrade(site.engine, site.settings.ledger)
-    if before is None:
-        print(f"Created the database {site.engine.url}.\n\nNext:")
-        for number, step in enumerate(first_setup.next_steps(site), 1):
-            print(f"  {number}. {step}")
-    elif before == schema.HEAD:
-        print("The database is up to date.")
-    else:
-        print(
-            f"Upgraded the database to schema {schema.HEAD}." + f" A copy from before is {kept}" * bool(kept)
-        )
+    _initialise(config.load(path))
 
 
 @app.command()
@@ -118,6 +105,23 @@ def doctor(
         error = NotifierError(f"{count(failed, 'check')} failed.", "Each has its fix above.")
         error.exit_code = 2 if findings[0].level == "fail" else 1
         raise error
+
+
+def _initialise(settings: "Settings") -> None:
+    from notifier.newsletter import Newsletter
+    from notifier.ops import first_setup
+
+    done = Newsletter.init(settings)
+    if done.outcome == "created":
+        print(f"Created the database {done.database}.\n\nNext:")
+        for number, step in enumerate(first_setup.next_steps(settings), 1):
+            print(f"  {number}. {step}")
+    elif done.outcome == "up to date":
+        print("The database is up to date.")
+    elif done.copy:
+        print(f"Upgraded the database to schema {done.schema}. A copy from before is {done.copy}")
+    else:
+        print(f"Upgraded the database to schema {done.schema}.")
 
 
 def _offer_ledger(path: Path, given: str, *, all_public: bool) -> None:

@@ -3,7 +3,7 @@
 import getpass
 import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Annotated, Literal
@@ -15,8 +15,7 @@ from notifier.core.errors import ConfigError
 
 if TYPE_CHECKING:
     from notifier.config import Settings
-    from notifier.site import Site
-    from notifier.store.transaction import Tx
+    from notifier.newsletter import Newsletter
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Report what would happen, and change nothing.")]
@@ -69,29 +68,11 @@ def settings() -> "Settings":
     return config.load(options.config, warn)
 
 
-@contextmanager
-def opened() -> Iterator["Site"]:
-    """The installation, closed afterwards. Raises ConfigError unless its database is up to date."""
-    from notifier.site import Site
+def opened() -> "Newsletter":
+    """Opens the newsletter in this user's name. Raises ConfigError unless its database is up to date."""
+    from notifier.newsletter import Newsletter
 
-    with closing(Site.open(settings())) as site:
-        yield site
-
-
-@contextmanager
-def reading() -> Iterator["Tx"]:
-    """Opens the installation for one read-only transaction."""
-    with opened() as site, site.read() as tx:
-        yield tx
-
-
-@contextmanager
-def writing() -> Iterator["Tx"]:
-    """Opens the installation for one transaction, which commits if the block ends well."""
-    from notifier.store import write_access
-
-    with opened() as site, write_access.writing(site, actor()) as tx:
-        yield tx
+    return Newsletter.open(settings(), actor=actor())
 
 
 @contextmanager

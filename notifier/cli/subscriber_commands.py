@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from notifier.cli import import_command
-from notifier.cli.shared_options import AsJson, Yes, actor, group, opened, reading, writing
+from notifier.cli.shared_options import AsJson, Yes, group, opened
 from notifier.cli.terminal import confirm, print_json
 from notifier.core.text import count
 
@@ -17,19 +17,15 @@ app.command("import")(import_command.command)
 @app.command()
 def export() -> None:
     """Write every subscriber as CSV to standard output."""
-    from notifier.subscribers import list_export
-
-    with opened() as site:
-        sys.stdout.writelines(list_export.export_now(site))
+    with opened() as news:
+        sys.stdout.writelines(news.subscribers.export())
 
 
 @app.command()
 def show(email: str, as_json: AsJson = False) -> None:
     """Show everything that is stored about an address."""
-    from notifier.subscribers import directory, personal_data
-
-    with reading() as tx:
-        pairs = personal_data.describe(tx, directory.key_of(tx, email))
+    with opened() as news:
+        pairs = news.subscribers.describe(email)
     if as_json:
         print_json([{"label": label, "value": value} for label, value in pairs])
     else:
@@ -39,12 +35,8 @@ def show(email: str, as_json: AsJson = False) -> None:
 @app.command()
 def unsubscribe(emails: Annotated[list[str], typer.Argument(metavar="EMAIL...")]) -> None:
     """Unsubscribe people who asked you to."""
-    from notifier.subscribers import directory, leaving
-
-    with writing() as tx:
-        known = [
-            bool(leaving.unsubscribe(tx, directory.key_of(tx, email), by_reader=False)) for email in emails
-        ]
+    with opened() as news:
+        known = news.subscribers.unsubscribe(*emails)
     for email, was_known in zip(emails, known, strict=True):
         print(f"{email} {'is unsubscribed' if was_known else 'was not a subscriber'}.")
 
@@ -52,21 +44,17 @@ def unsubscribe(emails: Annotated[list[str], typer.Argument(metavar="EMAIL...")]
 @app.command()
 def erase(email: str, yes: Yes = False) -> None:
     """Erase all that we hold about an address, but for a keyed hash."""
-    from notifier.subscribers import directory, leaving
-
     confirm(f"Erase {email}? This cannot be undone.", yes)
-    with writing() as tx:
-        leaving.erase(tx, directory.key_of(tx, email))
+    with opened() as news:
+        news.subscribers.erase(email)
     print("Erased.")
 
 
 @app.command("undo-bounce")
 def undo_bounce(email: str) -> None:
     """Mail an address again that was suppressed for bouncing."""
-    from notifier.subscribers import directory, leaving
-
-    with writing() as tx:
-        leaving.undo_bounce(tx, directory.key_of(tx, email))
+    with opened() as news:
+        news.subscribers.undo_bounce(email)
     print(f"{email} is subscribed again.")
 
 
@@ -75,17 +63,17 @@ def requests(
     action: Annotated[Literal["pause", "resume", "cancel"] | None, typer.Argument()] = None, yes: Yes = False
 ) -> None:
     """Show, pause, resume or cancel the unsent mail of `import --reconfirm`."""
-    from notifier.subscribers import reconfirmation
-
     if action == "cancel":
         confirm("Cancel the requests that have not been sent?", yes)
-        with opened() as site:
-            print(f"Cancelled {count(reconfirmation.cancel(site, actor()), 'request')}.")
+        with opened() as news:
+            print(f"Cancelled {count(news.delivery.cancel_requests(), 'request')}.")
         return
-    with writing() as tx:
-        if action:
-            (reconfirmation.pause if action == "pause" else reconfirmation.resume)(tx)
-        found = reconfirmation.progress(tx)
+    with opened() as news:
+        if action == "pause":
+            news.delivery.pause_requests()
+        elif action == "resume":
+            news.delivery.resume_requests()
+        found = news.delivery.requests()
     if found is None:
         print("No request to reconfirm is waiting.")
     else:

@@ -44,3 +44,7 @@ class TooMany(NotifierError):
 
 class FileError(NotifierError):
     """A file cannot be read as it is."""
+
+
+class DatabaseFailed(NotifierError):
+    """Our own database is away, locked or full. It is safe to try again."""

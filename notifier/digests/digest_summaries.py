@@ -113,10 +113,13 @@ def recent(tx: Tx, limit: int, before: int | None = None, most: int | None = Non
     return [digest for digest in found if not digest.empty][:limit]
 
 
-def each_item(tx: Tx, digest: Digest) -> Iterator[ItemSummary]:
-    """For output that is too long to hold at once."""
-    if digest.state == DigestState.DRAFT:
-        return (_item(item.news, item.unconfirmed_note) for item in drafts.load(tx).items)
+def items_of_draft(draft: drafts.Draft) -> Iterator[ItemSummary]:
+    """Yields the draft's items one by one, for output that is too long to hold at once."""
+    return (_item(item.news, item.unconfirmed_note) for item in draft.items)
+
+
+def frozen_items_of(tx: Tx, digest: Digest) -> Iterator[ItemSummary]:
+    """Yields an approved digest's items one by one."""
     return map(_item, tx.scalars(_frozen(digest).execution_options(yield_per=500)))
 
 

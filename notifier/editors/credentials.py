@@ -24,7 +24,7 @@ SCOPES = {
     "digests": "Read digests and edit the draft",
     "approve": "Approve the draft, which sends mail",
     "signup": "Request a signup",
-    "subscribers": "Look up, unsubscribe and erase subscribers",
+    "subscribers": "Look up, unsubscribe and erase subscribers, and change their choices",
     "metrics": "Read /metrics",
 }
 

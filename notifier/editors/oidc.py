@@ -21,7 +21,7 @@ from notifier.core.text import shorten
 from notifier.core.tls import certificate_fix, tls_context
 from notifier.editors import accounts, credentials
 from notifier.site import Site
-from notifier.store.write_access import writing
+from notifier.store.transaction import Tx
 
 CALLBACK = "/desk/sso/callback"
 # The claims that vouch for an address. Microsoft Entra ID has only the second, and only if it is asked for.
@@ -73,10 +73,10 @@ class IdentityProvider:
             )
         return str(url)
 
-    def sign_in(self, attempt: Attempt, code: str) -> str:
-        """Exchanges the code that the browser brought back, and returns a new session's secret.
+    def verified_email(self, attempt: Attempt, code: str) -> str:
+        """Exchanges the code that the browser brought back, and returns who it is.
 
-        Raises NotLetIn unless the provider has verified an address that is an editor's.
+        Raises NotLetIn unless the provider has verified the address.
         """
         claims = self._claims(attempt, code)
         email = claims.get("email")
@@ -85,16 +85,7 @@ class IdentityProvider:
                 "Your identity provider did not vouch for an email address.",
                 "Verify yours there, or ask its operator to send the claims email and email_verified.",
             )
-        with writing(self._site) as tx:
-            editor = None
-            with suppress(InvalidInput):
-                editor = accounts.find(tx, email)
-            # Normalising may turn another person's address into an editor's, as it does a Kelvin sign into K.
-            if editor is None or (editor.email.isascii() and not email.rpartition("@")[0].isascii()):
-                raise NotLetIn(f"{email} is not an editor.", "Ask an admin to invite that address.")
-            tx.actor = editor.email
-            accounts.accept(tx, editor)
-            return credentials.start_session(tx, editor, by_oidc=True)
+        return email
 
     def _discover(self) -> dict[str, Any]:
         issuer = self._settings.issuer.rstrip("/")
@@ -160,6 +151,19 @@ class IdentityProvider:
             ) from None
         except (ValueError, KeyError, TypeError, AttributeError):
             raise _failure("its answer is not one of OpenID Connect") from None
+
+
+def let_in(tx: Tx, email: str) -> str:
+    """Returns a new session's secret for a verified address. Raises NotLetIn unless it is an editor's."""
+    editor = None
+    with suppress(InvalidInput):
+        editor = accounts.find(tx, email)
+    # Normalising may turn another person's address into an editor's, as it does a Kelvin sign into K.
+    if editor is None or (editor.email.isascii() and not email.rpartition("@")[0].isascii()):
+        raise NotLetIn(f"{email} is not an editor.", "Ask an admin to invite that address.")
+    tx.actor = editor.email
+    accounts.accept(tx, editor)
+    return credentials.start_session(tx, editor, by_oidc=True)
 
 
 def _is_verified(claims: dict[str, Any]) -> bool:

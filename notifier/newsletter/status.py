@@ -17,7 +17,7 @@ from notifier.store.outbox import mail_counts
 from notifier.store.outbox.mail_counts import Counts
 from notifier.store.state_keys import COPIED_AWAY, LAST_SCAN, RESTORE_HOLD, SCHEDULER_RAN, SENDER_RAN
 from notifier.store.transaction import Tx
-from notifier.subscribers import directory, spool
+from notifier.subscribers import directory, spool_folder
 
 RoleState = Literal["ok", "stalled", "never ran"]
 
@@ -114,7 +114,7 @@ def storage_trouble(site: Site) -> dict[str, str]:
     trouble = {}
     if is_disk_full(site):
         trouble["disk"] = "full"
-    if spool.keys(site):
+    if spool_folder.keys(site):
         trouble["unsubscribes"] = "waiting"
     return trouble
 

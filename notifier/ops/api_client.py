@@ -1,11 +1,13 @@
 """Calls on a running installation over HTTP."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
 from urllib.parse import urlsplit
 
 import httpx2
 from pydantic import TypeAdapter
 
-from notifier.cards.builtin.card_editing import Cards, Imported, ImportOptions
+from notifier.cards.builtin.card_import import Imported
 from notifier.config.setting_types import is_loopback
 from notifier.core.errors import ConfigError, NotifierError
 
@@ -19,7 +21,9 @@ def client_for(url: str, *, timeout: float) -> httpx2.Client:
     return httpx2.Client(timeout=timeout, follow_redirects=False, trust_env=not is_local)
 
 
-def sync_cards(base_url: str, token: str, cards: Cards, options: ImportOptions) -> Imported:
+def put_cards(
+    base_url: str, token: str, cards: Sequence[Mapping[str, Any]], options: Mapping[str, bool]
+) -> Imported:
     """Imports cards into a running installation. It is one request, so all of them are stored or none."""
     parts = urlsplit(base_url)
     if parts.scheme != "https" and not (parts.scheme == "http" and is_loopback(parts.hostname or "")):
@@ -31,7 +35,7 @@ def sync_cards(base_url: str, token: str, cards: Cards, options: ImportOptions) 
         raise ConfigError("--to needs a token with the scope `cards`.", "Put it into NOTIFIER_TOKEN.")
     url = base_url.rstrip("/").removesuffix("/api/v1") + "/api/v1/cards"
     headers = {"authorization": f"Bearer {token.strip()}"}
-    body = {"cards": list(cards.values()), **vars(options)}
+    body = {"cards": cards, **options}
     try:
         with client_for(url, timeout=600) as client:
             answer = client.post(url, json=body, headers=headers)

@@ -9,7 +9,7 @@ from typing import Any
 from notifier import config
 from notifier.cards import sources
 from notifier.cards.scan.ledger_inspection import InspectedCard
-from notifier.config import config_loading, ledger_section
+from notifier.config import Settings, config_loading, ledger_section
 from notifier.config.relay_hosts import provider_at
 from notifier.config.setting_types import is_loopback
 from notifier.core.card_facts import Change, News, excerpt
@@ -19,7 +19,6 @@ from notifier.core.links import Links
 from notifier.delivery.providers import PROVIDERS
 from notifier.mail.entries import Entry
 from notifier.mail.render import Templates
-from notifier.site import Site
 
 Sections = dict[str, dict[str, Any]]
 
@@ -63,9 +62,9 @@ def write(path: Path, sections: Sections) -> None:
         file.write("\n".join(lines) + "\n")
 
 
-def next_steps(site: Site) -> Iterator[str]:
+def next_steps(settings: Settings) -> Iterator[str]:
     """What a new installation still needs, in order."""
-    smtp = site.settings.smtp
+    smtp = settings.smtp
     provider = PROVIDERS[smtp.provider]
     if smtp.provider != "none" and not smtp.username:
         yield "Put the relay's user name into smtp.username."
@@ -73,7 +72,7 @@ def next_steps(site: Site) -> Iterator[str]:
         yield provider.sign_in_advice
     if provider.copies_advice:
         yield provider.copies_advice
-    if sources.of(site.settings).editable:
+    if sources.of(settings).editable:
         yield (
             "Find your cards: `notifier ledger inspect SOURCE --write`, for a repository, folder, URL or "
             "database."
@@ -81,7 +80,7 @@ def next_steps(site: Site) -> Iterator[str]:
     else:
         yield "Take the silent baseline: `notifier scan`."
     yield "Make your account: `notifier editors add you@example.org --admin`."
-    yield f"Run `notifier serve`, and open {site.links.url('/desk/')}"
+    yield f"Run `notifier serve`, and open {settings.newsletter.base_url}/desk/"
     yield "Before real mail goes out, run `notifier doctor`."
 
 

@@ -15,12 +15,14 @@ from urllib.parse import unquote
 from pydantic_core import from_json
 from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
 
-from notifier.core.errors import ConfigError, NotifierError
+from notifier.core.errors import ConfigError, DatabaseFailed, NotifierError
 from notifier.core.text import one_line
 from notifier.store import sqlite
 
 BUSY_SECONDS = 30
+DATABASE_ERRORS = (DBAPIError, PoolTimeout, sqlite.driver.Error)
 # For each SQLite file, the turn to keep trying for its write lock. Dozens of threads that all tried would
 # leave the process no time for anything else.
 _turns_to_try: dict[Path, threading.Lock] = {}
@@ -102,6 +104,13 @@ def cause(error: Exception) -> str:
     original = error.orig if isinstance(error, DBAPIError) else error
     lines = str(original).strip().splitlines() or [type(original).__name__]
     return one_line(lines[0]).rstrip(".")
+
+
+def database_failed(error: Exception) -> DatabaseFailed:
+    """Returns our own error for one of DATABASE_ERRORS."""
+    return DatabaseFailed(
+        f"The database failed: {cause(error)}.", "Check database.url, its server and the free disk space."
+    )
 
 
 def is_locked(error: Exception) -> bool:

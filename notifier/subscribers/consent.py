@@ -96,6 +96,11 @@ def open_signups(tx: Tx, key: str, most: int = 50) -> Sequence[Signup]:
     return tx.scalars(_open(tx, key).limit(most)).all()
 
 
+def mark_of(tx: Tx, signup: Signup) -> str:
+    """Returns a name for a signup on the page of another, which does not give away its own link."""
+    return tx.site.keys.sign("request", signup.token)
+
+
 def confirm(tx: Tx, token: str, answers: Mapping[str, bool] | None = None) -> Subscriber | None:
     """Applies signups by the link of one, once, and returns the subscriber.
 

@@ -4,19 +4,15 @@ Only a request that adds a mail spends the hour's allowance. Once that is gone, 
 which has a smaller allowance of its own.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import timedelta
 from typing import NamedTuple
 
 from notifier.core.errors import TooMany
 from notifier.core.states import ProblemKind
 from notifier.core.text import translatable
-from notifier.site import Site
 from notifier.store import problems, rate_limits
 from notifier.store.rate_limits import Limit
 from notifier.store.transaction import Tx
-from notifier.store.write_access import writing
 
 _HOUR = timedelta(hours=1)
 _TOO_MANY = (
@@ -40,19 +36,6 @@ class Asker(NamedTuple):
 
 class SecondStepNeeded(TooMany):
     """The request is refused, but would be taken after a second step."""
-
-
-@contextmanager
-def request(site: Site, actor: str) -> Iterator[Tx]:
-    """The transaction for a request that may cause a mail. Taken or refused, it counts toward a flood."""
-    try:
-        with writing(site, actor) as tx:
-            yield tx
-            _count(tx)
-    except TooMany:
-        with writing(site) as tx:
-            _count(tx)
-        raise
 
 
 def admit(tx: Tx, asker: Asker) -> list[Limit]:
@@ -98,7 +81,8 @@ def end_if_over(tx: Tx) -> None:
             problems.clear(tx, ProblemKind.FLOOD)
 
 
-def _count(tx: Tx) -> None:
+def count_request(tx: Tx) -> None:
+    """Counts a request, taken or refused, and tells the editors once there is a flood."""
     limit = _all_requests(tx)
     # Requests beyond the limit are not stored, so that a flood causes few writes.
     if room := rate_limits.room(tx, limit):

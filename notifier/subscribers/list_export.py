@@ -9,10 +9,8 @@ from datetime import datetime
 from sqlalchemy import select, text
 
 from notifier.core.files.safe_cells import defuse
-from notifier.site import Site
 from notifier.store.models import Signup, Subscriber
 from notifier.store.transaction import Tx
-from notifier.subscribers import spool
 from notifier.subscribers.directory import PENDING, pending, public_status
 
 COLUMNS = (
@@ -66,10 +64,3 @@ def _csv(rows: Iterable[Iterable[str]]) -> str:
     written = io.StringIO()
     csv.writer(written, lineterminator="\n").writerows([defuse(cell) for cell in row] for row in rows)
     return written.getvalue()
-
-
-def export_now(site: Site) -> Iterator[str]:
-    """`export` in a transaction of its own, after storing the unsubscribes that a large job kept waiting."""
-    spool.apply(site)
-    with site.read() as tx:
-        yield from export(tx)

@@ -17,8 +17,8 @@ from notifier.store.write_access import WRITERS_GAP, writing
 from notifier.subscribers.lists.column_plan import Plan, make_plans
 from notifier.subscribers.lists.date_orders import evident_date_order
 from notifier.subscribers.lists.import_report import ImportReport, Unsettled
-from notifier.subscribers.lists.list_options import ListOptions
-from notifier.subscribers.lists.list_storing import Mode, Storing
+from notifier.subscribers.lists.list_options import ListOptions, Mode
+from notifier.subscribers.lists.list_storing import Storing
 from notifier.subscribers.lists.list_survey import survey
 from notifier.subscribers.lists.list_tables import Source, read_sources
 from notifier.subscribers.lists.open_questions import questions_about

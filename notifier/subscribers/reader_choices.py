@@ -21,16 +21,13 @@ from notifier.subscribers import consent, directory, floods
 MAX_PAUSE_DAYS = 366
 
 
-def choose(tx: Tx, key: str, follows: Follows | None = None, cadence: Cadence | None = None) -> None:
-    """Changes what a subscriber follows, how often they get mail, or both.
-
-    Raises Conflict if they have left.
-    """
+def choose(tx: Tx, key: str, follows: Follows, cadence: Cadence) -> None:
+    """Sets what a subscriber follows and how often they get mail. Raises Conflict if they have left."""
     subscriber = subscribed(tx, key)
-    if follows is not None:
-        subscriber.follows = follows
-    if cadence:
-        subscriber.change_cadence(cadence, tx.now, tx.latest_release())
+    if (follows, cadence) == (subscriber.follows, subscriber.cadence):
+        return
+    subscriber.follows = follows
+    subscriber.change_cadence(cadence, tx.now, tx.latest_release())
     audit.record(tx, "choices changed", subscriber)
 
 

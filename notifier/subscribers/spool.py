@@ -10,7 +10,6 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from notifier.site import Site
 from notifier.store.audit import READER
-from notifier.store.timed_waits import Helpers
 from notifier.store.write_access import writing
 from notifier.subscribers import leaving, spool_folder
 
@@ -19,7 +18,6 @@ log = logging.getLogger(__name__)
 # Seconds that a reader waits for SQLite's lock, and for the database in all.
 _WAIT_FOR_LOCK = 0.7
 _WAIT_IN_ALL = 1.0
-_writers = Helpers("unsubscribe")
 
 
 def unsubscribe(site: Site, key: str) -> None:
@@ -29,20 +27,15 @@ def unsubscribe(site: Site, key: str) -> None:
     honours it all the same.
     """
     try:
-        _writers.within(_WAIT_IN_ALL, lambda: _store_at_once(site, key))
+        site.timed_writes.within(_WAIT_IN_ALL, lambda: _store_at_once(site, key))
     except SQLAlchemyError:
         if not _keep(site, key):
             raise
 
 
-def keys(site: Site) -> set[str]:
-    """Returns the address keys of those who have left, though the database may not say so yet."""
-    return site.spool_in_memory.union(spool_folder.notes(site.spool).values())
-
-
 def apply(site: Site) -> None:
     """Moves all that is kept here into the database. With nothing to move, it takes no lock."""
-    if not keys(site):
+    if not spool_folder.keys(site):
         return
     with writing(site, READER) as tx:
         # The locks come first, since a note that is applied meanwhile may be undone too.
@@ -58,7 +51,7 @@ def apply(site: Site) -> None:
 
 
 def store(copy: Site, waiting: set[str]) -> None:
-    """Unsubscribes what `keys` gave in a copy of the database, which has no spool of its own."""
+    """Unsubscribes what `spool_folder.keys` gave in a copy of the database, which has no spool of its own."""
     with writing(copy, READER) as tx:
         for key in waiting:
             leaving.unsubscribe(tx, key, by_reader=True)

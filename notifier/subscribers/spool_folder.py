@@ -9,9 +9,16 @@ import secrets
 from contextlib import suppress
 from pathlib import Path
 
+from notifier.site import Site
+
 BLANKS = 1000
 _RESERVE = "reserve"
 _NOTE = re.compile(r"(?:[2-7][0-9a-f])+\.[0-9a-f]{8}")
+
+
+def keys(site: Site) -> set[str]:
+    """Returns the address keys of those who have left, though the database may not say so yet."""
+    return site.spool_in_memory.union(notes(site.spool).values())
 
 
 def notes(folder: Path) -> dict[Path, str]:

@@ -3,8 +3,8 @@
 from fastapi import FastAPI
 from starlette.types import ASGIApp
 
+from notifier.newsletter import Newsletter
 from notifier.site import Site
-from notifier.subscribers import spool
 from notifier.web import api, desk, error_pages, health_routes, hook_routes, public
 from notifier.web.middleware import Middleware
 from notifier.web.pages import Pages
@@ -39,7 +39,5 @@ def create_api(site: Site) -> FastAPI:
 
 def create_app(site: Site) -> ASGIApp:
     """The ASGI application for an installation: its public pages, desk, API and hooks."""
-    # The secret is read now, so that unsubscribe links can be checked while the database is away.
-    _ = site.keys
-    spool.reserve_room(site)
+    Newsletter(site).visitors.prepare()
     return Middleware(create_api(site), site.links.prefix)

@@ -3,6 +3,7 @@
 import logging
 import re
 from http import HTTPStatus
+from typing import TypeGuard
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -10,7 +11,7 @@ from sqlalchemy.exc import OperationalError, TimeoutError  # noqa: A004
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response
 
-from notifier.core.errors import Conflict, InvalidInput, NotFound, NotifierError, TooMany
+from notifier.core.errors import Conflict, DatabaseFailed, InvalidInput, NotFound, NotifierError, TooMany
 from notifier.core.language.words import Words
 from notifier.core.text import translatable
 from notifier.store.engine import cause
@@ -18,7 +19,7 @@ from notifier.web.pages import Pages
 
 log = logging.getLogger(__name__)
 
-_STATUSES = ((InvalidInput, 422), (NotFound, 404), (Conflict, 409), (TooMany, 429))
+_STATUSES = ((InvalidInput, 422), (NotFound, 404), (Conflict, 409), (TooMany, 429), (DatabaseFailed, 503))
 _TITLES = {
     401: "Please sign in again",
     404: translatable("There is nothing here"),
@@ -53,6 +54,10 @@ def install(app: FastAPI) -> None:
         app.add_exception_handler(kind, _handle)
 
 
+def _is_a_refusal(error: Exception) -> TypeGuard[NotifierError]:
+    return isinstance(error, NotifierError) and not isinstance(error, DatabaseFailed)
+
+
 async def _handle(request: Request, error: Exception) -> Response:
     headers: dict[str, str] = {}
     if isinstance(error, HTTPException):
@@ -62,7 +67,7 @@ async def _handle(request: Request, error: Exception) -> Response:
     elif isinstance(error, RequestValidationError):
         found = (f"{'.'.join(map(str, item['loc']))}: {item['msg']}." for item in error.errors()[:5])
         status, message = 422, " ".join(found)
-    elif isinstance(error, NotifierError):
+    elif _is_a_refusal(error):
         status, message = status_of(error), error.message
     else:
         log.warning("A request failed because the database is away: %s", cause(error))
@@ -90,7 +95,7 @@ async def _handle(request: Request, error: Exception) -> Response:
     else:
         words: Words = request.app.state.site.words
         general = words.gettext("We could not use what was sent.")
-        message = words.error(error) if isinstance(error, NotifierError) else words.sentence(message, general)
+        message = words.error(error) if _is_a_refusal(error) else words.sentence(message, general)
         response = pages.show("failure", status, title=words.sentence(title, title), message=message)
     response.headers.update(headers)
     return response

@@ -42,10 +42,7 @@ class Middleware:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        path: str = scope["path"]
-        # A proxy may pass the base URL's path on or strip it.
-        if self._prefix and f"{path}/".startswith(f"{self._prefix}/"):
-            path = path.removeprefix(self._prefix) or "/"
+        path = self._route_of(scope)
         most = next((size for start, size in _SIZES if path.startswith(start)), 0)
         too_large = f"That request is too large: at most {most // _KB:,} KB are accepted here."
         received = 0
@@ -74,8 +71,20 @@ class Middleware:
             **scope,
             # PostgreSQL cannot hold a NUL, and no id or token has one.
             "path": path.replace("\0", "\ufffd"),
+            "root_path": "",
             "query_string": scope["query_string"].replace(b"%00", b""),
             # The server drops the body of a HEAD.
             "method": "GET" if scope["method"] == "HEAD" else scope["method"],
         }
         await app(inner, receive_within_limit, send_with_headers)
+
+    def _route_of(self, scope: Scope) -> str:
+        """Returns the path below the newsletter's own.
+
+        A proxy may pass the base URL's path on or strip it. A site that mounts us names its own as the root.
+        """
+        path: str = scope["path"]
+        for start in (self._prefix, scope.get("root_path", "")):
+            if start and f"{path}/".startswith(f"{start}/"):
+                return path.removeprefix(start) or "/"
+        return path

@@ -1,4 +1,4 @@
-"""What routes take from a request: the site, the posted form, the client."""
+"""What routes take from a request: the newsletter, the posted form, the client."""
 
 from collections.abc import AsyncGenerator, Iterable
 from ipaddress import IPv4Address, IPv6Address, ip_address
@@ -9,6 +9,7 @@ from starlette.datastructures import UploadFile
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from notifier.newsletter import Newsletter
 from notifier.site import Site
 
 _MOST_FIELDS = 50_000
@@ -55,6 +56,10 @@ async def _site(request: Request) -> Site:
     return site
 
 
+async def _newsletter(request: Request) -> Newsletter:
+    return Newsletter(await _site(request))
+
+
 async def posted_form(request: Request) -> AsyncGenerator[Form, None]:
     """Reads the request's form, and closes its uploads afterwards. Answers 400 if it is malformed."""
     try:
@@ -97,6 +102,7 @@ def _address(text: str) -> IPv4Address | IPv6Address | None:
 
 
 TheSite = Annotated[Site, Depends(_site)]
+TheNewsletter = Annotated[Newsletter, Depends(_newsletter)]
 Posted = Annotated[Form, Depends(posted_form)]
 RawBody = Annotated[bytes, Depends(raw_body)]
 Client = Annotated[str, Depends(_client)]

@@ -18,12 +18,6 @@ def changed_texts(form: Form) -> dict[str, Edit]:
     return {name: edit for name, edit in found.items() if many_lines(edit.text) != many_lines(edit.was or "")}
 
 
-def ticks(form: Form, name: str) -> tuple[set[str], set[str]]:
-    """The boxes of this name that the user has ticked, and those that they have unticked."""
-    now, was = set(form.all(name)), set(form.all(f"was:{name}"))
-    return now - was, was - now
-
-
 class Unsaved:
     """What a page puts into its fields: the user's text where that was refused, and else what is stored."""
 

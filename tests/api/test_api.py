@@ -15,7 +15,7 @@ from tests.support.shortcuts import web_app
 
 
 def token(pack, *scopes):
-    return pack.do(credentials.create_token, "-".join(scopes) or "all", scopes or credentials.SCOPES)
+    return pack.newsletter.tokens.add("-".join(scopes) or "all", scopes or credentials.SCOPES)
 
 
 def client(pack, *scopes):

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from notifier.editors import accounts, credentials, password_links, passwords
+from notifier.editors import credentials
 from notifier.store.write_access import writing
 from tests.support.accessibility import faults_of
 from tests.support.desk import add_editor
@@ -45,7 +45,7 @@ def aside(work, *arguments):
 
 def test_an_admin_invites_someone_who_joins_forgets_their_password_and_is_removed(pack, window):
     with serving(pack):
-        pack.do(password_links.invite, EDITOR, admin=True)
+        pack.newsletter.editors.invite(EDITOR, admin=True)
         admin = window(aside(pack.send)[0].link("desk/password"))
         faults = faults_of(admin, "invitation")
         admin.get_by_label("New password").fill("correct horse")
@@ -90,7 +90,7 @@ def test_an_admin_invites_someone_who_joins_forgets_their_password_and_is_remove
 
 
 def test_an_admin_signs_in_from_two_tabs_follows_invitations_and_removes_another_admin(pack, window):
-    pack.do(accounts.add, EDITOR, passwords.hash_of("correct horse"), admin=True)
+    pack.newsletter.editors.add(EDITOR, "correct horse", admin=True)
     add_editor(pack, BOB)
     with writing(pack.site, BOB) as tx:
         credentials.create_token(tx, "crm", ["subscribers"])

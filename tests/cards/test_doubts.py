@@ -9,7 +9,6 @@ import pytest
 from notifier.cards.builtin import card_editing
 from notifier.cards.sources import sql_source
 from notifier.core.errors import NotifierError
-from notifier.digests.releases import digest_actions
 from tests.support.pack import ANN
 
 DEEP = "[" * 600 + '"x"' + "]" * 600
@@ -115,7 +114,7 @@ def test_accepting_the_loss_keeps_the_drafts_news_and_emptied_mail_can_be_retrie
     pack.clock.advance(days=2)
     pack.configure(ledger={"query": "select * from cards"})
     pack.scan()
-    assert pack.do(digest_actions.retry_failures, 1) == 1
+    assert pack.newsletter.delivery.retry(1) == 1
     assert [mail.subject for mail in pack.send()] == ["Card a is now Solid"]
 
 

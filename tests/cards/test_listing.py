@@ -3,7 +3,6 @@
 import pytest
 
 from notifier.core.errors import InvalidInput
-from notifier.editors import credentials
 from tests.support.pack import ANN, BOB, EDITOR
 
 PAGES = ("/", "/cards", "/cards?q=embargo", "/cards/new", "/feed.atom", "/feed.atom?card=new")
@@ -132,7 +131,7 @@ def test_the_api_hides_and_lists_with_the_right_to_approve(pack):
     add_new_card(pack)
 
     def act(card_id, action, scope="approve"):
-        headers = {"authorization": f"Bearer {pack.do(credentials.create_token, action + scope, [scope])}"}
+        headers = {"authorization": f"Bearer {pack.newsletter.tokens.add(action + scope, [scope])}"}
         return pack.web.post("/api/v1/card-actions", json={"id": card_id, "action": action}, headers=headers)
 
     assert act("new", "list", scope="cards").status_code == 403

@@ -10,7 +10,6 @@ from notifier.cards import formats
 from notifier.cards.builtin import card_editing
 from notifier.cards.builtin.card_import import read_cards
 from notifier.core.errors import NotifierError
-from notifier.digests.review import approval
 from tests.support.catalogues import Repository, page, web_server, write
 from tests.support.pack import ANN
 
@@ -65,7 +64,7 @@ def test_new_changed_hidden_and_deleted_files(empty, change):
 def test_a_broken_file_is_named_and_its_card_waits(empty, change, broken):
     empty.subscribe(ANN)
     change({"a.md": page("Retired")})
-    empty.do(approval.approve, empty.draft().fingerprint)
+    empty.approve()
     change({"a.md": broken, "b.md": page("Beta")})
     assert ("a.md" in empty.problems()["rows"], is_public(empty, "a"), empty.news()) == (
         True,

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from notifier import config
+from notifier.config.config_loading import known_keys
 from tests.support.catalogues import Repository
 from tests.support.installation import run_cli
 from tests.support.pack import ANN
@@ -67,7 +67,7 @@ def test_every_command_option_target_key_and_link_exists(page):
         assert all(word in usage for word in words if word.startswith("--")), line
     for target in re.findall(r"(?:^|`)make (\w+)", text, re.MULTILINE):
         assert f"\n{target}:" in (ROOT / "Makefile").read_text()
-    keys = config.loading.known_keys()
+    keys = known_keys()
     for section, key in re.findall(rf"`({'|'.join(keys)})\.(?!md|html|txt|pem|db)(\w+)", text):
         assert key in keys[section] or f"{section}.{key}" in keys
     for link in re.findall(r"\]\((?!http)([^)#]+)", text):

@@ -7,8 +7,7 @@ import pytest
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from notifier.digests.releases import digest_actions
-from notifier.subscribers import leaving, suppression
+from notifier.subscribers import suppression
 from tests.support.desk import Desk
 from tests.support.pack import ANN, BOB
 
@@ -142,7 +141,7 @@ def test_a_hook_without_a_secret_is_off(pack, post):
 @every_provider
 def test_a_replay_does_not_redo_a_bounce_that_was_undone(hooked, post):
     post(hooked, "dead", "right")
-    hooked.do(leaving.undo_bounce, hooked.key(ANN))
+    hooked.newsletter.subscribers.undo_bounce(ANN)
     post(hooked, "dead", "right")
     assert hooked.statuses() == {ANN: "active"}
 
@@ -217,7 +216,7 @@ def test_mail_that_a_provider_takes_and_drops_has_failed_and_can_be_retried(hook
         drop(hooked, provider, mark_of(hooked))
     assert (hooked.states(), hooked.statuses()) == ({ANN: "failed"}, {ANN: "active"})
     assert "Odd Content" in Desk(hooked).get("/digests/1").text
-    hooked.do(digest_actions.retry_failures, 1)
+    hooked.newsletter.delivery.retry(1)
     assert (len(hooked.send()), hooked.states()) == (1, {ANN: "sent"})
 
 

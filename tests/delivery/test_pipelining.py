@@ -10,7 +10,6 @@ import pytest
 from benchmarks.relay import Relay
 from notifier.delivery.sending.eligibility import Eligibility
 from notifier.delivery.sending.smtp_line import Line
-from notifier.digests.releases import digest_actions
 from tests.support.certificates import make_certificate
 from tests.support.servers import Postfix, wait_until
 
@@ -157,12 +156,12 @@ def test_a_digest_that_is_paused_after_a_354_stops_at_that_mail(pack, relay):
 
     def pause(*at):
         if at == ("DATA", 6):
-            pack.do(digest_actions.pause, digest)
+            pack.newsletter.digests.act("pause", digest)
 
     relay.script = pause
     pack.send()
     assert len(relay.copies()) == 5
-    pack.do(digest_actions.resume, digest)
+    pack.newsletter.digests.act("resume", digest)
     pack.send()
     assert relay.copies() == once_each(pack)
 

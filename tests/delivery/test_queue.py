@@ -3,7 +3,6 @@ from itertools import count
 import pytest
 
 from notifier.delivery.sending.mail_selection import Selection
-from notifier.digests.releases import corrections, digest_actions
 from tests.support.desk import add_editor
 from tests.support.pack import ANN, BOB
 
@@ -11,9 +10,12 @@ from tests.support.pack import ANN, BOB
 def test_pausing_after_four_of_ten_and_resuming_gives_each_one(pack):
     pack.configure(smtp={"connections": 1})
     everyone = sorted([ANN, *pack.crowd(9)])
-    pack.relay.after_data = lambda address: (
-        pack.do(digest_actions.pause, 1) if len(pack.relay.mails) == 4 else None
-    )
+
+    def pause_after_four(_address):
+        if len(pack.relay.mails) == 4:
+            pack.newsletter.digests.act("pause", 1)
+
+    pack.relay.after_data = pause_after_four
     assert len(pack.announce() + pack.send()) == 4
     pack.cli("digest", "resume")
     pack.send()
@@ -78,7 +80,7 @@ def test_an_outage_does_not_use_up_the_days_limit(pack):
 def test_every_kind_of_mail_goes_although_a_scan_changes_other_cards_just_before_its_body(pack):
     add_editor(pack)
     pack.announce("a")
-    pack.do(corrections.correct, 1, "a", "Sorry", mail=True)
+    pack.newsletter.digests.correct(1, "a", "Sorry", mail=True)
     pack.queue("b")
     pack.web.post("/subscribe", data={"email": BOB})
     pack.web.post("/manage", data={"email": ANN})

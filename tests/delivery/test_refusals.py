@@ -8,7 +8,6 @@ from sqlalchemy import select
 from notifier.core.relay.failure_diagnosis import Report
 from notifier.core.states import Feedback
 from notifier.delivery.sending.sender import Sender
-from notifier.digests.releases import digest_actions
 from notifier.store.models import Bounce
 from notifier.subscribers import suppression
 from tests.support.desk import add_editor
@@ -215,7 +214,7 @@ def test_a_stale_list_loses_its_dead_addresses_and_pauses_its_digest(pack):
     assert suppressed
     assert suppressed <= dead
     dead.clear()
-    pack.do(digest_actions.resume, 1)
+    pack.newsletter.digests.act("resume", 1)
     send_later(pack, minutes=1)
     assert (pack.digest(1).state, pack.problems()) == ("sent", {})
 

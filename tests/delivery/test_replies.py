@@ -1,7 +1,6 @@
 import pytest
 
 from notifier.core.relay.smtp_replies import Stage, classify
-from notifier.digests.releases import digest_actions
 from tests.support.pack import BOB
 from tests.support.relay import DROP, STALL, once
 
@@ -86,5 +85,5 @@ def test_failed_mail_whose_address_is_forgotten_is_not_retried(pack):
     assert pack.states() == {BOB: "failed"}
     pack.clock.advance(days=8)
     pack.run_jobs()
-    assert pack.do(digest_actions.retry_failures, None) == 0
+    assert pack.newsletter.delivery.retry(None) == 0
     assert len(pack.announce()) == 1

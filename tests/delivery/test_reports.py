@@ -8,8 +8,8 @@ from imapclient import SEEN
 
 from notifier.core.relay.failure_diagnosis import Report
 from notifier.core.states import Feedback
-from notifier.delivery.feedback import bounce_mailbox, mailed_reports, report_ingest
-from notifier.subscribers import leaving, suppression
+from notifier.delivery.feedback import bounce_mailbox, mailed_reports
+from notifier.subscribers import suppression
 from tests.support.desk import Desk
 from tests.support.installation import run_cli
 from tests.support.pack import ANN, BOB, CAT
@@ -84,7 +84,7 @@ def test_a_report_about_our_mail_suppresses_once(pack, sent, tie):
         "message id": dsn(returned=f"Message-ID: {sent.message['Message-ID']}"),
     }[tie]
     assert len(sent.sender.partition("@")[0]) <= 64
-    assert [pack.do(report_ingest.ingest, report).acted for _ in range(2)] == [True, False]
+    assert [pack.newsletter.delivery.ingest_report(report).acted for _ in range(2)] == [True, False]
     assert pack.statuses() == {ANN: "bounced", BOB: "active"}
 
 
@@ -93,44 +93,44 @@ def by_wording(mail):
 
 
 def test_wording_alone_suppresses_only_with_reports_on_two_mails(pack, sent):
-    assert [pack.do(report_ingest.ingest, by_wording(sent)).acted for _ in range(2)] == [True, False]
+    assert [pack.newsletter.delivery.ingest_report(by_wording(sent)).acted for _ in range(2)] == [True, False]
     assert pack.statuses()[ANN] == "active"
     assert not pack.get(suppression.suppresses, pack.key(ANN))
     pack.announce("b")
-    pack.do(report_ingest.ingest, by_wording(pack.relay.to(ANN)[-1]))
+    pack.newsletter.delivery.ingest_report(by_wording(pack.relay.to(ANN)[-1]))
     assert pack.statuses() == {ANN: "bounced", BOB: "active"}
     assert pack.get(suppression.suppresses, pack.key(ANN))
 
 
 def test_the_desk_says_why_an_address_that_was_called_dead_is_still_mailed(pack, sent):
     desk, route = Desk(pack), f"/subscribers/{pack.subscriber(ANN).id}"
-    pack.do(report_ingest.ingest, by_wording(sent))
-    pack.do(report_ingest.ingest, dsn(to=sent.sender, status="5.2.2", why="Mailbox full"))
+    pack.newsletter.delivery.ingest_report(by_wording(sent))
+    pack.newsletter.delivery.ingest_report(dsn(to=sent.sender, status="5.2.2", why="Mailbox full"))
     assert desk.get(route).text.count("(not certain)") == 1
 
 
 def test_a_status_code_suppresses_after_mere_wording_about_the_same_mail(pack, sent):
-    pack.do(report_ingest.ingest, by_wording(sent))
-    pack.do(report_ingest.ingest, dsn(to=sent.sender))
+    pack.newsletter.delivery.ingest_report(by_wording(sent))
+    pack.newsletter.delivery.ingest_report(dsn(to=sent.sender))
     assert pack.statuses()[ANN] == "bounced"
 
 
 def test_a_reply_of_the_relay_is_not_the_first_of_two_reports(pack, sent):
     pack.do(suppression.record, Report(Feedback.DEAD, certain=False), pack.key(ANN), None, "relay", "a reply")
-    pack.do(report_ingest.ingest, by_wording(sent))
+    pack.newsletter.delivery.ingest_report(by_wording(sent))
     assert pack.statuses()[ANN] == "active"
 
 
 @pytest.mark.parametrize("first", ["old", "undone"])
 def test_a_report_that_is_old_or_undone_is_not_the_first_of_two(pack, sent, first):
-    pack.do(report_ingest.ingest, by_wording(sent))
+    pack.newsletter.delivery.ingest_report(by_wording(sent))
     if first == "old":
         pack.clock.advance(days=91)
     else:
-        pack.do(report_ingest.ingest, dsn(to=sent.sender))
-        pack.do(leaving.undo_bounce, pack.key(ANN))
+        pack.newsletter.delivery.ingest_report(dsn(to=sent.sender))
+        pack.newsletter.subscribers.undo_bounce(ANN)
     pack.announce("b")
-    assert pack.do(report_ingest.ingest, by_wording(pack.relay.to(ANN)[-1])).acted
+    assert pack.newsletter.delivery.ingest_report(by_wording(pack.relay.to(ANN)[-1])).acted
     assert pack.statuses()[ANN] == "active"
 
 
@@ -159,7 +159,7 @@ def test_a_forged_report_changes_nothing(pack, sent):
     wrong_signature = sent.sender[:-24] + "0" * 12 + "@example.org"
     about_bob = dsn(recipient=BOB, returned=f"Message-ID: {sent.message['Message-ID']}")
     for forged in (dsn(), dsn(to=wrong_signature), arf("abuse", f"<{'0' * 24}@example.org>"), about_bob):
-        assert not pack.do(report_ingest.ingest, forged).acted
+        assert not pack.newsletter.delivery.ingest_report(forged).acted
     assert set(pack.statuses().values()) == {"active"}
 
 
@@ -167,7 +167,7 @@ def test_a_forged_report_changes_nothing(pack, sent):
     ("kind", "status"), [("abuse", "complained"), ("not-spam", "active"), ("auth-failure", "active")]
 )
 def test_a_redacted_complaint_is_tied_by_its_message_id(pack, sent, kind, status):
-    pack.do(report_ingest.ingest, arf(kind, sent.message["Message-ID"]))
+    pack.newsletter.delivery.ingest_report(arf(kind, sent.message["Message-ID"]))
     assert pack.statuses()[ANN] == status
 
 
@@ -182,10 +182,10 @@ def test_a_redacted_complaint_is_tied_by_its_message_id(pack, sent, kind, status
 def test_only_soft_bounces_that_repeat_across_digests_suppress(pack, sent, fields, after_three):
     for card_id in "bc":
         for _ in range(3):
-            pack.do(report_ingest.ingest, dsn(to=pack.relay.to(ANN)[-1].sender, **fields))
+            pack.newsletter.delivery.ingest_report(dsn(to=pack.relay.to(ANN)[-1].sender, **fields))
         assert pack.statuses()[ANN] == "active"
         pack.announce(card_id)
-    pack.do(report_ingest.ingest, dsn(to=pack.relay.to(ANN)[-1].sender, **fields))
+    pack.newsletter.delivery.ingest_report(dsn(to=pack.relay.to(ANN)[-1].sender, **fields))
     assert pack.statuses()[ANN] == after_three
 
 

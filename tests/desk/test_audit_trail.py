@@ -5,7 +5,6 @@ from html import unescape
 
 import pytest
 
-from notifier.editors import credentials
 from notifier.store import audit
 from tests.support.desk import Desk
 from tests.support.pack import EDITOR
@@ -45,7 +44,7 @@ def test_an_invitation_names_the_role(pack, desk):
 
 
 def test_only_admins_see_what_was_done_about_an_address_that_is_no_subscriber(pack, desk):
-    bearer = {"authorization": f"Bearer {pack.do(credentials.create_token, 'site', ['signup'])}"}
+    bearer = {"authorization": f"Bearer {pack.newsletter.tokens.add('site', ['signup'])}"}
     pack.web.post("/api/v1/subscribers", json={"email": "new@example.org"}, headers=bearer)
     assert "Signup requested" in desk.get("/audit").text
     assert "Signup requested" not in Desk(pack, OTHER, admin=False).get("/audit").text
@@ -71,7 +70,7 @@ def test_a_card_change_by_command_is_the_callers(builtin):
 
 
 def test_a_card_change_through_the_api_is_the_tokens(builtin):
-    bearer = {"authorization": f"Bearer {builtin.do(credentials.create_token, 'site', ['cards'])}"}
+    bearer = {"authorization": f"Bearer {builtin.newsletter.tokens.add('site', ['cards'])}"}
     builtin.web.put("/api/v1/cards/c", json={"title": "Gamma", "status": "Solid"}, headers=bearer)
     builtin.web.delete("/api/v1/cards/c", headers=bearer)
     actors, actions = zip(*history(builtin, "c"), strict=True)

@@ -1,6 +1,5 @@
 """Several editors, double clicks and ended sessions."""
 
-from notifier.editors import credentials
 from tests.support.desk import Desk, Fields
 from tests.support.pack import ANN, EDITOR
 
@@ -37,7 +36,7 @@ def test_a_form_that_arrives_twice_is_done_once_and_shows_its_result(pack, desk)
     assert [mail.recipient for mail in pack.send()] == [EDITOR]
     form = desk.form("/tokens") | {"name": "site", "scope": "cards"}
     first, second = (desk.post("/tokens", form).text for _ in range(2))
-    assert (first == second, "pack_" in second, len(pack.get(credentials.tokens))) == (True, True, 1)
+    assert (first == second, "pack_" in second, len(pack.newsletter.tokens.all())) == (True, True, 1)
 
 
 def test_text_posted_after_the_session_ended_is_handed_back(pack, desk):

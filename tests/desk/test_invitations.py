@@ -7,7 +7,7 @@ from notifier.core.states import Feedback, ProblemKind
 from notifier.editors import accounts
 from notifier.store import problems
 from notifier.store.state_keys import RESTORE_HOLD
-from notifier.subscribers import leaving, suppression
+from notifier.subscribers import suppression
 from tests.support.desk import Fields
 from tests.support.pack import ANN, EDITOR
 
@@ -122,7 +122,7 @@ def test_the_command_line_lists_the_state_of_an_invitation(pack):
 def test_erasing_a_reader_leaves_the_invitation_to_that_address(pack, desk):
     pack.queue()
     desk.post("/team/invite", email=ANN)
-    pack.do(leaving.erase, pack.key(ANN))
+    pack.newsletter.subscribers.erase(ANN)
     [mail] = [one for one in pack.send() if one.recipient == ANN]
     assert "/desk/password/" in mail.text
     assert "invitation sent" in desk.get("/team").text
@@ -132,7 +132,7 @@ def test_erasing_a_reader_leaves_an_alert_to_that_editor(pack, desk):
     pack.subscribe(EDITOR)
     pack.do(problems.report, ProblemKind.LEDGER, "It is away.")
     pack.run_jobs()
-    pack.do(leaving.erase, pack.key(EDITOR))
+    pack.newsletter.subscribers.erase(EDITOR)
     assert [mail.recipient for mail in pack.send()] == [EDITOR]
 
 
@@ -150,5 +150,5 @@ def test_erasing_a_former_editor_leaves_their_address_in_no_mail(pack, desk):
     desk.post("/team/invite", email=ANN)
     pack.send()
     desk.post("/team/remove", email=ANN)
-    pack.do(leaving.erase, pack.key(ANN))
+    pack.newsletter.subscribers.erase(ANN)
     assert ANN not in repr(pack.dump()["deliveries"])

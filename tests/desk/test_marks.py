@@ -2,7 +2,6 @@
 
 import pytest
 
-from notifier.digests.releases import digest_actions
 from tests.support.desk import Desk, Fields
 
 MARKED = "Changed since you last looked"
@@ -127,7 +126,7 @@ def test_anothers_approval_that_is_undone_leaves_the_marks(pack, desk):
     other.press("save", **{"note:a": "Theirs"})
     desk.post("/draft", stale, action="test")
     other.press("approve")
-    pack.do(digest_actions.take_back, 1)
+    pack.newsletter.digests.act("take-back", 1)
     assert "Reworded: the text or note of Card a." in desk.get("/draft").text
     desk.press("acknowledge")
     assert "Reworded: the text or note of Card a." in desk.post("/draft", stale, action="approve").text

@@ -2,7 +2,7 @@
 
 import pytest
 
-from notifier.editors import accounts, credentials, password_links
+from notifier.editors import accounts, credentials
 from tests.support.desk import Fields, add_editor, submit, visitor
 from tests.support.pack import EDITOR
 
@@ -64,7 +64,7 @@ def test_a_second_tab_still_needs_the_right_password(pack, web):
 
 
 def test_an_invitation_that_was_open_in_another_tab_signs_in_as_its_own_account(pack, web):
-    pack.do(password_links.invite, "new@example.org", admin=False)
+    pack.newsletter.editors.invite("new@example.org", admin=False)
     link = pack.send()[0].link("desk/password")
     invitation = open_tab(web, link)
     submit(web, "/desk/sign-in", **TYPED)

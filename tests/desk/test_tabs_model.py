@@ -13,7 +13,6 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
-from notifier.digests.releases import digest_actions
 from tests.support.desk import Desk, Fields
 
 pytestmark = pytest.mark.slow
@@ -125,7 +124,7 @@ class TwoTabs(RuleBasedStateMachine):
         assert all(shown.statuses[item.news.card_id] == item.values["status"] for item in draft.items)
         assert all(shown.form[f"note:{item.news.card_id}"] == item.news.note for item in draft.items)
         self.totals["approved"] += 1
-        self.pack.do(digest_actions.take_back, draft.id)
+        self.pack.newsletter.digests.act("take-back", draft.id)
         self.since = None
         self.changed_at.clear()
 

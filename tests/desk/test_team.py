@@ -7,7 +7,7 @@ import pytest
 from argon2 import PasswordHasher
 
 from notifier.core.states import ProblemKind
-from notifier.editors import accounts, passwords
+from notifier.editors import passwords
 from notifier.store import problems
 from tests.support.desk import Desk, Fields, submit, visitor
 from tests.support.pack import EDITOR
@@ -42,7 +42,7 @@ def sign_in(pack, password, email=EDITOR, client="192.0.2.1"):
 
 
 def roles(pack):
-    return {one.email: one.admin for one in pack.get(accounts.everyone)}
+    return {one.email: one.admin for one in pack.newsletter.editors.all()}
 
 
 def test_an_invitation_is_opened_freely_and_used_once(pack, desk):

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from notifier.editors import accounts, credentials
+from notifier.editors import accounts
 from tests.support import installation
 from tests.support.desk import Desk
 from tests.support.pack import EDITOR
@@ -120,4 +120,4 @@ def test_a_restore_does_not_bring_back_a_token_that_went_with_its_maker(pack, de
     pack.configure()
     pack.cli("restore", pack.folder / "backup.db", "--yes")
     pack.configure()
-    assert pack.get(credentials.tokens) == []
+    assert pack.newsletter.tokens.all() == []

@@ -34,16 +34,16 @@ def test_an_approval_of_what_has_since_changed_approves_nothing(pack, meanwhile)
     seen = pack.draft().fingerprint
     meanwhile(pack)
     with pytest.raises(approval.StaleApproval):
-        pack.do(approval.approve, seen)
+        pack.newsletter.digests.approve(seen)
     assert pack.send() == []
 
 
 def test_approving_twice_sends_once(pack):
     pack.change("a", "Solid")
     seen = pack.draft().fingerprint
-    pack.do(approval.approve, seen)
+    pack.newsletter.digests.approve(seen)
     with pytest.raises(approval.AlreadyApproved):
-        pack.do(approval.approve, seen)
+        pack.newsletter.digests.approve(seen)
     assert len(pack.send() + pack.send()) == 1
 
 
@@ -134,7 +134,7 @@ def test_a_digest_taken_back_merges_into_the_draft_with_everyones_text(pack, und
 def test_a_released_digest_cannot_be_taken_back(pack):
     digest_id = pack.queue()
     with pytest.raises(Conflict, match="already released"):
-        pack.do(digest_actions.take_back, digest_id)
+        pack.newsletter.digests.act("take-back", digest_id)
 
 
 def test_a_letter_needs_a_subject_and_no_items(pack):

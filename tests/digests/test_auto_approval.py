@@ -1,6 +1,5 @@
 import pytest
 
-from notifier.digests.drafts import draft_items
 from notifier.digests.releases import digest_actions
 from notifier.digests.review import auto_approval
 from tests.support.catalogues import write
@@ -106,7 +105,7 @@ def test_a_leftover_subject_does_not_ride_on_later_news(pack):
 
 def test_a_take_back_is_remembered_while_the_card_is_away(pack):
     pack.change("a", "Solid")
-    pack.do(digest_actions.take_back, pack.approve())
+    pack.newsletter.digests.act("take-back", pack.approve())
     pack.change("a", "draft")
     pack.run_jobs()
     pack.change("a", "Solid")
@@ -121,7 +120,7 @@ def test_a_draft_to_which_a_person_added_anything_is_left_to_an_editor(pack, wor
     if work == "note":
         pack.write(notes={"a": "I was just"})
     else:
-        pack.do(draft_items.move, ["b"], "top")
+        pack.newsletter.drafts.edit(first=["b"])
     pack.clock.advance(days=1)
     assert (pack.send(), "own note or order" in pack.problems()["auto"]) == ([], True)
 

@@ -1,14 +1,13 @@
 import pytest
 
 from notifier.core.errors import Conflict
-from notifier.digests.releases import corrections
 from tests.support.pack import ANN, BOB, CAT
 
 
 def test_pages_feeds_and_unsent_mail_show_a_dated_note(pack):
     pack.queue("a")
     pack.clock.advance(days=1)
-    pack.do(corrections.correct, 1, "a", "It was *Shaky* before.")
+    pack.newsletter.digests.correct(1, "a", "It was *Shaky* before.")
     [mail] = pack.send()
     for text in (
         mail.text,
@@ -46,7 +45,7 @@ def test_it_is_mailed_to_exactly_those_who_got_the_item_uncorrected(pack):
     pack.subscribe("latecomer@example.org")
     pack.web.post(pack.link("unsubscribe", "leaver@example.org"))
     pack.web.post(pack.link("manage", ANN), data={"scope": "some", "topic": "Tools"})
-    pack.do(corrections.correct, 1, "a", "It is only Promising.", mail=True)
+    pack.newsletter.digests.correct(1, "a", "It is only Promising.", mail=True)
     assert sorted((mail.recipient, mail.subject) for mail in pack.send()) == [
         (ANN, "Correction: Card a"),
         (CAT, "Correction: Card a"),
@@ -58,11 +57,11 @@ def test_it_is_mailed_to_exactly_those_who_got_the_item_uncorrected(pack):
 
 def test_no_correction_names_a_hidden_card(pack):
     pack.announce("a")
-    pack.do(corrections.correct, 1, "a", "First", mail=True)
+    pack.newsletter.digests.correct(1, "a", "First", mail=True)
     pack.change("a", "draft")
     assert pack.send() == []
     with pytest.raises(Conflict, match="not public"):
-        pack.do(corrections.correct, 1, "a", "Second", mail=True)
+        pack.newsletter.digests.correct(1, "a", "Second", mail=True)
 
 
 def test_a_double_click_mails_one_correction(pack, desk):
@@ -76,4 +75,4 @@ def test_mailing_is_refused_once_we_no_longer_know_who_got_it(pack):
     pack.announce("a")
     pack.clock.advance(days=30)
     with pytest.raises(Conflict, match="no longer know"):
-        pack.do(corrections.correct, 1, "a", "Late", mail=True)
+        pack.newsletter.digests.correct(1, "a", "Late", mail=True)

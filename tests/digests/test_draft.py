@@ -38,7 +38,7 @@ def test_a_note_is_not_reused_for_later_news(pack):
 
 def test_a_held_item_returns_after_the_next_release(pack):
     pack.change("a", "Solid")
-    pack.do(draft_items.hold, ["a"])
+    pack.newsletter.drafts.hold(["a"])
     [mail] = pack.announce("b", "Solid")
     assert "Card a" not in mail.text
     assert pack.news() == {"a": "Promising>Solid"}
@@ -46,19 +46,19 @@ def test_a_held_item_returns_after_the_next_release(pack):
 
 def test_a_dismissal_covers_only_those_values_and_can_be_undone(pack):
     pack.change("a", "Solid")
-    pack.do(draft_items.dismiss, {"a": None})
+    pack.newsletter.drafts.dismiss(["a"])
     assert pack.news() == {}
     pack.change("a", "Retired")
     assert pack.news() == {"a": "Solid>Retired"}
-    pack.do(draft_items.undo_dismissal, ["a"])
+    pack.newsletter.drafts.undo_dismissal(["a"])
     assert pack.news() == {"a": "Promising>Retired"}
 
 
 def test_undoing_the_dismissal_of_a_new_card_makes_it_new_again(pack):
     pack.change("new", "Solid")
     pack.write(notes={"new": "Kept"})
-    pack.do(draft_items.dismiss, {"new": None})
-    pack.do(draft_items.undo_dismissal, ["new"])
+    pack.newsletter.drafts.dismiss(["new"])
+    pack.newsletter.drafts.undo_dismissal(["new"])
     [item] = pack.draft().items
     assert (item.news.kind, item.news.note) == ("created", "Kept")
 
@@ -74,10 +74,10 @@ def test_values_that_the_editor_did_not_see_are_not_dismissed(pack):
 
 def test_a_dismissal_cannot_be_undone_once_later_news_is_out(pack):
     pack.change("a", "Solid")
-    pack.do(draft_items.dismiss, {"a": None})
+    pack.newsletter.drafts.dismiss(["a"])
     pack.announce("a", "Retired")
     with pytest.raises(NotFound):
-        pack.do(draft_items.undo_dismissal, ["a"])
+        pack.newsletter.drafts.undo_dismissal(["a"])
 
 
 @pytest.mark.parametrize(

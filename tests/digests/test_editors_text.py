@@ -4,8 +4,6 @@ import pytest
 
 from notifier.cards import mentions
 from notifier.core.errors import InvalidInput
-from notifier.digests.drafts import draft_items
-from notifier.digests.releases import corrections, digest_actions
 from tests.support.desk import Desk
 from tests.support.pack import ANN, BOB, CAT, EDITOR
 
@@ -88,7 +86,7 @@ def test_to_name_a_card_is_to_hold_its_title_id_or_link_as_whole_words(pack, tex
 
 
 def test_a_letter_goes_as_approved_when_a_card_that_it_does_not_name_is_hidden(pack):
-    pack.do(draft_items.hold, ["b"])
+    pack.newsletter.drafts.hold(["b"])
     pack.write(subject="Hello", intro="Some words")
     digest_id = pack.approve()
     pack.change("b", draft="true")
@@ -115,7 +113,7 @@ def test_after_release_such_text_pauses_the_mail_and_is_then_left_out(pack, desk
     assert [mail.recipient for mail in pack.send()] == [EDITOR]
     assert pack.digest(digest_id).state == "paused"
     assert "Readers no longer see the intro" in desk.get(f"/digests/{digest_id}").text
-    pack.do(digest_actions.resume, digest_id)
+    pack.newsletter.digests.act("resume", digest_id)
     [mail] = pack.send()
     assert SECRET not in mail.subject + mail.text + pack.web.get(f"/archive/{digest_id}").text
 
@@ -159,8 +157,8 @@ def test_a_reason_is_used_only_for_the_values_that_it_came_with(pack, announced)
 
 def test_a_reason_comes_back_with_its_dismissed_item(pack):
     pack.change("b", reason="Why")
-    pack.do(draft_items.dismiss, {"b": None})
-    pack.do(draft_items.undo_dismissal, ["b"])
+    pack.newsletter.drafts.dismiss(["b"])
+    pack.newsletter.drafts.undo_dismissal(["b"])
     assert pack.draft().items[0].news.note == "Why"
 
 
@@ -184,9 +182,9 @@ def test_a_withdrawal_is_mailed_although_its_card_is_hidden_and_can_be_mailed_la
     pack.change("b", summary="Private words.", url="https://example.org/private")
     digest_id = pack.approve()
     pack.send()
-    note = pack.do(corrections.correct, digest_id, "b", "It was wrong", withdraw=True)
+    note = pack.newsletter.digests.correct(digest_id, "b", "It was wrong", withdraw=True)
     pack.change("b", draft="true", title="Renamed")
-    desk.post(f"/digests/{digest_id}", mail_note=note.id)
+    desk.post(f"/digests/{digest_id}", mail_note=note)
     [mail] = pack.send()
     assert mail.subject == "Withdrawn: Card b"
     assert "rivate" not in mail.text + mail.html
@@ -226,7 +224,7 @@ def test_an_edit_from_a_page_without_the_warning_confirms_nothing(pack, desk):
 
 
 def test_a_letter_that_would_be_empty_cannot_be_resumed(pack):
-    pack.do(draft_items.dismiss, {"b": None})
+    pack.newsletter.drafts.dismiss(["b"])
     pack.write(subject="Hello", intro=SECRET)
     pack.approve()
     pack.run_jobs()
@@ -242,6 +240,6 @@ def test_undoing_a_dismissal_revives_no_old_reason(pack):
     pack.change("b", reason="Upgraded")
     pack.cli("baseline")
     pack.change("b", "Skip")
-    pack.do(draft_items.dismiss, {"b": None})
-    pack.do(draft_items.undo_dismissal, ["b"])
+    pack.newsletter.drafts.dismiss(["b"])
+    pack.newsletter.drafts.undo_dismissal(["b"])
     assert pack.draft().items[0].news.note == ""

@@ -1,6 +1,5 @@
 """A card that is not public at the latest scan appears nowhere, whatever was approved or queued."""
 
-from notifier.digests.releases import digest_actions
 from notifier.ops.demo.local_smtp import LocalSmtp
 from tests.support.pack import ANN, BOB
 
@@ -19,7 +18,7 @@ def release_with_secret(pack):
 def send_the_rest(pack):
     """The digest's text names the card, so it pauses until an editor lets it go without that."""
     assert pack.send() == []
-    pack.do(digest_actions.resume, 1)
+    pack.newsletter.digests.act("resume", 1)
     return pack.send()
 
 

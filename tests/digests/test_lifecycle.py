@@ -6,8 +6,6 @@ import pytest
 
 from notifier.core.states import DigestState
 from notifier.digests.lifecycle import EDITORS_TRANSITIONS, TRANSITIONS, Action
-from notifier.digests.releases import digest_actions
-from notifier.editors import credentials
 from tests.support.pack import BOB
 
 WAYS = {
@@ -16,23 +14,23 @@ WAYS = {
         ["send-now", "take-back", "cancel"],
     ),
     "returned": (
-        lambda pack: (pack.change("a", "Solid"), pack.do(digest_actions.take_back, pack.approve())),
+        lambda pack: (pack.change("a", "Solid"), pack.newsletter.digests.act("take-back", pack.approve())),
         [],
     ),
     "sending": (lambda pack: pack.queue(), ["pause", "cancel"]),
-    "paused": (lambda pack: pack.do(digest_actions.pause, pack.queue()), ["resume", "cancel"]),
+    "paused": (lambda pack: pack.newsletter.digests.act("pause", pack.queue()), ["resume", "cancel"]),
     "awaiting-roundups": (
         lambda pack: (pack.subscribe(BOB, cadence="weekly"), pack.announce()),
         ["pause", "cancel"],
     ),
     "sent": (lambda pack: pack.announce(), []),
-    "cancelled": (lambda pack: pack.do(digest_actions.cancel, pack.queue()), []),
+    "cancelled": (lambda pack: pack.newsletter.digests.act("cancel", pack.queue()), []),
 }
 
 
 @pytest.fixture
 def bearer(pack):
-    return {"authorization": f"Bearer {pack.do(credentials.create_token, 't', ['digests', 'approve'])}"}
+    return {"authorization": f"Bearer {pack.newsletter.tokens.add('t', ['digests', 'approve'])}"}
 
 
 def test_every_state_but_the_draft_is_reached_and_only_two_are_final():

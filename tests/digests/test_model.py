@@ -24,10 +24,8 @@ from hypothesis.stateful import (
 from notifier.core.errors import InvalidInput
 from notifier.core.follows import Cadence
 from notifier.delivery.sending.sender import Sender
-from notifier.digests.drafts import draft_items
-from notifier.digests.releases import digest_actions
 from notifier.digests.review import test_sends
-from notifier.subscribers import leaving, reader_choices
+from notifier.subscribers import reader_choices
 from tests.support.desk import Fields
 
 pytestmark = pytest.mark.slow
@@ -131,7 +129,7 @@ class NewsletterMachine(RuleBasedStateMachine):
         card = data.draw(st.sampled_from(sorted(self.news())))
         if hold:
             self.held.add(card)
-            self.pack.do(draft_items.hold, [card])
+            self.pack.newsletter.drafts.hold([card])
         else:
             self.pack.write(notes={card: self.text("Note", card)})
 
@@ -210,7 +208,7 @@ class NewsletterMachine(RuleBasedStateMachine):
     @rule(reader=readers, cadence=st.sampled_from(Cadence))
     def change_cadence(self, reader, cadence):
         if reader in self.subscribed:
-            self.pack.do(reader_choices.choose, self.pack.key(reader), cadence=cadence)
+            self.pack.newsletter.subscribers.change(reader, cadence=cadence)
 
     @rule(reader=readers)
     def pause_or_resume(self, reader):
@@ -243,7 +241,7 @@ class NewsletterMachine(RuleBasedStateMachine):
     @rule(reader=readers)
     def unsubscribe(self, reader):
         self.subscribed.remove(reader)
-        self.pack.do(leaving.unsubscribe, self.pack.key(reader), by_reader=True)
+        self.pack.newsletter.visitors.leave(self.pack.key(reader))
 
     @rule(hours=st.sampled_from([-2, 1, 24, 100]))
     def jump(self, hours):
@@ -280,7 +278,7 @@ class NewsletterMachine(RuleBasedStateMachine):
             self.release()
             for digest in self.pack.cli("digest", "list", "--json").json():
                 if digest["state"] == "paused":
-                    self.pack.do(digest_actions.resume, digest["id"])
+                    self.pack.newsletter.digests.act("resume", digest["id"])
         self.release()
         self.send()
         assert set(self.got) <= self.allowed

@@ -3,8 +3,6 @@
 import pytest
 
 from notifier.core.errors import Conflict
-from notifier.digests.releases import corrections, digest_actions
-from notifier.editors import credentials
 from tests.support.desk import Fields, add_editor
 from tests.support.pack import ANN, BOB, EDITOR
 from tests.upgrade.observing import cli
@@ -59,7 +57,7 @@ def test_only_the_text_that_names_a_lost_item_goes_and_unsent_mail_pauses_first(
     take_away_atlas(pack, how)
     assert "at length" not in everything_public(pack)
     assert (pack.send(), pack.digest(1).state) == ([], "paused")
-    pack.do(digest_actions.resume, 1)
+    pack.newsletter.digests.act("resume", 1)
     [mail] = pack.send()
     assert (mail.subject, "at length" in mail.text, "Good work." in mail.text) == (
         "Two verdicts",
@@ -103,21 +101,21 @@ def test_a_text_follows_a_card_that_got_its_name_only_after_the_release(pack):
 
 def test_a_correction_that_names_a_card_hidden_since_leaves_the_pages_and_is_mailed_once_that_is_back(pack):
     pack.announce("b")
-    note = pack.do(corrections.correct, 1, "b", f"See {SECRET}.", mail=True)
+    note = pack.newsletter.digests.correct(1, "b", f"See {SECRET}.", mail=True)
     assert SECRET in pack.web.get("/feed.atom").text
     pack.change("c", draft="true")
     assert pack.send() == []
     assert SECRET not in everything_public(pack)
     with pytest.raises(Conflict, match="hidden or withdrawn since"):
-        pack.do(corrections.mail_note, 1, note.id)
+        pack.newsletter.digests.mail_correction(1, note)
     pack.change("c", draft="false")
-    pack.do(corrections.mail_note, 1, note.id)
+    pack.newsletter.digests.mail_correction(1, note)
     assert [mail.subject for mail in pack.send()] == ["Correction: Card b"]
 
 
 def test_a_withdrawal_goes_without_its_note_if_that_names_a_card_hidden_since(pack):
     pack.announce("b")
-    pack.do(corrections.correct, 1, "b", f"See {SECRET}.", withdraw=True, mail=True)
+    pack.newsletter.digests.correct(1, "b", f"See {SECRET}.", withdraw=True, mail=True)
     pack.change("c", draft="true")
     [mail] = pack.send()
     assert mail.subject == "Withdrawn: Card b"
@@ -128,7 +126,7 @@ def test_withdrawals_may_name_each_other(pack):
     release_two(pack)
     pack.send()
     for card_id in "ab":
-        pack.do(corrections.correct, 1, card_id, "Atlas and Card b were wrong.", withdraw=True, mail=True)
+        pack.newsletter.digests.correct(1, card_id, "Atlas and Card b were wrong.", withdraw=True, mail=True)
     assert ["were wrong" in mail.text for mail in pack.send()] == [True, True]
 
 
@@ -192,7 +190,7 @@ def test_on_the_desk_only_the_page_that_asked_confirms_a_correction_and_a_double
 def test_by_the_api_the_same_request_again_confirms(pack):
     pack.announce("b")
     pack.change("c", draft="true")
-    bearer = {"authorization": f"Bearer {pack.do(credentials.create_token, 'site', ['approve'])}"}
+    bearer = {"authorization": f"Bearer {pack.newsletter.tokens.add('site', ['approve'])}"}
     for method, path, body in (
         ("POST", "corrections", {"card_id": "b", "note": f"Note on {SECRET}"}),
         ("PATCH", "page", {"intro": f"Intro on {SECRET}"}),
@@ -207,10 +205,10 @@ def test_by_the_api_the_same_request_again_confirms(pack):
 @pytest.mark.parametrize("queued", [True, False])
 def test_a_correction_is_not_mailed_once_its_item_is_withdrawn(pack, desk, queued):
     pack.announce("b")
-    earlier = pack.do(corrections.correct, 1, "b", "Only Promising.", mail=queued)
+    earlier = pack.newsletter.digests.correct(1, "b", "Only Promising.", mail=queued)
     pack.run_jobs()
-    pack.do(corrections.correct, 1, "b", "All wrong.", withdraw=True)
-    assert "withdrawn since" in desk.post("/digests/1", mail_note=earlier.id).text
+    pack.newsletter.digests.correct(1, "b", "All wrong.", withdraw=True)
+    assert "withdrawn since" in desk.post("/digests/1", mail_note=earlier).text
     assert pack.send() == []
 
 

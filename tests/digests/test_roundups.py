@@ -4,7 +4,6 @@ import pytest
 
 from notifier.core.relay.failure_diagnosis import Report
 from notifier.core.states import DigestState, Feedback
-from notifier.digests.releases import digest_actions
 from notifier.subscribers import suppression
 from tests.support.desk import add_editor
 from tests.support.pack import ANN, BOB, CAT, EDITOR
@@ -64,9 +63,9 @@ def test_a_roundup_counts_for_and_waits_for_only_the_digests_in_it(pack):
         pack.announce(card_id)
     queue_roundups(pack)
     assert [shown(pack, number)["deliveries"]["waiting"] for number in (1, 2, 3)] == [2, 1, 2]
-    pack.do(digest_actions.pause, 2)
+    pack.newsletter.digests.act("pause", 2)
     assert [mail.recipient for mail in pack.send()] == [BOB]
-    pack.do(digest_actions.cancel, 2)
+    pack.newsletter.digests.act("cancel", 2)
     [mail] = pack.send()
     assert (mail.recipient, "Card a" in mail.text, "Card b" in mail.text) == (CAT, True, False)
     assert shown(pack, 2)["deliveries"] == {"sent": 1, "waiting": 0, "failed": 0, "cancelled": 1}

@@ -2,7 +2,6 @@ from datetime import UTC, datetime
 
 import pytest
 
-from notifier.digests.releases import digest_actions
 from tests.support.pack import ANN, BOB, CAT
 
 
@@ -115,10 +114,10 @@ def test_roundups_wait_for_a_paused_digest_and_leave_out_a_cancelled_one(pack):
     pack.subscribe(BOB, cadence="daily")
     pack.announce("a")
     paused = pack.queue("b")
-    pack.do(digest_actions.pause, paused)
+    pack.newsletter.digests.act("pause", paused)
     pack.clock.advance(days=1)
     assert pack.send() == []
-    pack.do(digest_actions.cancel, paused)
+    pack.newsletter.digests.act("cancel", paused)
     assert [mail.subject for mail in pack.send()] == ["Daily roundup: Card a is now Solid"]
 
 
@@ -161,6 +160,6 @@ def test_weekly_at_noon_in_berlin(pack, start, expected):
 def test_a_sent_digest_can_still_be_kept_from_roundups(pack):
     pack.subscribe(BOB, cadence="weekly")
     pack.announce("a")
-    pack.do(digest_actions.cancel, 1)
+    pack.newsletter.digests.act("cancel", 1)
     pack.clock.advance(days=7)
     assert pack.send() == []

@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from notifier.digests.releases import corrections
 from notifier.digests.review import approval_checks
 from tests.support.catalogues import write
 
@@ -58,7 +57,7 @@ def test_both_kinds_get_room_and_the_rest_is_grouped(pack):
         "Now Final:\n- Card old05 (Review → Final) https://" in mail.text,
     ) == (True, True)
     assert len(set(re.findall(r"Card \w+", mail.html))) == 26
-    pack.do(corrections.correct, digest, "old05", "It was not.", mail=True)
+    pack.newsletter.digests.correct(digest, "old05", "It was not.", mail=True)
     assert [one.subject for one in pack.send()] == ["Correction: Card old05"]
 
 

@@ -6,16 +6,12 @@ import sys
 import pytest
 from sqlalchemy import select
 
-from notifier.cards import card_renaming
 from notifier.cards.builtin import card_editing
 from notifier.core.text_edits import Edit
 from notifier.core.times import utc_now
 from notifier.digests.content import approved_texts
-from notifier.digests.drafts.draft_items import list_without_mail
-from notifier.digests.releases import corrections
 from notifier.store import scratch_folders
 from notifier.store.models import Correction, Item
-from notifier.subscribers import leaving
 from tests.support.pack import ANN, BOB, EDITOR, serving
 
 
@@ -40,7 +36,7 @@ def put(pack, card_id, status, **keys):
 
 def add_note(pack, card_id, note, *, withdrawn):
     digest_id = pack.get(lambda tx: tx.scalar(select(Item.digest_id).where(Item.card_id == card_id)))
-    pack.do(corrections.correct, digest_id, card_id, note, withdraw=withdrawn, mail=True)
+    pack.newsletter.digests.correct(digest_id, card_id, note, withdraw=withdrawn, mail=True)
 
 
 def notes(pack):
@@ -73,7 +69,7 @@ def test_someone_who_joined_after_the_backup_and_leaves_after_the_restore_stays_
 def test_someone_who_left_while_unknown_stays_out_of_a_newer_backup_that_holds_them(pack, was_erased_before):
     back_up(pack, "older")
     if was_erased_before:
-        pack.do(leaving.erase, pack.key(BOB))
+        pack.newsletter.subscribers.erase(BOB)
     pack.web.post(pack.sign_up(BOB))
     back_up(pack, "newer")
     restore(pack, "older")
@@ -97,7 +93,7 @@ def test_someone_who_left_while_unknown_and_signed_up_again_is_in_a_newer_backup
 def test_a_builtin_card_that_was_hidden_or_deleted_since_stays_down(builtin):
     back_up(builtin)
     put(builtin, "a", "Draft")
-    builtin.do(card_editing.remove_card, "b")
+    builtin.newsletter.cards.remove("b")
     restore(builtin)
     assert shown(builtin) == "c"
     builtin.scan()
@@ -108,7 +104,7 @@ def test_a_builtin_card_that_was_hidden_or_deleted_since_stays_down(builtin):
 
 def test_a_card_that_was_renamed_and_then_hidden_stays_down_under_its_earlier_id(builtin):
     back_up(builtin)
-    builtin.do(card_renaming.rename, "a", "z")
+    builtin.newsletter.cards.rename("a", "z")
     put(builtin, "z", "Draft")
     restore(builtin)
     builtin.scan()
@@ -129,7 +125,7 @@ def test_a_ledger_that_has_lost_all_cards_of_the_backup_still_scans(builtin):
     back_up(builtin)
     put(builtin, "d", "Solid")
     for card_id in "abc":
-        builtin.do(card_editing.remove_card, card_id)
+        builtin.newsletter.cards.remove(card_id)
     restore(builtin)
     assert (builtin.scan().cards, shown(builtin)) == (0, "")
 
@@ -139,7 +135,7 @@ def test_a_newer_backup_keeps_a_card_that_it_has_published(builtin):
     back_up(builtin, "older")
     builtin.clock.advance(hours=1)
     put(builtin, "d", "Solid")
-    builtin.do(list_without_mail, ["d"])
+    builtin.newsletter.cards.list_without_mail(["d"])
     back_up(builtin, "newer")
     restore(builtin, "older")
     restore(builtin, "newer")
@@ -202,7 +198,7 @@ def test_a_later_withdrawal_does_not_show_a_hidden_card_that_the_backup_never_sa
     pack.announce("a")
     back_up(pack)
     pack.change("new", "Solid")
-    pack.do(list_without_mail, ["new"])
+    pack.newsletter.cards.list_without_mail(["new"])
     add_note(pack, "a", "See Card new.", withdrawn=True)
     pack.change("new", "Draft")
     restore(pack)
@@ -216,7 +212,7 @@ def test_what_was_edited_out_of_a_released_digest_stays_out(pack):
     pack.approve()
     pack.send()
     back_up(pack)
-    pack.do(card_renaming.rename, "a", "z")
+    pack.newsletter.cards.rename("a", "z")
     add_note(pack, "z", "A secret.", withdrawn=False)
     edits = {"intro": Edit("Hello."), "note:z": Edit(""), "correction:1": Edit("A typo.")}
     pack.do(approved_texts.edit_on_the_web, 1, edits)

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from notifier.ops import service
+from notifier.newsletter.scheduler.background import Background
 from tests.support.pack import ANN, BOB
 from tests.support.relay import once
 
@@ -39,10 +39,10 @@ def test_the_ticks_go_on_when_the_clock_steps_back(pack, monkeypatch):
             return datetime.now(tz) - timedelta(hours=1)
 
     ticks = threading.Semaphore(0)
-    monkeypatch.setattr(service.Service, "_run_jobs", lambda _: ticks.release())
-    with service.Service(pack.site, ["scheduler"]):
+    monkeypatch.setattr(Background, "_run_jobs", lambda _: ticks.release())
+    with Background(pack.site, supervised=True, sender=False):
         assert ticks.acquire(timeout=20)
-        for module in ("apscheduler.schedulers.base", "notifier.ops.service"):
+        for module in ("apscheduler.schedulers.base", "notifier.newsletter.scheduler.background"):
             monkeypatch.setattr(f"{module}.datetime", Earlier)
         assert all(ticks.acquire(timeout=20) for _ in range(2))
 
@@ -55,11 +55,11 @@ def test_a_step_of_a_year_ahead_costs_one_tick_and_not_all_that_were_skipped(pac
             return datetime.now(tz) + timedelta(days=365)
 
     ticks = threading.Semaphore(0)
-    monkeypatch.setattr(service.Service, "_run_jobs", lambda _: ticks.release())
-    with service.Service(pack.site, ["scheduler"]) as running:
+    monkeypatch.setattr(Background, "_run_jobs", lambda _: ticks.release())
+    with Background(pack.site, supervised=True, sender=False) as running:
         assert ticks.acquire(timeout=20)
         for job in running._scheduler.get_jobs():
             assert len(job._get_run_times(Later.now(UTC))) == 1
-        for module in ("apscheduler.schedulers.base", "notifier.ops.service"):
+        for module in ("apscheduler.schedulers.base", "notifier.newsletter.scheduler.background"):
             monkeypatch.setattr(f"{module}.datetime", Later)
         assert all(ticks.acquire(timeout=20) for _ in range(2))

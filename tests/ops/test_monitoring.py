@@ -1,7 +1,5 @@
 from prometheus_client.parser import text_string_to_metric_families
 
-from notifier.digests.releases import digest_actions
-from notifier.editors import credentials
 from tests.support.pack import ANN, BOB, CAT
 
 
@@ -34,7 +32,7 @@ def test_metrics_need_a_token_and_give_ages_depth_and_results(pack):
     pack.scan()
     pack.clock.advance(seconds=30)
     assert pack.web.get("/metrics").status_code == 401
-    secret = pack.do(credentials.create_token, "prometheus", ["metrics"])
+    secret = pack.newsletter.tokens.add("prometheus", ["metrics"])
     text = pack.web.get("/metrics", headers={"authorization": f"Bearer {secret}"}).text
     samples = [sample for family in text_string_to_metric_families(text) for sample in family.samples]
     found = {
@@ -55,7 +53,7 @@ def test_metrics_need_a_token_and_give_ages_depth_and_results(pack):
 
 
 def test_no_counter_falls_when_finished_mail_is_tried_again(pack):
-    secret = pack.do(credentials.create_token, "prometheus", ["metrics"])
+    secret = pack.newsletter.tokens.add("prometheus", ["metrics"])
 
     def results():
         text = pack.web.get("/metrics", headers={"authorization": f"Bearer {secret}"}).text
@@ -71,7 +69,7 @@ def test_no_counter_falls_when_finished_mail_is_tried_again(pack):
     assert results() == {"sent": 1, "failed": 0, "cancelled": 1}
     pack.send_until_given_up()
     assert results() == {"sent": 2, "failed": 1, "cancelled": 1}
-    pack.do(digest_actions.retry_failures, digest_id)
+    pack.newsletter.delivery.retry(digest_id)
     assert results() == {"sent": 2, "failed": 1, "cancelled": 1}
     pack.relay.on_rcpt = {}.get
     pack.send()

@@ -12,7 +12,6 @@ from notifier.cards.sources import sql_source
 from notifier.store import sqlite
 from notifier.store.engine import empty_log
 from notifier.store.state_keys import TOPICS
-from notifier.subscribers import leaving
 from tests.support.pack import ANN
 
 A_FIFTH_OF_THE_LOG = "x" * (sqlite.LOG_BYTES // 5)
@@ -117,7 +116,7 @@ def test_without_a_wheel_the_log_stays_small_and_the_database_whole(without_a_wh
 
 def test_without_a_wheel_an_erased_address_leaves_the_log_too(without_a_wheel):
     pack = without_a_wheel
-    pack.do(leaving.erase, pack.key(ANN))
+    pack.newsletter.subscribers.erase(ANN)
     empty_log(pack.site.engine)
     for name in ("notifier.db", "notifier.db-wal"):
         assert ANN.encode() not in (pack.folder / name).read_bytes()

@@ -2,7 +2,6 @@
 
 import pytest
 
-from notifier.subscribers import leaving, reader_choices
 from tests.support.desk import Fields
 from tests.support.pack import ANN, BOB
 
@@ -15,11 +14,9 @@ def page(pack, link):
 def test_a_pause_skips_only_what_is_released_during_it(pack, ending):
     pack.subscribe(BOB, cadence="weekly")
     pack.announce("a")
-    pack.do(reader_choices.pause, pack.key(BOB), 40)
+    pack.newsletter.subscribers.pause(BOB, 40)
     pack.announce("b")
-    pack.do(reader_choices.resume, pack.key(BOB)) if ending == "resume" else pack.clock.advance(
-        days=40, hours=1
-    )
+    pack.newsletter.subscribers.resume(BOB) if ending == "resume" else pack.clock.advance(days=40, hours=1)
     pack.announce("c")
     pack.clock.advance(days=7)
     pack.send()
@@ -31,7 +28,7 @@ def test_mail_that_waited_when_a_pause_began_comes_afterwards_however_long_that_
     pack.relay.on_rcpt = {ANN: "451 4.3.0 Later"}.get
     pack.announce("a")
     pack.relay.on_rcpt = {}.get
-    pack.do(reader_choices.pause, pack.key(ANN), 91)
+    pack.newsletter.subscribers.pause(ANN, 91)
     for _ in range(2):
         pack.clock.advance(days=45)
         assert pack.send() == []
@@ -99,7 +96,7 @@ def test_only_an_erasure_ends_a_manage_link_and_nothing_ends_an_unsubscribe_link
     pack.web.post(unsubscribe)
     pack.web.post(pack.sign_up(ANN))
     assert pack.web.get(manage).status_code == 200
-    pack.do(leaving.erase, pack.key(ANN))
+    pack.newsletter.subscribers.erase(ANN)
     pack.web.post(pack.sign_up(ANN))
     assert pack.web.post(manage, data={"action": "pause", "days": "7"}).status_code == 404
     assert pack.web.get(pack.announce()[0].link("manage")).status_code == 200
@@ -110,7 +107,7 @@ def test_only_an_erasure_ends_a_manage_link_and_nothing_ends_an_unsubscribe_link
 def test_an_erased_address_is_in_no_file_after_housekeeping(new_pack, tmp_path):
     pack = new_pack(f"sqlite:///{tmp_path}/own.db").fill()
     pack.announce()
-    pack.do(leaving.erase, pack.key(ANN))
+    pack.newsletter.subscribers.erase(ANN)
     pack.clock.advance(minutes=11)
     pack.run_jobs()
     files = [path for path in tmp_path.glob("own.db*") if path.is_file()]

@@ -101,7 +101,7 @@ def test_undoing_a_bounce_does_not_revive_someone_who_also_left(pack):
     pack.do(leaving.stop, pack.key(ANN), Status.BOUNCED)
     pack.web.post(pack.link("unsubscribe", ANN))
     with pytest.raises(Conflict):
-        pack.do(leaving.undo_bounce, pack.key(ANN))
+        pack.newsletter.subscribers.undo_bounce(ANN)
 
 
 def test_the_unsubscribe_token_opens_nothing_else(pack):
@@ -156,7 +156,7 @@ def test_an_address_that_an_admin_unsubscribes_before_it_is_imported_stays_out(p
 
 
 def test_after_erasing_the_unsubscribe_page_does_not_say_that_we_keep_the_address(pack):
-    pack.do(leaving.erase, pack.key(ANN))
+    pack.newsletter.subscribers.erase(ANN)
     page = pack.web.get(pack.link("unsubscribe", ANN)).text
     assert "You are unsubscribed" in page
     assert "We keep your address" not in page

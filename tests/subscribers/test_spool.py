@@ -48,7 +48,7 @@ def test_every_way_to_leave_is_answered_at_once_and_no_mail_follows(pack, purpos
         assert "You are unsubscribed" not in pack.web.get(pack.link("unsubscribe", BOB)).text
     assert [mail.recipient for mail in pack.send()] == [BOB]
     assert pack.statuses() == {ANN: "unsubscribed", BOB: "active"}
-    assert not spool.keys(pack.site)
+    assert not spool_folder.keys(pack.site)
 
 
 def test_a_sender_that_waited_for_the_lock_too_does_not_send_the_body(pack):

@@ -7,7 +7,6 @@ from xml.sax.saxutils import escape
 
 from notifier.cards.builtin import card_editing
 from notifier.cards.builtin.card_import import read_cards
-from notifier.editors import credentials
 from tests.support.catalogues import Repository, write
 
 KEYS = ("id", "title", "status", "summary", "url", "publish_date", "geheim")
@@ -117,7 +116,7 @@ def imports(pack):
 
 def api(pack):
     pack.use_builtin_ledger()
-    headers = {"authorization": f"Bearer {pack.do(credentials.create_token, 'site', ['cards'])}"}
+    headers = {"authorization": f"Bearer {pack.newsletter.tokens.add('site', ['cards'])}"}
 
     def show(cards):
         pack.web.post(

@@ -7,8 +7,6 @@ from PIL import Image, ImageDraw
 
 from notifier.cards.scan import scanning
 from notifier.core.language import translations
-from notifier.digests.drafts import draft_items
-from notifier.digests.releases import corrections
 from tests.support.pack import ANN, BOB
 
 IMPRINT = "https://example.org/impressum"
@@ -83,11 +81,11 @@ def publish_a_rich_digest(pack, word=str):
     for subject, score, trust in ((51, "91,8", word(9)), (52, "62", None), (53, "<5", None)):
         pack.sql(add, 1, word(subject), word(60), word(70), score, word(2), trust, None)
     pack.scan()
-    pack.do(draft_items.move, ["1"], "top")
+    pack.newsletter.drafts.edit(first=["1"])
     digest = pack.approve()
     pack.send()
-    pack.do(corrections.correct, digest, "2", word(300), mail=True)
-    pack.do(corrections.correct, digest, "3", word(300), mail=True, withdraw=True)
+    pack.newsletter.digests.correct(digest, "2", word(300), mail=True)
+    pack.newsletter.digests.correct(digest, "3", word(300), mail=True, withdraw=True)
     pack.clock.advance(days=8)
     pack.send()
 

@@ -9,14 +9,10 @@ from functools import cached_property
 from sqlalchemy import select
 from starlette.testclient import TestClient
 
-from notifier import config
-from notifier.cards.scan import scanning
-from notifier.core.editor_texts import keyed
+from notifier import Newsletter, config
 from notifier.digests import lifecycle
-from notifier.digests.drafts import draft, draft_texts
-from notifier.digests.review import approval
+from notifier.digests.drafts import draft
 from notifier.newsletter.scheduler.jobs import Jobs
-from notifier.newsletter.scheduler.send_once import send_due
 from notifier.ops.service import Service, listen
 from notifier.site import Site
 from notifier.store import problems
@@ -24,7 +20,6 @@ from notifier.store.models import Base, Delivery
 from notifier.store.state_keys import RUNNING
 from notifier.store.write_access import writing
 from notifier.subscribers import directory, list_export
-from notifier.subscribers.list_import import import_list
 from notifier.subscribers.lists.list_options import ListOptions, parse_matches
 from tests.support.installation import Installation
 from tests.support.shortcuts import web_app
@@ -52,7 +47,10 @@ class Clock:
 
 
 class Pack(Installation):
-    """Runs the product in this process. `database` must have its schema already."""
+    """Runs the product in this process, through `newsletter`. `database` must have its schema already.
+
+    `do` and `get` reach below that, for tests of one inner part.
+    """
 
     def __init__(self, folder, database, relay, relay_port):
         self.relay, self.clock, self.site = relay, Clock(), None
@@ -64,6 +62,7 @@ class Pack(Installation):
         super().configure(**sections)
         self.close()
         self.site = Site(config.load(self.config_file), self.clock, self.clock.sleep)
+        self.newsletter = Newsletter(self.site, EDITOR)
 
     def fill(self):
         self.put("a", "Promising", topic="Safety")
@@ -94,7 +93,7 @@ class Pack(Installation):
         )
 
     def scan(self):
-        return scanning.scan(self.site)
+        return self.newsletter.acting_as("system").scan()
 
     def change(self, card_id, status=None, **columns):
         self.put(card_id, status, **columns)
@@ -121,10 +120,10 @@ class Pack(Installation):
         }
 
     def write(self, subject=None, intro=None, notes=None):
-        self.do(draft_texts.write, keyed(subject, intro, notes or {}))
+        self.newsletter.drafts.edit(subject=subject, intro=intro, notes=notes)
 
     def approve(self, at=None):
-        return self.do(approval.approve, self.draft().fingerprint, at).id
+        return self.newsletter.digests.approve(self.newsletter.digests.draft().fingerprint, at=at)
 
     def digest(self, digest_id):
         return self.get(lifecycle.require, digest_id)
@@ -141,7 +140,7 @@ class Pack(Installation):
     def send(self):
         """All that `notifier send` does. Returns the mail that arrived meanwhile."""
         before = len(self.relay.mails)
-        send_due(self.site)
+        self.newsletter.send()
         return self.relay.mails[before:]
 
     def send_until_given_up(self):
@@ -188,7 +187,7 @@ class Pack(Installation):
     def import_list(self, content, mode="consented", name="list.csv", only=(), excepted=(), **options):
         data = content.encode() if isinstance(content, str) else content
         options = ListOptions(only=parse_matches(only, ""), excepted=parse_matches(excepted, ""), **options)
-        return import_list(self.site, EDITOR, io.BytesIO(data), name, mode, options)
+        return self.newsletter.subscribers.import_list(io.BytesIO(data), name, mode, options)
 
     def subscribe(self, *emails, cadence="each", topics="", cards=""):
         rows = "".join(f"{email},{cadence},{topics},{cards}\n" for email in emails)

@@ -2,7 +2,6 @@
 
 import pytest
 
-from notifier.editors import credentials
 from tests.support.desk import Fields, add_editor, visitor
 from tests.support.pack import ANN, BOB, CAT, EDITOR
 
@@ -60,7 +59,7 @@ def test_refused_requests_count_as_a_flood_too(small):
 def test_under_pressure_forms_take_a_second_step_and_programs_are_refused(small):
     assert flood(small, strangers(25)) == [200] * PER_HOUR + [429] * 5
     small.send()
-    web, token = visitor(small), small.do(credentials.create_token, "site", ["signup"])
+    web, token = visitor(small), small.newsletter.tokens.add("site", ["signup"])
     assert web.post("/subscribe", json={"email": BOB}).status_code == 429
     assert (
         web.post(

@@ -7,9 +7,11 @@ from typing import Any
 from sqlalchemy import update
 
 from notifier.cards import card_lookup, sources
+from notifier.cards.builtin.card_import import Imported
 from notifier.cards.records import card_keys
 from notifier.cards.records.card_parts import as_text, several
 from notifier.cards.scan import scanning
+from notifier.cards.scan.scan_results import Scan
 from notifier.cards.sources import builtin_source
 from notifier.cards.sources.ledger_reading import by_id
 from notifier.core.card_facts import check_id
@@ -39,24 +41,6 @@ class ImportOptions:
     accept: bool = False
     # A card without a key for its status counts as having a blank one, and so is not public.
     no_default_status: bool = False
-
-
-@dataclass(frozen=True)
-class Imported:
-    """What an import of cards did, or in a dry run would do."""
-
-    added: int
-    changed: int
-    unchanged: int
-    removed: int
-    baseline: bool
-    dry_run: bool
-    added_ids: list[str]
-    changed_ids: list[str]
-    removed_ids: list[str]
-    # The new cards that a quiet import has put on our pages, and old id -> new id for those that moved.
-    listed_ids: list[str]
-    moved: dict[str, str]
 
 
 def import_cards(site: Site, actor: str, cards: Cards, options: ImportOptions | None = None) -> Imported:
@@ -250,7 +234,7 @@ def _prepare(tx: Tx) -> None:
         scanning.scan_builtin(tx)
 
 
-def _write(tx: Tx, cards: Cards, remove: list[str], *, accept: bool = False) -> scanning.Scan:
+def _write(tx: Tx, cards: Cards, remove: list[str], *, accept: bool = False) -> Scan:
     builtin_source.write(tx, cards, remove)
     if remove and builtin_source.is_empty(tx):
         raise Conflict(

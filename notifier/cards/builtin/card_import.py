@@ -31,6 +31,24 @@ class Batch:
     census: Census
 
 
+@dataclass(frozen=True)
+class Imported:
+    """What an import of cards did, or in a dry run would do."""
+
+    added: int
+    changed: int
+    unchanged: int
+    removed: int
+    baseline: bool
+    dry_run: bool
+    added_ids: list[str]
+    changed_ids: list[str]
+    removed_ids: list[str]
+    # The new cards that a quiet import has put on our pages, and old id -> new id for those that moved.
+    listed_ids: list[str]
+    moved: dict[str, str]
+
+
 class _Placed(NamedTuple):
     path: str
     where: str

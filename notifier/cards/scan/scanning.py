@@ -3,9 +3,7 @@
 import logging
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import NamedTuple
 
 from sqlalchemy import delete, func, select, update
 from sqlalchemy.exc import OperationalError
@@ -13,6 +11,7 @@ from sqlalchemy.exc import OperationalError
 from notifier.cards import card_lookup, familiar_values, mentions, sources, visibility
 from notifier.cards.scan import card_moves, doubts
 from notifier.cards.scan.doubts import Accept
+from notifier.cards.scan.scan_results import Scan, Settled
 from notifier.cards.scan.snapshot_update import Update
 from notifier.cards.sources import builtin_source
 from notifier.cards.sources.ledger_reading import STALE, Difference, LedgerError, NeedsAcceptance, Reading
@@ -34,31 +33,6 @@ log = logging.getLogger(__name__)
 _TRIES = 20
 # Mail that was emptied because its cards were absent goes after all if they return within this time.
 _RETURN_WITHIN = timedelta(days=1)
-
-
-@dataclass(frozen=True)
-class Scan:
-    """What one scan found."""
-
-    cards: int
-    baseline: bool
-    created: int = 0
-    changed: int = 0
-    hidden: int = 0
-    skipped: list[str] = field(default_factory=list)
-    # Sentences on the cards that were read anew: hidden ones, defaults, stray files, moves and listings.
-    notes: list[str] = field(default_factory=list)
-    # Old id -> new id, for each card whose id has changed.
-    moved: dict[str, str] = field(default_factory=dict)
-    # The cards that came onto our pages without mail, as through a change of `ledger.hidden`.
-    listed: list[str] = field(default_factory=list)
-
-
-class Settled(NamedTuple):
-    """How many items were taken out of the draft unannounced, and which new cards that has listed."""
-
-    items: int
-    listed: list[str]
 
 
 def scan(site: Site, actor: str = SYSTEM) -> Scan:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from notifier import __version__
 from notifier.cards.mapping.file_selection import Selection
 from notifier.cards.records.publish_dates import Calendar
 from notifier.cards.sources import (
@@ -24,6 +23,7 @@ from notifier.cards.sources.known_files import Memory
 from notifier.cards.sources.ledger_reading import Reading
 from notifier.config import Settings
 from notifier.core.errors import ConfigError
+from notifier.core.version import __version__
 from notifier.site import Site
 from notifier.store.state_keys import LastScan, Origin
 

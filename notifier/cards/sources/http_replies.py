@@ -11,7 +11,6 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
-from notifier import __version__
 from notifier.cards import formats
 from notifier.cards.formats import feeds
 from notifier.cards.formats.format_types import File
@@ -21,6 +20,7 @@ from notifier.cards.sources.read_deadline import too_slow
 from notifier.config.setting_types import is_loopback
 from notifier.config.settings import Ledger
 from notifier.core.text import one_line, shorten
+from notifier.core.version import __version__
 
 if TYPE_CHECKING:
     import httpx2

@@ -18,7 +18,7 @@ from notifier.store.outbox import leases
 from notifier.store.outbox.leases import Result
 from notifier.store.state_keys import CONTENT_VERSION
 from notifier.store.transaction import Tx
-from notifier.subscribers import spool
+from notifier.subscribers import spool_folder
 
 
 class _Waiting(NamedTuple):
@@ -123,7 +123,7 @@ class Committer:
         """Returns the ids of the mails that are still ours, and whose readers have changed nothing."""
         unchanged = leases.unchanged(tx, self._owner, [job.due for job in jobs])
         # Under the write lock, whoever has left is in the tables or in the spool.
-        left = spool.keys(self._site)
+        left = spool_folder.keys(self._site)
         return unchanged.difference(job.due.id for job in jobs if job.due.address_key in left)
 
     def _says_the_same(self, tx: Tx, job: Job) -> bool:

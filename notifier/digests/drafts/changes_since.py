@@ -11,12 +11,9 @@ from sqlalchemy import delete, select, update
 from notifier.cards import card_lookup
 from notifier.core.editor_texts import TextKey
 from notifier.core.states import DigestState
-from notifier.digests.drafts import draft as drafts
 from notifier.digests.drafts.draft import Draft, DraftItem
-from notifier.site import Site
 from notifier.store.models import Digest, DraftView, Editor
 from notifier.store.transaction import Tx
-from notifier.store.write_access import writing
 
 
 class Kind(StrEnum):
@@ -122,46 +119,42 @@ class Marks:
     labels: dict[str, str]
 
 
-def catch_up(site: Site, editor: Editor, page: ShownDraft, *, acknowledge: bool = False) -> None:
+def catch_up(tx: Tx, editor_id: int, *, page: ShownDraft, now: ShownDraft, acknowledge: bool) -> None:
     """Marks all that has changed since the page on which an editor pressed a button.
 
     With `acknowledge`, the marks which that page showed are dropped.
     """
-    now = _shown_now(site)
-    with writing(site, editor.email) as tx:
-        view = _claim_view(tx, editor, now)
-        differences = _unacknowledged(view, now)
-        if _is_or_became(tx, page, now):
-            if acknowledge:
-                differences.clear()
-            differences |= page.differences(now)
-        _store(view, now, differences)
+    view = _claim_view(tx, editor_id, now)
+    differences = _unacknowledged(view, now)
+    if _is_or_became(tx, page, now):
+        if acknowledge:
+            differences.clear()
+        differences |= page.differences(now)
+    _store(view, now, differences)
 
 
-def take_in(site: Site, editor: Editor, own: Collection[Difference]) -> None:
+def take_in(tx: Tx, editor_id: int, *, own: Collection[Difference], now: ShownDraft) -> None:
     """Call it after an editor's own action, with the differences that this made. They are not marked.
 
     An item that they put back is marked all the same if it has changed since they held or dismissed it.
     """
-    now = _shown_now(site)
-    with writing(site, editor.email) as tx:
-        view = _claim_view(tx, editor, now)
-        before = ShownDraft.load(view.shown)
-        new = before.differences(now)
-        put_aside = dict(view.put_aside)
-        for difference in new.intersection(own):
-            card_id = difference.card_id
-            if difference.kind is Kind.GONE:
-                put_aside[card_id] = before.items[card_id].mark
-            if difference.kind is not Kind.ADDED or put_aside.pop(card_id, "") == now.items[card_id].mark:
-                new.remove(difference)
-        view.put_aside = put_aside
-        _store(view, now, _stored_marks(view) | new)
+    view = _claim_view(tx, editor_id, now)
+    before = ShownDraft.load(view.shown)
+    new = before.differences(now)
+    put_aside = dict(view.put_aside)
+    for difference in new.intersection(own):
+        card_id = difference.card_id
+        if difference.kind is Kind.GONE:
+            put_aside[card_id] = before.items[card_id].mark
+        if difference.kind is not Kind.ADDED or put_aside.pop(card_id, "") == now.items[card_id].mark:
+            new.remove(difference)
+    view.put_aside = put_aside
+    _store(view, now, _stored_marks(view) | new)
 
 
-def marks_for(tx: Tx, editor: Editor, draft: Draft) -> Marks:
+def marks_for(tx: Tx, editor_id: int, draft: Draft) -> Marks:
     """Returns the changes to the draft that this editor has neither made nor acknowledged."""
-    view = tx.get(DraftView, (editor.id, draft.id))
+    view = tx.get(DraftView, (editor_id, draft.id))
     differences = _unacknowledged(view, ShownDraft.of(draft)) if view else set()
     labels, sentences = {}, []
     if Difference(Kind.SUBJECT) in differences:
@@ -203,23 +196,17 @@ def hand_back(tx: Tx, returned: Digest, draft: Digest) -> None:
     forget(tx, returned)
 
 
-def _shown_now(site: Site) -> ShownDraft:
-    # Without the write lock, since a large draft takes seconds to load.
-    with site.read() as tx:
-        return ShownDraft.of(drafts.load(tx))
-
-
 def _is_or_became(tx: Tx, page: ShownDraft, now: ShownDraft) -> bool:
     """Whether the page showed this draft, or a digest that has come back into it."""
     shown = tx.get(Digest, page.id) if 0 < page.id <= now.id else None
     return shown is not None and shown.state in (DigestState.DRAFT, DigestState.RETURNED)
 
 
-def _claim_view(tx: Tx, editor: Editor, now: ShownDraft) -> DraftView:
+def _claim_view(tx: Tx, editor_id: int, now: ShownDraft) -> DraftView:
     tx.lock_editorial()
-    view = tx.get(DraftView, (editor.id, now.id))
+    view = tx.get(DraftView, (editor_id, now.id))
     if view is None:
-        view = DraftView(editor_id=editor.id, digest_id=now.id, shown=now.dump(), marks={}, put_aside={})
+        view = DraftView(editor_id=editor_id, digest_id=now.id, shown=now.dump(), marks={}, put_aside={})
         tx.add(view)
     return view
 

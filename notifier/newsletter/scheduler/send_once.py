@@ -1,23 +1,18 @@
-"""Sending once, without the service: all that is due, or one mail."""
+"""Sending all that is due, once and without the service."""
 
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from notifier.core.errors import NotifierError
-from notifier.core.follows import Follows
-from notifier.core.states import FINISHED, DeliveryState, ProblemKind
+from notifier.core.states import FINISHED, ProblemKind
 from notifier.delivery.sending.sender import Sender
 from notifier.digests.releases.release import Releases
-from notifier.digests.review import test_sends
 from notifier.newsletter.scheduler.jobs import Jobs
 from notifier.site import Site
 from notifier.store import problems
-from notifier.store.models import Delivery
 from notifier.store.outbox.mail_counts import Counts, counts
 from notifier.store.state_keys import RESTORE_HOLD
 from notifier.store.transaction import Tx
-from notifier.store.write_access import writing
 
 
 @dataclass(frozen=True)
@@ -61,32 +56,3 @@ def _refusals(tx: Tx, sender: Sender) -> list[str]:
     if holds or sender.health.messages or not sender.refused_everything:
         return holds
     return [f"The relay has accepted none of the mail, and says: {sender.refused_everything.rstrip('.')}."]
-
-
-def send_test(
-    site: Site, actor: str, to: str | None, digest_id: int | None, follows: Follows, *, sample: bool
-) -> Delivery:
-    """Mails a test at once, as `send_single_mail` does."""
-
-    def queue(tx: Tx) -> int:
-        edition = test_sends.choose(tx, digest_id, sample=sample)
-        return test_sends.send(tx, to or test_sends.only_editor(tx), edition, follows)
-
-    return send_single_mail(site, actor, "test mail", queue)
-
-
-def send_single_mail(site: Site, actor: str, name: str, queue: Callable[[Tx], int]) -> Delivery:
-    """Sends the mail that `queue` adds, and returns it once it is sent or a running service has it.
-
-    Else it raises NotifierError, which calls the mail by `name`.
-    """
-    sender = Sender(site, bulk=False)
-    with writing(site, actor) as tx:
-        delivery_id = queue(tx)
-    sender.run(until_idle=True)
-    with site.read() as tx:
-        delivery = tx.get_one(Delivery, delivery_id)
-    if delivery.state not in (DeliveryState.SENT, DeliveryState.LEASED):
-        why = " ".join(sender.health.messages) or delivery.refusal or ""
-        raise NotifierError(f"The {name} is {delivery.state}. {why}".strip(), "See `notifier status`.")
-    return delivery

@@ -11,7 +11,7 @@ from notifier.store.outbox import leases
 from notifier.store.state_keys import COPIED_AWAY, RESTORE_HOLD
 from notifier.store.transaction import Tx
 from notifier.store.write_access import writing
-from notifier.subscribers import spool
+from notifier.subscribers import spool, spool_folder
 
 
 def backup(site: Site, target: Path, progress: Progress) -> None:
@@ -26,7 +26,7 @@ def backup(site: Site, target: Path, progress: Progress) -> None:
         raise ConfigError(f"There is no folder {target.parent}.", "Make it first.")
     if target.exists() and target.stat().st_size:
         require_backup(target, "It was left as it is; name another file.")
-    write_copy(site, target, progress, leavers=spool.keys(site))
+    write_copy(site, target, progress, leavers=spool_folder.keys(site))
 
 
 def write_copy(site: Site, target: Path, progress: Progress, *, leavers: set[str]) -> None:

@@ -32,7 +32,7 @@ from notifier.store.models import Delivery, Digest
 from notifier.store.state_keys import COPIED_AWAY, NEEDS_AN_EDITOR, RESTORE_HOLD, RUNNING
 from notifier.store.transaction import Tx
 from notifier.store.write_access import writing
-from notifier.subscribers import reconfirmation, spool
+from notifier.subscribers import reconfirmation, spool, spool_folder
 
 
 class Restored(NamedTuple):
@@ -70,21 +70,12 @@ def downgrade(site: Site, source: Path, actor: str, progress: Progress) -> Resto
     _require_no_editors_hiding(site)
     with _prepared(site, source, actor, progress) as (copy, restored), writing(site) as tx:
         # That release may not find the spool, or may forget those in it whom it does not know.
-        spool.store(copy, spool.keys(site))
+        spool.store(copy, spool_folder.keys(site))
         schema.rebuild_as_previous(tx.connection())
         transfer(copy, tx, progress)
         refill_dropped_columns(original, tx)
         refill_dropped_state(original, tx)
     return restored
-
-
-def lift_hold(tx: Tx) -> None:
-    """Lets releases and sending go on after a restore or a copy. Raises Conflict if there is no hold."""
-    if not tx.state(RESTORE_HOLD):
-        raise Conflict("Nothing is held after a restore.", "There is nothing to lift.")
-    tx.set_state(RESTORE_HOLD, None)
-    tx.set_state(COPIED_AWAY, False)
-    audit.record(tx, "hold lifted")
 
 
 @contextmanager

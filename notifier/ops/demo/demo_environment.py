@@ -12,6 +12,7 @@ from notifier.config.settings import Log
 from notifier.core.errors import NotifierError
 from notifier.digests.review import test_sends
 from notifier.editors import accounts, credentials, passwords
+from notifier.newsletter import Newsletter
 from notifier.ops import logs
 from notifier.ops.demo import inbox
 from notifier.ops.demo.local_smtp import LocalSmtp
@@ -21,7 +22,6 @@ from notifier.ops.service import Service, listen
 from notifier.site import Site
 from notifier.store import schema
 from notifier.store.write_access import writing
-from notifier.subscribers.list_import import import_list
 from notifier.web import create_api
 from notifier.web.middleware import Middleware
 
@@ -70,6 +70,7 @@ class Environment:
             )
             stack.callback(self.site.close)
             schema.upgrade(self.site.engine)
+            self.news = Newsletter(self.site, ACTOR)
             self._fill()
             app = create_api(self.site)
             app.include_router(inbox.routes(self.inbox))
@@ -98,7 +99,7 @@ class Environment:
 
     def _fill(self) -> None:
         self._cards.fill(self.site)
-        import_list(self.site, ACTOR, io.BytesIO(_READERS.encode()), "readers.csv", "consented")
+        self.news.subscribers.import_list(io.BytesIO(_READERS.encode()), "readers.csv", "consented")
         if isinstance(self._cards, OwnCards):
             with writing(self.site, ACTOR) as tx:
                 test_sends.send(tx, EDITOR, test_sends.choose(tx))

@@ -5,14 +5,9 @@ from textwrap import indent
 
 from notifier.core.errors import NotifierError
 from notifier.core.states import Status
-from notifier.digests.drafts import draft
-from notifier.digests.review import approval
 from notifier.ops.api_client import client_for
 from notifier.ops.demo.demo_environment import Environment
 from notifier.ops.demo.inbox import Mail
-from notifier.ops.demo.sample_cards import ACTOR
-from notifier.store.write_access import writing
-from notifier.subscribers import directory
 
 READER = "new-reader@example.org"
 
@@ -36,9 +31,8 @@ def walk(demo: Environment) -> None:
     _expect(demo, Status.ACTIVE)
 
     step(f"Card change: {demo.make_news()}")
-    with writing(site, ACTOR) as tx:
-        waiting = draft.load(tx)
-        approval.approve(tx, waiting.fingerprint)
+    waiting = demo.news.digests.draft()
+    demo.news.digests.approve(waiting.fingerprint)
     step(f'Approve: an editor approves "{waiting.subject}".')
 
     digest = demo.inbox.wait_for(READER, 2)
@@ -63,7 +57,5 @@ def _show(mail: Mail) -> None:
 
 
 def _expect(demo: Environment, status: Status) -> None:
-    with demo.site.read() as tx:
-        subscriber = directory.find(tx, directory.key_of(tx, READER))
-    if subscriber is None or subscriber.status != status:
+    if demo.news.subscribers.get(READER).status != status:
         raise NotifierError(f"The demo's reader should be {status} now, and is not.", "This is a bug.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from unicodedata import normalize
 
 from notifier.core.errors import InvalidInput
@@ -10,6 +10,7 @@ from notifier.core.files.written_dates import DateOrder
 from notifier.core.text import fold, one_line
 from notifier.subscribers.lists.vocabulary import normalise
 
+Mode = Literal["consented", "reconfirm"]
 # As an option's value, it stands for every value but a blank.
 ANY = "*"
 # A cell that holds just an asterisk is named like this.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime, time, timedelta
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import BindParameter, bindparam, delete, select, update
 
@@ -15,11 +15,10 @@ from notifier.subscribers import consent, leaving, reconfirmation, suppression
 from notifier.subscribers.directory import PENDING
 from notifier.subscribers.lists.import_report import ImportReport
 from notifier.subscribers.lists.known_exports import OURS
+from notifier.subscribers.lists.list_options import Mode
 from notifier.subscribers.lists.row_reading import Person
 from notifier.subscribers.lists.scratch_table import Staged
 from notifier.subscribers.lists.vocabulary import UNKNOWN
-
-Mode = Literal["consented", "reconfirm"]
 
 _MOST_TOPICS_NAMED = 5
 

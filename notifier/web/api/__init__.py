@@ -5,7 +5,7 @@ from typing import Any
 from fastapi import APIRouter
 from fastapi.openapi.utils import get_openapi
 
-from notifier import __version__
+from notifier.core.version import __version__
 from notifier.web.api import card_api, digest_api, subscriber_api
 from notifier.web.api.token_access import PREFIX
 from notifier.web.request_parts import TheSite

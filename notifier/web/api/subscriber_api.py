@@ -1,23 +1,19 @@
 """Subscribers. Addresses travel in bodies and never in URLs, which proxies log."""
 
-from datetime import datetime
 from typing import Annotated
 
 from fastapi import Depends
-from pydantic import BaseModel, Field
+from pydantic import Field
 
-from notifier.core.errors import NotFound
-from notifier.core.follows import Cadence, Follows
-from notifier.store import audit
-from notifier.store.models import Subscriber
-from notifier.store.write_access import writing
-from notifier.subscribers import consent, directory, floods, leaving
+from notifier.core.follows import Cadence
+from notifier.newsletter import Newsletter
+from notifier.newsletter.groups.subscriber_group import SubscriberRecord
+from notifier.subscribers.reader_choices import MAX_PAUSE_DAYS
 from notifier.web.api.token_access import After, Body, Id, Page, PageSize, api_router, needs, paged
-from notifier.web.request_parts import TheSite
 
 router = api_router("subscribers")
-Actor = Annotated[str, Depends(needs("subscribers"))]
-Requester = Annotated[str, Depends(needs("signup"))]
+Permitted = Annotated[Newsletter, Depends(needs("subscribers"))]
+Requester = Annotated[Newsletter, Depends(needs("signup"))]
 
 
 class Address(Body):
@@ -30,85 +26,88 @@ class SignupRequest(Address):
     cards: list[str] = Field([])
 
 
-class Record(BaseModel):
-    id: int | None = Field(description="Null for an address that is only pending.")
-    email: str
-    status: str
-    cadence: str
-    topics: list[str]
-    cards: list[str]
-    paused_until: datetime | None
-    consented_at: datetime | None
-    consent_source: str
-    consent_wording: str
-    left_at: datetime | None
+class Choices(Body):
+    """What is left out stays as it is."""
+
+    cadence: Cadence | None = None
+    topics: list[str] | None = None
+    cards: list[str] | None = None
+    everything: bool = Field(
+        False, description="Follow everything. Empty lists alone do not bring that about."
+    )
+
+
+class Pause(Body):
+    days: int = Field(ge=1, le=MAX_PAUSE_DAYS)
+
+
+@router.get("/topics")
+def list_topics(news: Permitted) -> list[str]:
+    """The topics that a reader can be offered. A subscriber's own are given in lower case."""
+    return news.cards.topics()
 
 
 @router.post("/subscribers", status_code=202)
-def request_signup(given: SignupRequest, site: TheSite, actor: Requester) -> dict[str, str]:
+def request_signup(given: SignupRequest, news: Requester) -> dict[str, str]:
     """Mails a request to confirm. The answer is the same for every valid address."""
-    with floods.request(site, actor) as tx:
-        consent.request_signup(
-            tx, given.email, Follows.of(given.topics, given.cards), given.cadence, "api", floods.Asker(None)
-        )
-        audit.record(tx, "signup requested")
+    news.subscribers.request(given.email, topics=given.topics, cards=given.cards, cadence=given.cadence)
     return {"status": "check your inbox"}
 
 
 @router.get("/subscribers")
-def list_subscribers(site: TheSite, _: Actor, after: After = None, limit: PageSize = 100) -> Page[Record]:
-    with site.read() as tx:
-        later = directory.matching(tx).where(Subscriber.id > (after or 0)).order_by(Subscriber.id)
-        return paged(
-            [_record(one) for one in tx.scalars(later.limit(limit + 1))], limit, lambda one: one.id or 0
-        )
+def list_subscribers(news: Permitted, after: After = None, limit: PageSize = 100) -> Page[SubscriberRecord]:
+    return paged(news.subscribers.page(after=after or 0, limit=limit + 1), limit, lambda one: one.id)
 
 
 @router.post("/subscribers/lookup")
-def look_up(given: Address, site: TheSite, _: Actor) -> Record:
+def look_up(given: Address, news: Permitted) -> SubscriberRecord:
     """Find a subscriber by address, or someone who has signed up and not yet confirmed."""
-    with site.read() as tx:
-        key = directory.key_of(tx, given.email)
-        if subscriber := directory.find(tx, key):
-            return _record(subscriber)
-        for signup in consent.open_signups(tx, key):
-            asked = {"email": signup.email, "follows": signup.follows, "cadence": signup.cadence}
-            return _record(
-                Subscriber(status=directory.PENDING, consent_source="", consent_wording="", **asked)
-            )
-    raise NotFound("That address is not a subscriber.", "Check its spelling.")
+    return news.subscribers.get(given.email)
 
 
 @router.post("/subscribers/erase", status_code=204)
-def erase_address(given: Address, site: TheSite, actor: Actor) -> None:
+def erase_address(given: Address, news: Permitted) -> None:
     """Erase by address, also someone who is only pending."""
-    with writing(site, actor) as tx:
-        leaving.erase(tx, directory.key_of(tx, given.email))
+    news.subscribers.erase(given.email)
 
 
 @router.get("/subscribers/{subscriber_id}")
-def get_subscriber(subscriber_id: Id, site: TheSite, _: Actor) -> Record:
-    with site.read() as tx:
-        return _record(directory.require(tx, subscriber_id))
+def get_subscriber(subscriber_id: Id, news: Permitted) -> SubscriberRecord:
+    return news.subscribers.get(subscriber_id)
+
+
+@router.patch("/subscribers/{subscriber_id}")
+def change_choices(subscriber_id: Id, given: Choices, news: Permitted) -> SubscriberRecord:
+    """Change what a subscriber follows, or how often they get mail. Someone who has left gets 409."""
+    return news.subscribers.change(
+        subscriber_id,
+        topics=given.topics,
+        cards=given.cards,
+        everything=given.everything,
+        cadence=given.cadence,
+    )
+
+
+@router.post("/subscribers/{subscriber_id}/pause")
+def pause(subscriber_id: Id, given: Pause, news: Permitted) -> SubscriberRecord:
+    """Skip what is released in the next days."""
+    return news.subscribers.pause(subscriber_id, given.days)
+
+
+@router.post("/subscribers/{subscriber_id}/resume")
+def resume(subscriber_id: Id, news: Permitted) -> SubscriberRecord:
+    """End a pause early. It brings back nobody who has left."""
+    return news.subscribers.resume(subscriber_id)
 
 
 @router.post("/subscribers/{subscriber_id}/unsubscribe")
-def unsubscribe(subscriber_id: Id, site: TheSite, actor: Actor) -> Record:
+def unsubscribe(subscriber_id: Id, news: Permitted) -> SubscriberRecord:
     """Unsubscribe someone who asked you to. Only a new signup brings them back."""
-    with writing(site, actor) as tx:
-        subscriber = directory.require(tx, subscriber_id)
-        leaving.unsubscribe(tx, subscriber.key, by_reader=False)
-        return _record(subscriber)
+    news.subscribers.unsubscribe(subscriber_id)
+    return news.subscribers.get(subscriber_id)
 
 
 @router.delete("/subscribers/{subscriber_id}", status_code=204)
-def erase(subscriber_id: Id, site: TheSite, actor: Actor) -> None:
+def erase(subscriber_id: Id, news: Permitted) -> None:
     """Leaves only a keyed hash of the address."""
-    with writing(site, actor) as tx:
-        leaving.erase(tx, directory.require(tx, subscriber_id).key)
-
-
-def _record(subscriber: Subscriber) -> Record:
-    follows = {"topics": sorted(subscriber.follows.topics), "cards": sorted(subscriber.follows.cards)}
-    stored = {name: getattr(subscriber, name) for name in Record.model_fields.keys() - follows.keys()}
-    return Record(**{**stored, **follows, "status": directory.public_status(subscriber)})
+    news.subscribers.erase(subscriber_id)

@@ -11,10 +11,8 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from notifier.core.states import CredentialKind
-from notifier.editors import credentials
-from notifier.site import Site
-from notifier.store.models import Credential
+from notifier.newsletter import Newsletter
+from notifier.newsletter.groups.token_group import Token
 
 T = TypeVar("T")
 
@@ -54,7 +52,8 @@ class TokenRoute(APIRoute):
 
         async def checked(request: Request) -> Response:
             given = await _BEARER(request)
-            token = await run_in_threadpool(_find, request.app.state.site, given.credentials if given else "")
+            tokens = Newsletter(request.app.state.site).tokens
+            token = await run_in_threadpool(tokens.find, given.credentials if given else "")
             if not token:
                 raise HTTPException(
                     401, "Send a valid token as `Authorization: Bearer …`.", {"www-authenticate": "Bearer"}
@@ -65,16 +64,16 @@ class TokenRoute(APIRoute):
         return checked
 
 
-def needs(scope: str) -> Callable[..., Awaitable[str]]:
-    """A dependency that gives the actor's name for the audit trail."""
+def needs(scope: str) -> Callable[..., Awaitable[Newsletter]]:
+    """Returns a dependency that checks the scope, and gives the newsletter in the token's name."""
 
-    async def actor(request: Request, _: Annotated[object, Depends(_BEARER)]) -> str:
-        token: Credential = request.state.token
+    async def newsletter(request: Request, _: Annotated[object, Depends(_BEARER)]) -> Newsletter:
+        token: Token = request.state.token
         if scope not in token.scopes:
             raise HTTPException(403, f"This token lacks the scope `{scope}`. Make one that has it.")
-        return f"token {token.name}"
+        return Newsletter(request.app.state.site, f"token {token.name}")
 
-    return actor
+    return newsletter
 
 
 def api_router(tag: str) -> APIRouter:
@@ -83,8 +82,3 @@ def api_router(tag: str) -> APIRouter:
         status: {"model": Refusal} for status in (400, 401, 403, 404, 409, 422, 429)
     }
     return APIRouter(prefix=PREFIX, route_class=TokenRoute, tags=[tag], responses=refusals)
-
-
-def _find(site: Site, secret: str) -> Credential | None:
-    with site.read() as tx:
-        return credentials.find(tx, CredentialKind.API, secret)

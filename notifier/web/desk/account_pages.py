@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from notifier.core.errors import Conflict, InvalidInput, TooMany
-from notifier.editors import credentials, passwords
+from notifier.editors import passwords
 from notifier.web.desk.desk_access import DeskForm, TheDesk, desk_router
 from notifier.web.desk.door import set_cookie
 from notifier.web.request_parts import Client
@@ -20,8 +20,8 @@ def account(desk: TheDesk, done: str = "") -> Response:
 @router.post("/account")
 def change_password(desk: TheDesk, form: DeskForm, client: Client) -> Response:
     try:
-        passwords.change(
-            desk.site, desk.editor.email, form["current"], form["password"], client, desk.session
+        desk.news.sessions.change_password(
+            desk.editor.email, old=form["current"], new=form["password"], client=client, session=desk.session
         )
     except (InvalidInput, TooMany, Conflict) as error:
         return desk.show("account", error, shortest=passwords.SHORTEST)
@@ -30,6 +30,5 @@ def change_password(desk: TheDesk, form: DeskForm, client: Client) -> Response:
 
 @router.post("/sign-out")
 def sign_out(desk: TheDesk) -> Response:
-    with desk.write() as tx:
-        credentials.end_session(tx, desk.session)
+    desk.news.sessions.sign_out(desk.session)
     return set_cookie(desk.go("/sign-in"), desk.site, "")

@@ -7,7 +7,6 @@ from starlette.responses import Response
 from notifier.core.errors import Conflict, NotFound
 from notifier.core.text import count
 from notifier.store.outbox import paces
-from notifier.subscribers import bounce_repair
 from notifier.web.desk.desk_access import DeskForm, TheDesk, desk_router
 from notifier.web.request_parts import whole_number
 
@@ -26,7 +25,7 @@ def bounces(desk: TheDesk, done: str = "", back: str = "") -> Response:
     with desk.site.read() as tx:
         return desk.show(
             "bounces",
-            groups=bounce_repair.groups(tx)[:_MOST_GROUPS],
+            groups=desk.news.delivery.bounces()[:_MOST_GROUPS],
             holds={paces.in_words(scope): pace.refusal for scope, pace in paces.held(tx).items()},
             notice=notices.get(done, ""),
         )
@@ -40,10 +39,9 @@ def act(desk: TheDesk, form: DeskForm) -> Response:
             return desk.go(
                 "/bounces",
                 done="undo",
-                back=bounce_repair.undo_group(desk.site, desk.editor.email, form["undo"]),
+                back=desk.news.delivery.undo_bounces(form["undo"]),
             )
         if form["overrule"]:
-            with desk.write() as tx:
-                paces.overrule(tx)
+            desk.news.delivery.overrule_hold()
             return desk.go("/bounces", done="overrule")
     return desk.go("/bounces")

@@ -4,10 +4,9 @@ from contextlib import suppress
 
 from starlette.responses import Response
 
-from notifier.cards import card_lookup, card_renaming, visibility
-from notifier.cards.builtin import card_editing
+from notifier.cards import card_lookup
 from notifier.cards.records.card_parts import as_text
-from notifier.cards.scan import card_moves, scanning
+from notifier.cards.scan import card_moves
 from notifier.core.errors import NotFound, NotifierError
 from notifier.core.links import card_route
 from notifier.core.text_edits import Edit
@@ -43,22 +42,20 @@ def all_cards(desk: TheDesk, q: str = "", page: str = "") -> Response:
 def scan_now(desk: TheDesk, form: DeskForm) -> Response:
     # A failed scan is recorded as a problem, which the next page shows.
     with suppress(NotifierError):
-        scanning.scan_on_request(desk.site, desk.editor.email, accept=bool(form["accept"]))
+        desk.news.scan(accept=bool(form["accept"]), audited=True)
     return desk.go("/")
 
 
 @router.get("/new-card")
 def new_card_page(desk: TheDesk) -> Response:
-    with desk.site.read() as tx:
-        card_editing.require_editable(tx)
+    desk.news.cards.require_editable()
     return desk.show("new_card", form=Form(), stored={})
 
 
 @router.post("/new-card")
 def add_card(desk: TheDesk, form: DeskForm) -> Response:
     try:
-        with desk.write() as tx:
-            card_id = card_editing.add_card(tx, form["id"], _edits(desk, form), form["reason"])
+        card_id = desk.news.cards.add_typed(form["id"], _edits(desk, form), form["reason"])
     except NotifierError as error:
         return desk.show(
             "new_card",
@@ -74,13 +71,15 @@ def add_card(desk: TheDesk, form: DeskForm) -> Response:
 def act_on_card(desk: TheDesk, form: DeskForm) -> Response:
     card_id, action = form["card"], form["action"]
     try:
-        with desk.write() as tx:
-            if action in ("hide", "unhide"):
-                card_id = visibility.set_hidden(tx, card_id, hidden=action == "hide").id
-            elif action == "list":
-                visibility.list_without_mail(tx, card_id)
-            elif action == "undo-move":
-                card_renaming.undo_move(tx, card_id)
+        match action:
+            case "hide":
+                card_id = desk.news.cards.hide(card_id).id
+            case "unhide":
+                card_id = desk.news.cards.unhide(card_id).id
+            case "list":
+                desk.news.cards.list_dismissed(card_id)
+            case "undo-move":
+                desk.news.cards.undo_move(card_id)
     except NotifierError as error:
         return _page(desk, card_id, Form(), error)
     return desk.go(card_route(card_id), done=action)
@@ -94,8 +93,7 @@ def one_card(card_id: str, desk: TheDesk, done: str = "") -> Response:
 @router.post("/cards/{card_id:path}")
 def edit_card(card_id: str, desk: TheDesk, form: DeskForm) -> Response:
     try:
-        with desk.write() as tx:
-            card_editing.edit_card(tx, card_id, _edits(desk, form), form["reason"])
+        desk.news.cards.edit_typed(card_id, _edits(desk, form), form["reason"])
     except NotifierError as error:
         return _page(desk, card_id, form, error)
     return _after_saving(desk, card_id)
@@ -120,7 +118,7 @@ def _page(
         card = tx.get(Card, card_id)
         if card is None:
             raise NotFound("No scan has seen such a card.", "Check its id.")
-        stored = card_editing.editable_record(tx, card_id)
+        stored = desk.news.cards.editable(card_id)
         columns = card_lookup.evidence_columns(tx)
         return desk.show(
             "card",

@@ -11,7 +11,6 @@ from notifier.core.text import capitalised
 from notifier.core.text_edits import Edit
 from notifier.digests import lifecycle
 from notifier.digests.content import approved_texts
-from notifier.digests.releases import corrections
 from notifier.store.models import Item
 from notifier.web.desk.desk_access import Desk, DeskForm, TheDesk, desk_router
 from notifier.web.request_parts import Form, whole_number
@@ -29,16 +28,14 @@ def correction_page(digest_id: str, desk: TheDesk, card: str = "") -> Response:
 def correct(digest_id: str, desk: TheDesk, form: DeskForm) -> Response:
     number = whole_number(digest_id)
     try:
-        with desk.write() as tx:
-            corrections.correct(
-                tx,
-                number,
-                form["card"],
-                form["note"],
-                withdraw=form["kind"] == "withdraw",
-                mail=bool(form["mail"]),
-                answer=form["answer"],
-            )
+        desk.news.digests.correct(
+            number,
+            form["card"],
+            form["note"],
+            withdraw=form["kind"] == "withdraw",
+            mail=bool(form["mail"]),
+            answer=form["answer"],
+        )
     except (InvalidInput, Conflict) as error:
         return _correction_page(desk, number, form, error)
     return desk.go(f"/digests/{number}", done="correct")
@@ -56,8 +53,7 @@ def edit_text(digest_id: str, desk: TheDesk, form: DeskForm) -> Response:
     ticked = {field: Edit(form[field], was=form[f"was:{field}"]) for field in form.all("restore")}
     edits = ticked | changed_texts(form)
     try:
-        with desk.write() as tx:
-            approved_texts.edit_on_the_web(tx, number, edits, answer=form["answer"])
+        desk.news.digests.edit_page_typed(number, edits, answer=form["answer"])
     except (InvalidInput, Conflict) as error:
         return _text_page(desk, number, edits, error)
     return desk.go(f"/digests/{number}", done="edit")

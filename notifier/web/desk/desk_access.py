@@ -1,7 +1,7 @@
 """Who may use the desk. Routers made here check the session, and for a POST the CSRF token."""
 
 from collections.abc import AsyncIterator, Iterable, Sequence
-from contextlib import AbstractContextManager, aclosing
+from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Annotated, Any, Generic, TypeVar
 
@@ -11,16 +11,14 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from notifier.core.errors import NotifierError
-from notifier.core.states import CredentialKind
-from notifier.editors import credentials
+from notifier.newsletter import Newsletter
+from notifier.newsletter.groups.editor_group import Account
 from notifier.site import Site
-from notifier.store.models import Editor
 from notifier.store.transaction import Tx
-from notifier.store.write_access import writing
 from notifier.web.desk import repeated_forms
 from notifier.web.error_pages import by_field, status_of
 from notifier.web.pages import Pages, ThePages
-from notifier.web.request_parts import Form, TheSite, posted_form, whole_number
+from notifier.web.request_parts import Form, TheNewsletter, posted_form, whole_number
 from notifier.web.shared_forms import Unsaved, changed_texts
 
 T = TypeVar("T")
@@ -33,14 +31,15 @@ PER_PAGE = 50
 class Desk:
     """A signed-in editor's request."""
 
-    site: Site
+    # The newsletter, in this editor's name.
+    news: Newsletter
     pages: Pages
-    editor: Editor
+    editor: Account
     session: str
 
-    def write(self) -> AbstractContextManager[Tx]:
-        """A transaction in this editor's name."""
-        return writing(self.site, self.editor.email)
+    @property
+    def site(self) -> Site:
+        return self.news.site
 
     def show(self, template: str, error: NotifierError | None = None, /, **context: Any) -> Response:
         """Renders a desk page. With an error, the page shows it beside its field and has its HTTP status."""
@@ -88,16 +87,18 @@ def check_csrf(site: Site, form: Form, cookies: Iterable[str]) -> None:
         )
 
 
-def _editor(request: Request, site: TheSite) -> Editor | None:
-    with site.read() as tx:
-        return credentials.editor_of(tx, CredentialKind.SESSION, request.cookies.get(COOKIE, ""))
+def _editor(request: Request, news: TheNewsletter) -> Account | None:
+    return news.sessions.account(request.cookies.get(COOKIE, ""))
 
 
 async def _signed_in(
-    request: Request, site: TheSite, pages: ThePages, editor: Annotated[Editor | None, Depends(_editor)]
+    request: Request,
+    news: TheNewsletter,
+    pages: ThePages,
+    editor: Annotated[Account | None, Depends(_editor)],
 ) -> Desk:
     if editor:
-        return Desk(site, pages, editor, request.cookies.get(COOKIE, ""))
+        return Desk(news.acting_as(editor.email), pages, editor, request.cookies.get(COOKIE, ""))
     # Text is worth handing back. An upload is not read, so that a stranger cannot make us take one in.
     if request.method == "POST" and "urlencoded" in request.headers.get("content-type", ""):
         async with aclosing(posted_form(request)) as posted:
@@ -105,7 +106,9 @@ async def _signed_in(
     if getattr(request.state, "typed", None):
         raise HTTPException(401, "Your session has ended, so nothing was saved.")
     wanted = request.scope["path"] if request.method == "GET" else ""
-    raise HTTPException(303, "Please sign in.", {"location": site.links.path("/desk/sign-in", next=wanted)})
+    raise HTTPException(
+        303, "Please sign in.", {"location": news.site.links.path("/desk/sign-in", next=wanted)}
+    )
 
 
 def _keep_typed(request: Request, form: Form) -> None:

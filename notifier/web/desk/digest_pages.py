@@ -10,7 +10,7 @@ from notifier.core.states import DigestState, ProblemKind
 from notifier.digests import digest_summaries, lifecycle
 from notifier.digests.content import approved_texts, editions
 from notifier.digests.drafts import draft as drafts
-from notifier.digests.releases import corrections, digest_actions
+from notifier.digests.releases import corrections
 from notifier.digests.review import approval, test_sends
 from notifier.newsletter.status import problem_summaries
 from notifier.store import audit, problems
@@ -59,15 +59,15 @@ def one_digest(digest_id: str, desk: TheDesk, page: str = "", done: str = "") ->
 def steer(digest_id: str, desk: TheDesk, form: DeskForm) -> Response:
     number, action = whole_number(digest_id), form["action"]
     try:
-        with desk.write() as tx:
-            if form["mail_note"]:
-                corrections.mail_note(tx, number, form.number("mail_note"))
-                return desk.go(f"/digests/{number}")
-            digest = digest_actions.perform(tx, action, number)
+        if form["mail_note"]:
+            desk.news.digests.mail_correction(number, form.number("mail_note"))
+            return desk.go(f"/digests/{number}")
+        desk.news.digests.act(action, number)
     except Conflict as error:
         return _page(desk, number, "", error)
     if action == "take-back":
-        return desk.go("/draft", done="merged" if approval.MERGED in digest.reason else "taken-back")
+        reason = desk.news.digests.get(number, most_items=0).reason
+        return desk.go("/draft", done="merged" if approval.MERGED in reason else "taken-back")
     return desk.go(f"/digests/{number}", done=action if action in _DONE else "")
 
 

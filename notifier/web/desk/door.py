@@ -14,12 +14,12 @@ from starlette.responses import Response
 from notifier.core.errors import NotifierError
 from notifier.core.links import random_token
 from notifier.editors import credentials
+from notifier.newsletter import Newsletter
 from notifier.site import Site
-from notifier.store.write_access import writing
 from notifier.web.desk.desk_access import COOKIE, check_csrf, csrf_token
 from notifier.web.error_pages import by_field, status_of
 from notifier.web.pages import Pages, ThePages
-from notifier.web.request_parts import Form, TheSite
+from notifier.web.request_parts import Form, TheNewsletter
 
 # The door's CSRF tokens rest on cookies of their own, which outlast signing in and out in another tab.
 # Each has a random name, so that tabs which a browser opens at once do not overwrite each other's.
@@ -31,11 +31,15 @@ _DOOR_COOKIE = re.compile(_DOOR_PREFIX + "[0-9a-f]{8}")
 class Door:
     """A request to the desk that needs no session. The browser may hold one all the same."""
 
-    site: Site
+    news: Newsletter
     pages: Pages
     session: str
     # The door's own cookies by name. There are none on a first visit.
     cookies: Mapping[str, str]
+
+    @property
+    def site(self) -> Site:
+        return self.news.site
 
     def show(self, template: str, error: NotifierError | None = None, /, **context: Any) -> Response:
         """Renders a page. With an error, the page shows it and has its HTTP status."""
@@ -56,8 +60,7 @@ class Door:
     def let_in(self, session: str, wanted: str = "") -> Response:
         """Hands over a session's secret, and redirects to the page that was `wanted` if it is the desk's."""
         if self.session:
-            with writing(self.site) as tx:
-                session = credentials.continue_session(tx, held=self.session, new=session)
+            session = self.news.sessions.carry_on(held=self.session, new=session)
         route = quote(wanted) if re.fullmatch(r"/desk(?:/[\w-][\w. -]*)+", wanted) else "/desk/"
         return set_cookie(self.pages.go(route), self.site, session)
 
@@ -88,9 +91,9 @@ def set_cookie(
     return response
 
 
-async def _door(request: Request, site: TheSite, pages: ThePages) -> Door:
+async def _door(request: Request, news: TheNewsletter, pages: ThePages) -> Door:
     own = {name: value for name, value in request.cookies.items() if value and _DOOR_COOKIE.fullmatch(name)}
-    return Door(site=site, pages=pages, session=request.cookies.get(COOKIE, ""), cookies=own)
+    return Door(news=news, pages=pages, session=request.cookies.get(COOKIE, ""), cookies=own)
 
 
 TheDoor = Annotated[Door, Depends(_door)]

@@ -2,21 +2,20 @@
 
 from collections.abc import Mapping
 from datetime import timedelta
-from typing import cast, get_args
 
 from fastapi import Request
 from starlette.responses import Response
 
+from notifier.core.editor_texts import TextKey
 from notifier.core.errors import InvalidInput, NotifierError
 from notifier.core.text_edits import Edit
-from notifier.core.times import parse_moment
 from notifier.digests.content import editions
 from notifier.digests.drafts import changes_since, draft_items, draft_texts
 from notifier.digests.drafts import draft as drafts
-from notifier.digests.drafts.changes_since import Difference, Kind, ShownDraft
-from notifier.digests.review import approval, approval_checks, test_sends
+from notifier.digests.drafts.changes_since import ShownDraft
+from notifier.digests.review import approval, approval_checks
+from notifier.newsletter.groups.desk_draft import DeskDraft
 from notifier.newsletter.status import problem_summaries
-from notifier.store.transaction import Tx
 from notifier.web.desk import previews
 from notifier.web.desk.desk_access import PER_PAGE, Desk, DeskForm, TheDesk, desk_router
 from notifier.web.request_parts import Form, whole_number
@@ -26,8 +25,6 @@ router = desk_router()
 
 UNDO_WINDOW = timedelta(seconds=60)
 _APPROVING = ("approve", "schedule")
-# These buttons leave the draft as it is, once what was typed is saved.
-_ONLY_LOOKING = ("save", "unseen", "acknowledge", "page", "view")
 _DONE = {
     "save": "Saved.",
     "unseen": "Your edits are saved, but not yet approved. Check the mail, then approve it.",
@@ -59,23 +56,22 @@ def act(desk: TheDesk, form: DeskForm) -> Response:
     """
     action, _, argument = form["action"].partition(":")
     page = argument if action == "page" else form["page"]
-    typed = _typed(form)
+    edits = _edits(form)
     if action == "approve" and form["at"]:  # a time that was picked is never overridden
         action = "schedule"
-    if typed.edits and action in _APPROVING:
+    if edits and action in _APPROVING:
         action = "unseen"
-    changes_since.catch_up(desk.site, desk.editor, typed.page, acknowledge=action == "acknowledge")
+    shown = ShownDraft.load(form["seen"])
+    draft = desk.news.drafts.as_shown(shown, desk.editor.id)
     try:
-        _save(desk, typed, form)
+        draft.catch_up(acknowledge=action == "acknowledge")
+        _save(draft, edits, form)
     except NotifierError as error:
-        return _page(desk, form, error, unsaved={key.field: edit for key, edit in typed.edits.items()})
+        return _page(desk, form, error, unsaved={key.field: edit for key, edit in edits.items()})
     try:
         if action in _APPROVING:
             return desk.go(f"/digests/{_approve(desk, action, form)}")
-        if action not in _ONLY_LOOKING:
-            with desk.write() as tx:
-                own = _perform(tx, action, argument, form, typed.page)
-            changes_since.take_in(desk.site, desk.editor, own)
+        _perform(draft, action, _chosen(form, argument, shown), form)
     except NotifierError as error:
         return _page(desk, form, error)
     view = {
@@ -87,89 +83,62 @@ def act(desk: TheDesk, form: DeskForm) -> Response:
     return desk.go("/draft", fragment=_anchor(action, argument), **view)
 
 
-def _typed(form: Form) -> draft_texts.Typed:
+def _edits(form: Form) -> dict[TextKey, Edit]:
     edits = {}
     for field, edit in changed_texts(form).items():
         if key := draft_texts.key_of(field):
             edits[key] = edit
+    return edits
+
+
+def _save(draft: DeskDraft, edits: Mapping[TextKey, Edit], form: Form) -> None:
     written_for = {key.card_id: form[f"for:{key.field}"] for key in edits if key.card_id}
-    return draft_texts.Typed(edits=edits, page=ShownDraft.load(form["seen"]), written_for=written_for)
-
-
-def _save(desk: Desk, typed: draft_texts.Typed, form: Form) -> None:
     # Only the button beside the warning confirms. Enter, and those below the notes, add an argument.
-    confirms = form["action"] == "save"
-    if not (typed.edits or confirms):
-        return
-    with desk.write() as tx:
-        if confirms:
-            draft_texts.confirm_text(tx, form["fingerprint"])
-        if typed.edits:
-            draft_texts.write_typed(tx, typed)
-    changes_since.take_in(desk.site, desk.editor, [Difference.of_text(key) for key in typed.edits])
+    confirms = form["fingerprint"] if form["action"] == "save" else None
+    draft.save(edits, written_for=written_for, confirms=confirms)
 
 
 def _approve(desk: Desk, action: str, form: Form) -> int:
     """Returns the id of the digest that was approved, now or by the first of two clicks."""
     if action == "schedule" and not form["at"]:
         raise InvalidInput("There is no time yet.", "Choose a day and a time first.", "at")
+    due = form["at"] or desk.site.clock() + UNDO_WINDOW
     try:
-        with desk.write() as tx:
-            due = tx.now + UNDO_WINDOW
-            if action == "schedule":
-                due = parse_moment(form["at"], tx.settings.newsletter.timezone)
-            return approval.approve(tx, form["fingerprint"], due).id
+        return desk.news.digests.approve(form["fingerprint"], at=due)
     except approval.AlreadyApproved as error:
         return error.digest_id
 
 
-def _perform(tx: Tx, action: str, argument: str, form: Form, page: ShownDraft) -> list[Difference]:
-    """Does what a button says, and returns how that changed the draft.
-
-    A row's own button names its card in `argument`.
-    """
+def _chosen(form: Form, argument: str, shown: ShownDraft) -> list[str]:
+    """Returns the ids of the cards that a button is about. A row's own button names its card."""
     if argument:
-        chosen = [argument]
-    elif form["all"]:
-        chosen = list(page.items)
-    else:
-        chosen = form.all("item")
+        return [argument]
+    if form["all"]:
+        return list(shown.items)
+    return form.all("item")
+
+
+def _perform(draft: DeskDraft, action: str, chosen: list[str], form: Form) -> None:
+    """Does what a button says. The others only save, or change what the page shows."""
     match action:
-        case "confirm-note":
-            draft_texts.confirm_note(tx, argument, page)
-            return [Difference(Kind.REWORDED, argument)]
+        case "confirm-note" if chosen:
+            draft.confirm_note(chosen[0])
         case "test":
-            test_sends.send(tx, tx.actor, test_sends.choose(tx, sample=True), previews.follows_of(form["as"]))
+            draft.queue_test(previews.follows_of(form["as"]))
         case "hold":
-            draft_items.hold(tx, chosen)
-            return _each(Kind.GONE, chosen)
+            draft.hold(chosen)
+        case "unhold":
+            draft.unhold(chosen)
+        case "unhold-all":
+            draft.unhold_all()
         case "dismiss" | "list":
-            seen = {card_id: page.values_mark(card_id) for card_id in chosen}
-            draft_items.dismiss(tx, seen, listed=action == "list")
-            return _each(Kind.GONE, chosen)
-        case "unhold" | "unhold-all":
-            if action == "unhold-all":
-                chosen = [item.news.card_id for item in drafts.load(tx).held]
-            draft_items.hold(tx, chosen, held=False)
-            return _each(Kind.ADDED, chosen)
-        case "undismiss" | "undismiss-last":
-            if action == "undismiss-last":
-                chosen = _dismissed_last(tx)
-            draft_items.undo_dismissal(tx, chosen)
-            return _each(Kind.ADDED, chosen)
-        case _ if action in get_args(draft_items.Direction):
-            draft_items.move(tx, chosen, cast(draft_items.Direction, action))
-            return [Difference(Kind.ORDER)]
-    return []
-
-
-def _each(kind: Kind, card_ids: list[str]) -> list[Difference]:
-    return [Difference(kind, card_id) for card_id in card_ids]
-
-
-def _dismissed_last(tx: Tx) -> list[str]:
-    found = draft_items.dismissed(tx)
-    return [card.id for card, review in found if review.dismissed_at == found[0][1].dismissed_at]
+            draft.dismiss(chosen, listed=action == "list")
+        case "undismiss":
+            draft.undo_dismissal(chosen)
+        case "undismiss-last":
+            draft.undo_last_dismissal()
+        case "top" | "up" | "down" | "bottom":
+            draft.move(chosen, action)
 
 
 def _anchor(action: str, card_id: str) -> str:
@@ -209,7 +178,7 @@ def _page(
             form=form,
             unsaved=Unsaved(unsaved, error),
             homeless={name: text for name, text in typed.items() if name not in editable},
-            marks=changes_since.marks_for(tx, desk.editor, draft),
+            marks=changes_since.marks_for(tx, desk.editor.id, draft),
             dismissed=draft_items.dismissed(tx, limit=PER_PAGE),
             checks=[] if draft.empty else approval_checks.run(tx, draft),
             problems=problem_summaries(tx),

@@ -6,11 +6,9 @@ from itertools import islice
 from starlette.responses import Response
 
 from notifier.core.errors import InvalidInput, NotifierError
-from notifier.subscribers.list_import import import_list
 from notifier.subscribers.lists.column_plan import COLUMNS
 from notifier.subscribers.lists.import_report import ImportReport, Unsettled
-from notifier.subscribers.lists.list_options import ListOptions
-from notifier.subscribers.lists.list_storing import Mode
+from notifier.subscribers.lists.list_options import ListOptions, Mode
 from notifier.subscribers.lists.open_questions import About
 from notifier.web.desk.desk_access import Desk, DeskForm, TheDesk, desk_router
 from notifier.web.desk.list_answers import answers_in, column_fields, options_in
@@ -79,9 +77,7 @@ def _try_or_import(desk: Desk, form: Form, upload: Upload) -> Response:
 def _run(desk: Desk, upload: Upload, *, mode: Mode, options: ListOptions, dry_run: bool) -> ImportReport:
     """Returns the report, whether or not questions are left open."""
     try:
-        return import_list(
-            desk.site, desk.editor.email, upload.stream, upload.name, mode, options, dry_run=dry_run
-        )
+        return desk.news.subscribers.import_list(upload.stream, upload.name, mode, options, dry_run=dry_run)
     except Unsettled as unsettled:
         return unsettled.report
 

@@ -6,7 +6,6 @@ from starlette.responses import Response
 
 from notifier.cards import card_lookup
 from notifier.core.states import TargetKind
-from notifier.digests.releases import digest_actions
 from notifier.newsletter.status import status
 from notifier.store import audit
 from notifier.store.models import Headcount
@@ -38,8 +37,7 @@ def overview(desk: TheDesk, done: str = "") -> Response:
 
 @router.post("/retry")
 def retry(desk: TheDesk) -> Response:
-    with desk.write() as tx:
-        digest_actions.retry_failures(tx, None)
+    desk.news.delivery.retry()
     return desk.go("/", done="retry")
 
 

@@ -3,16 +3,14 @@
 import logging
 
 from fastapi import APIRouter, Depends
-from sqlalchemy.exc import SQLAlchemyError
 from starlette.background import BackgroundTask
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from notifier.core.errors import InvalidInput, NotFound
-from notifier.editors import accounts, password_links, passwords
-from notifier.site import Site
-from notifier.store.engine import cause
-from notifier.store.write_access import writing
+from notifier.core.errors import DatabaseFailed, InvalidInput, NotFound
+from notifier.core.states import CredentialKind
+from notifier.editors import accounts, passwords
+from notifier.newsletter import Newsletter
 from notifier.web.desk.door import Door, TheDoor
 from notifier.web.request_parts import Posted, TheSite
 
@@ -48,7 +46,7 @@ def forgot(door: TheDoor, form: Posted) -> Response:
         tx.connection()  # so that we promise no mail while the database is away
     page = door.show("forgot", asked=True)
     # After the answer, whose speed would otherwise show whether there is an account.
-    page.background = BackgroundTask(_request_reset, door.site, email)
+    page.background = BackgroundTask(_request_reset, door.news, email)
     return page
 
 
@@ -61,29 +59,22 @@ def password_page(token: str, door: TheDoor) -> Response:
 @router.post("/password/{token}")
 def choose(token: str, door: TheDoor, form: Posted) -> Response:
     door.check(form)
-    with door.site.read() as tx:
-        if not password_links.editor_of(tx, token):  # before the hashing, which is dear
-            return door.show("sign_in", _CLOSED)
     try:
-        password_hash = passwords.hash_of(form["password"])
+        session = door.news.sessions.choose_password(token, form["password"])
     except InvalidInput as error:
         return _page(door, token, error)
-    with writing(door.site) as tx:
-        session = password_links.use(tx, token, password_hash)
     return door.let_in(session) if session else door.show("sign_in", _CLOSED)
 
 
 def _page(door: Door, token: str, error: InvalidInput | None = None) -> Response:
-    with door.site.read() as tx:
-        editor = password_links.editor_of(tx, token)
+    editor = door.news.sessions.account(token, CredentialKind.PASSWORD_LINK)
     if editor is None:
         return door.show("sign_in", _CLOSED)
     return door.show("password", error, link=token, account=editor, shortest=passwords.SHORTEST)
 
 
-def _request_reset(site: Site, email: str) -> None:
+def _request_reset(news: Newsletter, email: str) -> None:
     try:
-        with writing(site) as tx:
-            password_links.request_reset(tx, email)
-    except SQLAlchemyError as error:
-        log.warning("A link to reset a password could not be queued: %s", cause(error))
+        news.sessions.request_reset(email)
+    except DatabaseFailed as error:
+        log.warning("A link to reset a password could not be queued. %s", error.cause)

@@ -5,9 +5,6 @@ from starlette.responses import Response
 
 from notifier.core.errors import Conflict, InvalidInput, NotFound, TooMany
 from notifier.core.states import CredentialKind
-from notifier.editors import credentials, passwords
-from notifier.site import Site
-from notifier.store.write_access import writing
 from notifier.web.desk.door import Door, TheDoor
 from notifier.web.request_parts import Client, Form, Posted
 
@@ -25,7 +22,7 @@ def sign_in_page(request: Request, door: TheDoor) -> Response:
 def sign_in(door: TheDoor, form: Posted, client: Client) -> Response:
     door.check(form)
     try:
-        session = passwords.sign_in(door.site, form["email"], form["password"], client)
+        session = door.news.sessions.sign_in(form["email"], form["password"], client)
     except (InvalidInput, TooMany, Conflict) as error:
         return door.show("sign_in", error, form=form)
     return door.let_in(session, form["next"])
@@ -33,9 +30,7 @@ def sign_in(door: TheDoor, form: Posted, client: Client) -> Response:
 
 @router.get("/enter/{token}")
 def enter_page(token: str, door: TheDoor) -> Response:
-    with door.site.read() as tx:
-        editor = credentials.editor_of(tx, CredentialKind.LINK, token)
-    if editor is None:
+    if door.news.sessions.account(token, CredentialKind.LINK) is None:
         return _after_the_link_was_used(door)
     return door.show("sign_in", link=token)
 
@@ -43,26 +38,14 @@ def enter_page(token: str, door: TheDoor) -> Response:
 @router.post("/enter/{token}")
 def enter(token: str, door: TheDoor, form: Posted) -> Response:
     door.check(form)
-    session = _redeem(door.site, token)
+    session = door.news.sessions.sign_in_by_link(token)
     if session is None:
         return _after_the_link_was_used(door)
     return door.let_in(session, "/desk/draft")
 
 
-def _redeem(site: Site, token: str) -> str | None:
-    """Uses up a sign-in link, and returns a new session's secret. Returns None if the link is closed."""
-    with writing(site) as tx:
-        editor = credentials.redeem(tx, CredentialKind.LINK, token)
-        if editor is None:
-            return None
-        tx.actor = editor.email
-        return credentials.start_session(tx, editor)
-
-
 def _after_the_link_was_used(door: Door) -> Response:
     """Leads on to the desk if this browser is signed in, as it is when another of its tabs used the link."""
-    with door.site.read() as tx:
-        signed_in = credentials.editor_of(tx, CredentialKind.SESSION, door.session)
-    if signed_in:
+    if door.news.sessions.account(door.session):
         return door.pages.go("/desk/draft")
     return door.show("sign_in", _USED_LINK)

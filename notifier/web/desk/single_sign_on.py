@@ -49,7 +49,8 @@ def finish(request: Request, door: TheDoor, state: str = "", code: str = "") -> 
             door, NotLetIn("That sign-in took too long, or began in another browser.", "Start again.")
         )
     try:
-        answer = door.let_in(provider.sign_in(Attempt(*secrets), code), wanted)
+        session = door.news.sessions.sign_in_by_provider(provider, Attempt(*secrets), code)
+        answer = door.let_in(session, wanted)
     except (NotLetIn, ProviderFailed) as error:
         answer = _refuse(door, error, wanted)
     return set_cookie(answer, site, "", cookie)

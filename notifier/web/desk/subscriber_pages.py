@@ -1,8 +1,8 @@
 """Subscribers, for admins. A search is encrypted, to keep addresses out of URLs and proxies' logs."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 
 from starlette.responses import Response, StreamingResponse
 
@@ -10,13 +10,9 @@ from notifier.core.errors import Conflict, NotifierError
 from notifier.store import audit
 from notifier.store.models import Signup, Subscriber
 from notifier.subscribers import (
-    consent,
     directory,
     following,
-    leaving,
-    list_export,
     personal_data,
-    reconfirmation,
     suppression,
 )
 from notifier.web.desk.desk_access import Desk, DeskForm, TheDesk, desk_router, page_of
@@ -43,7 +39,7 @@ def everyone(desk: TheDesk, search: str = "", status: str = "", page: str = "", 
             page=replace(page_of(tx, pending, page), rows=()) if only_pending else page_of(tx, found, page),
             pending=[(one, following.in_words(tx, one.follows)) for one in requests],
             totals=directory.by_status(tx),
-            requests=reconfirmation.progress(tx),
+            requests=desk.news.delivery.requests(),
             notice="Erased. Only a keyed hash remains." if done == "erase" else "",
         )
 
@@ -61,35 +57,28 @@ def search(desk: TheDesk, form: DeskForm) -> Response:
 
 @router.post("/subscribers/erase")
 def erase_pending(desk: TheDesk, form: DeskForm) -> Response:
-    with desk.write() as tx:
-        if directory.find(tx, form["key"]):
-            raise Conflict("They have confirmed meanwhile.", "Erase them on their own page.")
-        if consent.open_signups(tx, form["key"]):
-            leaving.erase(tx, form["key"])
+    desk.news.subscribers.erase_pending(form["key"])
     return desk.go("/subscribers", done="erase")
 
 
 @router.post("/subscribers/export")
 def export(desk: TheDesk) -> Response:
-    with desk.write() as tx:
-        audit.record(tx, "subscribers exported")
-
-    def pieces() -> Iterator[str]:
-        yield "\ufeff"  # or Excel takes it for Windows-1252
-        yield from list_export.export_now(desk.site)
-
+    # Without the mark, Excel takes it for Windows-1252.
+    pieces = chain(["\ufeff"], desk.news.subscribers.export(audited=True))
     attachment = {"content-disposition": 'attachment; filename="subscribers.csv"'}
-    return StreamingResponse(pieces(), media_type="text/csv", headers=attachment)
+    return StreamingResponse(pieces, media_type="text/csv", headers=attachment)
 
 
 @router.post("/subscribers/requests")
 def steer_requests(desk: TheDesk, form: DeskForm) -> Response:
     with suppress(Conflict):  # none is left, which the page then shows
-        if form["action"] == "cancel":
-            reconfirmation.cancel(desk.site, desk.editor.email)
-        elif form["action"] in ("pause", "resume"):
-            with desk.write() as tx:
-                (reconfirmation.pause if form["action"] == "pause" else reconfirmation.resume)(tx)
+        match form["action"]:
+            case "pause":
+                desk.news.delivery.pause_requests()
+            case "resume":
+                desk.news.delivery.resume_requests()
+            case "cancel":
+                desk.news.delivery.cancel_requests()
     return desk.go("/subscribers")
 
 
@@ -102,14 +91,13 @@ def one(subscriber_id: str, desk: TheDesk) -> Response:
 def act(subscriber_id: str, desk: TheDesk, form: DeskForm) -> Response:
     number, action = whole_number(subscriber_id), form["action"]
     try:
-        with desk.write() as tx:
-            key = directory.require(tx, number).key
-            if action == "unsubscribe":
-                leaving.unsubscribe(tx, key, by_reader=False)
-            elif action == "undo-bounce":
-                leaving.undo_bounce(tx, key)
-            elif action == "erase":
-                leaving.erase(tx, key)
+        match action:
+            case "unsubscribe":
+                desk.news.subscribers.unsubscribe(number)
+            case "undo-bounce":
+                desk.news.subscribers.undo_bounce(number)
+            case "erase":
+                desk.news.subscribers.erase(number)
     except Conflict as error:
         return _page(desk, number, error)
     return desk.go("/subscribers", done=action) if action == "erase" else desk.go(f"/subscribers/{number}")

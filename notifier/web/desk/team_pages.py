@@ -4,7 +4,6 @@ from starlette.responses import Response
 
 from notifier.core.errors import NotifierError
 from notifier.core.text import count
-from notifier.editors import accounts, credentials, invitations, password_links
 from notifier.web.desk.desk_access import Desk, DeskForm, TheDesk, desk_router
 from notifier.web.request_parts import Form, whole_number
 
@@ -29,9 +28,7 @@ def team(desk: TheDesk, done: str = "", revoked: str = "") -> Response:
 @router.post("/team/invite")
 def invite(desk: TheDesk, form: DeskForm) -> Response:
     try:
-        with desk.write() as tx:
-            password_links.invite(tx, form["email"], admin=form["role"] == "admin")
-            invited = accounts.require(tx, form["email"])
+        invited = desk.news.editors.invite(form["email"], admin=form["role"] == "admin")
     except NotifierError as error:
         return _page(desk, form, error)
     if invited.admin and form["role"] == "editor":
@@ -43,8 +40,7 @@ def invite(desk: TheDesk, form: DeskForm) -> Response:
 def change_role(desk: TheDesk, form: DeskForm) -> Response:
     admin = form["role"] == "admin"
     try:
-        with desk.write() as tx:
-            revoked = accounts.set_role(tx, form["email"], admin=admin, keep_tokens=form.all("keep"))
+        revoked = desk.news.editors.set_role(form["email"], admin=admin, keep_tokens=form.all("keep"))
     except NotifierError as error:
         return _page(desk, Form(), error)
     # Someone who has stepped down can no longer see this page.
@@ -56,22 +52,21 @@ def change_role(desk: TheDesk, form: DeskForm) -> Response:
 @router.post("/team/remove")
 def remove(desk: TheDesk, form: DeskForm) -> Response:
     try:
-        with desk.write() as tx:
-            revoked = accounts.remove(tx, form["email"], keep_tokens=form.all("keep"))
+        revoked = desk.news.editors.remove(form["email"], keep_tokens=form.all("keep"))
     except NotifierError as error:
         return _page(desk, Form(), error)
     return desk.go("/team", done="remove", revoked=len(revoked))
 
 
 def _page(desk: Desk, form: Form, error: NotifierError | None = None, notice: str = "") -> Response:
-    with desk.site.read() as tx:
-        everyone = accounts.everyone(tx)
-        return desk.show(
-            "team",
-            error,
-            team=everyone,
-            invitations=invitations.open_invitations(tx),
-            tokens={editor.email: credentials.tokens_of(tx, editor) for editor in everyone},
-            form=form,
-            notice=notice,
-        )
+    team = desk.news.editors.all()
+    tokens = desk.news.tokens.all()
+    return desk.show(
+        "team",
+        error,
+        team=team,
+        invitations=desk.news.editors.invitations(),
+        tokens={one.email: [token for token in tokens if token.created_by == one.email] for one in team},
+        form=form,
+        notice=notice,
+    )

@@ -18,8 +18,7 @@ def tokens(desk: TheDesk) -> Response:
 @router.post("/tokens")
 def create(desk: TheDesk, form: DeskForm) -> Response:
     try:
-        with desk.write() as tx:
-            secret = credentials.create_token(tx, form["name"], form.all("scope"))
+        secret = desk.news.tokens.add(form["name"], form.all("scope"))
     except InvalidInput as error:
         return _page(desk, form, error)
     return _page(desk, Form(), secret=secret)
@@ -28,8 +27,7 @@ def create(desk: TheDesk, form: DeskForm) -> Response:
 @router.post("/tokens/revoke")
 def revoke(desk: TheDesk, form: DeskForm) -> Response:
     try:
-        with desk.write() as tx:
-            credentials.revoke_token(tx, form["name"])
+        desk.news.tokens.revoke(form["name"])
     except NotFound as error:
         return _page(desk, Form(), error)
     return desk.go("/tokens")
@@ -40,7 +38,7 @@ def _page(desk: Desk, form: Form, error: NotifierError | None = None, secret: st
         return desk.show(
             "tokens",
             error,
-            tokens=credentials.tokens(tx),
+            tokens=desk.news.tokens.all(),
             former_admins=accounts.former_admins(tx),
             scopes=credentials.SCOPES,
             form=form,

@@ -6,24 +6,23 @@ from starlette.responses import Response
 from notifier.cards import card_lookup
 from notifier.core import addresses
 from notifier.core.errors import Conflict, InvalidInput
-from notifier.core.follows import EVERYTHING, Cadence, Follows
+from notifier.core.follows import Cadence, Follows
 from notifier.core.links import KEY_LENGTH
 from notifier.core.states import SUBSCRIBED
 from notifier.core.text import fold, translatable
 from notifier.mail.mail_kinds import DataMail
+from notifier.newsletter import Newsletter
 from notifier.site import Site
-from notifier.store.audit import READER
 from notifier.store.models import Subscriber
 from notifier.store.transaction import Tx
-from notifier.store.write_access import writing
-from notifier.subscribers import directory, floods, leaving, reader_choices, spool
+from notifier.subscribers import directory, floods, follow_edits
+from notifier.subscribers.follow_edits import FollowsEdit, Ticks
 from notifier.web.error_pages import status_of
 from notifier.web.pages import Pages, ThePages
 from notifier.web.public import second_step
 from notifier.web.public.signup_pages import HONEYPOT, MOST_TOPICS
 from notifier.web.public.unsubscribe_pages import bad_link
-from notifier.web.request_parts import Client, Form, Posted, TheSite
-from notifier.web.shared_forms import ticks
+from notifier.web.request_parts import Client, Form, Posted, TheNewsletter, TheSite
 
 router = APIRouter()
 
@@ -45,16 +44,16 @@ def ask_page(pages: ThePages) -> Response:
 
 
 @router.post("/manage")
-def ask(site: TheSite, pages: ThePages, form: Posted, client: Client) -> Response:
+def ask(news: TheNewsletter, pages: ThePages, form: Posted, client: Client) -> Response:
     """Mails the manage link. The answer is the same whether or not the address is subscribed."""
+    site = news.site
     try:
         key = site.keys.address_key(addresses.parse(form["email"]))
     except InvalidInput as error:
         return pages.show("ask_link", 422, form=form, asked=False, errors={"email": site.words.error(error)})
     try:
         if not form[HONEYPOT]:
-            with floods.request(site, READER) as tx:
-                reader_choices.request_link(tx, key, second_step.asker(site, form, client))
+            news.visitors.request_link(key, second_step.asker(site, form, client))
     except floods.SecondStepNeeded:
         return second_step.page(site, pages, "/manage", form)
     return pages.show("ask_link", form=Form(), asked=True)
@@ -71,7 +70,8 @@ def manage_page(token: str, site: TheSite, pages: ThePages, done: str = "", q: s
 
 
 @router.post("/manage/{token:path}")
-def manage(token: str, site: TheSite, pages: ThePages, form: Posted, client: Client) -> Response:
+def manage(token: str, news: TheNewsletter, pages: ThePages, form: Posted, client: Client) -> Response:
+    site = news.site
     key = _key(site, token)
     if key is None:
         return bad_link(pages, token)
@@ -81,11 +81,10 @@ def manage(token: str, site: TheSite, pages: ThePages, form: Posted, client: Cli
     if action == "erase" and not form["sure"]:
         return pages.show("erase", token=token)
     if action == "leave":
-        spool.unsubscribe(site, key)
+        news.visitors.leave(key)
         return pages.go(f"/unsubscribe/{site.keys.reader_token('unsubscribe', key)}")
     try:
-        with writing(site, READER) as tx:
-            done = _act(tx, key, action, form, client)
+        done = _act(news, key, action, form, client)
     except (InvalidInput, Conflict) as error:
         return _page(site, pages, key, form, error=error)
     if action == "erase":
@@ -99,43 +98,49 @@ def _key(site: Site, token: str) -> str | None:
     return site.keys.reader_key("manage", token, subscriber.link_salt if subscriber else None)
 
 
-def _act(tx: Tx, key: str, action: str, form: Form, client: str) -> str:
+def _act(news: Newsletter, key: str, action: str, form: Form, client: str) -> str:
     """Returns a key of _DONE. Whichever button of the settings is pressed, what was changed is saved."""
     match action:
         case "save" | "enter":
-            _save(tx, key, form)
+            news.visitors.choose(key, _follows(form), _cadence(form))
             return "save"
         case "pause":
-            _save(tx, key, form)
-            reader_choices.pause(tx, key, form.number("days"))
+            news.visitors.choose(key, _follows(form), _cadence(form), pause_days=form.number("days"))
         case "resume":
-            _save(tx, key, form)
-            reader_choices.resume(tx, key)
+            news.visitors.choose(key, _follows(form), _cadence(form), resume=True)
         case "erase":
-            leaving.erase(tx, key)
+            news.visitors.erase(key)
         case "copy":
-            due_at = reader_choices.request_copy(tx, key, client)
-            if due_at is None:
-                raise Conflict(
-                    translatable("We do not mail this address any more."),
-                    translatable("Write to us for a copy."),
-                )
-            return "copy-later" if due_at > tx.now else "copy"
+            goes_at_once = news.visitors.request_copy(key, client)
+            return "copy" if goes_at_once else "copy-later"
         case _:
             raise InvalidInput("That is not something this page can do.", "Use one of its buttons.")
     return action
 
 
+def _ticks(form: Form, name: str) -> Ticks:
+    return Ticks(now=frozenset(form.all(name)), before=frozenset(form.all(f"was:{name}")))
+
+
 def _changed(form: Form) -> bool:
-    return any(any(ticks(form, name)) for name in ("cadence", "topic", "card", "unlisted"))
+    return any(_ticks(form, name).changed for name in ("cadence", "topic", "card", "unlisted"))
 
 
-def _save(tx: Tx, key: str, form: Form) -> None:
-    subscriber = reader_choices.subscribed(tx, key)
-    follows = _chosen(tx, subscriber.follows, form)
-    cadence = Cadence.parse(form["cadence"]) if ticks(form, "cadence")[0] - {""} else subscriber.cadence
-    if (follows, cadence) != (subscriber.follows, subscriber.cadence):
-        reader_choices.choose(tx, key, follows, cadence)
+def _follows(form: Form) -> FollowsEdit:
+    return FollowsEdit(
+        scope=form["scope"],
+        scope_before=form["was:scope"] or None,
+        topics=_ticks(form, "topic"),
+        cards=_ticks(form, "card"),
+        unlisted=_ticks(form, "unlisted"),
+    )
+
+
+def _cadence(form: Form) -> Cadence | None:
+    """Returns the cadence that the reader has chosen on this page, or None if they left it alone."""
+    if _ticks(form, "cadence").added - {""}:
+        return Cadence.parse(form["cadence"])
+    return None
 
 
 def _starting_point(tx: Tx, subscriber: Subscriber) -> Form:
@@ -147,42 +152,9 @@ def _starting_point(tx: Tx, subscriber: Subscriber) -> Form:
             ("was:cadence", subscriber.cadence),
             *(("was:topic", topics[name]) for name in sorted(follows.topics & topics.keys())),
             *(("was:card", card_id) for card_id in card_lookup.listed_titles(tx, follows.cards)),
-            *[("was:unlisted", "keep")] * (not _unlisted(tx, follows).everything),
+            *[("was:unlisted", "keep")] * (not follow_edits.unlisted(tx, follows).everything),
         ]
     )
-
-
-def _unlisted(tx: Tx, follows: Follows) -> Follows:
-    """The follows that are not public now. The page may not name them, so it keeps or drops them as one."""
-    public = card_lookup.listed_titles(tx, follows.cards)
-    return Follows(follows.topics.difference(card_lookup.topics(tx)), follows.cards.difference(public))
-
-
-def _chosen(tx: Tx, stored: Follows, form: Form) -> Follows:
-    """The stored follows with the user's changes. A form without "was:" fields replaces them."""
-    if form["scope"] == "everything":
-        return stored if form["was:scope"] == "everything" else EVERYTHING
-    topics, cards = ticks(form, "topic"), ticks(form, "card")
-    unlisted_dropped = bool(ticks(form, "unlisted")[1])
-    if not (any(topics) or any(cards) or unlisted_dropped or form["scope"] != form["was:scope"]):
-        return stored
-    if "was:scope" in form and not stored.everything:
-        dropped = _unlisted(tx, stored) if unlisted_dropped else EVERYTHING
-        kept = Follows(
-            stored.topics - set(map(fold, topics[1])) - dropped.topics,
-            stored.cards - cards[1] - dropped.cards,
-        )
-        follows = Follows.of([*topics[0], *kept.topics], [*cards[0], *kept.cards])
-    else:
-        kept = _unlisted(tx, stored) if form["unlisted"] else EVERYTHING
-        follows = Follows.of([*form.all("topic"), *kept.topics], [*form.all("card"), *kept.cards])
-    if form["scope"] == "some" and follows.everything:
-        raise InvalidInput(
-            translatable("Nothing is ticked."),
-            translatable("Tick what you want to follow, or choose everything."),
-            "follows",
-        )
-    return follows
 
 
 def _page(
@@ -214,7 +186,7 @@ def _page(
             *ticked.topics,
             *(name for name in topics if words and fold(words) in name),
         }
-        unlisted = _unlisted(tx, stored)
+        unlisted = follow_edits.unlisted(tx, stored)
         return pages.show(
             "manage",
             status_of(error) if error else 200,

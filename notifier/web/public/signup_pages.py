@@ -8,22 +8,20 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 
 from notifier.cards import card_lookup
 from notifier.core import addresses
-from notifier.core.errors import InvalidInput, NotifierError
+from notifier.core.errors import InvalidInput, TooMany
 from notifier.core.follows import Cadence, Follows
 from notifier.core.links import SAMPLE_TOKEN
 from notifier.core.states import SUBSCRIBED
 from notifier.core.text import web_url
 from notifier.digests.content import published
+from notifier.newsletter import Newsletter
 from notifier.site import Site
-from notifier.store.audit import READER
-from notifier.store.models import Signup
-from notifier.store.write_access import writing
 from notifier.subscribers import consent, directory, floods, following
 from notifier.web.error_pages import status_of
 from notifier.web.pages import Pages, ThePages
 from notifier.web.public import second_step
 from notifier.web.public.listed_card_pages import card_page
-from notifier.web.request_parts import Client, Form, Posted, RawBody, TheSite
+from notifier.web.request_parts import Client, Form, Posted, RawBody, TheNewsletter, TheSite
 
 router = APIRouter()
 
@@ -39,18 +37,19 @@ def home(site: TheSite, pages: ThePages) -> Response:
 
 @router.post("/subscribe")
 def subscribe(
-    request: Request, site: TheSite, pages: ThePages, body: RawBody, form: Posted, client: Client
+    request: Request, news: TheNewsletter, pages: ThePages, body: RawBody, form: Posted, client: Client
 ) -> Response:
     """Takes a signup as a form or as JSON. The answer is the same for every valid address."""
+    site = news.site
     if "json" in request.headers.get("content-type", "").partition(";")[0]:
         try:
-            hint = _request(site, _from_json(body), floods.Asker(client))
+            hint = _request(news, _from_json(body), floods.Asker(client))
             answer = JSONResponse({"status": "check your inbox", "hint": hint}, 202)
-        except NotifierError as error:
+        except (InvalidInput, TooMany) as error:
             answer = JSONResponse({"detail": site.words.error(error)}, status_of(error))
         return _with_cors(answer, request, site)
     try:
-        hint = _request(site, form, second_step.asker(site, form, client))
+        hint = _request(news, form, second_step.asker(site, form, client))
     except floods.SecondStepNeeded:
         return second_step.page(site, pages, "/subscribe", form)
     except InvalidInput as error:
@@ -85,28 +84,18 @@ def confirm_page(token: str, site: TheSite, pages: ThePages) -> Response:
 
 
 @router.post("/confirm/{token:path}")
-def confirm(token: str, site: TheSite, pages: ThePages, form: Posted) -> Response:
+def confirm(token: str, news: TheNewsletter, pages: ThePages, form: Posted) -> Response:
     """Applies the requests that were left ticked, or without a choice the link's own."""
+    site = news.site
     try:
-        with writing(site, READER) as tx:
-            signup, answers = consent.find_signup(tx, token), None
-            if signup and "shown" in form:
-                # More than the page showed, since a flood may have added some meanwhile.
-                marks = {
-                    _mark(site, one): one.token
-                    for one in (signup, *consent.open_signups(tx, signup.key, 500))
-                }
-                answers = {
-                    marks[mark]: mark in form.all("request") for mark in form.all("shown") if mark in marks
-                }
-            subscriber = consent.confirm(tx, token, answers)
-            if subscriber is None or subscriber.status not in SUBSCRIBED:
-                return _expired(pages)
-            follows = following.in_words(tx, subscriber.follows, site.words)
+        confirmed = news.visitors.confirm(token, shown=form.all("shown"), ticked=form.all("request"))
     except InvalidInput as error:
         return _confirm_page(site, pages, token, error)
-    manage_token = site.keys.reader_token("manage", subscriber.key, subscriber.link_salt)
-    return pages.show("confirmed", subscriber=subscriber, follows=follows, manage_token=manage_token)
+    if confirmed is None:
+        return _expired(pages)
+    with site.read() as tx:
+        follows = following.in_words(tx, confirmed.follows, site.words)
+    return pages.show("confirmed", subscriber=confirmed, follows=follows, manage_token=confirmed.manage_token)
 
 
 def _confirm_page(site: Site, pages: Pages, token: str, error: InvalidInput | None = None) -> Response:
@@ -122,25 +111,20 @@ def _confirm_page(site: Site, pages: Pages, token: str, error: InvalidInput | No
             signup=signup,
             address=addresses.mask(signup.email),
             requests=[
-                (_mark(site, one), following.in_words(tx, one.follows, site.words), one) for one in requests
+                (consent.mark_of(tx, one), following.in_words(tx, one.follows, site.words), one)
+                for one in requests
             ],
             adding=subscriber is not None and subscriber.status in SUBSCRIBED,
             errors={error.field: site.words.error(error)} if error else {},
         )
 
 
-def _mark(site: Site, signup: Signup) -> str:
-    """Names a request on the page of another, without giving away its own link."""
-    return site.keys.sign("request", signup.token)
-
-
-def _request(site: Site, form: Form, asker: floods.Asker) -> str | None:
+def _request(news: Newsletter, form: Form, asker: floods.Asker) -> str | None:
     """Returns the address that was probably meant, if the one given looks mistyped."""
     address = addresses.parse(form["email"])
     follows, cadence = Follows.of(form.all("topic"), form.all("card")), Cadence.parse(form["cadence"])
     if not form[HONEYPOT]:
-        with floods.request(site, READER) as tx:
-            consent.request_signup(tx, address, follows, cadence, "form", asker)
+        news.visitors.request_signup(address, follows, cadence, asker)
     return addresses.typo_hint(address)
 
 

@@ -19,13 +19,11 @@ from starlette.responses import Response
 
 from notifier.core.links import SAMPLE_TOKEN
 from notifier.core.states import SUBSCRIBED
+from notifier.newsletter import Newsletter
 from notifier.site import Site
-from notifier.store.audit import READER
-from notifier.store.timed_waits import Helpers
-from notifier.store.write_access import writing
-from notifier.subscribers import directory, leaving, spool
+from notifier.subscribers import directory, leaving
 from notifier.web.pages import Pages, ThePages
-from notifier.web.request_parts import RawBody, TheSite
+from notifier.web.request_parts import RawBody, TheNewsletter
 
 router = APIRouter()
 
@@ -33,7 +31,6 @@ router = APIRouter()
 _ANSWER_WITHIN = 1.4
 # Each is started only when it is needed, and is busy for less than two seconds.
 _own_threads = ThreadPoolExecutor(256, thread_name_prefix="leaving")
-_readers = Helpers("leaving page")
 
 
 class _Standing(Enum):
@@ -51,8 +48,9 @@ class _Standing(Enum):
 class _Visit:
     """One request for an unsubscribe link. Its methods block, so they run in threads."""
 
-    def __init__(self, site: Site, pages: Pages, token: str, fields: dict[str, list[str]]) -> None:
-        self._site, self._pages, self._token = site, pages, token
+    def __init__(self, news: Newsletter, pages: Pages, token: str, fields: dict[str, list[str]]) -> None:
+        self._site, self._visitors = news.site, news.visitors
+        self._pages, self._token = pages, token
         self._from_our_page = fields.get("from") == ["page"]
         self._deadline = time.monotonic() + _ANSWER_WITHIN
 
@@ -66,7 +64,7 @@ class _Visit:
         key = self._site.keys.reader_key("unsubscribe", self._token)
         if key is None:
             return bad_link(self._pages, self._token)
-        spool.unsubscribe(self._site, key)
+        self._visitors.leave(key)
         # Our own buttons lead on to a page that Back can return to. A mail client's must not be redirected.
         if self._from_our_page:
             return self._pages.go(f"/unsubscribe/{self._token}")
@@ -76,21 +74,19 @@ class _Visit:
         key = self._site.keys.reader_key("unsubscribe", self._token)
         if key is None:
             return bad_link(self._pages, self._token)
-        spool.apply(self._site)
-        with writing(self._site, READER) as tx:
-            leaving.undo_unsubscribe(tx, key)
+        self._visitors.undo_leaving(key)
         if self._from_our_page:
             return self._pages.go(f"/unsubscribe/{self._token}", done="undo")
         return self._page(_stored_standing(self._site, key), after_undo=True)
 
     def _standing(self, key: str, *, has_left: bool = False) -> _Standing:
         """Returns what the database says in time, corrected by an unsubscribe that has not reached it."""
-        if key in spool.keys(self._site):
+        if self._visitors.is_leaving(key):
             has_left = True
         stored = _Standing.UNKNOWN
         with suppress(SQLAlchemyError):
             seconds = self._deadline - time.monotonic()
-            stored = _readers.within(seconds, lambda: _stored_standing(self._site, key))
+            stored = self._site.timed_reads.within(seconds, lambda: _stored_standing(self._site, key))
         if has_left and stored is _Standing.SUBSCRIBED:
             return _Standing.JUST_LEFT
         if has_left and stored is _Standing.UNKNOWN:
@@ -127,17 +123,20 @@ async def _fields(body: RawBody) -> dict[str, list[str]]:
 
 
 @router.get("/unsubscribe/{token:path}")
-async def unsubscribe_page(token: str, site: TheSite, pages: ThePages, done: str = "") -> Response:
-    visit = _Visit(site, pages, token, fields={})
+async def unsubscribe_page(token: str, news: TheNewsletter, pages: ThePages, done: str = "") -> Response:
+    visit = _Visit(news, pages, token, fields={})
     return await asyncio.wrap_future(_own_threads.submit(visit.look, after_undo=done == "undo"))
 
 
 @router.post("/unsubscribe/{token:path}")
 async def unsubscribe(
-    token: str, site: TheSite, pages: ThePages, fields: Annotated[dict[str, list[str]], Depends(_fields)]
+    token: str,
+    news: TheNewsletter,
+    pages: ThePages,
+    fields: Annotated[dict[str, list[str]], Depends(_fields)],
 ) -> Response:
     """Unsubscribes whatever the body holds, as one-click requires, unless it asks to undo that."""
-    visit = _Visit(site, pages, token, fields)
+    visit = _Visit(news, pages, token, fields)
     if fields.get("action") == ["undo"]:
         # It may wait long for the database, so it stays out of the threads for leaving.
         return await run_in_threadpool(visit.undo)

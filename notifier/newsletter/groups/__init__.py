@@ -1,0 +1,1 @@
+"""The methods of `Newsletter`, in a small group for each kind of thing."""

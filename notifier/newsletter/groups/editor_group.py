@@ -1,0 +1,105 @@
+"""`Newsletter.editors`: the accounts for the desk."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+
+from notifier.editors import accounts, invitations, password_links, passwords
+from notifier.editors.invitations import Invitation
+from notifier.newsletter.groups.group import Group
+from notifier.newsletter.groups.single_mail import send_single_mail
+from notifier.newsletter.own_errors import with_own_errors
+from notifier.store.models import Editor
+from notifier.store.transaction import Tx
+
+
+@dataclass(frozen=True)
+class Account:
+    """An editor. `invited_at` is set until they have accepted their invitation."""
+
+    id: int
+    email: str
+    admin: bool
+    has_password: bool
+    invited_at: datetime | None
+
+
+def account_of(editor: Editor) -> Account:
+    return Account(
+        id=editor.id,
+        email=editor.email,
+        admin=editor.admin,
+        has_password=bool(editor.password_hash),
+        invited_at=editor.invited_at,
+    )
+
+
+@with_own_errors
+class Editors(Group):
+    """The team. A method that names someone who is no editor raises NotFound."""
+
+    def get(self, email: str) -> Account:
+        with self._reading() as tx:
+            return account_of(accounts.require(tx, email))
+
+    def all(self) -> list[Account]:
+        """Returns everyone, in the order of their addresses."""
+        with self._reading() as tx:
+            return [account_of(editor) for editor in accounts.everyone(tx)]
+
+    def invitations(self) -> dict[str, Invitation]:
+        """Returns what became of each invitation that is still open, by its address."""
+        with self._reading() as tx:
+            return invitations.open_invitations(tx)
+
+    def has_admin(self) -> bool:
+        """Returns whether some admin can sign in."""
+        with self._reading() as tx:
+            return accounts.has_admin(tx)
+
+    def invite(self, email: str, *, admin: bool = False, send_now: bool = False) -> Account:
+        """Queues a link by which they choose a password. An admin who is invited again stays one.
+
+        With `send_now` it mails that itself, and raises NotifierError if the mail does not go.
+        """
+
+        def queue(tx: Tx) -> int:
+            return password_links.invite(tx, email, admin=admin)
+
+        if send_now:
+            send_single_mail(self._site, self._actor, "invitation", queue)
+        else:
+            with self._writing() as tx:
+                queue(tx)
+        return self.get(email)
+
+    def add(self, email: str, password: str | None, *, admin: bool = False) -> Account:
+        """Makes an account and mails nothing. Without a password, only single sign-on opens it."""
+        password_hash = ""
+        if password is not None:
+            password_hash = passwords.hash_of(password)
+        with self._writing() as tx:
+            return account_of(accounts.add(tx, email, password_hash, admin=admin))
+
+    def set_password(self, email: str, password: str) -> None:
+        """Replaces an editor's password, which ends their sessions."""
+        password_hash = passwords.hash_of(password)
+        with self._writing() as tx:
+            passwords.replace(tx, accounts.require(tx, email), password_hash)
+
+    def set_role(self, email: str, *, admin: bool, keep_tokens: Collection[str] = ()) -> list[str]:
+        """Makes someone an admin or an editor. Raises Conflict for the last admin.
+
+        A former admin's tokens are revoked, but for those named in `keep_tokens`. Returns the revoked names.
+        """
+        with self._writing() as tx:
+            return accounts.set_role(tx, email, admin=admin, keep_tokens=keep_tokens)
+
+    def remove(
+        self, email: str, *, keep_tokens: Collection[str] = (), even_the_last_admin: bool = False
+    ) -> list[str]:
+        """Deletes an account, with its tokens as `set_role` does. Raises Conflict for the last admin."""
+        with self._writing() as tx:
+            return accounts.remove(
+                tx, email, even_the_last_admin=even_the_last_admin, keep_tokens=keep_tokens
+            )
