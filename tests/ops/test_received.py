@@ -191,3 +191,10 @@ def test_a_signed_mail_passes_after_a_real_postfix(pack):
         raw = send_a_test(pack)
     assert b"(Postfix)" in raw
     assert examine(pack, raw) == {}
+
+
+@pytest.mark.parametrize("content_type", [b"text/html; charset=ut\0f-8", b"text/html;\0*"])
+def test_a_damaged_content_type_is_named_as_unreadable(content_type):
+    raw = b"From: a@example.org\r\nContent-Type: " + content_type + b"\r\n\r\nText"
+    with pytest.raises(InvalidInput, match="cannot be read"):
+        list(received_mail.check(raw, Links("https://example.org")))

@@ -49,7 +49,10 @@ def check(raw: bytes, links: Links) -> Iterator[Finding]:
 
 
 def _parse(raw: bytes) -> EmailMessage:
-    message = message_from_bytes(raw.removeprefix(BOM_UTF8).lstrip(), policy=policy.default)
+    try:
+        message = message_from_bytes(raw.removeprefix(BOM_UTF8).lstrip(), policy=policy.default)
+    except (LookupError, ValueError) as error:  # the email package fails so on some damaged headers
+        raise InvalidInput(f"That mail cannot be read: {error}.", _HOW_TO_GET_ONE) from None
     if "From" not in message:
         raise InvalidInput("That file is not a mail's source: it has no From header.", _HOW_TO_GET_ONE)
     return message
@@ -60,7 +63,7 @@ def _body(message: EmailMessage, subtype: str) -> str:
     parts = [part for part in message.walk() if part.get_content_type() == f"text/{subtype}"]
     try:
         return "\n".join(part.get_content() for part in parts)
-    except LookupError as error:
+    except (LookupError, ValueError) as error:
         raise InvalidInput(f"That mail cannot be read: {error}.", _HOW_TO_GET_ONE) from None
 
 
