@@ -25,7 +25,7 @@ lint: .venv/installed-dev
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
 
-# Brings the catalogues up to date with the templates and the code.
+# Brings the translations up to date with the templates and the code.
 LOCALES := notifier/core/language/locales
 messages: .venv/installed
 	$(BIN)/pybabel -q extract -F pyproject.toml -k translatable -c Translators: --add-location file --no-wrap \

@@ -13,7 +13,7 @@ from notifier.core.times import Clock, Sleep, utc_now
 from notifier.store import schema, scratch_folders
 from notifier.store.engine import open_engine, parse_url, sqlite_file
 from notifier.store.state_keys import SECRET
-from notifier.store.timed_waits import Helpers
+from notifier.store.timed_waits import TimedWaits
 from notifier.store.transaction import SYSTEM, Tx
 
 if TYPE_CHECKING:
@@ -43,8 +43,8 @@ class Site:
         self.spool = self.folder / f"{Path(self.engine.url.database or 'notifier').name}-leaving"
         self.spool_in_memory: set[str] = set()
         # For unsubscribes, which wait only so long for the database. No other newsletter can use them up.
-        self.timed_reads = Helpers("leaving page")
-        self.timed_writes = Helpers("unsubscribe")
+        self.timed_reads = TimedWaits("leaving page")
+        self.timed_writes = TimedWaits("unsubscribe")
         # What is dear to work out, by name, each with the proof that it still holds.
         self.remembered: dict[str, tuple[object, Any]] = {}
         self.engine_for_writers = self.engine.execution_options(writes=True)

@@ -161,7 +161,7 @@ class Ledger(Section):
         return labels.get(fold(value)) or labels.get(alike) or value
 
 
-class Digest(Section):
+class DigestSettings(Section):
     review: Annotated[Literal["manual", "auto"], AnyCase] = "manual"
     settle: Duration = timedelta(minutes=10)
     max_wait: Duration = timedelta(hours=2)
@@ -169,7 +169,7 @@ class Digest(Section):
     max_items: Annotated[int, Field(ge=1, le=500)] = 12
 
 
-class Roundup(Section):
+class RoundupSettings(Section):
     hour: TimeOfDay = time(8)
     weekday: Annotated[Weekday, AnyCase] = "monday"
 
@@ -178,7 +178,7 @@ class Roundup(Section):
         return get_args(Weekday).index(self.weekday)
 
 
-class Signup(Section):
+class SignupSettings(Section):
     allowed_origins: Annotated[list[Origin], OneOrMany] = []
     per_client_hour: Positive = 30
     per_hour: Positive = 500
@@ -314,9 +314,9 @@ class Settings(Section):
     brand: Brand = Brand()
     database: Database = Database()
     ledger: Ledger = Ledger()
-    digest: Digest = Digest()
-    roundup: Roundup = Roundup()
-    signup: Signup = Signup()
+    digest: DigestSettings = DigestSettings()
+    roundup: RoundupSettings = RoundupSettings()
+    signup: SignupSettings = SignupSettings()
     smtp: Smtp
     dkim: Dkim | None = None
     bounces: Bounces = Bounces()

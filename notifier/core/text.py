@@ -63,7 +63,7 @@ def capitalised(text: str) -> str:
 
 
 def translatable(message: str) -> str:
-    """Marks English that readers may get to see, for the catalogues. It is translated only when shown."""
+    """Marks English that readers may get to see, for the translations. It is translated only when shown."""
     return message
 
 

@@ -41,7 +41,7 @@ class NotLetIn(NotifierError):
 
 
 @dataclass(frozen=True)
-class Attempt:
+class SignInAttempt:
     """The secrets of one sign-in. The browser keeps them, sealed, while it is at the provider."""
 
     state: str = field(default_factory=random_token)
@@ -64,7 +64,7 @@ class IdentityProvider:
             self._site.remembered["oidc"] = hour, found
         return dict(found)
 
-    def address_for(self, attempt: Attempt) -> str:
+    def address_for(self, attempt: SignInAttempt) -> str:
         """Where to send the browser."""
         endpoint = self.metadata()["authorization_endpoint"]
         with self._client() as client:
@@ -73,7 +73,7 @@ class IdentityProvider:
             )
         return str(url)
 
-    def verified_email(self, attempt: Attempt, code: str) -> str:
+    def verified_email(self, attempt: SignInAttempt, code: str) -> str:
         """Exchanges the code that the browser brought back, and returns who it is.
 
         Raises NotLetIn unless the provider has verified the address.
@@ -102,7 +102,7 @@ class IdentityProvider:
                     )
         return found
 
-    def _claims(self, attempt: Attempt, code: str) -> dict[str, Any]:
+    def _claims(self, attempt: SignInAttempt, code: str) -> dict[str, Any]:
         metadata = self.metadata()
         methods = metadata.get("token_endpoint_auth_methods_supported") or ["client_secret_basic"]
         method = "client_secret_basic" if "client_secret_basic" in methods else "client_secret_post"

@@ -17,7 +17,7 @@ _HEADER_VALUE = re.compile(rf"(?:[0-9a-f]{{{_HASH_LENGTH}}}){{2,}}")
 
 
 @dataclass(frozen=True)
-class Contents:
+class MailContents:
     """What a reader can see and click in a mail, whatever its encoding."""
 
     links: frozenset[str]
@@ -44,7 +44,7 @@ class Summary:
     links: frozenset[str]
 
     @classmethod
-    def of(cls, contents: Contents) -> Self:
+    def of(cls, contents: MailContents) -> Self:
         """Returns the summary of these contents."""
         links = frozenset(map(_hash, contents.links))
         return cls(text=_hash(contents.text), html=_hash(contents.html), links=links)

@@ -17,7 +17,7 @@ class NoToken(ConnectionError):
     """The token server did not give one. To callers it is a failure to connect like any other."""
 
 
-class Tokens:
+class AccessTokens:
     """Fetches a token when the last has run out. It is safe to share between threads."""
 
     def __init__(self, settings: OAuth, ca_file: Path | None, section: str) -> None:
@@ -66,6 +66,6 @@ class Tokens:
 
 
 @lru_cache(maxsize=8)
-def tokens(settings: OAuth, ca_file: Path | None, section: str) -> Tokens:
+def tokens(settings: OAuth, ca_file: Path | None, section: str) -> AccessTokens:
     """The one source of tokens for these settings, which all connections share."""
-    return Tokens(settings, ca_file, section)
+    return AccessTokens(settings, ca_file, section)

@@ -22,15 +22,15 @@ if TYPE_CHECKING:
     from starlette.types import ASGIApp
 
     from notifier.cards.scan.scan_results import Scan, Settled
-    from notifier.newsletter.groups.card_group import Cards
-    from notifier.newsletter.groups.delivery_group import Delivery
-    from notifier.newsletter.groups.digest_group import Digests
-    from notifier.newsletter.groups.draft_group import Drafts
-    from notifier.newsletter.groups.editor_group import Editors
-    from notifier.newsletter.groups.session_group import Sessions
-    from notifier.newsletter.groups.subscriber_group import Subscribers
-    from notifier.newsletter.groups.token_group import Tokens
-    from notifier.newsletter.groups.visitor_group import Visitors
+    from notifier.newsletter.groups.card_group import CardGroup
+    from notifier.newsletter.groups.delivery_group import DeliveryGroup
+    from notifier.newsletter.groups.digest_group import DigestGroup
+    from notifier.newsletter.groups.draft_group import DraftGroup
+    from notifier.newsletter.groups.editor_group import EditorGroup
+    from notifier.newsletter.groups.session_group import SessionGroup
+    from notifier.newsletter.groups.subscriber_group import SubscriberGroup
+    from notifier.newsletter.groups.token_group import TokenGroup
+    from notifier.newsletter.groups.visitor_group import VisitorGroup
     from notifier.newsletter.scheduler.send_once import SendReport
     from notifier.newsletter.status import Overview
 
@@ -147,60 +147,60 @@ class Newsletter:
             yield
 
     @property
-    def cards(self) -> "Cards":
-        from notifier.newsletter.groups.card_group import Cards
+    def cards(self) -> "CardGroup":
+        from notifier.newsletter.groups.card_group import CardGroup
 
-        return Cards(self.site, self.actor)
-
-    @property
-    def drafts(self) -> "Drafts":
-        from notifier.newsletter.groups.draft_group import Drafts
-
-        return Drafts(self.site, self.actor)
+        return CardGroup(self.site, self.actor)
 
     @property
-    def digests(self) -> "Digests":
-        from notifier.newsletter.groups.digest_group import Digests
+    def drafts(self) -> "DraftGroup":
+        from notifier.newsletter.groups.draft_group import DraftGroup
 
-        return Digests(self.site, self.actor)
-
-    @property
-    def subscribers(self) -> "Subscribers":
-        from notifier.newsletter.groups.subscriber_group import Subscribers
-
-        return Subscribers(self.site, self.actor)
+        return DraftGroup(self.site, self.actor)
 
     @property
-    def delivery(self) -> "Delivery":
-        from notifier.newsletter.groups.delivery_group import Delivery
+    def digests(self) -> "DigestGroup":
+        from notifier.newsletter.groups.digest_group import DigestGroup
 
-        return Delivery(self.site, self.actor)
-
-    @property
-    def editors(self) -> "Editors":
-        from notifier.newsletter.groups.editor_group import Editors
-
-        return Editors(self.site, self.actor)
+        return DigestGroup(self.site, self.actor)
 
     @property
-    def tokens(self) -> "Tokens":
-        from notifier.newsletter.groups.token_group import Tokens
+    def subscribers(self) -> "SubscriberGroup":
+        from notifier.newsletter.groups.subscriber_group import SubscriberGroup
 
-        return Tokens(self.site, self.actor)
+        return SubscriberGroup(self.site, self.actor)
+
+    @property
+    def delivery(self) -> "DeliveryGroup":
+        from notifier.newsletter.groups.delivery_group import DeliveryGroup
+
+        return DeliveryGroup(self.site, self.actor)
+
+    @property
+    def editors(self) -> "EditorGroup":
+        from notifier.newsletter.groups.editor_group import EditorGroup
+
+        return EditorGroup(self.site, self.actor)
+
+    @property
+    def tokens(self) -> "TokenGroup":
+        from notifier.newsletter.groups.token_group import TokenGroup
+
+        return TokenGroup(self.site, self.actor)
 
     # The last two serve our own pages, and may change in any release.
 
     @property
-    def visitors(self) -> "Visitors":
-        from notifier.newsletter.groups.visitor_group import Visitors
+    def visitors(self) -> "VisitorGroup":
+        from notifier.newsletter.groups.visitor_group import VisitorGroup
 
-        return Visitors(self.site)
+        return VisitorGroup(self.site)
 
     @property
-    def sessions(self) -> "Sessions":
-        from notifier.newsletter.groups.session_group import Sessions
+    def sessions(self) -> "SessionGroup":
+        from notifier.newsletter.groups.session_group import SessionGroup
 
-        return Sessions(self.site)
+        return SessionGroup(self.site)
 
 
 def _settings_of(source: str | Path | Settings | None) -> Settings:

@@ -12,7 +12,7 @@ from notifier.core.times import Clock
 _MARK = {"sqlite": "PRAGMA data_version", "postgresql": "SELECT txid_current_snapshot()::text"}
 
 
-class Changes:
+class CommitWatch:
     """Keeps a connection of its own until it is closed. Use it from one thread at a time."""
 
     def __init__(self, engine: Engine, clock: Clock, at_least_every: timedelta) -> None:

@@ -11,7 +11,7 @@ T = TypeVar("T")
 _THREADS = 4
 
 
-class Helpers:
+class TimedWaits:
     """A few threads that wait in the caller's place, so that a dead server ties up only a few connections."""
 
     def __init__(self, name: str) -> None:

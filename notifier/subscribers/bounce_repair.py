@@ -29,7 +29,7 @@ _VARYING = re.compile(r"(?<=\s)(?![245]\.\d+\.\d+\b)\S*\d\S*")
 
 
 @dataclass(frozen=True)
-class Group:
+class BounceGroup:
     """The bounces of one day that have the same reason."""
 
     id: str
@@ -40,10 +40,10 @@ class Group:
     suppressed: int
 
 
-def groups(tx: Tx) -> list[Group]:
+def groups(tx: Tx) -> list[BounceGroup]:
     """Newest first, and within a day the largest."""
     found = [
-        Group(
+        BounceGroup(
             _group_id(day, reason), day, reason, len(rows), len({key for _, key, bounced in rows if bounced})
         )
         for (day, reason), rows in _grouped(tx).items()

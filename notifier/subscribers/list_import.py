@@ -20,9 +20,9 @@ from notifier.subscribers.lists.import_report import ImportReport, Unsettled
 from notifier.subscribers.lists.list_options import ListOptions, Mode
 from notifier.subscribers.lists.list_storing import Storing
 from notifier.subscribers.lists.list_survey import survey
-from notifier.subscribers.lists.list_tables import Source, read_sources
+from notifier.subscribers.lists.list_tables import ListTable, read_sources
 from notifier.subscribers.lists.open_questions import questions_about
-from notifier.subscribers.lists.row_reading import RowReader
+from notifier.subscribers.lists.row_reading import RowParser
 from notifier.subscribers.lists.scratch_table import Scratch
 
 T = TypeVar("T")
@@ -74,7 +74,7 @@ def _in_ledger(site: Site, follows: Follows) -> bool:
 
 def _check_rows(
     site: Site,
-    sources: Iterable[Source],
+    sources: Iterable[ListTable],
     *,
     plans: Sequence[Plan],
     options: ListOptions,
@@ -85,7 +85,7 @@ def _check_rows(
     date_order = options.date_order or evident_date_order(plans)
     for source, plan in zip(sources, plans, strict=True):
         if plan.table.addresses:
-            reader = RowReader(plan, date_order, site.settings.newsletter.timezone)
+            reader = RowParser(plan, date_order, site.settings.newsletter.timezone)
             scratch.add(plan.name, _with_progress(reader.read(source), progress), site.keys)
 
 

@@ -69,6 +69,8 @@ def test_entries_under_new_ids_take_the_place_of_their_old_ones():
 )
 def test_entries_that_were_stored_by_date_lose_none_to_a_pinned_one(scrolled_off, feed, new):
     """Release 0.2.0 stored them so, with those that had scrolled off among them."""
-    stored = [feed_order.Entry(entry(number), scrolled_off=scrolled_off) for number in range(6, 0, -1)]
+    stored = [
+        feed_order.ComparedEntry(entry(number), scrolled_off=scrolled_off) for number in range(6, 0, -1)
+    ]
     entries, old = feed_order.advance(stored, [entry(number) for number in feed], NOW)
     assert (sorted(one.id for one in entries), old) == ([*"123456", *new], set())

@@ -2,7 +2,7 @@
 
 import pytest
 
-from notifier.cards.mapping.file_selection import Selection
+from notifier.cards.mapping.file_selection import FileSelection
 from notifier.cards.sources import folder_files
 from tests.support.catalogues import page, write
 
@@ -11,7 +11,7 @@ POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'4d' * 32}\n
 
 
 def read(root, files, **patterns):
-    fetched = folder_files.fetch(write(root, files), Selection(**patterns))
+    fetched = folder_files.fetch(write(root, files), FileSelection(**patterns))
     return sorted(file.path for file in fetched.files), fetched.passed_over
 
 

@@ -11,7 +11,7 @@ from notifier.cards.builtin.card_import import read_cards
 from notifier.cards.formats import markdown_prose
 from notifier.cards.formats.format_types import File
 from notifier.cards.mapping import folder_rules, site_generators
-from notifier.cards.mapping.file_contents import Contents
+from notifier.cards.mapping.file_contents import FileContents
 from notifier.cards.mapping.file_records import Mapping
 from notifier.cards.proposal.catalogue_proposal import propose
 from notifier.cards.records import hiding_rules
@@ -33,7 +33,7 @@ def each_alone(files, **settings):
     """Returns what each file gives, after the way through storage that a scan takes."""
     mapping = Mapping(Ledger(**settings), TODAY)
     read = {path: mapping.read(File(path, path, text.encode())) for path, text in files.items()}
-    return {path: Contents.load(contents.dump()) for path, contents in read.items()}
+    return {path: FileContents.load(contents.dump()) for path, contents in read.items()}
 
 
 def records(files, **settings):

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from notifier.cards.mapping.file_selection import Selection
+from notifier.cards.mapping.file_selection import FileSelection
 from notifier.cards.sources import git_files
 from notifier.cards.sources.ledger_reading import LedgerError
 from tests.support.catalogues import Repository, page, web_server, write
@@ -37,7 +37,7 @@ def cache_of(location, folder):
 
 
 def read(cache, within="", **patterns):
-    fetched = cache.fetch(within, Selection(**patterns))
+    fetched = cache.fetch(within, FileSelection(**patterns))
     return [file.path for file in fetched.files], fetched.passed_over
 
 

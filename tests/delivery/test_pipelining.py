@@ -9,7 +9,7 @@ import pytest
 
 from benchmarks.relay import Relay
 from notifier.delivery.sending.eligibility import Eligibility
-from notifier.delivery.sending.smtp_line import Line
+from notifier.delivery.sending.smtp_line import SmtpLine
 from tests.support.certificates import make_certificate
 from tests.support.servers import Postfix, wait_until
 
@@ -234,7 +234,7 @@ def test_the_time_limit_is_for_each_reply_and_not_for_the_connection():
     async def exchange():
         ours, theirs = socket.socketpair()
         loop = asyncio.get_running_loop()
-        line = Line((await loop.create_connection(asyncio.Protocol, sock=ours))[0])
+        line = SmtpLine((await loop.create_connection(asyncio.Protocol, sock=ours))[0])
         with theirs:
             # The first wait's timer fires during the second. The second's would be too late for the third.
             for limit, delay in ((0.02, 0), (600, 0.05)):

@@ -2,7 +2,7 @@ from itertools import count
 
 import pytest
 
-from notifier.delivery.sending.mail_selection import Selection
+from notifier.delivery.sending.mail_selection import MailSelection
 from tests.support.desk import add_editor
 from tests.support.pack import ANN, BOB
 
@@ -60,7 +60,7 @@ def test_the_limit_per_second_is_shared_by_all_senders(pack):
     pack.configure(smtp={"per_second": 5})
     pack.crowd(19)
     pack.queue()
-    first, second = (Selection(owner, pack.site.settings.smtp) for owner in "12")
+    first, second = (MailSelection(owner, pack.site.settings.smtp) for owner in "12")
     assert [len(pack.do(sender.take, 3, bulk=True).mails) for sender in (first, second)] == [3, 2]
     pack.clock.advance(milliseconds=900)
     waiting = pack.do(first.take, 3, bulk=True)

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from notifier.core.relay import refusals
-from notifier.core.relay.refusals import Claim, Fails, Record, Waits
+from notifier.core.relay.refusals import Claim, Fails, RelayHistory, Waits
 from notifier.core.states import Feedback
 
 DEAD, SOFT = Feedback.DEAD, Feedback.SOFT
@@ -19,16 +19,21 @@ def at(minutes):
 @pytest.mark.parametrize(
     ("earlier", "says", "relay", "outcome"),
     [
-        (Claim(DEAD, at(0), 4), DEAD, Record(last_accepted=at(1)), Fails(DEAD)),
-        (Claim(SOFT, at(0), 4), SOFT, Record(last_accepted=at(1)), Fails(SOFT)),
-        (Claim(DEAD, at(0), 4), DEAD, Record(last_accepted=at(1), misled_at=at(-1)), Fails(DEAD)),
-        (Claim(DEAD, at(0), 3), DEAD, Record(last_accepted=at(1)), Claim(DEAD, at(0), 4)),
-        (Claim(DEAD, at(0), 4), DEAD, Record(last_accepted=at(-1)), Claim(DEAD, at(0), 5)),
-        (Claim(DEAD, at(0), 4), DEAD, Record(last_accepted=at(999)), Claim(DEAD, at(0), 5)),
-        (Claim(DEAD, at(0), 4), DEAD, Record(), Claim(DEAD, at(0), 5)),
-        (Claim(SOFT, at(0), 4), DEAD, Record(last_accepted=at(1)), Claim(DEAD, at(2), 1)),
-        (Claim(DEAD, at(0), 4), DEAD, Record(last_accepted=at(1), misled_at=at(1)), Claim(DEAD, at(2), 1)),
-        (Claim(DEAD, at(0), 4), None, Record(last_accepted=at(1)), None),
+        (Claim(DEAD, at(0), 4), DEAD, RelayHistory(last_accepted=at(1)), Fails(DEAD)),
+        (Claim(SOFT, at(0), 4), SOFT, RelayHistory(last_accepted=at(1)), Fails(SOFT)),
+        (Claim(DEAD, at(0), 4), DEAD, RelayHistory(last_accepted=at(1), misled_at=at(-1)), Fails(DEAD)),
+        (Claim(DEAD, at(0), 3), DEAD, RelayHistory(last_accepted=at(1)), Claim(DEAD, at(0), 4)),
+        (Claim(DEAD, at(0), 4), DEAD, RelayHistory(last_accepted=at(-1)), Claim(DEAD, at(0), 5)),
+        (Claim(DEAD, at(0), 4), DEAD, RelayHistory(last_accepted=at(999)), Claim(DEAD, at(0), 5)),
+        (Claim(DEAD, at(0), 4), DEAD, RelayHistory(), Claim(DEAD, at(0), 5)),
+        (Claim(SOFT, at(0), 4), DEAD, RelayHistory(last_accepted=at(1)), Claim(DEAD, at(2), 1)),
+        (
+            Claim(DEAD, at(0), 4),
+            DEAD,
+            RelayHistory(last_accepted=at(1), misled_at=at(1)),
+            Claim(DEAD, at(2), 1),
+        ),
+        (Claim(DEAD, at(0), 4), None, RelayHistory(last_accepted=at(1)), None),
     ],
 )
 def test_a_claim_is_believed_the_fifth_time_running_if_the_relay_has_worked_since(
@@ -45,7 +50,7 @@ def test_a_mail_is_tried_three_times_a_second_apart_and_then_by_the_schedule_for
     assert [wait.total_seconds() for wait in waits[:9]] == [1, 1, 1, 60, 300, 1800, 7200, 21_600, 21_600]
     assert timedelta(days=3, hours=18) < sum(waits, timedelta()) <= timedelta(days=4, seconds=3)
     last = refusals.after_refusal(
-        attempts=99, earlier=None, says=DEAD, now=at(0), relay=Record(), schedule=SCHEDULE
+        attempts=99, earlier=None, says=DEAD, now=at(0), relay=RelayHistory(), schedule=SCHEDULE
     )
     assert last == Fails(bounce=None)
 

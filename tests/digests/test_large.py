@@ -8,7 +8,7 @@ from sqlalchemy import insert, select
 
 from notifier.cards.scan import snapshot_update
 from notifier.digests.content import published
-from notifier.store.commit_watch import Changes
+from notifier.store.commit_watch import CommitWatch
 from notifier.store.models import Digest, Item
 from notifier.store.write_access import writing
 from tests.support.pack import ANN, BOB
@@ -85,7 +85,7 @@ def test_the_roundup_of_a_flapping_card_shows_a_few_steps(pack):
 
 
 def test_an_idle_process_notices_a_write_at_once_and_else_looks_only_now_and_then(pack):
-    changes = Changes(pack.site.engine, pack.clock, timedelta(seconds=5))
+    changes = CommitWatch(pack.site.engine, pack.clock, timedelta(seconds=5))
     assert changes.any()
     pack.subscribe(BOB)
     assert changes.any()

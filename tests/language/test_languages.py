@@ -1,4 +1,4 @@
-"""Readers' languages: the catalogues that ship, a publisher's own, and that no English is left."""
+"""Readers' languages: the translations that ship, a publisher's own, and that no English is left."""
 
 import datetime
 import re
@@ -33,7 +33,7 @@ def visible(markup):
     return re.sub(r"https?://\S+|\S+@\S+|example\.org|Impressum|UTC", "", text)
 
 
-def test_the_template_is_up_to_date_and_every_catalogue_is_complete():
+def test_the_template_is_up_to_date_and_every_translation_is_complete():
     keywords = DEFAULT_KEYWORDS | {"translatable": None}
     found = [
         *extract_from_dir(ROOT / "notifier", keywords=keywords),
@@ -47,8 +47,8 @@ def test_the_template_is_up_to_date_and_every_catalogue_is_complete():
     assert ids(one[2] for one in found) == template, "Run `make messages`."
     assert sorted(folder.name for folder in translations.OURS.iterdir() if folder.is_dir()) == LANGUAGES
     for language in LANGUAGES:
-        catalogue = translations.read(translations.OURS / language / "LC_MESSAGES/messages.po", language)
-        assert ids(message.id for message in catalogue) == template, language
+        translation = translations.read(translations.OURS / language / "LC_MESSAGES/messages.po", language)
+        assert ids(message.id for message in translation) == template, language
 
 
 def test_no_english_is_left_in_any_page_feed_or_mail(empty):
@@ -130,7 +130,7 @@ def test_a_publisher_rewords_a_message_and_it_stays_text(pack):
     assert "per E-Mail" in pack.subscriber(BOB).consent_wording
 
 
-def test_a_catalogue_is_read_in_the_encoding_that_it_states_and_with_its_languages_plurals(tmp_path):
+def test_a_translation_is_read_in_the_encoding_that_it_states_and_with_its_languages_plurals(tmp_path):
     forms = "".join(f'msgstr[{at}] "{word}"\n' for at, word in enumerate(["wynik", "wyniki", "wyników ś"]))
     text = 'msgid ""\nmsgstr "Content-Type: text/plain; charset=ISO-8859-2\\n"\n\n'
     text += f'msgid "one"\nmsgid_plural "many"\n{forms}'
@@ -138,7 +138,7 @@ def test_a_catalogue_is_read_in_the_encoding_that_it_states_and_with_its_languag
     assert translations.load("pl", tmp_path).ngettext("one", "many", 5) == "wyników ś"
 
 
-def test_an_empty_compiled_catalogue_is_named(tmp_path):
+def test_an_empty_compiled_translation_is_named(tmp_path):
     write(tmp_path, {"de/LC_MESSAGES/messages.mo": b""})
     with pytest.raises(ConfigError, match=r"messages\.mo cannot be read"):
         translations.load("de", tmp_path)
@@ -154,9 +154,9 @@ def test_an_incomplete_new_language_is_reported(pack):
 
 
 @pytest.mark.parametrize(
-    ("language", "catalogue", "message"),
+    ("language", "translation", "message"),
     [
-        ("sv", "", "no catalogue for the language"),
+        ("sv", "", "no translation for the language"),
         ("de", 'msgid "Subscribe"\nnonsense', "de.po cannot be read"),
         ("de", 'msgid "Subscribe"\nmsgstr Abonnieren', "line 2 is not like"),
         ("de", 'msgid "Subscribe"\nmsgstr "Der "Pack""', "line 2 is not like"),
@@ -168,8 +168,8 @@ def test_an_incomplete_new_language_is_reported(pack):
         ("de", 'msgid "Subscribe"\nmsgstr "https://example.org/?utm_source=x"', "campaign"),
     ],
 )
-def test_a_bad_catalogue_is_named_at_the_start_and_by_doctor(pack, language, catalogue, message):
-    write(pack.folder / "mine", {"de.po": catalogue})
+def test_a_bad_translation_is_named_at_the_start_and_by_doctor(pack, language, translation, message):
+    write(pack.folder / "mine", {"de.po": translation})
     pack.configure(newsletter={"language": language, "locales": "mine"})
     assert message in pack.cli("send", code=2).err
     assert message in pack.cli("doctor", code=1).out

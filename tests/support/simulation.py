@@ -166,7 +166,7 @@ class Simulation:
             earlier=mail.claim,
             says=classify(stage, int(words[:3]), words[4:]).bounce,
             now=now,
-            relay=refusals.Record(self.last_accepted, self.misled_at),
+            relay=refusals.RelayHistory(self.last_accepted, self.misled_at),
             schedule=SCHEDULE,
         )
         if isinstance(decision, refusals.Waits):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from notifier.cards import formats
 from notifier.cards.formats.format_types import File
 from notifier.cards.mapping import field_templates, file_records, folder_rules
-from notifier.cards.mapping.file_contents import Contents
+from notifier.cards.mapping.file_contents import FileContents
 from notifier.cards.records.card_parts import as_text
 from notifier.cards.records.publish_dates import Calendar
 from notifier.cards.scan.census import Census
@@ -24,7 +24,7 @@ from notifier.core.text import listing, suggestion
 
 
 @dataclass(frozen=True)
-class Batch:
+class CardsRead:
     """Cards by id, and what a report should say about them."""
 
     cards: dict[str, dict[str, Any]]
@@ -63,7 +63,7 @@ def read_cards(
     renames: Mapping[str, str] | None = None,
     warn: Warn = lambda _: None,
     progress: Callable[[int, int], None] = lambda _done, _total: None,
-) -> Batch:
+) -> CardsRead:
     """Reads files, folders, URLs and remote repositories by `ledger`'s mapping. Raises a NotifierError.
 
     `id_from` is "path" or a key. `renames` is {our key: their key}.
@@ -87,12 +87,12 @@ def read_cards(
     cards = _by_id(read, id_from)
     skipped += [contents.stray.cause for contents in found if contents.stray]
     reading = Reading(ledger=ledger, calendar=calendar, rows=list(cards.items()), skipped_files=skipped)
-    return Batch(cards, inspect_reading(reading, most=0).census)
+    return CardsRead(cards, inspect_reading(reading, most=0).census)
 
 
 def _read(
     reader: file_records.Mapping, files: Sequence[File], advance: Callable[[], None]
-) -> Iterator[tuple[File, Contents]]:
+) -> Iterator[tuple[File, FileContents]]:
     """Yields the files of one place, each with what it gives."""
     by_path = {}
     for file in files:
@@ -102,7 +102,7 @@ def _read(
     yield from ((file, by_path[file.path]) for file in files)
 
 
-def _require_keys(wanted: Collection[str], found: Sequence[Contents]) -> None:
+def _require_keys(wanted: Collection[str], found: Sequence[FileContents]) -> None:
     known = sorted({key for contents in found for key in contents.keys})
     missing = sorted(set(map(column_name, wanted)).difference(known))
     if known and missing:
@@ -112,7 +112,7 @@ def _require_keys(wanted: Collection[str], found: Sequence[Contents]) -> None:
 
 
 def _require_no_flaw(
-    read: Sequence[tuple[File, Contents]], places: Sequence[Path | str], ledger: Ledger
+    read: Sequence[tuple[File, FileContents]], places: Sequence[Path | str], ledger: Ledger
 ) -> None:
     """A file that is not about cards is a flaw only if it was named, or if no other has any."""
     for _, contents in read:
@@ -129,7 +129,7 @@ def _require_no_flaw(
         )
 
 
-def _by_id(read: Sequence[tuple[File, Contents]], id_from: str) -> dict[str, dict[str, Any]]:
+def _by_id(read: Sequence[tuple[File, FileContents]], id_from: str) -> dict[str, dict[str, Any]]:
     cards = [
         _Placed(file.path, where, record)
         for file, contents in read

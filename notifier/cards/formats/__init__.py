@@ -12,7 +12,7 @@ from notifier.cards.formats import (
     paged_replies,
     table_records,
 )
-from notifier.cards.formats.format_types import File, Found, NoCards, Options
+from notifier.cards.formats.format_types import File, FormatOptions, Found, NoCards
 from notifier.core.errors import FileError
 from notifier.core.files.decoding import decode
 
@@ -33,7 +33,7 @@ def most_bytes(suffix: str) -> int:
     return (2 if suffix in (*page_records.MARKDOWN, ".rst") else 100) * 1024**2
 
 
-def read(file: File, options: Options) -> list[Found]:
+def read(file: File, options: FormatOptions) -> list[Found]:
     """The file's records. Raises NoCards if it is not about cards, or else FileError if it is broken."""
     if file.flaw:
         raise file.flaw
@@ -64,7 +64,7 @@ def read(file: File, options: Options) -> list[Found]:
     return [page_records.read(text, file, options)]
 
 
-def ways_in(file: File, options: Options) -> list[str]:
+def ways_in(file: File, options: FormatOptions) -> list[str]:
     """The values of `records` that find something in the file. Raises FileError."""
     if file.flaw or file.suffix in table_records.SUFFIXES or feeds.is_feed(file):
         return []
@@ -79,7 +79,7 @@ def ways_in(file: File, options: Options) -> list[str]:
     return nested_records.paths(front_matter.split(text, file.name, options)[0] or {}) + [TABLE] * has_table
 
 
-def _text(file: File, options: Options) -> str:
+def _text(file: File, options: FormatOptions) -> str:
     text = decode(file.data, file.name, options.encoding, options.warn)
     if not text.strip():
         # A page may be a placeholder. An empty list of cards is what a failed export leaves.

@@ -20,7 +20,7 @@ _LIKENESSES = (("title", "published", "summary"), ("title", "published"))
 Entry = Mapping[str, Any]
 
 
-class Parsed(NamedTuple):
+class ParsedFeed(NamedTuple):
     """An entry as its feed gives it, in which the id and the title may be blank."""
 
     keys: Entry
@@ -28,7 +28,7 @@ class Parsed(NamedTuple):
     name: str
 
 
-def completed(parsed: Sequence[Parsed], feed_title: str, earlier: Sequence[Entry]) -> list[Entry]:
+def completed(parsed: Sequence[ParsedFeed], feed_title: str, earlier: Sequence[Entry]) -> list[Entry]:
     """Returns the entries, each with a title and an id. One without an id gets what it had `earlier`."""
     entries = [_titled(one.keys, feed_title) for one in parsed]
     taken = Counter(one.keys["id"] for one in parsed)

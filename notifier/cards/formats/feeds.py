@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from notifier.cards.formats import feed_entries, json_feed, markup
-from notifier.cards.formats.feed_entries import MOST_TEXT, Entry, Parsed
+from notifier.cards.formats.feed_entries import MOST_TEXT, Entry, ParsedFeed
 from notifier.cards.formats.format_types import File, Found, NoCards
 from notifier.core.errors import FileError
 from notifier.core.text import shorten
@@ -38,7 +38,7 @@ def as_records(found: Sequence[Entry], name: str) -> list[Found]:
     return [Found(f"{name}, entry {number}", dict(one), plain=str) for number, one in enumerate(found, 1)]
 
 
-def _read_xml(file: File) -> tuple[str, list[Parsed]]:
+def _read_xml(file: File) -> tuple[str, list[ParsedFeed]]:
     """Returns the feed's title and its entries."""
     import feedparser
 
@@ -60,7 +60,7 @@ def _read_xml(file: File) -> tuple[str, list[Parsed]]:
     return _text(feed.feed.get("title_detail")), parsed
 
 
-def _entry(entry: Any, written: Any) -> Parsed:
+def _entry(entry: Any, written: Any) -> ParsedFeed:
     # What an extension adds, such as <acme:status>, comes as acme_status.
     further = {key: shorten(value, MOST_TEXT) for key, value in entry.items() if isinstance(value, str)}
     if _has_only_a_label_for_a_link(written):
@@ -76,7 +76,7 @@ def _entry(entry: Any, written: Any) -> Parsed:
         "topics": [tag.get("label") or tag["term"] for tag in entry.get("tags", ()) if tag.get("term")],
         "published": published,
     }
-    return Parsed(keys, name=written.get("link") or _text(written.get("title_detail")))
+    return ParsedFeed(keys, name=written.get("link") or _text(written.get("title_detail")))
 
 
 def _has_only_a_label_for_a_link(written: Any) -> bool:

@@ -52,7 +52,7 @@ class File:
 
 
 @dataclass(frozen=True)
-class Options:
+class FormatOptions:
     """How to find the records in a file."""
 
     records: str = ""

@@ -3,7 +3,7 @@
 import json
 import re
 
-from notifier.cards.formats.format_types import Options
+from notifier.cards.formats.format_types import FormatOptions
 from notifier.core.errors import FileError
 from notifier.core.files.documents import Tree, from_json, from_toml, from_yaml
 
@@ -15,7 +15,7 @@ _JSON = re.compile(r'\{\s*"')
 _KEY = re.compile(r"\s*(?:#.*\n\s*)*[\"\w][\w\" -]*[:=]")
 
 
-def split(text: str, name: str, options: Options) -> tuple[dict[str, Tree] | None, str]:
+def split(text: str, name: str, options: FormatOptions) -> tuple[dict[str, Tree] | None, str]:
     """The front matter, or None if there is none, and the prose.
 
     Read as prose, broken front matter would lose its `draft: true`. So it raises FileError.

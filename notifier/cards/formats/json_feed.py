@@ -5,7 +5,7 @@ from datetime import UTC
 from urllib.parse import urljoin
 
 from notifier.cards.formats import markup
-from notifier.cards.formats.feed_entries import MOST_TEXT, Parsed
+from notifier.cards.formats.feed_entries import MOST_TEXT, ParsedFeed
 from notifier.cards.formats.format_types import File
 from notifier.core.errors import FileError
 from notifier.core.files import documents, written_dates
@@ -30,7 +30,7 @@ def document(file: File) -> Object | None:
     return None
 
 
-def read(file: File) -> tuple[str, list[Parsed]]:
+def read(file: File) -> tuple[str, list[ParsedFeed]]:
     """Returns the feed's title and its items."""
     feed = document(file) or {}
     items = feed.get("items")
@@ -40,7 +40,7 @@ def read(file: File) -> tuple[str, list[Parsed]]:
     return _text(feed, "title"), [_entry(item, base) for item in items if isinstance(item, dict)]
 
 
-def _entry(item: Object, base: str) -> Parsed:
+def _entry(item: Object, base: str) -> ParsedFeed:
     title = one_line(_text(item, "title"))
     text = _text(item, "summary") or _text(item, "content_text")
     written_link = _text(item, "url") or _text(item, "external_url")
@@ -60,7 +60,7 @@ def _entry(item: Object, base: str) -> Parsed:
         "published": published,
     }
     # Its title names a record without an id in any other JSON too.
-    return Parsed(keys, name=slug(title) or written_link)
+    return ParsedFeed(keys, name=slug(title) or written_link)
 
 
 def _further(item: Object) -> Object:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from notifier.cards.formats.format_types import File, Found, NoCards, Options, unticked_is_unpublished
+from notifier.cards.formats.format_types import File, FormatOptions, Found, NoCards, unticked_is_unpublished
 from notifier.cards.records import card_keys
 from notifier.core.errors import FileError
 from notifier.core.files import documents
@@ -21,7 +21,7 @@ Documents = Sequence[tuple[str, "Tree | Found"]]
 _Placed = tuple[Tree, dict[str, Tree]]
 
 
-def parse(text: str, file: File, options: Options) -> Documents:
+def parse(text: str, file: File, options: FormatOptions) -> Documents:
     """The file's documents: one, unless it is JSON Lines or YAML with several."""
     if file.suffix in YAML:
         return [(file.name, tree) for tree in documents.from_yaml(text, file.name, options.on_repeat)]
@@ -31,7 +31,7 @@ def parse(text: str, file: File, options: Options) -> Documents:
     return [(f"{file.name}, line {at}", _line(line, at, file, options)) for at, line in lines if line.strip()]
 
 
-def _line(line: str, number: int, file: File, options: Options) -> "Tree | Found":
+def _line(line: str, number: int, file: File, options: FormatOptions) -> "Tree | Found":
     try:
         return documents.from_json(line, file.name, number, options.on_repeat)
     except FileError as error:
@@ -45,7 +45,7 @@ def whole(parsed: Documents) -> list[tuple[str, Tree]]:
     return [(where, tree) for where, tree in parsed if not isinstance(tree, Found)]
 
 
-def read(parsed: Documents, file: File, options: Options) -> list[Found]:
+def read(parsed: Documents, file: File, options: FormatOptions) -> list[Found]:
     """Raises NoCards if the path leads nowhere, or to no records."""
     broken = [one for _, one in parsed if isinstance(one, Found)]
     if broken and len(broken) == len(parsed):
@@ -53,7 +53,7 @@ def read(parsed: Documents, file: File, options: Options) -> list[Found]:
     return [*_records(whole(parsed), file, options), *broken]
 
 
-def _records(trees: Sequence[tuple[str, Tree]], file: File, options: Options) -> list[Found]:
+def _records(trees: Sequence[tuple[str, Tree]], file: File, options: FormatOptions) -> list[Found]:
     keys = [column_name(key) for key in options.records.split(".") if key]
     lists = [
         (where, placed)

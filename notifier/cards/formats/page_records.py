@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from notifier.cards.formats import front_matter, header_lines, markdown_prose, markup, prose, text_prose
-from notifier.cards.formats.format_types import File, Found, NoCards, Options, suffix_of
+from notifier.cards.formats.format_types import File, FormatOptions, Found, NoCards, suffix_of
 from notifier.core.files.documents import Tree
 from notifier.core.files.table_files import column_name
 
@@ -17,7 +17,7 @@ _TRANSLATED = re.compile(r"(.*[^/])\.(([a-z]{2,3})(?:[-_][a-z\d]{2,4}){0,2})(\.\
 _RATHER_NO_LANGUAGE = frozenset({"ts", "io", "co", "cu", "so"})
 
 
-def read(source: str, file: File, options: Options) -> Found:
+def read(source: str, file: File, options: FormatOptions) -> Found:
     """Raises FileError if metadata cannot be read, and NoCards for a stray text that has none."""
     front, written = front_matter.split(source, file.name, options)
     in_markdown = file.suffix in MARKDOWN

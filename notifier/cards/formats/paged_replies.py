@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 
 from notifier.cards.formats import nested_records
-from notifier.cards.formats.format_types import File, Found, Options
+from notifier.cards.formats.format_types import File, FormatOptions, Found
 from notifier.core.errors import FileError
 from notifier.core.files.decoding import decode
 from notifier.core.files.documents import Tree
@@ -12,7 +12,7 @@ from notifier.core.files.table_files import column_name
 
 
 def read(
-    pages: Sequence[File], options: Options, read_page: Callable[[File, Options], list[Found]]
+    pages: Sequence[File], options: FormatOptions, read_page: Callable[[File, FormatOptions], list[Found]]
 ) -> list[Found]:
     """Returns the records of all pages. Raises FileError if one is broken, or is unlike the others."""
     for page in pages:
@@ -38,7 +38,7 @@ def read(
     return nested_records.with_unticked(found)
 
 
-def _lists_in(page: File, options: Options) -> dict[str, list[Tree]]:
+def _lists_in(page: File, options: FormatOptions) -> dict[str, list[Tree]]:
     """Returns the outermost lists of a page of JSON or YAML, by their dotted paths."""
     if page.suffix not in (*nested_records.JSON, *nested_records.YAML):
         return {}

@@ -4,7 +4,14 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 
-from notifier.cards.formats.format_types import NAMING, File, Found, NoCards, Options, unticked_is_unpublished
+from notifier.cards.formats.format_types import (
+    NAMING,
+    File,
+    FormatOptions,
+    Found,
+    NoCards,
+    unticked_is_unpublished,
+)
 from notifier.cards.records import card_keys
 from notifier.core.errors import FileError
 from notifier.core.files import documents
@@ -17,7 +24,7 @@ from notifier.core.text import count, listing
 SUFFIXES = (".csv", ".tsv", ".xlsx")
 
 
-def read(file: File, options: Options) -> Iterator[Found]:
+def read(file: File, options: FormatOptions) -> Iterator[Found]:
     """Sheets and rows that their owner has hidden are left out, with a warning."""
 
     def find_header(lines: Sequence[Sequence[str]]) -> Header | None:

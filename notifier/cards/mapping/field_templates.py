@@ -10,7 +10,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from notifier.cards.formats import page_records
 from notifier.cards.formats.format_types import Found
-from notifier.cards.mapping.file_contents import Contents
+from notifier.cards.mapping.file_contents import FileContents
 from notifier.cards.records.card_parts import as_text
 from notifier.cards.records.unknown_values import is_unknown
 from notifier.config.settings import Ledger
@@ -97,7 +97,7 @@ def from_options(renames: Mapping[str, str], id_from: str = "id") -> dict[str, s
 
 
 def check_templates(
-    ledger: Ledger, variables: Mapping[str, Collection[str]], files: Collection[Contents]
+    ledger: Ledger, variables: Mapping[str, Collection[str]], files: Collection[FileContents]
 ) -> list[str]:
     """Returns a warning for each template that uses a key which no record has.
 

@@ -53,7 +53,7 @@ class Inherited(NamedTuple):
 
 
 @dataclass
-class Contents:
+class FileContents:
     """The records of one file, under our own keys and each with its id."""
 
     records: list[dict[str, Any]] = field(default_factory=list)

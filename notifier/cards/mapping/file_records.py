@@ -8,10 +8,10 @@ from typing import Any
 
 from notifier.cards import formats
 from notifier.cards.formats import front_matter, header_lines, nested_records, page_records, table_records
-from notifier.cards.formats.format_types import NAMING, File, Found, NoCards, Options
+from notifier.cards.formats.format_types import NAMING, File, FormatOptions, Found, NoCards
 from notifier.cards.mapping import field_templates, site_generators
-from notifier.cards.mapping.file_contents import Contents, Flaw, Inherited
-from notifier.cards.mapping.file_selection import Selection
+from notifier.cards.mapping.file_contents import FileContents, Flaw, Inherited
+from notifier.cards.mapping.file_selection import FileSelection
 from notifier.cards.mapping.site_generators import Governs
 from notifier.cards.records import card_keys, hiding_rules, publish_dates
 from notifier.cards.records.card_parts import Record, as_text
@@ -33,28 +33,28 @@ class Mapping:
 
     def __init__(self, ledger: Ledger, calendar: Calendar, *, may_be_cut: bool = False) -> None:
         self._ledger, self._calendar = ledger, calendar
-        self._selection = Selection(ledger.include, ledger.exclude)
-        self._unless_excluded = Selection(exclude=ledger.exclude)
+        self._selection = FileSelection(ledger.include, ledger.exclude)
+        self._unless_excluded = FileSelection(exclude=ledger.exclude)
         self._fields = field_templates.Fields(ledger.fields)
         # Field -> the variables that its template uses.
         self.variables = uses = self._fields.variables
         deciding = {ledger.watch[0], *ledger.hidden, "published", *publish_dates.KEYS}
         # The keys on which it depends whether a card is public.
         self.deciding_keys = deciding.union(*(uses.get(key, ()) for key in deciding))
-        self._options = Options(
+        self._options = FormatOptions(
             records=ledger.records,
             encoding=ledger.encoding,
             naming={*NAMING, *uses.get("id", ()), *uses.get("title", ())} - field_templates.BUILT_IN,
-            used={*Options.used, *ledger.watch, *ledger.hidden, "cards"}.union(*uses.values()),
+            used={*FormatOptions.used, *ledger.watch, *ledger.hidden, "cards"}.union(*uses.values()),
             may_be_cut=may_be_cut,
         )
 
-    def read(self, file: File) -> Contents:
+    def read(self, file: File) -> FileContents:
         """Returns the file's records, and its flaws. It raises nothing for a file that is broken."""
         kind = site_generators.governs(file.path)
         if kind is None:
             return self._cards_in(file)
-        contents = self._cards_in(file) if self._is_taken(file.path, kind) else Contents()
+        contents = self._cards_in(file) if self._is_taken(file.path, kind) else FileContents()
         return replace(contents, handed_down=self._handed_down(file, kind))
 
     def _is_taken(self, path: str, kind: Governs) -> bool:
@@ -97,23 +97,23 @@ class Mapping:
             header_lines.refuse_unread(header_lines.split(body)[1], file.name)
         return front or {}
 
-    def _cards_in(self, file: File) -> Contents:
+    def _cards_in(self, file: File) -> FileContents:
         warnings: list[str] = []
         try:
             found = formats.read(file, replace(self._options, warn=warnings.append))
         except NoCards as error:
-            return Contents(stray=Flaw.of(error), warnings=warnings)
+            return FileContents(stray=Flaw.of(error), warnings=warnings)
         except FileError as error:
-            return Contents(flaws=[Flaw.of(error)], warnings=warnings)
+            return FileContents(flaws=[Flaw.of(error)], warnings=warnings)
         contents = self.map(file, found)
         contents.warnings = warnings
         contents.private_names = site_generators.private_names(file.path, self._ledger.include)
         return contents
 
-    def map(self, file: File, found: Sequence[Found]) -> Contents:
+    def map(self, file: File, found: Sequence[Found]) -> FileContents:
         """Returns what these records of one file give."""
         order = self._ledger.date_order or _order_in(found)
-        contents = Contents(keys=_keys_of(found))
+        contents = FileContents(keys=_keys_of(found))
         if file.suffix in table_records.SUFFIXES and any(one.raw for one in found):
             contents.deciding = sorted(self.deciding_keys.intersection(contents.keys))
         is_a_page = page_records.is_markdown(file.path)
@@ -138,7 +138,7 @@ class Mapping:
             except FileError as error:
                 contents.flaws.append(Flaw.of(error, ids=self._likely_ids(one, file.path, alone=False)))
         if found and nameless == len(found) and not has_id_column:
-            return Contents(keys=contents.keys, stray=_nothing_named(file))
+            return FileContents(keys=contents.keys, stray=_nothing_named(file))
         return contents
 
     def _likely_ids(self, found: Found, path: str, *, alone: bool) -> list[str] | None:

@@ -17,7 +17,7 @@ MOST_BYTES_IN_ALL = 500 * 1024**2
 _USUALLY_LEFT_OUT = re.compile(r"\..*|~\$.*|node_modules|_drafts|(?i:readme)\.\w+")
 
 
-class Selection:
+class FileSelection:
     """Applies `include` and `exclude`, and the limits on size. Use one for each reading."""
 
     def __init__(

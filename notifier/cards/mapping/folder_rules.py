@@ -11,7 +11,7 @@ from pathspec import GitIgnoreSpec
 
 from notifier.cards.formats import page_records
 from notifier.cards.mapping import site_generators
-from notifier.cards.mapping.file_contents import Contents, Flaw, Inherited
+from notifier.cards.mapping.file_contents import FileContents, Flaw, Inherited
 from notifier.cards.mapping.site_generators import Governs
 from notifier.cards.records import publish_dates
 from notifier.cards.records.card_parts import as_text
@@ -21,7 +21,7 @@ from notifier.core.text import NO, YES, fold
 _EXPORTED_TABLE = re.compile(r"(.* [0-9a-f]{32})(?:_all)?\.csv")
 
 
-def together(files: Mapping[str, Contents]) -> dict[str, Contents]:
+def together(files: Mapping[str, FileContents]) -> dict[str, FileContents]:
     """Returns each file's contents in the light of the others, by path. The given ones stay as they are."""
     settled = dict(files)
     for path, table in _copies(files).items():
@@ -48,12 +48,12 @@ def _copies(paths: Collection[str]) -> dict[str, str]:
     return copies
 
 
-def _no_card(why: str) -> Contents:
+def _no_card(why: str) -> FileContents:
     """Returns the contents of a file that is sound, so that no card can be hiding behind a flaw in it."""
-    return Contents(stray=Flaw(why, "", ids=[]))
+    return FileContents(stray=Flaw(why, "", ids=[]))
 
 
-def _translations(files: Mapping[str, Contents]) -> dict[str, str]:
+def _translations(files: Mapping[str, FileContents]) -> dict[str, str]:
     """Returns for each translated page the file that gives its card: the original, English, or the first."""
     versions: defaultdict[str, set[str]] = defaultdict(set)
     for path in files:
@@ -74,7 +74,7 @@ def _translations(files: Mapping[str, Contents]) -> dict[str, str]:
 class _Site:
     """The sections and bundles among some files, by their folders."""
 
-    def __init__(self, files: Mapping[str, Contents]) -> None:
+    def __init__(self, files: Mapping[str, FileContents]) -> None:
         self._files = files
         self._governing: defaultdict[str, dict[str, Governs]] = defaultdict(dict)
         for path in files:
@@ -176,7 +176,7 @@ def _is_of_kind(path: str, kinds: str) -> bool:
     return "page" in named
 
 
-def _under(inherited: Inherited, contents: Contents, path: str) -> Contents:
+def _under(inherited: Inherited, contents: FileContents, path: str) -> FileContents:
     """Returns a file's contents with what a section says about them."""
     if inherited.doubt:
         return _in_doubt(
@@ -203,7 +203,7 @@ def _opts_out(record: Mapping[str, Any], key: str) -> bool:
     return fold(as_text(record.get(key))) in (NO if key == "draft" else YES)
 
 
-def _in_doubt(contents: Contents, cause: str) -> Contents:
+def _in_doubt(contents: FileContents, cause: str) -> FileContents:
     """Returns contents whose cards stay as they were, except that a page can still hide itself."""
     certain = replace(contents, records=[], places=[])
     waiting = []

@@ -77,7 +77,7 @@ _FOLDER_DATA = re.compile(r"(?:^|/)(?:([^/]+)/\1\.json|[^/]+\.11tydata\.json|\.m
 _SITES = {"_config": Governs.JEKYLL_SITE, "mkdocs": Governs.MKDOCS_SITE}
 
 
-class Verdict(NamedTuple):
+class PageVerdict(NamedTuple):
     """What some front matter says about publishing. Dates are as they are written."""
 
     hides: bool = False
@@ -85,12 +85,12 @@ class Verdict(NamedTuple):
     ends: Sequence[str] = ()
 
 
-def verdict(keys: Record, rules: Sequence[Rule] = RULES) -> Verdict:
+def verdict(keys: Record, rules: Sequence[Rule] = RULES) -> PageVerdict:
     """Returns what these rules make of a page's front matter, whose keys are spelled as column names."""
     if _FIRST_KEYS.isdisjoint(keys):
-        return Verdict()
+        return PageVerdict()
     given = [(rule.says, text) for rule in rules if (text := _value(keys, rule.key))]
-    return Verdict(
+    return PageVerdict(
         hides=any(_hides(says, fold(text)) for says, text in given),
         starts=[text for says, text in given if says is Says.FUTURE and _is_meant_as_a_date(text)],
         ends=[text for says, text in given if says is Says.PAST],

@@ -9,9 +9,9 @@ from typing import Any
 
 from notifier.cards import formats
 from notifier.cards.formats import feeds
-from notifier.cards.formats.format_types import File, Options
+from notifier.cards.formats.format_types import File, FormatOptions
 from notifier.cards.mapping import site_generators
-from notifier.cards.mapping.file_selection import Selection
+from notifier.cards.mapping.file_selection import FileSelection
 from notifier.cards.proposal import pattern_proposal
 from notifier.cards.proposal.catalogue_survey import RecordSet, survey
 from notifier.cards.proposal.field_proposal import FieldChoice
@@ -55,7 +55,9 @@ def propose(place: str, given: Mapping[str, Any] | None = None, cache: Path | No
     unsure: list[str] = []
     left_out: list[str] = []
     if not (alone and feeds.is_feed(files[0])):
-        sets = survey(files if alone else _candidates(files, hints), Options(hints.records, hints.encoding))
+        sets = survey(
+            files if alone else _candidates(files, hints), FormatOptions(hints.records, hints.encoding)
+        )
         if sets:
             section, unsure = _section(sets[0], where, alone=alone)
             left_out = [
@@ -80,7 +82,7 @@ def propose(place: str, given: Mapping[str, Any] | None = None, cache: Path | No
 
 def _fetch(place: str, hints: Ledger) -> tuple[dict[str, str], Fetched]:
     """Returns the settings that lead to all of a place's files or pages, and those files."""
-    selection = Selection(hints.include, hints.exclude, readmes=True)
+    selection = FileSelection(hints.include, hints.exclude, readmes=True)
     try:
         return locations.fetch_once(place, hints, selection)
     except NeedsSetting as error:
@@ -91,12 +93,12 @@ def _fetch(place: str, hints: Ledger) -> tuple[dict[str, str], Fetched]:
 
 def _candidates(files: Sequence[File], hints: Ledger) -> list[File]:
     """Returns the files that may hold cards, without those that were read only since they may hide some."""
-    selection = Selection(hints.include, hints.exclude, readmes=True)
+    selection = FileSelection(hints.include, hints.exclude, readmes=True)
     return [one for one in files if not site_generators.governs(one.path) or selection.takes(one.path)]
 
 
 def _as_a_scan_reads(files: Sequence[File], ledger: Ledger) -> list[File]:
-    selection = Selection(ledger.include, ledger.exclude)
+    selection = FileSelection(ledger.include, ledger.exclude)
     needed = selection.needed([one.path for one in files])
     return [replace(one, chosen=selection.by_pattern) for one in files if one.path in needed]
 
@@ -111,7 +113,9 @@ def _section(found: RecordSet, where: Mapping[str, str], *, alone: bool) -> tupl
             {one.path for one in cards}, one_card_each=mapping.one_card_each
         )
         section["exclude"] = [
-            pattern_proposal.literal(path) for path in templates if Selection(section["include"]).takes(path)
+            pattern_proposal.literal(path)
+            for path in templates
+            if FileSelection(section["include"]).takes(path)
         ]
     section["records"] = found.way_in
     # `draft` and `published` are understood as they are.

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from notifier.cards import formats
 from notifier.cards.formats import nested_records, page_records, table_records
-from notifier.cards.formats.format_types import NAMING, File, Found, Options
+from notifier.cards.formats.format_types import NAMING, File, FormatOptions, Found
 from notifier.cards.proposal.usual_names import LIKELY
 from notifier.cards.records import card_keys
 from notifier.core.errors import NotifierError
@@ -26,7 +26,7 @@ _LIFECYCLE = re.compile(
 _VERSION_KEY = re.compile(r"(?:latest|current)(?:_?(?:version|release))?|version")
 
 
-class Record(NamedTuple):
+class SurveyedRecord(NamedTuple):
     path: str
     found: Found
     # What a template would see of it.
@@ -42,7 +42,7 @@ class Record(NamedTuple):
         return "" if key == "id" and self.text(key) == self.found.fallback.get(key) else self.text(key)
 
 
-class Status(NamedTuple):
+class StatusKey(NamedTuple):
     """The key that holds the status, and how good the evidence is, up to 1."""
 
     key: str
@@ -54,20 +54,20 @@ class RecordSet:
     """The records that one value of `records` finds in the files of one kind."""
 
     way_in: str
-    records: list[Record]
+    records: list[SurveyedRecord]
 
     @cached_property
     def keys(self) -> list[str]:
         return list(dict.fromkeys(key for one in self.records for key in one.values))
 
     @cached_property
-    def statuses(self) -> list[Status]:
+    def statuses(self) -> list[StatusKey]:
         """The keys that may hold the status, the likeliest first."""
-        found = [Status(key, certainty) for key in self.keys if (certainty := self._certainty(key))]
+        found = [StatusKey(key, certainty) for key in self.keys if (certainty := self._certainty(key))]
         return sorted(found, key=lambda one: -(one.certainty**2) * len(self.having(one.key)))
 
     @cached_property
-    def cards(self) -> list[Record]:
+    def cards(self) -> list[SurveyedRecord]:
         """Those with a status, or if the set has none, those with a name."""
         if self.statuses:
             return self.having(self.statuses[0].key)
@@ -85,7 +85,7 @@ class RecordSet:
         )
         return certainty * own_files * len(self.cards)
 
-    def having(self, key: str) -> list[Record]:
+    def having(self, key: str) -> list[SurveyedRecord]:
         return [one for one in self.records if one.text(key)]
 
     def _certainty(self, key: str) -> float:
@@ -113,9 +113,9 @@ class RecordSet:
         return 0.7 if len(distinct) > 1 and _most(_LIFECYCLE.search(one) for one in values) else 0
 
 
-def survey(files: Sequence[File], options: Options) -> list[RecordSet]:
+def survey(files: Sequence[File], options: FormatOptions) -> list[RecordSet]:
     """The likeliest first. With `options.records`, only that way into the files is tried."""
-    sets: defaultdict[tuple[str, str], list[Record]] = defaultdict(list)
+    sets: defaultdict[tuple[str, str], list[SurveyedRecord]] = defaultdict(list)
     for file in files:
         kind = next(
             (
@@ -142,14 +142,14 @@ def survey(files: Sequence[File], options: Options) -> list[RecordSet]:
     return sorted((one for one in found if one.cards), key=lambda one: -one.score)
 
 
-def _records(file: File, found: Iterable[Found]) -> list[Record]:
+def _records(file: File, found: Iterable[Found]) -> list[SurveyedRecord]:
     def values(one: Found) -> dict[str, Tree]:
         own = {key: value for key, value in card_keys.keyed(one.raw).items() if value}
         return own | {
             key: value for key, value in (one.fallback | one.context).items() if value and key not in own
         }
 
-    return [Record(file.path, one, values(one)) for one in found if not one.flaw]
+    return [SurveyedRecord(file.path, one, values(one)) for one in found if not one.flaw]
 
 
 def _most(findings: Iterable[object]) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import PurePosixPath
 
-from notifier.cards.proposal.catalogue_survey import Record, RecordSet
+from notifier.cards.proposal.catalogue_survey import RecordSet, SurveyedRecord
 from notifier.cards.proposal.usual_names import LIKELY
 from notifier.cards.records.card_keys import STAND_INS
 from notifier.cards.records.card_parts import as_text
@@ -21,7 +21,7 @@ _LINK = re.compile(r"(?:home_?page|web_?site|site|html)(?:_url)?|url|link|permal
 class FieldChoice:
     """`fields` holds the templates, and `doubts` a sentence for each choice that a person should check."""
 
-    def __init__(self, found: RecordSet, cards: Sequence[Record]) -> None:
+    def __init__(self, found: RecordSet, cards: Sequence[SurveyedRecord]) -> None:
         self._set, self._cards = found, cards
         self.one_card_each = len({one.path for one in cards}) == len(cards) and not found.way_in
         self.doubts: list[str] = []
@@ -39,16 +39,18 @@ class FieldChoice:
         usual = {name: map(_use, (name, *STAND_INS[name])) for name in ("title", "summary")}
         self.fields = {name: one for name, one in proposed.items() if one and one not in usual.get(name, ())}
 
-    def _share(self, test: Callable[[Record], object]) -> float:
+    def _share(self, test: Callable[[SurveyedRecord], object]) -> float:
         return sum(bool(test(one)) for one in self._cards) / len(self._cards)
 
-    def _unique(self, value: Callable[[Record], str]) -> float:
+    def _unique(self, value: Callable[[SurveyedRecord], str]) -> float:
         """The share of all records that it names alone."""
         return sum(
             bool(text) and times == 1 for text, times in Counter(map(value, self._cards)).items()
         ) / len(self._cards)
 
-    def _key_where(self, keys: Iterable[str], test: Callable[[Record, str], object], least: float) -> str:
+    def _key_where(
+        self, keys: Iterable[str], test: Callable[[SurveyedRecord, str], object], least: float
+    ) -> str:
         """The first key that passes the test in this share of the cards, or nothing."""
         return next(
             (
@@ -65,7 +67,7 @@ class FieldChoice:
     def _number(self) -> str:
         """The key by which people cite a card: a number that its file is named after, too."""
 
-        def names_its_file(one: Record, key: str) -> bool:
+        def names_its_file(one: SurveyedRecord, key: str) -> bool:
             # `pep` is in its path, where a page's `weight` is not. A code such as SE-0001 speaks for itself.
             cited = re.fullmatch(r"([A-Z]{2,6}[- ]?)?(\d{1,20})", one.found.plain(one.own(key)[:200]))
             named = all(word in one.path.casefold() for word in set(key.split("_")) - _NUMBER_WORDS)
@@ -86,7 +88,7 @@ class FieldChoice:
         return f"{{{{ parent.{parent} }}}} {_use(key)}" if parent else _use(key)
 
     def _numbered(self, title: str, number: str) -> str:
-        def has_it_already(one: Record) -> bool:
+        def has_it_already(one: SurveyedRecord) -> bool:
             digits = re.findall(r"[1-9]\d*", one.text(number))
             return bool(digits and re.search(rf"\b0*{digits[0]}\b", one.text("title")))
 
@@ -98,7 +100,7 @@ class FieldChoice:
         ]
         label = " ".join(words) if self._is_a_plain_number(number) else ""
         cited = f"{label.upper() if len(label) <= 5 else label.capitalize()} {_use(number)}: ".lstrip()
-        if self._share(partial(Record.own, key=number)) < 1:
+        if self._share(partial(SurveyedRecord.own, key=number)) < 1:
             cited = f"{{% if {_name(number)} %}}{cited}{{% endif %}}"
         return cited + title
 
@@ -109,7 +111,7 @@ class FieldChoice:
         for key in filter(
             None, (number * self._is_a_plain_number(number), "id", "slug", "uuid", "key", "code")
         ):
-            if self._unique(partial(Record.own, key=key)) == 1:
+            if self._unique(partial(SurveyedRecord.own, key=key)) == 1:
                 return _use(key)
         if self.one_card_each and len(self._cards) > 1:
             same_name = len({PurePosixPath(one.path).name for one in self._cards}) == 1
@@ -120,7 +122,7 @@ class FieldChoice:
             return "{{ file.folder }}" if same_name else "" if by_default else "{{ file.path }}"
         named = [key for key in ("title", "name") if key in self._set.keys] or self._set.keys
         key = max(named, key=lambda key: self._unique(partial(_within_parent, key=key)))
-        if self._unique(partial(Record.own, key=key)) >= 0.9 and key in ("title", "name"):
+        if self._unique(partial(SurveyedRecord.own, key=key)) >= 0.9 and key in ("title", "name"):
             self.doubts.append(f"No key looks like an id, so a card whose {key} changes counts as a new one.")
             return _use(key)
         in_files = len({one.path for one in self._cards}) > 1
@@ -166,7 +168,7 @@ class FieldChoice:
         return self._key_where(("title", "name"), _of_parent, 0.8)
 
 
-def _of_parent(one: Record, key: str) -> str:
+def _of_parent(one: SurveyedRecord, key: str) -> str:
     parent = one.found.context.get("parent")
     found = (
         (value for name, value in parent.items() if column_name(name) == key)
@@ -176,7 +178,7 @@ def _of_parent(one: Record, key: str) -> str:
     return as_text(next(iter(found), ""))
 
 
-def _within_parent(one: Record, key: str) -> str:
+def _within_parent(one: SurveyedRecord, key: str) -> str:
     return one.text(key) and f"{one.path} {_of_parent(one, 'name')} {fold(one.text(key))}"
 
 

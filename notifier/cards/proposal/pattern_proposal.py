@@ -7,18 +7,18 @@ from collections.abc import Collection, Sequence
 from itertools import takewhile
 from pathlib import PurePosixPath
 
-from notifier.cards.proposal.catalogue_survey import Record
+from notifier.cards.proposal.catalogue_survey import SurveyedRecord
 
 _PLACEHOLDER = re.compile(r".*\|.*|<.*>|\{.*\}|\[.*[/,].*\]")
 _TEMPLATE = re.compile(r"_?(?:(?:0+|n{3,}|x{3,})[-_])?(?:([^\W\d_]+)[-_])?template", re.IGNORECASE)
 
 
-def templates(cards: Sequence[Record], status: str) -> list[str]:
+def templates(cards: Sequence[SurveyedRecord], status: str) -> list[str]:
     """The files that are a form to fill in: they offer a choice of statuses, or are named as one."""
     numbered = sum(bool(re.search(r"\d", one.path)) for one in cards) > len(cards) / 2
     in_file = Counter(one.path for one in cards)
 
-    def is_one(card: Record) -> bool:
+    def is_one(card: SurveyedRecord) -> bool:
         parts = PurePosixPath(card.path).with_suffix("").parts[-2:]
         # Among cards that are not numbered, "email-template" may well be one.
         named = any((found := _TEMPLATE.fullmatch(part)) and (numbered or not found[1]) for part in parts)

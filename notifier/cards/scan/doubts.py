@@ -9,7 +9,7 @@ from sqlalchemy import Text, exists, func, select, update
 
 from notifier.cards.records import hiding_rules
 from notifier.cards.records.hiding_rules import Hiding
-from notifier.cards.sources.ledger_reading import HOW_TO_ACCEPT, Difference, NeedsAcceptance, Reading
+from notifier.cards.sources.ledger_reading import HOW_TO_ACCEPT, NeedsAcceptance, Reading, RowChanges
 from notifier.core.batches import batches
 from notifier.core.states import Doubt, ProblemKind
 from notifier.core.text import count, listing
@@ -33,7 +33,7 @@ class Accept(Enum):
     ALL = auto()  # also what makes hidden cards public
 
 
-def check_hiding_columns(tx: Tx, reading: Reading, difference: Difference, before: LastScan) -> None:
+def check_hiding_columns(tx: Tx, reading: Reading, difference: RowChanges, before: LastScan) -> None:
     """Raises NeedsAcceptance if a column of `ledger.hidden` has left the query, or all of many records."""
     for column in reading.ledger.hidden.keys() - set(reading.ledger.watch):
         if reading.layout is not None:
@@ -131,7 +131,7 @@ def _report_unreadable_dates(tx: Tx, found: Sequence[tuple[str, str, dict[str, s
     problems.set_to(tx, ProblemKind.DOUBT, message, "dates")
 
 
-def _left_every_record(tx: Tx, reading: Reading, difference: Difference, column: str) -> bool:
+def _left_every_record(tx: Tx, reading: Reading, difference: RowChanges, column: str) -> bool:
     rows = difference.changed
     if len(rows) < _MANY_RECORDS or any(column in reading.record(row) for row in rows.values()):
         return False

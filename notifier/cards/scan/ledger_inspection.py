@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from notifier.cards import sources
 from notifier.cards.scan.census import Census, Tally
 from notifier.cards.scan.snapshot import Occasion, Quiet, Snapshot, advance
-from notifier.cards.sources.ledger_reading import Difference, Reading
+from notifier.cards.sources.ledger_reading import Reading, RowChanges
 from notifier.config.settings import Ledger
 from notifier.site import Site
 
@@ -72,7 +72,7 @@ def inspect_reading(reading: Reading, most: int) -> Inspection:
     )
 
 
-def _cards(reading: Reading, difference: Difference, tally: Tally) -> Iterator[InspectedCard]:
+def _cards(reading: Reading, difference: RowChanges, tally: Tally) -> Iterator[InspectedCard]:
     occasion = Occasion(reading.ledger, reading.calendar.now)
     for card_id in list(difference.changed):
         parsed = reading.parse(difference, card_id)

@@ -14,7 +14,7 @@ from notifier.cards.scan.doubts import Accept
 from notifier.cards.scan.scan_results import Scan, Settled
 from notifier.cards.scan.snapshot_update import Update
 from notifier.cards.sources import builtin_source
-from notifier.cards.sources.ledger_reading import STALE, Difference, LedgerError, NeedsAcceptance, Reading
+from notifier.cards.sources.ledger_reading import STALE, LedgerError, NeedsAcceptance, Reading, RowChanges
 from notifier.core.batches import batches
 from notifier.core.errors import NotifierError
 from notifier.core.states import ProblemKind
@@ -149,9 +149,9 @@ def _failures_recorded(site: Site, storing: Tx | None = None) -> Iterator[None]:
         raise failure from None
 
 
-def _compare(tx: Tx, reading: Reading, before: LastScan, accept: Accept) -> Difference:
+def _compare(tx: Tx, reading: Reading, before: LastScan, accept: Accept) -> RowChanges:
     if reading.unchanged or _is_as_before(reading, before, accept):
-        return Difference(skipped=before.skipped, unreadable=before.unreadable)
+        return RowChanges(skipped=before.skipped, unreadable=before.unreadable)
     if before.rows and not reading.rows:
         raise LedgerError(
             f"The ledger gave no rows, where it had {before.rows:,}. Nothing was changed.",
@@ -179,7 +179,7 @@ def _is_as_before(reading: Reading, before: LastScan, accept: Accept) -> bool:
 
 
 def _store(
-    tx: Tx, reading: Reading, difference: Difference, changes: Update, before: LastScan, accept: Accept
+    tx: Tx, reading: Reading, difference: RowChanges, changes: Update, before: LastScan, accept: Accept
 ) -> Scan:
     first = before.generation == 0
     changes.apply(tx)
@@ -219,7 +219,7 @@ def _follow_moves(tx: Tx, changes: Update) -> dict[str, str]:
     return moved
 
 
-def _spread(tx: Tx, difference: Difference, changes: Update, moved: dict[str, str], accept: Accept) -> None:
+def _spread(tx: Tx, difference: RowChanges, changes: Update, moved: dict[str, str], accept: Accept) -> None:
     """Brings up to date all that follows from the cards that have changed."""
     vanished = [card_id for card_id in changes.vanished if card_id not in moved]
     taken_down = [moved.get(card_id, card_id) for card_id in changes.taken_down]
@@ -238,7 +238,7 @@ def _spread(tx: Tx, difference: Difference, changes: Update, moved: dict[str, st
 
 
 def _last_scan(
-    tx: Tx, reading: Reading, difference: Difference, changes: Update, before: LastScan
+    tx: Tx, reading: Reading, difference: RowChanges, changes: Update, before: LastScan
 ) -> LastScan:
     if before.generation == 0:
         unbaselined = difference.repeated + difference.unreadable

@@ -14,7 +14,7 @@ from notifier.cards.records.card_parts import Record
 from notifier.cards.scan import census
 from notifier.cards.scan.doubts import Accept
 from notifier.cards.scan.snapshot import Occasion, Quiet, Snapshot, advance, describe, withdraw
-from notifier.cards.sources.ledger_reading import Difference, Reading
+from notifier.cards.sources.ledger_reading import Reading, RowChanges
 from notifier.core.batches import batches
 from notifier.core.states import TargetKind
 from notifier.store import audit
@@ -35,7 +35,7 @@ class Update:
         self,
         tx: Tx,
         reading: Reading,
-        difference: Difference,
+        difference: RowChanges,
         before: LastScan,
         accept: Accept,
         *,

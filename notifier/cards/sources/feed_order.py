@@ -17,7 +17,7 @@ _RECENT = timedelta(days=14)
 
 
 @dataclass(frozen=True)
-class Entry:
+class ComparedEntry:
     """One entry of a feed, now or earlier."""
 
     # Its keys, as the format gives them.
@@ -41,20 +41,20 @@ class Entry:
             self.id, keys.get("link", ""), keys["title"], keys["summary"], keys["published"]
         )
 
-    def is_older_than(self, other: "Entry") -> bool:
+    def is_older_than(self, other: "ComparedEntry") -> bool:
         return bool(self.date and other.date and self.date < other.date)
 
 
 class History(NamedTuple):
     # The feed's entries, and below them those that have scrolled off.
-    entries: list[Entry]
+    entries: list[ComparedEntry]
     # The ids of those that are no news, although we see them for the first time.
     old: set[str]
 
 
-def advance(earlier: Sequence[Entry], feed: Sequence[Mapping[str, Any]], now: datetime) -> History:
+def advance(earlier: Sequence[ComparedEntry], feed: Sequence[Mapping[str, Any]], now: datetime) -> History:
     """Returns what counts once we have read `feed`, whose entries are in the order of its file."""
-    present = _newest_first([Entry(keys) for keys in feed])
+    present = _newest_first([ComparedEntry(keys) for keys in feed])
     earlier = _under_present_ids(earlier, present)
     known = {entry.id: entry for entry in earlier}
     present = _with_pins(present, known)
@@ -63,7 +63,7 @@ def advance(earlier: Sequence[Entry], feed: Sequence[Mapping[str, Any]], now: da
     )
 
 
-def _newest_first(entries: list[Entry]) -> list[Entry]:
+def _newest_first(entries: list[ComparedEntry]) -> list[ComparedEntry]:
     """Turns a feed round whose dates mostly rise."""
     rising = sum(upper.is_older_than(lower) for upper, lower in pairwise(entries))
     falling = sum(lower.is_older_than(upper) for upper, lower in pairwise(entries))
@@ -73,7 +73,9 @@ def _newest_first(entries: list[Entry]) -> list[Entry]:
     return entries
 
 
-def _under_present_ids(earlier: Sequence[Entry], present: Sequence[Entry]) -> list[Entry]:
+def _under_present_ids(
+    earlier: Sequence[ComparedEntry], present: Sequence[ComparedEntry]
+) -> list[ComparedEntry]:
     """Gives entries whose id has changed their new one, so that they neither arrive nor go missing."""
     earlier_ids, present_ids = {one.id for one in earlier}, {one.id for one in present}
     new_ids = card_identity.moves(
@@ -84,11 +86,11 @@ def _under_present_ids(earlier: Sequence[Entry], present: Sequence[Entry]) -> li
     return [replace(one, keys={**one.keys, "id": new_ids.get(one.id, one.id)}) for one in earlier]
 
 
-def _with_pins(present: Sequence[Entry], known: Mapping[str, Entry]) -> list[Entry]:
+def _with_pins(present: Sequence[ComparedEntry], known: Mapping[str, ComparedEntry]) -> list[ComparedEntry]:
     """Marks the known entries that stand above a newer one which came after them."""
-    marked: list[Entry] = []
-    newest_below: Entry | None = None
-    newest_unknown_below: Entry | None = None
+    marked: list[ComparedEntry] = []
+    newest_below: ComparedEntry | None = None
+    newest_unknown_below: ComparedEntry | None = None
     for entry in reversed(present):
         before = known.get(entry.id)
         rival = newest_below if before and before.pinned else newest_unknown_below
@@ -99,13 +101,15 @@ def _with_pins(present: Sequence[Entry], known: Mapping[str, Entry]) -> list[Ent
     return marked[::-1]
 
 
-def _newer(one: Entry | None, other: Entry) -> Entry | None:
+def _newer(one: ComparedEntry | None, other: ComparedEntry) -> ComparedEntry | None:
     if other.date is None:
         return one
     return other if one is None or one.is_older_than(other) else one
 
 
-def _old(present: Sequence[Entry], known: Mapping[str, Entry], *, since: datetime) -> set[str]:
+def _old(
+    present: Sequence[ComparedEntry], known: Mapping[str, ComparedEntry], *, since: datetime
+) -> set[str]:
     anchors = [at for at, entry in enumerate(present) if entry.id in known and not entry.pinned]
     if anchors:
         below = present[anchors[-1] + 1 :]
@@ -116,7 +120,7 @@ def _old(present: Sequence[Entry], known: Mapping[str, Entry], *, since: datetim
     return {entry.id for entry in below if entry.id not in known and entry.date and entry.date < since}
 
 
-def _scrolled_off(earlier: Sequence[Entry], present: Sequence[Entry]) -> list[Entry]:
+def _scrolled_off(earlier: Sequence[ComparedEntry], present: Sequence[ComparedEntry]) -> list[ComparedEntry]:
     """Returns the missing entries that were not taken down."""
     present_ids = {entry.id for entry in present}
     in_feed = [entry for entry in earlier if not entry.scrolled_off]

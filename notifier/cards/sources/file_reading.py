@@ -6,7 +6,7 @@ from dataclasses import replace
 from notifier.cards.formats import feed_entries, feeds
 from notifier.cards.formats.format_types import File
 from notifier.cards.mapping import field_templates, folder_rules
-from notifier.cards.mapping.file_contents import Contents, Flaw
+from notifier.cards.mapping.file_contents import FileContents, Flaw
 from notifier.cards.mapping.file_records import Mapping
 from notifier.cards.records.publish_dates import Calendar
 from notifier.cards.sources import feed_order
@@ -44,7 +44,7 @@ class FileReading:
         self._fetched, self._ledger, self._calendar, self._rules = fetched, ledger, calendar, rules
         self._earlier, self._is_first = memory or Memory(), last is None
         self._mapping = Mapping(ledger, calendar, may_be_cut=True)
-        self._entries: list[feed_order.Entry] = []
+        self._entries: list[feed_order.ComparedEntry] = []
         self._old: list[str] = []
         # Path -> a file's version, and what it gives by itself in the form in which that is stored.
         self._parsed: dict[str, tuple[str, str]] = {}
@@ -99,19 +99,19 @@ class FileReading:
             cause = "The reply has none of the cards that it had, and may be an error message."
             raise NeedsAcceptance(f"{cause} Nothing was changed.", ACCEPT_IF_MEANT, hint=HOW_TO_ACCEPT)
 
-    def _read(self, file: File) -> Contents:
+    def _read(self, file: File) -> FileContents:
         if len(self._fetched.files or ()) == 1 and feeds.is_feed(file):
             self._parsed[file.path] = "", ""
             return self._read_feed(file)
         version, known = f"{self._rules} {file.version}", self._earlier.files.get(file.path)
         if known and known.version == version:
             self._parsed[file.path] = version, known.contents
-            return Contents.load(known.contents)
+            return FileContents.load(known.contents)
         contents = self._mapping.read(file)
         self._parsed[file.path] = version, contents.dump()
         return contents
 
-    def _read_feed(self, file: File) -> Contents:
+    def _read_feed(self, file: File) -> FileContents:
         """Entries that have scrolled off are mapped anew too, so that a changed setting applies to them."""
         stored = self._earlier.entries
         known = feed_entries.told_apart([entry.keys for entry in stored])

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from notifier.cards.mapping.file_selection import Selection
+from notifier.cards.mapping.file_selection import FileSelection
 from notifier.cards.records.publish_dates import Calendar
 from notifier.cards.sources import (
     folder_files,
@@ -87,7 +87,7 @@ def _origin_if_unchanged(last: Origin, fetched: Fetched, now: datetime) -> Origi
 
 def _fetch(settings: Settings, still: Origin | None, now: datetime) -> Fetched:
     ledger = settings.ledger
-    selection = Selection(ledger.include, ledger.exclude)
+    selection = FileSelection(ledger.include, ledger.exclude)
     if ledger.git:
         location = (
             ledger.git

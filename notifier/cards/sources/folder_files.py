@@ -7,7 +7,7 @@ from pathlib import Path
 from notifier.cards import formats
 from notifier.cards.formats import feeds
 from notifier.cards.formats.format_types import File
-from notifier.cards.mapping.file_selection import Selection
+from notifier.cards.mapping.file_selection import FileSelection
 from notifier.cards.sources import lookalikes
 from notifier.cards.sources.fetched_files import Fetched, version_of
 from notifier.cards.sources.ledger_reading import LedgerError
@@ -15,7 +15,7 @@ from notifier.core.errors import ConfigError, FileError
 from notifier.core.text import listing
 
 
-def fetch(root: Path, selection: Selection, *, full_names: bool = False) -> Fetched:
+def fetch(root: Path, selection: FileSelection, *, full_names: bool = False) -> Fetched:
     """Returns the files below `root`, or that one file.
 
     With `full_names`, messages name files from where `root` starts, and not from `root`.
@@ -36,7 +36,7 @@ def fetch(root: Path, selection: Selection, *, full_names: bool = False) -> Fetc
     return Fetched(version_of(files, passed_over), files, passed_over)
 
 
-def _read_folder(root: Path, selection: Selection, *, prefix: str) -> tuple[list[File], list[str]]:
+def _read_folder(root: Path, selection: FileSelection, *, prefix: str) -> tuple[list[File], list[str]]:
     entries = dict(_walk(root, selection))
     needed, inside = selection.needed(entries), root.resolve()
     files, links = [], []
@@ -56,7 +56,7 @@ def _read_folder(root: Path, selection: Selection, *, prefix: str) -> tuple[list
     return files, [*links, *passed_over]
 
 
-def _walk(root: Path, selection: Selection) -> Iterator[tuple[str, os.DirEntry[str]]]:
+def _walk(root: Path, selection: FileSelection) -> Iterator[tuple[str, os.DirEntry[str]]]:
     """Yields each file and link in the folders that are entered, with its path below `root`."""
     folders = [""]
     while folders:
@@ -77,7 +77,7 @@ def _walk(root: Path, selection: Selection) -> Iterator[tuple[str, os.DirEntry[s
         folders += reversed(below)
 
 
-def _is_the_only_way_in(link: Path, inside: Path, selection: Selection) -> bool:
+def _is_the_only_way_in(link: Path, inside: Path, selection: FileSelection) -> bool:
     target = Path(os.path.realpath(link))
     return (
         target.is_relative_to(inside)
@@ -86,7 +86,7 @@ def _is_the_only_way_in(link: Path, inside: Path, selection: Selection) -> bool:
     )
 
 
-def _read(location: str, selection: Selection, *, path: str, name: str, chosen: bool) -> File:
+def _read(location: str, selection: FileSelection, *, path: str, name: str, chosen: bool) -> File:
     try:
         with open(location, "rb", buffering=0) as stream:  # noqa: PTH123 (a Path for each would double the cost)
             flaw = selection.weigh(path, name, os.fstat(stream.fileno()).st_size)

@@ -19,7 +19,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from notifier.cards.formats.format_types import File
-from notifier.cards.mapping.file_selection import Selection
+from notifier.cards.mapping.file_selection import FileSelection
 from notifier.cards.sources import lookalikes
 from notifier.cards.sources.fetched_files import Fetched, shown
 from notifier.cards.sources.ledger_reading import LedgerError
@@ -85,7 +85,7 @@ class Cache:
         self._location, self._branch = location, branch
         self._deadline = time.monotonic() + timeout.total_seconds()
 
-    def fetch(self, within: str, selection: Selection, *, known: str = "") -> Fetched:
+    def fetch(self, within: str, selection: FileSelection, *, known: str = "") -> Fetched:
         """Returns the branch's files below `within`, or no files if its commit is `known`."""
         with self._locked():
             commit = self._fetch_newest()
@@ -167,7 +167,7 @@ class Cache:
             self._git("repack", "-a", "-d", "-n", "--quiet", "--no-write-bitmap-index")
             self._git("prune", "--expire=now")
 
-    def _files(self, commit: str, within: str, selection: Selection) -> Fetched:
+    def _files(self, commit: str, within: str, selection: FileSelection) -> Fetched:
         within = "/".join(part for part in within.split("/") if part not in ("", "."))
         entries = self._entries(commit)
         for entry in entries:
@@ -195,7 +195,7 @@ class Cache:
             entries.append(_Entry(path, mode, blob, size=0 if mode == _SUBMODULE else int(size)))
         return entries
 
-    def _read(self, entries: list[_Entry], selection: Selection, *, chosen: bool) -> list[File]:
+    def _read(self, entries: list[_Entry], selection: FileSelection, *, chosen: bool) -> list[File]:
         flaws = [selection.weigh(entry.path, entry.path, entry.size) for entry in entries]
         blobs = "".join(f"{entry.blob}\n" for entry, flaw in zip(entries, flaws, strict=True) if not flaw)
         contents = io.BytesIO(self._git("cat-file", "--batch=", given=blobs.encode()))
@@ -261,7 +261,7 @@ def _below(folder: str, entries: list[_Entry]) -> list[_Entry]:
     return [one._replace(path=one.path.removeprefix(start)) for one in entries if one.path.startswith(start)]
 
 
-def _choose(entries: list[_Entry], selection: Selection) -> tuple[list[_Entry], list[str]]:
+def _choose(entries: list[_Entry], selection: FileSelection) -> tuple[list[_Entry], list[str]]:
     """Returns the files to read, and a sentence for each link or submodule behind which cards may be."""
     needed = selection.needed([entry.path for entry in entries])
     wanted, not_entered = [], []

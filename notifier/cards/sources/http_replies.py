@@ -54,7 +54,7 @@ class Busy(LedgerError):
 
 
 @dataclass(frozen=True)
-class Reply:
+class HttpReply:
     # None if the server says that nothing has changed.
     file: File | None
     # Where it came from, after any redirects.
@@ -76,11 +76,11 @@ class Session:
         self._origin: tuple[str, str, int | None] | None = None
         client.event_hooks = {"request": [self._check]}
 
-    def first_page(self, validators: Mapping[str, str] | None = None) -> Reply:
+    def first_page(self, validators: Mapping[str, str] | None = None) -> HttpReply:
         """Returns the reply at the session's address. Raises LedgerError."""
         return self._get(self._url, shown(self._url), validators)
 
-    def later_page(self, link: str, *, after: Reply, name: str) -> Reply:
+    def later_page(self, link: str, *, after: HttpReply, name: str) -> HttpReply:
         """Returns the page that `after` links to. Raises LedgerError, also if that is on another server."""
         import httpx2
 
@@ -93,7 +93,7 @@ class Session:
                 url = url.copy_with(userinfo=given.userinfo)
         return self._get(str(url), name, None)
 
-    def _get(self, url: str, name: str, validators: Mapping[str, str] | None) -> Reply:
+    def _get(self, url: str, name: str, validators: Mapping[str, str] | None) -> HttpReply:
         with (
             _failures_explained(name),
             self._client.stream("GET", url, headers=validators, timeout=self._seconds_left()) as answer,
@@ -102,7 +102,7 @@ class Session:
             if not (validators and answer.status_code == 304):
                 _require_success(answer, name)
                 file = self._file(answer, name)
-            return Reply(
+            return HttpReply(
                 file=file, url=str(answer.url), links=_links(answer), validators=_validators(answer.headers)
             )
 

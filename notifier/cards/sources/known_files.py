@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from sqlalchemy import delete, insert, select
 
-from notifier.cards.mapping.file_contents import Contents
-from notifier.cards.sources.feed_order import Entry
+from notifier.cards.mapping.file_contents import FileContents
+from notifier.cards.sources.feed_order import ComparedEntry
 from notifier.core.batches import batches
 from notifier.store.models import FeedEntry, LedgerFile
 from notifier.store.transaction import Tx
@@ -29,7 +29,7 @@ class Memory:
     """All that a ledger in files leaves for its next reading."""
 
     files: Mapping[str, KnownFile] = field(default_factory=dict)
-    entries: Sequence[Entry] = ()
+    entries: Sequence[ComparedEntry] = ()
 
 
 def load(tx: Tx) -> Memory:
@@ -37,7 +37,7 @@ def load(tx: Tx) -> Memory:
     entries = select(FeedEntry.keys, FeedEntry.pinned, FeedEntry.scrolled_off).order_by(FeedEntry.position)
     return Memory(
         files={row.path: KnownFile(*row) for row in files},
-        entries=[Entry(*row) for row in tx.connection().execute(entries)],
+        entries=[ComparedEntry(*row) for row in tx.connection().execute(entries)],
     )
 
 
@@ -58,7 +58,9 @@ def store(tx: Tx, memory: Memory, *, instead_of: Memory) -> None:
             tx.connection().execute(insert(FeedEntry), rows)
 
 
-def cards_behind_flaws(contents: Contents, known: KnownFile | None, present: Collection[str]) -> list[str]:
+def cards_behind_flaws(
+    contents: FileContents, known: KnownFile | None, present: Collection[str]
+) -> list[str]:
     """Returns the ids of the cards that a file held, and that may be missing only because of its flaws."""
     flaws = list(contents.flaws)
     # A file that has stopped looking like cards may have been cut, or be half edited.

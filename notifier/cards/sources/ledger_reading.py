@@ -52,7 +52,7 @@ class NeedsAcceptance(LedgerError):
 
 
 @dataclass
-class Difference:
+class RowChanges:
     """How a reading differs from the snapshot."""
 
     # The rows that are new or differ. `Reading.parse` reads them one at a time, to spare memory.
@@ -119,9 +119,9 @@ class Reading:
                     fix,
                 )
 
-    def compare(self, known: Mapping[str, str | None]) -> Difference:
+    def compare(self, known: Mapping[str, str | None]) -> RowChanges:
         """Finds the rows that differ from the snapshot. `known` gives the row hash of each card in it."""
-        difference = Difference(skipped=list(self.skipped), unreadable=list(self.unreadable))
+        difference = RowChanges(skipped=list(self.skipped), unreadable=list(self.unreadable))
         single, repeated = by_id(self._rows_with_ids(difference))
         if self.rows and not (single or repeated):
             raise LedgerError("No row of the ledger has an id.", "Check the id column of ledger.query.")
@@ -141,7 +141,7 @@ class Reading:
         difference.changed = single
         return difference
 
-    def parse(self, difference: Difference, card_id: str) -> tuple[Record, SeenCard] | None:
+    def parse(self, difference: RowChanges, card_id: str) -> tuple[Record, SeenCard] | None:
         """Returns the record and the card of a changed row, or notes in `difference` that it cannot."""
         row, evidence = difference.changed[card_id], self.evidence.get(card_id)
         try:
@@ -167,7 +167,7 @@ class Reading:
     def _is_known(self, card_id: str, row: Row, known: Mapping[str, str | None]) -> bool:
         return known.get(card_id) not in (None, STALE) and self.row_hash(card_id, row) == known[card_id]
 
-    def _rows_with_ids(self, difference: Difference) -> Iterable[tuple[str, Row]]:
+    def _rows_with_ids(self, difference: RowChanges) -> Iterable[tuple[str, Row]]:
         for number, row in enumerate(self.rows, 1):
             card_id = as_text(row[self.id_at])
             if is_card_id(card_id):
@@ -177,7 +177,7 @@ class Reading:
             what = f"an id longer than {MAX_NAME} characters" if card_id else "no id"
             difference.skipped.append(f'row {number} ("{title}") has {what}')
 
-    def _note_hiding(self, difference: Difference, card_id: str, rows: Sequence[Row]) -> None:
+    def _note_hiding(self, difference: RowChanges, card_id: str, rows: Sequence[Row]) -> None:
         with suppress(*_ODD_VALUE):
             for row in rows:
                 said = hiding_rules.read(self.record(row), self.ledger.hidden, self.ledger.watch)

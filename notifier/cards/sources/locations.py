@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from notifier.cards import formats
 from notifier.cards.formats import feeds
 from notifier.cards.formats.format_types import File
-from notifier.cards.mapping.file_selection import Selection
+from notifier.cards.mapping.file_selection import FileSelection
 from notifier.cards.sources import folder_files, git_files, http_replies, next_pages, web_files
 from notifier.cards.sources.fetched_files import Fetched, shown
 from notifier.cards.sources.ledger_reading import LedgerError
@@ -41,7 +41,7 @@ def database_url(place: str) -> str:
     return place if "://" in place else f"sqlite:///{place}"
 
 
-def fetch_once(place: str, ledger: Ledger, selection: Selection) -> tuple[dict[str, str], Fetched]:
+def fetch_once(place: str, ledger: Ledger, selection: FileSelection) -> tuple[dict[str, str], Fetched]:
     """The settings that name this place in [ledger], and its files. Raises a NotifierError."""
     if not git_files.is_remote(place):
         path = Path(place).expanduser().absolute()
@@ -73,7 +73,7 @@ def gather(places: Sequence[Path | str], ledger: Ledger) -> tuple[list[list[File
 
     A folder is read as it is, even a repository's.
     """
-    selection = Selection(ledger.include, ledger.exclude)
+    selection = FileSelection(ledger.include, ledger.exclude)
     by_place: list[list[File]] = []
     passed_over: list[str] = []
     seen: set[object] = set()
@@ -91,7 +91,9 @@ def gather(places: Sequence[Path | str], ledger: Ledger) -> tuple[list[list[File
     return by_place, passed_over
 
 
-def _repository(keys: dict[str, str], ledger: Ledger, selection: Selection) -> tuple[dict[str, str], Fetched]:
+def _repository(
+    keys: dict[str, str], ledger: Ledger, selection: FileSelection
+) -> tuple[dict[str, str], Fetched]:
     keys = keys | ({"branch": ledger.branch} if ledger.branch else {})
     with tempfile.TemporaryDirectory(prefix="notifier-") as caches:
         cache = git_files.Cache(

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from notifier.cards.formats.format_types import NAMING, File
-from notifier.cards.mapping.file_selection import Selection
+from notifier.cards.mapping.file_selection import FileSelection
 
 _POINTER = re.compile(rb"version https://\S+\r?\n(?:ext-.*\n)*oid sha256:[0-9a-f]{64}\r?\nsize \d+\s*")
 _CONFLICT = re.compile(r"[ck]onfli[ckt]|конфл[иі]кт|競合|冲突|衝突|충돌", re.IGNORECASE)
@@ -27,7 +27,7 @@ _TELLING_LENGTH = 80
 _TELLING_SHARE = 0.6
 
 
-def sift(files: list[File], selection: Selection) -> tuple[list[File], list[str]]:
+def sift(files: list[File], selection: FileSelection) -> tuple[list[File], list[str]]:
     """Returns the files that may hold cards, and a sentence for each of the others."""
     files, passed_over = sift_named(files)
     by_path = {file.path: file for file in files}

@@ -55,7 +55,7 @@ def validators_for(last: Origin | None, now: datetime) -> Mapping[str, str]:
 
 
 def _later_pages(
-    session: http_replies.Session, reply: http_replies.Reply, ledger: Ledger, *, name: str
+    session: http_replies.Session, reply: http_replies.HttpReply, ledger: Ledger, *, name: str
 ) -> Iterator[File]:
     seen = {reply.url}
     for number in count(2):
@@ -77,7 +77,7 @@ def _later_pages(
             yield reply.file
 
 
-def _link_to_next(reply: http_replies.Reply, ledger: Ledger) -> str:
+def _link_to_next(reply: http_replies.HttpReply, ledger: Ledger) -> str:
     if "next" in reply.links:
         return reply.links["next"]
     return next_pages.address_in(reply.file, ledger) if reply.file else ""

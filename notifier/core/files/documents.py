@@ -77,7 +77,7 @@ def from_yaml(text: str, name: str, on_repeat: OnRepeat | None = None) -> list[T
     if pairs := _plain_pairs(text):
         return [pairs]
     try:
-        return list(_YamlReader(text, name, on_repeat).documents())
+        return list(_YamlParser(text, name, on_repeat).documents())
     except yaml.MarkedYAMLError as error:
         if "nesting depth" in str(error.problem):
             raise _too_deep(name) from None
@@ -137,7 +137,7 @@ def _too_large(name: str, limit: str) -> FileError:
     )
 
 
-class _YamlReader:
+class _YamlParser:
     """Builds from the parser's events, so that limits apply before the work is done."""
 
     def __init__(self, text: str, name: str, on_repeat: OnRepeat | None) -> None:

@@ -93,13 +93,13 @@ def read_tables(
     To read one stream twice, give the same `copy` both times.
     """
     try:
-        yield from _Reader(find_header, encoding, copy).tables(stream, name)
+        yield from _TableParser(find_header, encoding, copy).tables(stream, name)
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
         raise FileError(f"{name} is a damaged archive ({error}).", "Download it again.") from None
 
 
 @dataclass(frozen=True)
-class _Reader:
+class _TableParser:
     find_header: FindHeader
     encoding: str | None
     copy: SheetsCopy | None

@@ -1,1 +1,1 @@
-"""The language in which readers are addressed: its catalogues, plurals, dates and numbers."""
+"""The language in which readers are addressed: its translations, plurals, dates and numbers."""

@@ -1,4 +1,4 @@
-"""Loads gettext catalogues: ours, and over them those in `newsletter.locales`. Each is checked first."""
+"""Loads gettext translations: ours, and over them those in `newsletter.locales`. Each is checked first."""
 
 import io
 import re
@@ -34,7 +34,7 @@ def load(language: str, own: Path | None) -> NullTranslations:
     if not files and not _is_english(language):
         shipped = sorted(folder.name for folder in OURS.iterdir() if folder.is_dir())
         raise ConfigError(
-            f'There is no catalogue for the language "{language}".',
+            f'There is no translation for the language "{language}".',
             f"We have {listing(['en', *shipped], 20)}. For another, translate {OURS / 'messages.pot'}, "
             f"save it as {language}.po in a folder, and name that in newsletter.locales.",
         )
@@ -46,7 +46,7 @@ def load(language: str, own: Path | None) -> NullTranslations:
 
 
 def gaps(language: str, own: Path | None) -> Iterator[str]:
-    """A sentence for each thing that a publisher's catalogues lack, or hold in vain."""
+    """A sentence for each thing that a publisher's translations lack, or hold in vain."""
     if not own:
         return
     known, files = {_key(one) for one in read(OURS / "messages.pot", "en") if one.id}, _files(language, own)
@@ -60,7 +60,7 @@ def gaps(language: str, own: Path | None) -> Iterator[str]:
                 f'"{shorten(unknown[0], 60)}".'
             )
     if not any(file.is_relative_to(own) for file in files):
-        yield f"{own} has no catalogue for {language}, such as {language}.po, so it changes nothing."
+        yield f"{own} has no translation for {language}, such as {language}.po, so it changes nothing."
     if not _is_english(language) and (missing := sorted(known - translated)):
         yield f'Readers get {count(len(missing), "message")} in English, such as "{shorten(missing[0], 60)}".'
 
@@ -72,26 +72,26 @@ def read(file: Path, language: str) -> "Catalog":
     try:
         data = file.read_bytes()
         if file.suffix == ".mo":
-            catalogue = mofile.read_mo(io.BytesIO(data))
+            translation = mofile.read_mo(io.BytesIO(data))
         else:
             # The language gives the plural forms, if the file states none.
             locale = None if _is_english(language) else language.replace("-", "_")
-            catalogue = pofile.read_po(io.StringIO(_text(data, file)), locale, abort_invalid=True)
-        c2py(catalogue.plural_expr)
+            translation = pofile.read_po(io.StringIO(_text(data, file)), locale, abort_invalid=True)
+        c2py(translation.plural_expr)
     except (OSError, ValueError, LookupError, struct.error, NotifierError, pofile.PoFileError) as error:
         raise ConfigError(
-            f"The catalogue {file} cannot be read: {error}.", "Correct it, or remove it."
+            f"The translation {file} cannot be read: {error}.", "Correct it, or remove it."
         ) from None
-    catalogue.charset = "utf-8"
-    for message in [one for one in catalogue if one.id and file.suffix != ".pot"]:
+    translation.charset = "utf-8"
+    for message in [one for one in translation if one.id and file.suffix != ".pot"]:
         if not _is_done(message):
-            catalogue.delete(message.id, message.context)
-        elif flaw := _flaw(message, catalogue.num_plurals):
+            translation.delete(message.id, message.context)
+        elif flaw := _flaw(message, translation.num_plurals):
             raise ConfigError(
                 f'{file}, line {message.lineno}: the translation of "{shorten(_key(message), 60)}" {flaw}.',
                 "Correct it.",
             )
-    return catalogue
+    return translation
 
 
 def _text(data: bytes, file: Path) -> str:

@@ -22,7 +22,7 @@ _OUR_ENGLISH = "en_GB"
 
 
 class Words:
-    """One language, with the publisher's word for a card. Raises ConfigError if a catalogue is bad.
+    """One language, with the publisher's word for a card. Raises ConfigError if a translation is bad.
 
     Every message may use %(card)s and %(cards)s, also with a capital.
     """

@@ -23,7 +23,7 @@ class Claim:
 
 
 @dataclass(frozen=True)
-class Record:
+class RelayHistory:
     """What the relay has done lately, by which its claims are weighed."""
 
     # When the latest mail began that it took, which shows that it worked then.
@@ -53,7 +53,7 @@ def after_refusal(
     earlier: Claim | None,
     says: Feedback | None,
     now: datetime,
-    relay: Record,
+    relay: RelayHistory,
     schedule: Sequence[timedelta],
 ) -> Waits | Fails:
     """Decides on a mail after so many `attempts`, of which the last was refused.

@@ -40,7 +40,7 @@ _NOTHING = Report(Feedback.OTHER)
 
 
 @dataclass(frozen=True)
-class Parsed:
+class ParsedReport:
     """A mail as `parse` read it."""
 
     # One for each recipient that it names; never empty.
@@ -49,16 +49,16 @@ class Parsed:
     text: str
 
 
-def parse(raw: bytes) -> Parsed:
+def parse(raw: bytes) -> ParsedReport:
     """Reads any bytes as a mailed report. It never raises: what is no report has the kind OTHER."""
     raw = raw[:MOST_BYTES]
     try:
         message = message_from_bytes(raw.lstrip(b"\xef\xbb\xbf \t\r\n"))
         everything = [_text(part) for part in message.walk() if not part.is_multipart()]
         found = [_weighed(report) for report in _reports(message)]
-        return Parsed(found or [_NOTHING], "\n".join([raw.decode(errors="replace"), *everything]))
+        return ParsedReport(found or [_NOTHING], "\n".join([raw.decode(errors="replace"), *everything]))
     except Exception:  # Anyone can send anything, and one such mail must not block those behind it.
-        return Parsed([_NOTHING], "")
+        return ParsedReport([_NOTHING], "")
 
 
 def _weighed(report: Report) -> Report:

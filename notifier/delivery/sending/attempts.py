@@ -195,7 +195,9 @@ class Recorder:
             earlier=due.claim,
             says=says,
             now=tx.now,
-            relay=refusals.Record(last_accepted=self._latest_accepted(tx), misled_at=tx.state(MISLED_AT)),
+            relay=refusals.RelayHistory(
+                last_accepted=self._latest_accepted(tx), misled_at=tx.state(MISLED_AT)
+            ),
             schedule=self._smtp.retry,
         )
         if isinstance(decision, refusals.Waits):

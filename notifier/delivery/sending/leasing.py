@@ -9,7 +9,7 @@ from notifier.core.relay.smtp_replies import clean_reason
 from notifier.core.states import DeliveryState, ProblemKind
 from notifier.delivery.sending import attempts
 from notifier.delivery.sending.eligibility import Eligibility, Stopped
-from notifier.delivery.sending.mail_selection import Batch, Selection
+from notifier.delivery.sending.mail_selection import Batch, MailSelection
 from notifier.delivery.sending.message_builder import MessageBuilder
 from notifier.delivery.sending.ready_mail import Job
 from notifier.delivery.sending.relay_health import RelayHealth
@@ -41,7 +41,7 @@ class Leaser:
     ) -> None:
         self._writer, self._site = writer, writer.site
         self._eligibility, self._health, self._bulk = eligibility, health, bulk
-        self._selection = Selection(owner, self._site.settings.smtp)
+        self._selection = MailSelection(owner, self._site.settings.smtp)
         self._builder = MessageBuilder(self._site)
         self._bulk_resumes = 0.0
 

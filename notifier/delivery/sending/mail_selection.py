@@ -46,7 +46,7 @@ class _Bookmark:
     rest_until: float = 0
 
 
-class Selection:
+class MailSelection:
     """Leases mail in the name of one sender."""
 
     def __init__(self, owner: str, smtp: Smtp) -> None:

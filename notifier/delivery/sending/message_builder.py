@@ -12,7 +12,7 @@ from notifier.delivery.providers import PROVIDERS, WITH_HOOKS
 from notifier.delivery.sending.eligibility import Cleared
 from notifier.delivery.sending.smtp_connection import Addresses, as_data
 from notifier.digests.content.compose import Content
-from notifier.mail.content_summary import Contents, Summary
+from notifier.mail.content_summary import MailContents, Summary
 from notifier.mail.mail_kinds import KINDS
 from notifier.mail.mime import Header, Message, assemble
 from notifier.mail.render import SLOT, Rendered
@@ -47,7 +47,7 @@ class MessageBuilder:
     """Renders and encodes each distinct content once, then adds one reader's headers, links and signature."""
 
     def __init__(self, site: Site) -> None:
-        # Loaded now, so that a bad logo or catalogue stops the start and no mail.
+        # Loaded now, so that a bad logo or translation stops the start and no mail.
         self._site, self._templates = site, site.templates
         self._provider = PROVIDERS[site.settings.smtp.provider]
         self._is_marking = site.settings.smtp.provider in WITH_HOOKS
@@ -114,4 +114,4 @@ def _encoded(site: Site, rendered: Rendered, *, is_test: bool) -> Message:
 def _summary(rendered: Rendered) -> Header:
     """Returns the header with which `doctor --received` compares a test mail that has arrived."""
     text, html = SLOT.sub(SAMPLE_TOKEN, rendered.text), SLOT.sub(SAMPLE_TOKEN, rendered.html)
-    return Summary.of(Contents.of(text=text, html=html)).as_header()
+    return Summary.of(MailContents.of(text=text, html=html)).as_header()

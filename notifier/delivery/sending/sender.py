@@ -30,7 +30,7 @@ from notifier.delivery.sending.sender_upkeep import Upkeep
 from notifier.delivery.sending.sender_writes import Writer
 from notifier.delivery.sending.smtp_connection import check_links_can_work
 from notifier.site import Site
-from notifier.store.commit_watch import Changes
+from notifier.store.commit_watch import CommitWatch
 from notifier.store.engine import cause
 from notifier.store.outbox import leases
 
@@ -103,7 +103,7 @@ class Sender:
         orphans = _Orphans(self._site)
         failing_since, reported = None, self.finished
         try:
-            with closing(Changes(self._site.engine, self._site.clock, _IDLE_LOOK_EVERY)) as changes:
+            with closing(CommitWatch(self._site.engine, self._site.clock, _IDLE_LOOK_EVERY)) as changes:
                 while not self._stop.is_set():
                     try:
                         if until_idle or self._expects_work() or changes.any():

@@ -14,7 +14,7 @@ from notifier.config import Settings
 from notifier.config.setting_types import is_loopback
 from notifier.core.errors import ConfigError
 from notifier.core.relay.smtp_replies import CLOSING, Stage, Verdict, classify
-from notifier.delivery.sending.smtp_line import Line, Reply
+from notifier.delivery.sending.smtp_line import Reply, SmtpLine
 from notifier.mail import oauth
 
 # A relay may check a whole message before it answers, and giving up early risks a repeat.
@@ -79,7 +79,7 @@ class Connection:
             local_hostname=settings.newsletter.sender.domain,
             timeout=self._timeout,
         )
-        self._line: Line | None = None
+        self._line: SmtpLine | None = None
         self._for_utf8: bytes | None = None
         # The next mail's commands went with the last body, and their replies are still to be read.
         self._offered = False
@@ -92,7 +92,7 @@ class Connection:
     def is_open(self) -> bool:
         return self._line is not None and self._line.is_open
 
-    async def open(self) -> Line:
+    async def open(self) -> SmtpLine:
         """Connects, starts TLS and signs in, as configured. Raises SMTPException or OSError."""
         self.abort()
         self.stage, client = Stage.CONNECT, self._new_client()
@@ -113,7 +113,7 @@ class Connection:
         self.pipelines = self._may_pipeline and client.supports_extension("pipelining")
         options = b" SMTPUTF8" + b" BODY=8BITMIME" * client.supports_extension("8bitmime")
         self._for_utf8 = options if client.supports_extension("smtputf8") else None
-        self._line = Line(cast(asyncio.Transport, client.transport))
+        self._line = SmtpLine(cast(asyncio.Transport, client.transport))
         return self._line
 
     async def close(self) -> None:
@@ -195,7 +195,7 @@ class Connection:
         )
         return mail + options + b"\r\n", rcpt, b"DATA\r\n"
 
-    async def _offer(self, line: Line, addresses: Addresses, *, together: bool) -> Outcome | None:
+    async def _offer(self, line: SmtpLine, addresses: Addresses, *, together: bool) -> Outcome | None:
         commands = None if self._offered else self._commands(addresses)
         if not (self._offered or commands):
             self.stage = Stage.RCPT

@@ -24,7 +24,7 @@ def _parse(line: bytes) -> tuple[Reply, bool] | None:
     return Reply(int(line[:3]), line[4:].strip().decode(errors="replace")), line[3:4] == b"-"
 
 
-class Line(asyncio.Protocol):
+class SmtpLine(asyncio.Protocol):
     """Takes over a transport. Replies may arrive split or joined in any way."""
 
     def __init__(self, transport: asyncio.Transport) -> None:

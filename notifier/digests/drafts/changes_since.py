@@ -16,7 +16,7 @@ from notifier.store.models import Digest, DraftView, Editor
 from notifier.store.transaction import Tx
 
 
-class Kind(StrEnum):
+class DifferenceKind(StrEnum):
     """The ways in which a draft can change. The values are stored."""
 
     ADDED = "added"
@@ -29,19 +29,23 @@ class Kind(StrEnum):
 
 
 # An item shows the first of these that applies.
-_ITEM_LABELS = {Kind.ADDED: "Added", Kind.CHANGED: "Changed again", Kind.REWORDED: "Reworded"}
+_ITEM_LABELS = {
+    DifferenceKind.ADDED: "Added",
+    DifferenceKind.CHANGED: "Changed again",
+    DifferenceKind.REWORDED: "Reworded",
+}
 
 
 class Difference(NamedTuple):
-    kind: Kind
+    kind: DifferenceKind
     card_id: str = ""
 
     @classmethod
     def of_text(cls, key: TextKey) -> "Difference":
         """Returns the difference that a new version of this text makes."""
         if key.card_id:
-            return cls(Kind.REWORDED, key.card_id)
-        return cls(Kind(key.part))
+            return cls(DifferenceKind.REWORDED, key.card_id)
+        return cls(DifferenceKind(key.part))
 
 
 class ShownItem(NamedTuple):
@@ -90,20 +94,22 @@ class ShownDraft:
 
     def differences(self, later: "ShownDraft") -> set[Difference]:
         """Returns the ways in which `later` differs."""
-        found = {Difference(Kind.GONE, card_id) for card_id in self.items.keys() - later.items.keys()}
+        found = {
+            Difference(DifferenceKind.GONE, card_id) for card_id in self.items.keys() - later.items.keys()
+        }
         for card_id, item in later.items.items():
             if card_id not in self.items:
-                found.add(Difference(Kind.ADDED, card_id))
+                found.add(Difference(DifferenceKind.ADDED, card_id))
             elif item.values_mark != self.items[card_id].values_mark:
-                found.add(Difference(Kind.CHANGED, card_id))
+                found.add(Difference(DifferenceKind.CHANGED, card_id))
             elif item.mark != self.items[card_id].mark:
-                found.add(Difference(Kind.REWORDED, card_id))
+                found.add(Difference(DifferenceKind.REWORDED, card_id))
         if later.subject != self.subject:
-            found.add(Difference(Kind.SUBJECT))
+            found.add(Difference(DifferenceKind.SUBJECT))
         if later.intro != self.intro:
-            found.add(Difference(Kind.INTRO))
+            found.add(Difference(DifferenceKind.INTRO))
         if self._order_among(later) != later._order_among(self):
-            found.add(Difference(Kind.ORDER))
+            found.add(Difference(DifferenceKind.ORDER))
         return found
 
     def _order_among(self, other: "ShownDraft") -> list[str]:
@@ -144,9 +150,12 @@ def take_in(tx: Tx, editor_id: int, *, own: Collection[Difference], now: ShownDr
     put_aside = dict(view.put_aside)
     for difference in new.intersection(own):
         card_id = difference.card_id
-        if difference.kind is Kind.GONE:
+        if difference.kind is DifferenceKind.GONE:
             put_aside[card_id] = before.items[card_id].mark
-        if difference.kind is not Kind.ADDED or put_aside.pop(card_id, "") == now.items[card_id].mark:
+        if (
+            difference.kind is not DifferenceKind.ADDED
+            or put_aside.pop(card_id, "") == now.items[card_id].mark
+        ):
             new.remove(difference)
     view.put_aside = put_aside
     _store(view, now, _stored_marks(view) | new)
@@ -157,9 +166,9 @@ def marks_for(tx: Tx, editor_id: int, draft: Draft) -> Marks:
     view = tx.get(DraftView, (editor_id, draft.id))
     differences = _unacknowledged(view, ShownDraft.of(draft)) if view else set()
     labels, sentences = {}, []
-    if Difference(Kind.SUBJECT) in differences:
+    if Difference(DifferenceKind.SUBJECT) in differences:
         sentences.append(f"The subject is now: {draft.subject}")
-    if Difference(Kind.INTRO) in differences:
+    if Difference(DifferenceKind.INTRO) in differences:
         sentences.append("The intro was edited.")
     for item in draft.items:
         card_id = item.news.card_id
@@ -167,10 +176,10 @@ def marks_for(tx: Tx, editor_id: int, draft: Draft) -> Marks:
         if kinds:
             labels[card_id] = _ITEM_LABELS[kinds[0]]
             sentences.append(_describe(item, kinds[0]))
-    gone = {one.card_id for one in differences if one.kind is Kind.GONE}
+    gone = {one.card_id for one in differences if one.kind is DifferenceKind.GONE}
     gone -= {item.news.card_id for item in draft.items}
     sentences += sorted(f"Gone: {card.title}." for card in card_lookup.by_id(tx, gone).values())
-    if Difference(Kind.ORDER) in differences:
+    if Difference(DifferenceKind.ORDER) in differences:
         sentences.append("The items are in another order.")
     return Marks(sentences=sentences, labels=labels)
 
@@ -212,7 +221,7 @@ def _claim_view(tx: Tx, editor_id: int, now: ShownDraft) -> DraftView:
 
 
 def _stored_marks(view: DraftView) -> set[Difference]:
-    return {Difference(Kind(kind), card_id) for kind, ids in view.marks.items() for card_id in ids}
+    return {Difference(DifferenceKind(kind), card_id) for kind, ids in view.marks.items() for card_id in ids}
 
 
 def _unacknowledged(view: DraftView, now: ShownDraft) -> set[Difference]:
@@ -227,9 +236,9 @@ def _store(view: DraftView, now: ShownDraft, differences: set[Difference]) -> No
     view.shown = now.dump()
 
 
-def _describe(item: DraftItem, kind: Kind) -> str:
+def _describe(item: DraftItem, kind: DifferenceKind) -> str:
     news = item.news
-    if kind is Kind.REWORDED:
+    if kind is DifferenceKind.REWORDED:
         return f"Reworded: the text or note of {news.title}."
     moves = [f"{change.label} {' → '.join(change.path)}" for change in news.changes]
     if news.results:

@@ -36,7 +36,7 @@ def correct(
     """Adds a dated note to a released item, which pages, feeds and unsent mail then show.
 
     With `withdraw` the item drops from unsent mail. With `mail`, the scheduler mails the note to those who
-    got the item. Raises NeedsConfirmation as `texts.ask_once` does, which explains `answer`.
+    got the item. Raises NeedsConfirmation as `ask_once` does, which explains `answer`.
     """
     tx.lock_editorial()
     digest = lifecycle.require(tx, digest_id)

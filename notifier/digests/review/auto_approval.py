@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import func, select
 
 from notifier.cards import card_lookup, familiar_values
-from notifier.config.settings import Digest as DigestSettings
+from notifier.config.settings import DigestSettings
 from notifier.core.errors import InvalidInput
 from notifier.core.states import DigestState, ProblemKind
 from notifier.core.text import count, listing

@@ -16,7 +16,7 @@ from notifier.core.card_facts import fields_only
 from notifier.core.errors import NotFound
 from notifier.core.text_edits import Edit
 from notifier.digests.drafts import draft_items
-from notifier.newsletter.groups.group import Group, names
+from notifier.newsletter.groups.method_group import MethodGroup, names
 from notifier.newsletter.own_errors import with_own_errors
 from notifier.store.models import Card
 from notifier.store.transaction import Tx
@@ -38,7 +38,7 @@ class ScannedCard:
 
 
 @with_own_errors
-class Cards(Group):
+class CardGroup(MethodGroup):
     """The cards of any ledger. Only those of the built-in one can be written."""
 
     def get(self, card_id: str) -> ScannedCard:

@@ -5,7 +5,7 @@ from notifier.delivery.feedback import report_ingest, webhooks
 from notifier.delivery.feedback.report_ingest import Ingested
 from notifier.delivery.providers.plain_relay import Headers
 from notifier.digests.releases import digest_actions
-from notifier.newsletter.groups.group import Group
+from notifier.newsletter.groups.method_group import MethodGroup
 from notifier.newsletter.own_errors import with_own_errors
 from notifier.store import audit
 from notifier.store.outbox import paces
@@ -15,7 +15,7 @@ from notifier.subscribers import bounce_repair, reconfirmation
 
 
 @with_own_errors
-class Delivery(Group):
+class DeliveryGroup(MethodGroup):
     """An operator's means when mail does not arrive."""
 
     def retry(self, digest_id: int | None = None) -> int:
@@ -46,7 +46,7 @@ class Delivery(Group):
         """Acts on what a provider has posted, and returns how many reports were new. Raises NotAuthentic."""
         return webhooks.receive(self._site, provider, headers, body)
 
-    def bounces(self) -> list[bounce_repair.Group]:
+    def bounces(self) -> list[bounce_repair.BounceGroup]:
         """Returns the bounces that came from the relay's own replies, by day and reason, newest first."""
         with self._reading() as tx:
             return bounce_repair.groups(tx)

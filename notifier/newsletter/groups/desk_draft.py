@@ -6,16 +6,16 @@ from notifier.core.editor_texts import TextKey
 from notifier.core.follows import Follows
 from notifier.core.text_edits import Edit
 from notifier.digests.drafts import changes_since, draft, draft_items, draft_texts
-from notifier.digests.drafts.changes_since import Difference, Kind, ShownDraft
+from notifier.digests.drafts.changes_since import Difference, DifferenceKind, ShownDraft
 from notifier.digests.drafts.draft_items import Direction
 from notifier.digests.review import test_sends
-from notifier.newsletter.groups.group import Group
+from notifier.newsletter.groups.method_group import MethodGroup
 from notifier.newsletter.own_errors import with_own_errors
 from notifier.site import Site
 
 
 @with_own_errors
-class DeskDraft(Group):
+class DeskDraft(MethodGroup):
     """Each method covers only what the page showed, and its effect is never marked as someone else's."""
 
     def __init__(self, site: Site, actor: str, *, page: ShownDraft, editor_id: int) -> None:
@@ -50,22 +50,22 @@ class DeskDraft(Group):
         """Uses a note that was written for other values."""
         with self._writing() as tx:
             draft_texts.confirm_note(tx, card_id, self._page)
-        self._take_in([Difference(Kind.REWORDED, card_id)])
+        self._take_in([Difference(DifferenceKind.REWORDED, card_id)])
 
     def move(self, card_ids: Collection[str], direction: Direction) -> None:
         with self._writing() as tx:
             draft_items.move(tx, card_ids, direction)
-        self._take_in([Difference(Kind.ORDER)])
+        self._take_in([Difference(DifferenceKind.ORDER)])
 
     def hold(self, card_ids: Collection[str]) -> None:
         with self._writing() as tx:
             draft_items.hold(tx, card_ids)
-        self._take_in(_each(Kind.GONE, card_ids))
+        self._take_in(_each(DifferenceKind.GONE, card_ids))
 
     def unhold(self, card_ids: Collection[str]) -> None:
         with self._writing() as tx:
             draft_items.hold(tx, card_ids, held=False)
-        self._take_in(_each(Kind.ADDED, card_ids))
+        self._take_in(_each(DifferenceKind.ADDED, card_ids))
 
     def unhold_all(self) -> None:
         with self._reading() as tx:
@@ -77,12 +77,12 @@ class DeskDraft(Group):
         seen = {card_id: self._page.values_mark(card_id) for card_id in card_ids}
         with self._writing() as tx:
             draft_items.dismiss(tx, seen, listed=listed)
-        self._take_in(_each(Kind.GONE, card_ids))
+        self._take_in(_each(DifferenceKind.GONE, card_ids))
 
     def undo_dismissal(self, card_ids: Collection[str]) -> None:
         with self._writing() as tx:
             draft_items.undo_dismissal(tx, card_ids)
-        self._take_in(_each(Kind.ADDED, card_ids))
+        self._take_in(_each(DifferenceKind.ADDED, card_ids))
 
     def undo_last_dismissal(self) -> None:
         """Puts back all the items that were dismissed together most recently."""
@@ -107,5 +107,5 @@ class DeskDraft(Group):
             return ShownDraft.of(draft.load(tx))
 
 
-def _each(kind: Kind, card_ids: Collection[str]) -> list[Difference]:
+def _each(kind: DifferenceKind, card_ids: Collection[str]) -> list[Difference]:
     return [Difference(kind, card_id) for card_id in card_ids]

@@ -14,7 +14,7 @@ from notifier.digests.digest_summaries import DigestSummary, ItemSummary
 from notifier.digests.drafts import draft as drafts
 from notifier.digests.releases import corrections, digest_actions
 from notifier.digests.review import approval, test_sends
-from notifier.newsletter.groups.group import Group, names
+from notifier.newsletter.groups.method_group import MethodGroup, names
 from notifier.newsletter.groups.single_mail import SingleMail, send_single_mail
 from notifier.newsletter.own_errors import own_errors, with_own_errors
 from notifier.store.transaction import Tx
@@ -31,7 +31,7 @@ class MailPreview:
 
 
 @with_own_errors
-class Digests(Group):
+class DigestGroup(MethodGroup):
     """The draft and all later digests. `most_items` limits the items that a result lists."""
 
     def draft(self, *, most_items: int | None = None) -> DigestSummary:

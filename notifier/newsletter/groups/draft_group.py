@@ -6,12 +6,12 @@ from notifier.core.editor_texts import keyed
 from notifier.digests.drafts import draft_items, draft_texts
 from notifier.digests.drafts.changes_since import ShownDraft
 from notifier.newsletter.groups.desk_draft import DeskDraft
-from notifier.newsletter.groups.group import Group, names
+from notifier.newsletter.groups.method_group import MethodGroup, names
 from notifier.newsletter.own_errors import with_own_errors
 
 
 @with_own_errors
-class Drafts(Group):
+class DraftGroup(MethodGroup):
     """Changes to the draft. Each applies whole or not at all. A card without an item raises NotFound."""
 
     def edit(

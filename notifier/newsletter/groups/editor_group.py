@@ -6,7 +6,7 @@ from datetime import datetime
 
 from notifier.editors import accounts, invitations, password_links, passwords
 from notifier.editors.invitations import Invitation
-from notifier.newsletter.groups.group import Group
+from notifier.newsletter.groups.method_group import MethodGroup
 from notifier.newsletter.groups.single_mail import send_single_mail
 from notifier.newsletter.own_errors import with_own_errors
 from notifier.store.models import Editor
@@ -35,7 +35,7 @@ def account_of(editor: Editor) -> Account:
 
 
 @with_own_errors
-class Editors(Group):
+class EditorGroup(MethodGroup):
     """The team. A method that names someone who is no editor raises NotFound."""
 
     def get(self, email: str) -> Account:

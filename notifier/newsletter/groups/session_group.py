@@ -3,12 +3,12 @@
 from notifier.core.states import CredentialKind
 from notifier.editors import credentials, oidc, password_links, password_sign_in, passwords
 from notifier.newsletter.groups.editor_group import Account, account_of
-from notifier.newsletter.groups.group import Group
+from notifier.newsletter.groups.method_group import MethodGroup
 from notifier.newsletter.own_errors import with_own_errors
 
 
 @with_own_errors
-class Sessions(Group):
+class SessionGroup(MethodGroup):
     """A `session` is the secret in an editor's cookie. `client` is who asks, for rate limits."""
 
     def account(self, secret: str, kind: CredentialKind = CredentialKind.SESSION) -> Account | None:
@@ -32,7 +32,9 @@ class Sessions(Group):
             tx.actor = editor.email
             return credentials.start_session(tx, editor)
 
-    def sign_in_by_provider(self, provider: oidc.IdentityProvider, attempt: oidc.Attempt, code: str) -> str:
+    def sign_in_by_provider(
+        self, provider: oidc.IdentityProvider, attempt: oidc.SignInAttempt, code: str
+    ) -> str:
         """Exchanges the code that a browser brought back for a session. Raises NotLetIn or ProviderFailed."""
         email = provider.verified_email(attempt, code)
         with self._writing() as tx:

@@ -9,7 +9,7 @@ from typing import IO, TYPE_CHECKING
 from notifier.core.errors import Conflict, InvalidInput, NotFound
 from notifier.core.follows import EVERYTHING, Cadence, Follows
 from notifier.core.states import SUBSCRIBED, Status
-from notifier.newsletter.groups.group import Group, names
+from notifier.newsletter.groups.method_group import MethodGroup, names
 from notifier.newsletter.groups.visitor_group import counted_request
 from notifier.newsletter.own_errors import own_errors, with_own_errors
 from notifier.store import audit
@@ -53,7 +53,7 @@ class SubscriberRecord:
 
 
 @with_own_errors
-class Subscribers(Group):
+class SubscriberGroup(MethodGroup):
     """The readers. `who` is an address, or a subscriber's id."""
 
     def request(

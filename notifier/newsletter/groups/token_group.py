@@ -6,7 +6,7 @@ from datetime import datetime
 
 from notifier.core.states import CredentialKind
 from notifier.editors import credentials
-from notifier.newsletter.groups.group import Group, names
+from notifier.newsletter.groups.method_group import MethodGroup, names
 from notifier.newsletter.own_errors import with_own_errors
 from notifier.store.models import Credential
 
@@ -22,7 +22,7 @@ class Token:
 
 
 @with_own_errors
-class Tokens(Group):
+class TokenGroup(MethodGroup):
     """The tokens for the API and /metrics."""
 
     def add(self, name: str, scopes: Iterable[str]) -> str:

@@ -9,7 +9,7 @@ from notifier.core.errors import Conflict, TooMany
 from notifier.core.follows import Cadence, Follows
 from notifier.core.states import SUBSCRIBED
 from notifier.core.text import translatable
-from notifier.newsletter.groups.group import Group
+from notifier.newsletter.groups.method_group import MethodGroup
 from notifier.newsletter.own_errors import with_own_errors
 from notifier.site import Site
 from notifier.store.audit import READER
@@ -34,7 +34,7 @@ class Confirmed:
 
 
 @with_own_errors
-class Visitors(Group):
+class VisitorGroup(MethodGroup):
     """The caller has checked the link, if there is one. `key` is the keyed hash of its reader's address."""
 
     def __init__(self, site: Site) -> None:

@@ -20,7 +20,7 @@ from notifier.newsletter import appearance
 from notifier.newsletter.scheduler.jobs import Jobs
 from notifier.site import Site
 from notifier.store import presence
-from notifier.store.commit_watch import Changes
+from notifier.store.commit_watch import CommitWatch
 from notifier.store.engine import cause
 from notifier.store.write_access import writing
 from notifier.subscribers import spool
@@ -61,7 +61,7 @@ class Background:
         self._sends = sender
         self._first_sender = Sender(site, self.stop) if sender else None
         self._name = secrets.token_hex(8)
-        self._changes = Changes(site.engine, site.clock, _IDLE_JOBS_EVERY)
+        self._changes = CommitWatch(site.engine, site.clock, _IDLE_JOBS_EVERY)
         self._threads: list[threading.Thread] = []
         self._scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
 

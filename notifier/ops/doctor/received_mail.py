@@ -11,7 +11,7 @@ from notifier.core.errors import InvalidInput
 from notifier.core.links import SAMPLE_TOKEN, Links, random_token
 from notifier.core.text import count, listing, one_line, shorten
 from notifier.mail import tracking_guard
-from notifier.mail.content_summary import HEADER, Contents, Summary
+from notifier.mail.content_summary import HEADER, MailContents, Summary
 from notifier.ops.doctor import receiver_verdicts
 from notifier.ops.doctor.findings import Finding, fail, ok
 
@@ -30,7 +30,7 @@ def check(raw: bytes, links: Links) -> Iterator[Finding]:
     """Yields the findings about one received mail. Raises InvalidInput if it is no mail of ours."""
     message = _parse(raw)
     text, html = _body(message, "plain"), _body(message, "html")
-    arrived = Contents.of(text=text, html=html)
+    arrived = MailContents.of(text=text, html=html)
     sent = Summary.from_header(str(message.get(HEADER, "")))
     if sent is None and not _leads_to_us(arrived, links):
         cause = f"That is no test mail of ours: it has no {HEADER} header and no link to {links.base}."
@@ -67,11 +67,11 @@ def _body(message: EmailMessage, subtype: str) -> str:
         raise InvalidInput(f"That mail cannot be read: {error}.", _HOW_TO_GET_ONE) from None
 
 
-def _leads_to_us(arrived: Contents, links: Links) -> bool:
+def _leads_to_us(arrived: MailContents, links: Links) -> bool:
     return any(link.startswith(links.base) for link in arrived.links)
 
 
-def _links(sent: Summary, arrived: Contents) -> Finding:
+def _links(sent: Summary, arrived: MailContents) -> Finding:
     if strange := [link for link in arrived.links if not sent.has_link(link)]:
         places = listing(sorted(set(map(_place, strange))), 3)
         cause = f"{count(len(strange), 'link')} arrived that we did not send, leading to {places}."

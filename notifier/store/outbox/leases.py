@@ -107,7 +107,7 @@ class Result(NamedTuple):
         )
 
 
-class Refusal(NamedTuple):
+class RefusedTry(NamedTuple):
     at: datetime
     words: str
 
@@ -207,13 +207,13 @@ def next_quick_retry(tx: Tx, *, bulk: bool) -> datetime | None:
     return tx.connection().scalar(query, {"now": tx.now, "soon": tx.now + QUICK_WAIT})
 
 
-def first_refusal_after(tx: Tx, moment: datetime | None) -> Refusal | None:
+def first_refusal_after(tx: Tx, moment: datetime | None) -> RefusedTry | None:
     """Returns the oldest first refusal of a mail that still waits, among those after `moment`."""
     refused = select(Delivery.refused_at, Delivery.refusal).where(REFUSED_AND_WAITING)
     if moment:
         refused = refused.where(Delivery.refused_at > moment)
     for at, words in tx.execute(refused.order_by(Delivery.refused_at).limit(1)):
-        return Refusal(at or tx.now, words or "")
+        return RefusedTry(at or tx.now, words or "")
     return None
 
 

@@ -11,7 +11,7 @@ from notifier.subscribers.lists import vocabulary
 from notifier.subscribers.lists.column_profiles import Profile
 from notifier.subscribers.lists.known_exports import ADDRESS_NAMES, Layout, layout_of
 from notifier.subscribers.lists.list_options import ListOptions
-from notifier.subscribers.lists.list_tables import FILE, PLACES, SHEET, Source
+from notifier.subscribers.lists.list_tables import FILE, PLACES, SHEET, ListTable
 
 _BATCH = 2000
 
@@ -90,7 +90,7 @@ class Surveyed:
 
 
 def survey(
-    sources: Iterable[Source], name: str, options: ListOptions, progress: Callable[[int], None]
+    sources: Iterable[ListTable], name: str, options: ListOptions, progress: Callable[[int], None]
 ) -> list[Surveyed]:
     """Returns every table of the list. Raises FileError if none of them has a header or an address."""
     tables = [_survey(source, options, progress) for source in sources]
@@ -108,7 +108,7 @@ def survey(
     return tables
 
 
-def _survey(source: Source, options: ListOptions, progress: Callable[[int], None]) -> Surveyed:
+def _survey(source: ListTable, options: ListOptions, progress: Callable[[int], None]) -> Surveyed:
     table = Surveyed(source.table)
     table.columns = [_column(table, source, at, options) for at in range(len(source.headings))]
     while rows := list(islice(source.rows, _BATCH)):
@@ -121,7 +121,7 @@ def _survey(source: Source, options: ListOptions, progress: Callable[[int], None
     return table
 
 
-def _column(table: Surveyed, source: Source, at: int, options: ListOptions) -> Column:
+def _column(table: Surveyed, source: ListTable, at: int, options: ListOptions) -> Column:
     heading = source.headings[at]
     profile = Profile(wanted=options.answer_for(heading).values)
     # A table has its names even if it has no rows.

@@ -31,7 +31,7 @@ _SET_OFF = re.compile(r"^(?:[#\[]|[-=*]{2})|[:：]$")
 
 
 @dataclass(frozen=True)
-class Source:
+class ListTable:
     """A file or sheet of the list."""
 
     table: Table
@@ -43,7 +43,7 @@ class Source:
     rows: Iterator[Row]
 
 
-def read_sources(stream: IO[bytes], name: str, options: ListOptions, copy: SheetsCopy) -> Iterator[Source]:
+def read_sources(stream: IO[bytes], name: str, options: ListOptions, copy: SheetsCopy) -> Iterator[ListTable]:
     """Yields each table from the stream's start. Use up its rows before the next. Raises FileError."""
     if name.lower().endswith(_JSON):
         raise FileError(f"{name} is JSON, which we do not read as a list.", "Export the list as CSV.")
@@ -60,7 +60,7 @@ def read_sources(stream: IO[bytes], name: str, options: ListOptions, copy: Sheet
             headings.append("after the address")
             rows = map(_with_text_after_the_address, rows)
         file = table.member or name
-        yield Source(
+        yield ListTable(
             table=table,
             file=file,
             sheet=table.sheet,

@@ -17,9 +17,9 @@ from notifier.core.text import one_line, shorten
 from notifier.subscribers.lists import date_orders, vocabulary
 from notifier.subscribers.lists.column_plan import Plan
 from notifier.subscribers.lists.column_rules import Role
-from notifier.subscribers.lists.list_tables import PLACES, Source
+from notifier.subscribers.lists.list_tables import PLACES, ListTable
 from notifier.subscribers.lists.row_choices import read_choices
-from notifier.subscribers.lists.row_verdicts import MAILABLE, PASSED_OVER, Judge, Verdict
+from notifier.subscribers.lists.row_verdicts import MAILABLE, PASSED_OVER, Judge, RowVerdict
 from notifier.subscribers.lists.shown_values import say_value
 from notifier.subscribers.lists.vocabulary import UNKNOWN
 
@@ -54,7 +54,7 @@ class Refused(NamedTuple):
     held: str
 
 
-class RowReader:
+class RowParser:
     """Reads the rows of one table by its plan."""
 
     def __init__(self, plan: Plan, date_order: DateOrder | None, zone: tzinfo) -> None:
@@ -68,7 +68,7 @@ class RowReader:
         self._consent = self._proof + [column.at for column in consent_times]
         self._left = [one.column.at for one in plan.columns if date_orders.holds_time_of_leaving(one)]
 
-    def read(self, source: Source) -> Iterator[tuple[int, Person | Refused]]:
+    def read(self, source: ListTable) -> Iterator[tuple[int, Person | Refused]]:
         """Yields the line and result of each row, and of each line above the header that holds an address.
 
         Raises FileError if the rows are not those that the plan was made for.
@@ -119,7 +119,7 @@ class RowReader:
                 people.append(Person(email, status=UNKNOWN, because=verdict.because))
         return people
 
-    def _person_who_is_out(self, email: str, verdict: Verdict, cells: Sequence[str]) -> Person:
+    def _person_who_is_out(self, email: str, verdict: RowVerdict, cells: Sequence[str]) -> Person:
         """A flaw in a row is a reason not to mail someone, and none to forget that they left."""
         try:
             person = self._person(email, verdict, cells)
@@ -130,7 +130,7 @@ class RowReader:
         except InvalidInput:
             return person
 
-    def _person(self, email: str, verdict: Verdict, cells: Sequence[str]) -> Person:
+    def _person(self, email: str, verdict: RowVerdict, cells: Sequence[str]) -> Person:
         kept = {name: _readable(cells[at]) for name, at in self._kept.items() if cells[at]}
         if not kept and not self._consent:
             return Person(email, verdict.status, verdict.because)

@@ -29,13 +29,13 @@ FIRMNESS = (
 _PLACE_NAMES = {FILE: "its file", SHEET: "its sheet", TITLE: "the title above it", HIDDEN: '"hidden"'}
 
 
-class Verdict(NamedTuple):
+class RowVerdict(NamedTuple):
     status: str
     because: str
 
 
-MAILABLE = Verdict(str(Status.ACTIVE), "")
-_IS_HIDDEN = Verdict(UNKNOWN, "the row is hidden")
+MAILABLE = RowVerdict(str(Status.ACTIVE), "")
+_IS_HIDDEN = RowVerdict(UNKNOWN, "the row is hidden")
 
 
 class Judge:
@@ -43,21 +43,23 @@ class Judge:
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        self._deciding: list[tuple[int, Callable[[str], Verdict | None]]] = [
+        self._deciding: list[tuple[int, Callable[[str], RowVerdict | None]]] = [
             (one.column.at, lru_cache(maxsize=1024)(partial(_verdict_of_cell, one)))
             for one in plan.columns
             if one.check or one.answer.values
         ]
         self._filtered_places = [place for place in plan.places if place.answer.values]
 
-    def verdict(self, cells: Sequence[str], beside_the_address: str) -> Verdict:
+    def verdict(self, cells: Sequence[str], beside_the_address: str) -> RowVerdict:
         """Returns the firmest thing that any cell says."""
         verdicts = [verdict for at, judge in self._deciding if (verdict := judge(cells[at]))]
         if beside_the_address and speaks_of_leaving(beside_the_address):
-            verdicts.append(Verdict(UNKNOWN, f"beside the address it says {say_value(beside_the_address)}"))
+            verdicts.append(
+                RowVerdict(UNKNOWN, f"beside the address it says {say_value(beside_the_address)}")
+            )
         if self._plan.passed_over:
             because = f"its file or sheet is passed over, since {self._plan.passed_over}"
-            return _outside_the_list([*verdicts, Verdict(PASSED_OVER, because)])
+            return _outside_the_list([*verdicts, RowVerdict(PASSED_OVER, because)])
         for place in self._filtered_places:
             if place.answer.leaves_out(cells[place.column.at]):
                 return _outside_the_list(verdicts)
@@ -66,32 +68,32 @@ class Judge:
         return _firmest(verdicts)
 
 
-def _firmest(verdicts: Sequence[Verdict]) -> Verdict:
+def _firmest(verdicts: Sequence[RowVerdict]) -> RowVerdict:
     return max(verdicts, key=lambda verdict: FIRMNESS.index(verdict.status))
 
 
-def _outside_the_list(verdicts: Sequence[Verdict]) -> Verdict:
+def _outside_the_list(verdicts: Sequence[RowVerdict]) -> RowVerdict:
     """A row of some other list can keep its address out of this import, but it suppresses nobody."""
     firmest = _firmest([verdict for verdict in verdicts if verdict is not _IS_HIDDEN])
     if firmest.status == PASSED_OVER:
         return firmest
-    return Verdict(UNKNOWN, firmest.because)
+    return RowVerdict(UNKNOWN, firmest.because)
 
 
-def _verdict_of_cell(one: ColumnPlan, cell: str) -> Verdict | None:
+def _verdict_of_cell(one: ColumnPlan, cell: str) -> RowVerdict | None:
     status = one.status_of(cell)
     if one.answer.leaves_out(cell):
         because = f"{_what_it_holds(one, cell)}, which you left out"
         if status is None and _is_in_another_segment(one, cell):
-            return Verdict(PASSED_OVER, because)
-        return Verdict(UNKNOWN, because)
+            return RowVerdict(PASSED_OVER, because)
+        return RowVerdict(UNKNOWN, because)
     if status is None:
         return None
     if one.check is cell_checks.hidden:
         return _IS_HIDDEN
     if one.check is cell_checks.whole_file:
-        return Verdict(str(status), f"the file has {one.column.heading}, so it lists people who are out")
-    return Verdict(str(status), _what_it_holds(one, cell))
+        return RowVerdict(str(status), f"the file has {one.column.heading}, so it lists people who are out")
+    return RowVerdict(str(status), _what_it_holds(one, cell))
 
 
 def _is_in_another_segment(one: ColumnPlan, cell: str) -> bool:

@@ -61,17 +61,17 @@ class Desk:
 
 
 @dataclass(frozen=True)
-class Page(Generic[T]):
+class RowPage(Generic[T]):
     number: int
     rows: Sequence[T]
     more: bool
 
 
-def page_of(tx: Tx, query: Select[T], number: str) -> Page[T]:
+def page_of(tx: Tx, query: Select[T], number: str) -> RowPage[T]:
     """One page of a query's rows. `number` is as the request gave it, and counts from 1."""
     at = max(1, whole_number(number))
     rows = tx.scalars(query.offset((at - 1) * PER_PAGE).limit(PER_PAGE + 1)).all()
-    return Page(at, rows[:PER_PAGE], len(rows) > PER_PAGE)
+    return RowPage(at, rows[:PER_PAGE], len(rows) > PER_PAGE)
 
 
 def csrf_token(site: Site, cookie: str) -> str:

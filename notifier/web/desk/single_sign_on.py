@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import RedirectResponse, Response
 
 from notifier.core.errors import NotifierError
-from notifier.editors.oidc import Attempt, IdentityProvider, NotLetIn, ProviderFailed
+from notifier.editors.oidc import IdentityProvider, NotLetIn, ProviderFailed, SignInAttempt
 from notifier.site import Site
 from notifier.web.desk.door import Door, TheDoor, set_cookie
 from notifier.web.request_parts import Form
@@ -25,7 +25,7 @@ _TIME_AT_THE_PROVIDER = timedelta(minutes=15)
 @router.get("/sso")
 def begin(request: Request, door: TheDoor) -> Response:
     """Nothing is stored: the attempt travels in a cookie of its own, so that two tabs do not clash."""
-    site, attempt, wanted = door.site, Attempt(), request.query_params.get("next", "")[:200]
+    site, attempt, wanted = door.site, SignInAttempt(), request.query_params.get("next", "")[:200]
     try:
         away = RedirectResponse(_provider(site).address_for(attempt), 303)
     except ProviderFailed as error:
@@ -44,12 +44,12 @@ def finish(request: Request, door: TheDoor, state: str = "", code: str = "") -> 
     if not code:
         refused = NotLetIn("Your identity provider did not sign you in.", "Try again, or ask its operator.")
         return _refuse(door, refused, wanted)
-    if not secrets or Attempt(*secrets).state != state or site.clock().timestamp() > until:
+    if not secrets or SignInAttempt(*secrets).state != state or site.clock().timestamp() > until:
         return _refuse(
             door, NotLetIn("That sign-in took too long, or began in another browser.", "Start again.")
         )
     try:
-        session = door.news.sessions.sign_in_by_provider(provider, Attempt(*secrets), code)
+        session = door.news.sessions.sign_in_by_provider(provider, SignInAttempt(*secrets), code)
         answer = door.let_in(session, wanted)
     except (NotLetIn, ProviderFailed) as error:
         answer = _refuse(door, error, wanted)

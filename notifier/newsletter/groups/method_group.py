@@ -8,7 +8,7 @@ from notifier.store.transaction import SYSTEM, Tx
 from notifier.store.write_access import writing
 
 
-class Group:
+class MethodGroup:
     """Some of a newsletter's methods, with the actor in whose name they write."""
 
     def __init__(self, site: Site, actor: str = SYSTEM) -> None:
