@@ -90,7 +90,7 @@ def from_value(source: str) -> str:
     """A value that may be plain text, Markdown or HTML. What only looks like markup stays."""
     if not _MAY_BE_MARKUP.search(source):
         return source
-    return from_tokens(tokens_of(source))
+    return from_tokens(tokens_of(html_text.without_blocks(source[:LONGEST])))
 
 
 def tokens_of(source: str, references: dict[str, object] | None = None) -> Sequence[Token]:
@@ -125,14 +125,9 @@ def from_wiki(source: str) -> str:
 def _words(tokens: Sequence[Token], prose: bool) -> Iterator[str]:
     # For each emphasis that is open, the marks that stay as text.
     open_marks: list[str] = []
-    is_shown = True
     for at, token in enumerate(tokens):
         if token.type == "html_inline":
-            tag = html_text.first_tag(token.content)
-            if tag and tag.name in html_text.NOT_SHOWN and _is_closed(tokens, tag.name):
-                is_shown = tag.closes
-            else:
-                yield _text_of_tag(tokens, token.content, tag, prose=prose)
+            yield _text_of_tag(tokens, token.content, prose=prose)
         elif token.type in ("em_open", "strong_open"):
             is_emphasis = prose or _is_emphasis(tokens, at)
             open_marks.append("" if is_emphasis else token.markup)
@@ -141,13 +136,8 @@ def _words(tokens: Sequence[Token], prose: bool) -> Iterator[str]:
             yield open_marks.pop()
         elif token.type.endswith("break"):
             yield " "
-        elif is_shown and token.type != "image":
+        elif token.type != "image":
             yield token.content
-
-
-def _is_closed(tokens: Sequence[Token], name: str) -> bool:
-    """Returns whether an element of this name ends. A title may well speak of the <script> tag."""
-    return any(token.type == "html_inline" and token.content.lower() == f"</{name}>" for token in tokens)
 
 
 def _is_emphasis(tokens: Sequence[Token], at: int) -> bool:
@@ -161,15 +151,17 @@ def _is_emphasis(tokens: Sequence[Token], at: int) -> bool:
     return True
 
 
-def _text_of_tag(tokens: Sequence[Token], written: str, tag: html_text.Tag | None, *, prose: bool) -> str:
+def _text_of_tag(tokens: Sequence[Token], written: str, *, prose: bool) -> str:
+    tag = html_text.first_tag(written)
     if tag is None:
         return ""
-    if tag.name in html_text.BLOCKS:
+    if tag in html_text.BLOCKS:
         return " "
     if prose:
         return ""
-    is_type_parameter = len(tag.name) == 1 and written.isupper() and not _is_closed(tokens, tag.name)
-    if tag.name in _INLINE_TAGS and not is_type_parameter:
+    is_closed = any(token.content.lower() == f"</{tag}>" for token in tokens)
+    is_type_parameter = len(tag) == 1 and written.isupper() and not is_closed
+    if tag in _INLINE_TAGS and not is_type_parameter:
         return ""
     return written
 
