@@ -1,6 +1,7 @@
 """Keeps each kind of caveat under a key of its own, and no longer behind an English label."""
 
 import json
+import re
 from typing import Any
 
 import sqlalchemy as sa
@@ -11,6 +12,7 @@ down_revision = "0009"
 
 # In the order in which a card shows them, after its plain caveats.
 KEYS = {"Does not measure": "does_not_measure", "Known gap": "known_gaps", "Disputed": "disputed_statements"}
+LABEL = re.compile(f"(?:^|, )(?:{'|'.join(KEYS)}): ")
 JSON = sa.JSON(none_as_null=True)
 BUILTIN = sa.table("builtin_cards", sa.column("id"), sa.column("data"))
 STATE = sa.table("state", sa.column("key"), sa.column("value", sa.JSON))
@@ -56,18 +58,27 @@ def by_kind(caveats: list[str]) -> dict[str, list[str]]:
 
 
 def watched_caveats() -> None:
-    """Where `caveats` is watched, it counts as newly watched, so that the loss of a kind is no news."""
+    """Where `caveats` is watched, the loss of the labelled ones must be no news.
+
+    Unless it has news already, it counts as newly watched.
+    """
     watching = sa.select(CARDS).where(sa.cast(CARDS.c.watched, sa.Text).contains('"caveats"'))
     for card_id, watched, settled in op.get_bind().execute(watching).all():
-        value = watched.get("caveats") or ""
-        has_news = settled is not None and settled.get("caveats") != value
-        if has_news or not any(f"{label}: " in value for label in KEYS):
+        if not any(LABEL.search((values or {}).get("caveats") or "") for values in (watched, settled)):
             continue
-        forgotten = {"watched": without_caveats(watched), "settled": without_caveats(settled)}
-        op.execute(CARDS.update().where(CARDS.c.id == card_id).values(forgotten))
+        has_news = settled is not None and settled.get("caveats") != watched.get("caveats")
+        mend = with_plain_caveats if has_news else without_caveats
+        op.execute(
+            CARDS.update().where(CARDS.c.id == card_id).values(watched=mend(watched), settled=mend(settled))
+        )
 
 
 def without_caveats(values: dict[str, Any] | None) -> dict[str, Any] | None:
     if values is None:
         return None
     return {name: value for name, value in values.items() if name != "caveats"}
+
+
+def with_plain_caveats(values: dict[str, Any]) -> dict[str, Any]:
+    """The labelled ones stood at the end."""
+    return values | {"caveats": LABEL.split(values.get("caveats") or "")[0] or None}

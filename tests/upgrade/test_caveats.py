@@ -8,19 +8,20 @@ STORED = "INSERT INTO builtin_cards (id, data) VALUES ('a', :data)"
 COLUMNS = "INSERT INTO state (key, value) VALUES ('builtin_columns', :columns)"
 SCANNED = (
     "INSERT INTO cards (id, title, summary, url, reason, topics, detail, search, watched, settled, public, "
-    "row_hash, hiding) VALUES ('a', 'A', '', '', '', '[]', '{}', 'a', :values, :values, true, 'x', '{}')"
+    "row_hash, hiding) VALUES ('a', 'A', '', '', '', '[]', '{}', 'a', :values, :settled, true, 'x', '{}')"
 )
 
 
-def upgraded_with(pack, caveats, **settings):
+def upgraded_with(pack, caveats, announced=None, **settings):
     pack.use_builtin_ledger(**settings)
     card = {"id": "a", "title": "A", "status": "Solid", "caveats": caveats}
     watched = {"status": "Solid", "caveats": ", ".join(caveats)}
+    settled = watched | {"caveats": ", ".join(announced or caveats)}
     upgrade_from(
         pack,
         (STORED, {"data": json.dumps(card)}),
         (COLUMNS, {"columns": json.dumps(list(card))}),
-        (SCANNED, {"values": json.dumps(watched)}),
+        (SCANNED, {"values": json.dumps(watched), "settled": json.dumps(settled)}),
     )
     pack.scan()
     [exported] = pack.cli("ledger", "export").json()
@@ -44,4 +45,10 @@ def test_it_is_no_news_where_caveats_are_watched(empty):
     upgraded_with(
         empty, ["Small.", "Disputed: all of it"], watch=["status", "caveats", "disputed_statements"]
     )
+    assert empty.news() == {}
+
+
+def test_a_new_gap_that_was_still_news_does_not_read_as_all_gaps_removed(empty):
+    announced = ["Small.", "Known gap: one"]
+    upgraded_with(empty, [*announced, "Known gap: two"], announced, watch=["status", "caveats"])
     assert empty.news() == {}
