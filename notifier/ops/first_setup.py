@@ -48,6 +48,7 @@ def write(path: Path, sections: Sections) -> None:
 
     Raises ConfigError, and writes nothing, if it is invalid.
     """
+    sections = _with_own_database(path, sections)
     config.from_mapping(sections, path.parent, "Nothing was written")
     lines = ["# config.example.toml, which comes with Pack Notifier, explains every key."]
     for name, keys in sections.items():
@@ -60,6 +61,21 @@ def write(path: Path, sections: Sections) -> None:
     # It may come to hold passwords.
     with os.fdopen(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600), "w", encoding="utf-8") as file:
         file.write("\n".join(lines) + "\n")
+
+
+def _with_own_database(path: Path, sections: Sections) -> Sections:
+    """Gives a second newsletter in a folder its own database.
+
+    With the default one, it would mail the first newsletter's readers.
+    """
+    if "database" in sections:
+        return sections
+    others = [
+        file for file in path.parent.glob("*.toml") if "[newsletter]" in file.read_text("utf-8", "replace")
+    ]
+    if not others:
+        return sections
+    return sections | {"database": {"url": f"sqlite:///{path.name}.db"}}
 
 
 def next_steps(settings: Settings) -> Iterator[str]:

@@ -58,3 +58,10 @@ def test_on_a_terminal_it_asks_and_asks_again_after_a_wrong_answer(tmp_path):
         "1 Street",
         "apikey",
     )
+
+
+def test_a_second_newsletter_in_a_folder_gets_a_database_of_its_own(tmp_path):
+    files = [tmp_path / "en.toml", tmp_path / "config.toml"]
+    for file in files:
+        assert "Created the database" in run_cli("--config", file, "init", "--name", file.stem).out
+    assert len({config.load(file).database.url for file in files}) == 2
