@@ -84,7 +84,7 @@ def command(
         while True:
             try:
                 with progress() as advance:
-                    report = news.subscribers.import_list(
+                    report = news.subscribers.import_stream(
                         stream, file.name, mode, options, dry_run=dry_run, progress=advance
                     )
                 break

@@ -1,5 +1,7 @@
 """Errors that are shown to people. Each says what went wrong and what to do about it."""
 
+from typing import Any
+
 
 class NotifierError(Exception):
     """The work failed. `cause` and `fix` are whole sentences, and true wherever the error can be shown.
@@ -14,6 +16,10 @@ class NotifierError(Exception):
         self.cause, self.fix, self.hint = cause, fix, hint
         self.message = f"{cause} {fix}".strip()
         super().__init__(f"{self.message} {hint}".strip())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Lets it be pickled, as a task queue does, whichever arguments its class takes."""
+        return type(self).__new__, (type(self), *self.args), vars(self)
 
 
 class ConfigError(NotifierError):

@@ -50,7 +50,7 @@ class Newsletter:
 
     def __init__(self, site: Site, actor: str = PROGRAM) -> None:
         self.site = site
-        self.actor = actor
+        self.actor = str(actor)
 
     @classmethod
     def open(cls, source: str | Path | Settings | None = None, *, actor: str = PROGRAM) -> Self:

@@ -33,5 +33,3 @@ def configure(settings: Log) -> None:
     # Libraries stay at warnings whatever the level: below that they log peers' addresses and raw traffic.
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("notifier").setLevel(settings.level.upper())
-    # It warns of each tick that it skips while a long job runs, which is what we ask of it.
-    logging.getLogger("apscheduler").setLevel(logging.ERROR)

@@ -2,6 +2,7 @@
 
 import errno
 import json
+import os
 import sqlite3
 import threading
 import time
@@ -11,6 +12,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
+from weakref import WeakSet
 
 from pydantic_core import from_json
 from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, make_url
@@ -26,6 +28,7 @@ DATABASE_ERRORS = (DBAPIError, PoolTimeout, sqlite.driver.Error)
 # For each SQLite file, the turn to keep trying for its write lock. Dozens of threads that all tried would
 # leave the process no time for anything else.
 _turns_to_try: dict[Path, threading.Lock] = {}
+_engines: WeakSet[Engine] = WeakSet()
 _EXTRAS = {"postgresql": "postgres", "mysql": "mysql", "mariadb": "mysql"}
 _DRIVERS = {"postgres": "postgresql", "mysql": "mysql+pymysql", "mariadb": "mariadb+pymysql"}
 
@@ -80,7 +83,18 @@ def open_engine(url: URL) -> Engine:
         event.listen(engine, "begin", _begin_sqlite)
     else:
         raise ConfigError("database.url must be SQLite or PostgreSQL.", f"{backend} works only as a ledger.")
+    _engines.add(engine)
     return engine
+
+
+def _forget_connections() -> None:
+    """Has a forked worker open connections of its own. On its parent's, it would get another's replies."""
+    for engine in list(_engines):
+        engine.dispose(close=False)
+
+
+if hasattr(os, "register_at_fork"):  # Windows cannot fork
+    os.register_at_fork(after_in_child=_forget_connections)
 
 
 def open_as_it_is(path: Path) -> Engine:

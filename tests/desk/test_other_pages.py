@@ -100,3 +100,9 @@ def test_an_admin_undoes_a_bounce_but_never_a_complaint(pack, desk):
     assert pack.statuses() == {ANN: "active"}
     pack.do(leaving.stop, pack.key(ANN), Status.COMPLAINED)
     assert desk.post(route, action="undo-bounce").status_code == 409
+
+
+def test_a_scan_that_the_database_cannot_store_is_not_taken_for_done(pack, desk):
+    with pack.site.engine.begin() as connection:
+        connection.exec_driver_sql("alter table state rename to gone")
+    assert desk.client.post("/desk/scan", data={"csrf": desk.csrf}, follow_redirects=False).status_code == 503

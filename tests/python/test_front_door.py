@@ -1,11 +1,16 @@
 """What a program can rely on when it calls `Newsletter`."""
 
+import asyncio
+import logging
+import os
+import pickle
 import re
 import subprocess
 import sys
 import threading
 from dataclasses import is_dataclass
 from datetime import date, datetime, timedelta
+from enum import Enum
 from pathlib import Path
 
 import pytest
@@ -15,11 +20,21 @@ from starlette.routing import Mount
 from starlette.testclient import TestClient
 
 import notifier
-from notifier import ConfigError, Conflict, DatabaseFailed, InvalidInput, Newsletter, NotFound, config
+from notifier import (
+    ConfigError,
+    Conflict,
+    DatabaseFailed,
+    FileError,
+    InvalidInput,
+    Newsletter,
+    NotFound,
+    config,
+)
 from notifier.delivery.sending.sender import Sender
 from notifier.newsletter.scheduler import background
 from notifier.subscribers import spool_folder
-from tests.support.pack import ANN, BOB, EDITOR
+from tests.support.pack import ANN, BOB, EDITOR, serving
+from tests.support.servers import wait_until
 
 MANUAL = (Path(__file__).parents[2] / "docs/python.md").read_text("utf-8")
 
@@ -179,3 +194,61 @@ def test_inside_another_program_a_sender_that_dies_starts_again(pack, monkeypatc
     with pack.newsletter.running():
         assert again.wait(20)
     assert {one.name for one in set(threading.enumerate()) - threads} & {"sender", "heartbeat"} == set()
+
+
+def test_a_list_is_imported_once_its_question_is_answered(pack):
+    (pack.folder / "list.csv").write_text(f"email,tier\n{BOB},gold\ncat@example.org,lapsed\n")
+    subscribers = pack.newsletter.subscribers
+    with pytest.raises(FileError, match="tier"):
+        subscribers.import_list(pack.folder / "list.csv", "consented")
+    done = subscribers.import_list(pack.folder / "list.csv", "consented", only="tier=gold")
+    assert (done.added, done.left_out, pack.readers()) == (1, 1, [ANN, BOB])
+
+
+def test_a_card_may_hold_ordinary_python_values(empty):
+    empty.use_builtin_ledger()
+    status = Enum("Status", {"SOLID": "Solid"}).SOLID
+    for topics in (("Safety", "Tools"), {"Tools", "Safety"}):
+        card = empty.newsletter.cards.put("a", {"title": "A", "status": status, "topics": topics})
+        assert (card.topics, card.values) == (["Safety", "Tools"], {"status": "Solid"})
+
+
+def test_keeping_one_token_keeps_none_whose_name_is_a_part_of_its(pack):
+    pack.newsletter.editors.add(EDITOR, None)
+    for name in ("ci", "ci-prod"):
+        pack.newsletter.tokens.add(name, "cards")
+    assert pack.newsletter.editors.remove(EDITOR, keep_tokens="ci-prod") == ["ci"]
+
+
+def test_an_error_survives_a_task_queue():
+    error = pickle.loads(pickle.dumps(InvalidInput("It is wrong.", "Mend it.", "email")))
+    assert (type(error), str(error), error.field) == (InvalidInput, "It is wrong. Mend it.", "email")
+
+
+def test_async_code_can_send(pack):
+    async def view():
+        return pack.newsletter.send()
+
+    pack.queue()
+    assert asyncio.run(view()).mails.sent == 1
+
+
+@pytest.mark.slow
+def test_a_forked_worker_uses_none_of_its_parents_connections(pack):
+    pack.newsletter.status()
+    assert pack.site.engine.pool.checkedin() > 0
+    worker = os.fork()
+    if worker == 0:
+        os._exit(pack.site.engine.pool.checkedin())
+    assert os.waitpid(worker, 0)[1] == 0
+    assert pack.newsletter.cards.get("a").title == "Card a"
+
+
+@pytest.mark.slow
+def test_the_sites_log_gets_neither_a_ledgers_key_nor_our_ticks(pack, caplog):
+    caplog.set_level(logging.INFO)
+    with serving(pack) as base:
+        pack.use_builtin_ledger(files=f"{base}/feed.atom?key=SECRET")
+        with pack.newsletter.running():
+            wait_until(lambda: pack.problems())
+    assert ("SECRET" in caplog.text, "apscheduler" in caplog.text) == (False, False)

@@ -187,7 +187,7 @@ class Pack(Installation):
     def import_list(self, content, mode="consented", name="list.csv", only=(), excepted=(), **options):
         data = content.encode() if isinstance(content, str) else content
         options = ListOptions(only=parse_matches(only, ""), excepted=parse_matches(excepted, ""), **options)
-        return self.newsletter.subscribers.import_list(io.BytesIO(data), name, mode, options)
+        return self.newsletter.subscribers.import_stream(io.BytesIO(data), name, mode, options)
 
     def subscribe(self, *emails, cadence="each", topics="", cards=""):
         rows = "".join(f"{email},{cadence},{topics},{cards}\n" for email in emails)

@@ -1,10 +1,12 @@
 """Gets replies from a web server, each as a file: JSON, YAML, a table or a feed."""
 
 import codecs
+import logging
 import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from pathlib import PurePosixPath
@@ -36,6 +38,10 @@ _BY_TYPE = {
 _CHECK = "Check the address, and that it needs no sign-in."
 # No declared charset applies to text with a byte order mark, nor to a spreadsheet, which is a zip file.
 _SPEAKS_FOR_ITSELF = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b"PK\3\4")
+
+# httpx2 logs each address, and a ledger's may hold a key. A site that embeds us keeps its own lines.
+_is_reading = ContextVar("is_reading", default=False)
+logging.getLogger("httpx2").addFilter(lambda _record: not _is_reading.get())
 
 
 class WebPage(LedgerError):
@@ -170,8 +176,12 @@ def session(url: str, ledger: Ledger) -> Iterator[Session]:
             max_redirects=MOST_REDIRECTS,
             trust_env=not is_loopback(urlsplit(url).hostname or ""),
         )
-    with client:
-        yield Session(client, url, ledger)
+    reading = _is_reading.set(True)
+    try:
+        with client:
+            yield Session(client, url, ledger)
+    finally:
+        _is_reading.reset(reading)
 
 
 @contextmanager

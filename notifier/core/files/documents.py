@@ -4,6 +4,7 @@ import json
 import re
 import tomllib
 from collections.abc import Callable, Iterator
+from enum import Enum
 from typing import Any, TypeAlias
 
 import yaml
@@ -89,16 +90,20 @@ def from_yaml(text: str, name: str, on_repeat: OnRepeat | None = None) -> list[T
 
 
 def as_tree(value: Any, name: str, depth: int = 0) -> Tree:
-    """Any parsed value as a tree of text. Raises FileError if it is nested too deeply, or too large."""
-    if isinstance(value, str):
+    """Returns any value as a tree of text. Raises FileError if it is nested too deeply, or too large."""
+    if type(value) is str:
         return value
+    if isinstance(value, Enum):
+        return as_tree(value.value, name, depth)
+    if isinstance(value, set | frozenset):
+        value = sorted(value, key=str)
     if depth > MOST_DEPTH:
         raise _too_deep(name)
-    if isinstance(value, dict | list) and len(value) > MOST_ENTRIES:
+    if isinstance(value, dict | list | tuple) and len(value) > MOST_ENTRIES:
         raise _too_large(name, f"{MOST_ENTRIES:,} entries in one list")
     if isinstance(value, dict):
         return {key: as_tree(item, name, depth + 1) for key, item in value.items()}
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return [as_tree(item, name, depth + 1) for item in value]
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 

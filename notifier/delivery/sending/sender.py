@@ -11,6 +11,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from datetime import datetime, timedelta
 
@@ -91,12 +92,15 @@ class Sender:
 
     def run(self, *, until_idle: bool, progress: Callable[[int], None] = lambda _: None) -> None:
         """Sends until stopped, or with `until_idle` until nothing more can go within the next seconds."""
+        if _is_within_a_loop():
+            # A thread runs one loop, and this one is the caller's.
+            with ThreadPoolExecutor(1) as thread:
+                return thread.submit(self.run, until_idle=until_idle, progress=progress).result()
         if sys.platform == "win32":
-            asyncio.run(self._run(until_idle, progress))
-        else:
-            import uvloop
+            return asyncio.run(self._run(until_idle, progress))
+        import uvloop
 
-            uvloop.run(self._run(until_idle, progress))
+        return uvloop.run(self._run(until_idle, progress))
 
     async def _run(self, until_idle: bool, progress: Callable[[int], None]) -> None:
         self._woken = asyncio.Event()
@@ -291,3 +295,11 @@ class _Orphans:
             return False
         with self._site.read() as tx:
             return leases.any_leased(tx, self._ending_by)
+
+
+def _is_within_a_loop() -> bool:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True

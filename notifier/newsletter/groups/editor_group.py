@@ -6,7 +6,7 @@ from datetime import datetime
 
 from notifier.editors import accounts, invitations, password_links, passwords
 from notifier.editors.invitations import Invitation
-from notifier.newsletter.groups.method_group import MethodGroup
+from notifier.newsletter.groups.method_group import MethodGroup, names
 from notifier.newsletter.groups.single_mail import send_single_mail
 from notifier.newsletter.own_errors import with_own_errors
 from notifier.store.models import Editor
@@ -93,7 +93,7 @@ class EditorGroup(MethodGroup):
         A former admin's tokens are revoked, but for those named in `keep_tokens`. Returns the revoked names.
         """
         with self._writing() as tx:
-            return accounts.set_role(tx, email, admin=admin, keep_tokens=keep_tokens)
+            return accounts.set_role(tx, email, admin=admin, keep_tokens=names(keep_tokens))
 
     def remove(
         self, email: str, *, keep_tokens: Collection[str] = (), even_the_last_admin: bool = False
@@ -101,5 +101,5 @@ class EditorGroup(MethodGroup):
         """Deletes an account, with its tokens as `set_role` does. Raises Conflict for the last admin."""
         with self._writing() as tx:
             return accounts.remove(
-                tx, email, even_the_last_admin=even_the_last_admin, keep_tokens=keep_tokens
+                tx, email, even_the_last_admin=even_the_last_admin, keep_tokens=names(keep_tokens)
             )

@@ -26,4 +26,4 @@ def names(given: Iterable[str]) -> list[str]:
     """Returns ids or topics as a list. A lone text is one of them, and not a row of letters."""
     if isinstance(given, str):
         return [given]
-    return list(given)
+    return [str(one) for one in given]

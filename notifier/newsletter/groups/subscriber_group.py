@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
+from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from notifier.core.errors import Conflict, InvalidInput, NotFound
@@ -50,6 +51,20 @@ class SubscriberRecord:
     consent_source: str
     consent_wording: str
     left_at: datetime | None
+
+
+@dataclass(frozen=True)
+class ListImported:
+    """What became of a list's rows, under the keys of `subscribers import --json`."""
+
+    rows: int
+    added: int
+    asked: int
+    unchanged: int
+    suppressed: int
+    unsubscribed: int
+    left_out: int
+    warnings: list[str]
 
 
 @with_own_errors
@@ -162,6 +177,34 @@ class SubscriberGroup(MethodGroup):
 
     def import_list(
         self,
+        path: str | Path,
+        mode: "Mode",
+        *,
+        only: Iterable[str] = (),
+        excepted: Iterable[str] = (),
+        ignored: Iterable[str] = (),
+        filtered: bool = False,
+        dry_run: bool = False,
+    ) -> ListImported:
+        """Imports a file as `notifier subscribers import` does. `mode` is "consented" or "reconfirm".
+
+        The other arguments are that command's answers. While a question about the list is open, this imports
+        nobody and raises FileError, which states it.
+        """
+        from notifier.subscribers.lists.list_options import ListOptions, parse_matches
+
+        options = ListOptions(
+            only=parse_matches(names(only), "only"),
+            excepted=parse_matches(names(excepted), "excepted"),
+            ignored=names(ignored),
+            filtered=filtered,
+        )
+        with Path(path).open("rb") as file:
+            report = self.import_stream(file, Path(path).name, mode, options, dry_run=dry_run)
+        return ListImported(**{field.name: getattr(report, field.name) for field in fields(ListImported)})
+
+    def import_stream(
+        self,
         file: IO[bytes],
         name: str,
         mode: "Mode",
@@ -170,7 +213,7 @@ class SubscriberGroup(MethodGroup):
         dry_run: bool = False,
         progress: Callable[[str, int], None] = lambda _step, _rows: None,
     ) -> "ImportReport":
-        """Imports a seekable file as `notifier subscribers import` does, and returns the report.
+        """Imports a seekable file, and returns the whole report for the desk or a terminal.
 
         Raises Unsettled, which holds the report, if the options leave a question about the list open.
         """

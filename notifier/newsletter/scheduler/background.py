@@ -9,6 +9,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Self
 
+from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 from apscheduler.triggers.interval import IntervalTrigger
 from sqlalchemy.exc import SQLAlchemyError
@@ -26,6 +27,13 @@ from notifier.store.write_access import writing
 from notifier.subscribers import spool
 
 log = logging.getLogger(__name__)
+
+# APScheduler logs each tick, and warns of those that it skips while a long job runs, as we ask it to.
+# Ours has loggers of its own, so that a site which embeds us keeps the lines of its own scheduler.
+_EXECUTOR = "notifier"
+_ticks_log = log.getChild("ticks")
+_ticks_log.setLevel(logging.ERROR)
+logging.getLogger(f"apscheduler.executors.{_EXECUTOR}").setLevel(logging.ERROR)
 
 # These are in seconds.
 _TICK = 1
@@ -63,7 +71,12 @@ class Background:
         self._name = secrets.token_hex(8)
         self._changes = CommitWatch(site.engine, site.clock, _IDLE_JOBS_EVERY)
         self._threads: list[threading.Thread] = []
-        self._scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
+        self._scheduler = BackgroundScheduler(
+            timezone=UTC,
+            job_defaults={"misfire_grace_time": None},
+            logger=_ticks_log,
+            executors={_EXECUTOR: ThreadPoolExecutor()},
+        )
 
     def __enter__(self) -> Self:
         if self._sends:
@@ -146,7 +159,8 @@ class Background:
             except SQLAlchemyError as error:
                 log.warning("The scheduler waits for the database: %s", cause(error))
 
-        self._scheduler.add_job(tick, _Ticks(seconds=seconds, timezone=UTC), next_run_time=datetime.now(UTC))
+        ticks = _Ticks(seconds=seconds, timezone=UTC)
+        self._scheduler.add_job(tick, ticks, next_run_time=datetime.now(UTC), executor=_EXECUTOR)
 
     def _scan(self) -> None:
         with suppress(NotifierError):  # the scan has recorded it as a problem

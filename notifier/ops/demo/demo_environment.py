@@ -99,7 +99,7 @@ class Environment:
 
     def _fill(self) -> None:
         self._cards.fill(self.site)
-        self.news.subscribers.import_list(io.BytesIO(_READERS.encode()), "readers.csv", "consented")
+        self.news.subscribers.import_stream(io.BytesIO(_READERS.encode()), "readers.csv", "consented")
         if isinstance(self._cards, OwnCards):
             with writing(self.site, ACTOR) as tx:
                 test_sends.send(tx, EDITOR, test_sends.choose(tx))

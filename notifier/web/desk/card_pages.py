@@ -1,13 +1,11 @@
 """Cards: search, history, and for the built-in ledger a form."""
 
-from contextlib import suppress
-
 from starlette.responses import Response
 
 from notifier.cards import card_lookup
 from notifier.cards.records.card_parts import as_text
 from notifier.cards.scan import card_moves
-from notifier.core.errors import NotFound, NotifierError
+from notifier.core.errors import DatabaseFailed, NotFound, NotifierError
 from notifier.core.links import card_route
 from notifier.core.text_edits import Edit
 from notifier.digests.content import published
@@ -40,9 +38,12 @@ def all_cards(desk: TheDesk, q: str = "", page: str = "") -> Response:
 
 @router.post("/scan")
 def scan_now(desk: TheDesk, form: DeskForm) -> Response:
-    # A failed scan is recorded as a problem, which the next page shows.
-    with suppress(NotifierError):
+    try:
         desk.news.scan(accept=bool(form["accept"]), audited=True)
+    except DatabaseFailed:
+        raise
+    except NotifierError:
+        pass  # the scan has recorded it as a problem, which the next page shows
     return desk.go("/")
 
 

@@ -77,7 +77,7 @@ def _try_or_import(desk: Desk, form: Form, upload: Upload) -> Response:
 def _run(desk: Desk, upload: Upload, *, mode: Mode, options: ListOptions, dry_run: bool) -> ImportReport:
     """Returns the report, whether or not questions are left open."""
     try:
-        return desk.news.subscribers.import_list(upload.stream, upload.name, mode, options, dry_run=dry_run)
+        return desk.news.subscribers.import_stream(upload.stream, upload.name, mode, options, dry_run=dry_run)
     except Unsettled as unsettled:
         return unsettled.report
 
