@@ -249,7 +249,7 @@ def test_a_restore_is_refused_while_a_service_is_alive(pack):
 def test_the_copies_of_a_killed_restore_are_cleared_at_the_next_start(pack, command):
     back_up(pack)
     die_before_the_last_step = (
-        "import os, signal; from notifier.cli import main; from notifier.ops import restoring; "
+        "import os, signal; from notifier.cli import main; from notifier.ops.backups import restoring; "
         "restoring.transfer = lambda *_: os.kill(os.getpid(), signal.SIGKILL); main()"
     )
     arguments = ["--config", pack.config_file, "restore", pack.folder / "backup", "--yes"]

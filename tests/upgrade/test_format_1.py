@@ -41,9 +41,18 @@ def upgraded(released):
     return released
 
 
+def look_as_recorded():
+    """Returns the recording, but that an export now gives each kind of caveat under its own key."""
+    first, *others = RECORDED["look"]["cards"]
+    assert first["caveats"] == ["Does not measure: Risk in a real deployment.", "Known gap: Few runs."]
+    first = {key: value for key, value in first.items() if key != "caveats"}
+    first |= {"does_not_measure": ["Risk in a real deployment."], "known_gaps": ["Few runs."]}
+    return RECORDED["look"] | {"cards": [first, *others]}
+
+
 def test_everything_is_whole_and_life_goes_on_as_on_the_release(upgraded):
     # The release cut even a short summary after its first sentence. This one is in the draft.
-    assert differences(RECORDED["look"], story.look(upgraded, RECORDED)) == [
+    assert differences(look_as_recorded(), story.look(upgraded, RECORDED)) == [
         "/digests/0/items/0/summary: was 'A suite of five scenarios.', "
         "is 'A suite of five scenarios. It keeps each metric apart.'"
     ]
@@ -75,7 +84,7 @@ def test_its_backup_is_restored_with_its_readers_and_links_and_sends_nothing_aga
     site.configure()
     found = story.look(site, RECORDED)
     for part in ("subscribers", "cards", "scanned cards", "editors", "tokens", "feed", "archive", "facts"):
-        assert differences(RECORDED["look"][part], found[part]) == []
+        assert differences(look_as_recorded()[part], found[part]) == []
     assert {mail.recipient for mail in site.send()} <= {"editor@example.org"}
     site.web.post(RECORDED["links"]["confirm"])
     site.web.post(RECORDED["links"]["unsubscribe"])
