@@ -7,9 +7,8 @@ from itertools import islice
 from sqlalchemy import Select, Text, select
 
 from notifier.core.batches import batches
-from notifier.core.states import DigestState
 from notifier.core.text import fold, one_line
-from notifier.store.models import Card, CardMove, Digest, Item
+from notifier.store.models import Card, CardMove
 from notifier.store.state_keys import EVIDENCE_COLUMNS, TOPICS
 from notifier.store.transaction import Tx
 
@@ -41,11 +40,6 @@ def listed_titles(tx: Tx, ids: Collection[str]) -> dict[str, str]:
 def listed_card(tx: Tx, card_id: str) -> Card | None:
     """The card, or None if it is unknown or not on our pages."""
     return tx.scalar(select(Card).where(Card.id == card_id, ON_PAGES))
-
-
-def approved_cards() -> Select[str]:
-    """A query for the ids of cards in approved, unreleased digests. These stay out of the draft."""
-    return select(Item.card_id).join(Digest).where(Digest.state == DigestState.APPROVED)
 
 
 def matching(words: str, *, listed_only: bool) -> Select[Card]:

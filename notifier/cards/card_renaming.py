@@ -2,7 +2,7 @@
 
 from sqlalchemy import exists, select
 
-from notifier.cards import card_lookup, scan_generation, visibility
+from notifier.cards import card_lookup, news_places, scan_generation, visibility
 from notifier.cards.builtin import card_editing
 from notifier.cards.scan import card_moves
 from notifier.core.errors import Conflict, InvalidInput, NotFound
@@ -56,8 +56,9 @@ def undo_move(tx: Tx, new: str) -> str:
     tx.flush()
     card_moves.redirect(tx, {new: old})
     # We cannot tell which of the two a hold was meant for, so it covers both.
-    if tx.scalar(select(CardReview.held).where(CardReview.card_id == old)):
-        tx.add(CardReview(card_id=new, held=True))
+    hold = tx.execute(select(CardReview.draft_id).where(CardReview.card_id == old, CardReview.held)).first()
+    if hold:
+        tx.add(CardReview(card_id=new, held=True, draft_id=hold.draft_id))
     audit.record(tx, "move undone", old, f"to {new}")
     audit.record(tx, "move undone", new, f"from {old}")
     visibility.spread(tx, changed=[new], taken_down=[old])
@@ -75,7 +76,7 @@ def _require_one_card(tx: Tx, card: Card, twin: Card) -> None:
         raise Conflict(
             f'The last scan saw both "{card.id}" and "{twin.id}".', "Remove one from the ledger, and scan."
         )
-    if twin.id in tx.scalars(card_lookup.approved_cards()).all():
+    if twin.id in tx.scalars(news_places.approved_cards()).all():
         raise Conflict(
             f'An approved digest announces "{twin.id}" as new.',
             "Undo its approval first.",

@@ -12,19 +12,32 @@ from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, Select, delete, exists, literal, select, true, update
 
-from notifier.cards import card_lookup
+from notifier.cards import card_lookup, news_places
 from notifier.core.batches import batches
 from notifier.core.editor_texts import Part, TextKey, WordIndex
 from notifier.core.states import DigestState
 from notifier.core.text import listing
 from notifier.mail import markdown
-from notifier.store.models import Card, CardReview, Correction, Digest, EditorText, FormerName, Item, Mention
+from notifier.store.models import (
+    Card,
+    Correction,
+    Digest,
+    DigestSection,
+    EditorText,
+    FormerName,
+    Item,
+    Mention,
+)
 from notifier.store.transaction import Tx
 
 K = TypeVar("K", bound=Hashable)
 
-_UNRELEASED = EditorText.digest_id.in_(
-    select(Digest.id).where(Digest.state.in_([DigestState.DRAFT, DigestState.APPROVED]))
+STANDING = EditorText.digest_id.is_(None)
+_IN_A_DRAFT = EditorText.digest_id.in_(select(Digest.id).where(Digest.state == DigestState.DRAFT))
+_UNRELEASED = STANDING | EditorText.digest_id.in_(
+    select(Digest.id).where(
+        Digest.state.in_([DigestState.DRAFT, DigestState.DISCARDED, DigestState.APPROVED])
+    )
 )
 _WITHDRAWN = exists().where(
     Item.card_id == Mention.card_id,
@@ -40,6 +53,7 @@ class Concern:
     """A text may speak of a card that readers cannot see, and no editor has confirmed that."""
 
     text_id: int
+    # 0 for a standing text.
     digest_id: int
     key: TextKey
     on_the_web: bool
@@ -72,15 +86,20 @@ def named_in(tx: Tx, texts: Mapping[K, str], among: Collection[str] | None = Non
     return dict(found)
 
 
-def texts_of(tx: Tx, digest: Digest, *, on_the_web: bool = False) -> dict[TextKey, EditorText]:
-    """Returns a digest's texts as they are mailed, or else the versions that replace some on the web."""
-    its = select(EditorText).where(EditorText.digest_id == digest.id, EditorText.on_the_web == on_the_web)
+def texts_of(tx: Tx, digest: Digest | None, *, on_the_web: bool = False) -> dict[TextKey, EditorText]:
+    """Returns a digest's texts as they are mailed, or else the versions that replace some on the web.
+
+    Here and in `record`, no digest means the standing texts.
+    """
+    its = select(EditorText).where(
+        EditorText.digest_id == _id_of(digest), EditorText.on_the_web == on_the_web
+    )
     found = tx.scalars(its.order_by(EditorText.id).execution_options(populate_existing=True))
     return {text.key: text for text in found}
 
 
 def record(
-    tx: Tx, digest: Digest, bodies: Mapping[TextKey, str], *, on_the_web: bool = False
+    tx: Tx, digest: Digest | None, bodies: Mapping[TextKey, str], *, on_the_web: bool = False
 ) -> dict[TextKey, EditorText]:
     """Stores texts that were just saved, with the cards that they name, and returns their rows.
 
@@ -90,7 +109,7 @@ def record(
     named = named_in(tx, bodies)
     saved = {}
     for key, body in bodies.items():
-        text = stored.get(key) or EditorText(digest_id=digest.id, on_the_web=on_the_web, **key._asdict())
+        text = stored.get(key) or EditorText(digest_id=_id_of(digest), on_the_web=on_the_web, **key._asdict())
         text.body = body
         text.saved_at = tx.now
         tx.add(text)
@@ -133,9 +152,37 @@ def record_former_names(tx: Tx, names: Sequence[tuple[str, str]]) -> None:
             tx.insert_many(FormerName, ["card_id", "name"], sorted(new))
 
 
-def mentioned_by(tx: Tx, text: EditorText) -> Sequence[str]:
-    """Returns the ids of all cards that a text names or was written beside."""
-    return tx.scalars(select(Mention.card_id).where(Mention.text_id == text.id)).all()
+def copy_to(tx: Tx, digest: Digest, text: EditorText) -> None:
+    """Gives a digest a copy of a standing text, with all that was confirmed of it."""
+    copy = EditorText(
+        digest_id=digest.id, on_the_web=False, body=text.body, saved_at=tx.now, **text.key._asdict()
+    )
+    tx.add(copy)
+    tx.flush()
+    for mention in tx.scalars(select(Mention).where(Mention.text_id == text.id)).all():
+        tx.add(
+            Mention(
+                text_id=copy.id, card_id=mention.card_id, named=mention.named, confirmed=mention.confirmed
+            )
+        )
+
+
+def forget(tx: Tx, digest: Digest, keys: Collection[TextKey]) -> None:
+    """Deletes these texts of a digest, with their mentions."""
+    for key, text in texts_of(tx, digest).items():
+        if key in keys:
+            tx.delete(text)
+    tx.flush()
+
+
+def move_notes_with_their_news(tx: Tx, *, also_from: Digest | None = None) -> None:
+    """Gives each note to the draft that has its card's news now. Call it whenever news has changed drafts."""
+    unapproved: ColumnElement[bool] = _IN_A_DRAFT
+    if also_from:
+        unapproved |= EditorText.digest_id == also_from.id
+    tx.flush()
+    notes = update(EditorText).where(EditorText.part == Part.NOTE, unapproved)
+    tx.affected(notes.values(digest_id=news_places.draft_of(EditorText.card_id)))
 
 
 def named_in_mail(digest: Digest) -> Select[str]:
@@ -158,7 +205,7 @@ def concerns(tx: Tx, which: ColumnElement[bool]) -> list[Concern]:
     return [
         Concern(
             text_id=text.id,
-            digest_id=text.digest_id,
+            digest_id=text.digest_id or 0,
             key=text.key,
             on_the_web=text.on_the_web,
             card_id=mention.card_id,
@@ -200,13 +247,15 @@ def follow(tx: Tx, changed: Collection[str], taken_down: Collection[str]) -> Non
 def record_loss(tx: Tx, card_ids: Collection[str], which: ColumnElement[bool]) -> None:
     """Notes that these cards have just left the digests whose texts meet `which`.
 
-    No earlier confirmation covers that. A subject or an intro may speak of any item that its digest had.
+    No earlier confirmation covers that. A digest's own text may speak of any item that its digest had.
     """
     texts = select(EditorText.id).where(which)
+    with_standing_closing = select(Digest.id).where(Digest.own_closing.is_(None))
+    was_written_for_all = (EditorText.part == Part.CLOSING) & EditorText.digest_id.in_(with_standing_closing)
     beside_its_items = (
         select(EditorText.id, Item.card_id)
         .join(Item, Item.digest_id + 0 == EditorText.digest_id)
-        .where(which, EditorText.card_id == "", EditorText.body != "")
+        .where(which, EditorText.card_id == "", EditorText.body != "", ~was_written_for_all)
     )
     for batch in batches(list(card_ids)):
         earlier = update(Mention).where(Mention.card_id.in_(batch), Mention.text_id.in_(texts))
@@ -240,13 +289,24 @@ def texts_in_words(tx: Tx, keys: Iterable[TextKey]) -> str:
     """Returns words such as 'the intro and the note on "HELM"'."""
     distinct = list(dict.fromkeys(keys))
     cards = card_lookup.by_id(tx, {key.card_id for key in distinct})
+    sections = select(DigestSection.id, DigestSection.heading)
+    headings = dict(
+        tx.execute(sections.where(DigestSection.id.in_({key.section_id for key in distinct}))).all()
+    )
     words = []
     for key in distinct:
         if key.card_id in cards:
-            words.append(f'the {key.part} on "{cards[key.card_id].title}"')
+            part = Part.NOTE if key.part is Part.FEATURE else key.part
+            words.append(f'the {part} on "{cards[key.card_id].title}"')
+        elif headings.get(key.section_id):
+            words.append(f'the {key.part} "{headings[key.section_id]}"')
         else:
             words.append(f"the {key.part}")
     return listing(words)
+
+
+def _id_of(digest: Digest | None) -> int | None:
+    return digest.id if digest else None
 
 
 def _names_a_hidden_card() -> ColumnElement[bool]:
@@ -255,13 +315,14 @@ def _names_a_hidden_card() -> ColumnElement[bool]:
 
 
 def _names_an_unlisted_card() -> ColumnElement[bool]:
-    """Only the draft is asked about these, since one that arrives after approval was not hidden since."""
-    in_the_draft = EditorText.digest_id.in_(select(Digest.id).where(Digest.state == DigestState.DRAFT))
-    is_held = exists().where(CardReview.card_id == Card.id, CardReview.held)
-    is_own_item = Card.news_since.is_not(None) & ~is_held & Card.id.not_in(card_lookup.approved_cards())
-    return (
-        Mention.named & in_the_draft & ~Card.listed & ~is_own_item & (EditorText.card_id != Mention.card_id)
+    """An approved text is not asked about these, since one that arrives later was not hidden since."""
+    goes_with_the_text = (
+        news_places.in_some_draft()
+        & ~news_places.is_held()
+        & (news_places.draft_of(Card.id) == EditorText.digest_id)
     )
+    unapproved = STANDING | (_IN_A_DRAFT & ~goes_with_the_text)
+    return Mention.named & ~Card.listed & (EditorText.card_id != Mention.card_id) & unapproved
 
 
 def _names_a_withdrawn_item() -> ColumnElement[bool]:

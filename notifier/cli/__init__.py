@@ -21,6 +21,7 @@ from notifier.cli import (
     service_commands,
     setup_commands,
     subscriber_commands,
+    text_commands,
 )
 from notifier.cli.shared_options import group, options
 from notifier.core.errors import NotifierError
@@ -31,6 +32,7 @@ app.add_typer(service_commands.app)
 app.add_typer(setup_commands.app)
 app.add_typer(operator_commands.app)
 app.add_typer(digest_commands.app, name="digest")
+app.add_typer(text_commands.app, name="texts")
 app.add_typer(ledger_commands.app, name="ledger")
 app.add_typer(subscriber_commands.app, name="subscribers")
 app.add_typer(editor_commands.app, name="editors")

@@ -1,29 +1,25 @@
-"""`notifier digest`: reviewing and approving the draft, and steering a digest after that."""
+"""`notifier digest`: looking at drafts and digests, and steering a digest after its approval."""
 
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from notifier.cli.shared_options import AsJson, Yes, group, opened
-from notifier.cli.terminal import confirm, print_json, print_json_with, print_table
+from notifier.cli import digest_printing, draft_commands
+from notifier.cli.shared_options import AsJson, Notes, group, opened, pairs
+from notifier.cli.terminal import print_json, print_table
 from notifier.core.errors import ConfigError
 from notifier.core.text import count, shorten
 
 if TYPE_CHECKING:
-    from notifier.digests.digest_summaries import DigestSummary, ItemSummary
-    from notifier.newsletter import Newsletter
+    from notifier.digests.digest_summaries import DigestSummary
 
-_MOST_PRINTED = 1000
 
-app = group("Review, approve and steer digests.")
+app = group("Compose, approve and steer digests.")
+app.add_typer(draft_commands.app)
 
-IdOrDraft = Annotated[int | None, typer.Argument(metavar="[ID]", help="The draft by default.")]
+IdOrDraft = Annotated[int | None, typer.Argument(metavar="[ID]", help="The collecting draft by default.")]
 IdOrOnly = Annotated[int | None, typer.Argument(metavar="[ID]", help="May be left out if only one fits.")]
-Cards = Annotated[list[str], typer.Argument(metavar="CARD_ID...")]
-Notes = Annotated[list[str] | None, typer.Option(metavar="CARD_ID=TEXT", help="An item's note.")]
-Undo = Annotated[bool, typer.Option("--undo", help="Put them back into the draft.")]
 Sample = Annotated[bool, typer.Option("--sample", help="If the draft is empty, show real cards instead.")]
 Topics = Annotated[list[str] | None, typer.Option("--topic", help="As a reader who follows this topic.")]
 Followed = Annotated[list[str] | None, typer.Option("--card", help="As a reader who follows this card.")]
@@ -31,23 +27,25 @@ Followed = Annotated[list[str] | None, typer.Option("--card", help="As a reader 
 
 @app.command()
 def show(digest_id: IdOrDraft = None, as_json: AsJson = False) -> None:
-    """Show the draft, or another digest."""
+    """Show a draft or a digest."""
     with opened() as news:
-        _show(news, digest_id, as_json=as_json)
+        digest_printing.show(news, digest_id, as_json=as_json)
 
 
 @app.command("list")
 def list_(as_json: AsJson = False, limit: Annotated[int, typer.Option(min=1, max=10_000)] = 50) -> None:
-    """List digests, newest first."""
+    """List drafts and digests, newest first."""
     with opened() as news:
         found = news.digests.page(limit=limit, most_items=None if as_json else 0)
+        collecting = news.status().drafts[0].id
     if as_json:
         print_json(found)
-    elif found:
-        rows = [(one.id, one.state, one.item_count, _mails(one), shorten(one.subject, 60)) for one in found]
-        print_table(("ID", "State", "Items", "Mails", "Subject"), rows)
+        return
+    if found:
+        print_table(("ID", "State", "Items", "Mails", "Subject"), list(map(_as_row, found)))
     else:
         print("There are no digests yet.")
+    print(f"\nNews lands in draft {collecting}.")
 
 
 @app.command()
@@ -76,7 +74,7 @@ def preview(
 def send_test(
     address: Annotated[str | None, typer.Argument(metavar="[EMAIL]", help="The editor to mail.")] = None,
     to: Annotated[str | None, typer.Option(metavar="EMAIL", help="The same, as an option.")] = None,
-    digest_id: Annotated[int | None, typer.Option("--id", help="The draft by default.")] = None,
+    digest_id: Annotated[int | None, typer.Option("--id", help="The collecting draft by default.")] = None,
     sample: Sample = False,
     topic: Topics = None,
     card: Followed = None,
@@ -90,93 +88,6 @@ def send_test(
         print(f"Sent a test to {mail.recipient}.")
     else:
         print(f"The service is sending the test to {mail.recipient}.")
-
-
-@app.command()
-def edit(
-    subject: Annotated[
-        str | None, typer.Option(help='"" returns to the subject made from the items.')
-    ] = None,
-    intro: Annotated[
-        str | None, typer.Option(help="Markdown. With no items, the digest is a letter.")
-    ] = None,
-    note: Notes = None,
-    first: Annotated[
-        list[str] | None, typer.Option(metavar="CARD_ID", help="Move an item to the top.")
-    ] = None,
-) -> None:
-    """Edit the draft's subject, intro, notes or order."""
-    if subject is None and intro is None and not (note or first):
-        raise ConfigError("There is nothing to change.", "Give --subject, --intro, --note or --first.")
-    notes = _notes(note)
-    with opened() as news:
-        news.drafts.edit(subject=subject, intro=intro, notes=notes, first=first or ())
-        _show(news, None, as_json=False)
-
-
-@app.command()
-def hold(card_ids: Cards, undo: Undo = False) -> None:
-    """Keep items out of the draft until after the next release."""
-    with opened() as news:
-        if undo:
-            news.drafts.unhold(card_ids)
-            done = "Put back"
-        else:
-            news.drafts.hold(card_ids)
-            done = "Held"
-    print(f"{done} {count(len(card_ids), 'item')}.")
-
-
-@app.command()
-def dismiss(
-    card_ids: Cards,
-    listed: Annotated[bool, typer.Option("--list", help="Put new cards on our pages all the same.")] = False,
-    undo: Undo = False,
-) -> None:
-    """Settle items without telling anyone. A new card stays off our pages until its next change."""
-    with opened() as news:
-        if undo:
-            news.drafts.undo_dismissal(card_ids)
-            done = "Put back"
-        elif listed:
-            news.cards.list_without_mail(card_ids)
-            done = "Listed without mail:"
-        else:
-            news.drafts.dismiss(card_ids)
-            done = "Dismissed"
-    print(f"{done} {count(len(card_ids), 'item')}.")
-
-
-@app.command()
-def approve(
-    fingerprint: Annotated[
-        str | None, typer.Option(help="Approve only the draft that `show` gave this.")
-    ] = None,
-    at: Annotated[
-        str | None, typer.Option(metavar="TIME", help='"2027-01-15 09:00", in the newsletter\'s zone.')
-    ] = None,
-    yes: Yes = False,
-    as_json: AsJson = False,
-) -> None:
-    """Approve the draft. `serve` or the next `send` releases it."""
-    from notifier.core.language.words import ENGLISH
-    from notifier.core.times import parse_moment
-
-    with opened() as news:
-        zone = news.settings.newsletter.timezone
-        due = None if at is None else parse_moment(at, zone)
-        if fingerprint is None:
-            seen = news.digests.draft(most_items=_MOST_PRINTED)
-            fingerprint = seen.fingerprint
-            if not (seen.empty or (yes and as_json)):
-                _print_digest(seen)
-                confirm("\nApprove it? A sent mail cannot be taken back.", yes)
-        digest_id = news.digests.approve(fingerprint, at=due)
-        if as_json:
-            _show(news, digest_id, as_json=True)
-            return
-    when = f"at {ENGLISH.moment(due, zone)}" if due else "now"
-    print(f"Approved digest {digest_id}. It is due {when}; `serve` or `notifier send` releases it.")
 
 
 @app.command("send-now")
@@ -193,7 +104,7 @@ def send_now(digest_id: IdOrOnly = None) -> None:
 def take_back(digest_id: IdOrOnly = None) -> None:
     """Take an approval back. Unlike cancel, it never touches a digest that was released meanwhile."""
     digest = _act("take-back", digest_id)
-    print(f"Digest {digest.id} is back in the draft. {digest.reason}")
+    print(_where_it_is(digest))
 
 
 @app.command()
@@ -214,7 +125,7 @@ def cancel(digest_id: IdOrOnly = None) -> None:
     digest = _act("cancel", digest_id)
     print(
         f"Cancelled digest {digest.id}.",
-        "No more of it will go." if digest.released_at else f"It is back in the draft. {digest.reason}",
+        "No more of it will go." if digest.released_at else _where_it_is(digest),
     )
 
 
@@ -249,25 +160,30 @@ def edit_page(
     digest_id: Annotated[int, typer.Argument(metavar="ID", help="As `digest list` shows it.")],
     subject: Annotated[str | None, typer.Option(help='"" gives the subject made from the items.')] = None,
     intro: Annotated[str | None, typer.Option(help="Markdown.")] = None,
+    closing: Annotated[str | None, typer.Option(help="Markdown.")] = None,
+    section_text: Annotated[
+        list[str] | None, typer.Option(metavar="HEADING=TEXT", help="A section's text.")
+    ] = None,
+    heading: Annotated[
+        list[str] | None, typer.Option(metavar="HEADING=NEW", help="A section's heading.")
+    ] = None,
     note: Notes = None,
 ) -> None:
     """Edit a released digest's text on the web. Its mail stays as it was approved."""
-    if subject is None and intro is None and not note:
-        raise ConfigError("There is nothing to change.", "Give --subject, --intro or --note.")
-    notes = _notes(note)
+    if not (note or section_text or heading) and all(text is None for text in (subject, intro, closing)):
+        raise ConfigError("There is nothing to change.", "Give --subject, --intro, --note or another option.")
     with opened() as news:
-        news.digests.edit_page(digest_id, subject=subject, intro=intro, notes=notes)
+        digest = news.digests.get(digest_id, most_items=0)
+        news.digests.edit_page(
+            digest_id,
+            subject=subject,
+            intro=intro,
+            closing=closing,
+            sections=_by_section_id(digest, pairs(section_text, '--section-text "HEADING=the text"')),
+            headings=_by_section_id(digest, pairs(heading, '--heading "HEADING=the new one"')),
+            notes=pairs(note, '--note "CARD_ID=the text"'),
+        )
     print(f"The pages of digest {digest_id} now have this text. Its mail stays as it was approved.")
-
-
-def _notes(pairs: list[str] | None) -> dict[str, str]:
-    notes = {}
-    for pair in pairs or ():
-        card_id, equals, note = pair.partition("=")
-        if not equals:
-            raise ConfigError("That note names no card.", 'Write it as --note "CARD_ID=the text".')
-        notes[card_id] = note
-    return notes
 
 
 def _act(action: str, digest_id: int | None) -> "DigestSummary":
@@ -275,45 +191,21 @@ def _act(action: str, digest_id: int | None) -> "DigestSummary":
         return news.digests.get(news.digests.act(action, digest_id), most_items=0)
 
 
-def _show(news: "Newsletter", digest_id: int | None, *, as_json: bool) -> None:
-    digest, items = news.digests.stream(digest_id)
-    if not as_json:
-        _print_digest(digest.model_copy(update={"items": list(islice(items, _MOST_PRINTED))}))
-    elif digest.empty:
-        print_json(None)
-    else:
-        print_json_with(digest, "items", items)
+def _as_row(digest: "DigestSummary") -> tuple[object, ...]:
+    mails = digest_printing.mails_in_words(digest)
+    return digest.id, digest.state, digest.item_count, mails, shorten(digest.subject, 60)
 
 
-def _mails(digest: "DigestSummary") -> str:
-    states = vars(digest.deliveries).items() if digest.deliveries else ()
-    return ", ".join(f"{number:,} {state}" for state, number in states if number)
+def _where_it_is(taken_back: "DigestSummary") -> str:
+    if taken_back.state == "draft":
+        return f"Digest {taken_back.id} is a draft again, by itself. Edit it with --draft {taken_back.id}."
+    return f"Digest {taken_back.id} is back in the draft. {taken_back.reason}"
 
 
-def _print_digest(digest: "DigestSummary") -> None:
-    if digest.empty:
-        print("The draft is empty.")
-    else:
-        print(f"Digest {digest.id} ({digest.state}): {digest.subject}\nFingerprint: {digest.fingerprint}")
-    possible = f"You can: {', '.join(digest.actions)}" if digest.actions else ""
-    for line in filter(None, (digest.reason, _mails(digest), possible, digest.intro and f"\n{digest.intro}")):
-        print(line)
-    for item in digest.items:
-        _print_item(item, item.kind)
-    if others := digest.item_count - len(digest.items):
-        print(f"\n…and {count(others, 'more item')}, which --json lists.")
-    for item in digest.held:
-        _print_item(item, "held")
-
-
-def _print_item(item: "ItemSummary", state: str) -> None:
-    moves = (
-        f"{change.field}: {f'{change.old} → ' if change.old else ''}{change.to}" for change in item.changes
-    )
-    print(f"\n{item.title} [{item.card_id}, {state}]")
-    for line in filter(
-        None, (*moves, *item.results, item.summary, item.url, item.note and f"Note: {item.note}")
-    ):
-        print(f"  {line}")
-    if item.unconfirmed_note:
-        print(f"  For other values, and not sent until you give it with --note: {item.unconfirmed_note}")
+def _by_section_id(digest: "DigestSummary", texts: dict[str, str]) -> dict[int, str]:
+    ids = {section.heading: section.id for section in digest.sections}
+    for heading in texts.keys() - ids.keys():
+        raise ConfigError(
+            f'Digest {digest.id} has no section "{heading}".', "`digest show` gives its headings."
+        )
+    return {ids[heading]: text for heading, text in texts.items()}

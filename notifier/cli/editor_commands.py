@@ -19,6 +19,7 @@ app = group("Accounts for the desk.")
 tokens = group("Tokens for the API and /metrics.")
 
 Admin = Annotated[bool, typer.Option("--admin", help="Also manages subscribers, the team and tokens.")]
+Writer = Annotated[bool, typer.Option("--writer", help="Edits drafts, and cannot approve or change cards.")]
 FromStdin = Annotated[bool, typer.Option("--password-stdin", help="Read the password from standard input.")]
 RevokeTokens = Annotated[
     bool | None,
@@ -30,19 +31,22 @@ RevokeTokens = Annotated[
 
 
 @app.command()
-def invite(email: str, admin: Admin = False) -> None:
-    """Mail someone a link to choose a password. An admin who is invited again stays one."""
+def invite(email: str, admin: Admin = False, writer: Writer = False) -> None:
+    """Mail someone a link to choose a password.
+
+    Without an option, one who is invited again keeps their role.
+    """
     with opened() as news:
-        invited = news.editors.invite(email, admin=admin, send_now=True)
-    print(f"Mailed an invitation to {invited.email}, as an {_role(invited)}.")
+        invited = news.editors.invite(email, admin=admin, writer=writer, send_now=True)
+    print(f"Mailed an invitation to {invited.email}, as {invited.role.with_article}.")
 
 
 @app.command()
-def add(email: str, admin: Admin = False, from_stdin: FromStdin = False) -> None:
+def add(email: str, admin: Admin = False, writer: Writer = False, from_stdin: FromStdin = False) -> None:
     """Add an editor with a password that you give, and mail nothing."""
     with opened() as news:
         needs_password = news.settings.allows_passwords or from_stdin
-        news.editors.add(email, _password(from_stdin) if needs_password else None, admin=admin)
+        news.editors.add(email, _password(from_stdin) if needs_password else None, admin=admin, writer=writer)
     print(f"Added {email}. They sign in at {news.settings.newsletter.base_url}/desk/")
 
 
@@ -72,16 +76,17 @@ def password(email: str, from_stdin: FromStdin = False) -> None:
 @app.command()
 def role(
     email: str,
-    new_role: Annotated[Literal["admin", "editor"], typer.Argument(metavar="admin|editor")],
+    new_role: Annotated[Literal["admin", "editor", "writer"], typer.Argument(metavar="admin|editor|writer")],
     revoke_tokens: RevokeTokens = None,
 ) -> None:
-    """Make someone an admin, or an editor without an admin's rights and tokens."""
+    """Change someone's role. An admin who steps down loses their tokens."""
     admin = new_role == "admin"
     with opened() as news:
         steps_down = news.editors.get(email).admin and not admin
         kept = _tokens_to_keep(news, email, revoke_tokens) if steps_down else []
-        revoked = news.editors.set_role(email, admin=admin, keep_tokens=kept)
-    print(f"{email} is an {new_role}.")
+        revoked = news.editors.set_role(email, admin=admin, writer=new_role == "writer", keep_tokens=kept)
+        changed = news.editors.get(email)
+    print(f"{email} is {changed.role.with_article}.")
     _report_tokens(revoked, kept)
 
 
@@ -137,14 +142,11 @@ def revoke(name: str) -> None:
     print(f"Revoked {name}.")
 
 
-def _role(editor: "Account") -> str:
-    return "admin" if editor.admin else "editor"
-
-
 def _as_json(editor: "Account", invitation: "Invitation | None") -> dict[str, object]:
     return {
         "email": editor.email,
         "admin": editor.admin,
+        "writer": editor.writer,
         "invited_at": editor.invited_at,
         "invitation": invitation,
     }
@@ -152,11 +154,11 @@ def _as_json(editor: "Account", invitation: "Invitation | None") -> dict[str, ob
 
 def _as_row(editor: "Account", invitation: "Invitation | None") -> tuple[str, str, str]:
     if invitation is None:
-        return editor.email, _role(editor), ""
+        return editor.email, editor.role, ""
     state: str = invitation.state
     if invitation.detail:
         state += f". {invitation.detail}"
-    return editor.email, f"{_role(editor)}, invited", state
+    return editor.email, f"{editor.role}, invited", state
 
 
 def _tokens_to_keep(news: "Newsletter", email: str, revoke: bool | None) -> list[str]:

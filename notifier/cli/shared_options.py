@@ -23,6 +23,7 @@ Encoding = Annotated[
     str | None, typer.Option(metavar="NAME", help="Of files that are not Unicode, such as cp1250.")
 ]
 DateOrder = Annotated[Literal["dmy", "mdy"] | None, typer.Option(help="How to read 03/04/2026.")]
+Notes = Annotated[list[str] | None, typer.Option(metavar="CARD_ID=TEXT", help="An item's note.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 
 
@@ -46,6 +47,20 @@ def group(summary: str = "") -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
+
+
+def pairs(options: list[str] | None, example: str) -> dict[str, str]:
+    """Returns repeated options of the form NAME=TEXT by their names.
+
+    Raises ConfigError, with the `example`.
+    """
+    texts = {}
+    for option in options or ():
+        name, equals, text = option.partition("=")
+        if not equals:
+            raise ConfigError("That does not say what the text is for.", f"Write it as {example}.")
+        texts[name] = text
+    return texts
 
 
 def actor() -> str:

@@ -16,6 +16,7 @@ from pydantic_settings import NoDecode
 from notifier.core import addresses
 from notifier.core.errors import InvalidInput
 from notifier.core.files.table_files import column_name
+from notifier.core.schedules import Schedule
 from notifier.core.text import fold, one_line, suggestion, web_url, without_campaigns
 from notifier.core.times import parse_duration
 
@@ -169,6 +170,7 @@ BaseUrl = Annotated[str, AfterValidator(_base_url)]
 Origin = Annotated[str, AfterValidator(_origin)]
 Zone = Annotated[ZoneInfo, PlainValidator(_zone)]
 TimeOfDay = Annotated[time, PlainValidator(_time_of_day)]
+Weekly = Annotated[Schedule, NoDecode, PlainValidator(lambda value: Schedule.parse(str(value)))]
 LocalPath = Annotated[Path, AfterValidator(_beside_file)]
 Folded = Annotated[str, BeforeValidator(_as_text), AfterValidator(fold)]
 Language = Annotated[str, AfterValidator(_language)]

@@ -28,6 +28,7 @@ from notifier.config.setting_types import (
     Origin,
     Period,
     TimeOfDay,
+    Weekly,
     Zone,
     is_loopback,
     is_private_channel,
@@ -167,6 +168,7 @@ class DigestSettings(Section):
     max_wait: Duration = timedelta(hours=2)
     auto_limit: Count = 25
     max_items: Annotated[int, Field(ge=1, le=500)] = 12
+    schedule: Weekly | None = None
 
 
 class RoundupSettings(Section):

@@ -9,10 +9,12 @@ from typing import Literal
 from notifier.core import result_marks
 from notifier.core.errors import InvalidInput
 from notifier.core.follows import MAX_NAME, is_card_id
+from notifier.core.sections import NO_SECTION
 from notifier.core.text import comparable, fold, shorten
 
 # Watched field -> its last known value.
 Values = Mapping[str, str | None]
+ItemKind = Literal["created", "changed", "featured"]
 CaveatKind = Literal["plain", "does_not_measure", "known_gap", "disputed"]
 
 CHECKED = ("checked", "source-checked", "source checked", "source_checked", "verified", "audited")
@@ -169,10 +171,10 @@ class Change:
 
 @dataclass(frozen=True)
 class News:
-    """What an item says about one card."""
+    """What an item says about one card. A featured card's `changes` only give its present values."""
 
     card_id: str
-    kind: Literal["created", "changed"]
+    kind: ItemKind
     title: str
     changes: tuple[Change, ...]
     summary: str = ""
@@ -184,6 +186,16 @@ class News:
     results: tuple[ResultNews, ...] = ()
     # How many further results are news.
     more_results: int = 0
+    section_id: int = NO_SECTION
+
+
+def importance(news: News, main_field: str) -> int:
+    """Returns the item's rank where no editor has put it in order. The lowest comes first."""
+    if news.kind == "featured":
+        return 4
+    if news.kind == "created":
+        return 0
+    return 1
 
 
 def excerpt(summary: str) -> str:

@@ -21,12 +21,24 @@ class Part(StrEnum):
 
     SUBJECT = "subject"
     INTRO = "intro"
+    HEADING = "heading"
+    SECTION = "section"
+    CLOSING = "closing"
     NOTE = "note"
+    # The note on a featured card in a draft. Approval makes it a note like any other.
+    FEATURE = "feature"
     CORRECTION = "correction"
     WITHDRAWAL = "withdrawal"
 
 
-_LONGEST = {Part.SUBJECT: 200, Part.INTRO: 20_000}
+_LONGEST = {
+    Part.SUBJECT: 200,
+    Part.HEADING: 200,
+    Part.INTRO: 20_000,
+    Part.SECTION: 20_000,
+    Part.CLOSING: 5000,
+}
+_ON_ONE_LINE = (Part.SUBJECT, Part.HEADING)
 LONGEST_NOTE = 2000
 
 
@@ -37,6 +49,19 @@ class TextKey(NamedTuple):
     # The card of the item that the text stands on, if it stands on one.
     card_id: str = ""
     correction_id: int = 0
+    section_id: int = 0
+
+    @classmethod
+    def of_heading(cls, section_id: int) -> "TextKey":
+        return cls(Part.HEADING, section_id=section_id)
+
+    @classmethod
+    def of_section(cls, section_id: int) -> "TextKey":
+        return cls(Part.SECTION, section_id=section_id)
+
+    @classmethod
+    def of_feature(cls, card_id: str) -> "TextKey":
+        return cls(Part.FEATURE, card_id)
 
     @classmethod
     def of_note(cls, card_id: str) -> "TextKey":
@@ -52,15 +77,23 @@ class TextKey(NamedTuple):
         """The text's name in forms and errors, such as "intro" or "note:helm"."""
         if self.correction_id:
             return f"{self.part}:{self.correction_id}"
+        if self.section_id:
+            return f"{self.part}:{self.section_id}"
+        if self.part in (Part.NOTE, Part.FEATURE):
+            return f"{Part.NOTE}:{self.card_id}"
         if self.card_id:
             return f"{self.part}:{self.card_id}"
         return str(self.part)
 
+    @property
+    def is_markdown(self) -> bool:
+        return self.part not in _ON_ONE_LINE
+
     def tidy(self, typed: str) -> str:
-        """Returns typed text as it is stored: without control characters, and a subject on one line."""
-        if self.part is Part.SUBJECT:
-            return one_line(typed)
-        return many_lines(typed)
+        """Returns typed text as it is stored: without control characters, and a heading on one line."""
+        if self.is_markdown:
+            return many_lines(typed)
+        return one_line(typed)
 
     def check_length(self, text: str) -> None:
         """Raises InvalidInput if the text is too long for its kind."""
@@ -72,11 +105,15 @@ class TextKey(NamedTuple):
 
 SUBJECT = TextKey(Part.SUBJECT)
 INTRO = TextKey(Part.INTRO)
+CLOSING = TextKey(Part.CLOSING)
 
 
-def keyed(subject: str | None, intro: str | None, notes: Mapping[str, str]) -> dict[TextKey, str]:
+def keyed(
+    *, subject: str | None, intro: str | None, closing: str | None, notes: Mapping[str, str]
+) -> dict[TextKey, str]:
     """Returns the texts that a caller gave, by their keys. `notes` is by card id, and None is not given."""
-    given = {SUBJECT: subject, INTRO: intro} | {TextKey.of_note(one): note for one, note in notes.items()}
+    given = {SUBJECT: subject, INTRO: intro, CLOSING: closing}
+    given |= {TextKey.of_note(card_id): note for card_id, note in notes.items()}
     return {key: text for key, text in given.items() if text is not None}
 
 

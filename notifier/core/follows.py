@@ -1,7 +1,7 @@
 """What a subscriber follows, and how often they hear of it."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
@@ -67,6 +67,12 @@ class Follows:
     @property
     def gets_letters(self) -> bool:
         return self.everything or bool(self.topics)
+
+    def gets_letter_to(self, topics: Collection[str]) -> bool:
+        """Whether a letter is for the subscriber, which is addressed to these topics or else to all."""
+        if self.everything or not topics:
+            return self.gets_letters
+        return not self.topics.isdisjoint(map(fold, topics))
 
     def matches(self, card_id: str, topics: Iterable[str]) -> bool:
         """Whether an item about this card, with these topics, is for the subscriber."""

@@ -3,6 +3,8 @@
 from enum import StrEnum
 from typing import Literal
 
+from notifier.core.errors import InvalidInput
+
 ProviderName = Literal["none", "ses", "postmark", "mailgun", "sendgrid", "microsoft365"]
 
 
@@ -10,8 +12,9 @@ class DigestState(StrEnum):
     """Where a digest is in its lifecycle. `digests/lifecycle.py` has the ways between them."""
 
     DRAFT = "draft"
+    DISCARDED = "discarded"
     APPROVED = "approved"
-    RETURNED = "returned"  # taken back, sent back or cancelled before release
+    RETURNED = "returned"  # taken back or sent back, and part of the collecting draft again
     SENDING = "sending"
     PAUSED = "paused"
     AWAITING_ROUNDUPS = "awaiting-roundups"  # only daily and weekly readers have yet to get it
@@ -83,6 +86,8 @@ class ProblemKind(StrEnum):
     DRAFT = "draft"
     AUTO = "auto"
     SENT_BACK = "sent-back"
+    REVIEW = "review"
+    REVIEWED = "reviewed"  # only mailed, to whoever asked for the review
     LEDGER = "ledger"
     ROWS = "rows"
     DOUBT = "doubt"
@@ -95,6 +100,32 @@ class ProblemKind(StrEnum):
     MAILBOX = "mailbox"
     FLOOD = "flood"
     RESTORED = "restored"  # only shown: it is stored as `state_keys.RESTORE_HOLD`
+
+
+class Role(StrEnum):
+    """What someone may do on the desk. Each role has all the rights of the one before it."""
+
+    WRITER = "writer"
+    EDITOR = "editor"
+    ADMIN = "admin"
+
+    @classmethod
+    def of(cls, *, admin: bool, writer: bool) -> "Role":
+        """Returns the role that two options ask for. Raises InvalidInput for both."""
+        if admin and writer:
+            raise InvalidInput("Nobody is both an admin and a writer.", "Choose one.", "role")
+        if admin:
+            return cls.ADMIN
+        if writer:
+            return cls.WRITER
+        return cls.EDITOR
+
+    @property
+    def with_article(self) -> str:
+        """Such as "an editor"."""
+        if self is Role.WRITER:
+            return "a writer"
+        return f"an {self}"
 
 
 class CredentialKind(StrEnum):

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Select, select
 
-from notifier.core.card_facts import News
+from notifier.core.card_facts import ItemKind, News
 from notifier.core.language.words import ENGLISH
+from notifier.core.reviews import Review
+from notifier.core.sections import Section
 from notifier.core.states import DigestState
 from notifier.digests import lifecycle
 from notifier.digests.content import frozen_items
@@ -31,7 +32,7 @@ class ChangeSummary(BaseModel):
 class ItemSummary(BaseModel):
     card_id: str
     title: str
-    kind: Literal["created", "changed"]
+    kind: ItemKind
     changes: list[ChangeSummary]
     results: list[str] = Field(
         [], description="With ledger.watch_evidence: those that are new or newly checked."
@@ -42,6 +43,14 @@ class ItemSummary(BaseModel):
     unconfirmed_note: str = Field(
         "", description="Written for other values, and not sent until it is saved again."
     )
+    section_id: int | None = None
+
+
+class SectionSummary(BaseModel):
+    id: int
+    heading: str
+    text: str
+    for_items: bool = Field(description="If so, it goes only to readers who get one of its items.")
 
 
 class DigestSummary(BaseModel):
@@ -54,6 +63,12 @@ class DigestSummary(BaseModel):
     items: list[ItemSummary]
     item_count: int
     intro: str
+    sections: list[SectionSummary] = []
+    closing: str = ""
+    collects: bool = Field(False, description="Whether this is the draft in which news lands.")
+    topics: list[str] = Field([], description="Those to which a letter is addressed.")
+    review: Review | None = None
+    warnings: list[str] = Field([], description="What of a draft would go to nobody.")
     held: list[ItemSummary] = []
     due_at: datetime | None = None
     released_at: datetime | None = None
@@ -63,7 +78,12 @@ class DigestSummary(BaseModel):
 
     @property
     def empty(self) -> bool:
-        return not (self.item_count or self.intro)
+        return not (self.item_count or self.intro or self.sections)
+
+    @property
+    def idle(self) -> bool:
+        """Whether it is the collecting draft, and has nothing yet."""
+        return self.collects and self.empty
 
 
 def of_draft(draft: drafts.Draft, most: int | None = None) -> DigestSummary:
@@ -76,16 +96,22 @@ def of_draft(draft: drafts.Draft, most: int | None = None) -> DigestSummary:
         items=[_item(item.news, item.unconfirmed_note) for item in draft.items[:most]],
         item_count=len(draft.items),
         intro=draft.intro,
+        sections=list(map(_section, draft.sections)),
+        closing=draft.closing,
+        collects=draft.collects,
+        topics=list(draft.topics),
+        review=draft.review,
+        warnings=draft.sections_for_nobody,
         held=[_item(item.news, item.unconfirmed_note) for item in draft.held],
         reason=str(draft.unconfirmed_text or ""),
-        actions=[] if draft.empty or draft.concerns else [lifecycle.Action.APPROVE],
+        actions=_actions_on(draft),
     )
 
 
 def of_digest(tx: Tx, digest: Digest, most: int | None = None) -> DigestSummary:
     """As it was approved, for editors: an item stays here when its card is hidden."""
     if digest.state == DigestState.DRAFT:
-        return of_draft(drafts.load(tx), most)
+        return of_draft(drafts.load(tx, digest.id), most)
     lead, size = tx.scalar(_frozen(digest).limit(1)), frozen_items.size_of(tx, digest)
     return DigestSummary(
         id=digest.id,
@@ -95,6 +121,9 @@ def of_digest(tx: Tx, digest: Digest, most: int | None = None) -> DigestSummary:
         items=[_item(news) for news in tx.scalars(_frozen(digest).limit(most))],
         item_count=size,
         intro=digest.intro,
+        sections=list(map(_section, drafts.sections_of(tx, digest))),
+        closing=digest.closing,
+        topics=digest.topics,
         due_at=digest.due_at,
         released_at=digest.released_at,
         reason=digest.reason,
@@ -104,13 +133,18 @@ def of_digest(tx: Tx, digest: Digest, most: int | None = None) -> DigestSummary:
 
 
 def recent(tx: Tx, limit: int, before: int | None = None, most: int | None = None) -> list[DigestSummary]:
-    """Newest first, and so beginning with the draft, unless that is empty."""
-    newest = select(Digest).order_by(Digest.id.desc()).limit(limit + 1)
+    """Returns digests and drafts, newest first, but not the discarded ones or an empty collecting draft."""
+    newest = (
+        select(Digest)
+        .where(Digest.state != DigestState.DISCARDED)
+        .order_by(Digest.id.desc())
+        .limit(limit + 1)
+    )
     found = [
         of_digest(tx, one, most)
         for one in tx.scalars(newest.where(Digest.id < before) if before else newest).all()
     ]
-    return [digest for digest in found if not digest.empty][:limit]
+    return [digest for digest in found if not digest.idle][:limit]
 
 
 def items_of_draft(draft: drafts.Draft) -> Iterator[ItemSummary]:
@@ -121,6 +155,21 @@ def items_of_draft(draft: drafts.Draft) -> Iterator[ItemSummary]:
 def frozen_items_of(tx: Tx, digest: Digest) -> Iterator[ItemSummary]:
     """Yields an approved digest's items one by one."""
     return map(_item, tx.scalars(_frozen(digest).execution_options(yield_per=500)))
+
+
+def _actions_on(draft: drafts.Draft) -> list[str]:
+    actions: list[str] = []
+    if not (draft.empty or draft.concerns):
+        actions.append(lifecycle.Action.APPROVE)
+    if not draft.collects:
+        actions.append(lifecycle.Action.DISCARD)
+    return actions
+
+
+def _section(section: Section) -> SectionSummary:
+    return SectionSummary(
+        id=section.id, heading=section.heading, text=section.text, for_items=section.for_items
+    )
 
 
 def _frozen(digest: Digest) -> Select[News]:
@@ -138,4 +187,5 @@ def _item(news: News, unconfirmed_note: str = "") -> ItemSummary:
         url=news.url,
         note=news.note,
         unconfirmed_note=unconfirmed_note,
+        section_id=news.section_id or None,
     )

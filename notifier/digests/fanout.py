@@ -49,13 +49,14 @@ class Audience:
     digest_id: int
     # Only those that somebody in question follows are needed.
     cards: Set[str]
+    # Those of its items, or of a letter those to which it is addressed.
     topics: Set[str]
     letter: bool
 
     def includes(self, follows: Follows) -> bool:
         """Whether a subscriber with these follows gets the digest."""
         if self.letter:
-            return follows.gets_letters
+            return follows.gets_letter_to(self.topics)
         return follows.everything or not (
             follows.cards.isdisjoint(self.cards) and follows.topics.isdisjoint(self.topics)
         )
@@ -131,7 +132,11 @@ def _audiences(tx: Tx, first: int, last: int, among: Collection[Follows]) -> dic
     """By release, leaving out those that were cancelled. A large digest is not read again for every batch."""
     kept = Digest.release.between(first, last) & (Digest.state != DigestState.CANCELLED)
     lead = select(Item.uid).where(Item.digest_id == Digest.id, Item.position == 0).scalar_subquery()
-    digests = tx.connection().execute(select(Digest.release, Digest.id, lead).where(kept)).all()
+    digests = (
+        tx.connection()
+        .execute(select(Digest.release, Digest.id, Digest.letter, Digest.topics, lead).where(kept))
+        .all()
+    )
     cards = defaultdict(set)
     for batch in batches(sorted({card for follows in among for card in follows.cards})):
         # With + 0, the database goes by the cards and not through the digests.
@@ -143,12 +148,15 @@ def _audiences(tx: Tx, first: int, last: int, among: Collection[Follows]) -> dic
         for digest_id, card_id in tx.connection().execute(found):
             cards[digest_id].add(card_id)
     by_topic = any(follows.topics for follows in among)
-    return {
-        release or 0: Audience(
-            digest_id, cards[digest_id], _topics(tx, digest_id, uid) if by_topic and uid else set(), not uid
+    audiences = {}
+    for release, digest_id, letter, addressed, first_uid in digests:
+        topics = frozenset(addressed)
+        if by_topic and first_uid and not letter:
+            topics = _topics(tx, digest_id, first_uid)
+        audiences[release or 0] = Audience(
+            digest_id=digest_id, cards=cards[digest_id], topics=topics, letter=letter
         )
-        for release, digest_id, uid in digests
-    }
+    return audiences
 
 
 def _topics(tx: Tx, digest_id: int, first_uid: str) -> frozenset[str]:

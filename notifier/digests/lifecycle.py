@@ -19,6 +19,8 @@ class Action(StrEnum):
     """What can happen to a digest. Commands, routes and JSON name an action by its value."""
 
     APPROVE = "approve"
+    DISCARD = "discard"
+    RESTORE = "restore"
     SEND_NOW = "send-now"
     TAKE_BACK = "take-back"
     PAUSE = "pause"
@@ -28,17 +30,20 @@ class Action(StrEnum):
     # The scheduler's own.
     RELEASE = "release"
     SEND_BACK = "send-back"
+    REOPEN = "reopen"
     AWAIT_ROUNDUPS = "await-roundups"
     FINISH = "finish"
 
 
 DRAFT, APPROVED, RETURNED = DigestState.DRAFT, DigestState.APPROVED, DigestState.RETURNED
 SENDING, PAUSED, CANCELLED = DigestState.SENDING, DigestState.PAUSED, DigestState.CANCELLED
-AWAITING_ROUNDUPS, SENT = DigestState.AWAITING_ROUNDUPS, DigestState.SENT
+AWAITING_ROUNDUPS, SENT, DISCARDED = DigestState.AWAITING_ROUNDUPS, DigestState.SENT, DigestState.DISCARDED
 
 # Action -> {the state that it is allowed in: the state that it leads to}
 EDITORS_TRANSITIONS = {
     Action.APPROVE: {DRAFT: APPROVED},
+    Action.DISCARD: {DRAFT: DISCARDED},
+    Action.RESTORE: {DISCARDED: DRAFT},
     Action.SEND_NOW: {APPROVED: APPROVED},
     Action.TAKE_BACK: {APPROVED: RETURNED},
     Action.PAUSE: {SENDING: PAUSED, AWAITING_ROUNDUPS: PAUSED},
@@ -50,6 +55,8 @@ TRANSITIONS = {
     **EDITORS_TRANSITIONS,
     Action.RELEASE: {APPROVED: SENDING},
     Action.SEND_BACK: {APPROVED: RETURNED},
+    # One that does not rejoin the collecting draft is a draft by itself.
+    Action.REOPEN: {RETURNED: DRAFT},
     # A reader who takes back their leaving is owed a roundup of digests that were sent already.
     Action.AWAIT_ROUNDUPS: {SENDING: AWAITING_ROUNDUPS, SENT: AWAITING_ROUNDUPS},
     Action.FINISH: {SENDING: SENT, AWAITING_ROUNDUPS: SENT},

@@ -1,4 +1,4 @@
-"""Who is an editor, and who is an admin."""
+"""Who has an account for the desk, and in which role."""
 
 from collections.abc import Collection, Sequence
 
@@ -6,13 +6,20 @@ from sqlalchemy import select
 
 from notifier.core import addresses
 from notifier.core.errors import Conflict, NotFound
+from notifier.core.states import Role
 from notifier.editors import credentials
 from notifier.store import audit
 from notifier.store.models import Editor, Event
 from notifier.store.transaction import Tx
 
+_ADDED: dict[Role, audit.Action] = {
+    Role.WRITER: "writer added",
+    Role.EDITOR: "editor added",
+    Role.ADMIN: "admin added",
+}
 
-def add(tx: Tx, email: str, password_hash: str, *, admin: bool = False) -> Editor:
+
+def add(tx: Tx, email: str, password_hash: str, role: Role = Role.EDITOR) -> Editor:
     """Makes an account that can be used at once. Raises Conflict if the address has one."""
     if find(tx, email):
         raise Conflict(
@@ -20,10 +27,10 @@ def add(tx: Tx, email: str, password_hash: str, *, admin: bool = False) -> Edito
             "",
             hint="`notifier editors password` sets a new password, and `notifier editors role` a role.",
         )
-    editor = Editor(email=spelled(email), password_hash=password_hash, admin=admin)
+    editor = Editor(email=spelled(email), password_hash=password_hash, role=role)
     tx.add(editor)
     tx.flush()
-    audit.record(tx, "admin added" if admin else "editor added", detail=editor.email)
+    audit.record(tx, _ADDED[role], detail=editor.email)
     return editor
 
 
@@ -34,7 +41,7 @@ def accept(tx: Tx, editor: Editor) -> None:
         audit.record(tx, "invitation accepted", detail=editor.email)
 
 
-def set_role(tx: Tx, email: str, *, admin: bool, keep_tokens: Collection[str] = ()) -> list[str]:
+def set_role(tx: Tx, email: str, role: Role, *, keep_tokens: Collection[str] = ()) -> list[str]:
     """Gives an editor a role, from their next request on. Raises Conflict for the last admin.
 
     Someone who stops being an admin loses the API tokens that they made, but for those in `keep_tokens`.
@@ -42,12 +49,12 @@ def set_role(tx: Tx, email: str, *, admin: bool, keep_tokens: Collection[str] = 
     """
     tx.lock("editors")
     editor = require(tx, email)
-    if editor.admin == admin:
+    if editor.role is role:
         return []
     _keep_an_admin(tx, editor)
-    editor.admin = admin
-    audit.record_role(tx, editor.email, admin=admin)
-    if admin:
+    editor.role = role
+    audit.record_role(tx, editor.email, role)
+    if role is Role.ADMIN:
         return []
     return credentials.revoke_tokens_of(tx, editor, but=keep_tokens)
 
@@ -76,6 +83,11 @@ def everyone(tx: Tx) -> Sequence[Editor]:
 def accepted(tx: Tx) -> Sequence[Editor]:
     """Everyone but those whose invitation is still open."""
     return tx.scalars(select(Editor).where(Editor.invited_at.is_(None)).order_by(Editor.email)).all()
+
+
+def approvers(tx: Tx) -> list[Editor]:
+    """Returns the editors and admins who have accepted their accounts, and none of the writers."""
+    return [one for one in accepted(tx) if not one.writer]
 
 
 def has_admin(tx: Tx) -> bool:

@@ -23,13 +23,20 @@ _FLAPPING = (
     ProblemKind.RELAY,
 )
 _QUIET_AFTER_FLAP = timedelta(hours=6)
-_ABOUT_THE_DRAFT = (ProblemKind.DRAFT, ProblemKind.AUTO, ProblemKind.SENT_BACK)
+# Their `about` is a draft's id, or blank for the collecting draft.
+_ABOUT_A_DRAFT = (
+    ProblemKind.DRAFT,
+    ProblemKind.AUTO,
+    ProblemKind.SENT_BACK,
+    ProblemKind.REVIEW,
+    ProblemKind.REVIEWED,
+)
 
 
 def queue_due(tx: Tx) -> int:
     """Queues a mail to every editor for each problem that is new or due for a reminder. Returns how many."""
     tx.lock("alerts")
-    editors = [one.email for one in accounts.accepted(tx)]
+    editors = [one.email for one in accounts.approvers(tx)]
     queued = 0
     for problem in problems.standing(tx) if editors else ():
         if _could_not_arrive(problem) or (problem.told_at and tx.now - problem.told_at < REMIND_AFTER):
@@ -37,7 +44,12 @@ def queue_due(tx: Tx) -> int:
         quiet = Limit(f"alert {problem.kind}:{problem.about}", 1, _QUIET_AFTER_FLAP)
         if problem.kind in _FLAPPING and not rate_limits.take(tx, quiet):
             continue
-        mail = AlertMail(problem=problem.kind, message=problem.message, reminder=problem.told_at is not None)
+        mail = AlertMail(
+            problem=problem.kind,
+            about=problem.about,
+            message=problem.message,
+            reminder=problem.told_at is not None,
+        )
         for email in editors:
             mail_queue.add(tx, mail, email)
         problems.mark_told(tx, problem)
@@ -46,9 +58,17 @@ def queue_due(tx: Tx) -> int:
 
 
 def context(tx: Tx, mail: AlertMail) -> dict[str, object]:
-    """The variables of an alert's templates."""
-    desk_url = tx.site.links.url("/desk/draft" if mail.problem in _ABOUT_THE_DRAFT else "/desk/")
+    """Returns the variables of an alert's templates."""
+    desk_url = tx.site.links.url(_route(mail))
     return {**mail.model_dump(), "title": problems.TITLES[mail.problem], "desk_url": desk_url}
+
+
+def _route(mail: AlertMail) -> str:
+    if mail.problem not in _ABOUT_A_DRAFT:
+        return "/desk/"
+    if mail.about:
+        return f"/desk/drafts/{mail.about}"
+    return "/desk/draft"
 
 
 def _could_not_arrive(problem: Problem) -> bool:

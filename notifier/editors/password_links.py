@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from notifier.core.errors import Conflict, TooMany
 from notifier.core.language.words import ENGLISH
-from notifier.core.states import CredentialKind
+from notifier.core.states import CredentialKind, Role
 from notifier.editors import accounts, credentials, passwords
 from notifier.mail.mail_kinds import AccountMail
 from notifier.store import audit, rate_limits
@@ -16,18 +16,23 @@ from notifier.store.transaction import Tx
 INVITATION_LIFETIME = timedelta(days=2)
 RESET_LIFETIME = timedelta(hours=1)
 _DAY = timedelta(days=1)
+_INVITED: dict[Role, audit.Action] = {
+    Role.WRITER: "writer invited",
+    Role.EDITOR: "editor invited",
+    Role.ADMIN: "admin invited",
+}
 
 
-def invite(tx: Tx, email: str, *, admin: bool) -> int:
+def invite(tx: Tx, email: str, role: Role | None) -> int:
     """Makes an account without a password, queues its invitation, and returns that delivery's id.
 
-    Inviting again voids the last link. With `admin` it makes the account an admin's, and without it leaves
-    the role as it is. Raises Conflict if the account is in use, and TooMany after five invitations in a day.
+    Inviting again voids the last link. Without a `role`, a new account is an editor's and another keeps
+    its role. Raises Conflict if the account is in use, and TooMany after five invitations in a day.
     """
     tx.lock("editors")
     editor = accounts.find(tx, email)
     if editor is None:
-        editor = Editor(email=accounts.spelled(email), password_hash="", admin=admin)
+        editor = Editor(email=accounts.spelled(email), password_hash="", role=role or Role.EDITOR)
     elif not editor.invited_at:
         raise Conflict(
             f"{editor.email} is an editor already.", "The sign-in page helps with a forgotten password."
@@ -39,10 +44,10 @@ def invite(tx: Tx, email: str, *, admin: bool) -> int:
     editor.invited_at = tx.now
     tx.add(editor)
     tx.flush()
-    if admin:
-        accounts.set_role(tx, editor.email, admin=True)
+    if role:
+        accounts.set_role(tx, editor.email, role)
     credentials.end_all(tx, editor)
-    audit.record(tx, "admin invited" if editor.admin else "editor invited", detail=editor.email)
+    audit.record(tx, _INVITED[editor.role], detail=editor.email)
     return _mail(tx, editor, INVITATION_LIFETIME)
 
 
@@ -89,6 +94,7 @@ def context(tx: Tx, mail: AccountMail) -> dict[str, object] | None:
     return {
         "invited": editor.invited_at is not None,
         "admin": editor.admin,
+        "writer": editor.writer,
         "with_password": with_password,
         "link_url": tx.site.links.url(f"/desk/password/{secret}" if with_password else "/desk/sign-in"),
         "lifetime": ENGLISH.duration(INVITATION_LIFETIME if editor.invited_at else RESET_LIFETIME),

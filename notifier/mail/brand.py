@@ -2,10 +2,8 @@
 
 import hashlib
 import io
-from base64 import b64encode, encodebytes
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -16,6 +14,7 @@ from notifier.core.language.words import Words
 from notifier.core.text import listing
 from notifier.mail import accent, tracking_guard
 from notifier.mail.accent import Palette
+from notifier.mail.images import Image
 
 # It travels with every mail.
 MOST_LOGO_BYTES = 100 * 1024
@@ -25,39 +24,10 @@ _LOGO_FORMATS = ("PNG", "JPEG", "GIF")
 
 
 @dataclass(frozen=True)
-class Logo:
-    """An image, and the size in which to show it."""
-
-    data: bytes = field(repr=False)
-    media_type: str
-    width: int
-    height: int
-
-    @cached_property
-    def content_id(self) -> str:
-        return f"logo.{hashlib.sha256(self.data).hexdigest()[:12]}@notifier.invalid"
-
-    @property
-    def src(self) -> str:
-        """How a mail refers to it."""
-        return f"cid:{self.content_id}"
-
-    @property
-    def data_url(self) -> str:
-        """For previews, which have no parts."""
-        return f"data:{self.media_type};base64,{b64encode(self.data).decode()}"
-
-    @cached_property
-    def encoded(self) -> bytes:
-        """As the body of a MIME part."""
-        return encodebytes(self.data).replace(b"\n", b"\r\n")
-
-
-@dataclass(frozen=True)
 class Branding:
     """What templates know as `brand`."""
 
-    logo: Logo | None = None
+    logo: Image | None = None
     light: Palette = accent.LIGHT
     dark: Palette = accent.DARK
     site_url: str = ""
@@ -107,8 +77,8 @@ def load(brand: Brand) -> Branding:
     )
 
 
-def _logo(path: Path) -> Logo:
-    from PIL import Image
+def _logo(path: Path) -> Image:
+    from PIL import Image as Pillow
 
     data = _read(path, "logo")
     if len(data) > MOST_LOGO_BYTES:
@@ -117,16 +87,22 @@ def _logo(path: Path) -> Logo:
             f"Keep it to {MOST_LOGO_BYTES // 1024} KB. {2 * _MOST_HEIGHT} pixels of height are enough.",
         )
     try:
-        with Image.open(io.BytesIO(data), formats=_LOGO_FORMATS) as image:
+        with Pillow.open(io.BytesIO(data), formats=_LOGO_FORMATS) as image:
             image.load()
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+    except (OSError, ValueError, SyntaxError, Pillow.DecompressionBombError):
         raise ConfigError(
             f"brand.logo, {path}, is no whole PNG, JPEG or GIF image.",
             "Export it as PNG: many mail clients show no SVG or WebP.",
         ) from None
     scale = min(1, _MOST_WIDTH / image.width, _MOST_HEIGHT / image.height)
-    media_type = "image/jpeg" if image.format == "MPO" else f"image/{str(image.format).lower()}"
-    return Logo(data, media_type, max(1, round(image.width * scale)), max(1, round(image.height * scale)))
+    kind = "jpeg" if image.format == "MPO" else str(image.format).lower()
+    return Image(
+        name=f"logo.{hashlib.sha256(data).hexdigest()[:12]}.{kind}",
+        data=data,
+        media_type=f"image/{kind}",
+        width=max(1, round(image.width * scale)),
+        height=max(1, round(image.height * scale)),
+    )
 
 
 def _stylesheet(path: Path) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from notifier.core.card_facts import News
+from notifier.core.card_facts import ItemKind, News
 from notifier.core.text import comparable
 from notifier.mail.entries import Entry
 
@@ -12,24 +12,38 @@ from notifier.mail.entries import Entry
 class Brief(NamedTuple):
     card_id: str
     topics: tuple[str, ...]
-    created: bool
+    kind: ItemKind
+    section_id: int
     # Equal for like news: the first field that changed and its new value, or blanks.
     move: tuple[str, str]
-    # It has an editor's note or a correction.
+    # An editor has featured it, or given it a note or a correction.
     has_words: bool
     # `make(source)` gives the whole entry.
     make: Callable[[Any], Entry]
     source: Any
+
+    @property
+    def created(self) -> bool:
+        return self.kind == "created"
 
     def entry(self) -> Entry:
         return self.make(self.source)
 
 
 def of(news: News | Entry, make: Callable[[Any], Entry], source: object, *, corrected: bool = False) -> Brief:
-    created = news.kind == "created"
-    move = _move(news.changes[0].field, news.changes[0].new) if news.changes and not created else ("", "")
+    """Returns the brief of this news, whose whole entry `make(source)` will give."""
+    move = ("", "")
+    if news.kind == "changed" and news.changes:
+        move = _move(news.changes[0].field, news.changes[0].new)
     return Brief(
-        news.card_id, _shared(news.topics), created, move, bool(news.note) or corrected, make, source
+        card_id=news.card_id,
+        topics=_shared(news.topics),
+        kind=news.kind,
+        section_id=news.section_id,
+        move=move,
+        has_words=bool(news.note) or corrected or news.kind == "featured",
+        make=make,
+        source=source,
     )
 
 

@@ -1,13 +1,18 @@
 """How a long digest fits a short mail: which items come in full, which in a line, and under which heading."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
+from typing import TypeVar
 
 from notifier.core.language.words import Words
+from notifier.core.sections import NO_SECTION, Section, sections_for
 from notifier.core.text import capitalised
 from notifier.mail.briefs import Brief
 from notifier.mail.entries import Entry, moves
+
+T = TypeVar("T", Brief, Entry)
 
 MOST_LINES = 40
 # With fewer items, the items themselves are the overview.
@@ -32,6 +37,80 @@ class Group:
     size: int
 
 
+@dataclass(frozen=True)
+class Block:
+    """A section as one reader's mail shows it, or the items that stand in none.
+
+    Templates know it as a section.
+    """
+
+    heading: str
+    text: str
+    items: tuple[Entry, ...]
+    groups: Sequence[Group]
+
+
+def blocks(
+    briefs: Sequence[Brief], sections: Sequence[Section], *, most: int, main_field: str, words: Words
+) -> list[Block]:
+    """Returns a block for each section, and a last one for the other items.
+
+    `most` of all items are in full.
+    """
+    in_full, rest = split(briefs, most)
+    full_by_section, rest_by_section = _by_section(in_full, sections), _by_section(rest, sections)
+    room = _shared_out(MOST_LINES, {section_id: len(its) for section_id, its in rest_by_section.items()})
+    has_others = NO_SECTION in full_by_section or NO_SECTION in rest_by_section
+    return [
+        Block(
+            heading=section.heading,
+            text=section.text,
+            items=tuple(one.entry() for one in full_by_section.get(section.id, ())),
+            groups=in_lines(rest_by_section.get(section.id, ()), main_field, words, room[section.id]),
+        )
+        for section in _with_a_last(sections, words, is_needed=has_others)
+    ]
+
+
+def whole(
+    entries: Sequence[Entry], sections: Sequence[Section], words: Words, *, with_text_alone: bool = True
+) -> list[Block]:
+    """Returns the blocks for a page or a feed, on which every entry is in full."""
+    filled = {entry.section_id for entry in entries if not entry.withdrawn}
+    shown = sections_for(sections, filled, gets_intro=with_text_alone)
+    by_section = _by_section(entries, shown)
+    return [
+        Block(
+            heading=section.heading, text=section.text, items=tuple(by_section.get(section.id, ())), groups=()
+        )
+        for section in _with_a_last(shown, words, is_needed=NO_SECTION in by_section)
+    ]
+
+
+def _with_a_last(sections: Sequence[Section], words: Words, *, is_needed: bool) -> list[Section]:
+    """Returns the sections, and after them one for the items that stand in none."""
+    if not is_needed:
+        return list(sections)
+    heading = words.gettext("More news") if sections else ""
+    return [*sections, Section(id=NO_SECTION, heading=heading, text="", for_items=True)]
+
+
+def _by_section(items: Sequence[T], sections: Sequence[Section]) -> dict[int, list[T]]:
+    known = {section.id for section in sections}
+    found: dict[int, list[T]] = {}
+    for one in items:
+        section_id = one.section_id if one.section_id in known else NO_SECTION
+        found.setdefault(section_id, []).append(one)
+    return found
+
+
+def _shared_out(room: int, wanted: Mapping[int, int]) -> Counter[int]:
+    """Returns how much of the room each gets, if they take one each in turns."""
+    turns = zip_longest(*([key] * min(number, room) for key, number in wanted.items()))
+    taken = (key for key in chain.from_iterable(turns) if key is not None)
+    return Counter(islice(taken, room))
+
+
 def split(briefs: Sequence[Brief], most: int) -> tuple[Sequence[Brief], Sequence[Brief]]:
     """Those to show in full, and the rest, each in their order.
 
@@ -51,11 +130,11 @@ def split(briefs: Sequence[Brief], most: int) -> tuple[Sequence[Brief], Sequence
     return [briefs[at] for at in sorted(chosen)], [one for at, one in enumerate(briefs) if at not in chosen]
 
 
-def in_lines(rest: Sequence[Brief], main_field: str, words: Words) -> list[Group]:
+def in_lines(rest: Sequence[Brief], main_field: str, words: Words, room: int = MOST_LINES) -> list[Group]:
     """A line each for as many as there is room for, shared between the groups."""
     groups = _grouped(_alike(rest), main_field, words, merge_lone=True)
     in_turns = chain.from_iterable(zip_longest(*(its[:MOST_LINES] for its in groups.values())))
-    named = {one.card_id for one in islice(filter(None, in_turns), MOST_LINES)}
+    named = {one.card_id for one in islice(filter(None, in_turns), room)}
 
     def lines(its: Sequence[Brief]) -> tuple[Line, ...]:
         entries = (one.entry() for one in its[:MOST_LINES] if one.card_id in named)
@@ -73,9 +152,9 @@ def overview(briefs: Sequence[Brief], main_field: str, words: Words) -> list[tup
 
 def _alike(briefs: Sequence[Brief]) -> list[list[Brief]]:
     """The new ones, and then each move, the commonest first."""
-    found: dict[tuple[str, str] | None, list[Brief]] = {}
+    found: dict[object, list[Brief]] = {}
     for one in briefs:
-        found.setdefault(None if one.created else one.move, []).append(one)
+        found.setdefault((one.kind, one.move), []).append(one)
     return sorted(found.values(), key=lambda its: (not its[0].created, -len(its)))
 
 
@@ -95,6 +174,8 @@ def _grouped(
 def _heading(entry: Entry, main_field: str, words: Words) -> str:
     if entry.kind == "created":
         return words.gettext("New")
+    if entry.kind == "featured":
+        return words.gettext("In focus")
     if not entry.changes:
         return words.gettext("New or newly checked results")
     change = entry.changes[0]

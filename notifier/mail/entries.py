@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
-from notifier.core.card_facts import Change, News, ResultNews
+from notifier.core.card_facts import Change, ItemKind, News, ResultNews
 from notifier.core.language.words import Words
+from notifier.core.sections import NO_SECTION
 from notifier.core.text import shorten
 from notifier.mail import wording
 
@@ -28,7 +29,7 @@ class Entry:
     """An item in words, with its link and corrections. Templates know it as `item`."""
 
     card_id: str
-    kind: Literal["created", "changed"]
+    kind: ItemKind
     title: str
     changes: tuple[Change, ...]
     summary: str
@@ -44,6 +45,7 @@ class Entry:
     notices: tuple[Notice, ...] = ()
     results: tuple[ResultNews, ...] = ()
     more_results: int = 0
+    section_id: int = NO_SECTION
     # Random and lasting, for feeds.
     uid: str = ""
 
@@ -78,7 +80,7 @@ def subject_for(lead: News | Entry | None, size: int, main_field: str, words: Wo
 def headline(news: News | Entry, main_field: str, words: Words) -> str:
     """One item's news in a line. A change to `main_field` needs no label: "HELM is now Solid"."""
     lead, others = _lead(news, main_field, words), len(news.changes) + bool(news.results) - 1
-    if news.kind == "created" or others < 1:
+    if news.kind != "changed" or others < 1:
         return lead
     return words.ngettext(
         "%(lead)s, and %(num)s more change", "%(lead)s, and %(num)s more changes", others, lead=lead
@@ -113,6 +115,9 @@ def _lead(news: News | Entry, main_field: str, words: Words) -> str:
     title = words.isolated(shorten(news.title, _TITLE_IN_SUBJECT))
     if news.kind == "created":
         return words.gettext("New: %(title)s", title=title)
+    if news.kind == "featured":
+        # Translators: the subject for a card that an editor shows although it has no news.
+        return words.gettext("In focus: %(title)s", title=title)
     if not news.changes:
         return words.gettext("%(label)s: %(value)s", label=title, value=_results(news, words))
     first = _worded(news.changes[0], words)

@@ -16,7 +16,7 @@ from notifier.core.card_facts import Caveat, Change, EvidenceSummary, News
 from notifier.core.language.words import ENGLISH
 from notifier.core.links import LinkPurpose
 from notifier.core.states import SUBSCRIBED, ProblemKind, Status
-from notifier.mail.digest_layout import Group, Line
+from notifier.mail.digest_layout import Block, Group, Line
 from notifier.mail.entries import Entry, Notice
 
 _LINK = "https://example.org/cards/sample"
@@ -31,7 +31,8 @@ _GROUP = Group("Now Final", (Line(replace(_ENTRY, title="Second sample"), "Revie
 _DIGEST = {
     "headline": "Sample card is now Final", "preheader": _NEWS.summary, "intro": "A few words first.",
     "items": [_ENTRY], "more": 2, "web_url": _LINK, "follows_everything": True,
-    "groups": [_GROUP], "unnamed": 1, "overview": [("Now Final", 3)],
+    "groups": [_GROUP], "unnamed": 1, "overview": [("Now Final", 3)], "closing": "Until next time.",
+    "sections": [Block("A section", "Its own *text*.", (_ENTRY,), [_GROUP])], "earlier": [],
 }  # fmt: skip
 
 
@@ -77,7 +78,7 @@ class DigestMail(_ListMail, frozen=True):
 class RoundupMail(_ListMail, frozen=True):
     """The items of several releases, with one entry for each card."""
 
-    kind, sample = Kind.ROUNDUP, {**_DIGEST, "cadence": "weekly"}
+    kind, sample = Kind.ROUNDUP, {**_DIGEST, "cadence": "weekly", "several": True}
 
 
 class CorrectionMail(_ListMail, frozen=True):
@@ -118,6 +119,7 @@ class AlertMail(_Mail, frozen=True):
         "reminder": False,
     }
     problem: ProblemKind
+    about: str = ""
     message: str
     reminder: bool
 
@@ -126,7 +128,14 @@ class AccountMail(_Mail, frozen=True):
     """An invitation to the desk, or the link for a forgotten password. `link` is its secret, sealed."""
 
     kind, for_editors = Kind.ACCOUNT, True
-    sample = {"invited": True, "admin": False, "with_password": True, "link_url": _LINK, "lifetime": "2 days"}
+    sample = {
+        "invited": True,
+        "admin": False,
+        "writer": False,
+        "with_password": True,
+        "link_url": _LINK,
+        "lifetime": "2 days",
+    }
     link: str
 
 

@@ -1,8 +1,9 @@
-"""Editors' Markdown, as HTML and as plain text: no raw HTML, no images, only http(s) and mailto links."""
+"""Editors' Markdown, as HTML and as plain text: no raw HTML, only stored images, and safe links."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -10,13 +11,19 @@ from markdown_it.tree import SyntaxTreeNode
 from markupsafe import Markup
 
 from notifier.core.text import web_url, without_campaigns
+from notifier.mail import images
 
 _SPECIAL = re.compile(r"[\\`*\[\]<~|]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)|^[#>+=-]|^(\d+)(?=[.)])")
+_STORED_IMAGE = re.compile(
+    rf"!\[(?P<alt>(?:\\.|[^\]\\])*)\]\({images.SCHEME}(?P<name>{images.NAME.pattern})\)"
+)
+# A table with longer rows is given as a list in plain text.
+_WIDEST_TEXT_TABLE = 72
 
 
 class _Parser(MarkdownIt):
     def validateLink(self, url: str) -> bool:  # noqa: N802
-        return url.lower().startswith("mailto:") or bool(web_url(url))
+        return _is_a_link(url) or images.name_in(url) is not None
 
     def normalizeLink(self, url: str) -> str:  # noqa: N802
         return without_campaigns(super().normalizeLink(url))
@@ -25,10 +32,24 @@ class _Parser(MarkdownIt):
         return without_campaigns(link)
 
 
-_PARSER = _Parser("js-default", {"breaks": True}).disable(["image", "table"])
+class _Credulous(MarkdownIt):
+    def validateLink(self, url: str) -> bool:  # noqa: N802
+        return True
+
+
+_PARSER = _Parser("js-default", {"breaks": True})
 _LINKS_ONLY = _Parser("zero").enable(["link", "autolink"])
-_EVERYTHING = MarkdownIt("gfm-like", {"linkify": False})
-_NOT_SHOWN = {"image": "an image", "table_open": "a table", "html_block": "HTML", "html_inline": "HTML"}
+# These read what a writer may mean, so that we can tell them what will not work.
+_ANY_ADDRESS = _Credulous("js-default")
+_WITH_HTML = MarkdownIt("commonmark")
+
+
+class ImageUse(NamedTuple):
+    """An image in a text. `name` is that of a stored one, and None for an address of any other kind."""
+
+    address: str
+    name: str | None
+    alt: str
 
 
 def escape(line: str) -> str:
@@ -37,14 +58,20 @@ def escape(line: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def to_html(source: str) -> Markup:
-    """Safe HTML, with campaign parameters taken out of its links."""
-    return Markup(_PARSER.renderer.render(_parse(source), _PARSER.options, {}).strip())
+def to_html(source: str, image_src: Callable[[str], str]) -> Markup:
+    """Returns safe HTML without campaign parameters.
+
+    `image_src` gives a stored image's address by its name.
+    """
+    tokens = _parse(source)
+    for token in _walk(tokens):
+        _fit_for_mail(token, image_src)
+    return Markup(_PARSER.renderer.render(tokens, _PARSER.options, {}).strip())
 
 
 @lru_cache(maxsize=4096)
 def to_text(source: str) -> str:
-    """Plain text, with each link's target in brackets after it."""
+    """Returns plain text. A link's target follows it in brackets, and an image gives its description."""
     return "\n\n".join(_blocks(SyntaxTreeNode(_parse(source))))
 
 
@@ -53,23 +80,57 @@ def with_links(line: str) -> Markup:
     return Markup(_LINKS_ONLY.renderInline(line))
 
 
-def not_shown(source: str) -> list[str]:
-    """What its writer may expect of the text, and mail will show as the marks that were typed."""
-    return list(
-        dict.fromkeys(
-            _NOT_SHOWN[one.type] for one in _walk(_EVERYTHING.parse(source)) if one.type in _NOT_SHOWN
-        )
-    )
+def has_html(source: str) -> bool:
+    """Returns whether the text has HTML, which readers will see as the marks that were typed."""
+    return any(token.type in ("html_block", "html_inline") for token in _walk(_WITH_HTML.parse(source)))
+
+
+def images_in(source: str) -> list[ImageUse]:
+    """Returns every image that the text asks for, in order."""
+    if "![" not in source:
+        return []
+    uses = []
+    for token in _walk(_ANY_ADDRESS.parse(source)):
+        if token.type == "image":
+            address = str(token.attrs["src"])
+            uses.append(ImageUse(address=address, name=images.name_in(address), alt=token.content.strip()))
+    return uses
+
+
+def with_images_as_links(source: str, url_of: Callable[[str], str]) -> str:
+    """Returns the text with a link in place of each stored image. `url_of` gives its address by its name."""
+    return _STORED_IMAGE.sub(lambda image: f"[{image['alt']}]({url_of(image['name'])})", source)
+
+
+def _is_a_link(url: str) -> bool:
+    return url.lower().startswith("mailto:") or bool(web_url(url))
 
 
 def _parse(source: str) -> list[Token]:
     tokens = _PARSER.parse(source)
     for token in _walk(tokens):
         token.content = without_campaigns(token.content)
-        if token.type.startswith("heading_"):
-            # The mail or page around this text owns the higher levels.
-            token.tag = "h2"
+        if token.type == "link_open" and not _is_a_link(str(token.attrs["href"])):
+            del token.attrs["href"]
+        if token.type == "image" and images.name_in(str(token.attrs["src"])) is None:
+            # Saving refuses these, but an older text may have one.
+            token.type, token.children = "text", None
+            token.content = f"{token.content} ({token.attrs['src']})"
     return tokens
+
+
+def _fit_for_mail(token: Token, image_src: Callable[[str], str]) -> None:
+    """Changes a token to HTML that holds in a mail, and on our pages, which allow no style attribute."""
+    if token.type.startswith("heading_"):
+        token.tag = "h2"  # the mail or page around this text owns the higher level
+    elif token.type == "table_open":
+        token.attrs["class"] = "written"
+    elif token.type == "image":
+        name = str(token.attrs["src"]).removeprefix(images.SCHEME)
+        width, height = images.shown_size(name)
+        token.attrs |= {"src": image_src(name), "class": "picture", "width": width, "height": height}
+    elif alignment := token.attrs.pop("style", None):
+        token.attrs["class"] = str(alignment).removeprefix("text-align:")
 
 
 def _walk(tokens: Sequence[Token]) -> Iterator[Token]:
@@ -84,8 +145,29 @@ def _blocks(parent: SyntaxTreeNode) -> Iterator[str]:
             yield "\n".join(_list_item(item) for item in node.children)
         elif node.type == "blockquote":
             yield "> " + "\n\n".join(_blocks(node)).replace("\n", "\n> ")
+        elif node.type == "table":
+            yield _table(node)
+        elif node.type == "hr":
+            yield "* * *"
         else:
-            yield "* * *" if node.type == "hr" else _inline(node).rstrip()
+            yield _inline(node).rstrip()
+
+
+def _table(table: SyntaxTreeNode) -> str:
+    rows = [[_inline(cell) for cell in row.children] for part in table.children for row in part.children]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    headings, *body = rows
+    if body and sum(widths) + 2 * len(widths) > _WIDEST_TEXT_TABLE:
+        return "\n".join(_row_in_words(headings, row) for row in body)
+    ruled = [headings, ["-" * width for width in widths], *body]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in ruled)
+
+
+def _row_in_words(headings: Sequence[str], row: Sequence[str]) -> str:
+    cells = (
+        f"{heading}: {cell}".removeprefix(": ") for heading, cell in zip(headings, row, strict=True) if cell
+    )
+    return "- " + "; ".join(cells)
 
 
 def _list_item(item: SyntaxTreeNode) -> str:
@@ -96,6 +178,14 @@ def _list_item(item: SyntaxTreeNode) -> str:
 def _inline(node: SyntaxTreeNode) -> str:
     if node.type in ("softbreak", "hardbreak"):
         return "\n"
-    text = "".join(map(_inline, node.children)) if node.children else node.content if node.token else ""
-    target = str(node.attrs["href"]).removeprefix("mailto:") if node.type == "link" else text
-    return text if target == text else f"{text} ({target})"
+    if not node.children and node.token:
+        return node.content
+    text = "".join(map(_inline, node.children))
+    if node.type == "image":
+        return f"[{text}]"
+    if node.type != "link":
+        return text
+    target = str(node.attrs.get("href", text)).removeprefix("mailto:")
+    if target == text:
+        return text
+    return f"{text} ({target})"

@@ -41,20 +41,7 @@ class Message:
         # Encoded bytes alternate with the names of the tokens that go between them.
         self._pieces: list[bytes | str] = []
         self._pieces += _text_part(_BOUNDARY, "plain", rendered.text)
-        if logo := rendered.logo:
-            related = (
-                f'--{_BOUNDARY}\r\nContent-Type: multipart/related; type="text/html"; '
-                f'boundary="{_RELATED}"\r\n\r\n'
-            )
-            image = (
-                f"--{_RELATED}\r\nContent-Type: {logo.media_type}\r\nContent-Transfer-Encoding: base64\r\n"
-                f"Content-ID: <{logo.content_id}>\r\n"
-                f'Content-Disposition: inline; filename="logo.{logo.media_type.partition("/")[2]}"\r\n\r\n'
-            )
-            self._pieces += [related.encode(), *_text_part(_RELATED, "html", rendered.html), image.encode()]
-            self._pieces += [logo.encoded, f"--{_RELATED}--\r\n\r\n".encode()]
-        else:
-            self._pieces += _text_part(_BOUNDARY, "html", rendered.html)
+        self._pieces += _html_with_images(rendered)
         self._pieces.append(f"--{_BOUNDARY}--\r\n".encode())
         # Whether a line begins with a dot. Nothing that is one reader's does, so one look serves them all.
         self.has_leading_dots = b"\n." in assemble(self._shared, self.body(defaultdict(str)))
@@ -107,6 +94,23 @@ def _shared_headers(rendered: Rendered, settings: Settings) -> list[Header]:
         ("MIME-Version", "1.0"),
         ("Content-Type", f'multipart/alternative; boundary="{_BOUNDARY}"'),
     ]
+
+
+def _html_with_images(rendered: Rendered) -> list[bytes | str]:
+    if not rendered.images:
+        return _text_part(_BOUNDARY, "html", rendered.html)
+    opening = (
+        f'--{_BOUNDARY}\r\nContent-Type: multipart/related; type="text/html"; boundary="{_RELATED}"\r\n\r\n'
+    )
+    pieces = [opening.encode(), *_text_part(_RELATED, "html", rendered.html)]
+    for image in rendered.images:
+        headers = (
+            f"--{_RELATED}\r\nContent-Type: {image.media_type}\r\nContent-Transfer-Encoding: base64\r\n"
+            f"Content-ID: <{image.content_id}>\r\n"
+            f'Content-Disposition: inline; filename="{image.name}"\r\n\r\n'
+        )
+        pieces += [headers.encode(), image.encoded]
+    return [*pieces, f"--{_RELATED}--\r\n\r\n".encode()]
 
 
 def _text_part(boundary: str, subtype: str, content: str) -> list[bytes | str]:

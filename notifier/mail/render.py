@@ -4,7 +4,7 @@ import re
 import secrets
 import time
 import traceback
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -19,9 +19,10 @@ from notifier.core.language import template_words
 from notifier.core.language.words import ENGLISH, Words
 from notifier.core.links import SAMPLE_TOKEN, Links
 from notifier.core.text import capitalised, count, listing, one_line, shorten, without_campaigns
-from notifier.mail import markdown, template_overrides, tracking_guard, wording
-from notifier.mail.brand import Branding, Logo
+from notifier.mail import images, markdown, template_overrides, tracking_guard, wording
+from notifier.mail.brand import Branding
 from notifier.mail.entries import Entry
+from notifier.mail.images import Image
 from notifier.mail.mail_kinds import KINDS, Kind
 
 # Stands where a reader's token will go. Random, so that no card's text can hold it.
@@ -41,18 +42,21 @@ class Rendered:
     subject: str
     text: str
     html: str
-    # If the HTML shows it.
-    logo: Logo | None = None
+    # Those that the HTML shows.
+    images: tuple[Image, ...] = ()
 
     def for_nobody(self) -> "Rendered":
-        """For previews: with links that belong to no reader, and with the logo inside the HTML."""
-        text, html = SLOT.sub(SAMPLE_TOKEN, self.text), SLOT.sub(SAMPLE_TOKEN, self.html)
+        """Returns it for a preview: with links that belong to no reader, and its images inside the HTML."""
+        html = SLOT.sub(SAMPLE_TOKEN, self.html)
+        for image in self.images:
+            html = html.replace(image.src, image.data_url)
         return Rendered(
-            self.kind,
-            self.subject,
-            text,
-            html.replace(self.logo.src, self.logo.data_url) if self.logo else html,
+            kind=self.kind, subject=self.subject, text=SLOT.sub(SAMPLE_TOKEN, self.text), html=html
         )
+
+
+def _no_image(name: str) -> None:
+    return None
 
 
 class Templates:
@@ -77,7 +81,7 @@ class Templates:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        equip(self._jinja, settings, words)
+        equip(self._jinja, settings, words, image_src=images.src_in_mail)
         self._jinja.globals.update(brand=self._brand, footer_links=self._brand.footer_links(words))
         self._jinja.globals["newsletter"] = {
             "name": newsletter.name,
@@ -86,41 +90,31 @@ class Templates:
             "url": links.url(),
         }
 
-    def render(self, kind: Kind, context: Mapping[str, Any]) -> Rendered:
+    def render(
+        self, kind: Kind, context: Mapping[str, Any], find_image: Callable[[str], Image | None] = _no_image
+    ) -> Rendered:
         """Renders the subject and both bodies, checks them with the tracking guard, and inlines the CSS.
 
-        Raises TemplateError, which names the file at fault.
+        `find_image` gives an editor's image by its name. Raises TemplateError, which names the file at fault.
         """
         self._notice_edits()
-        own = {name: self._links.url(f"/{name}/{_MARKER}{name}") for name in KINDS[kind].links}
-        values = {"test": False, **context, **{f"{name}_url": url for name, url in own.items()}}
+        own_links = {name: self._links.url(f"/{name}/{_MARKER}{name}") for name in KINDS[kind].links}
+        values = {"test": False, **context, **{f"{name}_url": url for name, url in own_links.items()}}
         if KINDS[kind].for_editors:
             values |= {"language": template_words.language_of(ENGLISH), "footer_links": []}
-        logo = self._brand.logo
-        subject = shorten(one_line(self._render(f"{kind}/subject.txt", values)), 250)
-        if not subject or _MARKER in subject:
-            raise self._refusal(f"{kind}/subject.txt", "the subject is empty or holds a reader's link")
-        values["subject"] = subject
+        subject = values["subject"] = self._subject(kind, values)
         text = re.sub(r"\n{3,}", "\n\n", self._render(f"{kind}/body.txt", values)).strip() + "\n"
         html = self._render(f"{kind}/body.html", values)
+        attached = self._images_in(html, find_image)
+        allowed = [*own_links.values(), *(image.src for image in attached)]
         # Checked before inlining, which would quietly drop a remote stylesheet.
-        for name, body, check in (
-            ("body.txt", text, tracking_guard.check_text),
-            ("body.html", html, tracking_guard.check_html),
-        ):
-            if findings := sorted(set(check(body, _MARKER, [*own.values(), *([logo.src] if logo else ())]))):
-                raise self._refusal(
-                    f"{kind}/{name}", f"the tracking guard refuses {listing(findings)}", findings
-                )
-            needed = next(iter(own), None)
-            if needed and _MARKER + needed not in body:
-                raise self._refusal(f"{kind}/{name}", f"it lacks {{{{ {needed}_url }}}}")
-        try:
-            html = self._inliner.inline(html)
-        except css_inline.InlineError as error:
-            raise self._refusal(f"{kind}/body.html", f"its CSS is broken ({error})") from None
-        subject = f"[Test] {subject}" if values["test"] else subject
-        return Rendered(kind, subject, text, html, logo if logo and logo.src in html else None)
+        self._check(kind, "body.txt", text, tracking_guard.check_text(text, _MARKER, allowed))
+        self._check(kind, "body.html", html, tracking_guard.check_html(html, _MARKER, allowed))
+        if values["test"]:
+            subject = f"[Test] {subject}"
+        return Rendered(
+            kind=kind, subject=subject, text=text, html=self._inlined(kind, html), images=attached
+        )
 
     def item_as_text(self, item: Entry) -> str:
         """One item as the plain-text mail shows it."""
@@ -129,6 +123,30 @@ class Templates:
     def render_samples(self) -> list[Rendered]:
         """Renders every kind with made-up content. Raises TemplateError for the first that fails."""
         return [self.render(kind, mail.sample) for kind, mail in KINDS.items() if mail.sample is not None]
+
+    def _subject(self, kind: Kind, values: Mapping[str, Any]) -> str:
+        subject = shorten(one_line(self._render(f"{kind}/subject.txt", values)), 250)
+        if not subject or _MARKER in subject:
+            raise self._refusal(f"{kind}/subject.txt", "the subject is empty or holds a reader's link")
+        return subject
+
+    def _images_in(self, html: str, find_image: Callable[[str], Image | None]) -> tuple[Image, ...]:
+        candidates = [self._brand.logo, *map(find_image, images.names_in_mail(html))]
+        return tuple(image for image in candidates if image and image.src in html)
+
+    def _check(self, kind: Kind, file: str, body: str, findings: Sequence[str]) -> None:
+        """Raises TemplateError if the guard has found anything, or the body lacks its reader's link."""
+        if distinct := sorted(set(findings)):
+            raise self._refusal(f"{kind}/{file}", f"the tracking guard refuses {listing(distinct)}", distinct)
+        for needed in KINDS[kind].links[:1]:
+            if _MARKER + needed not in body:
+                raise self._refusal(f"{kind}/{file}", f"it lacks {{{{ {needed}_url }}}}")
+
+    def _inlined(self, kind: Kind, html: str) -> str:
+        try:
+            return self._inliner.inline(html)
+        except css_inline.InlineError as error:
+            raise self._refusal(f"{kind}/body.html", f"its CSS is broken ({error})") from None
 
     def _notice_edits(self) -> None:
         loaded = self._jinja.cache
@@ -158,11 +176,13 @@ class Templates:
         return TemplateError(f"The mail made from {listing(files)} cannot go: {why}.", "Correct that.")
 
 
-def equip(environment: Environment, settings: Settings, words: Words) -> None:
-    """Adds the functions and filters that mail and pages share."""
+def equip(
+    environment: Environment, settings: Settings, words: Words, *, image_src: Callable[[str], str]
+) -> None:
+    """Adds the functions and filters that mail and pages share. `image_src` gives an image's address."""
     template_words.install(environment, words, settings.newsletter.timezone)
     environment.filters.update(
-        markdown=markdown.to_html,
+        markdown=partial(markdown.to_html, image_src=image_src),
         plain=markdown.to_text,
         counted=count,
         sentence=capitalised,

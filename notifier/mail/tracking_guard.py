@@ -39,7 +39,7 @@ _LINK = re.compile(r"(?:https?://|mailto:|tel:|#)", re.IGNORECASE)
 def check_html(html: str, marker: str, allowed: Collection[str]) -> list[str]:
     """What is wrong with a mail's HTML.
 
-    `marker` is in every per-reader token. `allowed` are the reader's own links, and the logo.
+    `marker` is in every per-reader token. `allowed` are the reader's own links, and the attached images.
     """
     pieces, allowed = _MARKUP.split(html), frozenset(allowed)
     findings = check_text(unescape(" ".join(pieces[::2])), marker, allowed)

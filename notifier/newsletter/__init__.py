@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from notifier.newsletter.groups.editor_group import EditorGroup
     from notifier.newsletter.groups.session_group import SessionGroup
     from notifier.newsletter.groups.subscriber_group import SubscriberGroup
+    from notifier.newsletter.groups.text_group import TextGroup
     from notifier.newsletter.groups.token_group import TokenGroup
     from notifier.newsletter.groups.visitor_group import VisitorGroup
     from notifier.newsletter.scheduler.send_once import SendReport
@@ -163,6 +164,12 @@ class Newsletter:
         from notifier.newsletter.groups.digest_group import DigestGroup
 
         return DigestGroup(self.site, self.actor)
+
+    @property
+    def texts(self) -> "TextGroup":
+        from notifier.newsletter.groups.text_group import TextGroup
+
+        return TextGroup(self.site, self.actor)
 
     @property
     def subscribers(self) -> "SubscriberGroup":

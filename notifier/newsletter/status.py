@@ -9,7 +9,9 @@ from sqlalchemy import select
 
 from notifier.cards.scan import doubts
 from notifier.core.states import DigestState, ProblemKind
-from notifier.digests.drafts import draft
+from notifier.digests.drafts import draft_outlines
+from notifier.digests.drafts.draft_outlines import DraftOutline
+from notifier.digests.review import rhythm
 from notifier.site import Site
 from notifier.store import problems
 from notifier.store.models import Digest
@@ -55,7 +57,11 @@ class Overview:
 
     last_scan: datetime | None
     cards: int
+    # Those of the collecting draft.
     draft_items: int
+    drafts: list[DraftOutline]
+    # The first slot of `digest.schedule` for which nothing is approved.
+    next_slot: datetime | None
     # Digest id -> state, for those that are approved, sending or paused.
     under_way: dict[int, DigestState]
     outbox: Counts
@@ -69,10 +75,13 @@ def status(tx: Tx) -> Overview:
     """Gathers the overview. It changes nothing."""
     last = tx.state(LAST_SCAN)
     unfinished = Digest.state.in_([DigestState.APPROVED, DigestState.SENDING, DigestState.PAUSED])
+    drafts = draft_outlines.of_all(tx)
     return Overview(
         last_scan=last.at,
         cards=last.rows,
-        draft_items=draft.size_and_age(tx)[0],
+        draft_items=drafts[0].news,
+        drafts=drafts,
+        next_slot=rhythm.next_free_slot(tx),
         under_way=dict(
             tx.execute(select(Digest.id, Digest.state).where(unfinished).order_by(Digest.id)).all()
         ),
@@ -91,7 +100,7 @@ def problem_summaries(tx: Tx) -> list[ProblemSummary]:
             row.kind, problems.TITLES[row.kind], row.message, row.since, row.about in doubts.ACCEPTABLE
         )
         for row in problems.standing(tx)
-        if row.kind is not ProblemKind.DRAFT
+        if row.kind not in problems.ROUTINE
     ]
     if since := tx.state(RESTORE_HOLD):
         found.insert(0, _hold(tx, since))

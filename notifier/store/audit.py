@@ -1,11 +1,12 @@
 """The audit trail: who did what, and when. It never holds a reader's address."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import Literal
 
 from sqlalchemy import Select, select
 
-from notifier.core.states import TargetKind
+from notifier.core.states import Role, TargetKind
 from notifier.store.models import Digest, Event, Subscriber
 from notifier.store.transaction import Tx
 
@@ -17,7 +18,9 @@ Action = Literal[
     "draft edited", "text confirmed", "items reordered", "items held", "items put back", "items dismissed",
     "dismissal undone", "test sent", "approved", "brought forward", "taken back", "sent back", "released",
     "paused", "resumed", "cancelled", "failures retried", "item corrected", "item withdrawn", "note mailed",
-    "text edited on the web",
+    "text edited on the web", "draft started", "draft discarded", "draft restored", "draft addressed",
+    "items moved", "card featured", "feature removed", "sections changed", "image added",
+    "standing text edited", "review requested", "changes requested",
     "created", "changed", "hidden", "returned", "card added", "card edited", "card removed", "card renamed",
     "move undone", "card hidden", "card unhidden", "card listed", "items listed without mail",
     "cards imported", "scanned", "doubts accepted", "ledger baselined",
@@ -26,12 +29,14 @@ Action = Literal[
     "subscribers imported",
     "subscribers exported", "requests paused", "requests resumed", "requests cancelled",
     "editor added", "admin added", "editor removed", "editor invited", "admin invited", "role changed",
+    "writer added", "writer invited",
     "invitation accepted", "password changed", "signed in", "signed out",
     "token created", "token revoked", "restored from a backup", "hold lifted", "hold overruled",
 ]  # fmt: skip
 # A text is a card's id.
 Target = Digest | Subscriber | str
 
+_ONE_SITTING = timedelta(minutes=15)
 # Beside all that names a subscriber. The last three can be about an address that is not one.
 _ONLY_FOR_ADMINS: tuple[Action, ...] = (
     "token created",
@@ -50,13 +55,21 @@ def record(tx: Tx, action: Action, about: Target | None = None, detail: str = ""
     )
 
 
-def record_role(tx: Tx, email: str, *, admin: bool) -> None:
+def record_once(tx: Tx, action: Action, about: Target, detail: str) -> None:
+    """Does `record`, unless that would repeat what this actor has just done, as automatic saving does."""
+    for last in history(tx, about, limit=1):
+        is_the_same = (last.actor, last.action, last.detail) == (tx.actor, action, detail)
+        if is_the_same and tx.now - last.at < _ONE_SITTING:
+            return
+    record(tx, action, about, detail)
+
+
+def record_role(tx: Tx, email: str, role: Role) -> None:
     """Adds the event that an editor has a new role, which is its `target`.
 
     The detail is the bare address, as for every account, since a restore finds changed accounts by it.
     """
-    role = "admin" if admin else "editor"
-    tx.add(Event(at=tx.now, actor=tx.actor, action="role changed", target=role, detail=email))
+    tx.add(Event(at=tx.now, actor=tx.actor, action="role changed", target=str(role), detail=email))
 
 
 def history(tx: Tx, about: Target, limit: int = 100) -> Sequence[Event]:

@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import Any, ClassVar
 
-from sqlalchemy import JSON, ForeignKey, Index, MetaData, Text, false, text, true
+from sqlalchemy import JSON, ForeignKey, Index, LargeBinary, MetaData, Text, false, text, true
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 from notifier.core.card_facts import NO_DETAIL, Detail, News, fields_only, has_news, moved_fields
@@ -13,6 +13,8 @@ from notifier.core.follows import EVERYTHING, Cadence, Follows
 from notifier.core.relay.pacing import Pace
 from notifier.core.relay.refusals import Claim
 from notifier.core.release_spans import Spans
+from notifier.core.reviews import Review
+from notifier.core.sections import Section
 from notifier.core.states import (
     CancelReason,
     CredentialKind,
@@ -21,6 +23,7 @@ from notifier.core.states import (
     Doubt,
     Feedback,
     ProblemKind,
+    Role,
     Status,
     TargetKind,
 )
@@ -58,6 +61,8 @@ class Base(DeclarativeBase):
         News: AsJson(News),
         Claim: AsJson(Claim),
         Pace: AsJson(Pace),
+        Review: AsJson(Review),
+        bytes: LargeBinary,
         list[str]: _Json,
         dict[str, Any]: _Json,
         dict[str, int]: _Json,
@@ -203,39 +208,67 @@ class FormerName(Base):
     name: Mapped[str]
 
 
-class CardReview(Base):
-    """What editors did with a card's item in the draft."""
+class Placement:
+    """What editors gave an item in a draft: its note, and its place."""
 
-    __tablename__ = "card_reviews"
-
-    card_id: Mapped[str] = mapped_column(primary_key=True)
     # Null leaves the note to the ledger's reason.
     note: Mapped[str | None]
     # The card's values when the note was written or confirmed.
     note_values: Mapped[dict[str, str | None] | None]
     position: Mapped[int | None]
+    # It counts only while that section is in the item's draft.
+    section_id: Mapped[int | None]
+
+
+class CardReview(Placement, Base):
+    """What editors did with a card's news."""
+
+    __tablename__ = "card_reviews"
+
+    card_id: Mapped[str] = mapped_column(primary_key=True)
+    # The digest that it was moved to, or is held from. `cards/news_places.py` says where that puts it.
+    draft_id: Mapped[int | None]
     held: Mapped[bool] = mapped_column(default=False)
-    # Its digest came back, so auto mode leaves it to an editor.
-    taken_back: Mapped[bool] = mapped_column(default=False)
+    # A person or a returned digest has brought it into the collecting draft, so auto mode leaves it.
+    needs_editor: Mapped[bool] = mapped_column("taken_back", default=False)
     dismissed_at: Mapped[datetime | None]
     settled_before_dismissal: Mapped[dict[str, str | None] | None]
     listed_by_dismissal: Mapped[bool] = mapped_column(default=False, server_default=false())
 
 
+class Feature(Placement, Base):
+    """A card that an unreleased digest shows although it had no news."""
+
+    __tablename__ = "features"
+
+    digest_id: Mapped[int] = mapped_column(ForeignKey("digests.id"), primary_key=True)
+    card_id: Mapped[str] = mapped_column(primary_key=True)
+
+
 class Digest(Base):
-    """The draft, or a digest that was approved. `digests/lifecycle.py` has its states."""
+    """A draft, or a digest that was approved. `digests/lifecycle.py` has its states."""
 
     __tablename__ = "digests"
     __table_args__ = (
-        _partial("uq_digests_draft", "state", where="state = 'draft'", unique=True),
+        _partial("uq_digests_draft", "state", where="state = 'draft' AND collects", unique=True),
         _NEVER_REUSE_IDS,
     )
 
     id: Mapped[int] = mapped_column(primary_key=True)
     state: Mapped[DigestState] = mapped_column(default=DigestState.DRAFT, index=True)
+    # News lands in this draft, or did until it was approved.
+    collects: Mapped[bool] = mapped_column(default=True, server_default=true())
+    # Those to which a letter is addressed, as cards write them.
+    topics: Mapped[list[str]] = mapped_column(default=list, server_default="[]")
+    # It was approved without news.
+    letter: Mapped[bool] = mapped_column(default=False, server_default=false())
     # The editor's own; when blank, one is made from the items.
     subject: Mapped[str] = mapped_column(default="")
     intro: Mapped[str] = mapped_column(default="")
+    # Null leaves a draft's closing to the standing one. Approval freezes either as `closing`.
+    own_closing: Mapped[str | None]
+    closing: Mapped[str] = mapped_column(default="", server_default=text("''"))
+    review: Mapped[Review | None]
     # A hash of the last text for it that a command or the API was asked to confirm by saving it again.
     question: Mapped[str | None]
     edited_at: Mapped[datetime | None]
@@ -254,8 +287,36 @@ class Digest(Base):
     results_at_resume: Mapped[dict[str, int]] = mapped_column(default=dict)
 
 
+class DigestSection(Base):
+    """A section of a digest. `core/sections.py` says who gets it."""
+
+    __tablename__ = "sections"
+    __table_args__ = _NEVER_REUSE_IDS
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    digest_id: Mapped[int] = mapped_column(ForeignKey("digests.id"), index=True)
+    position: Mapped[int]
+    heading: Mapped[str] = mapped_column(default="")
+    body: Mapped[str] = mapped_column(default="")
+    for_items: Mapped[bool] = mapped_column(default=False)
+
+    @property
+    def section(self) -> Section:
+        return Section(id=self.id, heading=self.heading, text=self.body, for_items=self.for_items)
+
+
+class StoredImage(Base):
+    """An editor's image, ready for mail. `mail/images.py` says what its name holds."""
+
+    __tablename__ = "images"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    uploaded_at: Mapped[datetime]
+    data: Mapped[bytes]
+
+
 class EditorText(Base):
-    """A text that an editor wrote for a digest, as last saved. Scans search these for the names of cards.
+    """A text that an editor wrote, as last saved. Scans search these for the names of cards.
 
     Mail takes its words from the digest, its items and their corrections. Pages do too, unless a row here is
     `on_the_web`.
@@ -265,10 +326,12 @@ class EditorText(Base):
     __table_args__ = (Index("ix_texts_digest", "digest_id", "on_the_web"), _NEVER_REUSE_IDS)
 
     id: Mapped[int] = mapped_column(primary_key=True)
-    digest_id: Mapped[int] = mapped_column(ForeignKey("digests.id"))
+    # Null for a standing text, which is stored only here.
+    digest_id: Mapped[int | None] = mapped_column(ForeignKey("digests.id"))
     part: Mapped[Part]
     card_id: Mapped[str]
     correction_id: Mapped[int]
+    section_id: Mapped[int] = mapped_column(default=0, server_default=text("0"))
     # It was written after release, and replaces the mailed text on pages and feeds.
     on_the_web: Mapped[bool]
     body: Mapped[str]
@@ -276,7 +339,7 @@ class EditorText(Base):
 
     @property
     def key(self) -> TextKey:
-        return TextKey(self.part, self.card_id, self.correction_id)
+        return TextKey(self.part, self.card_id, self.correction_id, self.section_id)
 
 
 class Mention(Base):
@@ -306,6 +369,9 @@ class DraftView(Base):
     marks: Mapped[dict[str, list[str]]]
     # Card id -> the hash of its item when this editor held or dismissed it.
     put_aside: Mapped[dict[str, str]]
+    # The ids of the cards that they have ticked, and of those that their last button can put back.
+    chosen: Mapped[list[str]] = mapped_column(default=list, server_default="[]")
+    last_touched: Mapped[list[str]] = mapped_column(default=list, server_default="[]")
 
 
 class Roundup(Base):
@@ -327,7 +393,7 @@ class RoundupPart(Base):
 
 
 class Item(Base):
-    """One card's news, frozen at approval."""
+    """One card's news, or a featured card, frozen at approval."""
 
     __tablename__ = "items"
     __table_args__ = (Index("ix_items_place", "digest_id", "position"), _NEVER_REUSE_IDS)
@@ -340,6 +406,8 @@ class Item(Base):
     news: Mapped[News]
     values: Mapped[dict[str, str | None]] = mapped_column("watched")
     uid: Mapped[str]
+    # It tells no news, and so settles nothing.
+    featured: Mapped[bool] = mapped_column(default=False, server_default=false())
 
 
 class Correction(Base):
@@ -537,8 +605,18 @@ class Editor(Base):
     # Blank for someone who has chosen none.
     password_hash: Mapped[str]
     admin: Mapped[bool]
+    writer: Mapped[bool] = mapped_column(default=False, server_default=false())
     # Set until they accept. Until then the address may be anyone's, so it gets nothing but the invitation.
     invited_at: Mapped[datetime | None]
+
+    @property
+    def role(self) -> Role:
+        return Role.of(admin=self.admin, writer=self.writer)
+
+    @role.setter
+    def role(self, role: Role) -> None:
+        self.admin = role is Role.ADMIN
+        self.writer = role is Role.WRITER
 
 
 class Credential(Base):

@@ -16,6 +16,8 @@ TITLES = {
     ProblemKind.DRAFT: "A draft is waiting",
     ProblemKind.AUTO: "The draft needs an editor",
     ProblemKind.SENT_BACK: "A digest was sent back",
+    ProblemKind.REVIEW: "A draft waits for your review",
+    ProblemKind.REVIEWED: "Your draft was sent back",
     ProblemKind.LEDGER: "The ledger cannot be read",
     ProblemKind.ROWS: "Some ledger rows were skipped",
     ProblemKind.DOUBT: "The ledger is in doubt",
@@ -29,6 +31,8 @@ TITLES = {
     ProblemKind.FLOOD: "The signup form is flooded",
     ProblemKind.RESTORED: "Sending is held after a restore",
 }
+# These need a person too, but nothing is wrong.
+ROUTINE = (ProblemKind.DRAFT, ProblemKind.REVIEW)
 
 
 def report(tx: Tx, kind: ProblemKind, message: str, about: object = "") -> None:
@@ -37,7 +41,10 @@ def report(tx: Tx, kind: ProblemKind, message: str, about: object = "") -> None:
         return
     row = tx.upsert(Problem).values(kind=kind, about=str(about), message=message, since=tx.now)
     tx.execute(row.on_conflict_do_update(index_elements=["kind", "about"], set_={"message": message}))
-    log.log(logging.INFO if kind is ProblemKind.DRAFT else logging.WARNING, "%s: %s", TITLES[kind], message)
+    if kind in ROUTINE:
+        log.info("%s", TITLES[kind])  # its message may name a colleague
+    else:
+        log.warning("%s: %s", TITLES[kind], message)
 
 
 def clear(tx: Tx, kind: ProblemKind, about: object = "") -> None:

@@ -90,6 +90,17 @@ class Reconfirming:
     results_at_resume: dict[str, int] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Rhythm:
+    """How far the scheduler has followed `digest.schedule`."""
+
+    # The schedule with its zone. Another one starts afresh, from its next slot.
+    schedule: str
+    # The last slot that is over and done with, and the last one of which editors were reminded.
+    done: datetime
+    reminded: datetime
+
+
 class MailboxPosition(NamedTuple):
     """How far the bounce mailbox has been read. `folder` is its host, user, name and UIDVALIDITY."""
 
@@ -107,6 +118,7 @@ RESTORE_HOLD = StateKey[datetime | None]("restore_hold", None)
 COPIED_AWAY = StateKey[bool]("copied_away", False)
 # After a restore the draft may hold what was announced already, so auto mode waits for an editor.
 NEEDS_AN_EDITOR = StateKey[bool]("needs_an_editor", False)
+RHYTHM = StateKey[Rhythm | None]("rhythm", None)
 LAST_SCAN = StateKey[LastScan]("scan", LastScan())
 LEDGER_WAIT = StateKey[Wait | None]("ledger_wait", None)
 EVIDENCE_COLUMNS = StateKey[list[str]]("evidence_columns", [])

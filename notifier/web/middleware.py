@@ -11,7 +11,12 @@ _KB, _MB = 1024, 1024 * 1024
 # The first prefix that matches gives a request's largest body.
 _SIZES = (
     ("/desk/subscribers/import", 64 * _MB),
-    ("/desk/draft", 16 * _MB),
+    # These take an image, or long texts.
+    ("/desk/draft", 32 * _MB),
+    ("/desk/images", 32 * _MB),
+    ("/desk/texts", 32 * _MB),
+    ("/desk/digests", 2 * _MB),
+    ("/api/v1/images", 32 * _MB),
     ("/api/v1/cards", 64 * _MB),
     ("/api/", _MB),
     ("/hooks/", 2 * _MB),

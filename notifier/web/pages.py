@@ -9,7 +9,9 @@ from functools import partial
 from itertools import cycle
 from pathlib import Path
 from typing import Annotated, Any
+from zoneinfo import ZoneInfo
 
+from babel.dates import format_datetime
 from fastapi import Depends, Request
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
@@ -27,12 +29,20 @@ from notifier.site import Site
 log = logging.getLogger(__name__)
 
 FOLDER = template_overrides.PAGES
-_ASSETS = {"site.css": "text/css", "desk.js": "text/javascript", "icon.svg": "image/svg+xml"}
+_ASSETS = {
+    "site.css": "text/css",
+    "desk.css": "text/css",
+    "desk.js": "text/javascript",
+    "writing.js": "text/javascript",
+    "draft.js": "text/javascript",
+    "icon.svg": "image/svg+xml",
+}
 
 # For a mail in a frame: its inline styles apply and its links open, and nothing else loads or runs.
+# It keeps our origin, so that the desk's script can renew it in place.
 _MAIL_POLICY = (
     "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'none'; "
-    "frame-ancestors 'self'; sandbox allow-popups allow-popups-to-escape-sandbox"
+    "frame-ancestors 'self'; sandbox allow-same-origin allow-popups allow-popups-to-escape-sandbox"
 )
 
 
@@ -51,7 +61,7 @@ class Pages:
         self.assets["brand.css"] = brand.css.encode(), "text/css"
         self.assets |= {"logo": (brand.logo.data, brand.logo.media_type)} if brand.logo else {}
         self._version = hashlib.sha256(b"".join(data for data, _ in self.assets.values())).hexdigest()[:8]
-        self._for_editors = self._environment(site, [], ENGLISH, Branding())
+        self._for_editors = self._environment(site, [], ENGLISH, Branding(), images="/desk/images")
         self._ours = self._for_readers = self._environment(site, [], site.words, brand)
         for folder in template_overrides.require_folder(site.settings.newsletter.templates):
             template_overrides.check_pages(folder)
@@ -76,7 +86,9 @@ class Pages:
         """Redirects to one of our routes with 303, as after a form. Blank query values are left out."""
         return RedirectResponse(self._links.path(route, **query) + (f"#{fragment}" if fragment else ""), 303)
 
-    def _environment(self, site: Site, own: Sequence[Path], words: Words, brand: Branding) -> Environment:
+    def _environment(
+        self, site: Site, own: Sequence[Path], words: Words, brand: Branding, *, images: str = "/images"
+    ) -> Environment:
         settings = site.settings
         jinja = Environment(
             loader=FileSystemLoader([*own, FOLDER], encoding="utf-8-sig"),
@@ -91,7 +103,8 @@ class Pages:
             span = site.clock() - at
             return "just now" if span.total_seconds() < 5 else f"{ENGLISH.duration(span)} ago"
 
-        equip(jinja, settings, words)
+        # In full, since feeds show these images elsewhere.
+        equip(jinja, settings, words, image_src=lambda name: site.links.url(f"{images}/{name}"))
         jinja.filters.update(
             ago=ago,
             caveat=partial(wording.caveat_line, words=words),
@@ -99,6 +112,7 @@ class Pages:
             label=partial(wording.label, words=words),
             value=partial(wording.value, words=words),
             labelled=_labelled,
+            slot=partial(_slot, zone=settings.newsletter.timezone),
         )
         jinja.globals.update(
             settings=settings,
@@ -121,6 +135,11 @@ class Pages:
 
 def mail_in_a_frame(html: str) -> HTMLResponse:
     return HTMLResponse(html.encode(errors="replace"), headers={"content-security-policy": _MAIL_POLICY})
+
+
+def _slot(at: datetime, zone: ZoneInfo) -> str:
+    """Returns a time in the coming weeks as the desk names it, such as "Friday 5 Jun, 09:00"."""
+    return format_datetime(at, "EEEE d MMM, HH:mm", tzinfo=zone, locale="en")
 
 
 def _labelled(rows: str, headings: Sequence[str]) -> Markup:

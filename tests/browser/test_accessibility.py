@@ -32,6 +32,8 @@ def visit_everything(page, demo):
         "subscribers",
         "subscribers/import",
         "mail",
+        "texts",
+        "drafts/2",
         "tokens",
     ):
         yield go(f"desk-{route}", f"/desk/{route}")

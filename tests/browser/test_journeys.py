@@ -39,7 +39,8 @@ def test_an_editor_gets_from_the_link_to_the_inbox(demo, open_page, width):
     page.get_by_label("Text", exact=True).check()
     expect(page.get_by_label("The text part")).to_be_visible()
     press("Send me a test")
-    assert demo.inbox.wait_for(EDITOR).subject == "[Test] New: PromptBench"
+    demo.inbox.wait_for(EDITOR, 2)  # the other is about the writer's letter
+    assert "[Test] New: PromptBench" in [mail.subject for mail in demo.inbox.to(EDITOR)]
 
     press("Approve and send")
     press("Undo the approval")

@@ -23,6 +23,7 @@ def page(demo, open_page):
     page.on("dialog", lambda dialog: dialog.accept())
     page.goto(demo.sign_in_link)
     press(page, "Open the desk")
+    page.wait_for_url("**/desk/draft")
     return page
 
 
@@ -52,9 +53,11 @@ def test_on_a_phone_one_writes_checks_and_approves_in_that_order_and_sees_errors
 @pytest.mark.parametrize("way", ["button", "enter"])
 def test_a_time_that_was_picked_is_kept_and_no_button_in_view_sends_now(demo, page, way):
     when = (datetime.now(UTC) + timedelta(days=3)).strftime("%Y-%m-%dT09:00")
-    page.get_by_label("Subject", exact=True).fill("Later")
     page.get_by_text("Approve for later").click()
     page.get_by_label("Day and time").fill(when)
+    page.route("**/desk/draft", lambda route: route.abort(), times=1)
+    page.get_by_label("Subject", exact=True).fill("Later")
+    expect(page.locator("#saving")).to_contain_text("Not saved")
     press(page, "Approve for then") if way == "button" else page.get_by_label("Subject", exact=True).press(
         "Enter"
     )
@@ -67,28 +70,30 @@ def test_a_time_that_was_picked_is_kept_and_no_button_in_view_sends_now(demo, pa
 
 def test_typed_text_outlives_an_ended_session_and_leaving_the_page_but_not_its_saving(demo, page):
     intro = page.get_by_label("Intro", exact=True)
-    intro.fill("Hours of work ")
     with writing(demo.site) as tx:
         tx.execute(delete(Credential))
         link = credentials.issue_link(tx, accounts.require(tx, EDITOR))
+    intro.fill("Hours of work ")
+    expect(page.locator("#saving")).to_contain_text("Not saved")
     press(page, "Save and preview")
     expect(page.get_by_text("Hours of work")).to_be_visible()
     page.goto(link)
     press(page, "Open the desk")
     expect(intro).to_have_value("Hours of work ")
     page.get_by_role("link", name="Cards").click()
-    page.get_by_role("link", name="Draft").click()
+    page.get_by_role("link", name="Drafts", exact=True).click()
     press(page, "Save and preview")
     expect(page.get_by_role("status")).to_have_text("Saved.")
     press(page, "Approve and send")
-    page.get_by_role("link", name="Draft", exact=True).click()
+    page.get_by_role("link", name="Drafts", exact=True).click()
     expect(intro).to_have_value("")
 
 
 def test_an_unsaved_note_that_comes_back_after_its_card_has_changed_is_set_aside(demo, page):
     item = page.locator("article", has_text="MMLU")
-    item.locator("summary").evaluate("summary => summary.parentNode.open = true")
+    page.route("**/desk/draft", lambda route: route.abort(), times=1)
     item.get_by_role("textbox").fill("Safe to rely on")
+    expect(page.locator("#saving")).to_contain_text("Not saved")
     second_tab = page.context.new_page()
     second_tab.goto("/desk/cards/mmlu")
     second_tab.get_by_label("Status").fill("Broken")

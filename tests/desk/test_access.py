@@ -121,7 +121,7 @@ def test_a_sign_in_link_opens_a_button_and_works_once(pack, desk):
 
 def test_the_command_line_manages_accounts(pack, account):
     assert pack.cli("editors", "list", "--json").json() == [
-        {"email": EDITOR, "admin": False, "invited_at": None, "invitation": None}
+        {"email": EDITOR, "admin": False, "writer": False, "invited_at": None, "invitation": None}
     ]
     assert "already" in pack.cli("editors", "add", EDITOR, "--password-stdin", stdin=PASSWORD, code=1).err
     assert (

@@ -37,7 +37,7 @@ def test_the_delivered_body_equals_the_preview_but_for_the_readers_links(pack, d
     [mail] = pack.relay.to(email)
     own = re.compile(r"(/(?:manage|unsubscribe)/)[\w-]+")
     assert (own.sub(r"\1sample", mail.html), own.sub(r"\1sample", mail.text)) == (html, text)
-    assert f"<strong>{mail.subject}</strong>" in page.text
+    assert f">{mail.subject}</strong>" in page.text
 
 
 def test_the_frame_is_sandboxed_and_never_shows_a_newer_draft_than_its_page(pack, desk):
@@ -123,10 +123,10 @@ def test_two_thousand_items_are_paged_and_can_be_handled_at_once(pack, desk):
     numbers = "with recursive n(i) as (select 1 union all select i + 1 from n where i < 1998) select i from n"
     pack.sql(f"insert into cards (id, title, status) select 'n' || i, 'N' || i, 'Solid' from ({numbers})")
     pack.scan()
-    form = desk.form()
+    form = Fields(desk.press("choose-all").text).values
     assert len([name for name in form if name.startswith("note:")]) == 50
     pack.change("late", "Solid")
-    desk.post("/draft", form, action="dismiss", all="yes")
+    desk.post("/draft", form, action="dismiss")
     assert list(pack.news()) == ["late"]
     desk.press("undismiss-last")
     assert len(pack.news()) == 2001

@@ -10,6 +10,7 @@ BUTTONS = [
     *("save", "save:a", "approve", "schedule", "test", "view", "page:1"),
     *("up:a", "down:a", "top", "bottom", "hold", "hold:b", "dismiss", "dismiss:b", "confirm-note:a"),
     *("unhold:b", "unhold-all", "undismiss:b", "undismiss-last"),
+    *("enter", "choose-all", "add-section", "feature:c", "find", "ask", "new-draft", "autosave"),
 ]
 
 

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.slow
 
 BUTTONS = [
     *("save", "acknowledge", "approve", "schedule", "test", "view", "page:1", "unhold-all", "undismiss-last"),
-    *("hold", "dismiss", "top", "bottom"),
+    *("hold", "dismiss", "top", "bottom", "keep", "choose-all", "add-section", "enter"),
     *(
         f"{name}:{{}}"
         for name in ("save", "up", "down", "hold", "dismiss", "unhold", "undismiss", "confirm-note")

@@ -119,16 +119,19 @@ def test_released_text_stays_as_approved(pack):
 
 
 @pytest.mark.parametrize("undo", [digest_actions.take_back, digest_actions.cancel])
-def test_a_digest_taken_back_merges_into_the_draft_with_everyones_text(pack, undo):
+def test_a_digest_taken_back_stays_apart_from_a_draft_that_has_text_too(pack, undo):
     pack.change("a", "Solid")
     pack.write(subject="First subject", intro="First intro")
     digest_id = pack.approve(at=in_four_days(pack))
     pack.change("b", "Solid")
     pack.write(subject="Second subject", intro="Second intro")
     pack.do(undo, digest_id)
-    draft = pack.draft()
-    assert (draft.subject, draft.intro) == ("First subject", "First intro\n\nSecond subject\n\nSecond intro")
-    assert list(pack.news()) == ["a", "b"]
+    drafts = [pack.draft(digest_id), pack.draft()]
+    assert [(one.subject, one.intro) for one in drafts] == [
+        ("First subject", "First intro"),
+        ("Second subject", "Second intro"),
+    ]
+    assert [list(pack.news(one.id)) for one in drafts] == [["a"], ["b"]]
 
 
 def test_a_released_digest_cannot_be_taken_back(pack):

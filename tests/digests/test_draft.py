@@ -2,8 +2,8 @@ import pytest
 
 from notifier.core.errors import Conflict, InvalidInput, NotFound
 from notifier.core.text_edits import Edit, EditConflict
-from notifier.digests.drafts import draft_items, draft_texts
-from notifier.digests.drafts.changes_since import ShownDraft
+from notifier.digests.drafts import draft_items, draft_order, draft_texts
+from notifier.digests.drafts.shown_draft import ShownDraft
 
 
 def test_steps_net_out_to_one_item(pack):
@@ -93,7 +93,7 @@ def test_a_dismissal_cannot_be_undone_once_later_news_is_out(pack):
 def test_items_can_be_reordered(pack, chosen, direction, order):
     for card_id in "abc":
         pack.change(card_id, "Solid")
-    pack.do(draft_items.move, list(chosen), direction)
+    pack.do(draft_order.shift, list(chosen), direction)
     assert "".join(pack.news()) == order
 
 

@@ -191,13 +191,6 @@ def test_a_withdrawal_is_mailed_although_its_card_is_hidden_and_can_be_mailed_la
     assert "1 reader told" in desk.get(f"/digests/{digest_id}").text
 
 
-def test_undoing_an_approval_says_when_it_merges_text(pack, desk):
-    pack.write(intro="First")
-    digest_id = pack.approve()
-    pack.write(intro="Second")
-    assert "holds both" in desk.post(f"/digests/{digest_id}", action="take-back").text
-
-
 def test_a_note_that_names_a_card_hidden_since_stops_approval_until_it_is_saved_again(pack):
     pack.write(notes={"b": f"Replaced by {SECRET}"})
     pack.change("c", draft="true")

@@ -23,6 +23,7 @@ WAYS = {
         lambda pack: (pack.subscribe(BOB, cadence="weekly"), pack.announce()),
         ["pause", "cancel"],
     ),
+    "discarded": (lambda pack: pack.newsletter.drafts.discard(1), ["restore"]),
     "sent": (lambda pack: pack.announce(), []),
     "cancelled": (lambda pack: pack.newsletter.digests.act("cancel", pack.queue()), []),
 }
@@ -33,10 +34,10 @@ def bearer(pack):
     return {"authorization": f"Bearer {pack.newsletter.tokens.add('t', ['digests', 'approve'])}"}
 
 
-def test_every_state_but_the_draft_is_reached_and_only_two_are_final():
-    assert {state for moves in TRANSITIONS.values() for state in moves.values()} == set(WAYS)
+def test_every_state_is_reached_and_only_one_is_final():
+    assert {state for moves in TRANSITIONS.values() for state in moves.values()} == {*WAYS, "draft"}
     left = {state for moves in TRANSITIONS.values() for state in moves}
-    assert set(DigestState) - left == {DigestState.RETURNED, DigestState.CANCELLED}
+    assert set(DigestState) - left == {DigestState.CANCELLED}
 
 
 @pytest.mark.parametrize("state", WAYS)

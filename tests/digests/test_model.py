@@ -4,13 +4,13 @@ Every status and every text is used once, so one in a mail tells exactly where i
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import count
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -24,7 +24,7 @@ from hypothesis.stateful import (
 from notifier.core.errors import InvalidInput
 from notifier.core.follows import Cadence
 from notifier.delivery.sending.sender import Sender
-from notifier.digests.review import test_sends
+from notifier.digests.drafts import draft_texts
 from notifier.subscribers import reader_choices
 from tests.support.desk import Fields
 
@@ -32,7 +32,7 @@ pytestmark = pytest.mark.slow
 
 CHOOSY = "b@example.org"
 FOLLOWS = {"all@example.org": "abc", "safety@example.org": "ac", CHOOSY: "b"}
-TEXT = re.compile(r"(?:Subject|Intro|Note|Reason)\d+")
+TEXT = re.compile(r"(?:Subject|Intro|Note|Reason|Heading)\d+")
 cards, readers = st.sampled_from("abc"), st.sampled_from(list(FOLLOWS))
 whole_ledger = precondition(lambda self: not self.partial)
 
@@ -42,6 +42,9 @@ class Approved:
     id: int
     due: datetime
     items: dict
+    featured: dict
+    # The draft that it was, which is None for the collecting one.
+    draft: int | None
     # The texts that its preview showed, and the cards that its subject and intro name.
     texts: set
     names: set
@@ -52,11 +55,17 @@ class NewsletterMachine(RuleBasedStateMachine):
         super().__init__()
         self.pack, self.totals, self.serial = pack, totals, count(1)
         self.status, self.settled = dict.fromkeys("abc", "S0"), dict.fromkeys("abc", "S0")
-        self.hidden, self.held, self.partial, self.approved = set(), set(), False, []
+        self.hidden, self.partial, self.approved = set(), False, []
+        # The other drafts; a card -> the one that its news is in, or the digest that it is held from.
+        self.others, self.moved, self.held = [], {}, {}
+        # A draft -> the cards that it features.
+        self.features = defaultdict(set)
         self.subscribed, self.paused, self.asked = set(FOLLOWS), set(), set()
         self.follows = {reader: set(followed) for reader, followed in FOLLOWS.items()}
         # A note or a reason -> the (card, status) that it was written for.
         self.written_for, self.released_texts = {}, set()
+        # Each (card, status) from which a released item set out.
+        self.starts = set()
         # (reader, card, status): what they may and should get, what a hidden card excuses, and what they got.
         self.allowed, self.owed, self.excused, self.got = set(), set(), set(), Counter()
 
@@ -76,12 +85,31 @@ class NewsletterMachine(RuleBasedStateMachine):
         ):
             self.pack.subscribe(reader, cadence=cadence, **follows)
 
-    def news(self):
+    def place_of(self, card):
+        return self.moved.get(card) if self.moved.get(card) in self.others else None
+
+    def pending(self, draft):
+        """The cards with news in a draft, held ones included."""
         frozen = {card for digest in self.approved for card in digest.items}
-        waiting = [
-            card for card in "abc" if card not in self.hidden | self.held | frozen and not self.partial
+        waiting = [card for card in "abc" if card not in self.hidden | frozen and not self.partial]
+        return [
+            card
+            for card in waiting
+            if self.status[card] != self.settled[card] and self.place_of(card) == draft
         ]
-        return {card: self.status[card] for card in waiting if self.status[card] != self.settled[card]}
+
+    def news(self, draft=None):
+        return {card: self.status[card] for card in self.pending(draft) if card not in self.held}
+
+    def featured(self, draft):
+        shown = self.features[draft].difference(self.pending(draft), self.hidden)
+        return {card: self.status[card] for card in shown if not self.partial}
+
+    def drafts_with_items(self):
+        return [draft for draft in (None, *self.others) if self.news(draft) or self.featured(draft)]
+
+    def drafts_with_news(self):
+        return [draft for draft in (None, *self.others) if self.news(draft)]
 
     def text(self, kind, card=None):
         text = f"{kind}{next(self.serial)}"
@@ -115,39 +143,113 @@ class NewsletterMachine(RuleBasedStateMachine):
 
     @whole_ledger
     @rule(field=st.sampled_from(["subject", "intro"]), about=st.none() | cards)
-    def write(self, field, about):
+    def write(self, field, about, draft_id=None):
         naming = f" on Card {about}" if about and about not in self.hidden else ""
-        draft = self.pack.draft()
+        draft = self.pack.draft(draft_id)
         # Whoever saves one text has checked the other.
         texts = {"subject": draft.own_subject, "intro": draft.intro}
         texts = {name: re.sub(f"Card [{''.join(self.hidden)}?]", "it", text) for name, text in texts.items()}
-        self.pack.write(**{**texts, field: self.text(field.title()) + naming})
+        self.pack.write(**{**texts, field: self.text(field.title()) + naming}, draft=draft_id)
 
-    @precondition(news)
-    @rule(data=st.data(), hold=st.booleans())
-    def note_or_hold(self, data, hold):
-        card = data.draw(st.sampled_from(sorted(self.news())))
-        if hold:
-            self.held.add(card)
-            self.pack.newsletter.drafts.hold([card])
+    @precondition(drafts_with_news)
+    @rule(data=st.data(), deed=st.sampled_from(["note", "hold", "section", "move", "move"]))
+    def work_on_an_item(self, data, deed):
+        drafts, draft = self.pack.newsletter.drafts, data.draw(st.sampled_from(self.drafts_with_news()))
+        card = data.draw(st.sampled_from(sorted(self.news(draft))))
+        if deed == "note":
+            self.pack.write(notes={card: self.text("Note", card)}, draft=draft)
+        elif deed == "section":
+            self.pack.write(sections={self.text("Heading"): [card]}, draft=draft)
+        elif deed == "hold":
+            self.held[card] = self.pack.draft(draft).id
+            drafts.hold([card], draft=draft)
         else:
-            self.pack.write(notes={card: self.text("Note", card)})
+            self.move(card, draft, data.draw(st.sampled_from([None, *self.others])))
 
-    @precondition(news)
-    @rule(in_hours=st.sampled_from([0, 0, 30]))
-    def approve(self, in_hours=0):
-        preview = self.pack.get(lambda tx: test_sends.render(tx, test_sends.choose(tx)))
+    @whole_ledger
+    @rule(card=cards, approve=st.booleans())
+    def prepare_ahead(self, card, approve):
+        """Chance alone seldom takes these steps in a row."""
+        self.edit(card, back=False)
+        if card in self.news():
+            self.move(card, None, None)
+            if approve:
+                self.approve(self.others[-1], in_hours=30)
+
+    def move(self, card, source, target):
+        if target == source:
+            target = self.pack.newsletter.drafts.new()
+            self.others.append(target)
+        self.pack.newsletter.drafts.move([card], to=target)
+        self.moved[card] = target
+        self.features[source].discard(card)
+        self.totals["moved"] += 1
+
+    @whole_ledger
+    @rule(data=st.data(), card=cards)
+    def feature(self, data, card):
+        if card not in self.hidden and self.status[card] == self.settled[card]:
+            draft = data.draw(st.sampled_from([None, *self.others]))
+            self.pack.newsletter.drafts.feature([card], draft=draft)
+            self.features[draft].add(card)
+
+    @precondition(lambda self: self.others)
+    @rule(data=st.data())
+    def discard(self, data):
+        draft = data.draw(st.sampled_from(self.others))
+        self.pack.newsletter.drafts.discard(draft)
+        self.others.remove(draft)
+        self.end_holds_from(draft)
+
+    def end_holds_from(self, digest_id):
+        self.held = {card: draft for card, draft in self.held.items() if draft != digest_id}
+
+    @precondition(drafts_with_items)
+    @rule(data=st.data(), in_hours=st.sampled_from([0, 0, 30]))
+    def approve_some_draft(self, data, in_hours):
+        self.approve(data.draw(st.sampled_from(self.drafts_with_items())), in_hours)
+
+    def approve(self, draft=None, in_hours=0):
+        preview = self.pack.newsletter.digests.preview(draft)
         shown, due = f"{preview.subject} {preview.text}", self.pack.clock.now + timedelta(hours=in_hours)
         try:
-            digest_id = self.pack.approve(due)
+            digest_id = self.pack.approve(due, draft)
         except InvalidInput:
             assert self.hidden
             self.totals["refused"] += 1
-            self.write("intro", None)
+            waiting = self.pack.draft(draft)
+            self.pack.do(draft_texts.confirm_text, waiting.fingerprint, draft)
+            self.write("intro", None, draft)
             return
-        texts, items = set(TEXT.findall(shown)), self.news()
+        texts, items = set(TEXT.findall(shown)), self.news(draft)
         assert all(self.written_for[text] in (None, *items.items()) for text in texts)
-        self.approved.append(Approved(digest_id, due, items, texts, set(re.findall(r"on Card (\w)", shown))))
+        names = set(re.findall(r"on Card (\w)", shown))
+        self.approved.append(Approved(digest_id, due, items, self.featured(draft), draft, texts, names))
+        self.features[draft].clear()
+        self.moved = {
+            card: place for card, place in self.moved.items() if place != draft or card in self.held
+        }
+        if draft:
+            self.others.remove(draft)
+
+    @precondition(lambda self: self.approved)
+    @rule()
+    def take_back(self):
+        digest = self.approved.pop()
+        self.pack.newsletter.digests.act("take-back", digest.id)
+        self.comes_back(digest)
+
+    def comes_back(self, digest):
+        draft = None
+        if self.pack.digest(digest.id).state == "draft":
+            draft = digest.id
+            self.others.append(draft)
+        else:
+            assert digest.draft is None
+        self.features[draft] |= set(digest.featured)
+        held = [card for card, held_from in self.held.items() if held_from == digest.id]
+        self.moved |= dict.fromkeys([*digest.items, *held], draft)
+        self.held |= dict.fromkeys(held, self.pack.draft(draft).id)
 
     @whole_ledger
     @rule(card=cards, reason=st.booleans())
@@ -166,14 +268,18 @@ class NewsletterMachine(RuleBasedStateMachine):
                 assert self.partial or digest.due > self.pack.clock.now
                 continue
             self.approved.remove(digest)
-            still_true = all(self.status[card] == status for card, status in digest.items.items())
+            shown = digest.items | digest.featured
+            still_true = all(self.status[card] == status for card, status in shown.items())
             assert not self.partial
-            assert (state != "returned") == (
-                still_true and self.hidden.isdisjoint({*digest.items, *digest.names})
-            )
-            if state != "returned":
+            is_back = state in ("returned", "draft")
+            assert is_back != (still_true and self.hidden.isdisjoint({*shown, *digest.names}))
+            if is_back:
+                self.comes_back(digest)
+            else:
+                self.starts |= {(card, self.settled[card]) for card in digest.items}
                 self.settled |= digest.items
-                self.held.clear()
+                self.end_holds_from(digest.id)
+                self.totals["featured"] += len(digest.featured)
                 self.released_texts |= digest.texts
                 every = {
                     (reader, *item)
@@ -197,8 +303,8 @@ class NewsletterMachine(RuleBasedStateMachine):
             assert set(TEXT.findall(whole)) <= self.released_texts
             self.totals["texts"] += len(set(TEXT.findall(whole)))
             entries = re.findall(r"^Card (\w)\nStatus: (.*)$", mail.text, re.MULTILINE)
-            assert len(entries) == len(dict(entries)) > 0
-            assert set(dict(entries)) <= self.follows[mail.recipient]
+            assert len(entries) == len(dict(entries))
+            assert {card for card, path in entries if "→" in path} <= self.follows[mail.recipient]
             self.got.update(
                 (mail.recipient, card, step) for card, path in entries for step in path.split(" → ")[1:]
             )
@@ -257,10 +363,10 @@ class NewsletterMachine(RuleBasedStateMachine):
         self.asked.clear()
 
     @invariant()
-    def the_draft_is_the_net_difference(self):
-        assert self.pack.news() == {
-            card: f"{self.settled[card]}>{status}" for card, status in self.news().items()
-        }
+    def each_draft_has_its_share_of_the_net_difference(self):
+        for draft in (None, *self.others):
+            news = {card: f"{self.settled[card]}>{status}" for card, status in self.news(draft).items()}
+            assert self.pack.news(draft) == news | self.featured(draft)
 
     @invariant()
     def no_page_names_a_hidden_card(self):
@@ -279,9 +385,15 @@ class NewsletterMachine(RuleBasedStateMachine):
             for digest in self.pack.cli("digest", "list", "--json").json():
                 if digest["state"] == "paused":
                     self.pack.newsletter.digests.act("resume", digest["id"])
+        for draft in self.drafts_with_news():
+            self.approve(draft)
+        for _ in range(2):
+            self.release()
+            self.jump(24 * 8)
         self.release()
         self.send()
-        assert set(self.got) <= self.allowed
+        # A roundup shows where each of its items set out from, also if that was released during a pause.
+        assert {(card, status) for _, card, status in set(self.got) - self.allowed} <= self.starts
         assert {owed for owed in self.owed - self.excused if owed[0] in self.subscribed} <= set(self.got)
         assert set(self.got.values()) <= {1}
         self.totals.update(got=len(self.got), excused=len(self.excused))
@@ -291,6 +403,8 @@ def test_only_approved_text_goes_no_hidden_card_is_named_and_each_item_arrives_o
     totals = Counter()
     run_state_machine_as_test(
         lambda: NewsletterMachine(new_pack(), totals),
-        settings=settings(max_examples=20, stateful_step_count=35),
+        settings=settings(max_examples=20, stateful_step_count=40, phases=[Phase.generate]),
     )
-    assert (totals["got"] > 20, totals["texts"] > 5) == (True, True), totals
+    assert (totals["got"] > 20, totals["texts"] > 5, totals["moved"] > 2, totals["featured"] > 2) == (
+        True,
+    ) * 4, totals

@@ -87,7 +87,7 @@ def test_signing_up_again_in_mid_week_loses_and_repeats_nothing(pack):
     pack.web.post(pack.sign_up(BOB))
     pack.clock.advance(days=7)
     pack.send()
-    assert subjects(pack, BOB)[1:] == ["Weekly roundup: Card a is now Solid"]
+    assert subjects(pack, BOB)[1:] == ["Card a is now Solid"]
 
 
 def test_a_backlog_waits_for_the_new_cadences_next_slot(pack):
@@ -118,7 +118,7 @@ def test_roundups_wait_for_a_paused_digest_and_leave_out_a_cancelled_one(pack):
     pack.clock.advance(days=1)
     assert pack.send() == []
     pack.newsletter.digests.act("cancel", paused)
-    assert [mail.subject for mail in pack.send()] == ["Daily roundup: Card a is now Solid"]
+    assert [mail.subject for mail in pack.send()] == ["Card a is now Solid"]
 
 
 def roundup_times(pack, cadence, start, hours, minutes=30):

@@ -54,7 +54,7 @@ def test_escaped_text_means_itself(line):
     ["<script>x</script>", "![x](https://example.org/p.png)", "[x](javascript:alert(1))", "[x](/relative)"],
 )
 def test_markdown_makes_no_html_images_or_odd_links(source):
-    html = markdown.to_html(source)
+    html = markdown.to_html(source, image_src=str)
     assert not any(piece in html for piece in ("<script", "<img", 'href="javascript', 'href="/'))
 
 

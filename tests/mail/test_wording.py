@@ -80,15 +80,16 @@ def test_a_template_that_only_counts_the_rest_still_adds_up(pack):
 
 
 @pytest.mark.parametrize(
-    ("intro", "found"),
-    [("![chart](https://example.org/c.png)", "an image"), ("a | b\n-|-\n1 | 2", "a table")],
+    ("intro", "warning"),
+    [
+        ("<b>Bold</b>", "There is HTML in the intro"),
+        ("[a](https://example.org/?utm_source=x)", "taken out of the links in the intro"),
+    ],
 )
-def test_the_checks_say_what_mail_cannot_show(pack, intro, found):
+def test_the_checks_say_what_mail_will_not_show_as_it_was_meant(pack, intro, warning):
     pack.change("a", "Solid")
     pack.write(intro=intro)
-    assert any(
-        one.text.startswith(f"The intro has {found}") for one in pack.get(approval_checks.run, pack.draft())
-    )
+    assert any(warning in one.text for one in pack.get(approval_checks.run, pack.draft()))
 
 
 def test_a_button_is_a_padded_cell(pack):

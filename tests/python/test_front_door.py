@@ -57,7 +57,7 @@ def test_importing_the_package_loads_no_library():
 
 def test_the_reference_names_only_what_exists(pack):
     rows = re.findall(r"^\| `(Newsletter|news[.\w]*)` \| (.*?) \|", MANUAL, re.MULTILINE)
-    assert len(rows) == 9
+    assert len(rows) == 10
     for owner, methods in rows:
         group = getattr(pack.newsletter, owner.partition(".")[2], pack.newsletter)
         assert all(callable(getattr(group, name)) for name in re.findall(r"`(\w+)`", methods))

@@ -31,6 +31,7 @@ class Fields(HTMLParser):
             name, value = attributes["name"], attributes.get("value", "")
             earlier = self.values.get(name)
             repeated = earlier is not None and name.removeprefix("was:") in (
+                "item",
                 "topic",
                 "card",
                 "shown",
@@ -48,9 +49,13 @@ class Fields(HTMLParser):
         self._area = None
 
 
-def add_editor(pack, email=EDITOR, admin=True):
+def add_editor(pack, email=EDITOR, admin=True, writer=False):
     """Without a usable password, which would take argon2 a while to hash."""
-    pack.do(lambda tx: tx.add(Editor(email=email, password_hash="none", admin=admin)))
+    pack.do(
+        lambda tx: tx.add(
+            Editor(email=email, password_hash="none", admin=admin and not writer, writer=writer)
+        )
+    )
 
 
 def visitor(pack, address="192.0.2.1"):
@@ -64,9 +69,9 @@ def submit(web, route, **typed):
 
 
 class Desk:
-    def __init__(self, pack, email=EDITOR, admin=True):
+    def __init__(self, pack, email=EDITOR, admin=True, writer=False):
         if not pack.get(accounts.find, email):
-            add_editor(pack, email, admin)
+            add_editor(pack, email, admin, writer)
         session = pack.do(lambda tx: credentials.start_session(tx, accounts.require(tx, email)))
         self.csrf = csrf_token(pack.site, session)
         self.client = TestClient(
@@ -84,5 +89,10 @@ class Desk:
             f"/desk{route}", data={"csrf": self.csrf, **(fields or {}), **more}, files=files
         )
 
-    def press(self, action, **typed):
-        return self.post("/draft", {**self.form(), **typed, "action": action})
+    def press(self, action, route="/draft", **typed):
+        return self.post(route, {**self.form(route), **typed, "action": action})
+
+    def press_on(self, page, action, **typed):
+        """Presses a button of a page that is open already."""
+        route = page.url.path.removeprefix("/desk")
+        return self.post(route, {**Fields(page.text).values, **typed, "action": action})

@@ -75,6 +75,13 @@ class Pack(Installation):
     def use_builtin_ledger(self, **settings):
         self.configure(ledger={"url": None, "query": None, **settings})
 
+    def use_auto_mode(self, **digest):
+        """Auto mode without a wait, to which the status Solid is familiar."""
+        self.configure(
+            digest={"review": "auto", "settle": "0s", **digest},
+            ledger={"values": {"status": {"solid": "Solid"}}},
+        )
+
     def close(self):
         vars(self).pop("web", None)
         if self.site:
@@ -109,21 +116,26 @@ class Pack(Installation):
         with self.site.read() as tx:
             return look(tx, *arguments)
 
-    def draft(self):
-        return self.get(draft.load)
+    def draft(self, draft_id=None):
+        return self.get(draft.load, draft_id)
 
-    def news(self):
+    def news(self, draft_id=None):
         """The draft as {card id: "old>new"}, or "new" for a card that was created."""
         return {
             item.news.card_id: " ".join(">".join(change.path) for change in item.news.changes)
-            for item in self.draft().items
+            for item in self.draft(draft_id).items
         }
 
-    def write(self, subject=None, intro=None, notes=None):
-        self.newsletter.drafts.edit(subject=subject, intro=intro, notes=notes)
+    def write(self, subject=None, intro=None, notes=None, **more):
+        self.newsletter.drafts.edit(subject=subject, intro=intro, notes=notes, **more)
 
-    def approve(self, at=None):
-        return self.newsletter.digests.approve(self.newsletter.digests.draft().fingerprint, at=at)
+    def approve(self, at=None, draft=None):
+        return self.newsletter.digests.approve(self.draft(draft).fingerprint, at=at, draft=draft)
+
+    def publish(self, draft=None):
+        """Approves a draft and sends it. Returns the mail that arrived, by its recipient."""
+        self.approve(draft=draft)
+        return {mail.recipient: mail for mail in self.send()}
 
     def digest(self, digest_id):
         return self.get(lifecycle.require, digest_id)

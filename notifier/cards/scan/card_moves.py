@@ -7,14 +7,14 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Select, delete, select, update
 
-from notifier.cards import card_lookup, mentions
+from notifier.cards import card_lookup, mentions, news_places
 from notifier.cards.records import card_identity
 from notifier.cards.scan import snapshot
 from notifier.core.batches import batches
 from notifier.core.follows import EVERYTHING
 from notifier.core.states import TargetKind
 from notifier.store import audit
-from notifier.store.models import Card, CardMove, CardReview, Event, Item, Signup, Subscriber
+from notifier.store.models import Card, CardMove, CardReview, Event, Feature, Item, Signup, Subscriber
 from notifier.store.transaction import Tx
 
 # A card that has been absent for longer is not looked for under other ids.
@@ -30,7 +30,7 @@ def find(tx: Tx) -> dict[str, str]:
     if not vanished:
         return {}
     is_present = Card.row_hash.is_not(None)
-    is_unannounced = ~Card.listed & Card.id.not_in(card_lookup.approved_cards())
+    is_unannounced = ~Card.listed & Card.id.not_in(news_places.approved_cards())
     return card_identity.moves(
         vanished,
         arrived=_traits(tx, is_present & is_unannounced),
@@ -57,6 +57,7 @@ def apply(tx: Tx, new_ids: Mapping[str, str], *, by_a_scan: bool) -> int:
 def redirect(tx: Tx, new_ids: Mapping[str, str]) -> int:
     """Points all that refers to a card at its new id. Returns how many subscribers follow one of them."""
     tx.replace_values(CardReview.card_id, new_ids)
+    _move_features(tx, new_ids)
     tx.replace_values(CardMove.new_id, new_ids)
     tx.replace_values(Event.target, new_ids, Event.target_kind == TargetKind.CARD)
     for old_ids in batches(list(new_ids)):
@@ -140,6 +141,16 @@ def _drop_reviews_of_twins(tx: Tx, new_ids: Mapping[str, str]) -> None:
         tx.affected(of_twins.values(dismissed_at=None, settled_before_dismissal=None))
         reviewed = tx.scalars(select(CardReview.card_id).where(CardReview.card_id.in_(old_ids))).all()
         tx.affected(delete(CardReview).where(CardReview.card_id.in_([new_ids[old] for old in reviewed])))
+
+
+def _move_features(tx: Tx, new_ids: Mapping[str, str]) -> None:
+    """Where a digest features both ids, the old one's feature stays."""
+    for digest_id, old in tx.execute(select(Feature.digest_id, Feature.card_id)).all():
+        if old in new_ids:
+            tx.affected(
+                delete(Feature).where(Feature.digest_id == digest_id, Feature.card_id == new_ids[old])
+            )
+    tx.replace_values(Feature.card_id, new_ids)
 
 
 def _move_followers(tx: Tx, model: type[Subscriber | Signup], new_ids: Mapping[str, str]) -> int:

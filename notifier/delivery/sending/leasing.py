@@ -75,7 +75,7 @@ class Leaser:
             return
         kind = decision.content.kind
         try:
-            envelope = self._builder.envelope(due, decision)
+            envelope = self._builder.envelope(tx, due, decision)
         except TemplateError as error:
             self._health.note(ProblemKind.TEMPLATE, str(error), kind)
             leased.stopped.append(self._wait_for_the_template(due, tx.now))

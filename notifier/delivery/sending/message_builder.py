@@ -11,13 +11,16 @@ from notifier.core.links import SAMPLE_TOKEN, SAMPLE_TOKENS
 from notifier.delivery.providers import PROVIDERS, WITH_HOOKS
 from notifier.delivery.sending.eligibility import Cleared
 from notifier.delivery.sending.smtp_connection import Addresses, as_data
+from notifier.digests import stored_images
 from notifier.digests.content.compose import Content
 from notifier.mail.content_summary import MailContents, Summary
+from notifier.mail.images import Image
 from notifier.mail.mail_kinds import KINDS
 from notifier.mail.mime import Header, Message, assemble
 from notifier.mail.render import SLOT, Rendered
 from notifier.site import Site
 from notifier.store.outbox.leases import Due
+from notifier.store.transaction import Tx
 
 # About 40 MB of ordinary mails.
 _REMEMBERED = 4000
@@ -57,14 +60,16 @@ class MessageBuilder:
 
             self._signer = load_signer(site.settings.dkim)
         self._messages: OrderedDict[Hashable, Message] = OrderedDict()
+        self._images: dict[str, Image] = {}
 
     def forget(self) -> None:
         """Drops what was rendered, so that an edited template takes effect."""
         self._messages.clear()
+        self._images.clear()
 
-    def envelope(self, due: Due, cleared: Cleared) -> Envelope:
+    def envelope(self, tx: Tx, due: Due, cleared: Cleared) -> Envelope:
         """The bytes of one delivery. Raises TemplateError if the mail cannot be made."""
-        site, message = self._site, self._message(cleared.content)
+        site, message = self._site, self._message(tx, cleared.content)
         sender = site.settings.newsletter.sender.address
         if return_path := site.settings.bounces.return_path:
             sender = return_path.address.replace("@", f"+{site.keys.return_tag(due.token)}@")
@@ -78,15 +83,22 @@ class MessageBuilder:
         signature = _signing_threads().submit(self._signer.sign, headers, body, now) if self._signer else None
         return as_data(assemble(headers, body), has_leading_dots=message.has_leading_dots), signature
 
-    def _message(self, content: Content) -> Message:
+    def _message(self, tx: Tx, content: Content) -> Message:
         message = self._messages.get(content.key)
         if message is None:
-            rendered = self._templates.render(content.kind, content.context)
+            rendered = self._templates.render(content.kind, content.context, partial(self._image, tx))
             is_test = bool(content.context.get("test"))
             message = self._messages[content.key] = _encoded(self._site, rendered, is_test=is_test)
             if len(self._messages) > _REMEMBERED:
                 self._messages.popitem(last=False)
         return message
+
+    def _image(self, tx: Tx, name: str) -> Image | None:
+        """Returns one copy of each image, which all the mails that show it share."""
+        image = self._images.get(name) or stored_images.find(tx, name)
+        if image:
+            self._images[name] = image
+        return image
 
 
 def preview_bytes(site: Site, rendered: Rendered) -> bytes:

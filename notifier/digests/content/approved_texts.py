@@ -3,7 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import Enum, auto
 
@@ -11,10 +11,12 @@ from sqlalchemy import select
 
 from notifier.cards import card_lookup, mentions
 from notifier.cards.mentions import Concern
-from notifier.core.editor_texts import INTRO, SUBJECT, Part, TextKey
+from notifier.core.editor_texts import CLOSING, INTRO, SUBJECT, Part, TextKey
 from notifier.core.errors import Conflict, NotFound
+from notifier.core.sections import Section
 from notifier.core.text_edits import Edit, to_save
-from notifier.digests import lifecycle
+from notifier.digests import lifecycle, stored_images
+from notifier.digests.drafts import draft as drafts
 from notifier.store import audit
 from notifier.store.models import Card, Correction, Digest, EditorText, Item, Mention
 from notifier.store.transaction import Tx
@@ -39,6 +41,13 @@ class Shown:
         """Returns what readers get in place of the approved text."""
         return self.replaced.get(key, approved)
 
+    def section(self, approved: Section) -> Section:
+        """Returns what readers get in place of an approved section."""
+        heading = self.text(TextKey.of_heading(approved.id), approved.heading)
+        return replace(
+            approved, heading=heading, text=self.text(TextKey.of_section(approved.id), approved.text)
+        )
+
 
 class NeedsConfirmation(Conflict):
     """A text that would be public at once names what readers cannot see. Nothing was saved."""
@@ -62,8 +71,9 @@ def shown(tx: Tx, digests: Sequence[Digest], medium: Medium) -> Mapping[int, Sho
         return found
     edits = select(EditorText).where(theirs, EditorText.on_the_web).order_by(EditorText.saved_at)
     for edit in tx.scalars(edits):
-        found[edit.digest_id].replaced[edit.key] = edit.body
-        found[edit.digest_id].edited_at = edit.saved_at
+        its = found[edit.digest_id or 0]
+        its.replaced[edit.key] = edit.body
+        its.edited_at = edit.saved_at
     for concern in mentions.concerns(tx, theirs & Mention.named & EditorText.on_the_web):
         found[concern.digest_id].replaced[concern.key] = ""
     return found
@@ -72,7 +82,10 @@ def shown(tx: Tx, digests: Sequence[Digest], medium: Medium) -> Mapping[int, Sho
 def editable(tx: Tx, digest: Digest) -> dict[TextKey, str]:
     """Returns every text that can be edited, as it was last written, even if it is kept from readers."""
     written = mentions.texts_of(tx, digest) | mentions.texts_of(tx, digest, on_the_web=True)
-    return {SUBJECT: "", INTRO: ""} | {key: text.body for key, text in written.items()}
+    blank = {SUBJECT: "", INTRO: ""}
+    for section in drafts.sections_of(tx, digest):
+        blank |= section.texts
+    return blank | {CLOSING: ""} | {key: text.body for key, text in written.items()}
 
 
 def edit_on_the_web(tx: Tx, digest_id: int, edits: Mapping[str, Edit], answer: str | None = None) -> Digest:
@@ -93,7 +106,7 @@ def edit_on_the_web(tx: Tx, digest_id: int, edits: Mapping[str, Edit], answer: s
     changed = to_save({key.field: body for key, body in current.items()}, tidied)
     bodies = {keys[name]: body for name, body in changed.items()}
     for key, body in bodies.items():
-        key.check_length(body)
+        stored_images.check_text(tx, key, body)
     kept_back = {one.key for one in concerns_on_the_web(tx, digest) if one.named and one.key.field in edits}
     bodies = {key: current[key] for key in kept_back} | bodies
     ask_once(tx, digest, bodies, answer)

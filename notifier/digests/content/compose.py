@@ -4,13 +4,15 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 from notifier.core.card_facts import MOST_NAMED_RESULTS, Change
 from notifier.core.carried_items import Carried
 from notifier.core.follows import EVERYTHING, Follows
+from notifier.core.sections import NO_SECTION, Section, sections_for
 from notifier.core.text import fold
+from notifier.digests import stored_images
 from notifier.digests.content.editions import Edition
 from notifier.mail import briefs, digest_layout, markdown
 from notifier.mail.briefs import Brief
@@ -21,7 +23,7 @@ from notifier.site import Site
 from notifier.store.transaction import Tx
 
 _MOST_IN_A_LINK = 80
-# Of a card that went back and forth, a roundup shows only so many of the last steps and notes.
+# Of a card that went back and forth, a roundup shows only so many of the last steps.
 _MOST_STEPS = 4
 
 
@@ -47,47 +49,55 @@ class Content:
         return Carried(items, notices) if items else None
 
 
+class Earlier(NamedTuple):
+    """A digest in a roundup whose editor's text the mail has no room for."""
+
+    subject: str
+    url: str
+
+
 def digest(site: Site, edition: Edition, follows: Follows = EVERYTHING) -> Content | None:
-    """The content of a digest for a reader with these follows, or None if nothing in it is for them."""
-    entries = _matching(edition.briefs, follows)
-    if not (entries or (edition.letter and follows.gets_letters)):
+    """Returns a digest's content for a reader with these follows, or None if nothing in it is for them."""
+    items = edition.briefs_for(follows)
+    if not (items or _is_a_letter_for(edition, follows)):
         return None
-    own_subject = edition.own_subject if len(entries) == len(edition.briefs) else ""
-    web_url = site.links.url(
-        f"/archive/{edition.id}" if site.settings.newsletter.archive else _unlisted(site, edition.id)
-    )
-    intro = edition.intro if follows.gets_letters else ""
-    return Content(Kind.DIGEST, _context(site, entries, follows, own_subject, intro, web_url))
+    subject = edition.own_subject if len(items) == len(edition.briefs) else ""
+    context = _context(site, edition, items, follows, subject=subject)
+    return Content(Kind.DIGEST, context | {"web_url": page_url(site, edition.id)})
 
 
 def roundup(site: Site, editions: Sequence[Edition], follows: Follows, cadence: str) -> Content | None:
-    """The content of one mail from several digests, or None if nothing in them is for this reader."""
-    entries = merge(one for edition in editions for one in _matching(edition.briefs, follows))
-    if not entries:
+    """Returns the content of one mail from several digests, or None if nothing in them is for this reader.
+
+    If only one has anything for them, the mail is that digest.
+    """
+    theirs = [edition for edition in editions if edition.briefs_for(follows)]
+    if not theirs:
         return None
-    span = f"{editions[0].release}-{editions[-1].release}"
-    # The page holds all that was released, so the link says which items this mail had no room for.
-    _, others = digest_layout.split(entries, site.settings.digest.max_items)
-    rest = ".".join(str(one.entry().item_ids[-1]) for one in others[:_MOST_IN_A_LINK])
-    web_url = site.links.url(
-        f"/roundup/{span}/{site.keys.sign('roundup', span)}", **({"rest": rest} if rest else {})
-    )
-    intros = [
-        one.intro for one in editions if one.intro and follows.gets_letters and _matching(one.briefs, follows)
-    ]
-    return Content(
-        Kind.ROUNDUP,
-        {
-            **_context(site, entries, follows, "", "".join(intros[-1:]), web_url),
-            "cadence": str(cadence),
-        },
-    )
+    only = digest(site, theirs[0], follows) if len(theirs) == 1 else None
+    items = merge(one for edition in theirs for one in edition.briefs_for(follows))
+    context = only.context if only else _gathered(site, theirs, items, follows)
+    web_url = _roundup_url(site, editions, items)
+    return Content(Kind.ROUNDUP, context | {"web_url": web_url, "cadence": str(cadence), "several": not only})
+
+
+def render(tx: Tx, content: Content) -> Rendered:
+    """Renders a mail with its images. Raises TemplateError."""
+    return tx.site.templates.render(content.kind, content.context, partial(stored_images.find, tx))
 
 
 def preview(tx: Tx, edition: Edition, follows: Follows = EVERYTHING) -> Rendered | None:
     """Renders a digest as a reader with these follows would get it. Raises TemplateError."""
     content = digest(tx.site, edition, follows)
-    return tx.site.templates.render(content.kind, content.context) if content else None
+    return render(tx, content) if content else None
+
+
+def page_url(site: Site, digest_id: int) -> str:
+    """Returns the address of a digest's page, which is the same for all readers."""
+    if site.settings.newsletter.archive:
+        return site.links.url(f"/archive/{digest_id}")
+    # With the archive off, only those who were mailed can reach it.
+    return site.links.url(f"/archive/{digest_id}/{site.keys.sign('digest', str(digest_id))}")
 
 
 def merge(items: Iterable[Brief]) -> list[Brief]:
@@ -103,43 +113,111 @@ def merge(items: Iterable[Brief]) -> list[Brief]:
     return list(first.values())
 
 
-def _unlisted(site: Site, digest_id: int) -> str:
-    # With the archive off, only those who were mailed can reach the rest. The link is the same for all.
-    return f"/archive/{digest_id}/{site.keys.sign('digest', str(digest_id))}"
+def _is_a_letter_for(edition: Edition, follows: Follows) -> bool:
+    return edition.letter and not edition.empty and follows.gets_letter_to(edition.topics)
 
 
-def _matching(items: Sequence[Brief], follows: Follows) -> Sequence[Brief]:
-    return items if follows.everything else [one for one in items if follows.matches(one.card_id, one.topics)]
+def _roundup_url(site: Site, editions: Sequence[Edition], items: Sequence[Brief]) -> str:
+    """The page holds all that was released, so the link says which items this mail had no room for."""
+    span = f"{editions[0].release}-{editions[-1].release}"
+    route = f"/roundup/{span}/{site.keys.sign('roundup', span)}"
+    _, others = digest_layout.split(items, site.settings.digest.max_items)
+    rest = [item_id for one in others[:_MOST_IN_A_LINK] for item_id in one.entry().item_ids[-1:]]
+    if not rest:
+        return site.links.url(route)
+    return site.links.url(route, rest=".".join(map(str, rest)))
+
+
+def _gathered(
+    site: Site, editions: Sequence[Edition], items: Sequence[Brief], follows: Follows
+) -> dict[str, Any]:
+    """Returns a roundup's variables.
+
+    It has the text of the latest digest with any, and links to the others'.
+    """
+    written = [edition for edition in editions if _body_for(edition, follows)]
+    lead = replace((written or editions)[-1], closing=editions[-1].closing)
+    sections = {one.card_id: one.section_id for one in lead.briefs_for(follows)}
+    placed = [one._replace(section_id=sections.get(one.card_id, NO_SECTION)) for one in items]
+    placed = _within_image_limit(site, placed, [*_body_for(lead, follows), lead.closing])
+    earlier = [
+        Earlier(subject=edition.subject, url=page_url(site, edition.id))
+        for edition in editions
+        if _has_more_text(edition, lead, follows)
+    ]
+    return _context(site, lead, placed, follows, subject="") | {"earlier": earlier}
+
+
+def _has_more_text(edition: Edition, lead: Edition, follows: Follows) -> bool:
+    """Returns whether an editor wrote something for this reader that a roundup led by `lead` lacks."""
+    if edition.own_subject or edition.closing not in ("", lead.closing):
+        return True
+    return edition.id != lead.id and bool(_body_for(edition, follows))
+
+
+def _body_for(edition: Edition, follows: Follows) -> list[str]:
+    """Returns the intro, the headings and the sections' texts that a reader gets of a digest."""
+    texts = [edition.intro] if follows.gets_letters else []
+    for section in _sections_for(edition, edition.briefs_for(follows), follows):
+        texts += section.texts.values()
+    return list(filter(None, texts))
+
+
+def _sections_for(edition: Edition, items: Sequence[Brief], follows: Follows) -> list[Section]:
+    if not edition.sections:
+        return []
+    return sections_for(edition.sections, {one.section_id for one in items}, gets_intro=follows.gets_letters)
+
+
+def _within_image_limit(site: Site, items: list[Brief], texts: Sequence[str]) -> list[Brief]:
+    """Returns the items with links for the images in their notes, if the mail would have too many."""
+    notes = [one.entry().note for one in items if one.has_words]
+    if stored_images.excess([*texts, *notes]) is None:
+        return items
+
+    def with_links(brief: Brief) -> Entry:
+        entry = brief.entry()
+        note = markdown.with_images_as_links(entry.note, lambda name: site.links.url(f"/images/{name}"))
+        return replace(entry, note=note)
+
+    return [one._replace(make=with_links, source=one) for one in items]
 
 
 def _context(
-    site: Site, entries: Sequence[Brief], follows: Follows, subject: str, intro: str, web_url: str
+    site: Site, edition: Edition, items: Sequence[Brief], follows: Follows, *, subject: str
 ) -> dict[str, Any]:
     words, main_field = site.words, site.settings.ledger.watch[0]
-    in_full, rest = digest_layout.split(entries, site.settings.digest.max_items)
-    first = briefs.entries(entries[:4])
-    groups = digest_layout.in_lines(rest, main_field, words)
+    most = site.settings.digest.max_items
+    intro = edition.intro if follows.gets_letters else ""
+    sections = _sections_for(edition, items, follows)
+    blocks = digest_layout.blocks(items, sections, most=most, main_field=main_field, words=words)
+    in_full = tuple(entry for block in blocks for entry in block.items)
+    groups = [group for block in blocks for group in block.groups]
+    first = briefs.entries(items[:4])
+    made_subject = subject_for(next(iter(first), None), len(items), main_field, words)
     return {
-        "headline": subject
-        or subject_for(next(iter(first), None), len(entries), main_field, words)
-        or site.settings.newsletter.name,
-        "preheader": preheader_for(first, len(entries), markdown.to_text(intro), words),
+        "headline": subject or made_subject or site.settings.newsletter.name,
+        "preheader": preheader_for(first, len(items), markdown.to_text(intro), words),
         "intro": intro,
-        "overview": digest_layout.overview(entries, main_field, words),
-        "items": tuple(briefs.entries(in_full)),
-        "more": len(rest),
+        "sections": blocks,
+        "closing": edition.closing,
+        "earlier": [],
+        "overview": digest_layout.overview(items, main_field, words),
+        "items": in_full,
+        "more": len(items) - len(in_full),
         "groups": groups,
-        "unnamed": len(rest) - sum(len(group.lines) for group in groups),
-        "web_url": web_url,
+        "unnamed": len(items) - len(in_full) - sum(len(group.lines) for group in groups),
         "follows_everything": follows.everything,
     }
 
 
 def _joined(items: Sequence[Brief]) -> Entry:
     entries = briefs.entries(items)
+    # A featured item tells no step, and must not hide that a later one does.
+    news = [entry for entry in entries if entry.kind != "featured"] or entries[-1:]
     steps: dict[str, list[str]] = {}
     changes: dict[str, Change] = {}
-    for change in (change for entry in entries for change in entry.changes):
+    for change in (change for entry in news for change in entry.changes):
         path = steps.setdefault(change.field, [])
         # A dismissed step lies between two changes if the later starts elsewhere.
         path += change.path[bool(path) and fold(path[-1]) == fold(change.path[0]) :]
@@ -157,9 +235,9 @@ def _joined(items: Sequence[Brief]) -> Entry:
     }
     return replace(
         entries[-1],
-        kind=entries[0].kind,
+        kind=news[0].kind,
         changes=tuple(replace(change, path=tuple(few[name])) for name, change in changes.items()),
-        note="\n\n".join(notes[-_MOST_STEPS:]),
+        note="\n\n".join(notes),
         results=tuple(results.values())[:MOST_NAMED_RESULTS],
         more_results=sum(entry.more_results for entry in entries) + max(0, len(results) - MOST_NAMED_RESULTS),
         item_ids=tuple(one for entry in entries for one in entry.item_ids),

@@ -11,13 +11,15 @@ from notifier.cards import card_lookup, mentions
 from notifier.cards.scan import doubts
 from notifier.core.batches import batches
 from notifier.core.card_facts import News
-from notifier.core.editor_texts import INTRO, SUBJECT
+from notifier.core.editor_texts import CLOSING, INTRO, SUBJECT
 from notifier.core.errors import NotFound
 from notifier.core.follows import Follows
+from notifier.core.sections import Section
 from notifier.core.states import DigestState
 from notifier.digests.content import approved_texts, frozen_items, losses
 from notifier.digests.content.approved_texts import Medium, Shown
 from notifier.digests.drafts import draft as drafts
+from notifier.digests.drafts import item_making
 from notifier.mail import briefs
 from notifier.mail.briefs import Brief
 from notifier.mail.entries import Entry, subject_for
@@ -27,46 +29,32 @@ from notifier.store.transaction import Tx
 _BEGINNING = 8
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Edition:
     """A digest less its hidden and withdrawn items. Mail, pages and feeds are all made from editions."""
 
     id: int
-    state: DigestState
-    release: int | None
-    released_at: datetime | None
+    state: DigestState = DigestState.DRAFT
+    release: int | None = None
+    released_at: datetime | None = None
     # The editor's own. One that names what readers cannot see is blank.
-    own_subject: str
-    intro: str
+    own_subject: str = ""
+    intro: str = ""
     subject: str
     # Public and not withdrawn. For a page they are only the first of `size`.
     briefs: Sequence[Brief]
     size: int
     withdrawn: Sequence[Entry] = ()
+    sections: Sequence[Section] = ()
+    closing: str = ""
+    # It was approved without news, and perhaps for the readers of some `topics` alone.
     letter: bool = False
+    topics: Sequence[str] = ()
     # When its text was last edited for the web. Mail has no such edits.
     edited_at: datetime | None = None
     # The items whose cards are in doubt, and whether all its mail must wait for the sake of its text.
     in_doubt: Sequence[Brief] = ()
     text_waits: bool = False
-
-    @classmethod
-    def unreleased(
-        cls, *, digest_id: int, subject: str, briefs: Sequence[Brief], own_subject: str = "", intro: str = ""
-    ) -> "Edition":
-        """Returns the edition of a draft or a sample, from which nothing has dropped out."""
-        return cls(
-            id=digest_id,
-            state=DigestState.DRAFT,
-            release=None,
-            released_at=None,
-            own_subject=own_subject,
-            intro=intro,
-            subject=subject,
-            briefs=briefs,
-            size=len(briefs),
-            letter=bool(intro) and not briefs,
-        )
 
     @property
     def entries(self) -> list[Entry]:
@@ -74,29 +62,46 @@ class Edition:
 
     @property
     def empty(self) -> bool:
-        return not (self.briefs or self.withdrawn or self.intro)
+        """Whether it has nothing to show between its subject and its closing."""
+        has_text = self.intro or any(section.is_text_alone for section in self.sections)
+        return not (self.briefs or self.withdrawn or has_text)
+
+    def briefs_for(self, follows: Follows) -> Sequence[Brief]:
+        """Returns the items for a reader with these follows. A letter goes whole, or not at all."""
+        if self.letter:
+            return self.briefs if follows.gets_letter_to(self.topics) else ()
+        if follows.everything:
+            return self.briefs
+        return [one for one in self.briefs if follows.matches(one.card_id, one.topics)]
 
     def waits_for(self, follows: Follows) -> bool:
         """Whether a reader's mail must wait until we know what of it is meant to be public."""
-        return self.text_waits or any(follows.matches(one.card_id, one.topics) for one in self.in_doubt)
+        if self.text_waits:
+            return True
+        return any(self.letter or follows.matches(one.card_id, one.topics) for one in self.in_doubt)
 
 
 def of_draft(tx: Tx, draft: drafts.Draft) -> Edition:
     """The draft as readers would get it if it were approved now."""
     found = _unfrozen(tx, (item.news for item in draft.items))
-    return Edition.unreleased(
-        digest_id=draft.id,
-        subject=draft.subject,
+    return Edition(
+        id=draft.id,
         own_subject=draft.own_subject,
+        subject=draft.subject,
         intro=draft.intro,
+        sections=draft.sections,
         briefs=found,
+        size=len(found),
+        closing=draft.closing,
+        letter=draft.letter,
+        topics=draft.topics,
     )
 
 
 def sample(tx: Tx) -> Edition:
     """Real public cards, shown as if they were new."""
     ledger = tx.settings.ledger
-    news = [drafts.item_for(card, None, ledger, as_new=True).news for card in card_lookup.showcase(tx, 3)]
+    news = [item_making.as_new(card, ledger) for card in card_lookup.showcase(tx, 3)]
     if not news:
         raise NotFound(
             "There is no public card to make a sample from.",
@@ -104,13 +109,13 @@ def sample(tx: Tx) -> Edition:
             hint="Run `notifier scan`.",
         )
     subject = subject_for(news[0], len(news), ledger.watch[0], tx.site.words)
-    return Edition.unreleased(digest_id=0, subject=subject, briefs=_unfrozen(tx, news))
+    return Edition(id=0, subject=subject, briefs=_unfrozen(tx, news), size=len(news))
 
 
 def of_digest(tx: Tx, digest: Digest) -> Edition:
     """The edition of any digest, the draft included."""
     if digest.state == DigestState.DRAFT:
-        return of_draft(tx, drafts.load(tx))
+        return of_draft(tx, drafts.load(tx, digest.id))
     return of_digests(tx, [digest])[0]
 
 
@@ -229,6 +234,9 @@ def _edition(
         briefs=standing,
         size=size - left_out,
         withdrawn=withdrawn,
-        letter=bool(intro) and not size,
+        sections=[shown.section(section) for section in drafts.sections_of(tx, digest)],
+        closing=shown.text(CLOSING, digest.closing),
+        letter=digest.letter,
+        topics=tuple(digest.topics),
         edited_at=shown.edited_at,
     )

@@ -8,14 +8,17 @@ from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple
 
-from sqlalchemy import JSON, Row, exists, select, type_coerce
+from sqlalchemy import JSON, Row, select, type_coerce
 
+from notifier.core.editor_texts import Part
+from notifier.core.sections import sections_for
 from notifier.core.text import fold
-from notifier.digests.content import editions, frozen_items
+from notifier.digests.content import approved_texts, editions, frozen_items
 from notifier.digests.content.approved_texts import Medium
 from notifier.digests.content.editions import Edition
+from notifier.digests.drafts import draft as drafts
 from notifier.mail.entries import Entry
-from notifier.store.models import Card, Digest, Item
+from notifier.store.models import Card, Digest, EditorText, Item
 from notifier.store.transaction import Tx
 
 _RELEASED = Digest.release.is_not(None)
@@ -56,7 +59,11 @@ def page_of(tx: Tx, digest_id: int, skip: int, most: int) -> tuple[Edition, list
 
 def card_history(tx: Tx, card_id: str, most: int) -> list[Announced]:
     """What was announced about a card, newest first."""
-    its = select(Item.id, Item.digest_id).join(Digest).where(Item.card_id == card_id, _RELEASED, _IS_PUBLIC)
+    its = (
+        select(Item.id, Item.digest_id)
+        .join(Digest)
+        .where(Item.card_id == card_id, _RELEASED, _IS_PUBLIC, ~Item.featured)
+    )
     return _announced(tx, tx.execute(its.order_by(Digest.release.desc()).limit(most)))
 
 
@@ -64,30 +71,63 @@ def announced(tx: Tx, topic: str, most: int) -> list[Announced]:
     """The newest public items, however long ago: those of a folded topic, or with none all."""
     has_topic = cache(lambda topics: not topic or topic in map(fold, json.loads(topics or "[]")))
     with closing(_released_items(tx)) as rows:
-        chosen = list(islice((row for row in rows if row.public and has_topic(row.topics)), most))
+        chosen = list(
+            islice((row for row in rows if row.public and not row.featured and has_topic(row.topics)), most)
+        )
     return _announced(tx, chosen)
 
 
 def letters(tx: Tx, most: int) -> list[Edition]:
-    """The newest digests that have no items."""
-    found = (
-        select(Digest)
-        .where(_RELEASED, ~exists().where(Item.digest_id == Digest.id))
-        .order_by(Digest.release.desc())
+    """Returns the newest digests without news that have something to show."""
+    found = select(Digest).where(_RELEASED, Digest.letter).order_by(Digest.release.desc())
+    return [one for one in editions.beginnings(tx, tx.scalars(found.limit(most)).all()) if not one.empty]
+
+
+def shows_image(tx: Tx, name: str) -> bool:
+    """Returns whether readers can see a text with this image on a released digest's page."""
+    holding = (
+        select(EditorText).join(Digest).where(_RELEASED, EditorText.body.contains(name, autoescape=True))
     )
-    return [one for one in editions.beginnings(tx, tx.scalars(found.limit(most)).all()) if one.letter]
+    return any(_is_on_the_pages(tx, text, name) for text in tx.scalars(holding).all())
 
 
 def digests_about(tx: Tx, card_id: str) -> Sequence[Digest]:
     """The released digests that had an item about this card, newest first."""
-    released = select(Digest).join(Item).where(Item.card_id == card_id, _RELEASED)
+    released = select(Digest).join(Item).where(Item.card_id == card_id, _RELEASED, ~Item.featured)
     return tx.scalars(released.order_by(Digest.release.desc())).all()
 
 
-def _released_items(tx: Tx) -> Generator[Row[int, int, int, bool, Any]]:
+def _is_on_the_pages(tx: Tx, text: EditorText, name: str) -> bool:
+    """Returns whether the version of this text that readers see now has the image."""
+    digest = tx.get_one(Digest, text.digest_id)
+    shown = approved_texts.shown(tx, [digest], Medium.WEB)[digest.id]
+    if name not in shown.text(text.key, text.body):
+        return False
+    standing = (Item.digest_id == digest.id) & Card.public
+    if text.card_id:
+        its_item = frozen_items.in_order(standing & (Item.card_id == text.card_id))
+        found = frozen_items.read(tx, [digest], its_item, Medium.WEB)
+        return any(text.part is not Part.NOTE or not one.withdrawn for one in found)
+    if text.section_id:
+        filled = _filled_sections(tx, digest)
+        sections = sections_for(drafts.sections_of(tx, digest), filled, gets_intro=True)
+        return any(section.id == text.section_id for section in sections)
+    return not editions.beginnings(tx, [digest])[0].empty
+
+
+def _filled_sections(tx: Tx, digest: Digest) -> set[int]:
+    """Returns the ids of the sections in which an item still stands."""
+    standing = (Item.digest_id == digest.id) & _IS_PUBLIC & Item.id.not_in(frozen_items.withdrawn_in(digest))
+    section_ids = select(type_coerce(Item.news, JSON)["section_id"].as_integer()).where(standing).distinct()
+    return set(tx.scalars(section_ids))
+
+
+def _released_items(tx: Tx) -> Generator[Row[int, int, int, bool, bool, Any]]:
     """Outlines of all released items, newest digest first, read as they are asked for."""
     topics = type_coerce(Item.news, JSON)["topics"].as_string().label("topics")
-    outlines = select(Item.id, Item.digest_id, Item.position, _IS_PUBLIC.label("public"), topics)
+    outlines = select(
+        Item.id, Item.digest_id, Item.position, _IS_PUBLIC.label("public"), Item.featured, topics
+    )
     outlines = outlines.execution_options(yield_per=_LAST_SORTED)
     # PostgreSQL sorts all that this finds, so it leaves out the rest of a large digest.
     beginnings = (

@@ -1,32 +1,19 @@
-"""Marks what has changed in the draft behind an editor's back, until they approve or acknowledge it."""
+"""Marks what has changed in a draft behind an editor's back, until they approve or acknowledge it."""
 
-import hashlib
 from collections.abc import Collection
 from dataclasses import dataclass
-from enum import StrEnum
-from typing import NamedTuple
 
 from sqlalchemy import delete, select, update
 
 from notifier.cards import card_lookup
-from notifier.core.editor_texts import TextKey
+from notifier.core.editor_texts import CLOSING, INTRO, SUBJECT
 from notifier.core.states import DigestState
-from notifier.digests.drafts.draft import Draft, DraftItem
+from notifier.core.text import listing
+from notifier.digests.drafts.draft import Draft
+from notifier.digests.drafts.item_making import DraftItem
+from notifier.digests.drafts.shown_draft import ORDER, TOPICS, Difference, DifferenceKind, ShownDraft
 from notifier.store.models import Digest, DraftView, Editor
 from notifier.store.transaction import Tx
-
-
-class DifferenceKind(StrEnum):
-    """The ways in which a draft can change. The values are stored."""
-
-    ADDED = "added"
-    CHANGED = "changed"
-    REWORDED = "reworded"
-    GONE = "gone"
-    SUBJECT = "subject"
-    INTRO = "intro"
-    ORDER = "order"
-
 
 # An item shows the first of these that applies.
 _ITEM_LABELS = {
@@ -34,86 +21,6 @@ _ITEM_LABELS = {
     DifferenceKind.CHANGED: "Changed again",
     DifferenceKind.REWORDED: "Reworded",
 }
-
-
-class Difference(NamedTuple):
-    kind: DifferenceKind
-    card_id: str = ""
-
-    @classmethod
-    def of_text(cls, key: TextKey) -> "Difference":
-        """Returns the difference that a new version of this text makes."""
-        if key.card_id:
-            return cls(DifferenceKind.REWORDED, key.card_id)
-        return cls(DifferenceKind(key.part))
-
-
-class ShownItem(NamedTuple):
-    mark: str
-    values_mark: str
-
-    @classmethod
-    def of(cls, item: DraftItem) -> "ShownItem":
-        return cls(item.mark, item.values_mark)
-
-
-@dataclass(frozen=True)
-class ShownDraft:
-    """The draft as a page showed it, in hashes, small enough for its form to carry back."""
-
-    id: int
-    subject: str
-    intro: str
-    # By card id, in the draft's order.
-    items: dict[str, ShownItem]
-
-    @classmethod
-    def of(cls, draft: Draft) -> "ShownDraft":
-        items = {item.news.card_id: ShownItem.of(item) for item in draft.items}
-        return cls(id=draft.id, subject=_hash(draft.own_subject), intro=_hash(draft.intro), items=items)
-
-    def dump(self) -> str:
-        rows = [f"{item.mark} {item.values_mark} {card_id}" for card_id, item in self.items.items()]
-        return "\t".join([f"{self.subject} {self.intro} {self.id}", *rows])
-
-    @classmethod
-    def load(cls, text: str) -> "ShownDraft":
-        """Reads what `dump` gave. Anything else gives the page of no draft."""
-        try:
-            head, *rows = (row.split(" ", 2) for row in text.split("\t"))
-            subject, intro, draft_id = head
-            items = {card_id: ShownItem(mark, values_mark) for mark, values_mark, card_id in rows}
-            return cls(id=int(draft_id), subject=subject, intro=intro, items=items)
-        except ValueError:
-            return cls(id=0, subject="", intro="", items={})
-
-    def values_mark(self, card_id: str) -> str:
-        """Returns the mark of the values that the page showed for a card, or "" if it had no such item."""
-        item = self.items.get(card_id)
-        return item.values_mark if item else ""
-
-    def differences(self, later: "ShownDraft") -> set[Difference]:
-        """Returns the ways in which `later` differs."""
-        found = {
-            Difference(DifferenceKind.GONE, card_id) for card_id in self.items.keys() - later.items.keys()
-        }
-        for card_id, item in later.items.items():
-            if card_id not in self.items:
-                found.add(Difference(DifferenceKind.ADDED, card_id))
-            elif item.values_mark != self.items[card_id].values_mark:
-                found.add(Difference(DifferenceKind.CHANGED, card_id))
-            elif item.mark != self.items[card_id].mark:
-                found.add(Difference(DifferenceKind.REWORDED, card_id))
-        if later.subject != self.subject:
-            found.add(Difference(DifferenceKind.SUBJECT))
-        if later.intro != self.intro:
-            found.add(Difference(DifferenceKind.INTRO))
-        if self._order_among(later) != later._order_among(self):
-            found.add(Difference(DifferenceKind.ORDER))
-        return found
-
-    def _order_among(self, other: "ShownDraft") -> list[str]:
-        return [card_id for card_id in self.items if card_id in other.items]
 
 
 @dataclass(frozen=True)
@@ -139,48 +46,54 @@ def catch_up(tx: Tx, editor_id: int, *, page: ShownDraft, now: ShownDraft, ackno
     _store(view, now, differences)
 
 
-def take_in(tx: Tx, editor_id: int, *, own: Collection[Difference], now: ShownDraft) -> None:
+def take_in(
+    tx: Tx, editor_id: int, *, own: Collection[Difference], brought: Collection[str] = (), now: ShownDraft
+) -> None:
     """Call it after an editor's own action, with the differences that this made. They are not marked.
 
-    An item that they put back is marked all the same if it has changed since they held or dismissed it.
+    Nor are the cards that they `brought` from elsewhere. An item that they put back is marked all the same,
+    if it has changed since they held or dismissed it.
     """
     view = _claim_view(tx, editor_id, now)
     before = ShownDraft.load(view.shown)
-    new = before.differences(now)
+    new = before.differences(now) - {Difference(DifferenceKind.ADDED, card_id) for card_id in brought}
     put_aside = dict(view.put_aside)
     for difference in new.intersection(own):
-        card_id = difference.card_id
+        card_id = difference.about
         if difference.kind is DifferenceKind.GONE:
             put_aside[card_id] = before.items[card_id].mark
-        if (
-            difference.kind is not DifferenceKind.ADDED
-            or put_aside.pop(card_id, "") == now.items[card_id].mark
-        ):
-            new.remove(difference)
+        if difference.kind is DifferenceKind.ADDED and put_aside.pop(card_id, "") != now.items[card_id].mark:
+            continue
+        new.remove(difference)
     view.put_aside = put_aside
     _store(view, now, _stored_marks(view) | new)
+
+
+def remember(
+    tx: Tx, editor_id: int, draft_id: int, *, chosen: Collection[str], last_touched: Collection[str]
+) -> None:
+    """Stores an editor's ticks, and the cards that they have just acted on. Call `catch_up` first."""
+    theirs = update(DraftView).where(DraftView.editor_id == editor_id, DraftView.digest_id == draft_id)
+    tx.affected(theirs.values(chosen=list(chosen), last_touched=list(last_touched)))
 
 
 def marks_for(tx: Tx, editor_id: int, draft: Draft) -> Marks:
     """Returns the changes to the draft that this editor has neither made nor acknowledged."""
     view = tx.get(DraftView, (editor_id, draft.id))
     differences = _unacknowledged(view, ShownDraft.of(draft)) if view else set()
-    labels, sentences = {}, []
-    if Difference(DifferenceKind.SUBJECT) in differences:
-        sentences.append(f"The subject is now: {draft.subject}")
-    if Difference(DifferenceKind.INTRO) in differences:
-        sentences.append("The intro was edited.")
+    labels = {}
+    sentences = _about_texts(draft, {one.about for one in differences if one.kind is DifferenceKind.TEXT})
     for item in draft.items:
         card_id = item.news.card_id
         kinds = [kind for kind in _ITEM_LABELS if Difference(kind, card_id) in differences]
         if kinds:
             labels[card_id] = _ITEM_LABELS[kinds[0]]
             sentences.append(_describe(item, kinds[0]))
-    gone = {one.card_id for one in differences if one.kind is DifferenceKind.GONE}
+    gone = {one.about for one in differences if one.kind is DifferenceKind.GONE}
     gone -= {item.news.card_id for item in draft.items}
     sentences += sorted(f"Gone: {card.title}." for card in card_lookup.by_id(tx, gone).values())
-    if Difference(DifferenceKind.ORDER) in differences:
-        sentences.append("The items are in another order.")
+    if ORDER in differences:
+        sentences.append("The items or sections are in another order.")
     return Marks(sentences=sentences, labels=labels)
 
 
@@ -212,6 +125,7 @@ def _is_or_became(tx: Tx, page: ShownDraft, now: ShownDraft) -> bool:
 
 
 def _claim_view(tx: Tx, editor_id: int, now: ShownDraft) -> DraftView:
+    """Takes the editorial lock, and returns an editor's view of a draft. A new one starts from `now`."""
     tx.lock_editorial()
     view = tx.get(DraftView, (editor_id, now.id))
     if view is None:
@@ -236,6 +150,24 @@ def _store(view: DraftView, now: ShownDraft, differences: set[Difference]) -> No
     view.shown = now.dump()
 
 
+def _about_texts(draft: Draft, fields: set[str]) -> list[str]:
+    """Returns a sentence for each of the draft's own texts that has changed, given their fields' names."""
+    sentences = {
+        TOPICS: f"It now goes to the readers of {listing(draft.topics) or 'everything'}.",
+        SUBJECT.field: f"The subject is now: {draft.subject}",
+        INTRO.field: "The intro was edited.",
+    }
+    for section in draft.sections:
+        sentences |= {
+            key.field: f'The section "{section.heading}" is new or edited.' for key in section.texts
+        }
+    sentences[CLOSING.field] = "The closing was edited."
+    found = [sentence for name, sentence in sentences.items() if name in fields]
+    if fields - sentences.keys():
+        found.append("A section was removed.")
+    return list(dict.fromkeys(found))
+
+
 def _describe(item: DraftItem, kind: DifferenceKind) -> str:
     news = item.news
     if kind is DifferenceKind.REWORDED:
@@ -244,7 +176,3 @@ def _describe(item: DraftItem, kind: DifferenceKind) -> str:
     if news.results:
         moves.append("results")
     return f"{_ITEM_LABELS[kind]}: {news.title} ({', '.join(moves)})."
-
-
-def _hash(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]

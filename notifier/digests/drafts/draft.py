@@ -1,80 +1,51 @@
-"""The draft: the net difference between each public card and what was last settled for it."""
+"""A draft as it is now: its texts, its share of the cards' news, and the cards that it features.
 
-import hashlib
-import json
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+News is the net difference between a public card and what was last settled for it.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property, lru_cache
-from typing import Any, NamedTuple, TypeVar
+from functools import cached_property
 
 from sqlalchemy import Select, func, select
 
-from notifier.cards import card_lookup, mentions
+from notifier.cards import card_lookup, mentions, news_places
 from notifier.cards.mentions import Concern
-from notifier.config.settings import Ledger
-from notifier.core.card_facts import (
-    MOST_NAMED_RESULTS,
-    NO_DETAIL,
-    RESULTS,
-    Change,
-    Detail,
-    News,
-    ResultNews,
-    Values,
-    excerpt,
-    fields_only,
-    moved_fields,
-    reported_results,
-    tells_other_news,
-)
-from notifier.core.editor_texts import INTRO, SUBJECT, TextKey
-from notifier.core.errors import InvalidInput
-from notifier.core.result_marks import Mark
+from notifier.core.card_facts import importance
+from notifier.core.editor_texts import CLOSING, INTRO, SUBJECT, TextKey
+from notifier.core.errors import Conflict, InvalidInput
+from notifier.core.reviews import Review
+from notifier.core.sections import NO_SECTION, Section, sections_for
 from notifier.core.states import DigestState
-from notifier.core.text import comparable, shorten
-from notifier.mail import markdown
+from notifier.digests import lifecycle, standing_texts
+from notifier.digests.drafts import item_making
+from notifier.digests.drafts.item_making import DraftItem
 from notifier.mail.entries import subject_for
-from notifier.store.models import Card, CardReview, Digest
+from notifier.store.models import Card, CardReview, Digest, DigestSection, Feature, Placement
 from notifier.store.transaction import Tx
-
-A = TypeVar("A")
-B = TypeVar("B")
-
-
-@dataclass(frozen=True)
-class DraftItem:
-    """One card's news in the draft, with what approval freezes beside it."""
-
-    news: News
-    values: Values
-    reported_results: tuple[Mark, ...]
-    detail: Detail
-    held: bool
-    # An editor's note that was written for other values. It is not sent until they confirm it.
-    unconfirmed_note: str
-    # Whether the note in `news` is an editor's, and not the ledger's reason.
-    own_note: bool
-    # A hash of all that an editor sees of the item.
-    mark: str
-
-    @property
-    def values_mark(self) -> str:
-        """A hash of the watched values that the item tells of. A dismissal and a note cover only these."""
-        fields = {name: comparable(value or "") for name, value in fields_only(self.values).items()}
-        return _hash([fields, self.reported_results])[:12]
 
 
 @dataclass(frozen=True)
 class Draft:
-    """The draft at one moment. Its items are computed from the cards, and stored only by approval."""
+    """A draft at one moment. Its items are computed from the cards, and stored only by approval."""
 
     id: int
+    collects: bool
+    # Those to which it is addressed, which only a letter can be.
+    topics: tuple[str, ...]
     own_subject: str
-    intro: str
     subject: str
+    intro: str
+    sections: Sequence[Section]
+    # In the order of the mail: those of each section, and then those in none.
     items: Sequence[DraftItem]
     held: Sequence[DraftItem]
+    # None leaves the closing to the standing one.
+    own_closing: str | None
+    closing: str
+    review: Review | None
     # What its texts may speak of that readers cannot see. Approval waits until an editor confirms it.
     concerns: Sequence[Concern]
     # Those texts, in words.
@@ -82,7 +53,38 @@ class Draft:
 
     @property
     def empty(self) -> bool:
-        return not (self.items or self.intro)
+        """Whether its mail would have nothing between the subject and the closing."""
+        return not (self.items or self.intro or any(section.is_text_alone for section in self.sections))
+
+    @property
+    def letter(self) -> bool:
+        """Whether it has no news, whatever it features."""
+        return all(item.featured for item in self.items)
+
+    @property
+    def every_item(self) -> list[DraftItem]:
+        return [*self.items, *self.held]
+
+    @property
+    def sections_for_nobody(self) -> list[str]:
+        """A sentence for each section that no reader would get."""
+        filled = {item.news.section_id for item in self.items}
+        going = sections_for(self.sections, filled, gets_intro=True)
+        sentences = []
+        for section in self.sections:
+            if section not in going:
+                why = "has lost its items" if section.for_items else "has no text and no items"
+                sentences.append(f'The section "{section.heading}" {why}, so it goes to nobody.')
+        return sentences
+
+    @cached_property
+    def texts(self) -> dict[TextKey, str]:
+        """Every text by an editor that approval would freeze, blank ones included."""
+        texts = {SUBJECT: self.own_subject, INTRO: self.intro}
+        for section in self.sections:
+            texts |= section.texts
+        texts |= {item.note_key: item.news.note for item in self.items if item.own_note}
+        return texts | {CLOSING: self.closing}
 
     @property
     def unconfirmed_text(self) -> InvalidInput | None:
@@ -96,175 +98,161 @@ class Draft:
     def fingerprint(self) -> str:
         """A hash of all that approval would freeze. An approval names it, so it covers only what was seen."""
         unconfirmed = sorted({concern.card_id for concern in self.concerns})
+        texts = [self.subject, self.intro, repr(self.sections), self.closing]
         marks = [item.mark for item in self.items]
-        return _hash([self.id, self.subject, self.intro, unconfirmed, marks])[:20]
+        places = [item.news.section_id for item in self.items]
+        return item_making.hash_of([self.id, self.topics, texts, unconfirmed, marks, places])[:20]
 
 
-def row(tx: Tx) -> Digest:
-    """The draft's one row in `digests`, which always exists and holds the editor's subject and intro."""
-    found = select(Digest).where(Digest.state == DigestState.DRAFT)
-    return tx.scalars(found.execution_options(populate_existing=True)).one()
-
-
-def load(tx: Tx) -> Draft:
-    """Computes the draft from the cards that have news: in the editors' order, else new ones first."""
-    digest, ledger = row(tx), tx.settings.ledger
-    every = _items(tx)
-    items = [item for item in every if not item.held]
-    held = [item for item in every if item.held]
-    in_use = texts_in_use(items)
-    concerns = [one for one in mentions.concerns_of(tx, digest) if one.key in in_use]
-    subject = digest.subject or subject_for(
-        items[0].news if items else None, len(items), ledger.watch[0], tx.site.words
+def open_drafts() -> Select[Digest]:
+    """Returns a query for the rows of all drafts: the collecting one, and then the others, oldest first."""
+    drafts = (
+        select(Digest).where(Digest.state == DigestState.DRAFT).order_by(Digest.collects.desc(), Digest.id)
     )
+    return drafts.execution_options(populate_existing=True)
+
+
+def row(tx: Tx, draft_id: int | None = None) -> Digest:
+    """Returns a draft's row in `digests`, or without an id that of the collecting one, which always exists.
+
+    Raises NotFound, or Conflict if that digest is no longer a draft.
+    """
+    if draft_id is None:
+        return tx.scalars(open_drafts().where(Digest.collects)).one()
+    digest = lifecycle.require(tx, draft_id)
+    if digest.state is not DigestState.DRAFT:
+        raise Conflict(
+            f"Digest {draft_id} is {lifecycle.shown_state(digest)}, and only a draft can be changed.",
+            "Look at the drafts again.",
+            hint="`notifier digest list` shows them.",
+        )
+    return digest
+
+
+def load(tx: Tx, draft_id: int | None = None) -> Draft:
+    """Computes a draft, or without an id the collecting one. Raises as `row` does."""
+    tx.flush()
+    digest = row(tx, draft_id)
+    sections = sections_of(tx, digest)
+    every = _in_order(list(_items(tx, digest, sections)), sections, main_field=tx.settings.ledger.watch[0])
+    items = [item for item in every if not item.held]
+    concerns = _concerns(tx, digest, items)
+    closing = digest.own_closing
+    if closing is None:
+        closing = standing_texts.body_of(tx, CLOSING)
     return Draft(
         id=digest.id,
+        collects=digest.collects,
+        topics=tuple(digest.topics),
         own_subject=digest.subject,
+        subject=digest.subject or _subject_from(tx, items),
         intro=digest.intro,
-        subject=subject,
+        sections=sections,
         items=items,
-        held=held,
+        held=[item for item in every if item.held],
+        own_closing=digest.own_closing,
+        closing=closing,
+        review=digest.review,
         concerns=concerns,
-        texts_to_confirm=mentions.texts_in_words(tx, [one.key for one in concerns]),
+        texts_to_confirm=_in_words(tx, concerns),
     )
 
 
-def open_for_editing(tx: Tx) -> Draft:
-    """Takes the editorial lock, and loads the draft."""
+def open_for_editing(tx: Tx, draft_id: int | None) -> Draft:
+    """Takes the editorial lock, and loads a draft."""
     tx.lock_editorial()
-    return load(tx)
+    return load(tx, draft_id)
 
 
-def texts_in_use(items: Sequence[DraftItem]) -> set[TextKey]:
-    """Returns the keys of the editor's texts that would go out with these items."""
-    return {SUBJECT, INTRO, *(TextKey.of_note(item.news.card_id) for item in items if item.own_note)}
+def section_rows(tx: Tx, digest: Digest) -> Sequence[DigestSection]:
+    """Returns the rows of a digest's sections, in order."""
+    its = select(DigestSection).where(DigestSection.digest_id == digest.id).order_by(DigestSection.position)
+    return tx.scalars(its.execution_options(populate_existing=True)).all()
 
 
-def holds_taken_back(tx: Tx) -> bool:
-    """Whether the draft has an item from a digest that came back, which auto mode must not approve."""
-    flagged = _pending(select(Card.id, CardReview.held)).where(CardReview.taken_back, ~CardReview.held)
-    return tx.execute(flagged.limit(1)).first() is not None
+def sections_of(tx: Tx, digest: Digest) -> list[Section]:
+    """Returns a digest's sections as they were written, in order."""
+    return [stored.section for stored in section_rows(tx, digest)]
 
 
-def holds_an_editors_work(tx: Tx) -> bool:
-    """Whether a person has written a note on one of the draft's items, or has put them in order."""
-    by_a_person = (
-        CardReview.note.is_not(None) & CardReview.dismissed_at.is_(None)
-    ) | CardReview.position.is_not(None)
-    found = _pending(select(Card.id, CardReview.held)).where(by_a_person, ~CardReview.held)
-    return tx.execute(found.limit(1)).first() is not None
+def features_of(tx: Tx, digest: Digest) -> dict[str, Feature]:
+    """Returns what a digest features by card id, also cards that are hidden or have news now."""
+    its = select(Feature).where(Feature.digest_id == digest.id).execution_options(populate_existing=True)
+    return {feature.card_id: feature for feature in tx.scalars(its)}
 
 
-def size_and_age(tx: Tx) -> tuple[int, datetime | None]:
-    """How many items the draft has and since when, without building them."""
-    unheld = _pending(select(func.count(), func.min(Card.news_since)).select_from(Card))
-    size, since = tx.execute(unheld.where(CardReview.held.is_not(True))).one()
+def has_own_text(tx: Tx, digest: Digest) -> bool:
+    """Returns whether an editor has composed anything for the digest, beyond notes on its news."""
+    if digest.subject or digest.intro or digest.own_closing is not None:
+        return True
+    return bool(section_rows(tx, digest) or features_of(tx, digest))
+
+
+def size_and_age(tx: Tx, digest: Digest) -> tuple[int, datetime | None]:
+    """Returns how many items of news a draft has and since when, without building them."""
+    unheld = news_places.in_draft(digest) & ~news_places.is_held()
+    size, since = tx.execute(select(func.count(), func.min(Card.news_since)).where(unheld)).one()
     return size, since
 
 
-def item_for(card: Card, review: CardReview | None, ledger: Ledger, *, as_new: bool = False) -> DraftItem:
-    """The item for a card's news. With `as_new`, the card is shown as if it had just been created."""
-    settled = card.settled if card.listed and not as_new else None
-    changes, results = _differences(card, settled, ledger)
-    caveat = next((replace(one, text=shorten(one.text, 240)) for one in card.detail.caveats), None)
-    note = _note(card, review, settled)
-    news = News(
-        card_id=card.id,
-        kind="created" if settled is None else "changed",
-        title=card.title,
-        changes=_shared(changes),
-        summary=excerpt(card.summary),
-        url=card.url,
-        topics=_shared(tuple(card.topics)),
-        caveat=caveat,
-        evidence=card.detail.evidence_summary,
-        note=note.text,
-        results=tuple(results[:MOST_NAMED_RESULTS]),
-        more_results=len(results[MOST_NAMED_RESULTS:]),
-    )
-    return DraftItem(
-        news=news,
-        values=_shared_values(tuple(card.values.items())),
-        reported_results=reported_results(settled, card.values),
-        detail=card.detail if card.detail != NO_DETAIL else NO_DETAIL,
-        held=bool(review and review.held),
-        unconfirmed_note=note.unconfirmed,
-        own_note=note.is_an_editors,
-        mark=_hash(repr(news) + note.unconfirmed)[:12],
-    )
-
-
-def cards_with_news() -> Select[str]:
-    """A query for the ids of the cards in the draft, held ones included."""
-    return select(Card.id).where(Card.news_since.is_not(None), Card.id.not_in(card_lookup.approved_cards()))
-
-
-def _differences(
-    card: Card, settled: Values | None, ledger: Ledger
-) -> tuple[tuple[Change, ...], list[ResultNews]]:
-    """Returns the fields that have moved from what is `settled`, and the results that are new since."""
-    known = dict.fromkeys(card.values) if settled is None else settled
-    changes, results = [], []
-    for name in moved_fields(known, card.values):
-        if name != RESULTS:
-            old, new = known[name], card.values[name] or ""
-            path = tuple(shorten(ledger.value_label(name, value), 120) for value in (old, new) if value)
-            changes.append(Change(field=name, label=ledger.label(name), old=old, new=new, path=path))
-        elif settled:
-            results = card.detail.results_since(settled[RESULTS])
-    return tuple(changes), results
-
-
-class _Note(NamedTuple):
-    """What an item says beyond its values."""
-
-    text: str
-    is_an_editors: bool = False
-    # An editor's note that was written for other news, and waits until someone confirms it.
-    unconfirmed: str = ""
-
-
-def _note(card: Card, review: CardReview | None, settled: Values | None) -> _Note:
-    """Returns the editor's note if it was written for this news, and otherwise the ledger's reason."""
-    # The note on a dismissed item was about other news.
-    if review is None or review.note is None or review.dismissed_at:
-        return _Note(markdown.escape(card.fresh_reason))
-    if tells_other_news(settled, review.note_values or {}, card.values):
-        return _Note(markdown.escape(card.fresh_reason), unconfirmed=review.note)
-    return _Note(review.note, is_an_editors=bool(review.note))
-
-
-def _items(tx: Tx) -> list[DraftItem]:
-    order = (
-        CardReview.position.asc().nulls_last(),
-        Card.listed & Card.settled.is_not(None),
-        Card.search,
-        Card.id,
-    )
-    found = (
-        _pending(select(Card, CardReview))
-        .order_by(*order)
+def _items(tx: Tx, digest: Digest, sections: Sequence[Section]) -> Iterator[DraftItem]:
+    """Yields one item for each card, by title. A featured card's news takes the feature's place."""
+    ledger = tx.settings.ledger
+    features = features_of(tx, digest)
+    with_news = (
+        select(Card, CardReview)
+        .outerjoin(CardReview, CardReview.card_id == Card.id)
+        .where(news_places.in_draft(digest))
+        .order_by(Card.search, Card.id)
         .execution_options(yield_per=500, populate_existing=True)
     )
-    tx.flush()
-    return [item_for(card, review, tx.settings.ledger) for card, review in tx.execute(found)]
+    for card, review in tx.execute(with_news):
+        feature = features.pop(card.id, None)
+        yield _placed(item_making.of_news(card, review, feature, ledger), [review, feature], sections)
+    for card_id, card in sorted(card_lookup.by_id(tx, features).items()):
+        if card.public and card.listed:
+            yield _placed(
+                item_making.of_feature(card, features[card_id], ledger), [features[card_id]], sections
+            )
 
 
-# Many items have the same change or topics, and share one copy.
-@lru_cache(maxsize=1024)
-def _shared(value: tuple[Any, ...]) -> tuple[Any, ...]:
-    return value
+def _placed(
+    item: DraftItem, placements: Sequence[Placement | None], sections: Sequence[Section]
+) -> DraftItem:
+    """Returns the item in the first of these places that an editor has chosen."""
+    for placement in placements:
+        if placement is None or placement.position is None:
+            continue
+        is_here = any(section.id == placement.section_id for section in sections)
+        section_id = placement.section_id if is_here else None
+        return item.placed(section_id=section_id or NO_SECTION, position=placement.position)
+    return item
 
 
-@lru_cache(maxsize=1024)
-def _shared_values(pairs: tuple[tuple[str, str | None], ...]) -> Values:
-    return dict(pairs)
+def _in_order(items: list[DraftItem], sections: Sequence[Section], main_field: str) -> list[DraftItem]:
+    """Sorts by section, then by the editors' order, and then by the kind of news."""
+    ranks = {section.id: rank for rank, section in enumerate(sections)}
+    items.sort(key=lambda item: importance(item.news, main_field))
+    items.sort(key=lambda item: math.inf if item.position is None else item.position)
+    items.sort(key=lambda item: ranks.get(item.news.section_id, len(ranks)))
+    return items
 
 
-def _pending(query: Select[A, B]) -> Select[A, B]:
-    joined = query.outerjoin(CardReview, CardReview.card_id == Card.id)
-    return joined.where(Card.news_since.is_not(None), Card.id.not_in(card_lookup.approved_cards()))
+def _subject_from(tx: Tx, items: Sequence[DraftItem]) -> str:
+    if not items:
+        return ""
+    return subject_for(items[0].news, len(items), tx.settings.ledger.watch[0], tx.site.words)
 
 
-def _hash(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+def _concerns(tx: Tx, digest: Digest, items: Sequence[DraftItem]) -> list[Concern]:
+    notes = {item.note_key for item in items if item.own_note}
+    concerns = [one for one in mentions.concerns_of(tx, digest) if not one.key.card_id or one.key in notes]
+    if digest.own_closing is None:
+        concerns += standing_texts.concerns_of(tx, CLOSING)
+    return concerns
+
+
+def _in_words(tx: Tx, concerns: Sequence[Concern]) -> str:
+    if not concerns:
+        return ""
+    return mentions.texts_in_words(tx, [concern.key for concern in concerns])

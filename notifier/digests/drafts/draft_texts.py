@@ -1,17 +1,21 @@
-"""Saving the draft's subject, intro and notes, and confirming them."""
+"""Saving the texts of a draft, and confirming them."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from notifier.cards import mentions
-from notifier.core.editor_texts import INTRO, SUBJECT, Part, TextKey
-from notifier.core.errors import Conflict
+from sqlalchemy import select
+
+from notifier.cards import mentions, news_places
+from notifier.core.editor_texts import CLOSING, INTRO, SUBJECT, Part, TextKey
+from notifier.core.errors import Conflict, NotFound
 from notifier.core.text_edits import Edit, EditConflict, to_save
+from notifier.digests import standing_texts, stored_images
 from notifier.digests.drafts import draft as drafts
 from notifier.digests.drafts import draft_items
-from notifier.digests.drafts.changes_since import ShownDraft, ShownItem
-from notifier.digests.drafts.draft import Draft, DraftItem
+from notifier.digests.drafts.draft import Draft
+from notifier.digests.drafts.shown_draft import ShownDraft, ShownItem
 from notifier.store import audit
+from notifier.store.models import Card, CardReview, Digest, EditorText
 from notifier.store.transaction import Tx
 
 
@@ -27,62 +31,67 @@ class Typed:
 
 def key_of(field: str) -> TextKey | None:
     """Returns the draft's text that has this name in a form, or None if it is no such name."""
-    part, _, card_id = field.partition(":")
-    if part == Part.NOTE and card_id:
-        return TextKey.of_note(card_id)
-    return {SUBJECT.field: SUBJECT, INTRO.field: INTRO}.get(field)
+    part, _, which = field.partition(":")
+    if part == Part.NOTE and which:
+        return TextKey.of_note(which)
+    if part in (Part.HEADING, Part.SECTION) and which.isascii() and which.isdecimal():
+        return TextKey(Part(part), section_id=int(which[:9]))
+    return {key.field: key for key in (SUBJECT, INTRO, CLOSING)}.get(field)
 
 
-def write(tx: Tx, texts: Mapping[TextKey, str], fingerprint: str | None = None) -> None:
-    """Saves texts from a command or the API, all or none. Saving a text confirms what it was waiting for.
-
-    Raises Conflict if a `fingerprint` is given and the draft no longer has it.
-    """
-    draft = drafts.open_for_editing(tx)
-    if fingerprint not in (None, draft.fingerprint):
-        raise Conflict("The draft has changed since you read it, so nothing was edited.", "Read it again.")
-    mentions.confirm(tx, [one for one in draft.concerns if one.key in texts])
+def write(tx: Tx, texts: Mapping[TextKey, str], draft_id: int | None = None) -> None:
+    """Saves texts from a command or the API, all or none. Saving a text confirms what it was waiting for."""
+    draft = drafts.open_for_editing(tx, draft_id)
+    fields = {key.field for key in texts}
+    mentions.confirm(tx, [one for one in draft.concerns if one.key.field in fields and one.digest_id])
     _save(tx, draft, {key: key.tidy(text) for key, text in texts.items()})
 
 
-def write_typed(tx: Tx, typed: Typed) -> None:
+def write_typed(tx: Tx, typed: Typed, draft_id: int | None = None) -> None:
     """Saves what an editor changed on a page, all or none. It confirms nothing.
 
     A note on an item that has changed again meanwhile is kept, and is not sent until it is confirmed. Raises
     EditConflict if someone else has changed one of the texts, or has approved the draft.
     """
-    draft = drafts.open_for_editing(tx)
+    draft = drafts.open_for_editing(tx, draft_id)
     edits = {key.field: edit.tidied(key.tidy) for key, edit in typed.edits.items()}
     current = _texts(draft, edits)
     if typed.page.id != draft.id:
-        theirs = {field: current[field] for field in edits if current.get(field)}
-        cause = "That draft has been approved meanwhile, so nothing was saved. This is the next one."
-        raise EditConflict(theirs, cause)
+        cause = "That draft was approved meanwhile, or discarded, so nothing was saved. This is the next one."
+        raise EditConflict({field: current.get(field, "") for field in edits}, cause)
     changed = to_save(current, edits)
-    outdated = {
-        item.news.card_id
-        for item in _every_item(draft)
-        if typed.written_for.get(item.news.card_id) != item.values_mark
-    }
+    noted = [item for item in draft.every_item if item.card_id in typed.written_for]
+    up_to_date = {item.card_id for item in noted if typed.written_for[item.card_id] == item.values_mark}
     texts = {key: changed[key.field] for key in typed.edits if key.field in changed}
+    outdated = {key.card_id for key in texts} - up_to_date
     _save(tx, draft, texts, outdated=outdated, also_beside=typed.page.items)
 
 
-def confirm_text(tx: Tx, fingerprint: str) -> None:
+def use_standing_closing(tx: Tx, draft_id: int | None = None) -> None:
+    """Drops the draft's own closing."""
+    tx.lock_editorial()
+    digest = drafts.row(tx, draft_id)
+    digest.own_closing = None
+    digest.edited_at = tx.now
+    mentions.forget(tx, digest, [CLOSING])
+    audit.record(tx, "draft edited", digest, "the closing")
+
+
+def confirm_text(tx: Tx, fingerprint: str, draft_id: int | None = None) -> None:
     """Confirms the texts that wait for it, if the draft is still the one whose page warned of them."""
-    draft = drafts.open_for_editing(tx)
+    draft = drafts.open_for_editing(tx, draft_id)
     if not draft.concerns or draft.fingerprint != fingerprint:
         return
     mentions.confirm(tx, draft.concerns)
-    digest = drafts.row(tx)
+    digest = drafts.row(tx, draft.id)
     digest.edited_at = tx.now
     audit.record(tx, "text confirmed", digest, mentions.titles(draft.concerns))
 
 
-def confirm_note(tx: Tx, card_id: str, page: ShownDraft) -> None:
+def confirm_note(tx: Tx, card_id: str, page: ShownDraft, draft_id: int | None = None) -> None:
     """Uses a note that was written for other values. Raises Conflict unless `page` showed both."""
-    draft = drafts.open_for_editing(tx)
-    [item] = draft_items.items_for(tx, _every_item(draft), [card_id])
+    draft = drafts.open_for_editing(tx, draft_id)
+    [item] = draft_items.items_for(tx, draft.every_item, [card_id])
     if not item.unconfirmed_note:
         return
     if page.items.get(card_id) != ShownItem.of(item):
@@ -90,15 +99,11 @@ def confirm_note(tx: Tx, card_id: str, page: ShownDraft) -> None:
     _save(tx, draft, {TextKey.of_note(card_id): item.unconfirmed_note})
 
 
-def _every_item(draft: Draft) -> list[DraftItem]:
-    return [*draft.items, *draft.held]
-
-
 def _texts(draft: Draft, edits: Mapping[str, Edit]) -> dict[str, str]:
     """Returns the text that stands in each field, for comparing with the one that an edit started from."""
-    current = {SUBJECT.field: draft.own_subject, INTRO.field: draft.intro}
-    for item in _every_item(draft):
-        field = TextKey.of_note(item.news.card_id).field
+    current = {key.field: text for key, text in draft.texts.items()}
+    for item in draft.every_item:
+        field = item.note_key.field
         current[field] = item.news.note
         # Nobody has rewritten a note that was only set aside because its card moved.
         if item.unconfirmed_note and field in edits and edits[field].was == item.unconfirmed_note:
@@ -118,35 +123,65 @@ def _save(
     if not texts:
         return
     for key, text in texts.items():
-        key.check_length(text)
-    _save_notes(
-        tx, draft, {key.card_id: text for key, text in texts.items() if key.part is Part.NOTE}, outdated
+        stored_images.check_text(tx, key, text)
+    digest = drafts.row(tx, draft.id)
+    own = {key: text for key, text in texts.items() if not key.card_id}
+    _save_own(tx, digest, own)
+    notes = _save_notes(
+        tx, draft, {key.card_id: text for key, text in texts.items() if key.card_id}, outdated
     )
-    digest = drafts.row(tx)
-    digest.subject = texts.get(SUBJECT, digest.subject)
-    digest.intro = texts.get(INTRO, digest.intro)
+    for saved in mentions.record(tx, digest, own | notes).values():
+        if not saved.card_id:
+            _record_beside(tx, draft, saved, also_beside)
     digest.edited_at = tx.now
-    gone_since = set(also_beside).difference(item.news.card_id for item in _every_item(draft))
-    for key, saved in mentions.record(tx, digest, texts).items():
-        if not key.card_id:
-            mentions.record_beside_all(tx, saved, drafts.cards_with_news())
-            mentions.record_beside(tx, saved, gone_since)
-    audit.record(tx, "draft edited", digest, mentions.texts_in_words(tx, texts))
+    audit.record_once(tx, "draft edited", digest, mentions.texts_in_words(tx, texts))
+    if own.get(CLOSING) == standing_texts.body_of(tx, CLOSING) == "":
+        # No closing is no text of the editor's, unless it switches a standing one off.
+        digest.own_closing = None
+        mentions.forget(tx, digest, [CLOSING])
 
 
-def _save_notes(tx: Tx, draft: Draft, notes: Mapping[str, str], outdated: Collection[str]) -> None:
+def _save_own(tx: Tx, digest: Digest, texts: Mapping[TextKey, str]) -> None:
+    sections = {section.id: section for section in drafts.section_rows(tx, digest)}
+    for key, text in texts.items():
+        if key == SUBJECT:
+            digest.subject = text
+        elif key == INTRO:
+            digest.intro = text
+        elif key == CLOSING:
+            digest.own_closing = text
+        elif key.section_id not in sections:
+            raise NotFound("That section has been removed, so nothing was saved.", "Add it again.")
+        elif key.part is Part.HEADING:
+            sections[key.section_id].heading = text
+        else:
+            sections[key.section_id].body = text
+
+
+def _save_notes(
+    tx: Tx, draft: Draft, notes: Mapping[str, str], outdated: Collection[str]
+) -> dict[TextKey, str]:
+    """Stores notes by their cards' ids, and returns them by their keys."""
     if not notes:
-        return
-    items = draft_items.items_for(tx, _every_item(draft), notes)
-    reviews = draft_items.reviews_of(tx, notes)
+        return {}
+    items = draft_items.items_for(tx, draft.every_item, notes)
+    placements = draft_items.placements_of(tx, draft, items)
     for item in items:
-        card_id = item.news.card_id
-        review = reviews[card_id]
-        review.note = notes[card_id]
-        review.dismissed_at = None
-        review.note_values = _values_unknown(item) if card_id in outdated else dict(item.values)
+        placement = placements[item.card_id]
+        placement.note = notes[item.card_id]
+        placement.note_values = dict(item.values)
+        if item.card_id in outdated:
+            # The page kept only a hash of its values, so these stand in: the card never has them.
+            placement.note_values = dict.fromkeys(item.values)
+        if isinstance(placement, CardReview):
+            placement.dismissed_at = None
+    return {item.note_key: notes[item.card_id] for item in items}
 
 
-def _values_unknown(item: DraftItem) -> dict[str, str | None]:
-    """Returns values that the card never has. They stand for those of which a page kept a hash."""
-    return dict.fromkeys(item.values)
+def _record_beside(tx: Tx, draft: Draft, text: EditorText, on_the_page: Collection[str]) -> None:
+    """Notes all cards that were in the draft, or on its author's page, while the text was written."""
+    with_news = select(Card.id).where(news_places.in_draft(drafts.row(tx, draft.id)))
+    mentions.record_beside_all(tx, text, with_news)
+    gone_since = set(on_the_page).difference(item.card_id for item in draft.every_item)
+    featured = [item.card_id for item in draft.items if item.featured]
+    mentions.record_beside(tx, text, [*gone_since, *featured])

@@ -10,7 +10,7 @@ from notifier.core.editor_texts import LONGEST_NOTE, TextKey
 from notifier.core.errors import Conflict, InvalidInput, NotFound
 from notifier.core.language.words import ENGLISH
 from notifier.core.states import DeliveryState
-from notifier.digests import lifecycle
+from notifier.digests import lifecycle, stored_images
 from notifier.digests.content import approved_texts, frozen_items
 from notifier.digests.content.approved_texts import Medium
 from notifier.digests.content.compose import Content
@@ -51,6 +51,7 @@ def correct(
         raise InvalidInput(
             "The note is empty or too long.", f"Keep it to {LONGEST_NOTE:,} characters.", "note"
         )
+    stored_images.check_text(tx, key, note, field="note")
     for earlier in tx.scalars(select(Correction).where(Correction.item_id == item.id)):
         repeated = earlier.note == note and (earlier.withdrawn or not withdraw)
         if repeated and mail and not earlier.mailed:

@@ -3,20 +3,17 @@
 from collections import Counter
 from collections.abc import Callable
 
-from sqlalchemy import select
-
-from notifier.core.editor_texts import INTRO
 from notifier.core.errors import Conflict, InvalidInput
 from notifier.core.states import OPEN, DeliveryState, DigestState, ProblemKind
 from notifier.core.text import count, listing
 from notifier.digests import lifecycle
-from notifier.digests.content import approved_texts, losses
-from notifier.digests.content.approved_texts import Medium
+from notifier.digests.content import editions, losses
+from notifier.digests.drafts import several_drafts
 from notifier.digests.lifecycle import Action
 from notifier.digests.releases import auto_pause
-from notifier.digests.review import approval
+from notifier.digests.review import returning
 from notifier.store import audit, problems
-from notifier.store.models import Delivery, Digest, Item
+from notifier.store.models import Delivery, Digest
 from notifier.store.outbox import mail_counts, mail_queue, roundups
 from notifier.store.transaction import Tx
 
@@ -30,9 +27,9 @@ def send_now(tx: Tx, digest_id: int) -> None:
 
 
 def take_back(tx: Tx, digest_id: int) -> None:
-    """Undoes an approval. The digest's news and text return to the draft, and auto mode leaves them alone."""
+    """Undoes an approval. The digest's news and text are in a draft again, which auto mode leaves alone."""
     digest = lifecycle.claim(tx, digest_id, Action.TAKE_BACK)
-    approval.return_to_draft(tx, digest, Action.TAKE_BACK, f"Taken back by {tx.actor}.", needs_editor=True)
+    returning.to_draft(tx, digest, Action.TAKE_BACK, f"Taken back by {tx.actor}.", needs_editor=True)
     audit.record(tx, "taken back", digest)
 
 
@@ -45,10 +42,9 @@ def pause(tx: Tx, digest_id: int, reason: str = "") -> None:
 def resume(tx: Tx, digest_id: int) -> None:
     """Lets a paused digest go on. The automatic pause then judges only the mail that follows."""
     digest = lifecycle.claim(tx, digest_id, Action.RESUME)
-    is_letter = not tx.scalar(select(Item.id).where(Item.digest_id == digest.id).limit(1))
-    if is_letter and not approved_texts.shown(tx, [digest], Medium.MAIL)[digest.id].text(INTRO, digest.intro):
+    if digest.letter and editions.of_digest(tx, digest).empty:
         raise Conflict(
-            "This letter would be empty, since its intro names a card that readers cannot see.",
+            "This letter would be empty, since its text names a card that readers cannot see.",
             "Make that public again, or cancel the letter.",
         )
     auto_pause.start_afresh(tx, digest)
@@ -110,6 +106,8 @@ def pause_for_hidden_cards(tx: Tx) -> None:
 
 
 _BY_NAME: dict[str, Callable[[Tx, int], object]] = {
+    Action.DISCARD: several_drafts.discard,
+    Action.RESTORE: several_drafts.restore,
     Action.SEND_NOW: send_now,
     Action.TAKE_BACK: take_back,
     Action.PAUSE: pause,

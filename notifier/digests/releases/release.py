@@ -12,10 +12,10 @@ from notifier.digests import lifecycle
 from notifier.digests.content import editions, frozen_items
 from notifier.digests.drafts import changes_since
 from notifier.digests.lifecycle import Action
-from notifier.digests.review import approval
+from notifier.digests.review import returning, rhythm
 from notifier.site import Site
 from notifier.store import audit, problems
-from notifier.store.models import Card, CardReview, Digest, Item
+from notifier.store.models import Card, CardReview, Digest, Feature, Item
 from notifier.store.transaction import Tx
 
 
@@ -70,10 +70,15 @@ def _send_back(tx: Tx, digest: Digest, reasons: list[str]) -> str:
     # An editor's note may describe what is no longer so, and auto mode cannot judge that.
     own_notes = select(CardReview).join(Item, Item.card_id == CardReview.card_id)
     noted = tx.scalar(own_notes.where(Item.digest_id == digest.id, CardReview.note != "").limit(1))
-    approval.return_to_draft(tx, digest, Action.SEND_BACK, reason, needs_editor=noted is not None)
-    problems.clear(tx, ProblemKind.SENT_BACK)
+    if digest.automatic:
+        rhythm.reopen_last_slot(tx)
+    draft = returning.to_draft(tx, digest, Action.SEND_BACK, reason, needs_editor=noted is not None)
+    about, place = "", "in the draft"
+    if not draft.collects:
+        about, place = str(draft.id), f"in draft {draft.id}"
+    problems.clear(tx, ProblemKind.SENT_BACK, about)
     problems.report(
-        tx, ProblemKind.SENT_BACK, f"{digest.reason} Nobody was mailed. What still holds is in the draft."
+        tx, ProblemKind.SENT_BACK, f"{reason} Nobody was mailed. What still holds is {place}.", about
     )
     audit.record(tx, "sent back", digest, reason)
     return reason
@@ -86,19 +91,23 @@ def _release(tx: Tx, digest: Digest) -> None:
     mentions.forget_beside(tx, digest)
     changes_since.forget(tx, digest)
     problems.clear(tx, ProblemKind.AT_RISK, digest.id)
-    its_item = (Item.digest_id == digest.id, Item.card_id == Card.id)
-    as_frozen = update(Card).where(*its_item, objections.same_values())
-    settled = tx.affected(as_frozen.values(settled=Card.values, settled_reason=Card.reason, news_since=None))
-    others = (
-        select(Item, Card)
-        .where(*its_item, ~objections.same_values())
-        .execution_options(populate_existing=True)
-    )
-    for item, card in tx.execute(others) if settled < frozen_items.size_of(tx, digest) else ():
-        told = {**card.values, **(card.settled or {}), **item.values}
-        card.settle({name: told[name] for name in card.values}, tx.now)
-    visibility.list_cards(tx, Card.id.in_(select(Item.card_id).where(Item.digest_id == digest.id)))
-    is_its_own = exists().where(Item.digest_id + 0 == digest.id, Item.card_id == CardReview.card_id)
-    tx.affected(delete(CardReview).where(is_its_own))
-    tx.affected(update(CardReview).where(CardReview.held).values(held=False))
+    _settle_cards(tx, digest)
+    its_news = (Item.digest_id + 0 == digest.id) & ~Item.featured
+    tx.affected(delete(CardReview).where(exists().where(its_news, Item.card_id == CardReview.card_id)))
+    tx.affected(update(CardReview).where(CardReview.draft_id == digest.id).values(held=False, draft_id=None))
+    tx.affected(delete(Feature).where(Feature.digest_id == digest.id))
     audit.record(tx, "released", digest)
+
+
+def _settle_cards(tx: Tx, digest: Digest) -> None:
+    """Takes what the digest tells as known, and lists its new cards. A featured card settles nothing."""
+    its_news = (Item.digest_id == digest.id) & ~Item.featured
+    its_item = its_news & (Item.card_id == Card.id)
+    as_frozen = update(Card).where(its_item, objections.same_values())
+    settled = tx.affected(as_frozen.values(settled=Card.values, settled_reason=Card.reason, news_since=None))
+    if settled < frozen_items.size_of(tx, digest):
+        moved_on = select(Item, Card).where(its_item, ~objections.same_values())
+        for item, card in tx.execute(moved_on.execution_options(populate_existing=True)):
+            told = {**card.values, **(card.settled or {}), **item.values}
+            card.settle({name: told[name] for name in card.values}, tx.now)
+    visibility.list_cards(tx, Card.id.in_(select(Item.card_id).where(its_news)))

@@ -1,24 +1,26 @@
-"""Approving the draft, and returning an approved digest to it."""
+"""Approving a draft, which freezes it as a digest."""
 
 import secrets
-from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from notifier.cards import mentions
 from notifier.core.batches import batches
-from notifier.core.editor_texts import INTRO, SUBJECT, TextKey
-from notifier.core.errors import Conflict, InvalidInput
+from notifier.core.editor_texts import CLOSING, Part
+from notifier.core.errors import Conflict, InvalidInput, NotifierError
 from notifier.core.language.words import ENGLISH
 from notifier.core.states import DigestState, ProblemKind
 from notifier.core.text import count
-from notifier.digests import lifecycle
+from notifier.digests import lifecycle, stored_images
 from notifier.digests.content import compose, editions
-from notifier.digests.drafts import changes_since
+from notifier.digests.drafts import changes_since, draft_items, review_requests, several_drafts
 from notifier.digests.drafts import draft as drafts
-from notifier.digests.drafts.draft import DraftItem
+from notifier.digests.drafts.draft import Draft
+from notifier.digests.drafts.item_making import DraftItem
 from notifier.digests.lifecycle import Action
+from notifier.digests.review import template_losses
+from notifier.mail.render import TemplateError
 from notifier.store import audit, problems
 from notifier.store.models import CardReview, Digest, Item
 from notifier.store.state_keys import NEEDS_AN_EDITOR
@@ -26,8 +28,7 @@ from notifier.store.transaction import Tx
 
 # A time is chosen to the minute, and a little before it is sent in.
 _JUST_NOW = timedelta(minutes=2)
-_COLUMNS = ("position", "card_id", "news", "watched", "uid")
-MERGED = "The next draft had text of its own, so the intro now holds both."
+_COLUMNS = ("position", "card_id", "news", "watched", "uid", "featured")
 
 
 class StaleApproval(Conflict):
@@ -42,111 +43,118 @@ class AlreadyApproved(Conflict):
         self.digest_id = digest_id
 
 
-def approve(tx: Tx, fingerprint: str, at: datetime | None = None, *, automatic: bool = False) -> Digest:
-    """Freezes the draft as a digest that is due at `at`, or now, and opens the next draft.
+def approve(
+    tx: Tx,
+    fingerprint: str,
+    at: datetime | None = None,
+    draft_id: int | None = None,
+    *,
+    automatic: bool = False,
+) -> Digest:
+    """Freezes a draft as a digest that is due at `at`, or now. The collecting draft gets a successor.
 
     Raises StaleApproval unless the draft still has this fingerprint, AlreadyApproved for a repeat, and
-    TemplateError if its mail cannot be made.
+    whatever `obstacle` finds.
     """
     tx.lock_editorial()
-    draft = drafts.load(tx)
-    if draft.fingerprint != fingerprint or draft.empty:
-        raise _refusal(tx, fingerprint, draft)
-    if draft.unconfirmed_text:
-        raise draft.unconfirmed_text
-    if not draft.subject:
-        raise InvalidInput("A letter needs a subject.", "Write one.", "subject")
+    _refuse_a_repeat(tx, fingerprint)
+    draft = drafts.load(tx, draft_id)
+    if draft.empty:
+        raise StaleApproval("The draft is empty, so there is nothing to approve.", "Wait for news.")
+    if draft.fingerprint != fingerprint:
+        raise StaleApproval(
+            "The draft has changed since you saw it, so nothing was approved.", "Look at it again."
+        )
+    if error := obstacle(tx, draft):
+        raise error
     if at and at < tx.now - _JUST_NOW:
         zone = tx.settings.newsletter.timezone
         raise InvalidInput(f"{ENGLISH.moment(at, zone)} is in the past.", "Pick a later time.", "at")
-    # A mail that cannot be made is refused now, while someone is looking.
-    compose.preview(tx, editions.of_draft(tx, draft))
-    digest = drafts.row(tx)
+    digest = drafts.row(tx, draft.id)
     lifecycle.move(digest, Action.APPROVE)
-    digest.fingerprint, digest.automatic = fingerprint, automatic
-    digest.approved_at, digest.approved_by, digest.due_at = tx.now, tx.actor, at or tx.now
-    tx.flush()
-    _freeze(tx, digest, draft.items)
-    _open_next_draft(tx, digest, drafts.texts_in_use(draft.items))
-    tx.set_state(NEEDS_AN_EDITOR, False)
-    for cause in (ProblemKind.DRAFT, ProblemKind.AUTO, ProblemKind.SENT_BACK):
-        problems.clear(tx, cause)
+    digest.fingerprint = fingerprint
+    digest.automatic = automatic
+    digest.approved_at = tx.now
+    digest.approved_by = tx.actor
+    digest.due_at = at or tx.now
+    digest.reason = ""
+    if digest.collects:
+        several_drafts.start_collecting(tx)
+    _freeze(tx, digest, draft)
+    _end_waiting(tx, digest)
     audit.record(tx, "approved", digest, count(len(draft.items), "item"))
     return digest
 
 
-def return_to_draft(tx: Tx, digest: Digest, action: Action, reason: str, *, needs_editor: bool) -> None:
-    """Ends an approved digest unsent, and moves its subject and intro into the draft.
-
-    Its cards were never settled, so they are news again by themselves. With `needs_editor`, auto mode leaves
-    them to an editor.
-    """
-    draft = drafts.row(tx)
-    if (draft.subject or draft.intro) and (digest.subject or digest.intro):
-        reason += f" {MERGED}"
-    # Where both have a subject, the draft's is kept as a line of the intro rather than lost.
-    displaced = draft.subject if digest.subject not in ("", draft.subject) else ""
-    draft.subject = digest.subject or draft.subject
-    draft.intro = "\n\n".join(dict.fromkeys(filter(None, [digest.intro, displaced, draft.intro])))
-    cards = tx.scalars(select(Item.card_id).where(Item.digest_id == digest.id)).all()
-    _hand_texts_back(tx, digest, draft)
-    changes_since.hand_back(tx, digest, draft)
-    problems.clear(tx, ProblemKind.AT_RISK, digest.id)
-    if needs_editor and cards:
-        flag = tx.upsert(CardReview).on_conflict_do_update(
-            index_elements=["card_id"], set_={"taken_back": True}
-        )
-        tx.connection().execute(flag, [{"card_id": card_id, "taken_back": True} for card_id in cards])
-    draft.edited_at = tx.now
-    lifecycle.move(digest, action)
-    digest.reason = reason
+def obstacle(tx: Tx, draft: Draft) -> NotifierError | None:
+    """Returns why a draft cannot be approved as it is, or None if it can."""
+    if draft.unconfirmed_text:
+        return draft.unconfirmed_text
+    if not draft.subject:
+        return InvalidInput("A letter needs a subject.", "Write one.", "subject")
+    if too_many := stored_images.excess(text for key, text in draft.texts.items() if key.is_markdown):
+        return too_many
+    try:
+        for key, text in draft.texts.items():
+            stored_images.check_text(tx, key, text)
+        # A mail that cannot be made is refused now, while someone is looking.
+        edition = editions.of_draft(tx, draft)
+        compose.preview(tx, edition)
+        template_losses.check(tx, draft, edition)
+    except (InvalidInput, TemplateError) as error:
+        return error
+    return None
 
 
-def _open_next_draft(tx: Tx, approved: Digest, in_use: Collection[TextKey]) -> None:
-    """Adds the next draft, and passes on to it the notes that were not approved."""
-    changes_since.forget(tx, approved, only_of=tx.actor)
-    following = Digest()
-    tx.add(following)
-    tx.flush()
-    noted = set(tx.scalars(select(CardReview.card_id).where(CardReview.note != "")))
-    for key, text in mentions.texts_of(tx, approved).items():
-        if key in in_use:
-            continue
-        if key.card_id in noted:
-            text.digest_id = following.id
+def _end_waiting(tx: Tx, digest: Digest) -> None:
+    """Ends all that asked an editor to look at the draft."""
+    changes_since.forget(tx, digest, only_of=tx.actor)
+    review_requests.close(tx, digest)
+    problems.clear(tx, ProblemKind.SENT_BACK, digest.id)
+    if not digest.collects:
+        return
+    tx.set_state(NEEDS_AN_EDITOR, False)
+    for cause in (ProblemKind.DRAFT, ProblemKind.AUTO, ProblemKind.SENT_BACK):
+        problems.clear(tx, cause)
+
+
+def _freeze(tx: Tx, digest: Digest, draft: Draft) -> None:
+    digest.letter = draft.letter
+    digest.closing = draft.closing
+    # A batch at a time, which keeps a huge draft within memory.
+    for positions in batches(range(len(draft.items))):
+        rows = [_row_of(draft.items[position], position) for position in positions]
+        tx.insert_many(Item, _COLUMNS, rows, digest_id=digest.id)
+    shown = {item.card_id for item in draft.items if item.featured}
+    draft_items.drop_features(tx, digest, drafts.features_of(tx, digest).keys() - shown)
+    # From here on, only a hold ties a card's news to this digest.
+    tx.affected(
+        update(CardReview).where(CardReview.draft_id == digest.id, ~CardReview.held).values(draft_id=None)
+    )
+    _freeze_texts(tx, digest, draft)
+
+
+def _freeze_texts(tx: Tx, digest: Digest, draft: Draft) -> None:
+    """Leaves the digest just the texts that go out. A note that does not, waits in the collecting draft."""
+    collecting = drafts.row(tx)
+    for key, text in mentions.texts_of(tx, digest).items():
+        if key in draft.texts:
+            text.part = Part.NOTE if key.card_id else key.part
+        elif key.part is Part.NOTE:
+            text.digest_id = collecting.id
         else:
             tx.delete(text)
-
-
-def _hand_texts_back(tx: Tx, digest: Digest, draft: Digest) -> None:
-    """Has the draft's texts mention all that those of the returned digest did."""
-    returned = mentions.texts_of(tx, digest)
-    bodies = {key: text.body for key, text in returned.items()} | {SUBJECT: draft.subject, INTRO: draft.intro}
-    for key, text in mentions.record(tx, draft, bodies).items():
-        if key in returned:
-            mentions.record_beside(tx, text, mentions.mentioned_by(tx, returned[key]))
-
-
-def _freeze(tx: Tx, digest: Digest, items: Sequence[DraftItem]) -> None:
-    """Stores the items a batch at a time, which keeps a huge draft within memory."""
-    for positions in batches(range(len(items))):
-        rows = [_row_of(items[position], position) for position in positions]
-        tx.insert_many(Item, _COLUMNS, rows, digest_id=digest.id)
+    if draft.closing and draft.own_closing is None:
+        mentions.copy_to(tx, digest, mentions.texts_of(tx, None)[CLOSING])
 
 
 def _row_of(item: DraftItem, position: int) -> tuple[object, ...]:
-    return position, item.news.card_id, item.news, item.values, secrets.token_hex(16)
+    return position, item.news.card_id, item.news, item.values, secrets.token_hex(16), item.featured
 
 
-def _refusal(tx: Tx, fingerprint: str, draft: drafts.Draft) -> Conflict:
-    if fingerprint.isalnum():
-        same = select(Digest.id).where(
-            Digest.fingerprint == fingerprint, Digest.state != DigestState.RETURNED
-        )
-        if approved := tx.scalar(same):
-            return AlreadyApproved(approved)
-    if draft.empty:
-        return StaleApproval("The draft is empty, so there is nothing to approve.", "Wait for news.")
-    return StaleApproval(
-        "The draft has changed since you saw it, so nothing was approved.", "Look at it again."
-    )
+def _refuse_a_repeat(tx: Tx, fingerprint: str) -> None:
+    if not fingerprint.isalnum():
+        return
+    same = select(Digest.id).where(Digest.fingerprint == fingerprint, Digest.state != DigestState.RETURNED)
+    if approved := tx.scalar(same):
+        raise AlreadyApproved(approved)

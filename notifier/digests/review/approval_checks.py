@@ -2,21 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from notifier.cards import card_lookup
+from notifier.cards import card_lookup, mentions
 from notifier.cards.scan import doubts
 from notifier.core.card_facts import CONTEXT
-from notifier.core.follows import Cadence
+from notifier.core.follows import Cadence, Follows
 from notifier.core.links import SAMPLE_TOKENS
 from notifier.core.states import ProblemKind
-from notifier.core.text import count, fold, listing
+from notifier.core.text import count, fold, listing, without_campaigns
 from notifier.digests.content import compose, editions
-from notifier.digests.drafts.draft import Draft, DraftItem
+from notifier.digests.content.editions import Edition
+from notifier.digests.drafts.draft import Draft
+from notifier.digests.drafts.item_making import DraftItem
 from notifier.digests.fanout import Audience
-from notifier.mail import markdown
+from notifier.digests.review import approval
+from notifier.mail import digest_layout, markdown
 from notifier.mail.mime import Message
-from notifier.mail.render import TemplateError
 from notifier.store import problems
 from notifier.store.transaction import Tx
 from notifier.subscribers import directory
@@ -35,72 +37,107 @@ class Check:
 
 def run(tx: Tx, draft: Draft) -> list[Check]:
     """Checks who would get the draft, whether its mail can be made, and what its items lack."""
+    edition = editions.of_draft(tx, draft)
     return [
-        _audience(tx, draft),
-        *_mail(tx, draft),
-        *_text(draft),
+        *_audience(tx, draft),
+        *_mail(tx, draft, edition),
+        *_sections(draft),
+        *_texts(tx, draft),
+        *_length(tx, edition),
         *_items(tx, draft.items),
-        *_surroundings(tx, draft),
+        *_surroundings(tx),
     ]
 
 
-def _audience(tx: Tx, draft: Draft) -> Check:
-    news = [item.news for item in draft.items]
-    audience = Audience(
-        draft.id,
-        {item.card_id for item in news},
-        {fold(topic) for item in news for topic in item.topics},
-        not news,
-    )
-    reached = [
-        (cadence, number, follows.gets_letters)
-        for follows, cadence, number in directory.audiences(tx)
-        if audience.includes(follows)
-    ]
-    total = sum(number for _, number, _ in reached)
-    later = sum(number for cadence, number, _ in reached if cadence != Cadence.EACH)
+class _Readers(NamedTuple):
+    """So many active subscribers have these choices."""
+
+    follows: Follows
+    cadence: str
+    number: int
+
+
+def _audience(tx: Tx, draft: Draft) -> Iterator[Check]:
+    reached = _reached(tx, draft)
+    total = sum(readers.number for readers in reached)
     if not total:
-        return Check("warn", "Nobody will get it: no active subscriber follows any of this.")
-    when = f": {total - later:,} at release and {later:,} at their daily or weekly time" if later else ""
-    without = sum(number for _, number, gets_letters in reached if not gets_letters)
-    intro = (
-        f" The intro goes to {total - without:,} of them: not to those who follow only cards."
-        if draft.intro and without
-        else ""
+        yield Check("warn", "Nobody will get it: no active subscriber follows any of this.")
+        return
+    sentence = f"{count(total, 'person', 'people')} will get it"
+    if later := sum(readers.number for readers in reached if readers.cadence != Cadence.EACH):
+        sentence += f": {total - later:,} at release and {later:,} at their daily or weekly time"
+    yield Check("good", f"{sentence}.")
+    with_intro = sum(readers.number for readers in reached if readers.follows.gets_letters)
+    if draft.intro and with_intro < total:
+        yield Check("good", f"The intro goes to {with_intro:,} of them: not to those who follow only cards.")
+    if not draft.own_subject or draft.letter:
+        return
+    if partly := sum(readers.number for readers in reached if not _gets_every_item(readers.follows, draft)):
+        yield Check(
+            "warn",
+            f"Another subject, made from their items, goes to the {partly:,} who follow only some of them.",
+        )
+
+
+def _reached(tx: Tx, draft: Draft) -> list[_Readers]:
+    topics = {fold(topic) for item in draft.items for topic in item.news.topics}
+    audience = Audience(
+        digest_id=draft.id,
+        cards={item.card_id for item in draft.items},
+        topics=set(draft.topics) if draft.letter else topics,
+        letter=draft.letter,
     )
-    roundups = " A roundup has only its latest digest's intro." * bool(draft.intro and later and draft.items)
-    return Check("good", f"{count(total, 'person', 'people')} will get it{when}.{intro}{roundups}")
+    everyone = (_Readers(*row) for row in directory.audiences(tx))
+    return [readers for readers in everyone if audience.includes(readers.follows)]
 
 
-def _mail(tx: Tx, draft: Draft) -> Iterator[Check]:
-    if not draft.subject:
-        yield Check("stop", "A letter without items needs a subject.")
-    try:
-        rendered = compose.preview(tx, editions.of_draft(tx, draft))
-    except TemplateError as error:
+def _gets_every_item(follows: Follows, draft: Draft) -> bool:
+    return follows.everything or all(follows.matches(item.card_id, item.news.topics) for item in draft.items)
+
+
+def _mail(tx: Tx, draft: Draft, edition: Edition) -> Iterator[Check]:
+    if error := approval.obstacle(tx, draft):
         yield Check("stop", error.message)
         return
-    if rendered:
-        size = len(
-            Message(replace(rendered, logo=None), tx.settings, tx.site.links)
-            .body(SAMPLE_TOKENS)
-            .partition(b"text/html")[2]
-        )
-        if size > CLIPPING_WARNING:
-            yield Check("warn", f"At {size // 1000} KB, Gmail may clip it and hide the footer. Shorten it.")
-        else:
-            yield Check("good", f"{size // 1000} KB, under Gmail's clipping, and free of tracking.")
+    rendered = compose.preview(tx, edition)
+    if rendered is None:
+        return
+    without_images = Message(replace(rendered, images=()), tx.settings, tx.site.links).body(SAMPLE_TOKENS)
+    size = len(without_images.partition(b"text/html")[2])
+    if size > CLIPPING_WARNING:
+        yield Check("warn", f"At {size // 1000} KB, Gmail may clip it and hide the footer. Shorten it.")
+    else:
+        yield Check("good", f"{size // 1000} KB, under Gmail's clipping, and free of tracking.")
+    if attached := sum(len(image.encoded) for image in rendered.images):
+        yield Check("good", f"Images add {attached // 1000 + 1:,} KB to each mail.")
 
 
-def _text(draft: Draft) -> Iterator[Check]:
-    notes = ((f"The note on {one.news.title}", one.news.note) for one in draft.items if one.own_note)
-    for what, text in (("The intro", draft.intro), *notes):
-        if found := markdown.not_shown(text):
-            yield Check(
-                "warn",
-                f"{what} has {listing(found)}, which mail shows as the marks that you typed. "
-                "Link to it instead.",
-            )
+def _sections(draft: Draft) -> Iterator[Check]:
+    for warning in draft.sections_for_nobody:
+        yield Check("warn", warning)
+
+
+def _texts(tx: Tx, draft: Draft) -> Iterator[Check]:
+    with_html = [key for key, text in draft.texts.items() if key.is_markdown and markdown.has_html(text)]
+    if with_html:
+        where = mentions.texts_in_words(tx, with_html)
+        yield Check("warn", f"There is HTML in {where}, which mail shows as the marks that you typed.")
+    if with_campaigns := [key for key, text in draft.texts.items() if without_campaigns(text) != text]:
+        where = mentions.texts_in_words(tx, with_campaigns)
+        yield Check("warn", f"Campaign parameters such as utm_source are taken out of the links in {where}.")
+
+
+def _length(tx: Tx, edition: Edition) -> Iterator[Check]:
+    most = tx.settings.digest.max_items
+    _, rest = digest_layout.split(edition.briefs, most)
+    if not rest:
+        return
+    yield Check(
+        "warn",
+        f"The mail shows {most} of the {edition.size:,} items in full, and the rest in brief or by a link.",
+    )
+    if lose_notes := sum(one.has_words for one in rest):
+        yield Check("warn", f"The notes on {count(lose_notes, 'item')} are only on the digest's page.")
 
 
 def _items(tx: Tx, items: Sequence[DraftItem]) -> Iterator[Check]:
@@ -126,15 +163,7 @@ def _items(tx: Tx, items: Sequence[DraftItem]) -> Iterator[Check]:
             yield Check("warn", f"{flaw}: {listing([item.news.title for item in flawed], 3)}.")
 
 
-def _surroundings(tx: Tx, draft: Draft) -> Iterator[Check]:
-    if len(draft.items) > (most := tx.settings.digest.max_items):
-        yield Check(
-            "warn",
-            f"The mail shows {most} of the {len(draft.items):,} items in full, and the rest in brief "
-            f"or by a link.",
-        )
-    if draft.unconfirmed_text:
-        yield Check("stop", str(draft.unconfirmed_text))
+def _surroundings(tx: Tx) -> Iterator[Check]:
     if doubts.absent_cards(tx):
         yield Check("warn", "Many cards are absent from the ledger. Release will wait until that is settled.")
     if problems.find(tx, ProblemKind.LEDGER):

@@ -1,21 +1,26 @@
-"""What happens to a draft once changes have stopped: auto mode approves it, or the editors are asked to."""
+"""What happens to the collecting draft when its time comes: auto mode approves it, or editors are asked to.
+
+Its time is the next slot of `digest.schedule`, or without one the moment when changes have stopped.
+"""
 
 from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, exists, func, select
+from sqlalchemy.orm import InstrumentedAttribute
 
-from notifier.cards import card_lookup, familiar_values
+from notifier.cards import card_lookup, familiar_values, news_places
 from notifier.config.settings import DigestSettings
 from notifier.core.errors import InvalidInput
+from notifier.core.language.words import ENGLISH
 from notifier.core.states import DigestState, ProblemKind
 from notifier.core.text import count, listing
 from notifier.digests.drafts import draft as drafts
 from notifier.digests.drafts import draft_items
-from notifier.digests.review import approval
+from notifier.digests.review import approval, rhythm
 from notifier.mail.render import TemplateError
 from notifier.store import problems
-from notifier.store.models import Card, CardReview, Digest, Item
+from notifier.store.models import Card, CardReview, Digest, Item, Problem
 from notifier.store.state_keys import LAST_SCAN, NEEDS_AN_EDITOR
 from notifier.store.transaction import Tx
 
@@ -28,25 +33,71 @@ def has_settled(settings: DigestSettings, now: datetime, since: datetime, last_c
     return now - last_change >= settings.settle or now - since >= settings.max_wait
 
 
-def review(tx: Tx) -> Digest | None:
-    """Approves a settled draft if auto mode may, and returns the digest.
+def needs_a_scan(tx: Tx) -> bool:
+    """Returns whether auto mode has a slot to fill, for which the ledger must be read first."""
+    return tx.settings.digest.review == "auto" and rhythm.due_slot(tx) is not None
 
-    Otherwise it records that the draft waits for an editor, and why, and returns None.
+
+def review(tx: Tx, *, scanned: bool = False) -> Digest | None:
+    """Approves the collecting draft if its time has come and auto mode may, and returns the digest.
+
+    Otherwise it records that the draft waits for an editor, if it does, and returns None. Auto mode fills a
+    slot only if the ledger has just been `scanned`, so that news from a time without service is in it.
     """
     tx.lock_editorial()
+    rhythm.follow(tx)
     digest = drafts.row(tx)
-    size, since = drafts.size_and_age(tx)
+    size, since = drafts.size_and_age(tx, digest)
     if since is None:
         _nothing_waits(tx)
+    if tx.settings.digest.schedule:
+        return _keep_the_rhythm(tx, digest, size, scanned=scanned)
+    if since is None or not _is_settled(tx, digest, since):
         return None
-    if not _is_settled(tx, digest, since):
+    if tx.settings.digest.review == "auto":
+        return _approve_or_ask(tx, digest, size)
+    _ask_editors(
+        tx, ProblemKind.DRAFT, f"It has {count(size, 'item')}. Nothing goes out until you approve it."
+    )
+    return None
+
+
+def _keep_the_rhythm(tx: Tx, digest: Digest, size: int, *, scanned: bool) -> Digest | None:
+    is_auto = tx.settings.digest.review == "auto"
+    slot = rhythm.due_slot(tx)
+    if slot is None:
+        _remind(tx, digest, size)
         return None
-    if tx.settings.digest.review == "manual":
-        _ask_editors(
-            tx, ProblemKind.DRAFT, f"It has {count(size, 'item')}. Nothing goes out until you approve it."
-        )
+    if is_auto and not scanned:
         return None
-    unfamiliar = _unfamiliar(tx)
+    rhythm.mark_done(tx, slot)
+    problems.clear(tx, ProblemKind.DRAFT)
+    if is_auto and size and not rhythm.is_taken(tx, slot):
+        return _approve_or_ask(tx, digest, size)
+    return None
+
+
+def _remind(tx: Tx, digest: Digest, size: int) -> None:
+    """Tells the editors once ahead of a slot that the draft needs them, if it has anything to send."""
+    slot = rhythm.slot_to_remind_of(tx)
+    if slot is None or not (size or drafts.has_own_text(tx, digest)):
+        return
+    reason: str | None = "Nothing goes out until you approve it."
+    if tx.settings.digest.review == "auto":
+        reason = _obstacle(tx, digest, size)
+    if reason is None:
+        return
+    rhythm.mark_reminded(tx, slot)
+    when = ENGLISH.moment(slot, tx.settings.newsletter.timezone)
+    problems.report(
+        tx,
+        ProblemKind.DRAFT,
+        f"The next digest is due on {when}, and has {count(size, 'item')} of news. {reason}",
+    )
+
+
+def _approve_or_ask(tx: Tx, digest: Digest, size: int) -> Digest | None:
+    unfamiliar = familiar_values.unfamiliar(tx, news_places.in_draft(digest) & ~news_places.is_held())
     obstacle = _obstacle(tx, digest, size - len(unfamiliar))
     approved = None
     if obstacle is None and len(unfamiliar) < size:
@@ -59,11 +110,6 @@ def review(tx: Tx) -> Digest | None:
     return approved
 
 
-def _unfamiliar(tx: Tx) -> dict[str, str]:
-    held = select(CardReview.card_id).where(CardReview.held)
-    return familiar_values.unfamiliar(tx, Card.id.in_(drafts.cards_with_news()) & Card.id.not_in(held))
-
-
 def _approve_all_but(tx: Tx, card_ids: Collection[str]) -> Digest:
     """They are held for this approval alone, so that an editor finds them in the next draft."""
     reviews = draft_items.reviews_of(tx, card_ids).values()
@@ -74,6 +120,7 @@ def _approve_all_but(tx: Tx, card_ids: Collection[str]) -> Digest:
     finally:
         for review in draft_items.reviews_of(tx, card_ids).values():
             review.held = False
+            review.draft_id = None
 
 
 def _why_kept_back(tx: Tx, unfamiliar: Mapping[str, str]) -> str | None:
@@ -95,18 +142,28 @@ def _is_settled(tx: Tx, digest: Digest, since: datetime) -> bool:
 def _obstacle(tx: Tx, digest: Digest, size: int) -> str | None:
     if tx.state(NEEDS_AN_EDITOR):
         return "A backup was restored, so some of it may have gone out already. Review it."
-    if drafts.holds_taken_back(tx):
-        return "It holds a digest that came back, so it waits for your approval."
-    if digest.subject or digest.intro:
-        # Only a person can tell whether they are finished, and still true.
-        return "It has an editor's own subject or intro, so it waits for your approval."
-    if drafts.holds_an_editors_work(tx):
+    if _has_item_with(tx, digest, CardReview.needs_editor):
+        return "It holds news that came back or was moved there, so it waits for your approval."
+    if digest.review:
+        return "A colleague has asked for a review, so it waits for your approval."
+    if drafts.has_own_text(tx, digest):
+        # Only a person can tell whether that is finished, and still true.
+        return "It has an editor's own subject or intro, or the like, so it waits for your approval."
+    has_a_note = CardReview.note.is_not(None) & CardReview.dismissed_at.is_(None)
+    if _has_item_with(tx, digest, has_a_note | CardReview.position.is_not(None)):
         return "It has an editor's own note or order, so it waits for your approval."
     limit, recent = tx.settings.digest.auto_limit, _approved_automatically(tx)
     if recent + size > limit:
         earlier = f", after {recent:,} approved automatically in the last 24 hours" if recent else ""
         return f"It has {count(size, 'item')}{earlier}, which is over digest.auto_limit ({limit}). Review it."
     return None
+
+
+def _has_item_with(
+    tx: Tx, digest: Digest, review_is: ColumnElement[bool] | InstrumentedAttribute[bool]
+) -> bool:
+    its_item = (CardReview.card_id == Card.id) & news_places.in_draft(digest) & ~CardReview.held
+    return bool(tx.scalar(select(exists().where(its_item, review_is))))
 
 
 def _approved_automatically(tx: Tx) -> int:
@@ -122,13 +179,14 @@ def _approved_automatically(tx: Tx) -> int:
 
 
 def _ask_editors(tx: Tx, kind: ProblemKind, message: str) -> None:
-    if not problems.find(tx, ProblemKind.SENT_BACK):  # of which they know already
+    if not problems.message(tx, ProblemKind.SENT_BACK):  # of which they know already
         problems.report(tx, kind, message)
 
 
 def _nothing_waits(tx: Tx) -> None:
-    problems.clear(tx, ProblemKind.DRAFT)
+    if not tx.settings.digest.schedule:  # a reminder may be about a letter
+        problems.clear(tx, ProblemKind.DRAFT)
     problems.clear(tx, ProblemKind.AUTO)
-    sent_back = problems.find(tx, ProblemKind.SENT_BACK)
+    sent_back = tx.get(Problem, (ProblemKind.SENT_BACK, ""))
     if sent_back and tx.now - sent_back.since > _DAY:
         problems.clear(tx, ProblemKind.SENT_BACK)

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from notifier.core.editor_texts import keyed
+from notifier.core.editor_texts import TextKey, keyed
+from notifier.core.errors import InvalidInput
 from notifier.core.follows import Follows
+from notifier.core.states import DigestState
 from notifier.core.text_edits import Edit
 from notifier.core.times import parse_moment
 from notifier.digests import digest_summaries, lifecycle
@@ -13,7 +15,7 @@ from notifier.digests.content import approved_texts
 from notifier.digests.digest_summaries import DigestSummary, ItemSummary
 from notifier.digests.drafts import draft as drafts
 from notifier.digests.releases import corrections, digest_actions
-from notifier.digests.review import approval, test_sends
+from notifier.digests.review import approval, rhythm, test_sends
 from notifier.newsletter.groups.method_group import MethodGroup, names
 from notifier.newsletter.groups.single_mail import SingleMail, send_single_mail
 from notifier.newsletter.own_errors import own_errors, with_own_errors
@@ -32,30 +34,33 @@ class MailPreview:
 
 @with_own_errors
 class DigestGroup(MethodGroup):
-    """The draft and all later digests. `most_items` limits the items that a result lists."""
+    """The drafts and all later digests. `most_items` limits the items that a result lists."""
 
     def draft(self, *, most_items: int | None = None) -> DigestSummary:
-        """Returns the draft as it is now, which may be empty."""
+        """Returns the collecting draft as it is now, which may be empty."""
         with self._reading() as tx:
             return digest_summaries.of_draft(drafts.load(tx), most_items)
 
     def get(self, digest_id: int, *, most_items: int | None = None) -> DigestSummary:
-        """Returns a digest as it was approved, with its state and its mail's progress. Raises NotFound."""
+        """Returns any draft, or a digest as it was approved with its mail's progress. Raises NotFound."""
         with self._reading() as tx:
             return digest_summaries.of_digest(tx, lifecycle.require(tx, digest_id), most_items)
 
     def page(
         self, *, before: int | None = None, limit: int = 20, most_items: int | None = None
     ) -> list[DigestSummary]:
-        """Returns the digests with ids below `before`, newest first. An empty draft is left out."""
+        """Returns the digests with ids below `before`, newest first.
+
+        An empty collecting draft is left out.
+        """
         with self._reading() as tx:
             return digest_summaries.recent(tx, limit, before, most_items)
 
     def stream(self, digest_id: int | None = None) -> tuple[DigestSummary, Iterator[ItemSummary]]:
         """Returns a digest, or else the draft, apart from its items. For one that is too large to hold."""
         with self._reading() as tx:
-            if digest_id is None or digest_id == drafts.row(tx).id:
-                draft = drafts.load(tx)
+            if digest_id is None or lifecycle.require(tx, digest_id).state is DigestState.DRAFT:
+                draft = drafts.load(tx, digest_id)
                 return digest_summaries.of_draft(draft, 0), digest_summaries.items_of_draft(draft)
         return self.get(digest_id, most_items=0), self._frozen_items(digest_id)
 
@@ -97,20 +102,33 @@ class DigestGroup(MethodGroup):
 
         return send_single_mail(self._site, self._actor, "test mail", queue)
 
-    def approve(self, fingerprint: str, *, at: datetime | str | None = None) -> int:
-        """Freezes the draft that has this fingerprint, and returns the digest's id.
+    def approve(self, fingerprint: str, *, at: datetime | str | None = None, draft: int | None = None) -> int:
+        """Freezes the collecting draft, or the one with the id `draft`, and returns the digest's id.
 
-        It is due `at` that time, or now. A time without an offset is in the newsletter's zone. Raises
-        Conflict if the draft has changed since, is empty, or was approved already.
+        It is due `at` that time, or now. A time without an offset is in the newsletter's zone, and "next" is
+        `next_slot`. Raises Conflict if the draft no longer has this fingerprint, is empty, or was approved.
         """
-        due = None
-        if at is not None:
-            due = parse_moment(str(at), self._site.settings.newsletter.timezone)
+        due = None if at is None else self.moment(at)
         with self._writing() as tx:
-            return approval.approve(tx, fingerprint, due).id
+            return approval.approve(tx, fingerprint, due, draft).id
+
+    def next_slot(self) -> datetime | None:
+        """Returns the first slot of `digest.schedule` for which nothing is approved, or None without one."""
+        with self._reading() as tx:
+            return rhythm.next_free_slot(tx)
+
+    def moment(self, at: datetime | str) -> datetime:
+        """Returns the time that `approve` would take `at` for. Raises InvalidInput."""
+        if at != "next":
+            return parse_moment(str(at), self._site.settings.newsletter.timezone)
+        if slot := self.next_slot():
+            return slot
+        raise InvalidInput(
+            "There is no next slot without a schedule.", "Give a time, or set digest.schedule.", "at"
+        )
 
     def act(self, action: str, digest_id: int | None = None) -> int:
-        """Does one of the `actions` that a digest lists after its approval, and returns the digest's id.
+        """Does one of the `actions` that a digest lists, but for approving, and returns the digest's id.
 
         The id may be left out if only one digest allows the action. Raises Conflict if its state does not.
         """
@@ -149,10 +167,18 @@ class DigestGroup(MethodGroup):
         *,
         subject: str | None = None,
         intro: str | None = None,
+        closing: str | None = None,
+        sections: Mapping[int, str] | None = None,
+        headings: Mapping[int, str] | None = None,
         notes: Mapping[str, str] | None = None,
     ) -> None:
-        """Changes a released digest's text on the web, and never in mail. It asks once, as `correct` does."""
-        texts = keyed(subject, intro, notes or {})
+        """Changes a released digest's text on the web, and never in mail. It asks once, as `correct` does.
+
+        `sections` and `headings` give the text and the heading of sections, by their ids.
+        """
+        texts = keyed(subject=subject, intro=intro, closing=closing, notes=notes or {})
+        texts |= {TextKey.of_section(section_id): text for section_id, text in (sections or {}).items()}
+        texts |= {TextKey.of_heading(section_id): text for section_id, text in (headings or {}).items()}
         self.edit_page_typed(digest_id, {key.field: Edit(text) for key, text in texts.items()}, answer=None)
 
     def edit_page_typed(self, digest_id: int, edits: Mapping[str, Edit], answer: str | None) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
+from notifier.core.states import Role
 from notifier.editors import accounts, invitations, password_links, passwords
 from notifier.editors.invitations import Invitation
 from notifier.newsletter.groups.method_group import MethodGroup, names
@@ -20,8 +21,14 @@ class Account:
     id: int
     email: str
     admin: bool
+    # A writer edits drafts, and can change nothing that readers see.
+    writer: bool
     has_password: bool
     invited_at: datetime | None
+
+    @property
+    def role(self) -> Role:
+        return Role.of(admin=self.admin, writer=self.writer)
 
 
 def account_of(editor: Editor) -> Account:
@@ -29,6 +36,7 @@ def account_of(editor: Editor) -> Account:
         id=editor.id,
         email=editor.email,
         admin=editor.admin,
+        writer=editor.writer,
         has_password=bool(editor.password_hash),
         invited_at=editor.invited_at,
     )
@@ -57,14 +65,20 @@ class EditorGroup(MethodGroup):
         with self._reading() as tx:
             return accounts.has_admin(tx)
 
-    def invite(self, email: str, *, admin: bool = False, send_now: bool = False) -> Account:
-        """Queues a link by which they choose a password. An admin who is invited again stays one.
+    def invite(
+        self, email: str, *, admin: bool = False, writer: bool = False, send_now: bool = False
+    ) -> Account:
+        """Queues a link by which they choose a password.
 
-        With `send_now` it mails that itself, and raises NotifierError if the mail does not go.
+        With neither role, one who is invited again keeps theirs. With `send_now` it mails that itself, and
+        raises NotifierError if the mail does not go.
         """
+        role = None
+        if admin or writer:
+            role = Role.of(admin=admin, writer=writer)
 
         def queue(tx: Tx) -> int:
-            return password_links.invite(tx, email, admin=admin)
+            return password_links.invite(tx, email, role)
 
         if send_now:
             send_single_mail(self._site, self._actor, "invitation", queue)
@@ -73,13 +87,13 @@ class EditorGroup(MethodGroup):
                 queue(tx)
         return self.get(email)
 
-    def add(self, email: str, password: str | None, *, admin: bool = False) -> Account:
+    def add(self, email: str, password: str | None, *, admin: bool = False, writer: bool = False) -> Account:
         """Makes an account and mails nothing. Without a password, only single sign-on opens it."""
         password_hash = ""
         if password is not None:
             password_hash = passwords.hash_of(password)
         with self._writing() as tx:
-            return account_of(accounts.add(tx, email, password_hash, admin=admin))
+            return account_of(accounts.add(tx, email, password_hash, Role.of(admin=admin, writer=writer)))
 
     def set_password(self, email: str, password: str) -> None:
         """Replaces an editor's password, which ends their sessions."""
@@ -87,13 +101,17 @@ class EditorGroup(MethodGroup):
         with self._writing() as tx:
             passwords.replace(tx, accounts.require(tx, email), password_hash)
 
-    def set_role(self, email: str, *, admin: bool, keep_tokens: Collection[str] = ()) -> list[str]:
-        """Makes someone an admin or an editor. Raises Conflict for the last admin.
+    def set_role(
+        self, email: str, *, admin: bool = False, writer: bool = False, keep_tokens: Collection[str] = ()
+    ) -> list[str]:
+        """Makes someone an admin, a writer, or with neither an editor. Raises Conflict for the last admin.
 
         A former admin's tokens are revoked, but for those named in `keep_tokens`. Returns the revoked names.
         """
         with self._writing() as tx:
-            return accounts.set_role(tx, email, admin=admin, keep_tokens=names(keep_tokens))
+            return accounts.set_role(
+                tx, email, Role.of(admin=admin, writer=writer), keep_tokens=names(keep_tokens)
+            )
 
     def remove(
         self, email: str, *, keep_tokens: Collection[str] = (), even_the_last_admin: bool = False

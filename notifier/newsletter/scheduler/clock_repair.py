@@ -7,6 +7,7 @@ from datetime import timedelta
 from sqlalchemy import select, true, update
 
 from notifier.core.states import DeliveryState, DigestState
+from notifier.digests.review import rhythm
 from notifier.store import rate_limits
 from notifier.store.models import Card, Delivery, Digest, Problem, Subscriber
 from notifier.store.state_keys import LAST_SCAN, SCHEDULER_RAN, SENDER_RAN
@@ -53,6 +54,7 @@ def bring_back(tx: Tx) -> None:
     ):
         tx.affected(update(column.class_).where(which, column > limit).values({column: now}))
     rate_limits.forget_impossible(tx)
+    rhythm.bring_back(tx, beyond=now + _DAY)
     last = tx.state(LAST_SCAN)
     tx.set_state(LAST_SCAN, replace(last, changed_at=last.changed_at and min(last.changed_at, now)))
     for key in (SCHEDULER_RAN, SENDER_RAN):

@@ -10,9 +10,10 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
 
+from notifier.cards.scan import scanning
 from notifier.core.errors import NotifierError
 from notifier.core.follows import Cadence
-from notifier.digests import fanout
+from notifier.digests import fanout, stored_images
 from notifier.digests.releases import corrections, digest_actions, digest_progress, release
 from notifier.digests.releases.release import Releases
 from notifier.digests.review import auto_approval
@@ -105,13 +106,20 @@ class Jobs:
             return alerts.queue_due(tx)
 
     def _release(self, done: JobResults) -> None:
-        with writing(self._site, "auto mode") as tx:
-            auto_approval.review(tx)
         try:
+            self._review()
             done.releases = release.release_due(self._site)
             done.errors += done.releases.delayed
         except NotifierError as error:
             done.errors.append(f"Release waits. {error}")
+
+    def _review(self) -> None:
+        with self._site.read() as tx:
+            needs_a_scan = auto_approval.needs_a_scan(tx)
+        if needs_a_scan:
+            scanning.scan(self._site)
+        with writing(self._site, "auto mode") as tx:
+            auto_approval.review(tx, scanned=needs_a_scan)
 
     def _queue(self, tx: Tx, cadence: Cadence) -> int:
         queued = fanout.queue_batch(tx, cadence)
@@ -127,6 +135,8 @@ class Jobs:
             suppression.forget_old(tx)
             roundups.forget_unused(tx)
             directory.note_headcount(tx)
+        with writing(self._site) as tx:
+            stored_images.forget_unused(tx)
         empty_log(self._site.engine)
 
     def _in_batches(self, batch: Callable[[Tx], int]) -> None:

@@ -103,7 +103,8 @@ def _access(old: Tx, tx: Tx) -> None:
     changed = ended("password changed") | ended("role changed") | ended("invitation accepted") | removed
     for editor in tx.scalars(select(Editor).where(Editor.email.in_(changed))).all():
         if later := editors.get(editor.email):
-            editor.password_hash, editor.admin = later.password_hash, later.admin
+            editor.password_hash = later.password_hash
+            editor.role = later.role
             editor.invited_at = later.invited_at
         else:
             tx.delete(editor)

@@ -15,8 +15,9 @@ from notifier.core.editor_texts import TextKey
 from notifier.digests.content import approved_texts
 from notifier.digests.content.approved_texts import Medium
 from notifier.digests.releases import corrections
+from notifier.mail import markdown
 from notifier.store import audit
-from notifier.store.models import Correction, Digest, EditorText, Item
+from notifier.store.models import Correction, Digest, EditorText, Item, StoredImage
 from notifier.store.transaction import Tx
 
 
@@ -45,6 +46,7 @@ def later_corrections(old: Tx, tx: Tx) -> None:
             item_id=item.id, withdrawn=later.withdrawn, note=note, at=later.at, mailed=later.mailed
         )
         digest = tx.get_one(Digest, item.digest_id)
+        _copy_images(old, tx, note)
         corrections.publish(tx, digest, item, correction)
         action: audit.Action = "item withdrawn" if later.withdrawn else "item corrected"
         audit.record(tx, action, digest, f"{item.news.title}, carried over by a restore")
@@ -57,16 +59,24 @@ def later_edits(old: Tx, tx: Tx) -> None:
         later.id: known[identity].id for identity, later in _corrections(old).items() if identity in known
     }
     for edit in old.scalars(select(EditorText).where(EditorText.on_the_web)).all():
-        digest = _same_digest(tx, old.get_one(Digest, edit.digest_id))
+        later_digest = old.get_one(Digest, edit.digest_id)
+        digest = _same_digest(tx, later_digest)
         key = _same_key(old, tx, edit, correction_ids)
         if digest is None or key is None:
             continue
         own = mentions.texts_of(tx, digest, on_the_web=True).get(key)
         if own and (own.saved_at > edit.saved_at or own.body == edit.body):
             continue
-        body = _shown(old, edit.digest_id, Medium.WEB).text(edit.key, edit.body)
+        body = _shown(old, later_digest.id, Medium.WEB).text(edit.key, edit.body)
+        _copy_images(old, tx, body)
         mentions.record_confirmed(tx, digest, {key: body}, on_the_web=True)
         mentions.texts_of(tx, digest, on_the_web=True)[key].saved_at = edit.saved_at
+
+
+def _copy_images(old: Tx, tx: Tx, text: str) -> None:
+    for use in markdown.images_in(text):
+        if later := old.get(StoredImage, use.name or ""):
+            tx.merge(StoredImage(name=later.name, data=later.data, uploaded_at=later.uploaded_at))
 
 
 def _corrections(tx: Tx) -> dict[_Identity, Correction]:

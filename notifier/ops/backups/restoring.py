@@ -14,8 +14,8 @@ from notifier.core.states import OPEN, CancelReason, DeliveryState, DigestState
 from notifier.core.text import listing
 from notifier.digests.lifecycle import Action
 from notifier.digests.releases import digest_actions
-from notifier.digests.review import approval
-from notifier.ops.backups import backup
+from notifier.digests.review import returning
+from notifier.ops.backups import backup, previous_format
 from notifier.ops.backups.carry_over import carry_over
 from notifier.ops.backups.row_copying import (
     Progress,
@@ -71,6 +71,8 @@ def downgrade(site: Site, source: Path, actor: str, progress: Progress) -> Resto
     with _prepared(site, source, actor, progress) as (copy, restored), writing(site) as tx:
         # That release may not find the spool, or may forget those in it whom it does not know.
         spool.store(copy, spool_folder.keys(site))
+        with writing(copy) as prepared:
+            previous_format.fit(prepared)
         schema.rebuild_as_previous(tx.connection())
         transfer(copy, tx, progress)
         refill_dropped_columns(original, tx)
@@ -109,7 +111,7 @@ def _hold(tx: Tx) -> None:
     ).all():
         digest_actions.cancel(tx, digest_id, f"{reason}.")
     for digest in tx.scalars(select(Digest).where(Digest.state == DigestState.APPROVED)).all():
-        approval.return_to_draft(
+        returning.to_draft(
             tx, digest, Action.SEND_BACK, f"{reason}: it may have gone out since.", needs_editor=True
         )
     tx.affected(delete(models.Credential).where(models.Credential.editor_id.is_not(None)))

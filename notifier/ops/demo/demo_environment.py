@@ -10,11 +10,12 @@ from typing import Any, Self
 from notifier import config
 from notifier.config.settings import Log
 from notifier.core.errors import NotifierError
+from notifier.core.states import Role
 from notifier.digests.review import test_sends
 from notifier.editors import accounts, credentials, passwords
 from notifier.newsletter import Newsletter
 from notifier.ops import logs
-from notifier.ops.demo import inbox
+from notifier.ops.demo import inbox, sample_drafts
 from notifier.ops.demo.local_smtp import LocalSmtp
 from notifier.ops.demo.own_cards import OwnCards
 from notifier.ops.demo.sample_cards import ACTOR, SampleCards
@@ -29,7 +30,7 @@ EDITOR = "editor@example.org"
 _WELCOME = """Pack Notifier is running on this machine only. No mail leaves it, and nothing is kept.
 
   1. Sign in to the desk, where a draft is waiting:  {link}
-  2. Change a status under Cards if you like, then approve the draft.
+  2. Write in it, or change a status under Cards. Then approve it.
   3. Read what your readers got:                     {inbox}
 
 To be a reader yourself, sign up with any address:   {home}
@@ -87,7 +88,7 @@ class Environment:
         password, links = secrets.token_urlsafe(9), self.site.links
         with writing(self.site, ACTOR) as tx:
             link = credentials.issue_link(
-                tx, accounts.add(tx, EDITOR, passwords.hash_of(password), admin=True)
+                tx, accounts.add(tx, EDITOR, passwords.hash_of(password), Role.ADMIN)
             )
         return _WELCOME.format(
             link=link, inbox=links.url("/inbox"), home=links.url(), editor=EDITOR, password=password
@@ -103,6 +104,8 @@ class Environment:
         if isinstance(self._cards, OwnCards):
             with writing(self.site, ACTOR) as tx:
                 test_sends.send(tx, EDITOR, test_sends.choose(tx))
+        else:
+            sample_drafts.compose(self.news)
 
 
 def _settings(web_port: int, smtp_port: int, cards: SampleCards | OwnCards, folder: Path) -> dict[str, Any]:

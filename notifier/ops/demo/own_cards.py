@@ -138,7 +138,7 @@ class OwnCards:
         copy.move_to(newest)
         scanning.scan_on_request(site, ACTOR, accept=True)
         with site.read() as tx:
-            if not draft.size_and_age(tx)[0]:
+            if not draft.size_and_age(tx, draft.row(tx))[0]:
                 raise NotFound(
                     f"No public card is new or has changed status in the last {self.since}.",
                     "Try a longer --since.",

@@ -209,7 +209,7 @@ def _may_distrust_its_proxy(web: Web) -> bool:
 
 def _people_and_problems(site: Site) -> Iterator[Finding]:
     with site.read() as tx:
-        if not accounts.accepted(tx):
+        if not accounts.approvers(tx):
             yield warn(
                 "Editors",
                 "Nobody can use the desk or gets alerts.",

@@ -7,6 +7,7 @@ from notifier.web.desk import (
     correction_pages,
     digest_pages,
     draft_pages,
+    image_routes,
     import_pages,
     mail_samples,
     overview_pages,
@@ -15,6 +16,7 @@ from notifier.web.desk import (
     single_sign_on,
     subscriber_pages,
     team_pages,
+    text_pages,
     token_pages,
 )
 
@@ -22,6 +24,8 @@ _FOR_STRANGERS = (sign_in_pages, password_pages, single_sign_on)
 _FOR_EDITORS = (
     overview_pages,
     draft_pages,
+    image_routes,
+    text_pages,
     digest_pages,
     correction_pages,
     card_pages,

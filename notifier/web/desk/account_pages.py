@@ -8,7 +8,7 @@ from notifier.web.desk.desk_access import DeskForm, TheDesk, desk_router
 from notifier.web.desk.door import set_cookie
 from notifier.web.request_parts import Client
 
-router = desk_router()
+router = desk_router(writers=True)
 
 
 @router.get("/account")

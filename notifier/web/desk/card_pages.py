@@ -1,8 +1,9 @@
 """Cards: search, history, and for the built-in ledger a form."""
 
+from sqlalchemy import select
 from starlette.responses import Response
 
-from notifier.cards import card_lookup
+from notifier.cards import card_lookup, news_places
 from notifier.cards.records.card_parts import as_text
 from notifier.cards.scan import card_moves
 from notifier.core.errors import DatabaseFailed, NotFound, NotifierError
@@ -24,6 +25,7 @@ _DONE = {
     "hide": "It is hidden.",
     "unhide": "The ledger decides again whether it is public.",
     "list": "It is on the pages, and nobody is mailed.",
+    "remove": "It is deleted from the ledger. Nobody is told.",
     "undo-move": "They are two cards again.",
 }
 
@@ -81,6 +83,8 @@ def act_on_card(desk: TheDesk, form: DeskForm) -> Response:
                 desk.news.cards.list_dismissed(card_id)
             case "undo-move":
                 desk.news.cards.undo_move(card_id)
+            case "remove":
+                desk.news.cards.remove(card_id)
     except NotifierError as error:
         return _page(desk, card_id, Form(), error)
     return desk.go(card_route(card_id), done=action)
@@ -107,8 +111,13 @@ def _edits(desk: Desk, form: Form) -> dict[str, Edit]:
 
 def _after_saving(desk: Desk, card_id: str) -> Response:
     with desk.site.read() as tx:
-        in_draft = tx.get_one(Card, card_id).news_since is not None
-    return desk.go("/draft", done="card") if in_draft else desk.go(card_route(card_id), done="save")
+        has_news = select(news_places.draft_of(Card.id)).where(
+            Card.id == card_id, Card.news_since.is_not(None)
+        )
+        draft_id = tx.scalar(has_news.select_from(Card))
+    if draft_id is None:
+        return desk.go(card_route(card_id), done="save")
+    return desk.go(f"/drafts/{draft_id}", done="card", near=card_id)
 
 
 def _page(

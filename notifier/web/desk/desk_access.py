@@ -55,6 +55,13 @@ class Desk:
             **{**shared, "errors": by_field(error), **context},
         )
 
+    def require_editor(self) -> None:
+        """Answers 403 to a writer."""
+        if self.editor.writer:
+            raise HTTPException(
+                403, "Only an editor can do that. A writer edits drafts, and asks for a review."
+            )
+
     def go(self, route: str, /, **query: Any) -> Response:
         """Redirects to a desk page."""
         return self.pages.go(f"/desk{route}", **query)
@@ -124,6 +131,11 @@ async def _admin(desk: TheDesk) -> None:
         raise HTTPException(403, "Only admins see subscribers, the team and tokens.")
 
 
+async def _reads_or_edits(request: Request, desk: TheDesk) -> None:
+    if request.method != "GET":
+        desk.require_editor()
+
+
 async def _checked_form(request: Request, desk: TheDesk) -> AsyncIterator[Form]:
     """Read only after the session is known, so that a stranger cannot make us take in an upload."""
     if request.method == "GET":
@@ -140,7 +152,14 @@ async def _checked_form(request: Request, desk: TheDesk) -> AsyncIterator[Form]:
 DeskForm = Annotated[Form, Depends(_checked_form)]
 
 
-def desk_router(*, admin: bool = False) -> APIRouter:
-    """A router for signed-in editors, or with `admin` for admins only."""
-    checks = [Depends(_admin)] * admin + [Depends(_checked_form)]
+def desk_router(*, admin: bool = False, writers: bool = False) -> APIRouter:
+    """Returns a router for those who are signed in, or with `admin` for admins only.
+
+    Writers may look at its pages, and may post to them only if it is for `writers`.
+    """
+    checks = [Depends(_checked_form)]
+    if admin:
+        checks.insert(0, Depends(_admin))
+    if not writers:
+        checks.append(Depends(_reads_or_edits))
     return APIRouter(prefix="/desk", dependencies=checks, route_class=repeated_forms.OnceRoute)

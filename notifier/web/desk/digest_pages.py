@@ -11,7 +11,7 @@ from notifier.digests import digest_summaries, lifecycle
 from notifier.digests.content import approved_texts, editions
 from notifier.digests.drafts import draft as drafts
 from notifier.digests.releases import corrections
-from notifier.digests.review import approval, test_sends
+from notifier.digests.review import test_sends
 from notifier.newsletter.status import problem_summaries
 from notifier.store import audit, problems
 from notifier.store.models import Digest, Item
@@ -65,9 +65,11 @@ def steer(digest_id: str, desk: TheDesk, form: DeskForm) -> Response:
         desk.news.digests.act(action, number)
     except Conflict as error:
         return _page(desk, number, "", error)
+    if action == "restore":
+        return desk.go(f"/drafts/{number}", done="restore")
     if action == "take-back":
-        reason = desk.news.digests.get(number, most_items=0).reason
-        return desk.go("/draft", done="merged" if approval.MERGED in reason else "taken-back")
+        stands_alone = desk.news.digests.get(number, most_items=0).state is DigestState.DRAFT
+        return desk.go(f"/drafts/{number}" if stands_alone else "/draft", done="taken-back")
     return desk.go(f"/digests/{number}", done=action if action in _DONE else "")
 
 
@@ -76,7 +78,7 @@ def mail(digest_id: str, desk: TheDesk, reader: str = "", fingerprint: str = "")
     """The mail's HTML, for the preview's frame."""
     with desk.site.read() as tx:
         digest = lifecycle.require(tx, whole_number(digest_id))
-        draft = drafts.load(tx) if digest.state == DigestState.DRAFT else None
+        draft = drafts.load(tx, digest.id) if digest.state == DigestState.DRAFT else None
         edition = editions.of_draft(tx, draft) if draft else editions.of_digest(tx, digest)
         try:
             # The page around this frame approves by its fingerprint, so the frame shows that or nothing.
@@ -94,7 +96,7 @@ def _page(
     with desk.site.read() as tx:
         digest = lifecycle.require(tx, digest_id)
         if digest.state == DigestState.DRAFT:
-            return desk.go("/draft")
+            return desk.go("/draft" if digest.collects else f"/drafts/{digest.id}")
         edition = editions.of_digest(tx, digest)
         items = page_of(tx, select(Item).where(Item.digest_id == digest_id).order_by(Item.position), page)
         cards = card_lookup.by_id(tx, [item.card_id for item in items.rows])
@@ -107,6 +109,7 @@ def _page(
             awaits_roundups=digest.state is DigestState.AWAITING_ROUNDUPS,
             summary=digest_summaries.of_digest(tx, digest, 0),
             page=items,
+            written=approved_texts.editable(tx, digest) if digest.state is DigestState.DISCARDED else {},
             cards=cards,
             reworded={
                 one.card_id for one in items.rows if excerpt(cards[one.card_id].summary) != one.news.summary

@@ -5,8 +5,10 @@ from contextlib import suppress
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
+from notifier.core.editor_texts import CLOSING
 from notifier.core.errors import NotFound
 from notifier.core.follows import EVERYTHING
+from notifier.digests import standing_texts
 from notifier.digests.content import compose, editions
 from notifier.mail.mail_kinds import KINDS, Kind
 from notifier.mail.render import Rendered, TemplateError
@@ -58,5 +60,7 @@ def _sample(site: Site, name: str) -> Rendered:
         if kind is Kind.CORRECTION:
             context["item"] = edition.entries[0]
         elif "items" in context and (content := compose.digest(site, edition, EVERYTHING)):
-            context |= content.context | {"web_url": site.links.url()}
-    return site.templates.render(kind, context).for_nobody()
+            closing = standing_texts.body_of(tx, CLOSING)
+            context |= content.context | {"web_url": site.links.url(), "closing": closing}
+    with site.read() as tx:
+        return compose.render(tx, compose.Content(kind, context)).for_nobody()

@@ -12,6 +12,7 @@ router = desk_router(admin=True)
 _DONE = {
     "invite": "They are invited. The list shows what became of the mail.",
     "invite-admin-again": "They are invited again. They stay an admin, until you make them an editor.",
+    "invite-writer-again": "They are invited again. They stay a writer, until you make them an editor.",
     "role": "The role is changed.",
     "remove": "They are removed.",
 }
@@ -28,11 +29,13 @@ def team(desk: TheDesk, done: str = "", revoked: str = "") -> Response:
 @router.post("/team/invite")
 def invite(desk: TheDesk, form: DeskForm) -> Response:
     try:
-        invited = desk.news.editors.invite(form["email"], admin=form["role"] == "admin")
+        invited = desk.news.editors.invite(
+            form["email"], admin=form["role"] == "admin", writer=form["role"] == "writer"
+        )
     except NotifierError as error:
         return _page(desk, form, error)
-    if invited.admin and form["role"] == "editor":
-        return desk.go("/team", done="invite-admin-again")
+    if form["role"] not in ("", invited.role):
+        return desk.go("/team", done=f"invite-{invited.role}-again")
     return desk.go("/team", done="invite")
 
 
@@ -40,7 +43,9 @@ def invite(desk: TheDesk, form: DeskForm) -> Response:
 def change_role(desk: TheDesk, form: DeskForm) -> Response:
     admin = form["role"] == "admin"
     try:
-        revoked = desk.news.editors.set_role(form["email"], admin=admin, keep_tokens=form.all("keep"))
+        revoked = desk.news.editors.set_role(
+            form["email"], admin=admin, writer=form["role"] == "writer", keep_tokens=form.all("keep")
+        )
     except NotifierError as error:
         return _page(desk, Form(), error)
     # Someone who has stepped down can no longer see this page.

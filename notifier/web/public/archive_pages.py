@@ -7,9 +7,10 @@ from sqlalchemy import select
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
+from notifier.digests import stored_images
 from notifier.digests.content import compose, editions, published
 from notifier.digests.content.approved_texts import Medium
-from notifier.mail import briefs
+from notifier.mail import briefs, digest_layout, images
 from notifier.site import Site
 from notifier.store.models import Digest, Item
 from notifier.subscribers import consent, suppression
@@ -84,6 +85,17 @@ def roundup(
     )
 
 
+@router.get("/images/{name}")
+def image(name: str, site: TheSite) -> Response:
+    """An editor's image, for as long as a released digest shows it."""
+    with site.read() as tx:
+        is_public = images.NAME.fullmatch(name) and published.shows_image(tx, name)
+        found = stored_images.find(tx, name) if is_public else None
+    if found is None:
+        raise HTTPException(404)
+    return Response(found.data, media_type=found.media_type)
+
+
 @router.get("/privacy")
 def privacy(pages: ThePages) -> Response:
     return pages.show("privacy", signup_lifetime=consent.SIGNUP_LIFETIME, bounce_memory=suppression.MEMORY)
@@ -106,5 +118,7 @@ def _digest_page(site: Site, pages: Pages, digest_id: str, page: str) -> Respons
     if found is None or (number > 1 and not found[1]):
         raise HTTPException(404)
     edition, entries = found
-    shown = sorted(entries[:_ITEMS_PER_PAGE], key=lambda entry: entry.withdrawn)
-    return pages.show("digest", edition=edition, entries=shown, page=number, more=len(entries) > len(shown))
+    more = len(entries) > _ITEMS_PER_PAGE
+    entries = sorted(entries[:_ITEMS_PER_PAGE], key=lambda entry: entry.withdrawn)
+    sections = digest_layout.whole(entries, edition.sections, site.words, with_text_alone=number == 1)
+    return pages.show("digest", edition=edition, entries=entries, sections=sections, page=number, more=more)

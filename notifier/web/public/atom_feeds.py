@@ -13,7 +13,7 @@ from notifier.cards import card_lookup
 from notifier.core.text import fold
 from notifier.digests.content import published
 from notifier.digests.content.editions import Edition
-from notifier.mail import markdown
+from notifier.mail import digest_layout
 from notifier.mail.entries import Entry, headline
 from notifier.site import Site
 from notifier.store.state_keys import CONTENT_VERSION
@@ -90,7 +90,7 @@ def _xml(tx: Tx, pages: Pages, about: str, query: dict[str, str]) -> str:
     else:
         found = published.announced(tx, query.get("topic", ""), _MOST)
     posts = [_post(site, pages, one.entry, one.at) for one in found]
-    posts += [] if query else [_letter(site, one) for one in published.letters(tx, _MOST)]
+    posts += [] if query else [_letter(tx, pages, one) for one in published.letters(tx, _MOST)]
     posts = sorted(posts, key=lambda post: post.published, reverse=True)[:_MOST]
     updated = max((post.updated for post in posts), default=_NEVER)
     return pages.text(
@@ -98,12 +98,16 @@ def _xml(tx: Tx, pages: Pages, about: str, query: dict[str, str]) -> str:
     )
 
 
-def _letter(site: Site, edition: Edition) -> Post:
+def _letter(tx: Tx, pages: Pages, edition: Edition) -> Post:
+    site = tx.site
     at = edition.released_at or _NEVER
     uid = UUID(bytes=site.keys.mac("letter", at.isoformat() + str(edition.id))[:16], version=4)
     link = site.links.url(f"/archive/{edition.id}")
     updated = edition.edited_at or at
-    return Post(uid.urn, edition.subject, link, at, updated, str(markdown.to_html(edition.intro)))
+    _, entries = published.page_of(tx, edition.id, 0, _MOST) or (edition, [])
+    sections = digest_layout.whole(entries, edition.sections, site.words)
+    html = pages.text("parts/digest.html", edition=edition, sections=sections, more=False, page=1).strip()
+    return Post(uid.urn, edition.subject, link, at, updated, html)
 
 
 def _post(site: Site, pages: Pages, entry: Entry, at: datetime) -> Post:

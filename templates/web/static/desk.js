@@ -23,18 +23,6 @@ async function refresh() {
 }
 setTimeout(refresh, 1500);
 
-document.querySelector("[name=all]")?.addEventListener("change", ({ target }) => {
-  for (const box of document.querySelectorAll("[name=item]")) box.checked = target.checked;
-});
-for (const box of document.querySelectorAll("[name=item]")) {
-  box.addEventListener("change", () => (document.querySelector("[name=all]").checked = false));
-}
-
-// A time that was picked leaves only the button that respects it.
-document.querySelector("[name=at]")?.addEventListener("input", ({ target }) => {
-  for (const part of document.querySelectorAll("[data-without-time]")) part.hidden = Boolean(target.value);
-});
-
 // Typed text is kept in this tab until the server has taken it, with what it started from.
 // A note also keeps the values that it was typed for, in the field "for:" and its name.
 const lines = (text) => text.replaceAll("\r\n", "\n");
@@ -81,11 +69,12 @@ for (const form of document.querySelectorAll("form[method=post]")) {
   else restore(form);
   form.addEventListener("input", keep);
   form.addEventListener("submit", (event) => {
-    if (!form.elements.once) return;
+    if (!form.elements.once || event.defaultPrevented) return;
     if (submitting) return event.preventDefault();
     submitting = true;
     setTimeout(() => (submitting = false), 3000);
     sessionStorage.setItem("sent", JSON.stringify([storeOf(form), Date.now()]));
   });
+  form.addEventListener("saved", keep);
   addEventListener("beforeunload", (event) => !submitting && changed().length && event.preventDefault());
 }
