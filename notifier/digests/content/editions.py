@@ -16,7 +16,6 @@ from notifier.core.errors import NotFound
 from notifier.core.follows import Follows
 from notifier.core.sections import Section
 from notifier.core.states import DigestState
-from notifier.digests import rhythm
 from notifier.digests.content import approved_texts, frozen_items, losses
 from notifier.digests.content.approved_texts import Medium, Shown
 from notifier.digests.drafts import draft as drafts
@@ -38,9 +37,6 @@ class Edition:
     state: DigestState = DigestState.DRAFT
     release: int | None = None
     released_at: datetime | None = None
-    # As its masthead gives them. Before the release they are those that it would get.
-    number: int
-    date: datetime
     # The editor's own. One that names what readers cannot see is blank.
     own_subject: str = ""
     intro: str = ""
@@ -90,8 +86,6 @@ def of_draft(tx: Tx, draft: drafts.Draft) -> Edition:
     found = _unfrozen(tx, (item.news for item in draft.items))
     return Edition(
         id=draft.id,
-        number=tx.latest_release() + 1,
-        date=rhythm.next_free_slot(tx) or tx.now,
         own_subject=draft.own_subject,
         subject=draft.subject,
         intro=draft.intro,
@@ -115,14 +109,7 @@ def sample(tx: Tx) -> Edition:
             hint="Run `notifier scan`.",
         )
     subject = subject_for(news[0], len(news), ledger.watch[0], tx.site.words)
-    return Edition(
-        id=0,
-        number=tx.latest_release() + 1,
-        date=tx.now,
-        subject=subject,
-        briefs=_unfrozen(tx, news),
-        size=len(news),
-    )
+    return Edition(id=0, subject=subject, briefs=_unfrozen(tx, news), size=len(news))
 
 
 def of_digest(tx: Tx, digest: Digest) -> Edition:
@@ -241,8 +228,6 @@ def _edition(
         state=digest.state,
         release=digest.release,
         released_at=digest.released_at,
-        number=digest.release or tx.latest_release() + 1,
-        date=digest.released_at or digest.due_at or tx.now,
         own_subject=own_subject,
         intro=intro,
         subject=subject,

@@ -1,7 +1,6 @@
 """Pages for readers: no JavaScript, no cookie, and no GET that changes anything."""
 
 from notifier.web.public import (
-    archive_feeds,
     archive_pages,
     atom_feeds,
     listed_card_pages,
@@ -17,5 +16,4 @@ ROUTERS = (
     archive_pages.router,
     listed_card_pages.router,
     atom_feeds.router,
-    archive_feeds.router,
 )
