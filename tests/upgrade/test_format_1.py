@@ -42,12 +42,25 @@ def upgraded(released):
 
 
 def look_as_recorded():
-    """Returns the recording, but that an export now gives each kind of caveat under its own key."""
+    """Returns the recording with today's forms: caveats under their own keys, and dates written out."""
     first, *others = RECORDED["look"]["cards"]
     assert first["caveats"] == ["Does not measure: Risk in a real deployment.", "Known gap: Few runs."]
     first = {key: value for key, value in first.items() if key != "caveats"}
     first |= {"does_not_measure": ["Risk in a real deployment."], "known_gaps": ["Few runs."]}
-    return RECORDED["look"] | {"cards": [first, *others]}
+    facts = [fact.replace("2026-05-20", "20 May 2026") for fact in RECORDED["look"]["facts"]]
+    return RECORDED["look"] | {"cards": [first, *others], "facts": facts}
+
+
+def take_subjects_of_roundups(mail_by_step):
+    """Removes and returns the subjects that roundups of one digest now take from the digest's template."""
+    subjects = set()
+    for step, mails in mail_by_step.items():
+        for mail, recorded in zip(mails, RECORDED["then"]["mail"][step], strict=True):
+            if any(line.startswith("[The Pack]") for line in recorded):
+                continue
+            subjects |= {line for line in mail if line.startswith("[The Pack]")}
+            mail[:] = [line for line in mail if line not in subjects]
+    return subjects
 
 
 def test_everything_is_whole_and_life_goes_on_as_on_the_release(upgraded):
@@ -68,7 +81,11 @@ def test_everything_is_whole_and_life_goes_on_as_on_the_release(upgraded):
     ):
         page = upgraded.web.get(f"/desk/{route}", headers={"cookie": f"desk={RECORDED['session']}"})
         assert page.status_code == 200, route
+    # This site's subject template ignores the editor's subject, which the release dropped without a word.
+    assert "would leave out the subject" in cli(upgraded, "digest", "approve", "--yes", code=1).err
+    cli(upgraded, "digest", "edit", "--subject", "")
     then = story.carry_on(upgraded, RECORDED)
+    assert "[The Pack] Dial" in take_subjects_of_roundups(then["mail"])
     assert {line.partition(": ")[2] for line in differences(RECORDED["then"], then)} == {
         "was '| A suite of five scenarios.', is '| A suite of five scenarios. It keeps each metric apart.'"
     }

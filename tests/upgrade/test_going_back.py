@@ -12,6 +12,7 @@ import pytest
 from sqlalchemy import text
 
 from notifier.core.times import utc_now
+from notifier.store.schema import HEAD
 from notifier.store.state_keys import RESTORE_HOLD
 from tests.support import previous_release
 from tests.support.pack import ANN, BOB, CAT
@@ -75,7 +76,7 @@ def live_on_the_previous_release(pack, earlier, url):
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
 def test_going_back_repeats_nothing_and_keeps_leavers_out_and_cards_down(request, empty, earlier, database):
-    pack, url, copy = empty, "sqlite:///own.db", empty.folder / "own.db.before-0010"
+    pack, url, copy = empty, "sqlite:///own.db", empty.folder / f"own.db.before-{HEAD}"
     if database == "postgresql":
         url = request.getfixturevalue("postgresql").new_database()
     live_on_the_previous_release(pack, earlier, url)
@@ -132,7 +133,7 @@ def test_the_copy_that_an_upgrade_keeps_sends_nothing_if_it_is_put_back_by_hand(
     pack.cli("init")
     pack.cli("send")
     pack.relay.mails.clear()
-    shutil.copy(pack.folder / "own.db.before-0010", pack.folder / "own.db")
+    shutil.copy(pack.folder / f"own.db.before-{HEAD}", pack.folder / "own.db")
     assert "held after a restore" in earlier("send", code=1)
     assert pack.relay.mails == []
 
@@ -141,7 +142,7 @@ def test_the_copy_of_a_database_in_the_first_format_is_held_too(empty):
     stored.sqlite_file(Path(__file__).with_name("format_1"), empty.folder / "first.db")
     empty.configure(database={"url": "sqlite:///first.db"})
     empty.cli("init")
-    empty.configure(database={"url": "sqlite:///first.db.before-0010"})
+    empty.configure(database={"url": f"sqlite:///first.db.before-{HEAD}"})
     empty.cli("init")
     assert empty.get(lambda tx: tx.state(RESTORE_HOLD))
 
