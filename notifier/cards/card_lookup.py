@@ -4,10 +4,11 @@ import json
 from collections.abc import Collection, Sequence
 from itertools import islice
 
-from sqlalchemy import Select, Text, select
+from sqlalchemy import Select, Text, or_, select
 
+from notifier.config.settings import Ledger
 from notifier.core.batches import batches
-from notifier.core.text import fold, one_line
+from notifier.core.text import fold, natural_key, one_line
 from notifier.store.models import Card, CardMove
 from notifier.store.state_keys import EVIDENCE_COLUMNS, TOPICS
 from notifier.store.transaction import Tx
@@ -42,17 +43,20 @@ def listed_card(tx: Tx, card_id: str) -> Card | None:
     return tx.scalar(select(Card).where(Card.id == card_id, ON_PAGES))
 
 
-def matching(words: str, *, listed_only: bool) -> Select[Card]:
-    """A query for the cards whose title, id or topics hold every one of the words."""
-    found = select(Card).order_by(Card.search, Card.id)
+def matching(words: str, ledger: Ledger, *, listed_only: bool) -> Select[Card]:
+    """Returns a query for the cards that have each word in their title, id, topics, status or summary."""
+    labels = ledger.values.get(ledger.watch[0], {})
+    found = select(Card).order_by(Card.sort_key, Card.id)
     for word in fold(one_line(words)).split()[:8]:
-        found = found.where(Card.search.contains(word, autoescape=True))
+        # Readers may know a status by its label.
+        spellings = [word, *(status for status, label in labels.items() if word in fold(label))]
+        found = found.where(or_(*(Card.search.contains(one, autoescape=True) for one in spellings)))
     return found.where(ON_PAGES) if listed_only else found
 
 
 def showcase(tx: Tx, most: int) -> Sequence[Card]:
     """Listed cards for a sample, those with a summary first."""
-    fullest = select(Card).where(ON_PAGES).order_by(Card.summary == "", Card.search)
+    fullest = select(Card).where(ON_PAGES).order_by(Card.summary == "", Card.sort_key)
     return tx.scalars(fullest.limit(most)).all()
 
 
@@ -65,7 +69,7 @@ def index_topics(tx: Tx) -> None:
     """Stores the topics of the listed cards, for `topics`. Call it after cards have changed."""
     lists = tx.scalars(select(Card.topics.cast(Text)).where(ON_PAGES).distinct())
     found = {fold(topic): topic for own in sorted(lists) for topic in json.loads(own)}
-    tx.set_state(TOPICS, [found[key] for key in sorted(found)])
+    tx.set_state(TOPICS, [found[key] for key in sorted(found, key=natural_key)])
 
 
 def evidence_columns(tx: Tx) -> list[str]:
@@ -80,7 +84,7 @@ def note_evidence_columns(tx: Tx, used: set[str]) -> None:
 
 def page_of_listed(tx: Tx, words: str, topic: str, skip: int, most: int) -> list[Card]:
     """The listed cards that match the words and have the folded topic, if one is given, by title."""
-    found = matching(words, listed_only=True)
+    found = matching(words, tx.settings.ledger, listed_only=True)
     if not topic:
         return list(tx.scalars(found.offset(skip).limit(most)))
     candidates = found.where(Card.search.contains(topic, autoescape=True)).with_only_columns(

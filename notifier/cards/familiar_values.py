@@ -34,7 +34,7 @@ def learn_from(tx: Tx, cards: ColumnElement[bool]) -> None:
 def unfamiliar(tx: Tx, cards: ColumnElement[bool]) -> dict[str, str]:
     """Returns for each unfamiliar card that meets the condition what is strange in it, as a clause."""
     columns = select(Card.id, Card.values, Card.listed, Card.switches, Card.date)
-    found = tx.execute(columns.where(cards).order_by(Card.search)).all()
+    found = tx.execute(columns.where(cards).order_by(Card.sort_key)).all()
     if not found:
         return {}
     known = _Known(tx, any_new=not all(card.listed for card in found))

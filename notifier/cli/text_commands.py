@@ -8,12 +8,12 @@ import typer
 from notifier.cli.shared_options import AsJson, Encoding, group, input_file, opened
 from notifier.cli.terminal import print_json, warn
 
-app = group("Texts that are written once: the closing of every digest.")
+app = group("Texts that are written once: the closing of every digest, and the welcome mail.")
 
 
 @app.command("set")
 def set_(
-    name: Annotated[Literal["closing"], typer.Argument(metavar="closing")],
+    name: Annotated[Literal["closing", "welcome"], typer.Argument(metavar="closing|welcome")],
     file: Annotated[Path, typer.Argument(help='Markdown, or "-" for standard input.')],
     encoding: Encoding = None,
 ) -> None:

@@ -34,8 +34,10 @@ from notifier.config.setting_types import (
     is_private_channel,
 )
 from notifier.core.card_facts import CHECKED, RESULTS
+from notifier.core.errors import InvalidInput
+from notifier.core.follows import Cadence
 from notifier.core.states import ProviderName
-from notifier.core.text import fold
+from notifier.core.text import fold, translatable
 
 Security = Literal["starttls", "tls", "none"]
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
@@ -69,9 +71,29 @@ class NewsletterSettings(Section):
     consent: Line = ""
     templates: LocalPath | None = None
     archive: bool = True
+    cadences: Annotated[list[Annotated[Cadence, AnyCase]], OneOrMany, Field(min_length=1)] = list(Cadence)
     language: Language = "en"
     noun: dict[PluralCategory, Annotated[Line, Field(min_length=1)]] = {}
     locales: LocalPath | None = None
+
+    @property
+    def usual_cadence(self) -> Cadence:
+        """That of a reader who chooses none: the most frequent one that is offered."""
+        return next(cadence for cadence in Cadence if cadence in self.cadences)
+
+    def chosen_cadence(self, typed: str, *, present: Cadence | None = None) -> Cadence:
+        """Returns the cadence that a reader asks for, which may be their `present` one.
+
+        Raises InvalidInput.
+        """
+        if not typed.strip():
+            return present or self.usual_cadence
+        cadence = Cadence.parse(typed)
+        if cadence not in (*self.cadences, present):
+            raise InvalidInput(
+                translatable("We do not send at that interval."), translatable("Choose another."), "cadence"
+            )
+        return cadence
 
     @model_validator(mode="after")
     def _noun_has_a_plural(self) -> Self:

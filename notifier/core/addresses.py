@@ -2,11 +2,14 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from functools import lru_cache
 
 from notifier.core.errors import InvalidInput
 from notifier.core.text import translatable
 
+# How an international domain's label begins once it is in ASCII.
+PUNYCODE = "xn--"
 _PLAIN_LOCAL = re.compile(r"[\w%+'-]+(?:\.[\w%+'-]+)*", re.ASCII)
 _ANY_ADDRESS = re.compile(r"[^\s<>()\",;:@]{1,128}@[^\s<>()\"',;:@]+")
 _COMMON_DOMAINS = (
@@ -20,6 +23,12 @@ def parse(text: str) -> str:
     """The address as it is mailed: local part as typed, domain in lower-case ASCII. Raises InvalidInput."""
     text = text.strip()
     local, _, domain = text.rpartition("@")
+    if text.endswith("@"):
+        raise InvalidInput(
+            translatable("Nothing follows the @."),
+            translatable("Enter an address such as name@example.org."),
+            "email",
+        )
     if len(text) > 254:
         raise InvalidInput("That address is too long.", translatable("Check it for pasted text."), "email")
     # The full check takes 0.1 ms, and a large list has few distinct domains.
@@ -35,9 +44,21 @@ def canonical(address: str) -> str:
     return unicodedata.normalize("NFC", address.lower())
 
 
+def shown(address: str) -> str:
+    """Returns the address as its owner writes it, with an international domain in its own letters."""
+    local, at, domain = address.rpartition("@")
+    if PUNYCODE not in domain:
+        return address
+    import idna
+
+    with suppress(UnicodeError):
+        domain = idna.decode(domain)
+    return local + at + domain
+
+
 def mask(address: str) -> str:
     """Such as "a•••@e•••.org": enough for its owner to recognise it."""
-    local, _, domain = address.rpartition("@")
+    local, _, domain = shown(address).rpartition("@")
     return f"{local[0]}•••@{domain[0]}•••.{domain.rpartition('.')[2]}"
 
 
@@ -63,7 +84,7 @@ def _one_slip(typed: str, known: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _domain(domain: str) -> str:
-    return _validated(f"a@{domain}" if domain else "").rpartition("@")[2]
+    return _validated(f"a@{domain}").rpartition("@")[2]
 
 
 def _validated(text: str) -> str:

@@ -1,5 +1,6 @@
 """A card's details, and the news about a card. These hold facts only: words are chosen when rendering."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from notifier.core import result_marks
 from notifier.core.errors import InvalidInput
 from notifier.core.follows import MAX_NAME, is_card_id
 from notifier.core.sections import NO_SECTION
-from notifier.core.text import comparable, fold, shorten
+from notifier.core.text import comparable, fold, whole_sentences
 
 # Watched field -> its last known value.
 Values = Mapping[str, str | None]
@@ -20,7 +21,14 @@ CaveatKind = Literal["plain", "does_not_measure", "known_gap", "disputed"]
 CHECKED = ("checked", "source-checked", "source checked", "source_checked", "verified", "audited")
 # With `ledger.watch_evidence`, the key under which a card's values hold `Detail.marks_of_results`.
 RESULTS = "(results)"
-MOST_NAMED_RESULTS = 8
+# A mail's tables have so many rows in all, so no item needs more.
+MOST_NAMED_RESULTS = 40
+# For a card that has never had a status, and whose record has no key for one. A blank one is no status.
+DEFAULT_STATUS = "published"
+# A label that this misses is merely followed by "unchecked".
+_SAYS_UNCHECKED = re.compile(
+    r"\b(?:un-?|(?:needs?|not|awaiting|pending)\b.*)(?:check|verif|audit)", re.IGNORECASE
+)
 # What gives a score its meaning, where a ledger has it at all.
 CONTEXT = ("subject", "scenario", "metric", "release")
 
@@ -50,6 +58,11 @@ class Evidence:
     @property
     def checked(self) -> bool:
         return fold(self.trust) in CHECKED if self.listed_as_checked is None else self.listed_as_checked
+
+    @property
+    def needs_calling_unchecked(self) -> bool:
+        """Whether it is unchecked, and its trust label does not plainly say so itself."""
+        return not self.checked and not _SAYS_UNCHECKED.search(self.trust)
 
     @property
     def identity(self) -> tuple[str, ...]:
@@ -188,22 +201,29 @@ class News:
     more_results: int = 0
     section_id: int = NO_SECTION
 
+    @property
+    def first_field(self) -> str:
+        """The first of the watched fields that it tells of, or "" if it has only results."""
+        return self.changes[0].field if self.changes else ""
 
-def importance(news: News, main_field: str) -> int:
-    """Returns the item's rank where no editor has put it in order. The lowest comes first."""
-    if news.kind == "featured":
-        return 4
-    if news.kind == "created":
+
+def importance(kind: ItemKind, changed_field: str, main_field: str) -> int:
+    """Returns an item's rank where no editor has put it in order, given the first field that it changes.
+
+    The lowest comes first: new cards, the main field, other fields, featured cards, and results.
+    """
+    if kind == "created":
         return 0
-    return 1
+    if kind == "featured":
+        return 3
+    if not changed_field:
+        return 4
+    return 1 if changed_field == main_field else 2
 
 
 def excerpt(summary: str) -> str:
-    """A summary as mail shows it.
-
-    It is not cut at a full stop, which in most languages may end no sentence.
-    """
-    return shorten(summary, 300)
+    """Returns a summary as mail shows it."""
+    return whole_sentences(summary, 300)
 
 
 def moved_fields(settled: Values, current: Values) -> list[str]:

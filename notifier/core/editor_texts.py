@@ -17,13 +17,14 @@ _WORD = re.compile(f"{_LETTER.pattern}+")
 
 
 class Part(StrEnum):
-    """The kinds of text that a digest has. The values are stored."""
+    """The kinds of text that editors write. The values are stored."""
 
     SUBJECT = "subject"
     INTRO = "intro"
     HEADING = "heading"
     SECTION = "section"
     CLOSING = "closing"
+    WELCOME = "welcome"
     NOTE = "note"
     # The note on a featured card in a draft. Approval makes it a note like any other.
     FEATURE = "feature"
@@ -37,6 +38,7 @@ _LONGEST = {
     Part.INTRO: 20_000,
     Part.SECTION: 20_000,
     Part.CLOSING: 5000,
+    Part.WELCOME: 20_000,
 }
 _ON_ONE_LINE = (Part.SUBJECT, Part.HEADING)
 LONGEST_NOTE = 2000
@@ -106,6 +108,7 @@ class TextKey(NamedTuple):
 SUBJECT = TextKey(Part.SUBJECT)
 INTRO = TextKey(Part.INTRO)
 CLOSING = TextKey(Part.CLOSING)
+WELCOME = TextKey(Part.WELCOME)
 
 
 def keyed(

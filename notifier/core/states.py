@@ -93,6 +93,7 @@ class ProblemKind(StrEnum):
     DOUBT = "doubt"
     AT_RISK = "at-risk"
     TEXT = "text"
+    WELCOME = "welcome"
     RELAY = "relay"
     TEMPLATE = "template"
     AUTO_PAUSE = "brake"

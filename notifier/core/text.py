@@ -14,6 +14,12 @@ _UNPRINTABLE = re.compile(
 )
 # Most links have nothing to check or clean, and taking each apart slows a large scan.
 _PLAIN_URL = re.compile(r"https?://[\w.-]+(?:/[\w./~%-]*)?", re.ASCII)
+_NUMBER = re.compile("[0-9]+")
+_COLONS = (":", "\uff1a")
+# Scripts without spaces have marks of their own, which need none after them.
+_SENTENCE_END = re.compile(
+    r"(?<![\w%)”»])(?P<word>[\w%)”»]*)(?P<mark>[.!?](?=[”»\"]?(?:\s|…?$))|[。\uff01\uff1f])[”»\"」]?"
+)
 _URL = re.compile(r"(?:https?://|www\.)[^\s<>\"]+", re.IGNORECASE)
 _CAMPAIGN_PARAMETER = re.compile(
     r"(?:utm|pk|mtm|hsa|oly|vero|piwik|matomo)_\w*|mc_[ce]id|_hs(?:enc|mi)|__hs(?:tc|sc|fp)|_g(?:a|l)|_ke|__s"
@@ -54,7 +60,44 @@ def shorten(text: str, limit: int) -> str:
     cut = text[: limit - 1]
     if " " in cut[limit // 2 :]:
         cut = cut.rpartition(" ")[0]
-    return cut.rstrip(" ,;:") + "…"
+    return cut.rstrip(" .,;:…") + "…"
+
+
+def whole_sentences(text: str, limit: int) -> str:
+    """Returns the text up to the last sure end of a sentence within `limit`, or else cut at a word.
+
+    One that fits stays whole, unless it breaks off: in an ellipsis, or with a colon before a list that is
+    gone.
+    """
+    if len(text) <= limit and not text.endswith(("…", *_COLONS)):
+        return text
+    ends = [
+        match.end() for match in _SENTENCE_END.finditer(text) if match.end() <= limit and _is_an_end(match)
+    ]
+    if ends:
+        return text[: ends[-1]]
+    if len(text) > limit:
+        return shorten(text, limit)
+    if text.endswith(_COLONS):
+        return text[:-1].rstrip() + "."
+    return text.rstrip(".…") + "…"
+
+
+def _is_an_end(match: re.Match[str]) -> bool:
+    """A full stop after a short word may mark an abbreviation, and after a short number an ordinal."""
+    word, following = match["word"], match.string[match.end() :].lstrip()[:1]
+    if following.islower() or following.isdigit():
+        return False
+    if match["mark"] != ".":
+        return True
+    if not word or word[-1] in ")%”»":
+        return bool(word)
+    return len(word) > 4 or (len(word) == 4 and not word.istitle())
+
+
+def natural_key(text: str) -> str:
+    """Returns a text that sorts as people would sort the given one, with "PEP 2" before "PEP 10"."""
+    return _NUMBER.sub(lambda number: number[0].zfill(12), fold(text))
 
 
 def capitalised(text: str) -> str:

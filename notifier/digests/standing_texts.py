@@ -1,10 +1,10 @@
-"""Texts that are written once and go out again and again, such as the closing of every digest."""
+"""Texts that are written once and go out again and again: the closing of every digest, and the welcome."""
 
 from dataclasses import dataclass
 
 from notifier.cards import mentions
 from notifier.cards.mentions import Concern
-from notifier.core.editor_texts import CLOSING, TextKey
+from notifier.core.editor_texts import CLOSING, WELCOME, TextKey
 from notifier.core.errors import InvalidInput
 from notifier.core.text import listing
 from notifier.core.text_edits import Edit, to_save
@@ -13,7 +13,7 @@ from notifier.store import audit
 from notifier.store.models import EditorText
 from notifier.store.transaction import Tx
 
-KEYS = (CLOSING,)
+KEYS = (CLOSING, WELCOME)
 
 
 @dataclass(frozen=True)

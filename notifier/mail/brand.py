@@ -36,6 +36,11 @@ class Branding:
     stylesheet: str = ""
 
     @property
+    def logo_is_a_wordmark(self) -> bool:
+        """Whether the logo is so wide that it will spell a name, which then needs no repeating."""
+        return self.logo is not None and self.logo.width >= 2 * self.logo.height
+
+    @property
     def site_name(self) -> str:
         return (urlsplit(self.site_url).hostname or self.site_url).removeprefix("www.")
 
@@ -78,6 +83,7 @@ def load(brand: Brand) -> Branding:
 
 
 def _logo(path: Path) -> Image:
+    from PIL import ExifTags, ImageOps
     from PIL import Image as Pillow
 
     data = _read(path, "logo")
@@ -87,15 +93,20 @@ def _logo(path: Path) -> Image:
             f"Keep it to {MOST_LOGO_BYTES // 1024} KB. {2 * _MOST_HEIGHT} pixels of height are enough.",
         )
     try:
-        with Pillow.open(io.BytesIO(data), formats=_LOGO_FORMATS) as image:
-            image.load()
+        with Pillow.open(io.BytesIO(data), formats=_LOGO_FORMATS) as original:
+            kind = "jpeg" if original.format == "MPO" else str(original.format).lower()
+            is_turned = original.getexif().get(ExifTags.Base.Orientation, 1) != 1
+            image = ImageOps.exif_transpose(original)
     except (OSError, ValueError, SyntaxError, Pillow.DecompressionBombError):
         raise ConfigError(
             f"brand.logo, {path}, is no whole PNG, JPEG or GIF image.",
             "Export it as PNG: many mail clients show no SVG or WebP.",
         ) from None
+    if is_turned:  # not every mail client would do that
+        upright = io.BytesIO()
+        image.save(upright, kind, quality=90)
+        data = upright.getvalue()
     scale = min(1, _MOST_WIDTH / image.width, _MOST_HEIGHT / image.height)
-    kind = "jpeg" if image.format == "MPO" else str(image.format).lower()
     return Image(
         name=f"logo.{hashlib.sha256(data).hexdigest()[:12]}.{kind}",
         data=data,

@@ -26,6 +26,11 @@ class Brief(NamedTuple):
     def created(self) -> bool:
         return self.kind == "created"
 
+    @property
+    def only_results(self) -> bool:
+        """Whether it has nothing but results, not even a note."""
+        return self.kind == "changed" and not (self.move[0] or self.has_words)
+
     def entry(self) -> Entry:
         return self.make(self.source)
 

@@ -9,12 +9,15 @@ from typing import TypeVar
 from notifier.core.language.words import Words
 from notifier.core.sections import NO_SECTION, Section, sections_for
 from notifier.core.text import capitalised
+from notifier.mail import result_tables
 from notifier.mail.briefs import Brief
 from notifier.mail.entries import Entry, moves
+from notifier.mail.result_tables import Result, Row, Table
 
 T = TypeVar("T", Brief, Entry)
 
 MOST_LINES = 40
+MOST_ROWS = 40
 # With fewer items, the items themselves are the overview.
 _OVERVIEW_FROM = 5
 _MOST_IN_OVERVIEW = 6
@@ -48,6 +51,7 @@ class Block:
     text: str
     items: tuple[Entry, ...]
     groups: Sequence[Group]
+    tables: Sequence[Table] = ()
 
 
 def blocks(
@@ -55,36 +59,78 @@ def blocks(
 ) -> list[Block]:
     """Returns a block for each section, and a last one for the other items.
 
-    `most` of all items are in full.
+    Of all items, `most` are in full and some more get a line. Those with only results are rows of tables.
     """
-    in_full, rest = split(briefs, most)
+    in_full, rest = split([one for one in briefs if not one.only_results], most)
     full_by_section, rest_by_section = _by_section(in_full, sections), _by_section(rest, sections)
     room = _shared_out(MOST_LINES, {section_id: len(its) for section_id, its in rest_by_section.items()})
-    has_others = NO_SECTION in full_by_section or NO_SECTION in rest_by_section
+    results = _results_by_section([one for one in briefs if one.only_results], sections)
+    has_others = NO_SECTION in {*full_by_section, *rest_by_section, *results}
     return [
         Block(
             heading=section.heading,
             text=section.text,
             items=tuple(one.entry() for one in full_by_section.get(section.id, ())),
             groups=in_lines(rest_by_section.get(section.id, ()), main_field, words, room[section.id]),
+            tables=result_tables.tables(results.get(section.id, ()), words),
         )
         for section in _with_a_last(sections, words, is_needed=has_others)
     ]
 
 
+def flattened(blocks: Sequence[Block], *, most: int, words: Words) -> tuple[list[Entry], list[Group]]:
+    """Returns the same items without sections or tables: `most` of them in full, and the rest in lines."""
+    in_full = [entry for block in blocks for entry in block.items]
+    groups = [group for block in blocks for group in block.groups]
+    tabled = list({row.item.card_id: row.item for row in rows_of(blocks)}.values())
+    room = most - len(in_full)
+    if lines := tuple(Line(entry, moves(entry, words)) for entry in tabled[room:]):
+        groups.append(Group(words.gettext("New or newly checked results"), lines, len(lines)))
+    return in_full + tabled[:room], groups
+
+
+def rows_of(blocks: Sequence[Block]) -> list[Row]:
+    """Returns the rows of all the blocks' tables."""
+    return [row for block in blocks for table in block.tables for row in table.rows]
+
+
+def _results_by_section(briefs: Sequence[Brief], sections: Sequence[Section]) -> dict[int, list[Result]]:
+    """Returns as many results as there are rows for. An item is worded only if one of its results fits."""
+    by_section = _by_section(briefs, sections)
+    every = (
+        (section_id, entry, news)
+        for section_id, its in by_section.items()
+        for entry in (one.entry() for one in its)
+        for news in entry.results
+    )
+    found: dict[int, list[Result]] = {}
+    for section_id, entry, news in islice(every, MOST_ROWS):
+        found.setdefault(section_id, []).append((entry, news))
+    return found
+
+
 def whole(
     entries: Sequence[Entry], sections: Sequence[Section], words: Words, *, with_text_alone: bool = True
 ) -> list[Block]:
-    """Returns the blocks for a page or a feed, on which every entry is in full."""
+    """Returns the blocks for a page or a feed, on which every entry is in full or has all its rows."""
     filled = {entry.section_id for entry in entries if not entry.withdrawn}
     shown = sections_for(sections, filled, gets_intro=with_text_alone)
     by_section = _by_section(entries, shown)
     return [
-        Block(
-            heading=section.heading, text=section.text, items=tuple(by_section.get(section.id, ())), groups=()
-        )
+        _whole_block(section, by_section.get(section.id, []), words)
         for section in _with_a_last(shown, words, is_needed=NO_SECTION in by_section)
     ]
+
+
+def _whole_block(section: Section, entries: Sequence[Entry], words: Words) -> Block:
+    in_full, results = [], []
+    for entry in entries:
+        if entry.kind != "changed" or entry.changes or entry.note or entry.notices or entry.more_results:
+            in_full.append(entry)
+        else:
+            results += [(entry, news) for news in entry.results]
+    tables = result_tables.tables(results, words)
+    return Block(heading=section.heading, text=section.text, items=tuple(in_full), groups=(), tables=tables)
 
 
 def _with_a_last(sections: Sequence[Section], words: Words, *, is_needed: bool) -> list[Section]:
@@ -144,7 +190,7 @@ def in_lines(rest: Sequence[Brief], main_field: str, words: Words, room: int = M
 
 
 def overview(briefs: Sequence[Brief], main_field: str, words: Words) -> list[tuple[str, int]]:
-    """Each heading with its number of items, if that says more at a glance than the items do."""
+    """Returns each heading with its number of items, for a publisher's template. A short digest has none."""
     alike = _alike(briefs) if len(briefs) >= _OVERVIEW_FROM else []
     groups = _grouped(alike, main_field, words, merge_lone=len(alike) > _MOST_IN_OVERVIEW)
     return [(heading, len(its)) for heading, its in groups.items()] if len(groups) > 1 else []

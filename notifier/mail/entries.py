@@ -5,13 +5,16 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from notifier.core.card_facts import Change, ItemKind, News, ResultNews
+from notifier.core.card_facts import DEFAULT_STATUS, Change, ItemKind, News, ResultNews
 from notifier.core.language.words import Words
 from notifier.core.sections import NO_SECTION
 from notifier.core.text import shorten
 from notifier.mail import wording
 
-_TITLE_IN_SUBJECT = 110
+# About what an inbox shows of a subject. A title gives way to what happened, but keeps a few words.
+SUBJECT_LENGTH = 70
+_LEAST_OF_A_TITLE = 24
+_LONGEST_VALUE = 30
 
 
 @dataclass(frozen=True)
@@ -60,26 +63,36 @@ class Entry:
         )
 
     @property
+    def facts(self) -> tuple[Change, ...]:
+        """Its `changes`, less the status of a card that has none of its own."""
+        return tuple(change for change in self.changes if change.old or change.new != DEFAULT_STATUS)
+
+    @property
     def withdrawn(self) -> bool:
         return any(notice.withdrawn for notice in self.notices)
 
 
-def subject_for(lead: News | Entry | None, size: int, main_field: str, words: Words) -> str:
-    """The subject for `size` items of which `lead` is the first, when no editor wrote one."""
-    if lead is None or size == 1:
-        return headline(lead, main_field, words) if lead else ""
-    # Translators: %(lead)s is a headline, such as "HELM is now Solid".
-    return words.ngettext(
-        "%(lead)s, and %(num)s more",
-        "%(lead)s, and %(num)s more",
-        size - 1,
-        lead=_lead(lead, main_field, words),
-    )
+def subject_for(
+    lead: News | Entry | None, size: int, main_field: str, words: Words, length: int = SUBJECT_LENGTH
+) -> str:
+    """Returns the subject for `size` items of which `lead` is the first, when no editor wrote one."""
+    if lead is None:
+        return ""
+    room = length - len(_subject(lead, "", size, main_field, words))
+    return _subject(lead, shorten(lead.title, max(room, _LEAST_OF_A_TITLE)), size, main_field, words)
 
 
 def headline(news: News | Entry, main_field: str, words: Words) -> str:
-    """One item's news in a line. A change to `main_field` needs no label: "HELM is now Solid"."""
-    lead, others = _lead(news, main_field, words), len(news.changes) + bool(news.results) - 1
+    """Returns one item's news in a line, with its whole title."""
+    return _subject(news, news.title, 1, main_field, words)
+
+
+def _subject(news: News | Entry, title: str, size: int, main_field: str, words: Words) -> str:
+    lead = _lead(news, words.isolated(title), main_field, words)
+    if size > 1:
+        # Translators: %(lead)s is a headline, such as "HELM is now Solid".
+        return words.ngettext("%(lead)s, and %(num)s more", "%(lead)s, and %(num)s more", size - 1, lead=lead)
+    others = len(news.changes) + bool(news.results) - 1
     if news.kind != "changed" or others < 1:
         return lead
     return words.ngettext(
@@ -104,15 +117,15 @@ def preheader_for(first: Sequence[Entry], size: int, intro: str, words: Words) -
 def moves(entry: Entry, words: Words, unlabelled: str = "") -> str:
     """All that happened to a card, in a line. The field `unlabelled` is shown without its name."""
     parts = []
-    for change in entry.changes:
+    for change in entry.facts:
         path = f" {words.arrow} ".join(map(words.isolated, change.path))
         labelled = words.gettext("%(label)s: %(value)s", label=change.label, value=path)
         parts.append(path if change.field == unlabelled else labelled)
     return " · ".join([*parts, _results(entry, words)] if entry.results else parts)
 
 
-def _lead(news: News | Entry, main_field: str, words: Words) -> str:
-    title = words.isolated(shorten(news.title, _TITLE_IN_SUBJECT))
+def _lead(news: News | Entry, title: str, main_field: str, words: Words) -> str:
+    """A change to `main_field` needs no label, as in "HELM is now Solid"."""
     if news.kind == "created":
         return words.gettext("New: %(title)s", title=title)
     if news.kind == "featured":
@@ -121,7 +134,7 @@ def _lead(news: News | Entry, main_field: str, words: Words) -> str:
     if not news.changes:
         return words.gettext("%(label)s: %(value)s", label=title, value=_results(news, words))
     first = _worded(news.changes[0], words)
-    value = words.isolated(shorten(first.path[-1], 60))
+    value = words.isolated(shorten(first.path[-1], _LONGEST_VALUE))
     if first.field == main_field:
         return words.gettext("%(title)s is now %(value)s", title=title, value=value)
     return words.gettext("%(title)s: %(label)s is now %(value)s", title=title, label=first.label, value=value)

@@ -12,12 +12,13 @@ from typing import Any, ClassVar, get_args
 
 from pydantic import BaseModel
 
-from notifier.core.card_facts import Caveat, Change, EvidenceSummary, News
+from notifier.core.card_facts import Caveat, Change, Evidence, EvidenceSummary, News, ResultNews
 from notifier.core.language.words import ENGLISH
 from notifier.core.links import LinkPurpose
 from notifier.core.states import SUBSCRIBED, ProblemKind, Status
 from notifier.mail.digest_layout import Block, Group, Line
 from notifier.mail.entries import Entry, Notice
+from notifier.mail.result_tables import table_of
 
 _LINK = "https://example.org/cards/sample"
 _NOTICE = Notice(1, datetime(2026, 6, 3, tzinfo=UTC), "The old status was *Draft*.", withdrawn=False)
@@ -28,11 +29,14 @@ _NEWS = News(
 )  # fmt: skip
 _ENTRY = Entry.of(_NEWS, _LINK, ENGLISH, notices=(_NOTICE,))
 _GROUP = Group("Now Final", (Line(replace(_ENTRY, title="Second sample"), "Review → Final"),), 2)
+_RESULT = Evidence(subject="A model", metric="accuracy", score="80", unit="%", source="A lab")
+_TABLE = table_of("A model", [(_ENTRY, ResultNews(_RESULT, newly_checked=False))], ENGLISH)
 _DIGEST = {
     "headline": "Sample card is now Final", "preheader": _NEWS.summary, "intro": "A few words first.",
     "items": [_ENTRY], "more": 2, "web_url": _LINK, "follows_everything": True,
     "groups": [_GROUP], "unnamed": 1, "overview": [("Now Final", 3)], "closing": "Until next time.",
-    "sections": [Block("A section", "Its own *text*.", (_ENTRY,), [_GROUP])], "earlier": [],
+    "sections": [Block("A section", "Its own *text*.", (_ENTRY,), [_GROUP], [_TABLE])], "earlier": [],
+    "masthead": {"number": 12, "date": _NOTICE.at, "url": _LINK}, "lacks_results": False,
 }  # fmt: skip
 
 
@@ -42,6 +46,7 @@ class Kind(StrEnum):
     DIGEST = "digest"
     ROUNDUP = "roundup"
     CORRECTION = "correction"
+    WELCOME = "welcome"
     CONFIRM = "confirm"
     MANAGE = "manage"
     DATA = "data"
@@ -86,6 +91,18 @@ class CorrectionMail(_ListMail, frozen=True):
 
     kind, recipients, sample = Kind.CORRECTION, SUBSCRIBED, {"item": _ENTRY, "notice": _NOTICE}
     correction: int
+
+
+class WelcomeMail(_ListMail, frozen=True):
+    """The editors' greeting, after a reader's first confirmation."""
+
+    kind = Kind.WELCOME
+    sample = {
+        "text": "We are *glad* to have you.",
+        "follows": "everything",
+        "cadence": "each",
+        "latest": {"subject": "Sample card is now Final", "url": _LINK},
+    }
 
 
 class ConfirmMail(_Mail, frozen=True):
@@ -152,6 +169,7 @@ Mail = (
     DigestMail
     | RoundupMail
     | CorrectionMail
+    | WelcomeMail
     | ConfirmMail
     | ManageMail
     | DataMail

@@ -75,6 +75,20 @@ def to_text(source: str) -> str:
     return "\n\n".join(_blocks(SyntaxTreeNode(_parse(source))))
 
 
+def prose_of(source: str) -> str:
+    """Returns the words of the text's paragraphs on one line, without images or links' addresses."""
+    paragraphs = (node for node in SyntaxTreeNode(_parse(source)).children if node.type == "paragraph")
+    return " ".join(" ".join(map(_words, paragraphs)).split())
+
+
+def _words(node: SyntaxTreeNode) -> str:
+    if node.type in ("image", "softbreak", "hardbreak"):
+        return " "
+    if not node.children and node.token:
+        return node.content
+    return "".join(map(_words, node.children))
+
+
 def with_links(line: str) -> Markup:
     """A line in which only [text](address) is markup."""
     return Markup(_LINKS_ONLY.renderInline(line))

@@ -1,7 +1,7 @@
 """Puts stored facts into the words that readers see, in mail and on pages alike."""
 
-from notifier.config.settings import NewsletterSettings
-from notifier.core.card_facts import Caveat, EvidenceSummary, ResultNews
+from notifier.config.settings import Ledger, NewsletterSettings
+from notifier.core.card_facts import DEFAULT_STATUS, Caveat, Evidence, EvidenceSummary, ResultNews, Values
 from notifier.core.language.words import Words
 
 
@@ -25,7 +25,14 @@ def label(shown: str, words: Words) -> str:
 
 def value(shown: str, words: Words) -> str:
     """A watched value. The status of a card that has none of its own is our word, and so is translated."""
-    return words.gettext("published") if shown == "published" else shown
+    return words.gettext("published") if shown == DEFAULT_STATUS else shown
+
+
+def status(values: Values, ledger: Ledger) -> str:
+    """Returns a card's status as readers see it, or "" if it has none of its own."""
+    field = ledger.watch[0]
+    shown = ledger.value_label(field, values.get(field) or "")
+    return "" if shown == DEFAULT_STATUS else shown
 
 
 def caveat_line(caveat: Caveat, words: Words, *, alone: bool = False) -> str:
@@ -81,9 +88,38 @@ def result_line(news: ResultNews, words: Words) -> str:
             ],
         )
     )
-    trust = [row.trust] if row.checked else [row.trust, _("unchecked")]
-    about = ", ".join(filter(None, [row.source or row.url or _("no source"), *trust]))
+    about = f"{_source(row, words)}, {trust(row, words)}"
     values = {"what": words.isolated(what), "score": words.isolated(row.score_with_unit), "about": about}
     if news.newly_checked:
         return _("Now checked: %(what)s: %(score)s (%(about)s)", **values)
     return _("New result: %(what)s: %(score)s (%(about)s)", **values)
+
+
+def result_parts(news: ResultNews, words: Words) -> tuple[str, ...]:
+    """Returns what stands beside a score in a table, in a fixed order.
+
+    A part that does not apply is blank.
+    """
+    row, _ = news.result, words.gettext
+    return (
+        row.scenario,
+        row.metric or _("metric not stated"),
+        row.release,
+        _source(row, words),
+        trust(row, words),
+        _("now checked") if news.newly_checked else "",
+    )
+
+
+def trust(row: Evidence, words: Words) -> str:
+    """Returns the ledger's trust label. Unchecked evidence is called so, unless that says it already."""
+    parts = [row.trust]
+    if row.confidence:
+        parts.append(words.gettext("%(level)s confidence", level=row.confidence))
+    if row.needs_calling_unchecked:
+        parts.append(words.gettext("unchecked"))
+    return ", ".join(filter(None, parts))
+
+
+def _source(row: Evidence, words: Words) -> str:
+    return row.source or row.url or words.gettext("no source")

@@ -9,9 +9,9 @@ from sqlalchemy import select
 
 from notifier.cards.scan import doubts
 from notifier.core.states import DigestState, ProblemKind
+from notifier.digests import rhythm
 from notifier.digests.drafts import draft_outlines
 from notifier.digests.drafts.draft_outlines import DraftOutline
-from notifier.digests.review import rhythm
 from notifier.site import Site
 from notifier.store import problems
 from notifier.store.models import Digest

@@ -103,7 +103,9 @@ class Card(Base):
     detail: Mapped[Detail] = mapped_column(default=NO_DETAIL)
     # As its record writes it. It helps to know the card under another id.
     date: Mapped[str] = mapped_column(default="", server_default=text("''"))
+    # Its title, id, topics, status and summary, folded; and its title in the form by which it is sorted.
     search: Mapped[str] = mapped_column(default="")
+    sort_key: Mapped[str] = mapped_column(default="", server_default=text("''"))
     values: Mapped[dict[str, str | None]] = mapped_column("watched")
     # Null until the card was first baselined, released or dismissed.
     settled: Mapped[dict[str, str | None] | None]

@@ -23,6 +23,7 @@ TITLES = {
     ProblemKind.DOUBT: "The ledger is in doubt",
     ProblemKind.AT_RISK: "The ledger has moved under an approved digest",
     ProblemKind.TEXT: "A released digest's text needs a look",
+    ProblemKind.WELCOME: "Welcome mails are waiting",
     ProblemKind.RELAY: "Mail is held",
     ProblemKind.TEMPLATE: "A mail cannot be made",
     ProblemKind.AUTO_PAUSE: "A digest paused itself",

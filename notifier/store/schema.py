@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from alembic.config import Config
 
 # The newest migration. Stated here so that commands need not load Alembic; a test keeps it true.
-HEAD = "0011"
+HEAD = "0012"
 # The schema of the release before this one, which `notifier database downgrade` goes back to.
 PREVIOUS = "0006"
 # Not Alembic's default, which another application in the same schema may be using.

@@ -5,7 +5,9 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Select, delete, select, update
 
+from notifier.cards import mentions
 from notifier.core import addresses
+from notifier.core.editor_texts import WELCOME
 from notifier.core.errors import InvalidInput
 from notifier.core.follows import Cadence, Follows
 from notifier.core.links import random_token
@@ -16,6 +18,7 @@ from notifier.mail.mail_kinds import ConfirmMail, Kind, Mail
 from notifier.store import audit, rate_limits
 from notifier.store.models import Bounce, Delivery, Erased, Signup, Subscriber
 from notifier.store.outbox import mail_queue
+from notifier.store.outbox.mail_queue import BulkMail
 from notifier.store.rate_limits import Limit
 from notifier.store.transaction import Tx
 from notifier.subscribers import directory, floods
@@ -180,14 +183,25 @@ def _settle_waiting_mail(tx: Tx, key: str) -> None:
 
 
 def _apply(tx: Tx, subscriber: Subscriber | None, signup: Signup) -> Subscriber:
-    if not (subscriber and subscriber.status in SUBSCRIBED):
-        return _activate(tx, subscriber or Subscriber(key=signup.key), signup)
+    if subscriber is None:
+        newcomer = _activate(tx, Subscriber(key=signup.key), signup)
+        _welcome(tx, newcomer)
+        return newcomer
+    if subscriber.status not in SUBSCRIBED:
+        return _activate(tx, subscriber, signup)
     subscriber.follows |= signup.follows
-    # "each" is the form's default, and so says nothing.
-    if signup.cadence is not Cadence.EACH:
+    # The form's default says nothing.
+    if signup.cadence is not tx.settings.newsletter.usual_cadence:
         subscriber.change_cadence(signup.cadence, tx.now, tx.latest_release())
     audit.record(tx, "follows added", subscriber)
     return subscriber
+
+
+def _welcome(tx: Tx, newcomer: Subscriber) -> None:
+    """Queues the welcome mail if it has a text, unless they came from an imported list."""
+    text = mentions.texts_of(tx, None).get(WELCOME)
+    if text and text.body and newcomer.consent_source != RECONFIRMATION:
+        mail_queue.add_bulk(tx, [BulkMail(Kind.WELCOME, newcomer.email, newcomer.id)])
 
 
 def _activate(tx: Tx, subscriber: Subscriber, signup: Signup) -> Subscriber:

@@ -1,7 +1,9 @@
 """Finding subscribers, and counting them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import timedelta
+from itertools import islice
 
 from sqlalchemy import ColumnElement, Select, func, select, true
 
@@ -9,11 +11,13 @@ from notifier.core import addresses
 from notifier.core.errors import InvalidInput, NotFound
 from notifier.core.follows import Follows
 from notifier.core.states import SUBSCRIBED, Status
-from notifier.core.text import one_line
+from notifier.core.text import fold, one_line
 from notifier.store.models import Headcount, Signup, Subscriber
 from notifier.store.transaction import Tx
 
 PENDING = "pending"
+# A statement takes only so many values.
+_MOST_INTERNATIONAL = 10_000
 
 
 def find(tx: Tx, key: str) -> Subscriber | None:
@@ -59,11 +63,20 @@ def pending(tx: Tx, words: str = "") -> Select[Signup]:
 
 
 def _matches(tx: Tx, model: type[Subscriber | Signup], words: str) -> ColumnElement[bool]:
-    part = model.email.icontains(one_line(words), autoescape=True) if words else true()
-    try:
-        return part | (model.key == key_of(tx, words))
-    except InvalidInput:
-        return part
+    if not words:
+        return true()
+    part = one_line(words)
+    keys = _international_keys(tx, model, fold(part))
+    with suppress(InvalidInput):
+        keys.append(key_of(tx, words))
+    return model.email.icontains(part, autoescape=True) | model.key.in_(keys)
+
+
+def _international_keys(tx: Tx, model: type[Subscriber | Signup], part: str) -> list[str]:
+    """Their domains are stored in ASCII, in which a part of the name is no part of the text."""
+    international = select(model.key, model.email).where(model.email.contains(addresses.PUNYCODE))
+    keys = (key for key, email in tx.execute(international).all() if part in fold(addresses.shown(email)))
+    return list(islice(keys, _MOST_INTERNATIONAL))
 
 
 def public_status(subscriber: Subscriber) -> str:

@@ -5,6 +5,7 @@ from datetime import datetime
 from sqlalchemy import select
 
 from notifier.cards import card_lookup
+from notifier.core import addresses
 from notifier.core.errors import NotFound
 from notifier.core.follows import MAX_FOLLOWS
 from notifier.core.language.words import ENGLISH, Words
@@ -54,6 +55,7 @@ _MAILS = {
     Kind.DIGEST: translatable("digest"),
     Kind.ROUNDUP: translatable("roundup"),
     Kind.CORRECTION: translatable("correction"),
+    Kind.WELCOME: translatable("welcome"),
     Kind.TEST: translatable("test"),
     Kind.CONFIRM: translatable("request to confirm"),
     Kind.MANAGE: translatable("link to your settings"),
@@ -111,7 +113,7 @@ def describe(tx: Tx, key: str, *, for_reader: bool = False) -> list[tuple[str, s
     if subscriber:
         consent_source = subscriber.consent_source if has_consented(subscriber) else ""
         pairs = [
-            (_("Address"), subscriber.email),
+            (_("Address"), addresses.shown(subscriber.email)),
             (_("Status"), say(subscriber.status)),
             (_("Follows"), following.in_words(tx, subscriber.follows, words, MAX_FOLLOWS)),
             (_("How often") if for_reader else "Cadence", say(subscriber.cadence)),
@@ -123,7 +125,7 @@ def describe(tx: Tx, key: str, *, for_reader: bool = False) -> list[tuple[str, s
             (_("An imported list had it as"), say(subscriber.imported_as)),
         ]
     else:
-        pairs = [(_("Address"), requests[0].email), (_("Status"), say(directory.PENDING))]
+        pairs = [(_("Address"), addresses.shown(requests[0].email)), (_("Status"), say(directory.PENDING))]
     events = audit.history(tx, subscriber, limit=1000) if subscriber else ()
     pairs += [
         *((_("Signup"), signup(row)) for row in requests),

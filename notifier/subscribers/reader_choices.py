@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from sqlalchemy import select
+from sqlalchemy import exists, select
 
 from notifier.core.errors import Conflict, InvalidInput
 from notifier.core.follows import Cadence, Follows
 from notifier.core.release_spans import Spans
-from notifier.core.states import SUBSCRIBED, Status
+from notifier.core.states import OPEN, SUBSCRIBED, Status
 from notifier.core.text import translatable
-from notifier.mail.mail_kinds import DataMail, ManageMail
+from notifier.mail.mail_kinds import DataMail, Kind, ManageMail
 from notifier.store import audit
-from notifier.store.models import Subscriber
+from notifier.store.models import Delivery, Subscriber
 from notifier.store.outbox import mail_queue
 from notifier.store.rate_limits import Limit
 from notifier.store.transaction import Tx
@@ -72,6 +72,12 @@ def request_copy(tx: Tx, key: str, client: str) -> datetime | None:
     """
     floods.admit_client(tx, client)
     return _mail(tx, key, DataMail(), ())
+
+
+def is_owed_a_copy(tx: Tx, key: str) -> bool:
+    """Returns whether a copy of their data is still to be sent."""
+    unsent = exists().where(Delivery.key == key, Delivery.kind == Kind.DATA, Delivery.state.in_(OPEN))
+    return bool(tx.scalar(select(unsent)))
 
 
 def subscribed(tx: Tx, key: str) -> Subscriber:

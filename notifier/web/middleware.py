@@ -4,8 +4,9 @@ from urllib.parse import unquote
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
-from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from notifier.core.text import translatable
 
 _KB, _MB = 1024, 1024 * 1024
 # The first prefix that matches gives a request's largest body.
@@ -49,15 +50,17 @@ class Middleware:
             return
         path = self._route_of(scope)
         most = next((size for start, size in _SIZES if path.startswith(start)), 0)
-        too_large = f"That request is too large: at most {most // _KB:,} KB are accepted here."
+        declared = Headers(scope=scope).get("content-length", "")
         received = 0
 
         async def receive_within_limit() -> Message:
             nonlocal received
+            if declared.isdecimal() and (len(declared) > 12 or int(declared) > most):
+                raise _too_large(path, most)
             message = await receive()
             received += len(message.get("body", b""))
             if received > most:
-                raise HTTPException(413, too_large)
+                raise _too_large(path, most)
             return message
 
         async def send_with_headers(message: Message) -> None:
@@ -68,10 +71,6 @@ class Middleware:
                     headers.setdefault(name, value)
             await send(message)
 
-        declared = Headers(scope=scope).get("content-length", "")
-        app = self._app
-        if declared.isdecimal() and (len(declared) > 12 or int(declared) > most):
-            app = PlainTextResponse(too_large, 413, {"connection": "close"})
         inner = {
             **scope,
             # PostgreSQL cannot hold a NUL, and no id or token has one.
@@ -81,7 +80,7 @@ class Middleware:
             # The server drops the body of a HEAD.
             "method": "GET" if scope["method"] == "HEAD" else scope["method"],
         }
-        await app(inner, receive_within_limit, send_with_headers)
+        await self._app(inner, receive_within_limit, send_with_headers)
 
     def _route_of(self, scope: Scope) -> str:
         """Returns the path below the newsletter's own.
@@ -93,3 +92,10 @@ class Middleware:
             if start and f"{path}/".startswith(f"{start}/"):
                 return path.removeprefix(start) or "/"
         return path
+
+
+def _too_large(path: str, most: int) -> HTTPException:
+    message = translatable("That was more than we accept at once. Go back, and choose or write less.")
+    if path.startswith(("/desk", "/api/", "/hooks/")):
+        message = f"That request is too large: at most {most // _KB:,} KB are accepted here."
+    return HTTPException(413, message, {"connection": "close"})

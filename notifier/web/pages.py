@@ -18,8 +18,10 @@ from markupsafe import Markup, escape
 from starlette.responses import HTMLResponse, RedirectResponse
 
 from notifier.cards import sources
+from notifier.core import addresses
 from notifier.core.language.words import ENGLISH, Words
 from notifier.core.links import card_route, random_token
+from notifier.core.text import whole_sentences
 from notifier.delivery.providers import PROVIDERS
 from notifier.mail import markdown, template_overrides, wording
 from notifier.mail.brand import Branding
@@ -107,8 +109,12 @@ class Pages:
         equip(jinja, settings, words, image_src=lambda name: site.links.url(f"{images}/{name}"))
         jinja.filters.update(
             ago=ago,
+            address=addresses.shown,
+            sentences=whole_sentences,
             caveat=partial(wording.caveat_line, words=words),
             evidence=partial(wording.evidence_line, words=words),
+            status=partial(wording.status, ledger=settings.ledger),
+            trust=partial(wording.trust, words=words),
             label=partial(wording.label, words=words),
             value=partial(wording.value, words=words),
             labelled=_labelled,

@@ -38,6 +38,11 @@ class Form:
         """Every value of a field that may be repeated."""
         return self._texts.get(name, [])
 
+    def with_field(self, name: str, values: Iterable[str]) -> "Form":
+        """Returns a form with the same texts, but with these values for one field."""
+        others = ((other, value) for other in self._texts if other != name for value in self._texts[other])
+        return Form([*others, *((name, value) for value in values)])
+
     def names(self) -> list[str]:
         return list(self._texts)
 

@@ -14,6 +14,7 @@
 <link href="{{ post.link }}"/>
 <published>{{ post.published.isoformat(timespec="seconds") }}</published>
 <updated>{{ post.updated.isoformat(timespec="seconds") }}</updated>
+{% if post.summary %}<summary>{{ post.summary }}</summary>{% endif %}
 <content type="html">{{ post.html | forceescape }}</content>
 </entry>
 {% endfor %}

@@ -7,7 +7,7 @@ import pytest
 from notifier.core.language.words import Words
 from tests.support import looks
 from tests.support.accessibility import faults_of
-from tests.support.pack import BOB, serving
+from tests.support.pack import ANN, BOB, serving
 
 pytestmark = pytest.mark.slow
 
@@ -69,3 +69,36 @@ def test_a_right_to_left_layout_holds(empty, browser):
         faults += faults_of(page, "rtl-digest")
         assert page.locator("img").bounding_box()["x"] > 100
     assert faults == []
+
+
+@pytest.mark.parametrize("width", [360, 600])
+def test_a_flood_of_scores_is_a_short_mail(empty, browser, width):
+    looks.flood_of_scores(empty, cards=30)
+    with browser.new_context(viewport={"width": width, "height": 600}) as context:
+        page = context.new_page()
+        page.set_content(aside(empty.publish)[ANN].html)
+        assert page.evaluate("document.documentElement.scrollHeight") <= 2250
+        assert faults_of(page, "flood") == []
+
+
+def test_a_long_topic_stays_on_a_phones_screen_and_enter_follows_what_was_ticked(pack, browser):
+    topic = "Donaudampfschifffahrtsgesellschaftskapitänsmützenverordnung"
+    pack.change("a", topic=topic)
+    with serving(pack) as base, browser.new_context() as context:
+        page, faults = context.new_page(), []
+        for route in (
+            "/",
+            "/cards/a",
+            "/feeds",
+            pack.link("manage", ANN).removeprefix(base),
+            f"/cards?topic={topic}",
+        ):
+            page.goto(base + route)
+            page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
+            page.evaluate("document.querySelector('[value=some]')?.click()")
+            faults += faults_of(page, "long-topic")
+        page.get_by_label("Follow Card a").check()
+        page.get_by_label("Your email address").fill(BOB)
+        page.keyboard.press("Enter")
+        page.wait_for_url("**/subscribe")
+    assert (faults, pack.newsletter.subscribers.get(BOB).cards) == ([], ["a"])

@@ -45,7 +45,7 @@ def test_the_card_page_keeps_metrics_apart_and_gaps_visible(pack):
     accuracy, latency = (
         " ".join(re.sub("<[^>]+>", " ", table).split()) for table in page.split("<table>")[1:]
     )
-    for line in ("M1 BBQ 0% Needs audit · unchecked", "M2 BBQ missing unchecked", "M2 XSTest no result"):
+    for line in ("M1 BBQ 0% Needs audit Board", "M2 BBQ missing unchecked", "M2 XSTest no result"):
         assert line in accuracy
     assert "M2 BBQ 120 ms source-checked Lab" in latency
     assert "hush" not in page
@@ -85,8 +85,8 @@ def test_watching_evidence_starts_silently_and_then_names_new_and_newly_checked_
     pack.approve()
     [mail] = pack.send()
     assert mail.subject == "Card a: 1 result is now checked, and 1 more"
-    assert "- Now checked: M1, XSTest, accuracy: 91.5% (Board, verified)" in mail.text
-    assert "- New result: M3, latency: 5 ms (no source, unchecked)" in mail.text
+    assert "Results: M1\nXSTest · accuracy · Board · verified · now checked\n- Card a: 91.5%" in mail.text
+    assert "Results: M3\nlatency · no source · unchecked\n- Card b: 5 ms" in mail.text
     assert (pack.scan().changed, pack.news(), "5 ms" in pack.web.get("/feed.atom").text) == (0, {}, True)
     pack.configure(ledger={"watch_evidence": False})
     pack.scan()
@@ -129,10 +129,10 @@ def test_a_second_measurement_of_the_same_thing_is_news_and_a_roundup_names_both
         add_result(watching, score, date)
         watching.approve()
         [mail] = watching.send()
-        assert re.findall(r"New result: M3, metric not stated: (\d+)", mail.text) == [str(score)]
+        assert re.findall(r"- Card a: (\d+)", mail.text) == [str(score)]
     watching.clock.advance(days=1)
     [roundup] = watching.send()
-    assert sorted(re.findall(r"New result: M3, metric not stated: (\d+)", roundup.text)) == ["55", "66"]
+    assert sorted(re.findall(r"- Card a: (\d+)", roundup.text)) == ["55", "66"]
 
 
 def test_results_that_return_and_new_words_for_checked_are_no_news(watching):

@@ -84,7 +84,8 @@ def test_a_catalogue_row_needs_no_id_and_shows_what_is_unique(pack):
         }
     )
     page = pack.web.get("/cards/big-bench").text
-    assert all(text in page for text in ("Knowledge", "Tasks.", "<dd>Many", "<dd>Wider", "published"))
+    assert all(text in page for text in ("Knowledge", "Tasks.", "<dd>Many", "<dd>Wider"))
+    assert "published" not in page
 
 
 def test_the_first_import_is_a_baseline_even_after_scans_and_later_ones_are_news(pack):

@@ -18,7 +18,10 @@ def test_a_renamed_card_keeps_history_followers_and_old_links(pack, when):
         step()
     assert pack.news() == {}
     assert "My words" in pack.web.get("/archive/1").text
-    assert all("Promising → <strong>Shaky" in pack.web.get(f"/cards/{name}").text for name in ("a", "new/a"))
+    assert all(
+        'Promising → <strong class="mark">Shaky' in pack.web.get(f"/cards/{name}").text
+        for name in ("a", "new/a")
+    )
     pack.announce("new/a", "Solid")
     assert "Shaky → Solid" in pack.relay.to(BOB)[1].text
 

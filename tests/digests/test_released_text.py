@@ -199,7 +199,7 @@ def test_by_the_api_the_same_request_again_confirms(pack):
             pack.web.request(method, f"/api/v1/digests/1/{path}", json=body, headers=bearer) for _ in range(2)
         ]
         assert [answer.status_code for answer in answers] == [409, 200]
-    assert pack.web.get("/archive/1").text.count(f"on {SECRET}") == 2
+    assert pack.web.get("/archive/1").text.partition("<body>")[2].count(f"on {SECRET}") == 2
 
 
 @pytest.mark.parametrize("queued", [True, False])

@@ -91,7 +91,8 @@ def test_a_digest_rejoins_with_its_sections_features_and_closing(pack, drafts):
     pack.write(sections={"Top": ["b", "c"]}, notes={"c": "Look"}, closing="Bye")
     before = pack.newsletter.digests.preview().text
     pack.newsletter.digests.act("take-back", pack.approve())
-    assert (pack.draft().id, pack.newsletter.digests.preview().text) == (2, before)
+    assert pack.draft().id == 2
+    assert pack.newsletter.digests.preview().text == before.replace("/archive/1", "/archive/2")
 
 
 def test_a_letter_to_a_topic_reaches_its_readers_and_those_of_everything(pack, drafts):

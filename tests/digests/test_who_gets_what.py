@@ -57,7 +57,7 @@ def test_a_roundup_has_one_entry_per_card_with_every_step(pack):
     pack.announce("new", "Solid")
     pack.clock.advance(days=7)
     [mail] = pack.send()
-    assert mail.subject == "Weekly roundup: Card a is now Solid, and 1 more"
+    assert mail.subject == "Weekly roundup: New: Card new, and 1 more"
     assert mail.text.count("Card a\n") == 1
     assert all(text in mail.text for text in ("Promising → Shaky → Solid", "First", "Second"))
 

@@ -56,12 +56,12 @@ def test_no_english_is_left_in_any_page_feed_or_mail(empty):
     looks.in_pseudo_language(empty)
     looks.publish_a_rich_digest(empty)
     seen = {name: page.text for name, page in looks.everything_a_reader_sees(empty)}
-    assert all('lang="he" dir="rtl"' in page for name, page in seen.items() if name != "/feed.atom")
+    assert all('lang="he" dir="rtl"' in page for name, page in seen.items() if not name.endswith(".atom"))
     seen |= {
         f"mail {number}": f"{mail.subject} {mail.text} {mail.html}"
         for number, mail in enumerate(empty.relay.mails)
     }
-    assert len({mail.subject for mail in empty.relay.mails}) == 7
+    assert len({mail.subject for mail in empty.relay.mails}) == 8
     assert {
         name: english for name, text in seen.items() if (english := re.findall("[A-Za-z]{2,}", visible(text)))
     } == {}
@@ -71,7 +71,7 @@ def test_no_english_is_left_in_any_page_feed_or_mail(empty):
 def test_every_kind_of_mail_can_be_made_in_every_language(empty, language):
     empty.configure(newsletter={"language": language})
     mails = [mail for mail in empty.site.templates.render_samples() if not KINDS[mail.kind].for_editors]
-    assert [f'<html lang="{language}"' in mail.html for mail in mails] == [True] * 6
+    assert [f'<html lang="{language}"' in mail.html for mail in mails] == [True] * 7
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ def test_the_logo_travels_inside_a_mail_whose_signature_holds(pack):
 def test_every_page_and_mail_has_the_brand(empty):
     looks.with_brand(empty)
     looks.publish_a_rich_digest(empty)
-    pages = [page.text for name, page in looks.everything_a_reader_sees(empty) if name != "/feed.atom"]
+    pages = [page.text for name, page in looks.everything_a_reader_sees(empty) if not name.endswith(".atom")]
     assert all(looks.IMPRINT in page and "/static/logo" in page and "brand.css" in page for page in pages)
     assert all(looks.IMPRINT in mail.html and "cid:" in mail.html for mail in empty.relay.mails)
     assert empty.web.get("/static/logo").headers["content-type"] == "image/png"

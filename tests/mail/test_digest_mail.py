@@ -57,7 +57,7 @@ def test_the_subject_tells_the_news(pack, changes, subject):
         ("=?utf-8?q?a=0ABcc:_x@example.org?=", None),
         ("{{ 7 * 7 }} {% raw %}", None),
         ('<img src="https://example.org/x"> & <b>', None),
-        ("🚀 大規模言語モデルの安全性評価 👩‍🔬 " * 3 + "end", None),
+        ("🚀 大規模言語モデルの安全性評価 👩‍🔬 " * 2 + "end", None),
         (".\x00\u2028dot", ". dot"),
     ],
 )

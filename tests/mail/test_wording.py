@@ -51,7 +51,7 @@ def test_both_kinds_get_room_and_the_rest_is_grouped(pack):
         6,
         6,
     )
-    assert "New: 12 · Now Final: 13 · Now Withdrawn: 1" in mail.text
+    assert "Now Final: 13" not in mail.text
     assert (
         "Worth a look." in mail.text,
         "Now Final:\n- Card old05 (Review → Final) https://" in mail.text,

@@ -37,7 +37,7 @@ def test_get_and_head_on_every_link_of_every_mail_change_nothing(pack):
     links = {
         link for mail in pack.relay.mails for link in re.findall(r'https://[^\s"<>]+', mail.text + mail.html)
     }
-    assert len(links) == 5
+    assert len(links) == 6
     before = pack.dump()
     for link in [*links] * 3:
         assert pack.web.get(link).status_code == pack.web.head(link).status_code == 200

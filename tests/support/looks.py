@@ -81,7 +81,9 @@ def publish_a_rich_digest(pack, word=str):
     for subject, score, trust in ((51, "91,8", word(9)), (52, "62", None), (53, "<5", None)):
         pack.sql(add, 1, word(subject), word(60), word(70), score, word(2), trust, None)
     pack.scan()
-    pack.newsletter.drafts.edit(first=["1"])
+    pack.newsletter.drafts.feature(["20"])
+    pack.newsletter.texts.set("welcome", word(400))
+    pack.write(sections={word(401): ["1", "20"]}, closing=word(402))
     digest = pack.approve()
     pack.send()
     pack.newsletter.digests.correct(digest, "2", word(300), mail=True)
@@ -90,15 +92,35 @@ def publish_a_rich_digest(pack, word=str):
     pack.send()
 
 
+def flood_of_scores(pack, cards, subjects=("Atlas 5",)):
+    """Two verdicts change, and each subject gets a score on so many cards.
+
+    Returns the first one's, in order.
+    """
+    pack.use_builtin_ledger(watch_evidence=True)
+    summary = "It asks questions that experts wrote for it. Scores vary considerably with the prompt."
+    shared = {"status": "Promising", "summary": summary, "does_not_measure": ["use in a real deployment."]}
+    verdicts = [{**shared, "id": f"v{number}", "title": f"Verdict {number}"} for number in (1, 2)]
+    others = [{**shared, "id": f"b{number}", "title": f"Benchmark {number}"} for number in range(cards)]
+    pack.newsletter.cards.put_all([*verdicts, *others])
+    pack.subscribe(ANN)
+    scores = [f"{number * 37 % 90}.5" for number in range(cards)]
+    result = {"metric": "accuracy", "unit": "%", "source": "Atlas system card", "trust": "Needs audit"}
+    for card, score in zip(others, scores, strict=True):
+        card["evidence"] = [{**result, "subject": subject, "score": score} for subject in subjects]
+    pack.newsletter.cards.put_all([*(card | {"status": "Solid"} for card in verdicts), *others])
+    return scores
+
+
 def everything_a_reader_sees(pack):
     """Yields (name, response) for each page. Afterwards the relay has had every kind of mail."""
     url, web = pack.site.links.url, pack.web
     roundup = f"/roundup/1-1/{pack.site.keys.sign('roundup', '1-1')}?rest=1"
     for route in (
-        "/", "/archive", "/archive/1", roundup, "/cards", (
-"/cards?page=2"
-), "/cards?q=0000", "/cards/1", "/cards/2",
-        "/feeds", "/feed.atom", "/privacy", "/manage", "/0", "/confirm/0", "/manage/0", "/unsubscribe/sample",
+        "/", "/archive", "/archive/1", roundup, "/cards", "/cards?page=2",
+        "/cards?q=0000", "/cards/1", "/cards/2",
+        "/feeds", "/feed.atom", "/archive.atom", "/privacy", "/manage",
+        "/0", "/confirm/0", "/manage/0", "/unsubscribe/sample",
     ):  # fmt: skip
         yield route, web.get(url(route))
     for name, route, fields in (

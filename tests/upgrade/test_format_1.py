@@ -42,13 +42,14 @@ def upgraded(released):
 
 
 def look_as_recorded():
-    """Returns the recording with today's forms: caveats under their own keys, and dates written out."""
+    """Returns the recording with today's forms of caveats, dates and trust labels."""
     first, *others = RECORDED["look"]["cards"]
     assert first["caveats"] == ["Does not measure: Risk in a real deployment.", "Known gap: Few runs."]
     first = {key: value for key, value in first.items() if key != "caveats"}
     first |= {"does_not_measure": ["Risk in a real deployment."], "known_gaps": ["Few runs."]}
     facts = [fact.replace("2026-05-20", "20 May 2026") for fact in RECORDED["look"]["facts"]]
-    return RECORDED["look"] | {"cards": [first, *others], "facts": facts}
+    trust = [label.replace(" · ", ", ") for label in RECORDED["look"]["trust"]]
+    return RECORDED["look"] | {"cards": [first, *others], "facts": facts, "trust": trust}
 
 
 def take_subjects_of_roundups(mail_by_step):
@@ -85,7 +86,10 @@ def test_everything_is_whole_and_life_goes_on_as_on_the_release(upgraded):
     assert "would leave out the subject" in cli(upgraded, "digest", "approve", "--yes", code=1).err
     cli(upgraded, "digest", "edit", "--subject", "")
     then = story.carry_on(upgraded, RECORDED)
-    assert "[The Pack] Dial" in take_subjects_of_roundups(then["mail"])
+    assert take_subjects_of_roundups(then["mail"]) == {
+        f"[The Pack] {titles}"
+        for titles in ("Atlas", "Atlas, Béacon, Compass", "Béacon, Compass", "Dial", "Ember")
+    }
     assert {line.partition(": ")[2] for line in differences(RECORDED["then"], then)} == {
         "was '| A suite of five scenarios.', is '| A suite of five scenarios. It keeps each metric apart.'"
     }

@@ -44,8 +44,10 @@ def test_an_installation_on_git_is_whole_and_goes_on_as_on_the_release(released)
     ledger, recording = released(story.Git), recording_of(story.Git)
     ledger.pack.cli("init")
     # A text now leaves the pages only while it names what went. The release also took these two down.
+    # The second page also links to the first by its subject.
     assert differences(recording["look"], story.look(ledger.pack)) == [
-        "/text//archive/2: was 'Wort zum Abschied.', is 'Wort ohne Namen. Wort zum Abschied.'",
+        "/text//archive/2: was 'Wort zum Abschied.', "
+        "is 'Wort ohne Namen. Wort zum Abschied. Wort zum Anfang.'",
         "/text//archive/1: was 'Wort zu Atlas. Wort zu Dial.', "
         "is 'Wort zu Atlas. Wort zu Dial. Wort zum Anfang.'",
     ]

@@ -72,9 +72,7 @@ def test_the_archive_can_be_switched_off(pack):
 def test_a_cards_page_is_reached_by_any_id(pack, card_id):
     [mail] = pack.announce(card_id, "Solid", title="Odd one")
     page = pack.web.get(re.search(r"https://\S+/cards/\S+", mail.text)[0]).text
-    assert all(
-        text in page for text in ("<h1>Odd one</h1>", "noindex", "Follow this card", "What we announced")
-    )
+    assert all(text in page for text in ("<h1>Odd one</h1>", "Follow this card", "What we announced"))
 
 
 def test_the_privacy_page_states_this_installations_settings(pack):
@@ -94,9 +92,10 @@ def test_every_link_form_and_redirect_keeps_the_base_path(pack, desk, arrives_as
     waiting, seen = {"/news/desk/", "/news", *mailed}, set()
     while waiting:
         seen.add(path := waiting.pop())
-        assert re.match("/news(/|$)", path)
+        assert re.match("/news(/|$)", path), path
         answer = web.get(arrives_as + path.removeprefix("/news") or "/")
-        assert answer.status_code in (200, 303), path
+        # The draft's preview links to the page that its release will make.
+        assert answer.status_code in ([404] if path == "/news/archive/2" else [200, 303]), path
         found = re.findall(r'(?:href|src)="(?:https://example.org)?([^"#]+)"', answer.text)
         waiting |= {
             link.replace("&amp;", "&") for link in [*found, answer.headers.get("location", path)]

@@ -13,11 +13,9 @@ from notifier.cards.records.hiding_rules import Hiding
 from notifier.cards.records.publish_dates import Calendar, Timing
 from notifier.cards.records.unknown_values import is_unknown
 from notifier.config.settings import Ledger
-from notifier.core.card_facts import Detail
+from notifier.core.card_facts import DEFAULT_STATUS, Detail
 from notifier.core.text import NO, YES, comparable, shorten
 
-# For a card that has never had a status, and whose record has no key for one. A blank one is no status.
-DEFAULT_STATUS = "published"
 # A card's text, in which a lone "no" or "1" is no switch.
 _NEVER_SWITCHES = frozenset({"id", "slug", "title", "name", "summary", "url", "reason", "topic", "topics"})
 _OTHER_DATES = ("date", "published", "created", "created_at")

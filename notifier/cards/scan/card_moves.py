@@ -20,7 +20,18 @@ from notifier.store.transaction import Tx
 # A card that has been absent for longer is not looked for under other ids.
 _WITHIN = timedelta(days=7)
 # What an undo gives back to the old id.
-_KEPT_FOR_UNDO = ("title", "summary", "url", "date", "search", "topics", "values", "settled", "listed")
+_KEPT_FOR_UNDO = (
+    "title",
+    "summary",
+    "url",
+    "date",
+    "search",
+    "sort_key",
+    "topics",
+    "values",
+    "settled",
+    "listed",
+)
 
 
 def find(tx: Tx) -> dict[str, str]:

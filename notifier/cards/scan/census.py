@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from notifier.cards.records import hiding_rules
 from notifier.cards.records.card_parts import Record, as_text
-from notifier.cards.records.seen_cards import DEFAULT_STATUS
 from notifier.cards.scan.snapshot import Snapshot
 from notifier.config.settings import Ledger
+from notifier.core.card_facts import DEFAULT_STATUS
 from notifier.core.text import count, listing, shorten
 
 _MOST_NAMED = 20

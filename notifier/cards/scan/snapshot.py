@@ -12,7 +12,7 @@ from notifier.cards.records.seen_cards import SeenCard
 from notifier.config.settings import Ledger
 from notifier.core.card_facts import NO_DETAIL, RESULTS, Detail, fields_only, has_news, moved_fields
 from notifier.core.states import Doubt
-from notifier.core.text import fold
+from notifier.core.text import fold, natural_key
 from notifier.store.audit import Action
 
 T = TypeVar("T")
@@ -32,6 +32,7 @@ class Snapshot:
     detail: Detail = NO_DETAIL
     date: str = ""
     search: str = ""
+    sort_key: str = ""
     watched: Values = field(default_factory=dict)
     settled: Values | None = None
     public_in_ledger: bool = False
@@ -97,16 +98,19 @@ def advance(
     news = has_news(public, settled, values)
     title = seen.title or before.title or before.id
     topics = _or_last_known(seen.topics, before.topics)
+    summary = _or_last_known(seen.summary, before.summary)
+    status = values.get(occasion.ledger.watch[0]) or ""
     return Snapshot(
         id=before.id,
         title=title,
-        summary=_or_last_known(seen.summary, before.summary),
+        summary=summary,
         url=_or_last_known(seen.url, before.url),
         reason=reason,
         topics=topics,
         detail=seen.detail,
         date=seen.date,
-        search=fold(" ".join([title, before.id, *topics])),
+        search=fold(" ".join([title, before.id, *topics, status, summary])),
+        sort_key=natural_key(title),
         watched=values,
         settled=settled,
         public_in_ledger=public_in_ledger,

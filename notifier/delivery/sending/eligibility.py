@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement
 from notifier.core.follows import EVERYTHING
 from notifier.core.links import SAMPLE_TOKENS
 from notifier.core.states import CancelReason, DeliveryState, DigestState, Status
+from notifier.digests import welcome
 from notifier.digests.content import compose, editions
 from notifier.digests.content.compose import Content
 from notifier.digests.content.editions import Edition
@@ -98,6 +99,10 @@ class Eligibility:
                         else corrections.content(tx, mail.correction)
                     ),
                 )
+            case mail_kinds.WelcomeMail():
+                if welcome.must_wait(tx):
+                    return Stopped(None)
+                return welcome.content(tx, due.follows or EVERYTHING, due.cadence or "")
             case mail_kinds.ConfirmMail():
                 context = consent.confirmation_context(tx, mail.signup)
                 if context and due.bulk and self._once("requests", lambda: reconfirmation.is_paused(tx)):

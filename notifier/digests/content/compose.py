@@ -4,10 +4,11 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime, time
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
-from notifier.core.card_facts import MOST_NAMED_RESULTS, Change
+from notifier.core.card_facts import MOST_NAMED_RESULTS, Change, importance
 from notifier.core.carried_items import Carried
 from notifier.core.follows import EVERYTHING, Follows
 from notifier.core.sections import NO_SECTION, Section, sections_for
@@ -16,13 +17,16 @@ from notifier.digests import stored_images
 from notifier.digests.content.editions import Edition
 from notifier.mail import briefs, digest_layout, markdown
 from notifier.mail.briefs import Brief
-from notifier.mail.entries import Entry, preheader_for, subject_for
+from notifier.mail.digest_layout import Block
+from notifier.mail.entries import SUBJECT_LENGTH, Entry, preheader_for, subject_for
 from notifier.mail.mail_kinds import Kind
 from notifier.mail.render import Rendered
 from notifier.site import Site
 from notifier.store.transaction import Tx
 
 _MOST_IN_A_LINK = 80
+# The subject of a roundup begins with words such as "Weekly roundup: ".
+_AFTER_A_PREFIX = SUBJECT_LENGTH - 16
 # Of a card that went back and forth, a roundup shows only so many of the last steps.
 _MOST_STEPS = 4
 
@@ -49,10 +53,21 @@ class Content:
         return Carried(items, notices) if items else None
 
 
-class Earlier(NamedTuple):
-    """A digest in a roundup whose editor's text the mail has no room for."""
+class DigestLink(NamedTuple):
+    """A digest that a mail only points to."""
 
     subject: str
+    url: str
+
+
+class Masthead(NamedTuple):
+    """What heads a digest's mail.
+
+    A roundup of several has no number, and `url` is blank without an archive.
+    """
+
+    number: int | None
+    date: datetime
     url: str
 
 
@@ -63,7 +78,10 @@ def digest(site: Site, edition: Edition, follows: Follows = EVERYTHING) -> Conte
         return None
     subject = edition.own_subject if len(items) == len(edition.briefs) else ""
     context = _context(site, edition, items, follows, subject=subject)
-    return Content(Kind.DIGEST, context | {"web_url": page_url(site, edition.id)})
+    web_url = page_url(site, edition.id)
+    has_a_page = site.settings.newsletter.archive and not edition.is_a_sample
+    masthead = Masthead(number=edition.number, date=_day_of(site, edition), url=web_url if has_a_page else "")
+    return Content(Kind.DIGEST, context | {"web_url": web_url, "masthead": masthead})
 
 
 def roundup(site: Site, editions: Sequence[Edition], follows: Follows, cadence: str) -> Content | None:
@@ -74,10 +92,13 @@ def roundup(site: Site, editions: Sequence[Edition], follows: Follows, cadence: 
     theirs = [edition for edition in editions if edition.briefs_for(follows)]
     if not theirs:
         return None
-    only = digest(site, theirs[0], follows) if len(theirs) == 1 else None
     items = merge(one for edition in theirs for one in edition.briefs_for(follows))
+    only = digest(site, theirs[0], follows) if len(theirs) == 1 else None
     context = only.context if only else _gathered(site, theirs, items, follows)
-    web_url = _roundup_url(site, editions, items)
+    web_url = _roundup_url(site, editions, items, shown=context["items"])
+    if not only:
+        url = web_url if site.settings.newsletter.archive else ""
+        context["masthead"] = Masthead(number=None, date=_day_of(site, theirs[-1]), url=url)
     return Content(Kind.ROUNDUP, context | {"web_url": web_url, "cadence": str(cadence), "several": not only})
 
 
@@ -113,15 +134,27 @@ def merge(items: Iterable[Brief]) -> list[Brief]:
     return list(first.values())
 
 
+def _day_of(site: Site, edition: Edition) -> datetime:
+    """Returns the start of the edition's day.
+
+    With the moment itself, a draft's test mail would never be the same mail twice, and so would never go.
+    """
+    zone = site.settings.newsletter.timezone
+    return datetime.combine(edition.date.astimezone(zone), time.min, zone)
+
+
 def _is_a_letter_for(edition: Edition, follows: Follows) -> bool:
     return edition.letter and not edition.empty and follows.gets_letter_to(edition.topics)
 
 
-def _roundup_url(site: Site, editions: Sequence[Edition], items: Sequence[Brief]) -> str:
+def _roundup_url(
+    site: Site, editions: Sequence[Edition], items: Sequence[Brief], *, shown: Sequence[Entry]
+) -> str:
     """The page holds all that was released, so the link says which items this mail had no room for."""
     span = f"{editions[0].release}-{editions[-1].release}"
     route = f"/roundup/{span}/{site.keys.sign('roundup', span)}"
-    _, others = digest_layout.split(items, site.settings.digest.max_items)
+    in_full = {entry.card_id for entry in shown}
+    others = [one for one in items if one.card_id not in in_full]
     rest = [item_id for one in others[:_MOST_IN_A_LINK] for item_id in one.entry().item_ids[-1:]]
     if not rest:
         return site.links.url(route)
@@ -137,15 +170,24 @@ def _gathered(
     """
     written = [edition for edition in editions if _body_for(edition, follows)]
     lead = replace((written or editions)[-1], closing=editions[-1].closing)
-    sections = {one.card_id: one.section_id for one in lead.briefs_for(follows)}
-    placed = [one._replace(section_id=sections.get(one.card_id, NO_SECTION)) for one in items]
+    placed = _in_order(items, lead.briefs_for(follows), main_field=site.settings.ledger.watch[0])
     placed = _within_image_limit(site, placed, [*_body_for(lead, follows), lead.closing])
     earlier = [
-        Earlier(subject=edition.subject, url=page_url(site, edition.id))
+        DigestLink(subject=edition.subject, url=page_url(site, edition.id))
         for edition in editions
         if _has_more_text(edition, lead, follows)
     ]
-    return _context(site, lead, placed, follows, subject="") | {"earlier": earlier}
+    return _context(site, lead, placed, follows, subject="", length=_AFTER_A_PREFIX) | {"earlier": earlier}
+
+
+def _in_order(items: Sequence[Brief], of_the_lead: Sequence[Brief], *, main_field: str) -> list[Brief]:
+    """Returns those that the lead digest has in sections, as it has them, and then the rest by importance."""
+    by_id = {one.card_id: one for one in items}
+    in_sections = [
+        by_id.pop(one.card_id)._replace(section_id=one.section_id) for one in of_the_lead if one.section_id
+    ]
+    rest = sorted(by_id.values(), key=lambda one: importance(one.kind, one.move[0], main_field))
+    return in_sections + [one._replace(section_id=NO_SECTION) for one in rest]
 
 
 def _has_more_text(edition: Edition, lead: Edition, follows: Follows) -> bool:
@@ -184,17 +226,22 @@ def _within_image_limit(site: Site, items: list[Brief], texts: Sequence[str]) ->
 
 
 def _context(
-    site: Site, edition: Edition, items: Sequence[Brief], follows: Follows, *, subject: str
+    site: Site,
+    edition: Edition,
+    items: Sequence[Brief],
+    follows: Follows,
+    *,
+    subject: str,
+    length: int = SUBJECT_LENGTH,
 ) -> dict[str, Any]:
     words, main_field = site.words, site.settings.ledger.watch[0]
     most = site.settings.digest.max_items
     intro = edition.intro if follows.gets_letters else ""
     sections = _sections_for(edition, items, follows)
     blocks = digest_layout.blocks(items, sections, most=most, main_field=main_field, words=words)
-    in_full = tuple(entry for block in blocks for entry in block.items)
-    groups = [group for block in blocks for group in block.groups]
+    in_full, groups = digest_layout.flattened(blocks, most=most, words=words)
     first = briefs.entries(items[:4])
-    made_subject = subject_for(next(iter(first), None), len(items), main_field, words)
+    made_subject = subject_for(next(iter(first), None), len(items), main_field, words, length)
     return {
         "headline": subject or made_subject or site.settings.newsletter.name,
         "preheader": preheader_for(first, len(items), markdown.to_text(intro), words),
@@ -207,8 +254,16 @@ def _context(
         "more": len(items) - len(in_full),
         "groups": groups,
         "unnamed": len(items) - len(in_full) - sum(len(group.lines) for group in groups),
+        "lacks_results": _lacks_results(blocks),
         "follows_everything": follows.everything,
     }
+
+
+def _lacks_results(blocks: Sequence[Block]) -> bool:
+    """Returns whether an item in the tables has more results than it has rows."""
+    rows = digest_layout.rows_of(blocks)
+    items = {row.item.card_id: row.item for row in rows}.values()
+    return len(rows) < sum(len(item.results) + item.more_results for item in items)
 
 
 def _joined(items: Sequence[Brief]) -> Entry:

@@ -16,6 +16,7 @@ from notifier.core.errors import NotFound
 from notifier.core.follows import Follows
 from notifier.core.sections import Section
 from notifier.core.states import DigestState
+from notifier.digests import rhythm
 from notifier.digests.content import approved_texts, frozen_items, losses
 from notifier.digests.content.approved_texts import Medium, Shown
 from notifier.digests.drafts import draft as drafts
@@ -27,6 +28,7 @@ from notifier.store.models import Card, Digest, Item
 from notifier.store.transaction import Tx
 
 _BEGINNING = 8
+_SAMPLE_ID = 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +39,9 @@ class Edition:
     state: DigestState = DigestState.DRAFT
     release: int | None = None
     released_at: datetime | None = None
+    # As its masthead gives them. Before the release they are those that it would get.
+    number: int
+    date: datetime
     # The editor's own. One that names what readers cannot see is blank.
     own_subject: str = ""
     intro: str = ""
@@ -55,6 +60,11 @@ class Edition:
     # The items whose cards are in doubt, and whether all its mail must wait for the sake of its text.
     in_doubt: Sequence[Brief] = ()
     text_waits: bool = False
+
+    @property
+    def is_a_sample(self) -> bool:
+        """Whether it only shows what a digest would look like, and so will never be released."""
+        return self.id == _SAMPLE_ID
 
     @property
     def entries(self) -> list[Entry]:
@@ -86,6 +96,8 @@ def of_draft(tx: Tx, draft: drafts.Draft) -> Edition:
     found = _unfrozen(tx, (item.news for item in draft.items))
     return Edition(
         id=draft.id,
+        number=tx.latest_release() + 1,
+        date=rhythm.next_free_slot(tx) or tx.now,
         own_subject=draft.own_subject,
         subject=draft.subject,
         intro=draft.intro,
@@ -109,7 +121,14 @@ def sample(tx: Tx) -> Edition:
             hint="Run `notifier scan`.",
         )
     subject = subject_for(news[0], len(news), ledger.watch[0], tx.site.words)
-    return Edition(id=0, subject=subject, briefs=_unfrozen(tx, news), size=len(news))
+    return Edition(
+        id=_SAMPLE_ID,
+        number=tx.latest_release() + 1,
+        date=tx.now,
+        subject=subject,
+        briefs=_unfrozen(tx, news),
+        size=len(news),
+    )
 
 
 def of_digest(tx: Tx, digest: Digest) -> Edition:
@@ -228,6 +247,8 @@ def _edition(
         state=digest.state,
         release=digest.release,
         released_at=digest.released_at,
+        number=digest.release or tx.latest_release() + 1,
+        date=digest.released_at or digest.due_at or tx.now,
         own_subject=own_subject,
         intro=intro,
         subject=subject,

@@ -47,6 +47,16 @@ def latest(tx: Tx) -> Edition | None:
     return next((one for one in newest_first(tx, at_a_time=1, most=20) if one.briefs or one.letter), None)
 
 
+def neighbours(tx: Tx, edition: Edition) -> tuple[Edition | None, Edition | None]:
+    """Returns the nearest editions before and after this one that have something to show."""
+    earlier = (
+        next(newest_first(tx, edition.number, at_a_time=1, most=20), None) if edition.number > 1 else None
+    )
+    following = select(Digest).where(Digest.release > edition.number).order_by(Digest.release).limit(20)
+    candidates = (editions.beginnings(tx, [digest])[0] for digest in tx.scalars(following).all())
+    return earlier, next((one for one in candidates if not one.empty), None)
+
+
 def page_of(tx: Tx, digest_id: int, skip: int, most: int) -> tuple[Edition, list[Entry]] | None:
     """A released digest's beginning and some of its public entries, or None if nothing of it may be shown."""
     digest = tx.scalar(select(Digest).where(Digest.id == digest_id, _RELEASED))

@@ -203,7 +203,7 @@ def _items(tx: Tx, digest: Digest, sections: Sequence[Section]) -> Iterator[Draf
         select(Card, CardReview)
         .outerjoin(CardReview, CardReview.card_id == Card.id)
         .where(news_places.in_draft(digest))
-        .order_by(Card.search, Card.id)
+        .order_by(Card.sort_key, Card.id)
         .execution_options(yield_per=500, populate_existing=True)
     )
     for card, review in tx.execute(with_news):
@@ -232,7 +232,7 @@ def _placed(
 def _in_order(items: list[DraftItem], sections: Sequence[Section], main_field: str) -> list[DraftItem]:
     """Sorts by section, then by the editors' order, and then by the kind of news."""
     ranks = {section.id: rank for rank, section in enumerate(sections)}
-    items.sort(key=lambda item: importance(item.news, main_field))
+    items.sort(key=lambda item: importance(item.news.kind, item.news.first_field, main_field))
     items.sort(key=lambda item: math.inf if item.position is None else item.position)
     items.sort(key=lambda item: ranks.get(item.news.section_id, len(ranks)))
     return items

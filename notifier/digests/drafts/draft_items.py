@@ -107,7 +107,7 @@ def dismissals() -> Select[Card, CardReview]:
         select(Card, CardReview)
         .join(CardReview, CardReview.card_id == Card.id)
         .where(CardReview.dismissed_at.is_not(None), Card.id.not_in(news_places.approved_cards()))
-        .order_by(CardReview.dismissed_at.desc(), Card.search)
+        .order_by(CardReview.dismissed_at.desc(), Card.sort_key)
     )
 
 

@@ -8,11 +8,11 @@ from notifier.cards import mentions, objections, visibility
 from notifier.cards.scan import doubts, scanning
 from notifier.core.states import DigestState, ProblemKind
 from notifier.core.text import listing
-from notifier.digests import lifecycle
+from notifier.digests import lifecycle, rhythm
 from notifier.digests.content import editions, frozen_items
 from notifier.digests.drafts import changes_since
 from notifier.digests.lifecycle import Action
-from notifier.digests.review import returning, rhythm
+from notifier.digests.review import returning
 from notifier.site import Site
 from notifier.store import audit, problems
 from notifier.store.models import Card, CardReview, Digest, Feature, Item

@@ -129,13 +129,13 @@ def _texts(tx: Tx, draft: Draft) -> Iterator[Check]:
 
 def _length(tx: Tx, edition: Edition) -> Iterator[Check]:
     most = tx.settings.digest.max_items
-    _, rest = digest_layout.split(edition.briefs, most)
-    if not rest:
-        return
-    yield Check(
-        "warn",
-        f"The mail shows {most} of the {edition.size:,} items in full, and the rest in brief or by a link.",
-    )
+    told = [one for one in edition.briefs if not one.only_results]
+    _, rest = digest_layout.split(told, most)
+    if rest:
+        sentence = (
+            f"The mail shows {most} of the {len(told):,} items in full, and the rest in brief or by a link."
+        )
+        yield Check("warn", sentence)
     if lose_notes := sum(one.has_words for one in rest):
         yield Check("warn", f"The notes on {count(lose_notes, 'item')} are only on the digest's page.")
 

@@ -15,9 +15,10 @@ from notifier.core.errors import InvalidInput
 from notifier.core.language.words import ENGLISH
 from notifier.core.states import DigestState, ProblemKind
 from notifier.core.text import count, listing
+from notifier.digests import rhythm
 from notifier.digests.drafts import draft as drafts
 from notifier.digests.drafts import draft_items
-from notifier.digests.review import approval, rhythm
+from notifier.digests.review import approval
 from notifier.mail.render import TemplateError
 from notifier.store import problems
 from notifier.store.models import Card, CardReview, Digest, Item, Problem

@@ -10,12 +10,12 @@ from notifier.core.follows import Follows
 from notifier.core.states import DigestState
 from notifier.core.text_edits import Edit
 from notifier.core.times import parse_moment
-from notifier.digests import digest_summaries, lifecycle
+from notifier.digests import digest_summaries, lifecycle, rhythm
 from notifier.digests.content import approved_texts
 from notifier.digests.digest_summaries import DigestSummary, ItemSummary
 from notifier.digests.drafts import draft as drafts
 from notifier.digests.releases import corrections, digest_actions
-from notifier.digests.review import approval, rhythm, test_sends
+from notifier.digests.review import approval, test_sends
 from notifier.newsletter.groups.method_group import MethodGroup, names
 from notifier.newsletter.groups.single_mail import SingleMail, send_single_mail
 from notifier.newsletter.own_errors import own_errors, with_own_errors

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from notifier.core.errors import Conflict, InvalidInput, NotFound
-from notifier.core.follows import EVERYTHING, Cadence, Follows
+from notifier.core.follows import EVERYTHING, Follows
 from notifier.core.states import SUBSCRIBED, Status
 from notifier.newsletter.groups.method_group import MethodGroup, names
 from notifier.newsletter.groups.visitor_group import counted_request
@@ -72,15 +72,16 @@ class SubscriberGroup(MethodGroup):
     """The readers. `who` is an address, or a subscriber's id."""
 
     def request(
-        self, email: str, *, topics: Iterable[str] = (), cards: Iterable[str] = (), cadence: str = "each"
+        self, email: str, *, topics: Iterable[str] = (), cards: Iterable[str] = (), cadence: str = ""
     ) -> None:
         """Queues a mail that asks the address to confirm. Raises InvalidInput, or TooMany over the limit.
 
         It returns nothing, so that a form which calls it cannot reveal who is subscribed.
         """
         follows = Follows.of(names(topics), names(cards))
+        chosen = self._site.settings.newsletter.chosen_cadence(cadence)
         with counted_request(self._site, self._actor) as tx:
-            consent.request_signup(tx, email, follows, Cadence.parse(cadence), "api", floods.Asker(None))
+            consent.request_signup(tx, email, follows, chosen, "api", floods.Asker(None))
             audit.record(tx, "signup requested")
 
     def get(self, who: Who) -> SubscriberRecord:
@@ -122,7 +123,7 @@ class SubscriberGroup(MethodGroup):
         with self._changing() as tx:
             subscriber = reader_choices.subscribed(tx, _key(tx, who))
             follows = _follows_after(subscriber.follows, topics=topics, cards=cards, everything=everything)
-            chosen = Cadence.parse(cadence) if cadence else subscriber.cadence
+            chosen = tx.settings.newsletter.chosen_cadence(cadence or "", present=subscriber.cadence)
             reader_choices.choose(tx, subscriber.key, follows, chosen)
             return _record(subscriber)
 

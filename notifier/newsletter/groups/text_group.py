@@ -9,7 +9,7 @@ from notifier.newsletter.own_errors import with_own_errors
 
 @with_own_errors
 class TextGroup(MethodGroup):
-    """Texts in Markdown that are written once, by name: the "closing" of every digest."""
+    """Texts in Markdown that are written once, by name: the "closing" of every digest, and the "welcome"."""
 
     def all(self) -> dict[str, StandingText]:
         """Returns every standing text by its name, blank ones included."""

@@ -77,7 +77,7 @@ class VisitorGroup(MethodGroup):
         self,
         key: str,
         follows: FollowsEdit,
-        cadence: Cadence | None,
+        cadence: str,
         *,
         pause_days: int | None = None,
         resume: bool = False,
@@ -86,7 +86,8 @@ class VisitorGroup(MethodGroup):
         with self._writing() as tx:
             subscriber = reader_choices.subscribed(tx, key)
             chosen = follows.applied_to(tx, subscriber.follows)
-            reader_choices.choose(tx, key, chosen, cadence or subscriber.cadence)
+            how_often = tx.settings.newsletter.chosen_cadence(cadence, present=subscriber.cadence)
+            reader_choices.choose(tx, key, chosen, how_often)
             if pause_days is not None:
                 reader_choices.pause(tx, key, pause_days)
             if resume:

@@ -7,7 +7,7 @@ from datetime import timedelta
 from sqlalchemy import select, true, update
 
 from notifier.core.states import DeliveryState, DigestState
-from notifier.digests.review import rhythm
+from notifier.digests import rhythm
 from notifier.store import rate_limits
 from notifier.store.models import Card, Delivery, Digest, Problem, Subscriber
 from notifier.store.state_keys import LAST_SCAN, SCHEDULER_RAN, SENDER_RAN

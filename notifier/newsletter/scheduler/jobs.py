@@ -13,7 +13,7 @@ from functools import partial
 from notifier.cards.scan import scanning
 from notifier.core.errors import NotifierError
 from notifier.core.follows import Cadence
-from notifier.digests import fanout, stored_images
+from notifier.digests import fanout, stored_images, welcome
 from notifier.digests.releases import corrections, digest_actions, digest_progress, release
 from notifier.digests.releases.release import Releases
 from notifier.digests.review import auto_approval
@@ -78,6 +78,7 @@ class Jobs:
             self._in_batches(corrections.queue_batch)
         self._in_batches(digest_progress.sweep_batch)
         self._in_batches(reconfirmation.sweep_batch)
+        self._in_batches(welcome.sweep_batch)
         self.wrap_up()
         if self._is_time_for(HOUSEKEEPING_RAN, timedelta(minutes=10)):
             self._keep_house()

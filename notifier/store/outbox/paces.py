@@ -18,7 +18,12 @@ from notifier.store.transaction import Tx
 
 _DIGEST, _DOMAIN = "digest ", "domain "
 _QUIET_KEPT_FOR = timedelta(hours=6)
-_MAILINGS = {Kind.ROUNDUP: "roundups", Kind.CORRECTION: "corrections", Kind.CONFIRM: "requests to confirm"}
+_MAILINGS = {
+    Kind.ROUNDUP: "roundups",
+    Kind.CORRECTION: "corrections",
+    Kind.WELCOME: "welcome mails",
+    Kind.CONFIRM: "requests to confirm",
+}
 _UNFINISHED = Delivery.state.in_([DeliveryState.WAITING, DeliveryState.LEASED])
 
 

@@ -21,7 +21,7 @@ class Address(Body):
 
 
 class SignupRequest(Address):
-    cadence: Cadence = Cadence.EACH
+    cadence: Cadence | None = None
     topics: list[str] = Field([], description="With no topic and no card, they follow everything.")
     cards: list[str] = Field([])
 
@@ -50,7 +50,7 @@ def list_topics(news: Permitted) -> list[str]:
 @router.post("/subscribers", status_code=202)
 def request_signup(given: SignupRequest, news: Requester) -> dict[str, str]:
     """Mails a request to confirm. The answer is the same for every valid address."""
-    news.subscribers.request(given.email, topics=given.topics, cards=given.cards, cadence=given.cadence)
+    news.subscribers.request(given.email, topics=given.topics, cards=given.cards, cadence=given.cadence or "")
     return {"status": "check your inbox"}
 
 

@@ -33,7 +33,7 @@ _DONE = {
 @router.get("/cards")
 def all_cards(desk: TheDesk, q: str = "", page: str = "") -> Response:
     with desk.site.read() as tx:
-        found = page_of(tx, card_lookup.matching(q, listed_only=False), page)
+        found = page_of(tx, card_lookup.matching(q, tx.settings.ledger, listed_only=False), page)
         moved = [] if q or page else tx.scalars(card_moves.undoable().limit(_MOST_MOVES)).all()
         return desk.show("cards", words=q, page=found, moves=moved)
 

@@ -12,12 +12,13 @@ from notifier.cards import card_lookup
 from notifier.core.editor_texts import TextKey
 from notifier.core.errors import NotifierError
 from notifier.core.text_edits import Edit
+from notifier.digests import rhythm
 from notifier.digests.content import editions
 from notifier.digests.drafts import changes_since, draft_items, draft_outlines
 from notifier.digests.drafts import draft as drafts
 from notifier.digests.drafts.draft import Draft
 from notifier.digests.drafts.shown_draft import ShownDraft
-from notifier.digests.review import approval_checks, rhythm
+from notifier.digests.review import approval_checks
 from notifier.newsletter.groups.desk_draft import DeskDraft
 from notifier.newsletter.status import problem_summaries
 from notifier.store.models import Card, CardReview, DraftView
@@ -177,7 +178,7 @@ def _dismissed(tx: Tx, number: int) -> ListPage[tuple[Card, CardReview]]:
 def _found(tx: Tx, words: str) -> ListPage[Card] | None:
     if not words.strip():
         return None
-    matching = card_lookup.matching(words, listed_only=True)
+    matching = card_lookup.matching(words, tx.settings.ledger, listed_only=True)
     total = tx.scalar(select(func.count()).select_from(matching.order_by(None).subquery())) or 0
     return ListPage(rows=tx.scalars(matching.limit(_MOST_FOUND)).all(), number=1, total=total)
 

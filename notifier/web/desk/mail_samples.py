@@ -8,7 +8,7 @@ from starlette.responses import Response
 from notifier.core.editor_texts import CLOSING
 from notifier.core.errors import NotFound
 from notifier.core.follows import EVERYTHING
-from notifier.digests import standing_texts
+from notifier.digests import standing_texts, welcome
 from notifier.digests.content import compose, editions
 from notifier.mail.mail_kinds import KINDS, Kind
 from notifier.mail.render import Rendered, TemplateError
@@ -24,6 +24,7 @@ router = desk_router()
 _LABELS: dict[str, str] = {
     Kind.DIGEST: "Digest",
     Kind.ROUNDUP: "Roundup",
+    Kind.WELCOME: "Welcome",
     Kind.CONFIRM: "Confirmation",
     Kind.CORRECTION: "Correction",
     Kind.MANAGE: "Manage link",
@@ -54,6 +55,10 @@ def _sample(site: Site, name: str) -> Rendered:
     context = dict(KINDS[kind].sample or {})
     if kind is Kind.DATA:
         context["record"] = personal_data.sample(site.words)
+    if kind is Kind.WELCOME:
+        with site.read() as tx:
+            written = welcome.content(tx, EVERYTHING, site.settings.newsletter.usual_cadence)
+        context = written.context if written else context | {"latest": None}
     # Real cards say more than made-up ones, and are in the readers' language.
     with site.read() as tx, suppress(NotFound):
         edition = editions.sample(tx)

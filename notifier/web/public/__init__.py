@@ -1,6 +1,7 @@
 """Pages for readers: no JavaScript, no cookie, and no GET that changes anything."""
 
 from notifier.web.public import (
+    archive_feeds,
     archive_pages,
     atom_feeds,
     listed_card_pages,
@@ -16,4 +17,5 @@ ROUTERS = (
     archive_pages.router,
     listed_card_pages.router,
     atom_feeds.router,
+    archive_feeds.router,
 )

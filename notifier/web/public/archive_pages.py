@@ -10,17 +10,18 @@ from starlette.responses import Response
 from notifier.digests import stored_images
 from notifier.digests.content import compose, editions, published
 from notifier.digests.content.approved_texts import Medium
-from notifier.mail import briefs, digest_layout, images
+from notifier.mail import briefs, images
 from notifier.site import Site
 from notifier.store.models import Digest, Item
 from notifier.subscribers import consent, suppression
 from notifier.web.pages import Pages, ThePages
+from notifier.web.public import articles
+from notifier.web.public.articles import ITEMS_PER_PAGE
 from notifier.web.request_parts import TheSite, whole_number
 
 router = APIRouter()
 
 _PER_PAGE = 20
-_ITEMS_PER_PAGE = 50
 
 
 def require_archive(site: Site) -> None:
@@ -72,8 +73,8 @@ def roundup(
     merged = compose.merge(one for edition in kept for one in edition.briefs)
     merged.sort(key=lambda one: one.card_id not in left_out)
     number = max(1, whole_number(page))
-    shown = briefs.entries(merged[(number - 1) * _ITEMS_PER_PAGE :][:_ITEMS_PER_PAGE])
-    more = len(merged) > number * _ITEMS_PER_PAGE
+    shown = briefs.entries(merged[(number - 1) * ITEMS_PER_PAGE :][:ITEMS_PER_PAGE])
+    more = len(merged) > number * ITEMS_PER_PAGE
     return pages.show(
         "roundup",
         rest=[one for one in shown if one.card_id in left_out],
@@ -110,15 +111,20 @@ async def asset(name: str, pages: ThePages) -> Response:
 
 
 def _digest_page(site: Site, pages: Pages, digest_id: str, page: str) -> Response:
-    number = max(1, whole_number(page))
     with site.read() as tx:
-        found = published.page_of(
-            tx, whole_number(digest_id), (number - 1) * _ITEMS_PER_PAGE, _ITEMS_PER_PAGE + 1
-        )
-    if found is None or (number > 1 and not found[1]):
-        raise HTTPException(404)
-    edition, entries = found
-    more = len(entries) > _ITEMS_PER_PAGE
-    entries = sorted(entries[:_ITEMS_PER_PAGE], key=lambda entry: entry.withdrawn)
-    sections = digest_layout.whole(entries, edition.sections, site.words, with_text_alone=number == 1)
-    return pages.show("digest", edition=edition, entries=entries, sections=sections, page=number, more=more)
+        article = articles.of(tx, whole_number(digest_id), max(1, whole_number(page)))
+        if article is None:
+            raise HTTPException(404)
+        earlier = later = None
+        if site.settings.newsletter.archive:
+            earlier, later = published.neighbours(tx, article.edition)
+    return pages.show(
+        "digest",
+        article=article,
+        edition=article.edition,
+        entries=article.entries,
+        page=article.page,
+        more=article.more,
+        earlier=earlier,
+        later=later,
+    )

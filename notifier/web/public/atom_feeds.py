@@ -1,6 +1,6 @@
 """Atom feeds of released items: for everything, a topic or a card."""
 
-import hashlib
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from uuid import UUID
@@ -13,12 +13,11 @@ from notifier.cards import card_lookup
 from notifier.core.text import fold
 from notifier.digests.content import published
 from notifier.digests.content.editions import Edition
-from notifier.mail import digest_layout
 from notifier.mail.entries import Entry, headline
 from notifier.site import Site
-from notifier.store.state_keys import CONTENT_VERSION
 from notifier.store.transaction import Tx
 from notifier.web.pages import Pages, ThePages
+from notifier.web.public import articles, polled_documents
 from notifier.web.public.archive_pages import require_archive
 from notifier.web.request_parts import TheSite
 
@@ -36,6 +35,7 @@ class Post:
     published: datetime
     updated: datetime
     html: str
+    summary: str = ""
 
 
 @router.get("/feeds")
@@ -54,19 +54,9 @@ def feed(request: Request, site: TheSite, pages: ThePages, topic: str = "", card
     require_archive(site)
     with site.read() as tx:
         about, query = _subject(tx, topic, card)
-        # Feed readers ask again and again, and this stays the same until one of the two moves.
-        proof = (query, tx.state(CONTENT_VERSION), tx.latest_release())
         name = "feed of part" if query else "feed of all"
-        known, body = site.remembered.get(name, (None, ""))
-        if known != proof:
-            body = _xml(tx, pages, about, query)
-            site.remembered[name] = proof, body
-    etag = f'"{hashlib.sha256(body.encode()).hexdigest()[:32]}"'
-    # Readers must ask each time, so that a card which was hidden goes at once.
-    headers = {"etag": etag, "cache-control": "no-cache"}
-    if etag in request.headers.get("if-none-match", ""):
-        return Response(status_code=304, headers=headers)
-    return Response(body, media_type="application/atom+xml; charset=utf-8", headers=headers)
+        body = polled_documents.remembered(tx, name, lambda: _xml(tx, pages, about, query), repr(query))
+    return polled_documents.answer(request, body, "application/atom+xml")
 
 
 def _subject(tx: Tx, topic: str, card: str) -> tuple[str, dict[str, str]]:
@@ -90,24 +80,32 @@ def _xml(tx: Tx, pages: Pages, about: str, query: dict[str, str]) -> str:
     else:
         found = published.announced(tx, query.get("topic", ""), _MOST)
     posts = [_post(site, pages, one.entry, one.at) for one in found]
-    posts += [] if query else [_letter(tx, pages, one) for one in published.letters(tx, _MOST)]
+    if not query:
+        posts += whole_digests(tx, pages, published.letters(tx, _MOST))
     posts = sorted(posts, key=lambda post: post.published, reverse=True)[:_MOST]
+    return atom(pages, posts, about=about, address=site.links.url("/feed.atom", **query))
+
+
+def atom(pages: Pages, posts: Sequence[Post], *, about: str, address: str) -> str:
+    """Returns the Atom feed of these posts. `about` says which part of the news it has, if only a part."""
     updated = max((post.updated for post in posts), default=_NEVER)
-    return pages.text(
-        "feed.xml", about=about, address=site.links.url("/feed.atom", **query), posts=posts, updated=updated
-    )
+    return pages.text("feed.xml", about=about, address=address, posts=posts, updated=updated)
 
 
-def _letter(tx: Tx, pages: Pages, edition: Edition) -> Post:
-    site = tx.site
-    at = edition.released_at or _NEVER
-    uid = UUID(bytes=site.keys.mac("letter", at.isoformat() + str(edition.id))[:16], version=4)
-    link = site.links.url(f"/archive/{edition.id}")
-    updated = edition.edited_at or at
-    _, entries = published.page_of(tx, edition.id, 0, _MOST) or (edition, [])
-    sections = digest_layout.whole(entries, edition.sections, site.words)
-    html = pages.text("parts/digest.html", edition=edition, sections=sections, more=False, page=1).strip()
-    return Post(uid.urn, edition.subject, link, at, updated, html)
+def whole_digests(tx: Tx, pages: Pages, editions: Iterable[Edition]) -> list[Post]:
+    """Returns a post for each of these digests, with all of its first page."""
+    return [
+        Post(
+            id=article.uid,
+            title=article.edition.subject,
+            link=article.url,
+            published=article.edition.date,
+            updated=article.updated,
+            html=pages.text("parts/feed_digest.html", article=article).strip(),
+            summary=article.description,
+        )
+        for article in filter(None, (articles.of(tx, edition.id) for edition in editions))
+    ]
 
 
 def _post(site: Site, pages: Pages, entry: Entry, at: datetime) -> Post:

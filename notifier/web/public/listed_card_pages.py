@@ -1,27 +1,31 @@
 """The index of public cards, and each card's page."""
 
-from fastapi import APIRouter
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Request
 from starlette.exceptions import HTTPException
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 
 from notifier.cards import card_lookup
+from notifier.core.follows import MAX_FOLLOWS
 from notifier.core.text import fold, one_line
 from notifier.digests.content import published
 from notifier.site import Site
 from notifier.web.pages import Pages, ThePages
 from notifier.web.public import evidence_tables
 from notifier.web.public.archive_pages import require_archive
-from notifier.web.request_parts import Form, TheSite, whole_number
+from notifier.web.request_parts import Form, Posted, TheSite, whole_number
 
 router = APIRouter()
 
 _PER_PAGE = 25
-_MOST_TOPICS = 300
 _MOST_HISTORY = 50
 
 
 @router.get("/cards")
-def index(site: TheSite, pages: ThePages, q: str = "", topic: str = "", page: str = "") -> Response:
+def index(
+    request: Request, site: TheSite, pages: ThePages, q: str = "", topic: str = "", page: str = ""
+) -> Response:
     require_archive(site)
     number, words = max(1, whole_number(page)), one_line(q)[:200]
     with site.read() as tx:
@@ -37,8 +41,26 @@ def index(site: TheSite, pages: ThePages, q: str = "", topic: str = "", page: st
             page=number,
             words=words,
             topic=chosen,
-            topics=dict.fromkeys(filter(None, [*list(topics.values())[:_MOST_TOPICS], chosen])),
+            topics=topics.values(),
+            ticked=card_lookup.listed_titles(tx, request.query_params.getlist("card")[:MAX_FOLLOWS]),
+            whole_topics=[
+                topics[key] for key in map(fold, request.query_params.getlist("all")) if key in topics
+            ],
         )
+
+
+@router.post("/cards")
+def browse(site: TheSite, form: Posted) -> Response:
+    """Searches or turns the page, and keeps the ticks. It is a POST so that no address ends up in a URL."""
+    require_archive(site)
+    is_searching = (form["q"], form["show"]) != (form["searched"], form["within"])
+    if form["action"] == "enter" and form["email"].strip() and not is_searching:
+        return RedirectResponse(site.links.path("/subscribe"), 307)
+    page = "" if is_searching else form["action"].removeprefix("page:")
+    view = [("q", form["q"]), ("topic", form["show"]), ("page", str(whole_number(page) or ""))]
+    ticks = [("card", one) for one in form.all("card")] + [("all", one) for one in form.all("topic")]
+    query = urlencode([(name, value) for name, value in [*view, *ticks] if value])
+    return RedirectResponse(f"{site.links.path('/cards')}?{query}".removesuffix("?"), 303)
 
 
 @router.get("/cards/{card_id:path}")

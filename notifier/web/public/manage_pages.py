@@ -6,7 +6,7 @@ from starlette.responses import Response
 from notifier.cards import card_lookup
 from notifier.core import addresses
 from notifier.core.errors import Conflict, InvalidInput
-from notifier.core.follows import Cadence, Follows
+from notifier.core.follows import Follows
 from notifier.core.links import KEY_LENGTH
 from notifier.core.states import SUBSCRIBED
 from notifier.core.text import fold, translatable
@@ -15,12 +15,12 @@ from notifier.newsletter import Newsletter
 from notifier.site import Site
 from notifier.store.models import Subscriber
 from notifier.store.transaction import Tx
-from notifier.subscribers import directory, floods, follow_edits
+from notifier.subscribers import directory, floods, follow_edits, reader_choices
 from notifier.subscribers.follow_edits import FollowsEdit, Ticks
 from notifier.web.error_pages import status_of
 from notifier.web.pages import Pages, ThePages
 from notifier.web.public import second_step
-from notifier.web.public.signup_pages import HONEYPOT, MOST_TOPICS
+from notifier.web.public.signup_pages import HONEYPOT
 from notifier.web.public.unsubscribe_pages import bad_link
 from notifier.web.request_parts import Client, Form, Posted, TheNewsletter, TheSite
 
@@ -64,9 +64,7 @@ def manage_page(token: str, site: TheSite, pages: ThePages, done: str = "", q: s
     key = _key(site, token)
     if key is None:
         return bad_link(pages, token)
-    return _page(
-        site, pages, key, Form([("q", q)]), notice=site.words.gettext(_DONE[done]) if done in _DONE else ""
-    )
+    return _page(site, pages, key, Form([("q", q)]), done=done)
 
 
 @router.post("/manage/{token:path}")
@@ -78,8 +76,8 @@ def manage(token: str, news: TheNewsletter, pages: ThePages, form: Posted, clien
     action = form["action"] or "save"
     if action == "search" or (action == "enter" and form["q"].strip() and not _changed(form)):
         return _page(site, pages, key, form)
-    if action == "erase" and not form["sure"]:
-        return pages.show("erase", token=token)
+    if action == "erase":
+        return _erase(news, pages, key, token, is_sure=bool(form["sure"]))
     if action == "leave":
         news.visitors.leave(key)
         return pages.go(f"/unsubscribe/{site.keys.reader_token('unsubscribe', key)}")
@@ -87,9 +85,15 @@ def manage(token: str, news: TheNewsletter, pages: ThePages, form: Posted, clien
         done = _act(news, key, action, form, client)
     except (InvalidInput, Conflict) as error:
         return _page(site, pages, key, form, error=error)
-    if action == "erase":
-        return pages.show("erased")
     return pages.go(f"/manage/{token}", done=done, q=form["q"].strip() * (action == "enter"))
+
+
+def _erase(news: Newsletter, pages: Pages, key: str, token: str, *, is_sure: bool) -> Response:
+    loses_copy = _copy_is_waiting(news.site, key)
+    if not is_sure:
+        return pages.show("erase", token=token, loses_copy=loses_copy)
+    news.visitors.erase(key)
+    return pages.show("erased", loses_copy=loses_copy)
 
 
 def _key(site: Site, token: str) -> str | None:
@@ -108,8 +112,6 @@ def _act(news: Newsletter, key: str, action: str, form: Form, client: str) -> st
             news.visitors.choose(key, _follows(form), _cadence(form), pause_days=form.number("days"))
         case "resume":
             news.visitors.choose(key, _follows(form), _cadence(form), resume=True)
-        case "erase":
-            news.visitors.erase(key)
         case "copy":
             goes_at_once = news.visitors.request_copy(key, client)
             return "copy" if goes_at_once else "copy-later"
@@ -136,11 +138,22 @@ def _follows(form: Form) -> FollowsEdit:
     )
 
 
-def _cadence(form: Form) -> Cadence | None:
-    """Returns the cadence that the reader has chosen on this page, or None if they left it alone."""
-    if _ticks(form, "cadence").added - {""}:
-        return Cadence.parse(form["cadence"])
-    return None
+def _cadence(form: Form) -> str:
+    """Returns the cadence that the reader has chosen on this page, or "" if they left it alone."""
+    return form["cadence"] if _ticks(form, "cadence").added else ""
+
+
+def _notice(site: Site, subscriber: Subscriber, done: str) -> str:
+    """Returns what to say of the last action, unless that is no longer true, as after the Back button."""
+    untrue = "resume" if subscriber.paused_until else "pause"
+    if done not in _DONE or done == untrue:
+        return ""
+    return site.words.gettext(_DONE[done])
+
+
+def _copy_is_waiting(site: Site, key: str) -> bool:
+    with site.read() as tx:
+        return reader_choices.is_owed_a_copy(tx, key)
 
 
 def _starting_point(tx: Tx, subscriber: Subscriber) -> Form:
@@ -162,13 +175,13 @@ def _page(
     pages: Pages,
     key: str,
     form: Form,
-    notice: str = "",
+    done: str = "",
     error: InvalidInput | Conflict | None = None,
 ) -> Response:
     with site.read() as tx:
         subscriber = directory.find(tx, key)
         if subscriber is None:
-            return pages.show("erased")
+            return pages.show("erased", loses_copy=False)
         # What was ticked but not yet saved survives a search or a refusal.
         typed, stored, words = "scope" in form, subscriber.follows, form["q"].strip()
         ticked = (
@@ -176,16 +189,13 @@ def _page(
         )
         followed = card_lookup.listed_titles(tx, ticked.cards)
         found = (
-            tx.scalars(card_lookup.matching(words, listed_only=True).limit(_RESULTS + 1)).all()
+            tx.scalars(
+                card_lookup.matching(words, tx.settings.ledger, listed_only=True).limit(_RESULTS + 1)
+            ).all()
             if words
             else []
         )
         topics = card_lookup.topics(tx)
-        shown = {
-            *list(topics)[:MOST_TOPICS],
-            *ticked.topics,
-            *(name for name in topics if words and fold(words) in name),
-        }
         unlisted = follow_edits.unlisted(tx, stored)
         return pages.show(
             "manage",
@@ -198,7 +208,7 @@ def _page(
             may_copy=subscriber.status in DataMail.recipients,
             some=bool(words) or (form["scope"] == "some" if typed else not stored.everything),
             cadence=form["cadence"] or subscriber.cadence,
-            topics={name: label for name, label in topics.items() if name in shown},
+            topics=topics,
             ticked=ticked,
             was=form if "was:scope" in form else _starting_point(tx, subscriber),
             followed=followed,
@@ -207,6 +217,6 @@ def _page(
             more_found=len(found) > _RESULTS,
             unlisted=len(unlisted.topics) + len(unlisted.cards),
             keep_unlisted=bool(form["unlisted"]) or not typed,
-            notice=notice,
+            notice=_notice(site, subscriber, done),
             errors={getattr(error, "field", ""): site.words.error(error)} if error else {},
         )

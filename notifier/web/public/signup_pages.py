@@ -1,6 +1,7 @@
 """Signing up and confirming."""
 
 import json
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 from fastapi import APIRouter, Request
@@ -8,12 +9,12 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 
 from notifier.cards import card_lookup
 from notifier.core import addresses
-from notifier.core.errors import InvalidInput, TooMany
-from notifier.core.follows import Cadence, Follows
+from notifier.core.errors import InvalidInput, NotFound, TooMany
+from notifier.core.follows import Follows
 from notifier.core.links import SAMPLE_TOKEN
 from notifier.core.states import SUBSCRIBED
 from notifier.core.text import web_url
-from notifier.digests.content import published
+from notifier.digests.content import editions, published
 from notifier.newsletter import Newsletter
 from notifier.site import Site
 from notifier.subscribers import consent, directory, floods, following
@@ -27,7 +28,6 @@ router = APIRouter()
 
 # People do not see this field, and robots fill it in.
 HONEYPOT = "website"
-MOST_TOPICS = 40
 
 
 @router.get("/")
@@ -122,10 +122,18 @@ def _confirm_page(site: Site, pages: Pages, token: str, error: InvalidInput | No
 def _request(news: Newsletter, form: Form, asker: floods.Asker) -> str | None:
     """Returns the address that was probably meant, if the one given looks mistyped."""
     address = addresses.parse(form["email"])
-    follows, cadence = Follows.of(form.all("topic"), form.all("card")), Cadence.parse(form["cadence"])
+    follows = Follows.of(_topics_in(form), form.all("card"))
+    cadence = news.settings.newsletter.chosen_cadence(form["cadence"])
     if not form[HONEYPOT]:
         news.visitors.request_signup(address, follows, cadence, asker)
     return addresses.typo_hint(address)
+
+
+def _topics_in(form: Form) -> list[str]:
+    """A topic's page means that topic, unless its reader has ticked something."""
+    if form.all("topic") or form.all("card"):
+        return form.all("topic")
+    return form.all("within")
 
 
 def _from_json(body: bytes) -> Form:
@@ -147,11 +155,23 @@ def _from_json(body: bytes) -> Form:
 
 
 def _signup_page(site: Site, pages: Pages, form: Form, error: InvalidInput | None = None) -> Response:
+    latest = sample = None
     with site.read() as tx:
-        topics = dict(list(card_lookup.topics(tx).items())[:MOST_TOPICS])
-        latest = published.latest(tx) if site.settings.newsletter.archive else None
-    errors = {error.field: site.words.error(error)} if error else {}
-    return pages.show("home", 422 if error else 200, form=form, topics=topics, latest=latest, errors=errors)
+        topics = card_lookup.topics(tx)
+        if site.settings.newsletter.archive:
+            latest = published.latest(tx)
+        if site.settings.newsletter.archive and not tx.latest_release():
+            with suppress(NotFound):
+                sample = editions.sample(tx)
+    return pages.show(
+        "home",
+        422 if error else 200,
+        form=form.with_field("topic", _topics_in(form)),
+        topics=topics,
+        latest=latest,
+        sample=sample,
+        errors={error.field: site.words.error(error)} if error else {},
+    )
 
 
 def _expired(pages: Pages) -> Response:

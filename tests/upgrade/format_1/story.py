@@ -36,7 +36,7 @@ def look(pack, kept):
         "editors": cli(pack, "editors", "list", "--json").json(),
         "tokens": cli(pack, "tokens", "list", "--json").json(),
         "feed": text_of("/feed.atom", r"<id>(urn:[^<]+)"),
-        "archive": text_of("/archive/1", r'<p class="small">([^<]+)</p>'),
+        "archive": text_of("/archive/1", r'<p class="small">(?!I want to get)([^<]+)</p>'),
         "facts": text_of("/cards/atlas", r"<dt>([^<]+</dt><dd>[^<]+)</dd>"),
         "caveats": text_of("/cards/atlas", r"<li>([^<]+)</li>"),
         "trust": text_of("/cards/beacon", r" · ([^<]*unchecked)"),

@@ -1,0 +1,58 @@
+"""Shows new results together, in a table for each subject.
+
+Rows keep the digest's order, and are never ranked.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from notifier.core.card_facts import ResultNews
+from notifier.core.language.words import Words
+from notifier.core.text import comparable, natural_key
+from notifier.mail import wording
+from notifier.mail.entries import Entry
+
+Result = tuple[Entry, ResultNews]
+
+
+@dataclass(frozen=True)
+class Row:
+    """One score on one card. `about` has what of its metric, source and trust is not the whole table's."""
+
+    item: Entry
+    score: str
+    about: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Table:
+    """The results of one subject. `about` has what all its rows share."""
+
+    subject: str
+    about: tuple[str, ...]
+    rows: tuple[Row, ...]
+
+
+def tables(results: Sequence[Result], words: Words) -> list[Table]:
+    """Returns a table for each subject, in alphabetical order."""
+    by_subject: dict[str, list[Result]] = {}
+    for entry, news in results:
+        by_subject.setdefault(natural_key(comparable(news.result.subject)), []).append((entry, news))
+    in_order = (by_subject[key] for key in sorted(by_subject))
+    return [table_of(its[0][1].result.subject, its, words) for its in in_order]
+
+
+def table_of(subject: str, results: Sequence[Result], words: Words) -> Table:
+    """Returns one subject's table. What every row would say is said once, above them."""
+    described = [wording.result_parts(news, words) for _, news in results]
+    is_shared = [len(set(column)) == 1 for column in zip(*described, strict=True)]
+
+    def chosen(parts: Sequence[str], *, shared: bool) -> tuple[str, ...]:
+        return tuple(part for part, same in zip(parts, is_shared, strict=True) if part and same == shared)
+
+    rows = tuple(
+        Row(item=entry, score=news.result.score_with_unit, about=chosen(parts, shared=False))
+        for (entry, news), parts in zip(results, described, strict=True)
+    )
+    heading = subject or words.gettext("subject not stated")
+    return Table(subject=heading, about=chosen(described[0], shared=True), rows=rows)
