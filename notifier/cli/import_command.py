@@ -1,14 +1,13 @@
 """`notifier subscribers import`."""
 
 import json
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
 from notifier.cli.shared_options import AsJson, DateOrder, DryRun, Encoding, Yes, input_file, opened
-from notifier.cli.terminal import progress, to_json, warn
+from notifier.cli.terminal import has_a_person, progress, to_json, warn
 from notifier.core.errors import ConfigError
 
 if TYPE_CHECKING:
@@ -79,7 +78,7 @@ def command(
         date_order=date_order,
     )
     mode: Mode = "consented" if consented else "reconfirm"
-    can_ask = sys.stdin.isatty() and sys.stderr.isatty() and not yes
+    can_ask = has_a_person() and not yes
     with opened() as news, input_file(file) as stream:
         while True:
             try:

@@ -1,21 +1,19 @@
 """`notifier ledger inspect` and `notifier ledger check`."""
 
 from pathlib import Path
-from textwrap import indent
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from notifier.cli import shared_options
-from notifier.cli.mapping_options import AllPublic, Exclude, Fields, Include, Records, as_settings
+from notifier.cli import ledger_reports, shared_options
+from notifier.cli.mapping_options import AllPublic, Exclude, Fields, Include, Records, Repeats, as_settings
 from notifier.cli.shared_options import AsJson, DateOrder, Encoding
-from notifier.cli.terminal import print_json, print_table, warn
+from notifier.cli.terminal import ask, has_a_person, print_json, print_table, warn
 from notifier.core.errors import NotFound
 from notifier.core.text import count, shorten
 
 if TYPE_CHECKING:
-    from notifier.cards.proposal.catalogue_proposal import Proposal
-    from notifier.cards.scan.ledger_inspection import Inspection
+    from notifier.cards.proposal.questions import Question
 
 
 def inspect(
@@ -27,7 +25,8 @@ def inspect(
     branch: Annotated[str, typer.Option(help="Instead of the repository's own.")] = "",
     include: Include = None,
     exclude: Exclude = None,
-    records: Records = "",
+    records: Records = None,
+    repeats: Repeats = None,
     fields: Fields = None,
     encoding: Encoding = None,
     date_order: DateOrder = None,
@@ -41,10 +40,11 @@ def inspect(
     cache = first_setup.cache_for(path) if write else None
     given = as_settings(
         fields,
-        branch=branch,
+        branch=branch or None,
         include=include,
         exclude=exclude,
         records=records,
+        repeats=repeats,
         encoding=encoding,
         date_order=date_order,
     )
@@ -61,12 +61,18 @@ def show_proposal(
     """Prints what is proposed for a source, and returns the section with any credentials in it."""
     from dataclasses import replace
 
-    from notifier.cards.proposal import catalogue_proposal
+    from notifier.cards.proposal import catalogue_proposal, questions
     from notifier.cards.sources import locations
 
     if locations.is_database(source):
         return _show_tables(source, given, as_json=as_json)
-    proposal = catalogue_proposal.propose(source, given, cache)
+    can_ask = has_a_person() and not as_json
+    try:
+        proposal = catalogue_proposal.propose(source, given, cache, ask=_ask if can_ask else questions.refuse)
+    except questions.Unanswered as error:
+        if as_json:
+            print_json({"question": error.question})
+        raise
     shown = {
         key: locations.shown(value) if key in ("git", "files") else value
         for key, value in proposal.ledger.items()
@@ -74,7 +80,7 @@ def show_proposal(
     if as_json:
         print_json(replace(proposal, ledger=shown))
     else:
-        _show_catalogue(replace(proposal, ledger=shown))
+        ledger_reports.show_catalogue(replace(proposal, ledger=shown))
     if shown != proposal.ledger:
         warn("The address is shown without its credentials and query. --write stores all of it.")
     return proposal.ledger
@@ -109,55 +115,20 @@ def check(
     )
     for name, values in found.values.items():
         print(f"{name}: {', '.join(f'{value} ({number:,})' for value, number in values.items())}")
-    _show_gaps(found)
+    ledger_reports.show_gaps(found)
 
 
-def _show_catalogue(proposal: "Proposal") -> None:
-    from notifier.config import ledger_section
-    from notifier.ops import first_setup
-
-    found = proposal.found
-    print(f"{count(found.rows, 'card')}, {found.public:,} of them public.\n")
-    public = next(iter(found.values.values()))
-    print_table(
-        ("Status", "Public", "Hidden"),
-        [
-            (
-                shorten(value, 50),
-                *(f"{side[value]:,}" if value in side else "" for side in (public, found.hidden_values)),
-            )
-            for value in public | found.hidden_values
-        ],
-    )
-    if others := found.public + found.hidden - sum(public.values()) - sum(found.hidden_values.values()):
-        print(f"…and {count(others, 'card')} with rarer values.")
-    print()
-    _show_gaps(found)
-    if found.census.hides_by_status:
-        print("If drafts are public in this catalogue, add --all-public.")
-    for what in proposal.left_out:
-        print(f"Left out: {what}.")
-    if found.sample:
-        print(
-            "\nReaders would see a new card like this:\n\n"
-            + indent(first_setup.sample_item(found.sample), "    ")
-        )
-    if proposal.unsure:
-        print("\nPlease check, and correct with --include, --records or --field:")
-        print("\n".join(f"  - {doubt}" for doubt in proposal.unsure))
-    print(f"\n{ledger_section.as_toml(proposal.ledger)}")
-
-
-def _show_gaps(found: "Inspection") -> None:
-    print(f"{found.without_link:,} without a link and {found.without_summary:,} without a summary.")
-    if found.without_link:
-        print("Those without a link lead to our card page. Give them a `url`, or set ledger.url_pattern.")
-    for line in found.census.lines():
-        print(line)
-    for row in found.skipped:
-        print(f"Skipped: {row}.")
-    for warning in found.warnings:
-        warn(warning)
+def _ask(question: "Question") -> int:
+    """Returns the position of the answer that the person chooses by its number."""
+    numbers = [str(number) for number in range(1, len(question.answers) + 1)]
+    warn(question.text)
+    for number, answer in zip(numbers, question.answers, strict=True):
+        warn(f"  {number}. {answer.description}")
+    chosen = ask("Its number:")
+    while chosen not in numbers:
+        chosen = ask(f"Type a number from 1 to {len(numbers)}:")
+    warn("")
+    return numbers.index(chosen)
 
 
 def _show_tables(source: str, given: dict[str, Any], *, as_json: bool) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from notifier.cli.mapping_options import (
     Include,
     Records,
     Renames,
+    Repeats,
     as_settings,
     parse_renames,
 )
@@ -39,7 +40,8 @@ def import_(
     ],
     include: Include = None,
     exclude: Exclude = None,
-    records: Records = "",
+    records: Records = None,
+    repeats: Repeats = None,
     fields: Fields = None,
     id_from: IdFrom = "id",
     renames: Renames = None,
@@ -68,7 +70,13 @@ def import_(
     if quiet and announce:
         raise ConfigError("--quiet and --announce contradict each other.", "Give one.")
     given = as_settings(
-        fields, include=include, exclude=exclude, records=records, encoding=encoding, date_order=date_order
+        fields,
+        include=include,
+        exclude=exclude,
+        records=records,
+        repeats=repeats,
+        encoding=encoding,
+        date_order=date_order,
     )
     ledger = config_loading.with_options(
         config_loading.load_ledger(shared_options.options.config, warn), given

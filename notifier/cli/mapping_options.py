@@ -21,7 +21,14 @@ Exclude = Annotated[
     list[str] | None, typer.Option(metavar="PATTERN", help="Not these files. May be repeated.")
 ]
 Records = Annotated[
-    str, typer.Option(metavar="KEYS", help='What leads to the records in a file, as in a.b; or "table".')
+    str | None,
+    typer.Option(
+        metavar="KEYS", help='What leads to the records in a file, as in a.b; or "table" or "list".'
+    ),
+]
+Repeats = Annotated[
+    str | None,
+    typer.Option(metavar="last", help="Records with one id are one card, and later ones override."),
 ]
 Fields = Annotated[
     list[str] | None,
@@ -39,8 +46,10 @@ def parse_renames(pairs: list[str] | None) -> dict[str, str]:
 
 
 def as_settings(fields: list[str] | None, **options: Any) -> dict[str, Any]:
-    """The options that were given, as keys of [ledger]."""
+    """Returns the options that were given, as keys of [ledger]."""
     if not all("=" in pair.lstrip("=") for pair in fields or ()):
         raise ConfigError("--field needs a name and a template.", 'Write it like --field "id={{ pep }}".')
-    options["fields"] = dict(pair.partition("=")[::2] for pair in fields or ())
-    return {key: value for key, value in options.items() if value}
+    settings = {key: value for key, value in options.items() if value is not None}
+    if fields:
+        settings["fields"] = dict(pair.partition("=")[::2] for pair in fields)
+    return settings

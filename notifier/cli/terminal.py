@@ -11,6 +11,11 @@ import typer
 from notifier.core.errors import ConfigError
 
 
+def has_a_person() -> bool:
+    """Returns whether someone is there to see a question and answer it."""
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
 def confirm(question: str, yes: bool) -> None:
     """Asks a yes-or-no question unless `yes` is set, and exits with 1 on any answer but yes."""
     if yes:

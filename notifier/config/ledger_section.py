@@ -22,6 +22,7 @@ _OF_THE_SOURCE = (
     "include",
     "exclude",
     "records",
+    "repeats",
     "fields",
 )
 

@@ -128,6 +128,7 @@ class Ledger(Section):
     include: Annotated[list[str], OneOrMany] = []
     exclude: Annotated[list[str], OneOrMany] = []
     records: str = ""
+    repeats: Annotated[Literal["last"] | None, AnyCase] = None
     next_page: str = ""
     fields: dict[Key, FieldTemplate] = {}
     encoding: Encoding | None = None
@@ -147,9 +148,8 @@ class Ledger(Section):
     def _complete(self) -> Self:
         if bool(self.url) != bool(self.query):
             raise ValueError("set both url and query for your own ledger, or neither for the built-in one")
-        if self.url and (
-            self.git or self.files or self.fields or self.records or self.include or self.exclude
-        ):
+        of_files = (self.git, self.files, self.fields, self.records, self.repeats, self.include, self.exclude)
+        if self.url and any(of_files):
             raise ValueError(
                 "url and query read a database, so remove git, files and their mapping, or else those two"
             )

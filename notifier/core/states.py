@@ -90,6 +90,7 @@ class ProblemKind(StrEnum):
     REVIEWED = "reviewed"  # only mailed, to whoever asked for the review
     LEDGER = "ledger"
     ROWS = "rows"
+    OUTSIDE = "outside"  # it ends when the editors have been told
     DOUBT = "doubt"
     AT_RISK = "at-risk"
     TEXT = "text"

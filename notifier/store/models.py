@@ -177,7 +177,7 @@ class LedgerFile(Base):
     __tablename__ = "ledger_files"
 
     path: Mapped[str] = mapped_column(primary_key=True)
-    # While this stands, the file would give the same `contents` again.
+    # While this stands, the file would give the same `contents` again. One outside `include` has none.
     version: Mapped[str]
     contents: Mapped[str]
     # Its cards, which keep their snapshot if it breaks.

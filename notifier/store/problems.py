@@ -20,6 +20,7 @@ TITLES = {
     ProblemKind.REVIEWED: "Your draft was sent back",
     ProblemKind.LEDGER: "The ledger cannot be read",
     ProblemKind.ROWS: "Some ledger rows were skipped",
+    ProblemKind.OUTSIDE: "Files that look like cards are left out",
     ProblemKind.DOUBT: "The ledger is in doubt",
     ProblemKind.AT_RISK: "The ledger has moved under an approved digest",
     ProblemKind.TEXT: "A released digest's text needs a look",
@@ -33,7 +34,7 @@ TITLES = {
     ProblemKind.RESTORED: "Sending is held after a restore",
 }
 # These need a person too, but nothing is wrong.
-ROUTINE = (ProblemKind.DRAFT, ProblemKind.REVIEW)
+ROUTINE = (ProblemKind.DRAFT, ProblemKind.REVIEW, ProblemKind.OUTSIDE)
 
 
 def report(tx: Tx, kind: ProblemKind, message: str, about: object = "") -> None:
@@ -62,7 +63,10 @@ def set_to(tx: Tx, kind: ProblemKind, message: str | None, about: object = "") -
 
 
 def mark_told(tx: Tx, problem: Problem) -> None:
-    """Notes that the editors have just been mailed about it."""
+    """Notes that the editors have just been mailed about it. That ends one which they hear of only once."""
+    if problem.kind is ProblemKind.OUTSIDE:
+        clear(tx, problem.kind, problem.about)
+        return
     # Not through the object: another host may have cleared the problem meanwhile.
     tx.affected(update(Problem).where(_is(problem.kind, problem.about)).values(told_at=tx.now))
 

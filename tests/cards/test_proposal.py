@@ -48,7 +48,7 @@ CATALOGUES = {
             f"tools/{name}.yaml": f"name: {name.upper()}\nring: {ring}"
             for name, ring in (("a", "adopt"), ("b", "hold"))
         },
-        {"tools/a.yaml": "A", "tools/b.yaml": "B"},
+        {"tools/a": "A", "tools/b": "B"},
     ),
     "cited by a code": (
         {

@@ -75,6 +75,10 @@ class Pack(Installation):
     def use_builtin_ledger(self, **settings):
         self.configure(ledger={"url": None, "query": None, **settings})
 
+    def watch(self, **settings):
+        """Points it at a ledger in files."""
+        self.configure(ledger={"url": None, "query": None, **settings})
+
     def use_auto_mode(self, **digest):
         """Auto mode without a wait, to which the status Solid is familiar."""
         self.configure(

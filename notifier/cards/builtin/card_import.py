@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from notifier.cards import formats
 from notifier.cards.formats.format_types import File
-from notifier.cards.mapping import field_templates, file_records, folder_rules
+from notifier.cards.mapping import field_templates, file_records, folder_rules, repeated_ids
 from notifier.cards.mapping.file_contents import FileContents
 from notifier.cards.records.card_parts import as_text
 from notifier.cards.records.publish_dates import Calendar
@@ -84,7 +84,10 @@ def read_cards(
     for warning in field_templates.check_templates(ledger, reader.variables, found):
         warn(warning)
     _require_no_flaw(read, places, ledger)
-    cards = _by_id(read, id_from)
+    if ledger.repeats:
+        cards = repeated_ids.merged((file.path, contents) for file, contents in read)
+    else:
+        cards = _by_id(read, id_from)
     skipped += [contents.stray.cause for contents in found if contents.stray]
     reading = Reading(ledger=ledger, calendar=calendar, rows=list(cards.items()), skipped_files=skipped)
     return CardsRead(cards, inspect_reading(reading, most=0).census)

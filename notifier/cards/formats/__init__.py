@@ -1,11 +1,13 @@
 """The formats that cards are written in, a file for each, and the choice between them."""
 
+import re
 from dataclasses import replace
 
 from notifier.cards.formats import (
     feeds,
     front_matter,
     header_lines,
+    markdown_lists,
     markdown_tables,
     nested_records,
     page_records,
@@ -20,12 +22,18 @@ from notifier.core.files.decoding import decode
 SUFFIXES = (
     *page_records.MARKDOWN,
     *table_records.SUFFIXES,
-    *nested_records.JSON,
-    *nested_records.YAML,
+    *nested_records.SUFFIXES,
     *page_records.TEXT,
 )
-# The value of `records` for the rows of Markdown tables.
-TABLE = "table"
+# The values of `records` for the rows of Markdown tables, and for the linked bullets of Markdown lists.
+TABLE, LIST = "table", "list"
+_IN_PROSE = {TABLE: markdown_tables.read, LIST: markdown_lists.read}
+_LINE_OF = {
+    TABLE: re.compile(r"^[^|\n]*\|", re.MULTILINE),
+    LIST: re.compile(r"^[ \t]*(?:[-*+]|\d+\.) +[^\w\n]*\[", re.MULTILINE),
+}
+# A page is about its table or its list if that has this share of its lines, or this many.
+_TELLING_SHARE, _TELLING_LINES = 0.2, 50
 
 
 def most_bytes(suffix: str) -> int:
@@ -44,45 +52,59 @@ def read(file: File, options: FormatOptions) -> list[Found]:
     if feeds.is_feed(file):
         return feeds.as_records(feeds.entries(file), file.name)
     text = _text(file, options)
-    if file.suffix in (*nested_records.JSON, *nested_records.YAML):
+    if file.suffix in nested_records.SUFFIXES:
         return nested_records.read(nested_records.parse(text, file, options), file, options)
-    if options.records:
-        front, body = front_matter.split(text, file.name, options)
-        if options.records != TABLE:
-            return nested_records.read([(file.name, front or {})], file, options)
-        if rows := list(
-            markdown_tables.read(body, file.name, front or {}, 1 + text.count("\n") - body.count("\n"))
-        ):
-            return rows
-        raise NoCards(f"{file.name} has no table.", "Correct `records`.")
-    if (
-        file.suffix == ".txt"
-        and file.chosen
-        and not (text.lstrip().startswith("---") or header_lines.split(text)[0])
-    ):
+    if options.records not in ("", nested_records.WHOLE):
+        return _within_a_page(text, file, options)
+    if _is_a_table_in_plain_text(text, file):
         return list(table_records.read(file, options))
     return [page_records.read(text, file, options)]
 
 
 def ways_in(file: File, options: FormatOptions) -> list[str]:
-    """The values of `records` that find something in the file. Raises FileError."""
+    """Returns the values of `records` that are worth trying on the file. Raises FileError."""
     if file.flaw or file.suffix in table_records.SUFFIXES or feeds.is_feed(file):
         return []
     text = _text(file, options)
-    if file.suffix in (*nested_records.JSON, *nested_records.YAML):
-        return nested_records.paths(
-            [tree for _, tree in nested_records.whole(nested_records.parse(text, file, options))]
-        )
-    has_table = file.suffix in page_records.MARKDOWN and (
-        "--|" in text or "-- |" in text or "-:|" in text or "-: |" in text
-    )
-    return nested_records.paths(front_matter.split(text, file.name, options)[0] or {}) + [TABLE] * has_table
+    if file.suffix in nested_records.SUFFIXES:
+        parsed = nested_records.whole(nested_records.parse(text, file, options))
+        return nested_records.paths([tree for _, tree in parsed])
+    front, body = front_matter.split(text, file.name, options)
+    ways = nested_records.paths(front or {})
+    if file.suffix in page_records.MARKDOWN:
+        ways += [way for way in _IN_PROSE if _is_about(way, body)]
+    return ways
+
+
+def _within_a_page(text: str, file: File, options: FormatOptions) -> list[Found]:
+    """Returns the records in a page's tables, lists or front matter."""
+    front, body = front_matter.split(text, file.name, options)
+    if options.records not in _IN_PROSE:
+        return nested_records.read([(file.name, front or {})], file, options)
+    first_line = 1 + text.count("\n") - body.count("\n")
+    found = list(_IN_PROSE[options.records](body, file.name, front or {}, first_line))
+    if not found:
+        raise NoCards(f"{file.name} has no {options.records} of cards.", "Correct `records`.")
+    return found
+
+
+def _is_a_table_in_plain_text(text: str, file: File) -> bool:
+    if file.suffix != ".txt" or not file.chosen:
+        return False
+    has_metadata = text.lstrip().startswith("---") or header_lines.split(text)[0]
+    return not has_metadata
+
+
+def _is_about(way: str, body: str) -> bool:
+    lines = len(_LINE_OF[way].findall(body))
+    all_lines = sum(1 for line in body.split("\n") if line.strip())
+    return lines > 1 and lines >= min(_TELLING_LINES, _TELLING_SHARE * all_lines)
 
 
 def _text(file: File, options: FormatOptions) -> str:
     text = decode(file.data, file.name, options.encoding, options.warn)
     if not text.strip():
         # A page may be a placeholder. An empty list of cards is what a failed export leaves.
-        kind = FileError if file.suffix in (*nested_records.JSON, *nested_records.YAML) else NoCards
+        kind = FileError if file.suffix in nested_records.SUFFIXES else NoCards
         raise kind(f"{file.name} is empty.", "Fill it or remove it.")
     return text

@@ -1,7 +1,8 @@
 """`Key: value` lines near the top of a text: bare, as bullets or fields, or in a <pre> or code block."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence, Set
+from dataclasses import dataclass
 from itertools import islice
 
 from notifier.core.errors import FileError
@@ -14,6 +15,7 @@ _LINE = re.compile(
     r"[*_]{0,2}[^\S\n]?:[*_]{0,2}(?:\s+(?P<value>.*))?"
 )
 _WRAPPER = re.compile(r"\s*(?:</?pre>|```\w*|~~~\w*|-{3,})\s*", re.IGNORECASE)
+_BULLET = re.compile(r"\s*[-*+] ")
 _HEADING = re.compile(r"#+ |=+ ?\w|([=~*#^-])\1{2,}\s*$")
 _COMMENT = re.compile(r"\s*(?:<!--|\.\. )")
 # One line alone is metadata only with such a key. "Note: …" is prose.
@@ -24,10 +26,39 @@ _BLOCKS_SEARCHED = 8
 _STRAY = re.compile(r"\W*(status|draft|published|title)\W*?[:=|]\W*(\w+)(.*)", re.IGNORECASE)
 
 
+@dataclass
+class _Position:
+    """How far a page has got from its top, where `Key: value` lines are plainly about the page."""
+
+    only_at_the_top: bool
+    is_at_the_top: bool = True
+    headings: int = 0
+
+    def pass_over(self, block: Sequence[str]) -> None:
+        """Moves past a block that is not metadata."""
+        if not any(map(_HEADING.match, block)):
+            self.is_at_the_top &= bool(_COMMENT.match(block[0]))
+            return
+        if any(re.search(r"\w", line) for line in block):  # a line above a title is none
+            self.headings += 1
+        starts_a_section = self.headings > 1 and not _ABOUT_ITSELF.search(block[0])
+        if starts_a_section or (self.only_at_the_top and block[0].startswith("##")):
+            self.is_at_the_top = False
+
+    def allows(self, keys: Set[str], *, is_code: bool, used: Collection[str]) -> bool:
+        """Returns whether a block with these keys is metadata here."""
+        if self.is_at_the_top:
+            return len(keys) > 2 or not keys.isdisjoint({*_PLAINLY_METADATA, *used})
+        # In a section, or in a code block below the title, such lines are an example.
+        if is_code:
+            return self.headings == 0 and {"title", "status"} <= keys
+        return "status" in keys and self.headings <= 1
+
+
 def split(
     text: str, used: Collection[str] = (), *, only_at_the_top: bool = False
 ) -> tuple[dict[str, Tree], str]:
-    """The keys, and the text without their lines. A key that comes twice gives a list.
+    """Returns the keys, and the text without their lines. A key that comes twice gives a list.
 
     `used` are keys that the mapping wants, and that are therefore no prose.
     """
@@ -36,39 +67,34 @@ def split(
     lines = text.split("\n", 200)
     values: dict[str, list[str]] = {}
     taken: set[int] = set()
-    at_the_top, headings = True, 0
+    position = _Position(only_at_the_top)
     for block in islice(_blocks(lines), _BLOCKS_SEARCHED):
-        pairs, read = _table(lines, block) or _pairs(lines, block)
-        keys = {column_name(key) for key, _ in pairs}
-        around = [
-            at
-            for at in (block[0] - 1, block[-1] + 1)
-            if 0 <= at < len(lines) and _WRAPPER.fullmatch(lines[at])
-        ]
-        wrapped = block[0] - 1 in around
-        if at_the_top:
-            is_metadata = len(keys) > 2 or not keys.isdisjoint({*_PLAINLY_METADATA, *used})
-        else:  # in a code block or a section, such lines are an example
-            is_metadata = "status" in keys - values.keys() and not (
-                wrapped or only_at_the_top or headings > 1
-            )
-        if is_metadata:
-            for key, value in pairs:
-                values.setdefault(column_name(key), []).append(value)
-            taken.update(read, around * wrapped)
-        elif any(_HEADING.match(lines[at]) for at in block):
-            headings += any(re.search(r"\w", lines[at]) for at in block)  # a line above a title is none
-            at_the_top &= (headings <= 1 or _ABOUT_ITSELF.search(lines[block[0]]) is not None) and not (
-                only_at_the_top and lines[block[0]].startswith("##")
-            )
-        elif not _COMMENT.match(lines[block[0]]):
-            at_the_top = False
-        if only_at_the_top and not at_the_top:
+        if not position.is_at_the_top and (only_at_the_top or "status" in values):
             break
-    found: dict[str, Tree] = {
-        key: given[0] if len(set(given)) == 1 else list(given) for key, given in values.items()
-    }
-    return found, "\n".join("" if at in taken else line for at, line in enumerate(lines))
+        pairs, read = _table(lines, block) or _pairs(lines, block)
+        fences = _fences_around(lines, block)
+        if not position.allows({column_name(key) for key, _ in pairs}, is_code=bool(fences), used=used):
+            position.pass_over([lines[at] for at in block])
+            continue
+        for key, value in pairs:
+            values.setdefault(column_name(key), []).append(value)
+        taken.update(read, fences)
+    rest = "\n".join("" if at in taken else line for at, line in enumerate(lines))
+    return {key: _one_or_several(given) for key, given in values.items()}, rest
+
+
+def _fences_around(lines: list[str], block: list[int]) -> list[int]:
+    """Returns the numbers of the lines that open and close the block, if one opens it."""
+    above, below = block[0] - 1, block[-1] + 1
+    if above < 0 or not _WRAPPER.fullmatch(lines[above]):
+        return []
+    if below < len(lines) and _WRAPPER.fullmatch(lines[below]):
+        return [above, below]
+    return [above]
+
+
+def _one_or_several(given: list[str]) -> Tree:
+    return given[0] if len(set(given)) == 1 else list(given)
 
 
 def refuse_unread(prose: str, name: str) -> None:
@@ -144,6 +170,8 @@ def _pairs(lines: list[str], block: list[int]) -> tuple[list[tuple[str, str]], l
             pairs += _on_one_line(found)
         elif pairs and depth > indent:
             pairs[-1] = (pairs[-1][0], f"{pairs[-1][1]} {line.strip()}".strip())
+        elif pairs and _BULLET.match(line) and _BULLET.match(lines[block[0]]):
+            continue  # a bare link among the pairs
         else:
             break
         read.append(at)

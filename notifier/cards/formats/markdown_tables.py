@@ -8,7 +8,6 @@ from notifier.cards.formats import markdown_prose, markup
 from notifier.cards.formats.format_types import Found, unticked_is_unpublished
 from notifier.core.files.documents import Tree
 from notifier.core.files.table_files import column_name
-from notifier.core.text import one_line
 
 
 def read(prose: str, name: str, parent: dict[str, Tree], first_line: int) -> Iterator[Found]:
@@ -20,7 +19,9 @@ def read(prose: str, name: str, parent: dict[str, Tree], first_line: int) -> Ite
     for at, token in enumerate(tokens):
         match token.type:
             case "heading_open":
-                heading = _text(markup.tokens_of(tokens[at + 1].content, references), prose=True)
+                heading = markup.line_from_tokens(
+                    markup.tokens_of(tokens[at + 1].content, references), prose=True
+                )
             case "table_open":
                 columns = []
             case "tr_open":
@@ -33,12 +34,8 @@ def read(prose: str, name: str, parent: dict[str, Tree], first_line: int) -> Ite
                 yield _row(f"{name}, line {line}", dict(zip(columns, cells, strict=True)), heading, parent)
 
 
-def _text(tokens: Sequence[Token], *, prose: bool = False) -> str:
-    return one_line(markup.from_tokens(tokens, prose=prose).replace(markup.TAG, ""))
-
-
 def _row(where: str, cells: dict[str, Sequence[Token]], heading: str, parent: dict[str, Tree]) -> Found:
-    texts: dict[str, Tree] = {column: _text(cell) for column, cell in cells.items()}
+    texts: dict[str, Tree] = {column: markup.line_from_tokens(cell) for column, cell in cells.items()}
     links: dict[str, Tree] = {
         f"{column}_url": str(token.attrs["href"])
         for column, cell in cells.items()

@@ -104,6 +104,11 @@ def from_tokens(tokens: Sequence[Token], *, prose: bool = False) -> str:
     return text or ("" if prose else one_line(" ".join(one.content for one in tokens if one.type == "image")))
 
 
+def line_from_tokens(tokens: Sequence[Token], *, prose: bool = False) -> str:
+    """Returns the same as `from_tokens`, without the marks that `with_tags_marked` has left."""
+    return one_line(from_tokens(tokens, prose=prose).replace(TAG, ""))
+
+
 def from_html(source: str) -> str:
     """Returns the words of some HTML, on one line."""
     return one_line(html_text.to_text(source[:LONGEST]))

@@ -1,6 +1,7 @@
 """Records in JSON and YAML: those that a path of keys leads to, or else those that the shape shows."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
@@ -12,6 +13,11 @@ from notifier.core.files.documents import Tree
 from notifier.core.files.table_files import column_name
 
 JSON, YAML = (".json", ".jsonl", ".ndjson"), (".yaml", ".yml")
+SUFFIXES = (*JSON, *YAML)
+# The value of `records` that makes one record of each document, whatever it holds.
+WHOLE = "."
+# Fewer tables side by side are the parts of one record, rather than records by name.
+_FEWEST_BY_NAME = 3
 _MARKS_A_CARD = {"id", "slug", "status"}
 
 _PAIR = re.compile(r'"([^"]{1,50})"\s*:\s*(?:"([^"]*)"|(\d+))')
@@ -54,64 +60,115 @@ def read(parsed: Documents, file: File, options: FormatOptions) -> list[Found]:
 
 
 def _records(trees: Sequence[tuple[str, Tree]], file: File, options: FormatOptions) -> list[Found]:
-    keys = [column_name(key) for key in options.records.split(".") if key]
-    lists = [
-        (where, placed)
-        for where, tree in trees
-        for placed in (_follow(tree, keys, None) if keys else [_unwrap(tree, options.naming)] if tree else ())
-    ]
-    if keys and not lists:
-        ways = [path for _, tree in trees[:1] for path in paths(tree)]
-        raise NoCards(
-            f'{file.name} has nothing under "{options.records}".',
-            f"It has records under {', '.join(ways[:5])}." if ways else "Correct `records`.",
-        )
+    lists = [(where, placed) for where, tree in trees for placed in _lists_in(tree, options)]
+    if not lists and options.records not in ("", WHOLE):
+        raise _nothing_under(options.records, trees, file)
     rows = [(where, one) for where, placed in lists for one in placed]
-    found = [
-        _found(f"{where}, card {number}" if len(rows) > 1 and where == file.name else where, *one)
-        for number, (where, one) in enumerate(rows, 1)
-    ]
-    if found and all(one.flaw for one in found):
-        raise NoCards(
-            found[0].flaw.cause if found[0].flaw else "", "Give a list of cards, each with an id or a title."
-        )
+    found = []
+    for number, (where, (tree, context)) in enumerate(rows, 1):
+        needs_a_number = len(rows) > 1 and where == file.name
+        found.append(_found(f"{where}, card {number}" if needs_a_number else where, tree, context))
+    flaws = [one.flaw for one in found if one.flaw]
+    if found and len(flaws) == len(found):
+        raise NoCards(flaws[0].cause, "Give a list of cards, each with an id or a title.")
     return with_unticked(found)
 
 
+def _lists_in(tree: Tree, options: FormatOptions) -> list[list[_Placed]]:
+    """Returns each list of records that `options.records` finds in one document."""
+    keys = [column_name(key) for key in options.records.split(".") if key]
+    if keys:
+        return list(_follow(tree, keys, None))
+    if not tree:
+        return []
+    if options.records == WHOLE and isinstance(tree, dict):
+        return [[(tree, {})]]
+    return [_unwrap(tree, options.naming)]
+
+
+def _nothing_under(records: str, trees: Sequence[tuple[str, Tree]], file: File) -> NoCards:
+    cause = f'{file.name} has nothing under "{records}".'
+    ways = [path for _, tree in trees[:1] for path in paths(tree)]
+    if not ways:
+        return NoCards(cause, "Correct `records`.")
+    return NoCards(cause, f"It has records under {', '.join(ways[:5])}.")
+
+
 def paths(tree: Tree, most: int = 5) -> list[str]:
-    """Each value of `records` that leads to a list of records in this tree."""
-    found: dict[str, None] = {}
-    for node in tree if isinstance(tree, list) else [tree]:
-        for key, value in node.items() if isinstance(node, dict) and most else ():
-            if isinstance(value, list) and any(isinstance(one, dict) for one in value):
-                found[key] = None
-            found |= dict.fromkeys(f"{key}.{path}" for path in paths(value, most - 1))
-    return list(found)
+    """Returns each value of `records` that leads to records in this tree, through at most `most` keys."""
+    if not most:
+        return []
+    if isinstance(tree, list):
+        return list(
+            dict.fromkeys(path for node in tree if isinstance(node, dict) for path in paths(node, most))
+        )
+    if not isinstance(tree, dict):
+        return []
+    if _holds_records_by_name(tree):
+        return [f"*.{path}" for path in paths(list(tree.values()), most - 1)]
+    found = []
+    for key, value in tree.items():
+        if _holds_records(value):
+            found.append(key)
+        found += [f"{key}.{path}" for path in paths(value, most - 1)]
+    return found
+
+
+def _holds_records(value: Tree) -> bool:
+    if isinstance(value, list):
+        return any(isinstance(one, dict) for one in value)
+    return _holds_records_by_name(value)
+
+
+def _holds_records_by_name(value: Tree) -> bool:
+    return isinstance(value, dict) and len(value) >= _FEWEST_BY_NAME and _are_alike(list(value.values()))
+
+
+def _are_alike(values: Sequence[Tree]) -> bool:
+    """Returns whether all are tables, and most of them have some key in common."""
+    tables = [value for value in values if isinstance(value, dict)]
+    keys = Counter(key for table in tables for key in table)
+    return len(tables) == len(values) and max(keys.values(), default=0) > max(1, len(tables) / 2)
 
 
 def _follow(
-    tree: Tree, keys: Sequence[str], parent: dict[str, Tree] | None, key: str = ""
+    tree: Tree, keys: Sequence[str], parent: dict[str, Tree] | None, name: str = ""
 ) -> Iterator[list[_Placed]]:
-    """Each list that the keys lead to. The key "*" stands for any."""
+    """Yields each list that the keys lead to. The key "*" stands for any, and `name` is what it stood for."""
     if not keys:
-        context: dict[str, Tree] = {"parent": parent or {}}
-        if isinstance(tree, dict) and tree and all(isinstance(value, dict) for value in tree.values()):
-            yield [(value, {**context, "key": name}) for name, value in tree.items()]
-        else:
-            yield [(one, context) for one in (tree if isinstance(tree, list) else [tree] if tree else [])]
+        yield _placed_under(parent or {}, tree)
     elif isinstance(tree, list):
         for one in tree:
-            yield from _follow(one, keys, parent, key)
+            yield from _follow(one, keys, parent, name)
     elif isinstance(tree, dict):
-        own: dict[str, Tree] = {
-            **({"key": key} if key else {}),
-            **tree,
-            **({"parent": parent} if parent else {}),
-        }
-        for name, value in tree.items():
-            if keys[0] in ("*", column_name(name)):
-                here = {**own, "key": name} if keys == ["*"] else own
-                yield from _follow(value, keys[1:], here, name if keys[0] == "*" else "")
+        as_parent = _as_a_parent(tree, parent, name)
+        wanted, *further = keys
+        for key, value in tree.items():
+            if wanted == "*":
+                yield from _follow(value, further, as_parent if further else as_parent | {"key": key}, key)
+            elif wanted == column_name(key):
+                yield from _follow(value, further, as_parent)
+
+
+def _as_a_parent(tree: dict[str, Tree], parent: dict[str, Tree] | None, name: str) -> dict[str, Tree]:
+    """Returns a record as templates see it from inside: with its `key` and its own `parent`."""
+    seen = dict(tree)
+    if name:
+        seen.setdefault("key", name)
+    if parent:
+        seen["parent"] = parent
+    return seen
+
+
+def _placed_under(parent: dict[str, Tree], tree: Tree) -> list[_Placed]:
+    """Returns the records of a list, of a table of them by name, or the one record that this is."""
+    if isinstance(tree, list):
+        return [(one, {"parent": parent}) for one in tree]
+    if not tree:
+        return []
+    if isinstance(tree, dict) and all(isinstance(value, dict) for value in tree.values()):
+        return [(value, {"parent": parent, "key": name}) for name, value in tree.items()]
+    return [(tree, {"parent": parent})]
 
 
 def _unwrap(tree: Tree, naming: Collection[str]) -> list[_Placed]:
@@ -127,11 +184,21 @@ def _unwrap(tree: Tree, naming: Collection[str]) -> list[_Placed]:
         return _unwrap(wrapped[0], naming)
     if any(isinstance(by_name.get(key), str) for key in naming):
         return [(tree, {})]
-    if len(lists := [value for value in tree.values() if isinstance(value, list)]) == 1:
+    if "status" in by_name and _is_one_cards_status(by_name["status"], list(tree.values())):
+        return [(tree, {})]
+    lists = [value for value in tree.values() if isinstance(value, list)]
+    if len(lists) == 1 and (not lists[0] or _holds_records(lists[0])):
         return _unwrap(lists[0], naming)
     if all(isinstance(value, dict) for value in tree.values()):
         return [(value, {"key": key}) for key, value in tree.items()]
     return [(tree, {})]
+
+
+def _is_one_cards_status(status: Tree, values: Sequence[Tree]) -> bool:
+    """Returns whether a `status` is a table of the card's own, rather than an API's word or a card's name."""
+    if any(isinstance(value, list) and _holds_records(value) for value in values):
+        return False
+    return isinstance(status, dict) and not _are_alike(values)
 
 
 def _lists_cards(value: Tree) -> bool:

@@ -52,13 +52,18 @@ def glean(blocks: Iterable[Block], name: str, *, lead_is_enough: bool = False) -
             lead = block.text()
         if lead and lead_is_enough:
             break
-    from_name = re.sub(r"[-_]+", " ", name.rpartition("/")[2].rpartition(".")[0] or name)
     return {
-        "title": title or capitalised(from_name),
+        "title": title or title_from_path(name),
         "summary": summary or lead,
         "sources": sources,
         "status": status,
     }
+
+
+def title_from_path(path: str) -> str:
+    """Returns the title of a page that gives itself none."""
+    stem = path.rpartition("/")[2].rpartition(".")[0]
+    return capitalised(re.sub(r"[-_]+", " ", stem or path))
 
 
 def _status(paragraph: str) -> str:

@@ -73,6 +73,8 @@ class FileContents:
     private_names: list[str] = field(default_factory=list)
     # For a page, the records that their own values hide.
     hidden_ids: list[str] = field(default_factory=list)
+    # It is a page whose title is only its file's name.
+    untitled: bool = False
 
     @property
     def ids(self) -> list[str]:

@@ -7,7 +7,14 @@ from dataclasses import replace
 from typing import Any
 
 from notifier.cards import formats
-from notifier.cards.formats import front_matter, header_lines, nested_records, page_records, table_records
+from notifier.cards.formats import (
+    front_matter,
+    header_lines,
+    nested_records,
+    page_records,
+    prose,
+    table_records,
+)
 from notifier.cards.formats.format_types import NAMING, File, FormatOptions, Found, NoCards
 from notifier.cards.mapping import field_templates, site_generators
 from notifier.cards.mapping.file_contents import FileContents, Flaw, Inherited
@@ -107,6 +114,7 @@ class Mapping:
             return FileContents(flaws=[Flaw.of(error)], warnings=warnings)
         contents = self.map(file, found)
         contents.warnings = warnings
+        contents.untitled = bool(self._ledger.repeats) and _is_untitled(found, file.path)
         contents.private_names = site_generators.private_names(file.path, self._ledger.include)
         return contents
 
@@ -214,6 +222,12 @@ def _id_of(record: Record) -> str:
     if is_unknown(name):
         raise InvalidInput(f'it has "{name}" where its name should be.', "Mend the formula.")
     return check_id(name if "id" in record else slug(name), "it")
+
+
+def _is_untitled(found: Sequence[Found], path: str) -> bool:
+    if len(found) != 1 or found[0].fallback.get("title") != prose.title_from_path(path):
+        return False
+    return not any(value for key, value in found[0].raw.items() if column_name(key) in ("title", "name"))
 
 
 def _keys_of(found: Iterable[Found]) -> list[str]:

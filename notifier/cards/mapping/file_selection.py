@@ -45,17 +45,26 @@ class FileSelection:
         )
 
     def takes(self, path: str) -> bool:
-        """`path` is below the source, with forward slashes."""
-        if not all(map(self.enters, path.split("/"))) or (self._exclude and self._exclude.match_file(path)):
-            return False
-        suffix = suffix_of(path)
+        """Returns whether this file is read. `path` is below the source, with forward slashes."""
         if not self.by_pattern:
-            return suffix in formats.SUFFIXES
-        # A pattern for a whole folder does not mean its pictures.
-        named = suffix and any(part.endswith(suffix) for part in self._named)
-        return bool(
-            suffix in formats.SUFFIXES or named or path.rpartition("/")[2].casefold() in self._named
-        ) and self._include.match_file(path)
+            return self.would_take_if_included(path)
+        return self._is_in_reach(path) and self._is_of_a_kind_to_read(path) and self._include.match_file(path)
+
+    def would_take_if_included(self, path: str) -> bool:
+        """Returns whether this file would be read if there were no `include`."""
+        return suffix_of(path) in formats.SUFFIXES and self._is_in_reach(path)
+
+    def _is_in_reach(self, path: str) -> bool:
+        if not all(map(self.enters, path.split("/"))):
+            return False
+        return not (self._exclude and self._exclude.match_file(path))
+
+    def _is_of_a_kind_to_read(self, path: str) -> bool:
+        """A pattern for a whole folder does not mean its pictures, but one can name any suffix or file."""
+        suffix = suffix_of(path)
+        if suffix in formats.SUFFIXES or path.rpartition("/")[2].casefold() in self._named:
+            return True
+        return bool(suffix) and any(part.endswith(suffix) for part in self._named)
 
     def needed(self, paths: Collection[str]) -> set[str]:
         """Returns the paths that are taken, and the files that may hide a page among them.

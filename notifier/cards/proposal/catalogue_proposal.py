@@ -1,34 +1,39 @@
 """Proposes the [ledger] section for a folder, a repository or a URL, and tries it out."""
 
-import re
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
+from posixpath import basename
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from notifier.cards import formats
 from notifier.cards.formats import feeds
-from notifier.cards.formats.format_types import File, FormatOptions
+from notifier.cards.formats.format_types import File
 from notifier.cards.mapping import site_generators
 from notifier.cards.mapping.file_selection import FileSelection
-from notifier.cards.proposal import pattern_proposal
-from notifier.cards.proposal.catalogue_survey import RecordSet, survey
-from notifier.cards.proposal.field_proposal import FieldChoice
-from notifier.cards.proposal.usual_names import hiding_flags
+from notifier.cards.mapping.site_generators import Governs
+from notifier.cards.proposal import published_sites, questions, recent_news
+from notifier.cards.proposal.mapping_choice import MappingChoice
+from notifier.cards.proposal.recent_news import RecentNews
+from notifier.cards.proposal.repository_history import History
 from notifier.cards.records.publish_dates import Calendar
-from notifier.cards.scan.ledger_inspection import Inspection, inspect_reading
+from notifier.cards.scan.ledger_inspection import InspectedCard, Inspection, inspect_reading
 from notifier.cards.sources import locations
 from notifier.cards.sources.fetched_files import Fetched
 from notifier.cards.sources.file_reading import FileReading
+from notifier.cards.sources.git_files import Commit
 from notifier.cards.sources.next_pages import NeedsSetting
 from notifier.config.config_loading import ledger_from_mapping
-from notifier.config.settings import DEFAULT_HIDDEN, Ledger
-from notifier.core.errors import NotFound
+from notifier.config.settings import Ledger
+from notifier.core.errors import NotFound, NotifierError
 from notifier.core.text import count, listing
 
 # A first fetch of a large repository takes longer than any scan after it.
 _PATIENCE = "10m"
+_CARDS_LISTED = 10
 
 
 @dataclass(frozen=True)
@@ -40,61 +45,84 @@ class Proposal:
     unsure: list[str]
     left_out: list[str]
     found: Inspection
+    # For a repository with a history, what the section would have found in it.
+    recent: RecentNews | None
 
 
-def propose(place: str, given: Mapping[str, Any] | None = None, cache: Path | None = None) -> Proposal:
-    """`given` are settings that a person has chosen already. Raises a NotifierError if there are no cards."""
-    given = dict(given or {})
-    hints = ledger_from_mapping(
-        {**given, "timeout": _PATIENCE, "git": place, "cache": cache}, Path.cwd(), "The options"
-    )
+class _SurveySelection(FileSelection):
+    """Also takes READMEs, which may be the catalogue, and the settings that say where a site is."""
+
+    def __init__(self, hints: Ledger) -> None:
+        super().__init__(hints.include, hints.exclude, readmes=True)
+
+    def takes(self, path: str) -> bool:
+        return basename(path) in published_sites.SETTINGS_FILES or super().takes(path)
+
+
+def propose(
+    place: str,
+    given: Mapping[str, Any] | None = None,
+    cache: Path | None = None,
+    *,
+    ask: questions.Ask = questions.refuse,
+) -> Proposal:
+    """Returns the proposal for a place. `given` are the settings that a person has chosen already.
+
+    A repository's copy is kept in `cache`. Raises Unanswered if it must ask and nobody answers, and another
+    NotifierError if there are no cards.
+    """
+    with TemporaryDirectory(prefix="notifier-") as scratch:
+        return _propose(place, dict(given or {}), cache or Path(scratch), ask)
+
+
+def _propose(place: str, given: dict[str, Any], caches: Path, ask: questions.Ask) -> Proposal:
+    settings = {**given, "timeout": _PATIENCE, "git": place, "cache": caches}
+    hints = ledger_from_mapping(settings, Path.cwd(), "The options")
     where, fetched = _fetch(place, hints)
     files = fetched.files or []
-    alone = len(files) == 1 and files[0].chosen and not hints.include
-    section: dict[str, Any] = {}
-    unsure: list[str] = []
-    left_out: list[str] = []
-    if not (alone and feeds.is_feed(files[0])):
-        sets = survey(
-            files if alone else _candidates(files, hints), FormatOptions(hints.records, hints.encoding)
+    if not files:
+        raise NotFound(
+            f"{locations.shown(place)} has no file that we read.", f"We read {listing(formats.SUFFIXES, 20)}."
         )
-        if sets:
-            section, unsure = _section(sets[0], where, alone=alone)
-            left_out = [
-                _describe(one) for one in sets[1:4] if one.statuses and one.score >= sets[0].score / 10
-            ]
-            if any(one.score > sets[0].score * 0.6 for one in sets[1:]):
-                unsure.append(f"The cards could also be {_describe(sets[1])}.")
-        elif not files:
-            raise NotFound(
-                f"{locations.shown(place)} has no file that we read.",
-                f"We read {listing(formats.SUFFIXES, 20)}.",
-            )
-    fields = section.pop("fields", {}) | hints.fields
-    section = where | section | given | {"fields": fields}
-    section = {key: value for key, value in section.items() if value or key == "hidden"}
+    is_one_file = len(files) == 1 and files[0].chosen and not hints.include
+    candidates = files if is_one_file else _candidates(files, hints)
+    history = History(where, caches)
+    choice = MappingChoice(candidates, history, given | {"fields": hints.fields}, ask)
+    is_a_feed = is_one_file and feeds.is_feed(files[0])
+    chosen = {} if is_a_feed else choice.section(where, files, is_one_file=is_one_file)
+    section = _section(where, chosen, given | {"fields": hints.fields})
     ledger = ledger_from_mapping(section, Path.cwd(), "The proposal")
-    taken = files if alone else _as_a_scan_reads(files, ledger)
-    calendar = Calendar(datetime.now(UTC), UTC, ledger.date_order)
-    found = inspect_reading(FileReading(replace(fetched, files=taken), ledger, calendar).reading(), 10)
-    return Proposal(section, unsure, [*_files_left_out(files, taken), *left_out], found)
+    taken = files if is_one_file else _as_a_scan_reads(files, ledger)
+    found, recent = _try_out(ledger, replace(fetched, files=taken), history)
+    left_out = [*_files_left_out(candidates, taken), *choice.runners_up]
+    return Proposal(ledger=section, unsure=choice.notes, left_out=left_out, found=found, recent=recent)
 
 
 def _fetch(place: str, hints: Ledger) -> tuple[dict[str, str], Fetched]:
     """Returns the settings that lead to all of a place's files or pages, and those files."""
-    selection = FileSelection(hints.include, hints.exclude, readmes=True)
     try:
-        return locations.fetch_once(place, hints, selection)
+        return locations.fetch_once(place, hints, _SurveySelection(hints))
     except NeedsSetting as error:
         paging = {"next_page": error.next_page}
-    where, fetched = locations.fetch_once(place, hints.model_copy(update=paging), selection)
+    where, fetched = locations.fetch_once(place, hints.model_copy(update=paging), _SurveySelection(hints))
     return where | paging, fetched
 
 
 def _candidates(files: Sequence[File], hints: Ledger) -> list[File]:
-    """Returns the files that may hold cards, without those that were read only since they may hide some."""
+    """Returns the files that may hold cards, without those that only speak of others."""
     selection = FileSelection(hints.include, hints.exclude, readmes=True)
-    return [one for one in files if not site_generators.governs(one.path) or selection.takes(one.path)]
+    taken = [file for file in files if selection.takes(file.path)]
+    return [file for file in taken if site_generators.governs(file.path) is not Governs.JEKYLL_SITE]
+
+
+def _section(where: Mapping[str, str], chosen: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns the keys that are set, with a person's choices over ours."""
+    section = {**where, **chosen, **given}
+    if "exclude" in chosen:  # it has the given patterns too
+        section["exclude"] = chosen["exclude"]
+    del section["fields"]  # a table comes last
+    section["fields"] = chosen.get("fields", {}) | given["fields"]
+    return {key: value for key, value in section.items() if value or key == "hidden"}
 
 
 def _as_a_scan_reads(files: Sequence[File], ledger: Ledger) -> list[File]:
@@ -103,54 +131,34 @@ def _as_a_scan_reads(files: Sequence[File], ledger: Ledger) -> list[File]:
     return [replace(one, chosen=selection.by_pattern) for one in files if one.path in needed]
 
 
-def _section(found: RecordSet, where: Mapping[str, str], *, alone: bool) -> tuple[dict[str, Any], list[str]]:
-    templates = pattern_proposal.templates(found.cards, found.statuses[0].key if found.statuses else "")
-    cards = [one for one in found.cards if one.path not in templates]
-    mapping = FieldChoice(found, cards)
-    section: dict[str, Any] = {}
-    if not alone:
-        section["include"] = pattern_proposal.include(
-            {one.path for one in cards}, one_card_each=mapping.one_card_each
+def _try_out(ledger: Ledger, fetched: Fetched, history: History) -> tuple[Inspection, RecentNews | None]:
+    """Returns what a first scan would see, and what scans would have found lately."""
+    calendar = Calendar(datetime.now(UTC), UTC, ledger.date_order)
+    if history.commits:  # this reports only the links and submodules that a scan would meet
+        fetched = (
+            history.files_at(history.commits[0], FileSelection(ledger.include, ledger.exclude)) or fetched
         )
-        section["exclude"] = [
-            pattern_proposal.literal(path)
-            for path in templates
-            if FileSelection(section["include"]).takes(path)
-        ]
-    section["records"] = found.way_in
-    # `draft` and `published` are understood as they are.
-    flags = {
-        key: [value]
-        for key, value in hiding_flags(found.keys).items()
-        if key.rstrip("?") not in ("draft", "published")
-    }
-    if flags:
-        section["hidden"] = DEFAULT_HIDDEN | flags
-    section["fields"] = mapping.fields
-    if "url" not in mapping.fields and (link := _link_to_file(where)):
-        section["fields"]["url"] = link
-        mapping.doubts.append("The cards have no link, so each leads to its file. Check the sample's.")
-    return section, mapping.doubts
+    now = FileReading(fetched, ledger, calendar)
+    found = inspect_reading(now.reading(), most=sys.maxsize)
 
+    def cards_at(commit: Commit) -> Sequence[InspectedCard]:
+        earlier = history.files_at(commit, FileSelection(ledger.include, ledger.exclude))
+        if earlier is None:
+            return ()
+        try:
+            reading = FileReading(earlier, ledger, calendar, memory=now.memory()).reading()
+        except NotifierError:  # the cards were not there yet, or not in this form
+            return ()
+        return inspect_reading(reading, most=sys.maxsize).cards
 
-def _link_to_file(where: Mapping[str, str]) -> str:
-    # A repository that needs credentials has no pages for readers.
-    public = re.fullmatch(r"(https://[^@?{}]+?)(?:\.git)?/?", where.get("git", ""))
-    if not public:
-        return ""
-    branch, folder = where.get("branch", "HEAD"), where.get("files", "").strip("/")
-    return "/".join(filter(None, (public[1], "blob", branch, folder, "{{ file.path }}")))
-
-
-def _describe(found: RecordSet) -> str:
-    paths = list(dict.fromkeys(one.path for one in found.cards))
-    under = f' with records = "{found.way_in}"' if found.way_in else ""
-    return f"{count(len(found.cards), 'record')} in {listing(paths, 2)}{under}"
+    recent = recent_news.find(history.commits, found.cards, cards_at)
+    return replace(found, cards=found.cards[:_CARDS_LISTED]), recent
 
 
 def _files_left_out(files: Sequence[File], taken: Sequence[File]) -> list[str]:
     paths = {one.path for one in taken}
-    others = sorted(
-        (one.path for one in files if one.path not in paths), key=lambda path: (path.count("/"), path)
-    )
-    return [f"{count(len(others), 'file')}: {listing(others, 4)}"] if others else []
+    others = [one.path for one in files if one.path not in paths]
+    if not others:
+        return []
+    others.sort(key=lambda path: (path.count("/"), path))
+    return [f"{count(len(others), 'file')}: {listing(others, 3)}"]

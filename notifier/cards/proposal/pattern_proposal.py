@@ -1,76 +1,150 @@
 """Proposes `include` and `exclude` from where the cards' files lie and what they are called."""
 
-import posixpath
 import re
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from itertools import takewhile
-from pathlib import PurePosixPath
+from posixpath import basename, commonpath, dirname
 
-from notifier.cards.proposal.catalogue_survey import SurveyedRecord
+from notifier.cards.formats import nested_records
+from notifier.cards.formats.format_types import File, suffix_of
+from notifier.cards.mapping.file_selection import FileSelection
+from notifier.cards.proposal.record_sets import RecordSet, like_its_siblings
+from notifier.cards.proposal.surveyed_records import FOLDER_NAME, STEM, Reader, Surveyed
 
-_PLACEHOLDER = re.compile(r".*\|.*|<.*>|\{.*\}|\[.*[/,].*\]")
-_TEMPLATE = re.compile(r"_?(?:(?:0+|n{3,}|x{3,})[-_])?(?:([^\W\d_]+)[-_])?template", re.IGNORECASE)
+# A form's status offers a choice, and its name says what it is or has a blank for the number.
+_A_CHOICE = re.compile(r".*\|.*|<.*>|\{.*|\[[^\]]*[/,][^\]]*\]")
+_A_FORM = re.compile(r"[0nx]*[-_]?(?:(?P<kind>[^\W\d_]+)[-_])?templates?", re.IGNORECASE)
+_A_BLANK = re.compile(r"(?<![a-z])(?:n{4}|x{4})(?![a-z])", re.IGNORECASE)
+_MOST_TOP_FOLDERS = 6
+_FEWEST_FOR_A_PATTERN = 3
 
 
-def templates(cards: Sequence[SurveyedRecord], status: str) -> list[str]:
-    """The files that are a form to fill in: they offer a choice of statuses, or are named as one."""
-    numbered = sum(bool(re.search(r"\d", one.path)) for one in cards) > len(cards) / 2
-    in_file = Counter(one.path for one in cards)
+def patterns(found: RecordSet, files: Sequence[File], reader: Reader) -> tuple[list[str], list[str]]:
+    """Returns the `include` and `exclude` that take a set's files, and those that are likely to join them."""
+    cards = [record for record in found.records if not _is_no_card(record, found)] or found.records
+    paths = sorted({card.path for card in cards})
+    include = list(dict.fromkeys(_include(paths, has_a_file_each=found.has_a_file_each)))
+    if not found.has_a_file_each:
+        return include, []
+    selection, known = FileSelection(include), set(paths)
+    keys = {key for card in cards for key in card.shape}
+    others = [file for file in files if file.path not in known and selection.takes(file.path)]
+    strays = [file.path for file in others if _is_a_stray(file, reader.records(file, found.way), found, keys)]
+    sections = [path for path in strays if basename(path).startswith("_index.")]
+    exclude = [_literal(path) for path in strays if path not in sections]
+    if sections:
+        exclude.append("_index.*")
+    return include, exclude
 
-    def is_one(card: SurveyedRecord) -> bool:
-        parts = PurePosixPath(card.path).with_suffix("").parts[-2:]
+
+def _is_no_card(record: Surveyed, found: RecordSet) -> bool:
+    """Returns whether a file of the cards' shape is a form to fill in, or a page about the others."""
+    if not found.has_a_file_each:
+        return False
+    return _is_a_form(record, found) or _is_about_its_folder(record.path, found)
+
+
+def _is_a_form(record: Surveyed, found: RecordSet) -> bool:
+    if _A_CHOICE.fullmatch(record.text("status")):
+        return True
+    if found.is_numbered and _A_BLANK.search(record.path):
+        return True
+    for name in (record.text(STEM), record.text(FOLDER_NAME)):
+        form = _A_FORM.fullmatch(name)
         # Among cards that are not numbered, "email-template" may well be one.
-        named = any((found := _TEMPLATE.fullmatch(part)) and (numbered or not found[1]) for part in parts)
-        blank_number = numbered and re.search(r"(?<![a-z])(?:n{4}|x{4})(?![a-z])", card.path, re.IGNORECASE)
-        return bool(named or blank_number or _PLACEHOLDER.fullmatch(card.text(status)))
-
-    found = [one.path for one in cards if in_file[one.path] == 1 and is_one(one)]
-    return found if len(found) < len(cards) else []
+        if form and (found.is_numbered or not form["kind"]):
+            return True
+    return False
 
 
-def include(paths: Collection[str], *, one_card_each: bool) -> list[str]:
-    """Patterns that match these files, and those that are likely to join them."""
-    if (
-        not one_card_each
-        and len(paths) <= 3
-        and len({posixpath.dirname(path) for path in paths}) <= 1
-        and (len(paths) == 1 or _has_readme(paths))
-    ):
-        return [literal(path) for path in sorted(paths)]
-    names = Counter(posixpath.basename(path) for path in paths)
-    same_name = len(names) == 1 and len(paths) > 1
-    folder = _folder(paths, same_name)
-    if same_name:
-        return [f"{folder}{_escape(name)}" for name in names]
-    # Such as "pep-" in pep-0008.rst.
-    prefixes = Counter(
-        found[1] for path in paths if (found := re.match(r"(\D{3,}|\D+[-_])\d", posixpath.basename(path)))
+def _is_about_its_folder(path: str, found: RecordSet) -> bool:
+    stem = basename(path).partition(".")[0]
+    if stem == "_index":
+        return True
+    is_a_notice = stem.lower() == "index" or (stem.isalpha() and stem.isupper() and not found.shouts)
+    # Alone in its folder, such a page is the folder's card.
+    return is_a_notice and any(dirname(other) == dirname(path) and other != path for other in found.paths)
+
+
+def _is_a_stray(file: File, records: Sequence[Surveyed], found: RecordSet, keys: Collection[str]) -> bool:
+    """Returns whether a file that the patterns take as well is plainly no card. A broken one may be."""
+    if not records:
+        return basename(file.path).startswith("_index.")
+    if _is_no_card(records[0], found):
+        return True
+    has_another_shape = (
+        len(records) > 1 or len(records[0].shape.intersection(keys)) < len(records[0].shape) / 2
     )
-    prefix = next((one for one, files in prefixes.items() if files == len(paths) > 1), "")
-    patterns = [
-        f"{folder}{_escape(prefix)}*{suffix}"
-        for suffix in sorted({posixpath.splitext(name)[1] for name in names})
-    ]
-    readmes = sorted(path for path in paths if _has_readme([path]))
-    return patterns + ([literal(path) for path in readmes] if len(readmes) < 4 else [f"{folder}README.*"])
+    return file.suffix in nested_records.SUFFIXES and has_another_shape
 
 
-def literal(path: str) -> str:
-    """The pattern for this one file."""
+def _include(paths: Sequence[str], *, has_a_file_each: bool) -> Iterator[str]:
+    by_top: defaultdict[str, list[str]] = defaultdict(list)
+    for path in paths:
+        top, slash, _ = path.partition("/")
+        by_top[like_its_siblings(_escape(top)) if slash else ""].append(path)
+    if len(by_top) > _MOST_TOP_FOLDERS:
+        yield from (f"/*/**/{name}" for name in _names(paths))
+        return
+    for top, its in by_top.items():
+        if has_a_file_each or _will_be_joined(its):
+            yield from (_folders(top, its) + name for name in _names(its))
+        else:
+            yield from map(_literal, its)
+
+
+def _will_be_joined(paths: Sequence[str]) -> bool:
+    """Returns whether files of many records are a series, rather than each a list of its own."""
+    if any(map(_is_a_readme, paths)):
+        return False
+    if len(paths) > 1 and all(re.search(r"\d", path) for path in paths):
+        return True
+    return len(paths) >= _FEWEST_FOR_A_PATTERN and "/" in paths[0]
+
+
+def _folders(top: str, paths: Sequence[str]) -> str:
+    """Returns the start of a pattern, for the folders of these paths. All lie in the folders like `top`."""
+    if not top:
+        return "/"
+    below_the_top = [dirname(path).partition("/")[2] for path in paths]
+    # The next card may come in a new year's or a new edition's folder.
+    shared = takewhile(lambda name: name and not name[0].isdigit(), commonpath(below_the_top).split("/"))
+    kept = "/".join(shared)
+    start = f"{top}/{_escape(kept)}/" if kept else f"{top}/"
+    is_flat = all(folder == kept for folder in below_the_top)
+    return start if is_flat else f"{start}**/"
+
+
+def _names(paths: Sequence[str]) -> list[str]:
+    """Returns the ends of the patterns, for the names of these files."""
+    names = {basename(path) for path in paths}
+    if len({name.partition(".")[0] for name in names}) == 1 and len(paths) > 1:
+        return sorted(map(_escape, names))
+    readmes = {name for name in names if _is_a_readme(name)}
+    others = names - readmes
+    suffixes = sorted({name[name.rindex(".") :] for name in others if suffix_of(name)})
+    return [f"{_common_start(others)}*{suffix}" for suffix in suffixes] + sorted(readmes)
+
+
+def _common_start(names: Collection[str]) -> str:
+    """Returns what comes before every name's number, such as "pep-" in pep-0008.rst."""
+    starts = {found[0] if (found := re.match(r"\D*(?=\d)", name)) else None for name in names}
+    start = starts.pop() if len(starts) == 1 and len(names) > 1 else None
+    if start is None:
+        return ""
+    if not start:
+        return "[0-9]"
+    return _escape(start) if re.fullmatch(r"\D{3,}|\D+[-_]", start) else ""
+
+
+def _literal(path: str) -> str:
+    """Returns the pattern for this one file."""
     return _escape(path if "/" in path else f"/{path}")
 
 
-def _folder(paths: Collection[str], same_name: bool) -> str:
-    folders = [posixpath.dirname(path) for path in paths]
-    common = posixpath.commonpath(folders).split("/")
-    # The next card may come in a new group's or a new year's folder.
-    kept = common[:1] if same_name else list(takewhile(lambda part: not part[:1].isdigit(), common))
-    return f"{_escape('/'.join(kept))}/**/" if any(kept) else ""
-
-
-def _has_readme(paths: Collection[str]) -> bool:
-    return any(PurePosixPath(path).stem.upper() == "README" for path in paths)
+def _is_a_readme(path: str) -> bool:
+    return basename(path).upper().startswith("README.")
 
 
 def _escape(text: str) -> str:

@@ -13,6 +13,12 @@ LIKELY = {
     "topic": ("topics", "topic", "category", "area", "tags", "section"),
     "reason": ("reason", "status_reason", "change_note"),
 }
+# A product's latest version is news like a status, though it has as many values as there are cards.
+STATUS_OF_ANY_VALUE = ("status", "latest")
+TOPICS = (*LIKELY["topic"], "categories", "capability", "type", "kind", "group", "team", "component")
+# These have few values too, but say what a card is rather than how it stands.
+DESCRIBING = (*TOPICS, "author", "layout", "template", "language", "lang", "license", "licence")
+_TESTS = re.compile(r"(?:^|/)_*(?:tests?|testdata|fixtures?|examples?|vendor)_*/", re.IGNORECASE)
 # Flags that keep a row from the public, by the value that does so.
 _HIDING = {
     "true": re.compile(r"(?:is_?)?(?:draft|hidden|private|deleted|unlisted|internal|secret)\??"),
@@ -26,3 +32,8 @@ def hiding_flags(names: Iterable[str]) -> dict[str, str]:
     return {
         name: value for name in names for value, pattern in _HIDING.items() if pattern.fullmatch(name.lower())
     }
+
+
+def is_among_tests(path: str) -> bool:
+    """Returns whether the file lies where programs keep made-up data, or other people's."""
+    return _TESTS.search(path) is not None

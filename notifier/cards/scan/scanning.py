@@ -193,6 +193,8 @@ def _store(
     reading.remember(tx)
     tx.set_state(LAST_SCAN, record)
     _report(tx, difference.skipped)
+    if reading.outside:
+        problems.report(tx, ProblemKind.OUTSIDE, _about_files_outside(reading), about=record.generation)
     return Scan(
         cards=record.rows,
         baseline=first,
@@ -266,6 +268,8 @@ def _last_scan(
 def _notes(reading: Reading, changes: Update, moved: dict[str, str], *, first: bool) -> list[str]:
     census = changes.tally.census(reading.skipped_files)
     notes = list(reading.warnings)
+    if reading.outside:
+        notes.append(_about_files_outside(reading))
     if changes.lost_status:
         notes.append(
             f"These have lost their status, so their last one stands: {listing(changes.lost_status)}."
@@ -279,6 +283,13 @@ def _notes(reading: Reading, changes: Update, moved: dict[str, str], *, first: b
     if changes.newly_listed:
         notes.append(f"Listed on our pages without mail: {listing(changes.newly_listed, 10)}.")
     return notes
+
+
+def _about_files_outside(reading: Reading) -> str:
+    return (
+        f"These files look like your cards, but ledger.include leaves them out: {listing(reading.outside)}. "
+        "If they are cards, widen it. To hear no more of their like, add them to ledger.exclude."
+    )
 
 
 def _report(tx: Tx, skipped: list[str]) -> None:

@@ -18,6 +18,8 @@ class Fetched:
     passed_over: list[str] = field(default_factory=list)
     # The headers with which to ask a server whether it has changed.
     validators: dict[str, str] = field(default_factory=dict)
+    # The files just outside `include`, if they were asked for.
+    neighbours: list[File] = field(default_factory=list)
 
 
 def version_of(files: Iterable[File], passed_over: Iterable[str] = ()) -> str:

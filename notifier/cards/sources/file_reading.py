@@ -1,15 +1,15 @@
 """Makes one reading of the files that were fetched, and parses only those that have changed. Pure."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from notifier.cards.formats import feed_entries, feeds
 from notifier.cards.formats.format_types import File
-from notifier.cards.mapping import field_templates, folder_rules
+from notifier.cards.mapping import field_templates, folder_rules, repeated_ids
 from notifier.cards.mapping.file_contents import FileContents, Flaw
 from notifier.cards.mapping.file_records import Mapping
 from notifier.cards.records.publish_dates import Calendar
-from notifier.cards.sources import feed_order
+from notifier.cards.sources import feed_order, neighbours
 from notifier.cards.sources.fetched_files import Fetched
 from notifier.cards.sources.known_files import KnownFile, Memory, cards_behind_flaws
 from notifier.cards.sources.ledger_reading import (
@@ -18,11 +18,15 @@ from notifier.cards.sources.ledger_reading import (
     LedgerError,
     NeedsAcceptance,
     Reading,
+    Row,
 )
 from notifier.config.settings import Ledger
 from notifier.core.errors import FileError
 from notifier.core.text import listing
 from notifier.store.state_keys import Origin
+
+# The version of a neighbour that needs no more looks: the first scan met it, or the editors were told of it.
+_SETTLED = "settled"
 
 
 class FileReading:
@@ -55,10 +59,8 @@ class FileReading:
         self._records = [record for contents in self._files.values() for record in contents.records]
         self._require_cards()
         present = {record["id"] for record in self._records}
-        self._kept = {
-            path: cards_behind_flaws(contents, self._earlier.files.get(path), present)
-            for path, contents in self._files.items()
-        }
+        self._kept = {path: self._cards_behind_flaws(path, present) for path in self._files}
+        self._outside = self._new_cards_outside()
         # Every key that a card has ever had. One that the last card drops is still a column, and blank.
         self.columns = sorted({"status", "draft", *(last.columns if last else ())}.union(*self._records))
 
@@ -68,11 +70,12 @@ class FileReading:
         reading = Reading(
             ledger=self._ledger,
             calendar=self._calendar,
-            rows=[(record["id"], record) for record in self._records],
+            rows=self._rows(),
             skipped=[flaw.clause for flaw in self._flaws()],
             unreadable=[*self._likely_ids(), *(card_id for ids in self._kept.values() for card_id in ids)],
             baseline=[card_id for path in self._unbaselined() for card_id in self._files[path].ids],
             old=self._old,
+            outside=self._outside,
             skipped_files=[*self._fetched.passed_over, *strays],
             warnings=[*(one for its in self._files.values() for one in its.warnings), *self._warnings],
         )
@@ -81,7 +84,8 @@ class FileReading:
 
     def memory(self) -> Memory:
         """Returns what the next reading must know."""
-        return Memory({path: self._known_file(path) for path in self._files}, self._entries)
+        known = [*map(self._known_file, self._files), *map(self._known_neighbour, self._fetched.neighbours)]
+        return Memory({one.path: one for one in known}, self._entries)
 
     def require_the_same_shape(self, *, one_reply: bool) -> None:
         """Raises NeedsAcceptance if a table has lost a deciding column, or a reply has none of its cards."""
@@ -98,6 +102,54 @@ class FileReading:
         if had and had.isdisjoint(record["id"] for record in self._records):
             cause = "The reply has none of the cards that it had, and may be an error message."
             raise NeedsAcceptance(f"{cause} Nothing was changed.", ACCEPT_IF_MEANT, hint=HOW_TO_ACCEPT)
+
+    def _rows(self) -> list[Row]:
+        if not self._ledger.repeats:
+            return [(record["id"], record) for record in self._records]
+        # Without one of its editions a card would go back to an earlier one, or lose what hides it.
+        incomplete = {card_id for ids in self._kept.values() for card_id in ids}
+        cards = repeated_ids.merged(self._files.items())
+        return [(card_id, record) for card_id, record in cards.items() if card_id not in incomplete]
+
+    def _cards_behind_flaws(self, path: str, present: Collection[str]) -> list[str]:
+        contents = self._files[path]
+        if self._ledger.repeats:  # another file's record of a card does not stand in for this one's
+            present = set(contents.ids)
+        return cards_behind_flaws(contents, self._earlier.files.get(path), present)
+
+    def _new_cards_outside(self) -> list[str]:
+        """Returns the paths of the neighbours that have come to look like the cards since the last scan."""
+        changed = [file for file in self._fetched.neighbours if self._needs_a_look(file)]
+        if not changed:
+            return []
+        usual, watched = neighbours.usual_keys(self._records), self._ledger.watch[0]
+        outside = []
+        for file in changed:
+            records = self._mapping.read(file).records
+            if any(neighbours.looks_like_a_card(record, usual, watched=watched) for record in records):
+                outside.append(file.path)
+        return outside
+
+    def _needs_a_look(self, neighbour: File) -> bool:
+        return (
+            not self._is_settled(neighbour.path) and self._version_seen(neighbour.path) != neighbour.version
+        )
+
+    def _is_settled(self, path: str) -> bool:
+        known = self._earlier.files.get(path)
+        was_taken_before = known is not None and known.contents != ""
+        return self._is_first or was_taken_before or self._version_seen(path) == _SETTLED
+
+    def _version_seen(self, path: str) -> str | None:
+        known = self._earlier.files.get(path)
+        return known.version if known else None
+
+    def _known_neighbour(self, file: File) -> KnownFile:
+        is_settled = self._is_settled(file.path) or file.path in self._outside
+        version = _SETTLED if is_settled else file.version
+        return KnownFile(
+            path=file.path, version=version, contents="", card_ids=[], deciding=None, unbaselined=False
+        )
 
     def _read(self, file: File) -> FileContents:
         if len(self._fetched.files or ()) == 1 and feeds.is_feed(file):

@@ -1,14 +1,15 @@
 """The files of a folder, or one file, on this machine."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from notifier.cards import formats
 from notifier.cards.formats import feeds
 from notifier.cards.formats.format_types import File
 from notifier.cards.mapping.file_selection import FileSelection
-from notifier.cards.sources import lookalikes
+from notifier.cards.sources import lookalikes, neighbours
 from notifier.cards.sources.fetched_files import Fetched, version_of
 from notifier.cards.sources.ledger_reading import LedgerError
 from notifier.core.errors import ConfigError, FileError
@@ -23,20 +24,19 @@ def fetch(root: Path, selection: FileSelection, *, full_names: bool = False) -> 
     if not root.exists():
         raise ConfigError(f"There is no file or folder {root}.", "Check the path.")
     if root.is_dir():
-        files, passed_over = _read_folder(root, selection, prefix=f"{root}/" if full_names else "")
-    elif root.suffix.lower() in (*formats.SUFFIXES, *feeds.SUFFIXES) and root.is_file():
-        name = str(root) if full_names else root.name
-        file = _read(str(root), selection, path=root.name, name=name, chosen=True)
-        files, passed_over = lookalikes.sift_named([file])
-    else:
+        return _read_folder(root, selection, prefix=f"{root}/" if full_names else "")
+    if root.suffix.lower() not in (*formats.SUFFIXES, *feeds.SUFFIXES) or not root.is_file():
         raise FileError(
             f"{root} is of no kind that we read.",
             f"Its name must end in one of {listing(formats.SUFFIXES, 20)}.",
         )
+    name = str(root) if full_names else root.name
+    file = _read(str(root), selection, path=root.name, name=name, chosen=True)
+    files, passed_over = lookalikes.sift_named([file])
     return Fetched(version_of(files, passed_over), files, passed_over)
 
 
-def _read_folder(root: Path, selection: FileSelection, *, prefix: str) -> tuple[list[File], list[str]]:
+def _read_folder(root: Path, selection: FileSelection, *, prefix: str) -> Fetched:
     entries = dict(_walk(root, selection))
     needed, inside = selection.needed(entries), root.resolve()
     files, links = [], []
@@ -53,7 +53,20 @@ def _read_folder(root: Path, selection: FileSelection, *, prefix: str) -> tuple[
                 _read(entry.path, selection, path=path, name=prefix + path, chosen=selection.by_pattern)
             )
     files, passed_over = lookalikes.sift(files, selection)
-    return files, [*links, *passed_over]
+    passed_over = [*links, *passed_over]
+    beside = list(_read_neighbours(entries, needed, selection))
+    return Fetched(version_of([*files, *beside], passed_over), files, passed_over, neighbours=beside)
+
+
+def _read_neighbours(
+    entries: Mapping[str, os.DirEntry[str]], taken: Collection[str], selection: FileSelection
+) -> Iterator[File]:
+    for path in sorted(neighbours.among(entries, taken, selection)):
+        entry = entries[path]
+        # They are not our cards, so one that cannot be read is nobody's problem.
+        with suppress(OSError):
+            if entry.is_file(follow_symlinks=False) and entry.stat().st_size <= neighbours.MOST_BYTES:
+                yield File(path=path, name=path, data=Path(entry.path).read_bytes())
 
 
 def _walk(root: Path, selection: FileSelection) -> Iterator[tuple[str, os.DirEntry[str]]]:

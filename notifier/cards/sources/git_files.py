@@ -6,38 +6,25 @@ fetched, so it does not matter how the branch got there: by a merge, or by being
 
 import hashlib
 import io
-import os
 import re
-import signal
-import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from notifier.cards.formats.format_types import File
 from notifier.cards.mapping.file_selection import FileSelection
-from notifier.cards.sources import lookalikes
+from notifier.cards.sources import git_program, lookalikes, neighbours
 from notifier.cards.sources.fetched_files import Fetched, shown
 from notifier.cards.sources.ledger_reading import LedgerError
 from notifier.cards.sources.read_deadline import too_slow
 from notifier.core.errors import ConfigError
-from notifier.core.text import one_line, shorten
 
 # The cache's own name for the branch that it follows.
 BRANCH = "watched"
 _REF = f"refs/heads/{BRANCH}"
-_SETTINGS = (
-    f"core.hooksPath={os.devnull}",
-    # Each fetch leaves one pack, and `Cache._tidy` alone decides when to clear them out.
-    "fetch.unpackLimit=1",
-    "gc.auto=0",
-    "maintenance.auto=false",
-    "core.logAllRefUpdates=false",
-)
 _FETCH = (
     "fetch",
     "--quiet",
@@ -46,6 +33,8 @@ _FETCH = (
     "--no-write-fetch-head",
     "--update-shallow",
 )
+_COMMIT_MARK = "\x01"
+_LOG = ("log", "--first-parent", "-m", "--no-renames", "--name-status", "-z", "--format=%x01%H %ct")
 # Git distrusts another user's repository, since its settings can name commands. `upload-pack` runs none of
 # them, except to fetch what a partial clone lacks. So it alone may enter, and it may fetch nothing.
 _LOCAL_UPLOAD_PACK = "GIT_NO_LAZY_FETCH=1 GIT_ALLOW_PROTOCOL=none git -c 'safe.directory=*' upload-pack"
@@ -53,10 +42,6 @@ _LOCAL_UPLOAD_PACK = "GIT_NO_LAZY_FETCH=1 GIT_ALLOW_PROTOCOL=none git -c 'safe.d
 _SPARE_BYTES = 1024**2
 _MOST_OBJECT_FILES = 100
 _LINK, _SUBMODULE = "120000", "160000"
-# Set inside a hook, these would point git at the wrong repository.
-_NOT_INHERITED = re.compile(
-    r"GIT_(?:DIR|WORK_TREE|INDEX_FILE|NAMESPACE|\w*OBJECT\w*|QUARANTINE_PATH|TRACE\w*)"
-)
 
 
 class Failed(LedgerError):
@@ -70,6 +55,15 @@ class _Entry(NamedTuple):
     mode: str
     blob: str
     size: int
+
+
+class Commit(NamedTuple):
+    """A commit of the branch itself, with the paths that it has added and those that it has edited."""
+
+    id: str
+    at: datetime
+    added: list[str]
+    edited: list[str]
 
 
 def is_remote(location: str) -> bool:
@@ -88,13 +82,25 @@ class Cache:
     def fetch(self, within: str, selection: FileSelection, *, known: str = "") -> Fetched:
         """Returns the branch's files below `within`, or no files if its commit is `known`."""
         with self._locked():
-            commit = self._fetch_newest()
+            commit = self._fetch_to_depth(1)
             if commit == known:
                 return Fetched(commit, None)
             try:
                 return self._files(commit, within, selection)
             finally:
                 self._tidy()
+
+    def latest_commits(self, most: int) -> list[Commit]:
+        """Fetches some history and returns it, the newest commit first. The oldest has added everything."""
+        with self._locked():
+            self._fetch_to_depth(most)
+            log = self._git(*_LOG, f"--max-count={most}", _REF).decode(errors="replace")
+        return [_commit(entry) for entry in log.split(_COMMIT_MARK)[1:]]
+
+    def files_at(self, commit: str, within: str, selection: FileSelection) -> Fetched:
+        """Returns the files below `within` as they were at a commit that our copy holds."""
+        with self._locked():
+            return self._files(commit, within, selection)
 
     def rewind(self, to: datetime) -> str:
         """Fetches all history, and moves our copy back to what it was then. Returns the newest commit."""
@@ -134,10 +140,10 @@ class Cache:
                 self._git("init", "--bare", "--quiet", "--template=")
             yield
 
-    def _fetch_newest(self) -> str:
-        """Fetches what we lack of the newest commit, without its history. Returns that commit."""
+    def _fetch_to_depth(self, commits: int) -> str:
+        """Fetches what we lack of so many of the latest commits. Returns the newest."""
         try:
-            return self._fetch("--depth=1")
+            return self._fetch(f"--depth={commits}")
         except Failed as error:
             if "does not support shallow" not in error.cause:
                 raise
@@ -183,9 +189,10 @@ class Cache:
                 f'The branch has no "{within or "files"}".', "Check ledger.files and ledger.branch."
             )
         wanted, not_entered = _choose(below, selection)
+        beside = self._read(_neighbours(below, wanted, selection), FileSelection(), chosen=False)
         files = self._read(wanted, selection, chosen=selection.by_pattern)
         files, passed_over = lookalikes.sift(files, selection)
-        return Fetched(commit, files, [*not_entered, *passed_over])
+        return Fetched(commit, files, [*not_entered, *passed_over], neighbours=beside)
 
     def _entries(self, commit: str) -> list[_Entry]:
         entries = []
@@ -207,50 +214,14 @@ class Cache:
         return files
 
     def _git(self, *arguments: str, given: bytes = b"") -> bytes:
-        environment = {key: value for key, value in os.environ.items() if not _NOT_INHERITED.fullmatch(key)}
-        environment |= {
-            "GIT_TERMINAL_PROMPT": "0",
-            "GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh",
-            "LC_ALL": "C",
-        }
-        command = [
-            "git",
-            *(part for one in _SETTINGS for part in ("-c", one)),
-            f"--git-dir={self.folder}",
-            *arguments,
-        ]
-        pipe = subprocess.PIPE
-        try:
-            process = subprocess.Popen(
-                command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment, start_new_session=True
-            )
-        except FileNotFoundError:
-            raise ConfigError("The `git` program is not installed.", "Install it, 2.29 or newer.") from None
-        with process:
-            try:
-                output, errors = process.communicate(given, max(0, self._deadline - time.monotonic()))
-            except BaseException as error:
-                os.killpg(process.pid, signal.SIGKILL)  # with the helpers that it started
-                if isinstance(error, subprocess.TimeoutExpired):
-                    raise too_slow() from None
-                raise
-        if process.returncode:
-            raise Failed(
-                f"Cannot read the repository {shown(self._location)}: {self._reason(errors)}.",
-                "Check its address, ledger.branch and our access to it."
-                if arguments[0] == "fetch"
-                else f"Remove our copy, {self.folder}, and it is fetched again.",
-            )
-        return output
-
-    def _reason(self, errors: bytes) -> str:
-        """Returns what git said, with its advice and without our credentials."""
-        text = shown(errors.decode(errors="replace"))
-        credentials = re.search(r"://([^/]*)@", self._location)
-        for secret in filter(None, credentials[1].split(":") if credentials else ()):
-            text = re.sub(rf"(?<!\w)(?:{re.escape(secret)}|{re.escape(unquote(secret))})(?!\w)", "***", text)
-        text = re.sub(r"(?m)^(?:fatal|error|hint): ", "", text)
-        return shorten(one_line(text), 2000).rstrip(".")
+        done = git_program.run(self.folder, arguments, deadline=self._deadline, given=given)
+        if not done.returncode:
+            return done.stdout
+        reason = git_program.reason(done.stderr, self._location)
+        cause = f"Cannot read the repository {shown(self._location)}: {reason}."
+        if arguments[0] == "fetch":
+            raise Failed(cause, "Check its address, ledger.branch and our access to it.")
+        raise Failed(cause, f"Remove our copy, {self.folder}, and it is fetched again.")
 
 
 def _below(folder: str, entries: list[_Entry]) -> list[_Entry]:
@@ -272,6 +243,29 @@ def _choose(entries: list[_Entry], selection: FileSelection) -> tuple[list[_Entr
         elif entry.path in needed or selection.may_take_below(entry.path):
             not_entered.append(_why_not_entered(entry))
     return wanted, not_entered
+
+
+def _neighbours(entries: list[_Entry], taken: list[_Entry], selection: FileSelection) -> list[_Entry]:
+    small_files = {
+        entry.path: entry
+        for entry in entries
+        if entry.mode not in (_LINK, _SUBMODULE) and entry.size <= neighbours.MOST_BYTES
+    }
+    paths = neighbours.among(small_files, {entry.path for entry in taken}, selection)
+    return [small_files[path] for path in sorted(paths)]
+
+
+def _commit(entry: str) -> Commit:
+    """Reads one entry of the log: its id and time, and then a letter and a path for each file."""
+    header, *parts = entry.split("\0")
+    commit_id, seconds = header.split()
+    files = [(letter.strip(), path) for letter, path in zip(parts[::2], parts[1::2], strict=False)]
+    return Commit(
+        id=commit_id,
+        at=datetime.fromtimestamp(int(seconds), UTC),
+        added=[path for letter, path in files if letter == "A"],
+        edited=[path for letter, path in files if letter == "M"],
+    )
 
 
 def _why_not_entered(entry: _Entry) -> str:

@@ -88,6 +88,8 @@ class Reading:
     # For the report: a sentence for each file that holds no cards, and what else a person should know.
     skipped_files: Sequence[str] = ()
     warnings: Sequence[str] = ()
+    # The files that have appeared just outside `include`, and look like the cards.
+    outside: Sequence[str] = ()
     # What the source must know at its next reading. Both are stored with this scan, or not at all.
     origin: Origin | None = None
     remember: Callable[[Tx], None] = lambda _: None

@@ -9,6 +9,7 @@ from notifier.cards import card_lookup, sources
 from notifier.cards.builtin import card_editing, card_import
 from notifier.cards.mapping import field_templates
 from notifier.cards.proposal import catalogue_proposal, query_proposal
+from notifier.cards.proposal.questions import Question
 from notifier.cards.scan import scanning
 from notifier.cards.sources import git_files, locations
 from notifier.core.errors import ConfigError, NotFound, NotifierError
@@ -116,6 +117,7 @@ class OwnCards:
             self.source,
             given | {"fields": templates},
             folder / ("history" if self.since else ".ledger-cache"),
+            ask=self._take_the_likeliest,
         )
         found = proposal.found
         self.notes += [
@@ -126,6 +128,11 @@ class OwnCards:
             self.notes.append("Drafts are hidden. If they are public in this catalogue, add --all-public.")
         self.notes.append("`notifier ledger inspect` shows how they are read.\n")
         return proposal.ledger
+
+    def _take_the_likeliest(self, question: Question) -> int:
+        """A demo mails nobody, so it may guess."""
+        self.notes.append(f"{question.text} We are not sure, and took {question.answers[0].description}.")
+        return 0
 
     def _replay(self, site: Site, copy: git_files.Cache, newest: str) -> None:
         try:

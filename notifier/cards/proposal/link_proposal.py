@@ -1,0 +1,64 @@
+"""Proposes where an item leads: to the record's own link, its page on the site, or its file on a forge."""
+
+import re
+from collections.abc import Mapping, Sequence
+from posixpath import dirname
+
+from notifier.cards.formats import page_records
+from notifier.cards.formats.format_types import File, suffix_of
+from notifier.cards.proposal import forges, published_sites
+from notifier.cards.proposal.surveyed_records import STEM, Surveyed, own_keys, share, template
+from notifier.core.text import web_url
+
+# Beside a key that is plainly for people, `url` is an API's. So the likelier names come first.
+_NAMES = (r"html(?:_url)?", r"url|link|permalink|href", r"(?:home_?page|web_?site|site)(?:_url)?")
+_NO_PAGE = re.compile(r"\.(?:png|jpe?g|svg|gif|webp|zip|gz|tgz|json)$|://[^/]*@", re.IGNORECASE)
+
+
+def own_key(cards: Sequence[Surveyed]) -> str:
+    """Returns the key under which most cards have a link of their own, or "" if there is none."""
+    linking = [key for key in dict.fromkeys(["url", *own_keys(cards)]) if _links(key, cards) >= 1 / 2]
+    for name in _NAMES:
+        if named := [key for key in linking if re.fullmatch(name, key)]:
+            return named[0]
+    # A page is the thing itself, and its other links lead to talk about it.
+    if suffix_of(cards[0].path) in (*page_records.MARKDOWN, *page_records.TEXT):
+        return ""
+    distinct = [key for key in linking if len({card.text(key) for card in cards}) > len(cards) / 2]
+    return max(distinct, key=lambda key: round(_links(key, cards), 1), default="")
+
+
+def field_template(cards: Sequence[Surveyed], files: Sequence[File], where: Mapping[str, str]) -> str:
+    """Returns the template for `url`, or "" if nothing is known to lead anywhere."""
+    key = own_key(cards)
+    if key and _links(key, cards) == 1:
+        return template(key)
+    otherwise = published_sites.page_template(cards, files) or _on_the_forge(cards, where)
+    if key and otherwise:
+        return f"{{% if '://' in ({key} or '') %}}{template(key)}{{% else %}}{otherwise}{{% endif %}}"
+    return template(key) if key else otherwise
+
+
+def _links(key: str, cards: Sequence[Surveyed]) -> float:
+    return share(cards, lambda card: web_url(card.text(key)) and not _NO_PAGE.search(card.text(key)))
+
+
+def _on_the_forge(cards: Sequence[Surveyed], where: Mapping[str, str]) -> str:
+    start = forges.address_of_files(where)
+    if not start:
+        return ""
+    if share(cards, _links_to_a_file) > 1 / 2 and len({dirname(card.path) for card in cards}) == 1:
+        folder = "{{ file.folder }}/" if dirname(cards[0].path) else ""
+        return f"{start}{folder}{{{{ url }}}}"
+    # A folder with a file of data for each card has the text beside it, which the forge shows.
+    is_data = not page_records.is_markdown(cards[0].path) and cards[0].is_alone_in_its_file
+    if is_data and len(cards) > 1 and len({card.text(STEM) for card in cards}) == 1:
+        return start + "{{ file.folder | urlencode }}"
+    return start + "{{ file.path | urlencode }}"
+
+
+def _links_to_a_file(card: Surveyed) -> bool:
+    """Returns whether a row of a table or a list links to another file of the repository."""
+    link = card.text("url")
+    is_in_a_page = page_records.is_markdown(card.path) and not card.is_alone_in_its_file
+    return is_in_a_page and re.match(r"[\w.][^:]*$", link) is not None

@@ -1,0 +1,208 @@
+"""The address of a card's page on a static site, where the repository's own settings tell it for certain."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from posixpath import basename, commonpath, dirname, join
+from typing import Any
+
+from notifier.cards.formats import page_records
+from notifier.cards.formats.format_types import File
+from notifier.cards.proposal.surveyed_records import PATH, STEM, Surveyed, share_with
+from notifier.core.errors import NotifierError
+from notifier.core.files import documents
+from notifier.core.files.decoding import decode
+
+_HUGO_OR_ZOLA = ("hugo.toml", "hugo.yaml", "config.toml", "config.yaml")
+SETTINGS_FILES = ("CNAME", "_config.yml", "mkdocs.yml", *_HUGO_OR_ZOLA)
+
+_PUBLIC_ADDRESS = re.compile(
+    r"https?://(?!localhost|127\.|example\.(?:org|com)/?$)[\w.-]+\.\w+(?:/[\w./~-]*)?"
+)
+# Generators respell other names, each in its own way.
+_PLAIN_PATH = re.compile(r"[a-z\d/-]+")
+_DATED = re.compile(r"\d{4}-\d\d-\d\d-")
+_JEKYLL_STYLES = {
+    "date": "/:categories/:year/:month/:day/:title:output_ext",
+    "pretty": "/:categories/:year/:month/:day/:title/",
+    "none": "/:categories/:title:output_ext",
+}
+_OF_A_POST = {
+    ":categories": "",
+    ":year": "{{ file.stem[:4] }}",
+    ":month": "{{ file.stem[5:7] }}",
+    ":day": "{{ file.stem[8:10] }}",
+    ":title": "{{ slug or file.stem[11:] }}",
+    ":output_ext": ".html",
+}
+
+
+@dataclass(frozen=True)
+class _Site:
+    """A site's settings, with their keys in lower case, and the folder that they lie in."""
+
+    folder: str
+    settings: Mapping[str, Any]
+    # What its CNAME file says, as an address.
+    domain: str
+
+    def text(self, key: str) -> str:
+        value = self.settings.get(key, "")
+        return value if isinstance(value, str) else ""
+
+
+def page_template(cards: Sequence[Surveyed], files: Sequence[File]) -> str:
+    """Returns the template for the link to each card's page, or "" if we cannot be sure of it."""
+    if not all(card.is_alone_in_its_file and page_records.is_markdown(card.path) for card in cards):
+        return ""
+    by_path = {file.path: file for file in files}
+    folder = commonpath([dirname(card.path) for card in cards])
+    while True:
+        if link := _by_the_settings_in(folder, by_path, cards):
+            return link
+        if not folder:
+            return ""
+        folder = dirname(folder)
+
+
+def _by_the_settings_in(folder: str, files: Mapping[str, File], cards: Sequence[Surveyed]) -> str:
+    cname = files.get(join(folder, "CNAME"))
+    domain = f"https://{cname.data.decode(errors='replace').strip()}" if cname else ""
+    generators = {"mkdocs.yml": _mkdocs, "_config.yml": _jekyll} | dict.fromkeys(_HUGO_OR_ZOLA, _hugo_or_zola)
+    for name, generator in generators.items():
+        file = files.get(join(folder, name))
+        if file and (link := generator(_Site(folder, _settings(file), domain), cards)):
+            return link
+    return ""
+
+
+def _settings(file: File) -> dict[str, Any]:
+    try:
+        text = decode(file.data, file.name)
+        if file.suffix == ".toml":
+            tree = documents.from_toml(text, file.name)
+        else:
+            tree = next(iter(documents.from_yaml(text, file.name)), {})
+    except NotifierError:
+        return {}
+    return {key.lower(): value for key, value in tree.items()} if isinstance(tree, dict) else {}
+
+
+def _mkdocs(site: _Site, cards: Sequence[Surveyed]) -> str:
+    start = _start(site.text("site_url"))
+    pages = join(site.folder, site.text("docs_dir").strip("./") or "docs")
+    if not start or not _all_within(pages, cards) or "blog" in str(site.settings.get("plugins")):
+        return ""
+    if site.text("use_directory_urls") == "false":
+        return f"{start}/{{{{ {_without_suffix(pages)} | urlencode }}}}.html"
+    return f"{start}/{{{{ {_route(pages, cards)} | urlencode }}}}/"
+
+
+def _hugo_or_zola(site: _Site, cards: Sequence[Surveyed]) -> str:
+    is_zola = "base_url" in site.settings
+    start = _start(site.text("base_url" if is_zola else "baseurl"))
+    pages = join(site.folder, "content")
+    if not start or not _all_within(pages, cards):
+        return ""
+    own_route = "path" if is_zola else "url"
+    if share_with(cards, own_route) > 0.9:
+        return f"{start}/{{{{ ({own_route} or {_route(pages, cards)}) | trim('/') }}}}/"
+    has_other_rules = not {"permalinks", "uglyurls", "languages", "contentdir", "slugify"}.isdisjoint(
+        site.settings
+    )
+    has_own_routes = any(card.own.get("slug") or card.own.get(own_route) for card in cards)
+    is_respelled = not all(_PLAIN_PATH.fullmatch(card.text(PATH).removeprefix(pages)) for card in cards)
+    loses_its_date = is_zola and any(_DATED.search(card.path) for card in cards)
+    if has_other_rules or has_own_routes or is_respelled or loses_its_date:
+        return ""
+    return f"{start}/{{{{ {_route(pages, cards)} | lower | urlencode }}}}/"
+
+
+def _jekyll(site: _Site, cards: Sequence[Surveyed]) -> str:
+    start = _start((site.text("url") or site.domain).rstrip("/") + "/" + site.text("baseurl").strip("/"))
+    # A forge puts each repository's pages into a folder, which the settings need not name.
+    lacks_its_folder = re.search(r"\.git(?:hub|lab)\.io$", start)
+    if not start or lacks_its_folder or not all(card.has_front_matter for card in cards):
+        return ""
+    if share_with(cards, "permalink") == 1:
+        return f"{start}/{{{{ permalink.lstrip('/') }}}}"
+    if "permalink" in str(site.settings.get("defaults")):
+        return ""
+    route = _jekyll_route(site, cards)
+    if not route:
+        return ""
+    if share_with(cards, "permalink"):
+        route = f"{{% if permalink %}}/{{{{ permalink.lstrip('/') }}}}{{% else %}}{route}{{% endif %}}"
+    return start + route
+
+
+def _jekyll_route(site: _Site, cards: Sequence[Surveyed]) -> str:
+    style = site.text("permalink") or "date"
+    pattern = _JEKYLL_STYLES.get(style, style)
+    ending = _jekyll_ending(pattern)
+    top = cards[0].path.removeprefix(site.folder).lstrip("/").partition("/")[0]
+    folder = join(site.folder, top)
+    if not top.startswith("_"):
+        return "/{{ " + _route(site.folder, cards) + " | urlencode }}" + ending
+    if not _all_within(folder, cards):
+        return ""
+    collections = site.settings.get("collections")
+    collection = collections.get(top[1:]) if isinstance(collections, dict) else None
+    own = collection if isinstance(collection, dict) else {}
+    if top == "_posts":
+        return _post_route(own.get("permalink", pattern), cards)
+    if own.get("output") != "true":
+        return ""
+    path = "{{ " + _without_suffix(folder) + " | urlencode }}"
+    parts = {":collection": top[1:], ":path": path, ":output_ext": ".html"}
+    if all(dirname(card.path) == folder and _PLAIN_PATH.fullmatch(card.text(STEM)) for card in cards):
+        parts |= {":name": "{{ file.stem }}", ":title": "{{ slug or file.stem }}"}
+    return _filled(own.get("permalink", f"/:collection/:path{ending}"), parts)
+
+
+def _jekyll_ending(pattern: str) -> str:
+    """Returns how the address of a page ends, which follows that of a post."""
+    if pattern.endswith("/"):
+        return "/"
+    return ".html" if pattern.endswith(":output_ext") else ""
+
+
+def _post_route(pattern: str, cards: Sequence[Surveyed]) -> str:
+    has_categories = any(card.has("categories") or card.has("category") for card in cards)
+    if ":categories" in pattern and has_categories:
+        return ""
+    for card in cards:
+        stem = card.text(STEM)
+        is_dated_otherwise = card.has("date") and card.text("date")[:10] != stem[:10]
+        if not _DATED.match(stem) or is_dated_otherwise or not re.fullmatch(r"[\w.-]+", stem, re.ASCII):
+            return ""
+    return _filled(pattern, _OF_A_POST)
+
+
+def _filled(pattern: str, parts: Mapping[str, str]) -> str:
+    """Returns a Jekyll permalink with its placeholders filled in, or "" if it has one that we lack."""
+    pieces = re.split(r"(:[a-z_]+)", f"/{pattern}")
+    if not set(pieces[1::2]) <= parts.keys() or not re.fullmatch(r"[\w/.:-]*", pattern):
+        return ""
+    return re.sub(r"/{2,}", "/", "".join(parts.get(piece, piece) for piece in pieces))
+
+
+def _start(address: str) -> str:
+    return address.rstrip("/") if _PUBLIC_ADDRESS.fullmatch(address) else ""
+
+
+def _all_within(folder: str, cards: Sequence[Surveyed]) -> bool:
+    return all(card.path.startswith(f"{folder}/") for card in cards)
+
+
+def _without_suffix(folder: str) -> str:
+    """Returns the expression for a page's path below this folder, without its suffix."""
+    below = f"[{len(folder) + 1}:]" if folder else ""
+    return f"file.path{below}.rpartition('.')[0]"
+
+
+def _route(folder: str, cards: Sequence[Surveyed]) -> str:
+    """Returns the expression for a page's route, which for a folder's own page is the folder."""
+    names = {basename(card.text(PATH)) for card in cards}
+    removals = [f".removesuffix('/{name}')" for name in ("index", "README") if name in names]
+    return _without_suffix(folder) + "".join(removals)

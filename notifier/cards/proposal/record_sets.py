@@ -1,0 +1,168 @@
+"""Sorts a catalogue's records into sets of one shape and one place, whatever their files' suffixes."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from posixpath import basename, commonpath, dirname
+
+from notifier.cards import formats
+from notifier.cards.formats.format_types import File
+from notifier.cards.proposal import status_proposal, usual_names
+from notifier.cards.proposal.surveyed_records import STEM, Reader, Surveyed, share
+
+# A file of this name stands for its folder, and so does one whose name so many folders have.
+_FOLDERS_PAGE = re.compile(r"(?:index|readme)\.", re.IGNORECASE)
+_FOLDERS_WITH_ONE_NAME = 5
+# A file is of a shape if it has this share of the shape's usual keys, and those are this share of its own.
+_OF_THE_USUAL, _OF_ITS_OWN = 0.6, 0.3
+# So many folders of one shape are a catalogue's categories. Fewer may be a site's blog and its manual.
+_FOLDERS_OF_ONE_CATALOGUE = 5
+_FEWEST_IN_A_FOLDER = 3
+
+
+@dataclass(frozen=True)
+class RecordSet:
+    """Records of one shape, and the value of `records` that finds them."""
+
+    way: str
+    records: Sequence[Surveyed]
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return list(dict.fromkeys(record.path for record in self.records))
+
+    @cached_property
+    def has_a_file_each(self) -> bool:
+        return all(record.is_alone_in_its_file for record in self.records)
+
+    @cached_property
+    def names(self) -> set[str]:
+        return {record.name for record in self.records} - {""}
+
+    @cached_property
+    def is_numbered(self) -> bool:
+        """Whether most of its files have a number in their path."""
+        return share(self.records, lambda record: re.search(r"\d", record.path)) > 1 / 2
+
+    @cached_property
+    def shouts(self) -> bool:
+        """Whether capitals are usual in its files' names, and so do not mark a notice such as LICENSE."""
+        return share(self.records, lambda record: record.text(STEM)[:2].isupper()) > 1 / 4
+
+
+@dataclass
+class _Shape:
+    """The files that have turned out alike so far."""
+
+    files: int = 0
+    keys: Counter[str] = field(default_factory=Counter)
+    records: list[Surveyed] = field(default_factory=list)
+
+    def fits(self, keys: frozenset[str]) -> bool:
+        usual = {key for key, files in self.keys.items() if files >= self.files / 2}
+        in_common = len(usual & keys)
+        if not usual:
+            return not keys
+        return in_common >= _OF_THE_USUAL * len(usual) and in_common >= _OF_ITS_OWN * len(keys)
+
+    def add(self, keys: frozenset[str], files: Sequence[Sequence[Surveyed]]) -> None:
+        self.files += len(files)
+        self.keys.update(dict.fromkeys(keys, len(files)))
+        self.records += [record for records in files for record in records]
+
+
+def survey(files: Sequence[File], reader: Reader, way: str | None) -> list[RecordSet]:
+    """Returns every set of like records in the files. Given a `way`, no other value of `records` is tried."""
+    names = Counter(basename(file.path) for file in files)
+    by_place: defaultdict[tuple[str, bool, str], list[Sequence[Surveyed]]] = defaultdict(list)
+    for file in files:
+        for its_way in reader.ways_in(file) if way is None else [way]:
+            if records := reader.records(file, its_way):
+                place = _place(records, its_way, namesakes=names[basename(file.path)])
+                by_place[its_way, records[0].is_alone_in_its_file, place].append(records)
+    sets = []
+    for (its_way, is_alone, _), its_files in by_place.items():
+        for records in _by_shape(its_files, its_way):
+            parts = _by_folder(records) if is_alone else [records]
+            sets += [RecordSet(its_way, part) for part in parts]
+    return sets
+
+
+def like_its_siblings(name: str) -> str:
+    """Returns a pattern for a name and those that differ from it only from its first digit on."""
+    return re.sub(r"\d.*", "*", name)
+
+
+def _place(records: Sequence[Surveyed], way: str, *, namesakes: int) -> str:
+    """Returns what a file must have in common with another, besides its shape, to be in one set with it."""
+    first = records[0]
+    folders = [like_its_siblings(name) for name in first.path.split("/")[:-1]]
+    if usual_names.is_among_tests(first.path):
+        return "/".join(folders)
+    if not first.is_alone_in_its_file:
+        if folders:
+            return folders[0]
+        # Every list of links has the same shape.
+        return first.path if way == formats.LIST else "."
+    if len(first.shape) > 1:
+        return ""
+    # With hardly a shape, only its folder tells which pages belong together.
+    stands_for_its_folder = _FOLDERS_PAGE.match(basename(first.path)) or namesakes >= _FOLDERS_WITH_ONE_NAME
+    if stands_for_its_folder and len(folders) > 1:
+        folders.pop()
+    return "/".join(folders) or "."
+
+
+def _by_shape(files: Sequence[Sequence[Surveyed]], way: str) -> list[list[Surveyed]]:
+    by_keys: defaultdict[frozenset[str], list[Sequence[Surveyed]]] = defaultdict(list)
+    for records in files:
+        keys = _first_column(records[-1]) if way == formats.TABLE else _usual_keys(records)
+        by_keys[keys].append(records)
+    shapes: list[_Shape] = []
+    for keys, its_files in sorted(by_keys.items(), key=lambda pair: -len(pair[1])):
+        shape = next((one for one in shapes if one.fits(keys)), None)
+        if shape is None:
+            shapes.append(shape := _Shape())
+        shape.add(keys, its_files)
+    return [sorted(shape.records, key=lambda record: record.path) for shape in shapes]
+
+
+def _usual_keys(records: Sequence[Surveyed]) -> frozenset[str]:
+    keys = Counter(key for record in records for key in record.shape)
+    return frozenset(key for key, times in keys.items() if times >= len(records) / 2)
+
+
+def _first_column(row: Surveyed) -> frozenset[str]:
+    """Returns the column that names a row. Tables of one kind of thing differ freely in the others."""
+    return frozenset(key for key, text in row.own.items() if text == row.text("title"))
+
+
+def _by_folder(records: Sequence[Surveyed]) -> Iterator[list[Surveyed]]:
+    """Yields files of one shape as one set or, where their folders may hold different things, as several."""
+    root = commonpath([dirname(record.path) for record in records])
+    parts: defaultdict[str, list[Surveyed]] = defaultdict(list)
+    for record in records:
+        folder, slash, _ = record.path.removeprefix(root).lstrip("/").partition("/")
+        parts[like_its_siblings(folder) if slash else ""].append(record)
+    main, *others = sorted(parts, key=lambda folder: (folder != "en", -len(parts[folder])))
+    is_one_catalogue = (
+        len(parts) >= _FOLDERS_OF_ONE_CATALOGUE
+        or (root != "" and "" in parts)
+        or status_proposal.has_a_named_status(records)
+    )
+    together = list(parts[main])
+    for folder in others:
+        is_a_stray = len(parts[folder]) < min(_FEWEST_IN_A_FOLDER, len(parts[main]) / 10) and root == ""
+        if is_one_catalogue and not is_a_stray and not _is_a_copy(parts[folder], of=parts[main]):
+            together += parts[folder]
+        else:
+            yield parts[folder]
+    yield sorted(together, key=lambda record: record.path)
+
+
+def _is_a_copy(records: Sequence[Surveyed], *, of: Sequence[Surveyed]) -> bool:
+    """Returns whether a folder has mostly the same files as another, as a translation has."""
+    stems = {record.text(STEM) for record in of}
+    return len(stems) > 1 and share(records, lambda record: record.text(STEM) in stems) > 1 / 2

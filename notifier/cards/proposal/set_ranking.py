@@ -1,0 +1,133 @@
+"""Judges which set of records is the cards, by how many they are, what they hold and how they have grown."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from notifier.cards.proposal import status_proposal, usual_names
+from notifier.cards.proposal.record_sets import RecordSet
+from notifier.cards.proposal.surveyed_records import KEY, Surveyed, share
+from notifier.cards.sources.git_files import Commit
+from notifier.core.text import web_url
+
+# A set that weighs this share of the heaviest could be the cards just as well.
+_CLOSE = 0.4
+# So could one with a status, if it has this share of the heaviest's records.
+_CLOSE_WITH_A_STATUS = 0.1
+_MOST_CANDIDATES, _MOST_RUNNERS_UP = 4, 2
+# Records in so many files of one shape are likely the parts of cards, with each file a card.
+_FILES_OF_CARDS = 5
+_WORDS_OF_A_SENTENCE = 4
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The sets that may be the cards, the likeliest first."""
+
+    candidates: list[RecordSet]
+    # Lighter ones that a person might still have meant.
+    runners_up: list[RecordSet]
+
+
+def rank(sets: Sequence[RecordSet], commits: Sequence[Commit]) -> Ranking:
+    """Returns the candidates among at least one set.
+
+    `commits` is what we know of the history, if anything.
+    """
+    weighed = sorted(((_weight(one) * _growth(one, commits), one) for one in sets), key=lambda pair: -pair[0])
+    serious = [(weight, one) for weight, one in weighed if weight >= weighed[0][0] / 100]
+    (most, best), *others = _without_copies(serious)
+    rivals = [one for weight, one in others if weight >= _CLOSE * most or _is_a_second_kind(one, best)]
+    runners_up = [one for weight, one in others if weight >= most / 10 and one not in rivals]
+    return Ranking(candidates=[best, *rivals][:_MOST_CANDIDATES], runners_up=runners_up[:_MOST_RUNNERS_UP])
+
+
+def is_too_little(found: RecordSet) -> bool:
+    """Returns whether a set could be what any repository has: one file of settings, tests, or a manual."""
+    if not found.records or usual_names.is_among_tests(found.paths[0]):
+        return True
+    if status_proposal.has_a_named_status(found.records):
+        return False
+    is_prose_alone = not any(record.shape for record in found.records)
+    return len(found.records) == 1 or (is_prose_alone and not found.is_numbered)
+
+
+def _weight(found: RecordSet) -> float:
+    """Returns the number of records, less for each sign that they are not cards."""
+    records = found.records
+    weight = float(len(found.names) or len(records))
+    has_a_status = status_proposal.has_a_named_status(records)
+    if share(records, lambda record: record.name) < 1 / 2 and not found.has_a_file_each:
+        weight *= 0.3
+    if not has_a_status:
+        weight *= 0.3
+    if not has_a_status and share(records, _says_something) < 1 / 2:
+        weight *= 0.1
+    if not has_a_status and found.way not in ("", ".") and len(found.paths) >= _FILES_OF_CARDS:
+        weight *= 0.1
+    if share(records, lambda record: record.shape) < 1 / 2:  # pages of prose alone
+        weight *= 0.3
+    if usual_names.is_among_tests(found.paths[0]):
+        weight *= 0.05
+    return weight
+
+
+def _says_something(record: Surveyed) -> bool:
+    """Returns whether a record has a sentence or a link, as opposed to figures or settings."""
+    texts = [record.text("summary"), *record.own.values()]
+    return any(text.count(" ") >= _WORDS_OF_A_SENTENCE - 1 or web_url(text) for text in texts)
+
+
+def _growth(found: RecordSet, commits: Sequence[Commit]) -> float:
+    """Returns a factor that is larger the more commits may have added a card to the set."""
+    paths = set(found.paths)
+    # The oldest commit that we have looks as if it had added every file.
+    later = commits[:-1]
+    if found.has_a_file_each or len(paths) >= _FILES_OF_CARDS * 4:
+        times = sum(not paths.isdisjoint(commit.added) for commit in later)
+    else:
+        times = sum(not paths.isdisjoint((*commit.added, *commit.edited)) for commit in later)
+    return float((1 + times) ** 0.5)
+
+
+def _without_copies(weighed: Sequence[tuple[float, RecordSet]]) -> list[tuple[float, RecordSet]]:
+    """Returns the sets without those that repeat another. An index gives its weight to what it lists."""
+    kept: list[tuple[float, RecordSet]] = []
+    for weight, one in weighed:
+        at = next((at for at, (_, other) in enumerate(kept) if _are_the_same_things(one, other)), None)
+        if at is None:
+            kept.append((weight, one))
+        elif _is_an_index(kept[at][1], of=one):
+            kept[at] = (kept[at][0], one)
+    return kept
+
+
+def _are_the_same_things(lighter: RecordSet, heavier: RecordSet) -> bool:
+    if _is_an_index(heavier, of=lighter) or _is_an_index(lighter, of=heavier):
+        return True
+    return len(lighter.names & heavier.names) > len(lighter.names) / 2
+
+
+def _is_an_index(rows: RecordSet, *, of: RecordSet) -> bool:
+    """Returns whether most rows name, or link to, the files of the other set."""
+    if rows.has_a_file_each or not of.has_a_file_each or len(of.records) < len(rows.names) / 2:
+        return False
+    files = {_last_name(path) for path in of.paths}
+
+    def is_listed(row: Surveyed) -> bool:
+        return row.name in of.names or row.text(KEY) in files or _last_name(row.text("url")) in files
+
+    return share(rows.records, is_listed) > 1 / 2
+
+
+def _last_name(path: str) -> str:
+    """Returns the name of the file or, for a folder's own page, of the folder, without a suffix."""
+    folder_or_file = re.sub(r"(?i)/(?:(?:readme|index)\.\w+)?$", "", path)
+    return re.sub(r"\.\w+$", "", folder_or_file.rpartition("/")[2])
+
+
+def _is_a_second_kind(other: RecordSet, best: RecordSet) -> bool:
+    if not other.has_a_file_each or usual_names.is_among_tests(other.paths[0]):
+        return False
+    is_many = len(other.records) > max(1, _CLOSE_WITH_A_STATUS * len(best.records))
+    return is_many and status_proposal.has_a_named_status(other.records)
