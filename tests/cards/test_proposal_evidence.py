@@ -84,6 +84,21 @@ def test_a_key_that_never_changes_in_a_long_history_is_no_status(repository):
     assert "status" not in propose(str(repository.folder)).ledger["fields"]
 
 
+def test_a_status_in_figures_is_known_only_by_its_changes(repository):
+    repository.commit(tools(ring=(0, 1, 2), sector=(1, 1, 2, 3)))
+    assert "status" not in propose(str(repository.folder)).ledger["fields"]
+    repository.commit({"tools/t0.yaml": tool(0, ring=2, sector=1)})
+    assert propose(str(repository.folder)).ledger["fields"]["status"] == "{{ ring }}"
+
+
+def test_a_few_corrections_among_many_new_cards_make_no_status(repository):
+    every = list(tools(120, auth=("key", "oauth"), cors=("open", "closed", "unknown")).items())
+    for number in range(8):
+        corrected = {f"tools/t{number}.yaml": tool(number, auth="none", cors="open")} if number < 3 else {}
+        repository.commit(dict(every[number * 15 : number * 15 + 15]) | corrected)
+    assert "status" not in propose(str(repository.folder)).ledger["fields"]
+
+
 def test_cards_that_move_between_folders_have_their_folder_as_a_status(empty, repository):
     repository.commit({f"rfcs/open/{name}.md": f"---\ntitle: {name}\nby: x\n---\nText." for name in "abcd"})
 

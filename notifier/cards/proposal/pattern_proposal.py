@@ -17,7 +17,7 @@ _A_CHOICE = re.compile(r".*\|.*|<.*>|\{.*|\[[^\]]*[/,][^\]]*\]")
 _A_FORM = re.compile(r"[0nx]*[-_]?(?:(?P<kind>[^\W\d_]+)[-_])?templates?", re.IGNORECASE)
 _A_BLANK = re.compile(r"(?<![a-z])(?:n{4}|x{4})(?![a-z])", re.IGNORECASE)
 _MOST_TOP_FOLDERS = 6
-_FEWEST_FOR_A_PATTERN = 3
+_FEWEST_FOR_A_PATTERN, _MOST_NAMED = 3, 10
 
 
 def patterns(found: RecordSet, files: Sequence[File], reader: Reader) -> tuple[list[str], list[str]]:
@@ -96,6 +96,8 @@ def _include(paths: Sequence[str], *, has_a_file_each: bool) -> Iterator[str]:
 
 def _will_be_joined(paths: Sequence[str]) -> bool:
     """Returns whether files of many records are a series, rather than each a list of its own."""
+    if len(paths) > _MOST_NAMED:
+        return True
     if any(map(_is_a_readme, paths)):
         return False
     if len(paths) > 1 and all(re.search(r"\d", path) for path in paths):

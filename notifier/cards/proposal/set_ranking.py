@@ -64,7 +64,7 @@ def _weight(found: RecordSet) -> float:
     if not has_a_status and share(records, _says_something) < 1 / 2:
         weight *= 0.1
     if not has_a_status and found.way not in ("", ".") and len(found.paths) >= _FILES_OF_CARDS:
-        weight *= 0.1
+        weight *= 0.02
     if share(records, lambda record: record.shape) < 1 / 2:  # pages of prose alone
         weight *= 0.3
     if usual_names.is_among_tests(found.paths[0]):

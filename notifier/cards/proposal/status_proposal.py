@@ -22,6 +22,7 @@ from notifier.core.text import NO, YES, fold
 # The cards at one moment, by id.
 State = Mapping[str, Surveyed]
 
+_FIGURE = re.compile(r"-?\d(?:\.\d)?")
 _MOST_VALUES = 12
 _LONGEST_VALUE = 40
 _LEAST_SHARE = 0.1
@@ -30,6 +31,8 @@ _NEARLY_ALL = 0.9
 _TELLING_CARDS, _TELLING_PERIODS = 50, 5
 # A key that changed in fewer periods may only have been corrected.
 _CONVINCING_PERIODS = 3
+# So may one that changed less often than once for this many new cards.
+_ARRIVALS_FOR_A_CHANGE = 20
 _CLEAR_LEAD = 3
 # If more cards than this leave a value that then is gone, the value was renamed.
 _MOST_LEAVING = 5
@@ -50,6 +53,10 @@ class Candidate:
     @property
     def is_named(self) -> bool:
         return any(map(_is_named, self.keys))
+
+    @property
+    def is_in_figures(self) -> bool:
+        return all(map(_FIGURE.fullmatch, self.values))
 
 
 @dataclass(frozen=True)
@@ -91,8 +98,15 @@ def judge(
     periods = len(states) - 1
     if named:
         return _among_the_named(named, others)
+    # Figures say nothing by their shape.
+    others = [one for one in others if one.changes or not one.is_in_figures]
     if periods >= _TELLING_PERIODS and len(cards) >= _TELLING_CARDS:
-        return _by_history(others, restless_topics=[one for one in topics if one.periods > periods * 3 / 4])
+        arrivals = len(states[-1].keys() - states[0].keys())
+        return _by_history(
+            others,
+            arrivals=arrivals,
+            restless_topics=[one for one in topics if one.periods > periods * 3 / 4],
+        )
     return _by_shape(others)
 
 
@@ -122,11 +136,15 @@ def _among_the_named(named: Sequence[Candidate], others: Sequence[Candidate]) ->
     return Verdict([*moving, *leaders], is_sure=len(leaders) == 1 and not moving)
 
 
-def _by_history(candidates: Sequence[Candidate], *, restless_topics: Sequence[Candidate]) -> Verdict:
+def _by_history(
+    candidates: Sequence[Candidate], *, arrivals: int, restless_topics: Sequence[Candidate]
+) -> Verdict:
     common = [one for one in candidates if one.share > 1 / 2 and FOLDER_NAME not in one.keys]
-    if len(common) == 1 and common[0].changes:
+    if len(common) == 1 and common[0].changes * _ARRIVALS_FOR_A_CHANGE > arrivals:
         return Verdict(common)
-    moving = [one for one in candidates if one.periods > 1]
+    moving = [
+        one for one in candidates if one.periods > 1 and one.changes * _ARRIVALS_FOR_A_CHANGE > arrivals
+    ]
     if not moving:
         return Verdict(restless_topics, is_sure=not restless_topics)
     leaders = _leaders(moving)
@@ -145,6 +163,8 @@ def _by_shape(candidates: Sequence[Candidate]) -> Verdict:
 def _leaders(candidates: Sequence[Candidate]) -> list[Candidate]:
     """Returns those that no other clearly beats, in changes or else in the cards that have it."""
     ranked = sorted(candidates, key=lambda one: (-one.changes, -one.share))
+    if ranked and ranked[0].is_in_figures:  # a counter or an arrow changes more often than any status
+        return ranked
     if ranked and ranked[0].changes:
         return [one for one in ranked if one.changes * _CLEAR_LEAD > ranked[0].changes]
     return [one for one in ranked if one.share * _CLEAR_LEAD > ranked[0].share]
@@ -212,7 +232,8 @@ def _has_a_status_shape(key: str, cards: Sequence[Surveyed]) -> bool:
     if distinct <= {card.name for card in cards}:
         return False
     has_repeats = len(distinct) < len(values) or len(cards) <= _CLEAR_LEAD
-    return len(distinct) > 1 and has_repeats and len(words) > len(values) / 2
+    is_a_scale = len(distinct) > 2 and all(map(_FIGURE.fullmatch, distinct))
+    return len(distinct) > 1 and has_repeats and (is_a_scale or len(words) > len(values) / 2)
 
 
 def _is_a_word(value: str) -> bool:
