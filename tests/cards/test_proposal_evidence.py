@@ -130,6 +130,29 @@ def test_the_data_is_found_among_build_files_and_fixtures(empty, repository):
     assert news_after(empty, repository, before, {"sites.json": data(9)}) == {"Site 8": "published"}
 
 
+def test_a_second_file_with_the_same_records_is_left_out(empty, repository):
+    def data(stage, **more):
+        return json.dumps([{"title": name, "stage": stage if name == "A" else 1, **more} for name in "ABC"])
+
+    before = {"db.json": data(1, note="Made from the other."), "db.source.json": data(1)}
+    after = {"db.json": data(2, note="Made from the other."), "db.source.json": data(2)}
+    assert news_after(empty, repository, before, after) == {"A": "1>2"}
+
+
+def test_namesakes_are_told_apart_by_what_will_not_change(empty, repository):
+    def data(link):
+        rows = [{"title": "A", "link": link}, {"title": "A", "slug": "a2", "link": "https://example.org/2"}]
+        return {"icons.json": json.dumps(rows)}
+
+    assert news_after(empty, repository, data("https://example.org/1"), data("https://example.net/")) == {}
+
+
+def test_a_file_that_was_only_mended_is_no_past_news(repository):
+    repository.commit({"p/a.md": page(), "p/b.md": "---\nstatus: Solid"})
+    repository.commit({"p/b.md": page(), "p/c.md": page()})
+    assert [item.id for item in propose(str(repository.folder)).recent.items] == ["p/c"]
+
+
 def test_a_repository_without_a_catalogue_gets_a_question(repository):
     repository.commit(
         {"package.json": '{"name": "site", "description": "A site of ours"}', "README.md": "# Hi"}

@@ -17,10 +17,10 @@ from notifier.cards.mapping.file_selection import FileSelection
 from notifier.cards.mapping.site_generators import Governs
 from notifier.cards.proposal import published_sites, questions, recent_news
 from notifier.cards.proposal.mapping_choice import MappingChoice
-from notifier.cards.proposal.recent_news import RecentNews
+from notifier.cards.proposal.recent_news import Earlier, RecentNews
 from notifier.cards.proposal.repository_history import History
 from notifier.cards.records.publish_dates import Calendar
-from notifier.cards.scan.ledger_inspection import InspectedCard, Inspection, inspect_reading
+from notifier.cards.scan.ledger_inspection import Inspection, inspect_reading
 from notifier.cards.sources import locations
 from notifier.cards.sources.fetched_files import Fetched
 from notifier.cards.sources.file_reading import FileReading
@@ -141,15 +141,15 @@ def _try_out(ledger: Ledger, fetched: Fetched, history: History) -> tuple[Inspec
     now = FileReading(fetched, ledger, calendar)
     found = inspect_reading(now.reading(), most=sys.maxsize)
 
-    def cards_at(commit: Commit) -> Sequence[InspectedCard]:
+    def cards_at(commit: Commit) -> Earlier:
         earlier = history.files_at(commit, FileSelection(ledger.include, ledger.exclude))
         if earlier is None:
-            return ()
+            return Earlier()
         try:
             reading = FileReading(earlier, ledger, calendar, memory=now.memory()).reading()
         except NotifierError:  # the cards were not there yet, or not in this form
-            return ()
-        return inspect_reading(reading, most=sys.maxsize).cards
+            return Earlier()
+        return Earlier(inspect_reading(reading, most=sys.maxsize).cards, set(reading.unreadable))
 
     recent = recent_news.find(history.commits, found.cards, cards_at)
     return replace(found, cards=found.cards[:_CARDS_LISTED]), recent

@@ -25,6 +25,7 @@ from notifier.cards.proposal.usual_names import LIKELY
 from notifier.core.follows import is_card_id
 from notifier.core.text import web_url
 
+_ID_KEYS = ("id", "slug", "uuid", "key", "code")
 _NUMBER_WORDS = {"number", "no", "nr", "num", "id"}
 _CITED = re.compile(r"(?P<code>[A-Z]{2,6}[- ]?)?(?P<digits>\d{1,20})")
 _LONGEST_ABBREVIATION = 5
@@ -149,7 +150,7 @@ def _have_one_name(identity: Identity, cards: Sequence[Surveyed]) -> bool:
 
 def _of_files(found: RecordSet) -> Iterator[Identity]:
     cards, number = found.records, _number_key(found)
-    if number and share(cards, lambda card: card.text(number).isdecimal()) > 1 / 2:
+    if number and share(cards, _is_a_number(number)) == 1:
         yield Identity((number,))
     yield from _by_own_ids(cards)
     if len({card.text(STEM) for card in cards}) == 1 and len(cards) > 1:
@@ -167,7 +168,12 @@ def _of_rows(found: RecordSet, link_key: str) -> Iterator[Identity]:
     around = [key for key in (STEM if len(found.paths) > 1 else "", _parent_key(cards)) if key]
     if is_a_title or not around:
         yield Identity((name,))
-    if link_key:
+    for key in _ID_KEYS:
+        if share_with(cards, key):  # only namesakes have it
+            yield Identity((name, key))
+    # A card whose link changes is then known again by its title and its summary, so it needs one.
+    has_a_summary = any(share_with(cards, key) >= 1 / 2 for key in LIKELY["summary"])
+    if link_key and has_a_summary:
         yield Identity((link_key,))
         yield Identity((name, link_key))
     for key in around:
@@ -177,7 +183,7 @@ def _of_rows(found: RecordSet, link_key: str) -> Iterator[Identity]:
 
 
 def _by_own_ids(cards: Sequence[Surveyed]) -> Iterator[Identity]:
-    for key in ("id", "slug", "uuid", "key", "code"):
+    for key in _ID_KEYS:
         if all(card.own.get(key) for card in cards):
             yield Identity((key,))
 
@@ -236,6 +242,8 @@ def _title_has_it(card: Surveyed, number: str) -> bool:
 def _cited(number: str, cards: Sequence[Surveyed]) -> str:
     """Returns the start of a title's template, such as "PEP {{ pep }}: "."""
     cited = f"{_label(number, cards)} {template(number)}: ".lstrip()
+    if 1 / 2 < share(cards, _is_a_number(number)) < 1:
+        return f"{{% if ({number} or '').isdecimal() %}}{cited}{{% endif %}}"
     if share_with(cards, number) < 1:
         return f"{{% if {number} %}}{cited}{{% endif %}}"
     return cited

@@ -1,6 +1,6 @@
 """The news that a mapping would have found in the latest months of a repository's history."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -33,16 +33,24 @@ class RecentNews:
     items: list[PastItem]
 
 
+@dataclass(frozen=True)
+class Earlier:
+    """The cards at an earlier commit, and the ids of those whose files were broken then."""
+
+    cards: Sequence[InspectedCard] = ()
+    unreadable: Collection[str] = ()
+
+
 def find(
     commits: Sequence[Commit],
     cards: Sequence[InspectedCard],
-    cards_at: Callable[[Commit], Sequence[InspectedCard]],
+    cards_at: Callable[[Commit], Earlier],
 ) -> RecentNews | None:
     """Returns the news up to the newest commit, or None if no earlier one had cards to compare with."""
     found = None
     for start in _starts(commits):
         earlier = cards_at(start)
-        if not earlier:
+        if not earlier.cards:
             break
         found = RecentNews(since=start.at.date(), until=commits[0].at.date(), items=between(earlier, cards))
         if found.items:
@@ -50,10 +58,10 @@ def find(
     return found
 
 
-def between(earlier: Sequence[InspectedCard], later: Sequence[InspectedCard]) -> list[PastItem]:
+def between(earlier: Earlier, later: Sequence[InspectedCard]) -> list[PastItem]:
     """Returns what a scan of the later cards would put into the draft after a baseline of the earlier."""
-    before = {card.id: card for card in earlier if card.public}
-    after = {card.id: card for card in later if card.public}
+    before = {card.id: card for card in earlier.cards if card.public}
+    after = {card.id: card for card in later if card.public and card.id not in earlier.unreadable}
     for old_id, new_id in _moves(before, after).items():
         before[new_id] = before[old_id]
     items = []

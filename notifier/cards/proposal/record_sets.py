@@ -85,7 +85,7 @@ def survey(files: Sequence[File], reader: Reader, way: str | None) -> list[Recor
     sets = []
     for (its_way, is_alone, _), its_files in by_place.items():
         for records in _by_shape(its_files, its_way):
-            parts = _by_folder(records) if is_alone else [records]
+            parts = _by_folder(records) if is_alone else _apart_from_copies(records)
             sets += [RecordSet(its_way, part) for part in parts]
     return sets
 
@@ -154,7 +154,7 @@ def _by_folder(records: Sequence[Surveyed]) -> Iterator[list[Surveyed]]:
     )
     together = list(parts[main])
     for folder in others:
-        is_a_stray = len(parts[folder]) < min(_FEWEST_IN_A_FOLDER, len(parts[main]) / 10) and root == ""
+        is_a_stray = root == "" and _is_a_stray(parts[folder], beside=parts[main])
         if is_one_catalogue and not is_a_stray and not _is_a_copy(parts[folder], of=parts[main]):
             together += parts[folder]
         else:
@@ -162,7 +162,36 @@ def _by_folder(records: Sequence[Surveyed]) -> Iterator[list[Surveyed]]:
     yield sorted(together, key=lambda record: record.path)
 
 
+def _is_a_stray(records: Sequence[Surveyed], *, beside: Sequence[Surveyed]) -> bool:
+    """Returns whether a folder's few files are far fewer than the others, or lack their numbers."""
+    if len(records) >= _FEWEST_IN_A_FOLDER:
+        return False
+    lacks_numbers = RecordSet("", beside).is_numbered and not RecordSet("", records).is_numbered
+    return lacks_numbers or len(records) < len(beside) / 10
+
+
 def _is_a_copy(records: Sequence[Surveyed], *, of: Sequence[Surveyed]) -> bool:
     """Returns whether a folder has mostly the same files as another, as a translation has."""
     stems = {record.text(STEM) for record in of}
     return len(stems) > 1 and share(records, lambda record: record.text(STEM) in stems) > 1 / 2
+
+
+def _apart_from_copies(rows: Sequence[Surveyed]) -> Iterator[list[Surveyed]]:
+    """Yields the rows of some files as one set, and by itself each file that only repeats another.
+
+    Numbered files are editions, and so may repeat each other.
+    """
+    by_file: defaultdict[str, list[Surveyed]] = defaultdict(list)
+    for row in rows:
+        by_file[row.path].append(row)
+    if len(by_file) >= _FOLDERS_OF_ONE_CATALOGUE or RecordSet("", rows).is_numbered:
+        yield list(rows)
+        return
+    names: set[str] = set()
+    copies = set()
+    for path, its in sorted(by_file.items(), key=lambda pair: -sum(len(row.own) for row in pair[1])):
+        if sum(row.name in names for row in its) > len(its) / 2:
+            copies.add(path)
+        names |= RecordSet("", its).names
+    yield [row for row in rows if row.path not in copies]
+    yield from (by_file[path] for path in sorted(copies))

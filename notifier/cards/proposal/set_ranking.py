@@ -1,9 +1,11 @@
 """Judges which set of records is the cards, by how many they are, what they hold and how they have grown."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from notifier.cards.formats import nested_records
 from notifier.cards.proposal import status_proposal, usual_names
 from notifier.cards.proposal.record_sets import RecordSet
 from notifier.cards.proposal.surveyed_records import KEY, Surveyed, share
@@ -15,7 +17,6 @@ _CLOSE = 0.4
 # So could one with a status, if it has this share of the heaviest's records.
 _CLOSE_WITH_A_STATUS = 0.1
 _MOST_CANDIDATES, _MOST_RUNNERS_UP = 4, 2
-# Records in so many files of one shape are likely the parts of cards, with each file a card.
 _FILES_OF_CARDS = 5
 _WORDS_OF_A_SENTENCE = 4
 
@@ -63,13 +64,21 @@ def _weight(found: RecordSet) -> float:
         weight *= 0.3
     if not has_a_status and share(records, _says_something) < 1 / 2:
         weight *= 0.1
-    if not has_a_status and found.way not in ("", ".") and len(found.paths) >= _FILES_OF_CARDS:
+    if not has_a_status and _are_parts_of_files(found):
         weight *= 0.02
     if share(records, lambda record: record.shape) < 1 / 2:  # pages of prose alone
         weight *= 0.3
     if usual_names.is_among_tests(found.paths[0]):
         weight *= 0.05
     return weight
+
+
+def _are_parts_of_files(found: RecordSet) -> bool:
+    """Returns whether the records are spread over many files, each of which is likelier to be a card."""
+    if found.way in ("", nested_records.WHOLE):
+        return False
+    [(_, most_in_one_file)] = Counter(record.path for record in found.records).most_common(1)
+    return most_in_one_file <= len(found.records) / _FILES_OF_CARDS
 
 
 def _says_something(record: Surveyed) -> bool:
@@ -105,7 +114,7 @@ def _without_copies(weighed: Sequence[tuple[float, RecordSet]]) -> list[tuple[fl
 def _are_the_same_things(lighter: RecordSet, heavier: RecordSet) -> bool:
     if _is_an_index(heavier, of=lighter) or _is_an_index(lighter, of=heavier):
         return True
-    return len(lighter.names & heavier.names) > len(lighter.names) / 2
+    return len(lighter.names & heavier.names) >= max(1, len(lighter.names) / 2)
 
 
 def _is_an_index(rows: RecordSet, *, of: RecordSet) -> bool:

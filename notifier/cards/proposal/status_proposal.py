@@ -24,7 +24,7 @@ State = Mapping[str, Surveyed]
 
 _FIGURE = re.compile(r"-?\d(?:\.\d)?")
 _MOST_VALUES = 12
-_LONGEST_VALUE = 40
+_LONGEST_VALUE = 80
 _LEAST_SHARE = 0.1
 _NEARLY_ALL = 0.9
 # If it has changed on none of so many cards in so many periods, a key is no status.
@@ -238,7 +238,9 @@ def _has_a_status_shape(key: str, cards: Sequence[Surveyed]) -> bool:
 
 def _is_a_word(value: str) -> bool:
     """Returns False for a switch, a figure, a date or an address."""
-    return value not in YES and value not in NO and re.fullmatch(r"\W*[^\W\d][^/@]*", value) is not None
+    if value in YES or value in NO:
+        return False
+    return re.match(r"\W*[^\W\d]", value) is not None and not re.search(r"://|^/|@", value)
 
 
 def _is_named(key: str) -> bool:
