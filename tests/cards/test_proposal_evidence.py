@@ -153,6 +153,20 @@ def test_a_file_that_was_only_mended_is_no_past_news(repository):
     assert [item.id for item in propose(str(repository.folder)).recent.items] == ["p/c"]
 
 
+def test_a_long_table_does_not_win_over_proposals_without_a_question(repository):
+    table = "| Name | Status |\n|---|---|\n" + "".join(f"| Chart {n} | Moved |\n" for n in range(200))
+    repository.commit({"charts.md": table} | {f"p/{n}.md": page(title=f"P{n}") for n in range(8)})
+    with pytest.raises(Unanswered, match="Which records"):
+        propose(str(repository.folder))
+
+
+def test_a_card_with_a_name_in_capitals_is_no_notice(tmp_path):
+    files = {f"{name}.md": page(title=name) for name in ("HHVM", "a", "b", "c", "d")} | {
+        "LICENSE.md": "# CC0"
+    }
+    assert propose(str(write(tmp_path, files))).ledger["exclude"] == ["/LICENSE.md"]
+
+
 def test_a_repository_without_a_catalogue_gets_a_question(repository):
     repository.commit(
         {"package.json": '{"name": "site", "description": "A site of ours"}', "README.md": "# Hi"}

@@ -10,7 +10,7 @@ from notifier.cards.formats import nested_records
 from notifier.cards.formats.format_types import File, suffix_of
 from notifier.cards.mapping.file_selection import FileSelection
 from notifier.cards.proposal.record_sets import RecordSet, like_its_siblings
-from notifier.cards.proposal.surveyed_records import FOLDER_NAME, STEM, Reader, Surveyed
+from notifier.cards.proposal.surveyed_records import FOLDER, FOLDER_NAME, STEM, Reader, Surveyed
 
 # A form's status offers a choice, and its name says what it is or has a blank for the number.
 _A_CHOICE = re.compile(r".*\|.*|<.*>|\{.*|\[[^\]]*[/,][^\]]*\]")
@@ -42,7 +42,7 @@ def _is_no_card(record: Surveyed, found: RecordSet) -> bool:
     """Returns whether a file of the cards' shape is a form to fill in, or a page about the others."""
     if not found.has_a_file_each:
         return False
-    return _is_a_form(record, found) or _is_about_its_folder(record.path, found)
+    return _is_a_form(record, found) or _is_about_its_folder(record, found)
 
 
 def _is_a_form(record: Surveyed, found: RecordSet) -> bool:
@@ -58,13 +58,21 @@ def _is_a_form(record: Surveyed, found: RecordSet) -> bool:
     return False
 
 
-def _is_about_its_folder(path: str, found: RecordSet) -> bool:
-    stem = basename(path).partition(".")[0]
+def _is_about_its_folder(record: Surveyed, found: RecordSet) -> bool:
+    stem, folder = record.text(STEM), record.text(FOLDER)
     if stem == "_index":
         return True
-    is_a_notice = stem.lower() == "index" or (stem.isalpha() and stem.isupper() and not found.shouts)
+    if stem.lower() != "index" and not _is_a_notice(record, found):
+        return False
     # Alone in its folder, such a page is the folder's card.
-    return is_a_notice and any(dirname(other) == dirname(path) and other != path for other in found.paths)
+    return any(dirname(other) == folder and other != record.path for other in found.paths)
+
+
+def _is_a_notice(record: Surveyed, found: RecordSet) -> bool:
+    """Returns whether a page is plain prose with a name in capitals, as LICENSE.md is, and unlike the cards."""
+    if record.shape or not re.fullmatch(r"[A-Z_]+", record.text(STEM)):
+        return False
+    return not record.text(FOLDER) or any(card.shape for card in found.records)
 
 
 def _is_a_stray(file: File, records: Sequence[Surveyed], found: RecordSet, keys: Collection[str]) -> bool:
@@ -146,7 +154,7 @@ def _literal(path: str) -> str:
 
 
 def _is_a_readme(path: str) -> bool:
-    return basename(path).upper().startswith("README.")
+    return basename(path).upper().rpartition(".")[0] == "README"
 
 
 def _escape(text: str) -> str:

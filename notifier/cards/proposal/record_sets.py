@@ -46,11 +46,6 @@ class RecordSet:
         """Whether most of its files have a number in their path."""
         return share(self.records, lambda record: re.search(r"\d", record.path)) > 1 / 2
 
-    @cached_property
-    def shouts(self) -> bool:
-        """Whether capitals are usual in its files' names, and so do not mark a notice such as LICENSE."""
-        return share(self.records, lambda record: record.text(STEM)[:2].isupper()) > 1 / 4
-
 
 @dataclass
 class _Shape:

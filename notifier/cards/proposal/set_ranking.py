@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 
 from notifier.cards.formats import nested_records
 from notifier.cards.proposal import status_proposal, usual_names
@@ -40,6 +41,9 @@ def rank(sets: Sequence[RecordSet], commits: Sequence[Commit]) -> Ranking:
     (most, best), *others = _without_copies(serious)
     rivals = [one for weight, one in others if weight >= _CLOSE * most or _is_a_second_kind(one, best)]
     runners_up = [one for weight, one in others if weight >= most / 10 and one not in rivals]
+    if not _is_alive(best, commits):
+        rivals += [one for one in runners_up if _is_alive(one, commits)]
+        runners_up = [one for one in runners_up if one not in rivals]
     return Ranking(candidates=[best, *rivals][:_MOST_CANDIDATES], runners_up=runners_up[:_MOST_RUNNERS_UP])
 
 
@@ -99,6 +103,13 @@ def _growth(found: RecordSet, commits: Sequence[Commit]) -> float:
     return float((1 + times) ** 0.5)
 
 
+def _is_alive(found: RecordSet, commits: Sequence[Commit]) -> bool:
+    """Returns whether any of the set's files has changed in the last year of the history."""
+    paths = set(found.paths)
+    latest = [commit for commit in commits[:-1] if commits[0].at - commit.at < timedelta(days=365)]
+    return any(not paths.isdisjoint((*commit.added, *commit.edited)) for commit in latest)
+
+
 def _without_copies(weighed: Sequence[tuple[float, RecordSet]]) -> list[tuple[float, RecordSet]]:
     """Returns the sets without those that repeat another. An index gives its weight to what it lists."""
     kept: list[tuple[float, RecordSet]] = []
@@ -138,5 +149,7 @@ def _last_name(path: str) -> str:
 def _is_a_second_kind(other: RecordSet, best: RecordSet) -> bool:
     if not other.has_a_file_each or usual_names.is_among_tests(other.paths[0]):
         return False
-    is_many = len(other.records) > max(1, _CLOSE_WITH_A_STATUS * len(best.records))
+    # Rows come cheaper than files.
+    fewest = _CLOSE_WITH_A_STATUS * len(best.records) if best.has_a_file_each else _FILES_OF_CARDS
+    is_many = len(other.records) > max(1, fewest)
     return is_many and status_proposal.has_a_named_status(other.records)
