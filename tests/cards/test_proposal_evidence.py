@@ -147,7 +147,8 @@ def test_namesakes_are_told_apart_by_what_will_not_change(empty, repository):
     assert news_after(empty, repository, data("https://example.org/1"), data("https://example.net/")) == {}
 
 
-def test_a_file_that_was_only_mended_is_no_past_news(repository):
+def test_past_news_starts_with_the_first_cards_and_a_file_that_was_only_mended_is_none(repository):
+    repository.commit({"README.md": "# Soon"})
     repository.commit({"p/a.md": page(), "p/b.md": "---\nstatus: Solid"})
     repository.commit({"p/b.md": page(), "p/c.md": page()})
     assert [item.id for item in propose(str(repository.folder)).recent.items] == ["p/c"]

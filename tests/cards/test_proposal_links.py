@@ -59,6 +59,15 @@ def test_a_proposals_link_to_its_discussion_is_not_its_own(tmp_path):
     assert links(tmp_path, files) == [f"{FORGE}p/a.md", f"{FORGE}p/b.md"]
 
 
+def test_a_row_leads_to_its_only_link_or_to_the_file_that_it_names(tmp_path):
+    outside = (
+        "| Tool | Code |\n|---|---|\n| A | [a](https://example.net/a) |\n| B | [b](https://example.net/b) |"
+    )
+    assert links(tmp_path / "1", {"README.md": outside}) == ["https://example.net/a", "https://example.net/b"]
+    inside = "- [A](pdf/a.pdf) - The first one of them.\n- [B](pdf/b.pdf) - The second one of them."
+    assert links(tmp_path / "2", {"README.md": inside}) == [f"{FORGE}pdf/a.pdf", f"{FORGE}pdf/b.pdf"]
+
+
 SITE = "https://example.net"
 HUGO = {"hugo.toml": f'baseURL = "{SITE}/"'}
 JEKYLL = {"CNAME": "example.net\n", "_config.yml": "title: A site"}

@@ -22,7 +22,8 @@ def own_key(cards: Sequence[Surveyed]) -> str:
         if named := [key for key in linking if re.fullmatch(name, key)]:
             return named[0]
     # A page is the thing itself, and its other links lead to talk about it.
-    if suffix_of(cards[0].path) in (*page_records.MARKDOWN, *page_records.TEXT):
+    is_prose = suffix_of(cards[0].path) in (*page_records.MARKDOWN, *page_records.TEXT)
+    if is_prose and cards[0].is_alone_in_its_file:
         return ""
     distinct = [key for key in linking if len({card.text(key) for card in cards}) > len(cards) / 2]
     return max(distinct, key=lambda key: round(_links(key, cards), 1), default="")

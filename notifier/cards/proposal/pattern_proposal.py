@@ -69,7 +69,7 @@ def _is_about_its_folder(record: Surveyed, found: RecordSet) -> bool:
 
 
 def _is_a_notice(record: Surveyed, found: RecordSet) -> bool:
-    """Returns whether a page is plain prose with a name in capitals, as LICENSE.md is, and unlike the cards."""
+    """Returns whether a page is plain prose named in capitals, as LICENSE.md is, and unlike the cards."""
     if record.shape or not re.fullmatch(r"[A-Z_]+", record.text(STEM)):
         return False
     return not record.text(FOLDER) or any(card.shape for card in found.records)

@@ -1,8 +1,10 @@
 """The news that a mapping would have found in the latest months of a repository's history."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import cache
 
 from notifier.cards.records import card_identity
 from notifier.cards.records.card_identity import Traits
@@ -47,13 +49,15 @@ def find(
     cards_at: Callable[[Commit], Earlier],
 ) -> RecentNews | None:
     """Returns the news up to the newest commit, or None if no earlier one had cards to compare with."""
+    cards_at = cache(cards_at)
     found = None
-    for start in _starts(commits):
-        earlier = cards_at(start)
-        if not earlier.cards:
+    for reach in _reaches(commits):
+        start = _oldest_with_cards(commits[1 : reach + 1], cards_at)
+        if start is None:
             break
-        found = RecentNews(since=start.at.date(), until=commits[0].at.date(), items=between(earlier, cards))
-        if found.items:
+        items = between(cards_at(start), cards)
+        found = RecentNews(since=start.at.date(), until=commits[0].at.date(), items=items)
+        if items:
             break
     return found
 
@@ -72,13 +76,19 @@ def between(earlier: Earlier, later: Sequence[InspectedCard]) -> list[PastItem]:
     return items
 
 
-def _starts(commits: Sequence[Commit]) -> list[Commit]:
-    """Returns for each span the commit that was the newest when it began, or else the oldest."""
-    starts: dict[str, Commit] = {}
-    for span in _SPANS if len(commits) > 1 else ():
-        start = next((one for one in commits if commits[0].at - one.at >= span), commits[-1])
-        starts[start.id] = start
-    return list(starts.values())
+def _reaches(commits: Sequence[Commit]) -> list[int]:
+    """Returns for each span the position of the commit that was the newest when it began, or the oldest's."""
+    ages = [commits[0].at - one.at for one in commits]
+    reaches = {next((at for at, age in enumerate(ages) if age >= span), len(ages) - 1) for span in _SPANS}
+    return sorted(reach for reach in reaches if reach > 0)
+
+
+def _oldest_with_cards(commits: Sequence[Commit], cards_at: Callable[[Commit], Earlier]) -> Commit | None:
+    """Returns the oldest of these commits in which the mapping finds cards, given the newest first."""
+    if cards_at(commits[-1]).cards:
+        return commits[-1]
+    with_cards = bisect_left(commits, x=True, key=lambda commit: not cards_at(commit).cards)
+    return commits[with_cards - 1] if with_cards else None
 
 
 def _moves(before: Mapping[str, InspectedCard], after: Mapping[str, InspectedCard]) -> dict[str, str]:

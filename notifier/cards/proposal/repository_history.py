@@ -47,9 +47,9 @@ class History:
             return []
         return [one._replace(added=self._below(one.added), edited=self._below(one.edited)) for one in commits]
 
-    def _below(self, paths: Sequence[str]) -> list[str]:
+    def _below(self, paths: Sequence[str]) -> tuple[str, ...]:
         start = f"{self._within}/" if self._within else ""
-        return [path.removeprefix(start) for path in paths if path.startswith(start)]
+        return tuple(path.removeprefix(start) for path in paths if path.startswith(start))
 
     def _cache(self) -> git_files.Cache:
         return git_files.Cache(self._caches, self._where["git"], self._where.get("branch", ""), _PATIENCE)

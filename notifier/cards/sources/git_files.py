@@ -62,8 +62,8 @@ class Commit(NamedTuple):
 
     id: str
     at: datetime
-    added: list[str]
-    edited: list[str]
+    added: tuple[str, ...]
+    edited: tuple[str, ...]
 
 
 def is_remote(location: str) -> bool:
@@ -263,8 +263,8 @@ def _commit(entry: str) -> Commit:
     return Commit(
         id=commit_id,
         at=datetime.fromtimestamp(int(seconds), UTC),
-        added=[path for letter, path in files if letter == "A"],
-        edited=[path for letter, path in files if letter == "M"],
+        added=tuple(path for letter, path in files if letter == "A"),
+        edited=tuple(path for letter, path in files if letter == "M"),
     )
 
 
