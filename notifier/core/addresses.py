@@ -20,7 +20,10 @@ _LOOKALIKES = ("mail.com", "email.com", "ymail.com", "cloud.com")
 
 
 def parse(text: str) -> str:
-    """The address as it is mailed: local part as typed, domain in lower-case ASCII. Raises InvalidInput."""
+    """Returns the address as it is mailed: local part as typed, domain in lower-case ASCII.
+
+    Raises InvalidInput for the field "email".
+    """
     text = text.strip()
     local, _, domain = text.rpartition("@")
     if text.endswith("@"):
@@ -40,7 +43,7 @@ def parse(text: str) -> str:
 
 
 def canonical(address: str) -> str:
-    """The form by which two parsed addresses are the same subscriber."""
+    """Returns the form by which two parsed addresses are the same subscriber."""
     return unicodedata.normalize("NFC", address.lower())
 
 
@@ -57,29 +60,39 @@ def shown(address: str) -> str:
 
 
 def mask(address: str) -> str:
-    """Such as "a•••@e•••.org": enough for its owner to recognise it."""
+    """Returns text such as "a•••@e•••.org", which is enough for its owner to recognise the address."""
     local, _, domain = shown(address).rpartition("@")
     return f"{local[0]}•••@{domain[0]}•••.{domain.rpartition('.')[2]}"
 
 
 def redact(text: str) -> str:
-    """The text with every address replaced, for logs and stored reasons."""
+    """Returns the text with every address replaced, for logs and stored reasons."""
     return _ANY_ADDRESS.sub("[address]", text)
 
 
 def typo_hint(address: str) -> str | None:
-    """The address that was probably meant, if its domain is one slip from a common one."""
+    """Returns the address that was probably meant, or None unless its domain is a slip from a common one."""
     local, _, domain = address.rpartition("@")
     if domain in _COMMON_DOMAINS or domain in _LOOKALIKES:
         return None
-    return next((f"{local}@{known}" for known in _COMMON_DOMAINS if _one_slip(domain, known)), None)
+    for known in _COMMON_DOMAINS:
+        if _one_slip(domain, known):
+            return f"{local}@{known}"
+    return None
 
 
 def _one_slip(typed: str, known: str) -> bool:
-    pairs = enumerate(zip(typed, known, strict=False))
-    at = next((index for index, (a, b) in pairs if a != b), min(len(typed), len(known)))
-    a, b = typed[at:], known[at:]
-    return a[1:] == b[1:] or a[1:] == b or a == b[1:] or (a[:2] == b[1::-1] and a[2:] == b[2:])
+    """Returns whether one letter was mistyped, added or left out, or two neighbours were swapped."""
+    while typed and typed[0] == known[:1]:
+        typed, known = typed[1:], known[1:]
+    if typed[1:] == known[1:]:  # mistyped
+        return True
+    if typed[1:] == known:  # added
+        return True
+    if typed == known[1:]:  # left out
+        return True
+    swapped = known[:2][::-1] + known[2:]
+    return typed == swapped
 
 
 @lru_cache(maxsize=4096)

@@ -7,5 +7,5 @@ T = TypeVar("T")
 
 
 def batches(values: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
-    """Slices of `values`. The default size suits an IN clause."""
+    """Yields slices of `values`. The default size suits an IN clause."""
     return (values[start : start + size] for start in range(0, len(values), size))

@@ -57,7 +57,10 @@ class Evidence:
 
     @property
     def checked(self) -> bool:
-        return fold(self.trust) in CHECKED if self.listed_as_checked is None else self.listed_as_checked
+        """Whether its trust label counts as checked."""
+        if self.listed_as_checked is not None:
+            return self.listed_as_checked
+        return fold(self.trust) in CHECKED
 
     @property
     def needs_calling_unchecked(self) -> bool:
@@ -76,16 +79,23 @@ class Evidence:
 
     @property
     def score_with_unit(self) -> str:
-        unit = "" if self.score.endswith(self.unit) or not self.score else self.unit
-        return f"{self.score}{'' if unit in ('', '%') else ' '}{unit}"
+        """The score as it is shown, such as "80%" or "12 ms". A unit that it ends in is not repeated."""
+        if not self.score or self.score.endswith(self.unit):
+            return self.score
+        if self.unit == "%":
+            return f"{self.score}%"
+        return f"{self.score} {self.unit}"
 
     @property
     def is_result(self) -> bool:
+        """Whether it counts as a result. Only a statement without a score does not."""
         return bool(self.score or not self.statement)
 
     def gaps(self, columns: Collection[str]) -> list[str]:
-        """What a score needs in order to mean something, and lacks, of the columns that its ledger uses."""
-        return [name for name in CONTEXT if self.is_result and name in columns and not getattr(self, name)]
+        """Returns the columns of CONTEXT that this result leaves blank although its ledger has them."""
+        if not self.is_result:
+            return []
+        return [name for name in CONTEXT if name in columns and not getattr(self, name)]
 
 
 @dataclass(frozen=True)
@@ -136,31 +146,36 @@ class Detail:
 
     @property
     def evidence_summary(self) -> EvidenceSummary | None:
+        """The counts of the card's evidence, or None if it has none."""
         if not self.evidence:
             return None
         results = sum(row.is_result for row in self.evidence)
         sources = {fold(row.source or row.url) for row in self.evidence} - {""}
         checked = sum(row.checked for row in self.evidence)
-        newest = max(filter(None, (_iso_date(row.date) for row in self.evidence)), default=None)
-        return EvidenceSummary(results, len(self.evidence) - results, len(sources), checked, newest)
+        dates = filter(None, (_iso_date(row.date) for row in self.evidence))
+        return EvidenceSummary(
+            results=results,
+            statements=len(self.evidence) - results,
+            sources=len(sources),
+            checked=checked,
+            newest=max(dates, default=None),
+        )
 
     def marks_of_results(self, before: str | None) -> str | None:
-        """The marks that we store for the card's results.
+        """Returns the marks that we store for the card's results, or None if there are none.
 
         Those of `before` that are gone are kept, so that their return is no news.
         """
         return result_marks.dump(self._marks(), result_marks.load(before))
 
     def results_since(self, known: str | None) -> list[ResultNews]:
-        """What is news to someone who knows the results with these marks, in the ledger's order."""
+        """Returns the results that are news beside the `known` marks, in the ledger's order."""
         scored = [row for row in self.evidence if row.score]
-        return [
-            ResultNews(scored[at], was_known)
-            for at, was_known in result_marks.news(result_marks.load(known), self._marks())
-        ]
+        news = result_marks.news(result_marks.load(known), self._marks())
+        return [ResultNews(scored[at], newly_checked=was_known) for at, was_known in news]
 
     def has_results(self, results: Iterable[Evidence]) -> bool:
-        """Whether each of these results is still here, with the same score, unit, date, source and check."""
+        """Returns whether each result is still here, with the same score, unit, date, source and check."""
         wanted = Counter((row.mark, row.unit) for row in results)
         return wanted <= Counter((row.mark, row.unit) for row in self.evidence)
 
@@ -218,7 +233,9 @@ def importance(kind: ItemKind, changed_field: str, main_field: str) -> int:
         return 3
     if not changed_field:
         return 4
-    return 1 if changed_field == main_field else 2
+    if changed_field == main_field:
+        return 1
+    return 2
 
 
 def excerpt(summary: str) -> str:
@@ -227,22 +244,22 @@ def excerpt(summary: str) -> str:
 
 
 def moved_fields(settled: Values, current: Values) -> list[str]:
-    """The fields with a new known value. One that was never settled is not news."""
+    """Returns the fields with a new known value. A field that was never settled is not news."""
     return [
-        name
-        for name, value in current.items()
-        if value and name in settled and _differs(name, settled[name] or "", value)
+        name for name, value in current.items() if name in settled and _has_moved(name, settled[name], value)
     ]
 
 
-def _differs(name: str, old: str, new: str) -> bool:
+def _has_moved(name: str, old: str | None, new: str | None) -> bool:
+    if not new:
+        return False
     if name != RESULTS:
-        return comparable(old) != comparable(new)
+        return comparable(old or "") != comparable(new)
     return bool(result_marks.news(result_marks.load(old), result_marks.load(new)))
 
 
 def fields_only(values: Values) -> dict[str, str | None]:
-    """The watched fields, without the results."""
+    """Returns the watched fields, without the results."""
     return {name: value for name, value in values.items() if name != RESULTS}
 
 
@@ -251,11 +268,12 @@ def reported_results(settled: Values | None, values: Values) -> tuple[result_mar
     if settled is None or RESULTS not in settled:
         return ()
     current = result_marks.load(values.get(RESULTS))
-    return tuple(current[at] for at, _ in result_marks.news(result_marks.load(settled[RESULTS]), current))
+    known = result_marks.load(settled[RESULTS])
+    return tuple(current[at] for at, _ in result_marks.news(known, current))
 
 
 def tells_other_news(settled: Values | None, earlier: Values, current: Values) -> bool:
-    """Whether a card's item now says something else than it did with the `earlier` values."""
+    """Returns whether a card's item now says something else than it did with the `earlier` values."""
     if moved_fields(fields_only(earlier), current):
         return True
     if RESULTS not in earlier:
@@ -264,8 +282,12 @@ def tells_other_news(settled: Values | None, earlier: Values, current: Values) -
 
 
 def has_news(public: bool, settled: Values | None, current: Values) -> bool:
-    """Whether a card belongs in the draft: it is public, and is new or differs from what was settled."""
-    return public and (settled is None or bool(moved_fields(settled, current)))
+    """Returns whether a card belongs in the draft: it is public, and new or changed since it settled."""
+    if not public:
+        return False
+    if settled is None:
+        return True
+    return bool(moved_fields(settled, current))
 
 
 def _iso_date(text: str) -> date | None:

@@ -13,13 +13,16 @@ class Carried:
 
     @lru_cache(maxsize=4096)  # noqa: B019 (they are small, and a digest's mails share a few)
     def dump(self) -> str:
-        """As ",i12,c3,". Every sent mail stores this, so it is kept shorter than JSON."""
-        return "".join(
-            [",", *(f"i{item}," for item in self.items), *(f"c{one}," for one in self.corrections)]
-        )
+        """Returns text such as ",i12,c3,". Every sent mail stores this, so it is kept shorter than JSON."""
+        items = "".join(f"i{item}," for item in self.items)
+        corrections = "".join(f"c{correction}," for correction in self.corrections)
+        return f",{items}{corrections}"
 
     @staticmethod
     @lru_cache(maxsize=4096)
     def load(text: str) -> "Carried":
+        """Returns the record that `dump` wrote, which must hold at least one id."""
         marks = text.strip(",").split(",")
-        return Carried(*(tuple(int(mark[1:]) for mark in marks if mark[0] == letter) for letter in "ic"))
+        items = tuple(int(mark[1:]) for mark in marks if mark[0] == "i")
+        corrections = tuple(int(mark[1:]) for mark in marks if mark[0] == "c")
+        return Carried(items, corrections)

@@ -13,7 +13,9 @@ class NotifierError(Exception):
     exit_code = 1
 
     def __init__(self, cause: str, fix: str, *, hint: str = "") -> None:
-        self.cause, self.fix, self.hint = cause, fix, hint
+        self.cause = cause
+        self.fix = fix
+        self.hint = hint
         self.message = f"{cause} {fix}".strip()
         super().__init__(f"{self.message} {hint}".strip())
 

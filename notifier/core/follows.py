@@ -14,7 +14,7 @@ MAX_NAME = 500
 
 
 def is_card_id(text: str) -> bool:
-    """Whether a card may have this id. It must be short enough to be followed."""
+    """Returns whether a card may have this id. It must be short enough to be followed."""
     return 0 < len(text) <= MAX_NAME
 
 
@@ -44,11 +44,10 @@ class Follows:
 
     @classmethod
     def of(cls, topics: Iterable[str] = (), cards: Iterable[str] = ()) -> "Follows":
-        """Follows from typed names. Raises InvalidInput if there are too many, or one is too long."""
-        follows = cls(
-            frozenset(filter(None, (fold(one_line(topic)) for topic in topics))),
-            frozenset(filter(None, map(one_line, cards))),
-        )
+        """Returns the follows for typed names. Raises InvalidInput for too many, or one too long."""
+        topic_names = frozenset(fold(one_line(topic)) for topic in topics)
+        card_ids = frozenset(one_line(card) for card in cards)
+        follows = cls(topics=topic_names - {""}, cards=card_ids - {""})
         names = [*follows.topics, *follows.cards]
         if len(names) > MAX_FOLLOWS:
             raise InvalidInput(
@@ -66,17 +65,20 @@ class Follows:
 
     @property
     def gets_letters(self) -> bool:
+        """Whether the subscriber gets a letter to all. One who follows only single cards does not."""
         return self.everything or bool(self.topics)
 
     def gets_letter_to(self, topics: Collection[str]) -> bool:
-        """Whether a letter is for the subscriber, which is addressed to these topics or else to all."""
+        """Returns whether the subscriber gets a letter to these topics. With none, it is to all."""
         if self.everything or not topics:
             return self.gets_letters
         return not self.topics.isdisjoint(map(fold, topics))
 
     def matches(self, card_id: str, topics: Iterable[str]) -> bool:
-        """Whether an item about this card, with these topics, is for the subscriber."""
-        return self.everything or card_id in self.cards or not self.topics.isdisjoint(map(fold, topics))
+        """Returns whether an item about this card, with these topics, is for the subscriber."""
+        if self.everything or card_id in self.cards:
+            return True
+        return not self.topics.isdisjoint(map(fold, topics))
 
     def __or__(self, other: "Follows") -> "Follows":
         if self.everything or other.everything:
@@ -84,13 +86,19 @@ class Follows:
         return Follows(self.topics | other.topics, self.cards | other.cards)
 
     def dump(self) -> str:
-        """Equal follows give equal text, so the database can group subscribers by it."""
-        return "" if self.everything else json.dumps([sorted(self.topics), sorted(self.cards)])
+        """Returns the stored text. Equal follows give equal text, so the database can group by it."""
+        if self.everything:
+            return ""
+        return json.dumps([sorted(self.topics), sorted(self.cards)])
 
     @staticmethod
     @lru_cache(maxsize=4096)
     def load(text: str) -> "Follows":
-        return Follows(*map(frozenset, json.loads(text))) if text else EVERYTHING
+        """Returns the follows that `dump` wrote."""
+        if not text:
+            return EVERYTHING
+        topics, cards = json.loads(text)
+        return Follows(frozenset(topics), frozenset(cards))
 
 
 EVERYTHING = Follows()

@@ -17,13 +17,15 @@ def to_text(source: str) -> str:
 
 
 def without_blocks(source: str) -> str:
-    """Returns text that has block tags without them, its comments and its scripts. Other tags stay.
+    """Returns the text without its block tags, comments and scripts. Other tags stay.
 
     Text without a block tag is returned as it is, since what looks like HTML there may be none.
     """
     # The parser resolves entities, and these must stay as they are written.
     parser = _InlineMarkup().read(source.replace("&", "&amp;"))
-    return "".join(parser.pieces) if BLOCKS.intersection(parser.tags) else source
+    if BLOCKS.isdisjoint(parser.tags):
+        return source
+    return "".join(parser.pieces)
 
 
 def first_tag(source: str) -> str | None:

@@ -17,7 +17,7 @@ SAMPLE_TOKENS = {"unsubscribe": SAMPLE_TOKEN, "manage": SAMPLE_TOKEN}
 
 
 def random_token() -> str:
-    """192 random bits, as text that fits in a URL."""
+    """Returns 192 random bits, as text that fits in a URL."""
     return secrets.token_urlsafe(24)
 
 
@@ -29,60 +29,66 @@ class Keys:
         self._keyed = hmac.new(bytes.fromhex(secret), digestmod="sha256")
 
     def mac(self, purpose: str, value: str) -> bytes:
-        """The HMAC of `value`. `purpose` keeps a hash that was made for one use from serving another."""
+        """Returns the HMAC of `value`. `purpose` keeps a hash made for one use from serving another."""
         mac = self._keyed.copy()
         mac.update(f"{purpose}\0{value}".encode(errors="replace"))
         return mac.digest()
 
     def sign(self, purpose: str, value: str) -> str:
-        """`mac`, cut to 22 characters that fit in a URL."""
+        """Returns the HMAC of `value`, cut to 22 characters that fit in a URL."""
         return urlsafe_b64encode(self.mac(purpose, value))[:KEY_LENGTH].decode()
 
     def verify(self, purpose: str, value: str, signature: str) -> bool:
-        """Whether `sign` made this signature."""
+        """Returns whether `sign` made this signature."""
         return same_secret(self.sign(purpose, value), signature)
 
     def address_key(self, address: str) -> str:
-        """The keyed hash that identifies an address. It is all that remains of an erased subscriber."""
+        """Returns the keyed hash that identifies an address. Of an erased subscriber only this remains."""
         return self.sign("address", canonical(address))
 
     def reader_token(self, purpose: LinkPurpose, key: str, salt: str | None = None) -> str:
-        """The token in a reader's unsubscribe or manage link. It is the same in every mail.
+        """Returns the token in a reader's unsubscribe or manage link. It is the same in every mail.
 
         `salt` is the subscriber's `link_salt`. An unsubscribe link does without, since it must never die.
         """
-        return key + self.sign(purpose, key + (salt or "") * (purpose == "manage"))
+        if purpose == "manage" and salt:
+            return key + self.sign(purpose, key + salt)
+        return key + self.sign(purpose, key)
 
     def reader_key(self, purpose: LinkPurpose, token: str, salt: str | None = None) -> str | None:
-        """The address key in a `reader_token`, or None if we did not make that token for this purpose."""
+        """Returns the address key in a `reader_token`, or None if we did not make it for this purpose."""
         key = token[:KEY_LENGTH]
-        return key if same_secret(self.reader_token(purpose, key, salt), token) else None
+        if not same_secret(self.reader_token(purpose, key, salt), token):
+            return None
+        return key
 
     def seal(self, text: str, purpose: str = "") -> str:
-        """Encrypts text, as for a URL, which browsers and proxies remember."""
+        """Returns the text encrypted, as for a URL, which browsers and proxies remember."""
         from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
         nonce = secrets.token_bytes(12)
-        return (nonce + AESGCM(self.mac("seal", purpose)).encrypt(nonce, text.encode(), None)).hex()
+        encrypted = AESGCM(self.mac("seal", purpose)).encrypt(nonce, text.encode(), None)
+        return (nonce + encrypted).hex()
 
     def unseal(self, sealed: str, purpose: str = "") -> str:
-        """Undoes `seal`. What we did not seal for this purpose reads as ""."""
+        """Returns the text that `seal` encrypted, or "" if we did not seal this for this purpose."""
         from cryptography.exceptions import InvalidTag
         from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
         try:
             data = bytes.fromhex(sealed)
-            return AESGCM(self.mac("seal", purpose)).decrypt(data[:12], data[12:], None).decode()
+            nonce, encrypted = data[:12], data[12:]
+            return AESGCM(self.mac("seal", purpose)).decrypt(nonce, encrypted, None).decode()
         except (ValueError, InvalidTag):
             return ""
 
     def return_tag(self, delivery_token: str) -> str:
-        """The signed part of a return path: lower-case, since relays may fold its case."""
+        """Returns the signed part of a return path. It is in lower case, since relays may fold its case."""
         return delivery_token + self.mac("return", delivery_token).hex()[:12]
 
 
 def same_secret(expected: str, given: str) -> bool:
-    """Compares in constant time."""
+    """Returns whether the two are equal, comparing in constant time."""
     return hmac.compare_digest(expected.encode(errors="replace"), given.encode(errors="replace"))
 
 
@@ -94,20 +100,27 @@ class Links:
         self.prefix = urlsplit(base_url).path
 
     def url(self, route: str = "/", **query: str) -> str:
-        """The absolute URL of a route, for mail and feeds."""
+        """Returns the absolute URL of a route, for mail and feeds."""
         return self.base + _with_query(route, query)
 
     def path(self, route: str = "/", **query: object) -> str:
-        """The path of a route, for pages, which then work under whichever host name served them."""
-        return self.prefix + _with_query(route, {name: str(value) for name, value in query.items() if value})
+        """Returns a route's path, for pages, which then work under whichever host name served them.
+
+        Blank values are left out of its query.
+        """
+        given = {name: str(value) for name, value in query.items() if value}
+        return self.prefix + _with_query(route, given)
 
 
 def card_route(card_id: str, below: str = "/cards") -> str:
-    """The route of a card's page."""
+    """Returns the route of a card's page."""
     # Browsers resolve dot segments and proxies merge slashes, so such ids travel as one segment.
-    plain = {"", ".", ".."}.isdisjoint(card_id.split("/"))
-    return f"{below}/{quote(card_id, safe='/' if plain else '')}"
+    if {"", ".", ".."}.isdisjoint(card_id.split("/")):
+        return f"{below}/{quote(card_id, safe='/')}"
+    return f"{below}/{quote(card_id, safe='')}"
 
 
 def _with_query(route: str, query: dict[str, str]) -> str:
-    return f"{route}?{urlencode(query)}" if query else route
+    if not query:
+        return route
+    return f"{route}?{urlencode(query)}"

@@ -6,6 +6,8 @@ _PACKAGE = Path(__file__).parents[1]
 
 
 def folder(name: str) -> Path:
-    """A wheel holds them under `_data`; a checkout keeps them beside the package."""
+    """Returns a shipped folder, which a wheel holds under `_data` and a checkout beside the package."""
     packed = _PACKAGE / "_data" / name
-    return packed if packed.is_dir() else _PACKAGE.parent / name
+    if packed.is_dir():
+        return packed
+    return _PACKAGE.parent / name

@@ -13,10 +13,11 @@ class Spans:
         return any(first <= number <= last for first, last in self.pairs)
 
     def dump(self) -> str:
-        """As "3-5,8-8"."""
+        """Returns text such as "3-5,8-8"."""
         return ",".join(f"{first}-{last}" for first, last in self.pairs)
 
     @staticmethod
     def load(text: str) -> "Spans":
+        """Returns the spans that `dump` wrote."""
         ends = (pair.partition("-") for pair in text.split(",") if pair)
         return Spans(tuple((int(first), int(last)) for first, _, last in ends))

@@ -5,8 +5,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+# Which of their details two marks must share to pair up, from all of them to none.
+_EQUAL_DETAILS = ((0, 1, 2), (0, 1), (0, 2), (1, 2), (0,), (1,), (2,), ())
+
 
 class Mark(NamedTuple):
+    """What we remember of one result."""
+
     # Hashes of what was measured, and of its score, date and source.
     identity: str
     details: tuple[str, ...]
@@ -16,30 +21,53 @@ class Mark(NamedTuple):
 
 
 def of(identity: Sequence[str], details: Sequence[str], *, checked: bool) -> Mark:
+    """Returns the mark of a result, given what it measures and its score, date and source."""
     return Mark(_hash(repr(identity), 10), tuple(_hash(one, 4) for one in details), checked)
 
 
 def dump(current: Sequence[Mark], before: Sequence[Mark]) -> str | None:
-    """As text, with those of `before` that have no counterpart now."""
+    """Returns the marks as text, or None if there are none.
+
+    Those of `before` that have no counterpart now are kept, and marked as gone.
+    """
     matched = set(_matches(before, current).values())
-    kept = [*current, *(one._replace(gone=True) for at, one in enumerate(before) if at not in matched)]
-    words = (".".join([one.identity, *one.details, "c" * one.checked + "g" * one.gone]) for one in kept)
-    return " ".join(sorted(words)) or None
+    gone = [mark._replace(gone=True) for at, mark in enumerate(before) if at not in matched]
+    words = sorted(_as_word(mark) for mark in [*current, *gone])
+    return " ".join(words) or None
+
+
+def _as_word(mark: Mark) -> str:
+    flags = ""
+    if mark.checked:
+        flags += "c"
+    if mark.gone:
+        flags += "g"
+    return ".".join([mark.identity, *mark.details, flags])
 
 
 def load(text: str | None) -> list[Mark]:
-    parts = (word.split(".") for word in (text or "").split())
-    return [Mark(identity, tuple(details), "c" in flags, "g" in flags) for identity, *details, flags in parts]
+    """Returns the marks that `dump` wrote."""
+    if not text:
+        return []
+    marks = []
+    for word in text.split():
+        identity, *details, flags = word.split(".")
+        marks.append(Mark(identity, tuple(details), checked="c" in flags, gone="g" in flags))
+    return marks
 
 
 def news(known: Sequence[Mark], current: Sequence[Mark]) -> list[tuple[int, bool]]:
-    """The places in `current` of those that are new or newly checked, each with whether it was known."""
+    """Returns the place in `current` of each new or newly checked mark, and whether it was known."""
     matches = _matches(known, current)
-    return [
-        (at, at in matches)
-        for at, one in enumerate(current)
-        if not one.gone and (at not in matches or (one.checked and not known[matches[at]].checked))
-    ]
+    found = []
+    for at, mark in enumerate(current):
+        if mark.gone:
+            continue
+        if at not in matches:
+            found.append((at, False))
+        elif mark.checked and not known[matches[at]].checked:
+            found.append((at, True))
+    return found
 
 
 def _matches(known: Sequence[Mark], current: Sequence[Mark]) -> dict[int, int]:
@@ -47,24 +75,26 @@ def _matches(known: Sequence[Mark], current: Sequence[Mark]) -> dict[int, int]:
 
     Of several measurements of one thing, the most alike pair up.
     """
-    free: defaultdict[tuple[object, ...], list[int]] = defaultdict(list)
-    taken: set[int] = set()
     matches: dict[int, int] = {}
-    # Which of the details must be equal, from all of them to none.
-    for same in ((0, 1, 2), (0, 1), (0, 2), (1, 2), (0,), (1,), (2,), ()):
-        free.clear()
+    for same in _EQUAL_DETAILS:
+        taken = set(matches.values())
+        free: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
         for at in reversed(range(len(known))):
             if at not in taken:
-                free[known[at].identity, *(known[at].details[part] for part in same)].append(at)
-        for at, one in enumerate(current):
-            if at not in matches and (
-                places := free.get((one.identity, *(one.details[part] for part in same)))
-            ):
+                free[_likeness(known[at], same)].append(at)
+        for at, mark in enumerate(current):
+            if at in matches:
+                continue
+            if places := free.get(_likeness(mark, same)):
                 matches[at] = places.pop()
-                taken.add(matches[at])
         if len(matches) == min(len(known), len(current)):
             break
     return matches
+
+
+def _likeness(mark: Mark, same: Sequence[int]) -> tuple[str, ...]:
+    """Returns a key that is equal for marks with one identity that agree in the details at these places."""
+    return (mark.identity, *[mark.details[part] for part in same])
 
 
 def _hash(text: str, length: int) -> str:

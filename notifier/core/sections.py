@@ -25,6 +25,7 @@ class Section:
 
     @property
     def is_text_alone(self) -> bool:
+        """Whether it has a text and has never held an item."""
         return bool(self.text) and not self.for_items
 
 

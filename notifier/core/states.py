@@ -124,7 +124,7 @@ class Role(StrEnum):
 
     @property
     def with_article(self) -> str:
-        """Such as "an editor"."""
+        """The role as a sentence names it, such as "an editor"."""
         if self is Role.WRITER:
             return "a writer"
         return f"an {self}"

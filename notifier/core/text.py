@@ -6,7 +6,8 @@ from difflib import get_close_matches
 from unicodedata import category, normalize
 from urllib.parse import quote, unquote, urlsplit
 
-YES, NO = {"true", "1", "t", "yes", "y", "on"}, {"false", "0", "f", "no", "n", "off"}
+YES = {"true", "1", "t", "yes", "y", "on"}
+NO = {"false", "0", "f", "no", "n", "off"}
 
 # Terminal colours, controls, lone surrogates, and the overrides that reverse the text around them.
 _UNPRINTABLE = re.compile(
@@ -30,23 +31,25 @@ _CAMPAIGN_PARAMETER = re.compile(
 
 
 def one_line(text: str) -> str:
-    """The text on one line, with runs of space made one and control characters removed."""
+    """Returns the text on one line, with runs of space made one and control characters removed."""
     line = " ".join(text.split())
-    return line if line.isprintable() else " ".join(_UNPRINTABLE.sub("", line).split())
+    if line.isprintable():
+        return line
+    return " ".join(_UNPRINTABLE.sub("", line).split())
 
 
 def many_lines(text: str) -> str:
-    """The text with plain newlines, and without control characters or space at its ends."""
+    """Returns the text with plain newlines, and without control characters or space at its ends."""
     return _UNPRINTABLE.sub("", "\n".join(text.splitlines())).strip()
 
 
 def fold(value: str) -> str:
-    """The form in which values are compared."""
+    """Returns the form in which values are compared: without case, and without space at the ends."""
     return value.strip().casefold()
 
 
 def comparable(value: str) -> str:
-    """`fold`, also without what differs unseen: invisible characters, and how letters are composed."""
+    """Returns the folded value without what differs unseen: invisible characters and composed letters."""
     if value.isascii():
         return fold(value)
     seen = (char for char in value if category(char) != "Cf" and not "\ufe00" <= char <= "\ufe0f")
@@ -54,7 +57,7 @@ def comparable(value: str) -> str:
 
 
 def shorten(text: str, limit: int) -> str:
-    """At most `limit` characters. Longer text is cut at a word where possible, and ends in an ellipsis."""
+    """Returns at most `limit` characters. Longer text is cut, at a word if possible, and ends in "…"."""
     if len(text) <= limit:
         return text
     cut = text[: limit - 1]
@@ -84,15 +87,21 @@ def whole_sentences(text: str, limit: int) -> str:
 
 
 def _is_an_end(match: re.Match[str]) -> bool:
-    """A full stop after a short word may mark an abbreviation, and after a short number an ordinal."""
-    word, following = match["word"], match.string[match.end() :].lstrip()[:1]
+    """Returns whether a match of _SENTENCE_END surely ends a sentence."""
+    following = match.string[match.end() :].lstrip()[:1]
     if following.islower() or following.isdigit():
         return False
     if match["mark"] != ".":
         return True
-    if not word or word[-1] in ")%”»":
-        return bool(word)
-    return len(word) > 4 or (len(word) == 4 and not word.istitle())
+    word = match["word"]
+    if not word:
+        return False
+    if word[-1] in ")%”»":
+        return True
+    # A full stop after a short word may mark an abbreviation, and after a short number an ordinal.
+    if len(word) == 4:
+        return not word.istitle()
+    return len(word) > 4
 
 
 def natural_key(text: str) -> str:
@@ -101,7 +110,7 @@ def natural_key(text: str) -> str:
 
 
 def capitalised(text: str) -> str:
-    """With a capital first letter, and the rest as it is."""
+    """Returns the text with a capital first letter, and the rest as it is."""
     return text[:1].upper() + text[1:]
 
 
@@ -111,30 +120,38 @@ def translatable(message: str) -> str:
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
-    """Such as "1 card" or "1,200 cards"."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    """Returns a number with its noun, such as "1 card" or "1,200 cards"."""
+    if number == 1:
+        return f"{number:,} {noun}"
+    plural = plural or f"{noun}s"
+    return f"{number:,} {plural}"
 
 
 def listing(parts: Sequence[str], limit: int = 5) -> str:
-    """'a, b and c', cut short after `limit` parts."""
+    """Returns the parts as "a, b and c". Those after the first `limit` are only counted."""
     if len(parts) > limit:
         parts = [*parts[:limit], f"{len(parts) - limit:,} more"]
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+    if not parts:
+        return ""
+    all_but_last = ", ".join(parts[:-1])
+    return " and ".join(filter(None, [all_but_last, parts[-1]]))
 
 
 def slug(title: str) -> str:
-    """A title as an id: "BIG bench" gives "big-bench"."""
+    """Returns a title as an id: "BIG bench" gives "big-bench"."""
     return re.sub(r"[\W_]+", "-", title.casefold()).strip("-")[:100]
 
 
 def suggestion(word: str, known: Sequence[str]) -> str:
-    """A sentence that names the nearest known word, with a space before it, or "" if none is near."""
+    """Returns a sentence that names the nearest known word, after a space, or "" if none is near."""
     nearest = get_close_matches(word, known, n=1)
-    return f' Did you mean "{nearest[0]}"?' if nearest else ""
+    if not nearest:
+        return ""
+    return f' Did you mean "{nearest[0]}"?'
 
 
 def web_url(url: str) -> str:
-    """The URL without campaign parameters, or "" unless it is http(s)."""
+    """Returns the URL without campaign parameters, or "" unless it is a usable http(s) address."""
     url = url.strip()
     if len(url) > 2000 or not url.isprintable():
         return ""
@@ -142,29 +159,46 @@ def web_url(url: str) -> str:
         return url
     try:
         parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and " " not in parts.netloc
     except ValueError:
         return ""
-    if not usable:
+    if parts.scheme not in ("http", "https"):
         return ""
-    return without_campaigns(re.sub(r"""[ <>"`\\]""", lambda match: quote(match[0]), parts.geturl()))
+    if not parts.hostname or " " in parts.netloc:
+        return ""
+    quoted = re.sub(r"""[ <>"`\\]""", lambda match: quote(match[0]), parts.geturl())
+    return without_campaigns(quoted)
 
 
 def without_campaigns(text: str) -> str:
-    """The text, with campaign parameters taken out of any URL in it."""
-    return _URL.sub(_clean_url, text) if "=" in text else text
+    """Returns the text with campaign parameters taken out of every URL in it."""
+    if "=" not in text:
+        return text
+    return _URL.sub(_clean_url, text)
 
 
 def _clean_url(match: re.Match[str]) -> str:
     # Pairs are kept byte for byte: decoding and encoding again could change what the site receives.
     url = match[0].rstrip(".,;:!)]")
-    start, *rest = re.split(r"(?=[?&#])", url)
-    kept, opener = [start], ""
-    for pair in rest:
-        name, equals, _ = pair[1:].partition("=")
-        if equals and _CAMPAIGN_PARAMETER.fullmatch(unquote(name)):
-            opener = opener if pair[0] == "&" else pair[0]
-        else:
-            kept.append(opener + pair[1:] if opener and pair[0] == "&" else pair)
-            opener = ""
-    return "".join(kept) + match[0][len(url) :]
+    punctuation = match[0][len(url) :]
+    start, *pieces = re.split(r"(?=[?&#])", url)
+    kept = [start]
+    # The "?" or "#" of a pair that was dropped, which the next pair takes in place of its "&".
+    spare_opener = ""
+    for piece in pieces:
+        separator, pair = piece[0], piece[1:]
+        if _is_a_campaign_parameter(pair):
+            if separator != "&":
+                spare_opener = separator
+            continue
+        if spare_opener and separator == "&":
+            separator = spare_opener
+        kept.append(separator + pair)
+        spare_opener = ""
+    return "".join(kept) + punctuation
+
+
+def _is_a_campaign_parameter(pair: str) -> bool:
+    name, equals, _ = pair.partition("=")
+    if not equals:
+        return False
+    return _CAMPAIGN_PARAMETER.fullmatch(unquote(name)) is not None

@@ -37,13 +37,14 @@ def to_save(current: Mapping[str, str], edits: Mapping[str, Edit]) -> dict[str, 
 
     Raises EditConflict if someone else has changed one of those since the author saw it.
     """
-    changed = {
-        name: edit.text for name, edit in edits.items() if edit.text not in (edit.was, current.get(name))
-    }
-    if theirs := {
-        name: current[name]
-        for name in changed.keys() & current
-        if edits[name].was not in (None, current[name])
-    }:
+    changed = {}
+    theirs = {}
+    for name, edit in edits.items():
+        if edit.text in (edit.was, current.get(name)):
+            continue
+        changed[name] = edit.text
+        if name in current and edit.was not in (None, current[name]):
+            theirs[name] = current[name]
+    if theirs:
         raise EditConflict(theirs)
     return changed

@@ -19,7 +19,7 @@ def utc_now() -> datetime:
 
 
 def parse_duration(text: str) -> timedelta:
-    """Reads "30s", "10m", "2h" or "7d". Raises ValueError."""
+    """Returns the span that text such as "30s", "10m", "2h" or "7d" gives. Raises ValueError."""
     match = _DURATION.fullmatch(text.strip().lower())
     if not match:
         raise ValueError('write a number and a unit, such as "30s", "10m", "2h" or "7d"')
@@ -46,7 +46,10 @@ def parse_moment(text: str, zone: ZoneInfo) -> datetime:
 
 
 def in_largest_unit(span: timedelta) -> tuple[int, str]:
-    """In the largest unit of which it is exactly one or at least two, rounded down."""
+    """Returns a span as an amount and a unit, such as (3, "hour"), rounded down.
+
+    The unit is the largest of which the span is exactly one or at least two.
+    """
     seconds = max(0, int(span.total_seconds()))
     for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60)):
         if seconds >= 2 * size or seconds == size:
@@ -55,7 +58,7 @@ def in_largest_unit(span: timedelta) -> tuple[int, str]:
 
 
 def latest_slot(now: datetime, zone: ZoneInfo, at: time, weekday: int | None = None) -> datetime:
-    """The last time up to `now` that the clock in `zone` read `at`, on `weekday` if given.
+    """Returns the last time up to `now` that the clock in `zone` read `at`, on `weekday` if given.
 
     Each local day has one slot: a repeated hour counts the first time, a skipped one moves on by the gap.
     """

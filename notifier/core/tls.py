@@ -15,7 +15,10 @@ _MEND = (
 
 
 def tls_context(ca_file: Path | None, key: str) -> ssl.SSLContext:
-    """`ca_file` is trusted beside the system's authorities. `key` is the setting that named it."""
+    """Returns a context that trusts `ca_file` beside the system's authorities.
+
+    Raises ConfigError if the file cannot be read. `key` is the setting that named it.
+    """
     context = ssl.create_default_context()
     try:
         if ca_file:
@@ -28,5 +31,8 @@ def tls_context(ca_file: Path | None, key: str) -> ssl.SSLContext:
 
 
 def certificate_fix(error: object) -> str | None:
-    """How to mend a certificate that only Python's strict checks refuse, if the error's words say that."""
-    return _MEND if "certificate verify failed" in str(error) and _STRICT.search(str(error)) else None
+    """Returns how to mend a certificate that only Python's strict checks refuse, or None for other errors."""
+    words = str(error)
+    if "certificate verify failed" in words and _STRICT.search(words):
+        return _MEND
+    return None

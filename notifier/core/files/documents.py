@@ -38,7 +38,7 @@ def from_json(text: str, name: str, first_line: int = 1, on_repeat: OnRepeat | N
         for key, value in items:
             if key in found:
                 error = FileError(f'{name} has the key "{key}" twice in one object.', "Remove one.")
-                value = _both(key, found[key], value, error, on_repeat)
+                value = _both(key, found[key], value, error=error, on_repeat=on_repeat)
             found[key] = value
         return found
 
@@ -82,7 +82,9 @@ def from_yaml(text: str, name: str, on_repeat: OnRepeat | None = None) -> list[T
     except yaml.MarkedYAMLError as error:
         if "nesting depth" in str(error.problem):
             raise _too_deep(name) from None
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        line = 1
+        if error.problem_mark:
+            line += error.problem_mark.line
         advice = 'Use plain spaces, not tabs or no-break spaces, and put quotes around text that holds ": ".'
         raise FileError(f"{name}, line {line}, is not valid YAML: {error.problem}.", advice) from None
     except yaml.YAMLError:
@@ -105,30 +107,46 @@ def as_tree(value: Any, name: str, depth: int = 0) -> Tree:
         return {key: as_tree(item, name, depth + 1) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [as_tree(item, name, depth + 1) for item in value]
-    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value)
 
 
 def _plain_pairs(text: str) -> dict[str, Tree] | None:
-    """Returns the keys of YAML that is too simple to need the parser, as much front matter is. Else None."""
+    """Returns the pairs of YAML so simple that it needs no parser, like much front matter, or else None."""
     if len(text) > _LONGEST_PLAIN_YAML:
         return None
     pairs: dict[str, Tree] = {}
     for line in filter(None, text.split("\n")):
         pair = _PLAIN_PAIR.fullmatch(line.rstrip(" "))
-        if not pair or pair[1] in pairs or "null" in pair.groups():
+        if not pair:
             return None
-        pairs[pair[1]] = pair[2]
+        key, value = pair.groups()
+        if key in pairs or "null" in (key, value):
+            return None
+        pairs[key] = value
     return pairs
 
 
-def _both(key: str, first: Any, second: Any, error: FileError, on_repeat: OnRepeat | None) -> Any:
+def _both(key: str, first: Any, second: Any, *, error: FileError, on_repeat: OnRepeat | None) -> Any:
+    """Returns the value for a key that comes twice. Raises `error` if the two cannot both be kept."""
+    if on_repeat is None:
+        raise error
     # Two tables under one key may be two cards with one id.
-    if on_repeat is None or (first != second and dict in (type(first), type(second))):
+    if first != second and dict in (type(first), type(second)):
         raise error
     on_repeat(key, error)
     if first == second:
         return first
-    return [one for value in (first, second) for one in (value if isinstance(value, list) else [value])]
+    return [*_as_list(first), *_as_list(second)]
+
+
+def _as_list(value: Any) -> list[Any]:
+    if isinstance(value, list):
+        return value
+    return [value]
 
 
 def _too_deep(name: str) -> FileError:
@@ -146,7 +164,9 @@ class _YamlParser:
     """Builds from the parser's events, so that limits apply before the work is done."""
 
     def __init__(self, text: str, name: str, on_repeat: OnRepeat | None) -> None:
-        self._events, self._name, self._on_repeat = yaml.parse(text, _LOADER), name, on_repeat
+        self._events = yaml.parse(text, _LOADER)
+        self._name = name
+        self._on_repeat = on_repeat
         self._anchors: dict[str, tuple[Tree, int]] = {}
         self._size = self._aliased = self._values = 0
 
@@ -168,7 +188,9 @@ class _YamlParser:
         self._size += 8
         tree: Tree
         if isinstance(event, yaml.ScalarEvent):
-            tree = "" if not event.style and event.value in ("~", "null") else event.value
+            tree = event.value
+            if tree in ("~", "null") and not event.style:
+                tree = ""
             self._size += len(tree)
         elif isinstance(event, yaml.SequenceStartEvent):
             tree = [self._node(child, depth + 1) for child in self._children()]
@@ -186,15 +208,17 @@ class _YamlParser:
         own: dict[str, Tree] = {}
         merged: dict[str, Tree] = {}
         for event in self._children():
-            key, value = self._node(event, depth + 1), self._node(next(self._events), depth + 1)
+            key = self._node(event, depth + 1)
+            value = self._node(next(self._events), depth + 1)
             if not isinstance(key, str):
                 raise self._refusal(event, "a key must be plain text", "Quote a value that starts with {.")
             if key == "<<":
-                for other in value if isinstance(value, list) else [value]:
-                    merged = (other if isinstance(other, dict) else {}) | merged
+                for other in _as_list(value):
+                    if isinstance(other, dict):
+                        merged = other | merged
             elif key in own:
                 error = self._refusal(event, f'the key "{key}" appears twice', "Remove one.")
-                own[key] = _both(key, own[key], value, error, self._on_repeat)
+                own[key] = _both(key, own[key], value, error=error, on_repeat=self._on_repeat)
             else:
                 own[key] = value
         return merged | own

@@ -18,7 +18,7 @@ Attributes = dict[str, str]
 
 @dataclass
 class Outline:
-    """Rows and columns count from 1, and only cells with a value count."""
+    """One sheet's extent and hidden rows. Both count from 1, and only cells with a value count."""
 
     last_row: int = 0
     last_column: int = 0

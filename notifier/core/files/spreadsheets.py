@@ -17,7 +17,10 @@ _BATCH = 2000
 
 
 class Sheet(NamedTuple):
+    """One sheet of a spreadsheet, whose rows can be read once."""
+
     title: str
+    # It is the only sheet of its file.
     alone: bool
     hidden: bool
     # Row numbers, from 1.
@@ -86,7 +89,9 @@ def _text(value: Any) -> str:
         return str(value).lower()
     if isinstance(value, datetime) and value.time() == time():
         return str(value.date())
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value)
 
 
 def _outlines(stream: IO[bytes], name: str) -> dict[str, Outline]:

@@ -45,6 +45,8 @@ FindHeader = Callable[[Sequence[Sequence[str]]], Header | None]
 
 
 class Row(NamedTuple):
+    """One line below the header, with its number in the file."""
+
     line: int
     # One for each heading.
     cells: list[str]
@@ -77,8 +79,9 @@ class Table:
 
 
 def column_name(heading: str) -> str:
-    """A heading as a key: "Email Address" and "email-address" are both email_address."""
-    return re.sub(r"[\s_-]+", "_", heading.casefold().replace("\ufeff", "").strip(" \t\xa0\u200b:*\"'\n"))
+    """Returns a heading as a key: "Email Address" and "email-address" are both email_address."""
+    bare = heading.casefold().replace("\ufeff", "").strip(" \t\xa0\u200b:*\"'\n")
+    return re.sub(r"[\s_-]+", "_", bare)
 
 
 def read_tables(
@@ -114,20 +117,17 @@ class _TableParser:
             )
         if magic not in _ZIP:
             yield from self._delimited(stream, name)
-        else:
-            with zipfile.ZipFile(stream) as archive:
-                spreadsheet = not {"[Content_Types].xml", "mimetype"}.isdisjoint(archive.namelist())
-                most = MOST_UNPACKED_SHEET if spreadsheet else MOST_UNPACKED
-                if sum(member.file_size for member in archive.infolist()) > most:
-                    raise FileError(
-                        f"{name} unpacks to more than {most // 1024**2:,} MB.", "Save it as CSV, or split it."
-                    )
-                if spreadsheet:
-                    yield from self._sheets(self._read_sheets(stream, name, packed=packed), name)
-                elif packed:
-                    yield Table(name, opened=False)
-                else:
-                    yield from self._members(archive, name)
+            return
+        with zipfile.ZipFile(stream) as archive:
+            if _is_a_spreadsheet(archive):
+                _check_unpacked_size(archive, name, most=MOST_UNPACKED_SHEET)
+                yield from self._sheets(self._read_sheets(stream, name, packed=packed), name)
+                return
+            _check_unpacked_size(archive, name, most=MOST_UNPACKED)
+            if packed:
+                yield Table(name, opened=False)
+            else:
+                yield from self._members(archive, name)
 
     def _members(self, archive: zipfile.ZipFile, name: str) -> Iterator[Table]:
         for member in archive.infolist():
@@ -153,7 +153,8 @@ class _TableParser:
 
     def _sheets(self, sheets: Iterable[Sheet], name: str) -> Iterator[Table]:
         for sheet in sheets:
-            table = self._table(name if sheet.alone else f"{name}/{sheet.title}", enumerate(sheet.rows, 1))
+            table_name = name if sheet.alone else f"{name}/{sheet.title}"
+            table = self._table(table_name, enumerate(sheet.rows, 1))
             yield replace(table, sheet=sheet.title, hidden=sheet.hidden, hidden_rows=sheet.hidden_rows)
 
     def _delimited(self, stream: IO[bytes], name: str) -> Iterator[Table]:
@@ -161,17 +162,21 @@ class _TableParser:
         text, guessed = open_text(stream, name, self.encoding)
         lines = _limited_lines(text, name)
         head = list(islice(lines, 4 * HEADER_WITHIN))
+        delimiter = self._delimiter(head, name)
+        table = self._table(name, _lines(chain(head, lines), delimiter, name))
+        yield replace(table, guessed_encoding=guessed)
+        # Otherwise the wrapper would close the stream, which its owner may want to read again.
+        text.detach()
+
+    def _delimiter(self, head: Sequence[str], name: str) -> str:
+        """Returns the delimiter that shows a header in these lines, and splits it into the most columns."""
 
         def fit(delimiter: str) -> tuple[bool, int]:
             headings = self._table(name, _lines(head, delimiter, name, whole=False)).headings
             return any(headings), len(headings)
 
-        # The right delimiter is the one that shows a header, and splits it into the most columns.
-        delimiter = max([one for one in _DELIMITERS if any(one in line for line in head)] or [","], key=fit)
-        table = self._table(name, _lines(chain(head, lines), delimiter, name))
-        yield replace(table, guessed_encoding=guessed)
-        # Otherwise the wrapper would close the stream, which its owner may want to read again.
-        text.detach()
+        present = [delimiter for delimiter in _DELIMITERS if any(delimiter in line for line in head)]
+        return max(present or [","], key=fit)
 
     def _table(self, name: str, lines: Iterator[Line]) -> Table:
         filled = (line for line in lines if any(map(str.strip, line[1])))
@@ -179,9 +184,24 @@ class _TableParser:
         header = self.find_header([cells for _, cells in head])
         if header is None:
             return Table(name, empty=not head)
-        below = chain(head[header.at + any(header.headings) :], filled)
+        first_row = header.at
+        if any(header.headings):
+            first_row += 1
+        below = chain(head[first_row:], filled)
         return Table(
             name, headings=header.headings, above_header=head[: header.at], rows=_rows(below, header.headings)
+        )
+
+
+def _is_a_spreadsheet(archive: zipfile.ZipFile) -> bool:
+    names = archive.namelist()
+    return "[Content_Types].xml" in names or "mimetype" in names
+
+
+def _check_unpacked_size(archive: zipfile.ZipFile, name: str, *, most: int) -> None:
+    if sum(member.file_size for member in archive.infolist()) > most:
+        raise FileError(
+            f"{name} unpacks to more than {most // 1024**2:,} MB.", "Save it as CSV, or split it."
         )
 
 
@@ -196,6 +216,10 @@ def _limited_lines(text: IO[str], name: str) -> Iterator[str]:
 
 
 def _lines(text: Iterable[str], delimiter: str, name: str, *, whole: bool = True) -> Iterator[Line]:
+    """Yields each row's cells with the number of its first line.
+
+    Raises FileError for a quote that is never closed, unless the text is not `whole`.
+    """
     # Not strict, since people write `"Ann Lee" <ann@example.org>`. A quote left open swallows our last line.
     reader = csv.reader(chain(text, ["\n", _END]), delimiter=delimiter, skipinitialspace=True)
     start = 1
@@ -205,8 +229,7 @@ def _lines(text: Iterable[str], delimiter: str, name: str, *, whole: bool = True
                 return
             if cells and cells[-1].endswith(_END):
                 raise csv.Error
-            for_excel = start == 1 and cells and cells[0].startswith("sep=")
-            if not for_excel and (len(cells) != 1 or not FENCE.fullmatch(cells[0])):
+            if not _is_wrapping(cells, start):
                 yield start, cells
             start = reader.line_num + 1
     except csv.Error:
@@ -217,12 +240,23 @@ def _lines(text: Iterable[str], delimiter: str, name: str, *, whole: bool = True
             ) from None
 
 
+def _is_wrapping(cells: Sequence[str], line: int) -> bool:
+    """Returns whether a line is no part of the table: a code fence, or the "sep=" that tells Excel."""
+    if len(cells) == 1 and FENCE.fullmatch(cells[0]):
+        return True
+    if line == 1 and cells:
+        return cells[0].startswith("sep=")
+    return False
+
+
 def _rows(lines: Iterable[Line], headings: Sequence[str]) -> Iterator[Row]:
     width = len(headings)
     for number, cells in lines:
         if cells == headings:  # two exports pasted together
             continue
-        values, flaw, surplus = list(map(str.strip, cells)), None, []
+        values = list(map(str.strip, cells))
+        flaw = None
+        surplus = []
         if len(values) != width:
             if any(values[width:]):
                 surplus = values[width:]

@@ -28,9 +28,15 @@ class AmbiguousDate(ValueError):
 
 
 def evident_order(text: str) -> DateOrder | None:
-    """What a date such as 25/04/2026 shows about the others in its file."""
+    """Returns the order of day and month that a date such as 25/04/2026 shows, or None if it shows none."""
     match = _DAY_AND_MONTH.search(text)
-    return None if not match else "dmy" if int(match[1]) > 12 else "mdy" if int(match[3]) > 12 else None
+    if not match:
+        return None
+    if int(match[1]) > 12:
+        return "dmy"
+    if int(match[3]) > 12:
+        return "mdy"
+    return None
 
 
 def is_time(text: str) -> bool:
@@ -43,25 +49,29 @@ def is_time(text: str) -> bool:
 
 
 def parse_time(text: str, order: DateOrder | None = None, zone: tzinfo = UTC) -> datetime:
-    """The moment in UTC. Without an offset of its own it is taken to be in `zone`. Raises ValueError."""
+    """Returns the moment in UTC. One without an offset is taken to be in `zone`. Raises ValueError."""
     moment = as_written(text, order)
+    if not moment.tzinfo:
+        moment = moment.replace(tzinfo=zone)
     try:
-        return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
+        return moment.astimezone(UTC)
     except OverflowError:
         raise ValueError(text) from None
 
 
 @lru_cache(maxsize=4096)
 def as_written(text: str, order: DateOrder | None = None) -> datetime:
-    """The day and time that the text gives, with its offset if it has one. Raises ValueError."""
+    """Returns the day and time that the text gives, with its offset if it has one. Raises ValueError."""
     text = " ".join(text.split())
     if re.fullmatch(r"\d{5}(?:[.,]\d+)?", text):
-        return _SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86400))
+        days = float(text.replace(",", "."))
+        return _SPREADSHEET_EPOCH + timedelta(seconds=round(days * 86400))
     if re.fullmatch(r"\d{10}(?:\d{3})?", text):
         return datetime.fromtimestamp(int(text[:10]), UTC)
-    text = _JAPANESE.sub(lambda day: f"{day[1]}-{day[2]:0>2}-{day[3]:0>2}", _ZONE_NAME.sub("", text))
+    text = _ZONE_NAME.sub("", text)
+    text = _JAPANESE.sub(lambda day: f"{day[1]}-{day[2]:0>2}-{day[3]:0>2}", text)
     try:
-        return datetime.fromisoformat(re.sub(r" (?=[+-][\d:]{4,5}$)", "", text.upper().replace(" UTC", "Z")))
+        return _in_iso_form(text)
     except ValueError:
         if text.isdigit() or len(text) > 100:
             raise
@@ -71,24 +81,38 @@ def as_written(text: str, order: DateOrder | None = None) -> datetime:
         return _in_any_form(_in_english(text), order)
 
 
+def _in_iso_form(text: str) -> datetime:
+    """Reads an ISO time, also in lower case or with a space before its offset. Raises ValueError."""
+    text = text.upper().replace(" UTC", "Z")
+    return datetime.fromisoformat(re.sub(r" (?=[+-][\d:]{4,5}$)", "", text))
+
+
 def _in_any_form(text: str, order: DateOrder | None) -> datetime:
-    if match := _DAY_AND_MONTH.search(text):
-        obvious = match[2] == "." or int(match[1]) == int(match[3])
-        order = evident_order(text) or order or ("dmy" if obvious else None)
-        if order is None:
-            raise AmbiguousDate(text)
     # A zone's name without an offset, such as CST, means several zones and is left out.
-    parse = partial(
-        parser.parse, text, dayfirst=bool(match) and order == "dmy", tzinfos=lambda _, offset: offset
-    )
+    parse = partial(parser.parse, text, dayfirst=_is_day_first(text, order), tzinfos=lambda _, offset: offset)
     try:
         moment = parse(default=_FILLERS[0])
         moment.utcoffset()  # raises if it is a day or more
-        if (moment.year == 4 or 1 in (moment.month, moment.day)) and moment != parse(default=_FILLERS[1]):
+        may_be_filled_in = moment.year == 4 or 1 in (moment.month, moment.day)
+        if may_be_filled_in and moment != parse(default=_FILLERS[1]):
             raise ValueError(text)
     except ArithmeticError:
         raise ValueError(text) from None
     return moment
+
+
+def _is_day_first(text: str, order: DateOrder | None) -> bool:
+    """Returns whether a date in figures starts with its day. Raises AmbiguousDate if nothing shows that."""
+    match = _DAY_AND_MONTH.search(text)
+    if not match:
+        return False
+    order = evident_order(text) or order
+    if order:
+        return order == "dmy"
+    first, separator, second = match.groups()
+    if separator == "." or int(first) == int(second):
+        return True
+    raise AmbiguousDate(text)
 
 
 def _in_english(text: str) -> str:

@@ -13,7 +13,10 @@ from notifier.core.language.words import Words
 
 
 def install(jinja: Environment, words: Words, zone: ZoneInfo) -> None:
-    """A translation is text, and never HTML. Given `link=`, the words in its [brackets] lead there."""
+    """Adds the language's functions and filters to a Jinja environment.
+
+    A translation is text, and never HTML. Given `link=`, the words in its [brackets] lead there.
+    """
 
     @pass_eval_context
     def gettext(context: EvalContext, message: str, /, **values: Any) -> str:
@@ -41,7 +44,7 @@ def install(jinja: Environment, words: Words, zone: ZoneInfo) -> None:
 
 
 def language_of(words: Words) -> dict[str, str]:
-    """What templates know as `language`. `start` is the side on which a line begins."""
+    """Returns what templates know as `language`. `start` is the side on which a line begins."""
     start = "right" if words.direction == "rtl" else "left"
     return {"tag": words.language, "direction": words.direction, "start": start, "arrow": words.arrow}
 

@@ -5,6 +5,7 @@ import re
 import struct
 from collections.abc import Iterator, Sequence
 from gettext import GNUTranslations, NullTranslations, c2py
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,11 +21,12 @@ OURS = Path(__file__).with_name("locales")
 NOUNS = ("card", "cards", "Card", "Cards")
 LINK = re.compile(r"\[([^\[\]]+)\]")
 _LINE = re.compile(r'|#.*|(?:msg\w+(?:\[\d+\])?\s*)?"(?:[^"\\]|\\.)*"')
+_LAYOUTS = ("{}.po", "{}/*.po", "{}/LC_MESSAGES/*.po", "{}/LC_MESSAGES/*.mo")
 _PLACEHOLDER = re.compile(r"%\((\w+)\)s")
 
 
 def load(language: str, own: Path | None) -> NullTranslations:
-    """The translations for a language such as "pt-BR". Raises ConfigError, which names the file at fault."""
+    """Returns the translations for a language such as "pt-BR". Raises ConfigError for a bad or no file."""
     translations = NullTranslations()
     if language == "en" and not own:
         return translations
@@ -46,10 +48,11 @@ def load(language: str, own: Path | None) -> NullTranslations:
 
 
 def gaps(language: str, own: Path | None) -> Iterator[str]:
-    """A sentence for each thing that a publisher's translations lack, or hold in vain."""
+    """Yields a sentence for each thing that a publisher's translations lack, or hold in vain."""
     if not own:
         return
-    known, files = {_key(one) for one in read(OURS / "messages.pot", "en") if one.id}, _files(language, own)
+    known = {_key(one) for one in read(OURS / "messages.pot", "en") if one.id}
+    files = _files(language, own)
     translated: set[str] = set()
     for file in files:
         its = {_key(one) for one in read(file, language) if one.id and _is_done(one)}
@@ -61,12 +64,13 @@ def gaps(language: str, own: Path | None) -> Iterator[str]:
             )
     if not any(file.is_relative_to(own) for file in files):
         yield f"{own} has no translation for {language}, such as {language}.po, so it changes nothing."
-    if not _is_english(language) and (missing := sorted(known - translated)):
+    missing = sorted(known - translated)
+    if missing and not _is_english(language):
         yield f'Readers get {count(len(missing), "message")} in English, such as "{shorten(missing[0], 60)}".'
 
 
 def read(file: Path, language: str) -> "Catalog":
-    """One .po, .pot or .mo file, less what is not translated yet. Raises ConfigError."""
+    """Returns the messages of a .pot file, or the translated ones of a .po or .mo. Raises ConfigError."""
     from babel.messages import mofile, pofile
 
     try:
@@ -83,7 +87,14 @@ def read(file: Path, language: str) -> "Catalog":
             f"The translation {file} cannot be read: {error}.", "Correct it, or remove it."
         ) from None
     translation.charset = "utf-8"
-    for message in [one for one in translation if one.id and file.suffix != ".pot"]:
+    if file.suffix != ".pot":
+        _keep_what_is_done(translation, file)
+    return translation
+
+
+def _keep_what_is_done(translation: "Catalog", file: Path) -> None:
+    """Removes the messages that are not translated yet. Raises ConfigError for a flaw in any other."""
+    for message in [one for one in translation if one.id]:
         if not _is_done(message):
             translation.delete(message.id, message.context)
         elif flaw := _flaw(message, translation.num_plurals):
@@ -91,12 +102,12 @@ def read(file: Path, language: str) -> "Catalog":
                 f'{file}, line {message.lineno}: the translation of "{shorten(_key(message), 60)}" {flaw}.',
                 "Correct it.",
             )
-    return translation
 
 
 def _text(data: bytes, file: Path) -> str:
     declared = re.search(rb"Content-Type:.*charset=(?!CHARSET|(?i:utf-?8))([\w-]+)", data)
-    text = decode(data, str(file), declared[1].decode() if declared else None)
+    encoding = declared[1].decode() if declared else None
+    text = decode(data, str(file), encoding)
     # Babel would take any first and last character for the quotes.
     for number, line in enumerate(text.split("\n"), 1):
         if not _LINE.fullmatch(line.strip()):
@@ -105,28 +116,28 @@ def _text(data: bytes, file: Path) -> str:
 
 
 def _files(language: str, own: Path | None) -> list[Path]:
-    """The first that has a message wins."""
+    """Returns the language's files, the publisher's before ours. The first that has a message wins."""
     if own and not own.is_dir():
         raise ConfigError(f"newsletter.locales names {own}, which is no folder.", "Correct it.")
     names = dict.fromkeys([language.replace("-", "_"), language, language.partition("-")[0]])
-    layouts = ("{}.po", "{}/*.po", "{}/LC_MESSAGES/*.po", "{}/LC_MESSAGES/*.mo")
-    found = [
-        file
-        for folder in filter(None, (own, OURS))
-        for name in names
-        for layout in layouts
-        for file in sorted(folder.glob(layout.format(name)))
-    ]
+    found: list[Path] = []
+    for folder in filter(None, (own, OURS)):
+        for name, layout in product(names, _LAYOUTS):
+            found += sorted(folder.glob(layout.format(name)))
     # A compiled file beside its source is at best the same.
     return [file for file in found if not (file.suffix == ".mo" and file.with_suffix(".po") in found)]
 
 
 def _flaw(message: "Message", plural_forms: int) -> str | None:
-    english, forms = " ".join(_forms(message.id)), _forms(message.string)
-    allowed = {*_PLACEHOLDER.findall(english), *NOUNS, *["num"] * message.pluralizable}
-    if message.pluralizable and not all(forms[:plural_forms]):
-        return f"needs {plural_forms} plural forms"
-    for form in forms[:plural_forms]:
+    """Returns what is wrong with a translation, as the end of a sentence, or None if nothing is."""
+    english = " ".join(_forms(message.id))
+    forms = _forms(message.string)[:plural_forms]
+    allowed = {*_PLACEHOLDER.findall(english), *NOUNS}
+    if message.pluralizable:
+        allowed.add("num")
+        if not all(forms):
+            return f"needs {plural_forms} plural forms"
+    for form in forms:
         used = set(_PLACEHOLDER.findall(form))
         if unknown := sorted(used - allowed):
             return f"has %({unknown[0]})s, which the original has not"
@@ -142,7 +153,11 @@ def _flaw(message: "Message", plural_forms: int) -> str | None:
 
 
 def _forms(text: str | Sequence[str] | None) -> Sequence[str]:
-    return [text or ""] if text is None or isinstance(text, str) else text
+    if text is None:
+        return [""]
+    if isinstance(text, str):
+        return [text]
+    return text
 
 
 def _key(message: "Message") -> str:

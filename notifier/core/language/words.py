@@ -30,7 +30,8 @@ class Words:
     def __init__(
         self, language: str = "en", locales: Path | None = None, noun: Mapping[str, str] | None = None
     ) -> None:
-        self.language, self._noun = language, noun
+        self.language = language
+        self._noun = noun
         self._translations = translations.load(language, locales)
 
     @cached_property
@@ -40,45 +41,51 @@ class Words:
 
     @property
     def arrow(self) -> str:
-        """From an old value to a new one."""
+        """The arrow that leads from an old value to a new one."""
         return "←" if self.direction == "rtl" else "→"
 
     def isolated(self, value: str) -> str:
-        """The ledger's words, kept from reordering those around them if they run the other way."""
-        return f"\u2068{value}\u2069" if self.direction == "rtl" else value
+        """Returns the ledger's words so marked that they cannot reorder right-to-left text around them."""
+        if self.direction == "rtl":
+            return f"\u2068{value}\u2069"
+        return value
 
     def gettext(self, message: str, /, **values: object) -> str:
-        """The message in this language, with its %(name)s filled in."""
+        """Returns the message in this language, with each %(name)s filled in."""
         pattern, known = self.pattern(message)
         return pattern % (known | values)
 
     def ngettext(self, singular: str, plural: str, number: int, /, **values: object) -> str:
-        """As `gettext`, in the form for this number, which is %(num)s."""
+        """Returns what `gettext` does, in the form for this number, which is %(num)s."""
         pattern, known = self.plural_pattern(singular, plural, number)
         return pattern % (values | known)
 
     def pattern(self, message: str) -> tuple[str, dict[str, object]]:
-        """The translation as it stands, and the values that every message has."""
+        """Returns the translation with its placeholders, and the values that every message has."""
         return self._translations.gettext(message), self._usual_nouns
 
     def plural_pattern(self, singular: str, plural: str, number: int) -> tuple[str, dict[str, object]]:
+        """Returns what `pattern` does, in the form for this number."""
         noun = self._noun_for(number)
         values = _nouns(noun, noun) | {"num": self.number(number)}
         return self._translations.ngettext(singular, plural, number), values
 
     def sentence(self, english: str, otherwise: str = "") -> str:
-        """A text that was made elsewhere, if it is one of the messages. Readers of English get any."""
-        translated = self._translations.gettext(english) if english else ""
-        if translated != english:
-            return translated % self._usual_nouns
-        return (
-            english.encode(errors="replace").decode()
-            if self.language.partition("-")[0] == "en"
-            else otherwise
-        )
+        """Returns the translation of a text that was made elsewhere, if it is one of the messages.
+
+        If it is not, readers of English get it as it is, and all others get `otherwise`.
+        """
+        # To gettext, "" is the name of a translation's own header.
+        if english:
+            translated = self._translations.gettext(english)
+            if translated != english:
+                return translated % self._usual_nouns
+        if self.language.partition("-")[0] == "en":
+            return english.encode(errors="replace").decode()
+        return otherwise
 
     def error(self, error: NotifierError) -> str:
-        """Its cause and fix. Those that only a script or a library brings about get general words."""
+        """Returns an error's cause and fix. A cause that has no translation gets general words."""
         if getattr(error, "field", "") == "email":
             general = self.gettext("That is not an email address.")
         else:
@@ -96,7 +103,7 @@ class Words:
         return format_date(day, "long", self._locale)
 
     def ledger_date(self, value: str) -> str:
-        """An ISO date in this language's short form. Any other value, such as "2022", stays as it is."""
+        """Returns an ISO date in this language's short form. Any other value, such as "2022", stays."""
         if len(value) != len("2026-01-01"):
             return value
         try:
@@ -117,12 +124,16 @@ class Words:
         return format_unit(amount, f"duration-{unit}", locale=self._locale)
 
     def weekday(self, number: int) -> str:
-        """0 is Monday."""
+        """Returns the name of a day of the week, of which 0 is Monday."""
         return str(self._locale.days["format"]["wide"][number])
 
     def listing(self, parts: Sequence[str], limit: int = 5, of: int = 0) -> str:
-        """'a, b and c', cut short after `limit` parts. They may be only the first `of` so many."""
-        if (more := max(of, len(parts)) - min(limit, len(parts))) > 0:
+        """Returns the parts as "a, b and c". Those after the first `limit` are only counted.
+
+        `of` is how many there are in all, if `parts` are only the first of them.
+        """
+        more = max(of, len(parts)) - min(limit, len(parts))
+        if more > 0:
             parts = [*parts[:limit], self.ngettext("%(num)s more", "%(num)s more", more)]
         return format_list(parts, locale=self._locale)
 
@@ -137,16 +148,22 @@ class Words:
 
     @cached_property
     def _usual_nouns(self) -> dict[str, object]:
+        return _nouns(self._noun_for(1), self._plural_noun())
+
+    def _plural_noun(self) -> str:
         # Where a language has several plurals, the one for a few is the one that stands alone.
-        noun = self._noun or {}
-        return _nouns(self._noun_for(1), noun.get("few") or noun.get("other") or self._noun_for(3))
+        return self._own_noun("few", "other") or self._noun_for(3)
 
     def _noun_for(self, number: int) -> str:
         if not self._noun:
             return self._translations.ngettext("card", "cards", number)
-        return (
-            self._noun.get(self._locale.plural_form(number)) or self._noun.get("other") or self._noun["many"]
-        )
+        return self._own_noun(self._locale.plural_form(number), "other") or self._noun["many"]
+
+    def _own_noun(self, form: str, fallback: str) -> str | None:
+        """Returns the publisher's noun in one of these two plural forms, or None if it has neither."""
+        if not self._noun:
+            return None
+        return self._noun.get(form) or self._noun.get(fallback)
 
 
 def _nouns(one: str, several: str) -> dict[str, object]:

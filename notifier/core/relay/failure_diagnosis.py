@@ -1,7 +1,8 @@
 """Judges a failure by its status code and its words. In doubt it is soft: a wrong "dead" loses a reader."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from notifier.core.addresses import redact
 from notifier.core.states import Feedback
@@ -40,7 +41,7 @@ _POLICY_STATUS = re.compile(r"[45]\.(?:[67]\.\d+|1\.[78]|2\.3|3\.4)")
 # A server that took the recipient and refused later has a filter or a fault, whatever it says. The signs:
 # the stage is named, the place for the address in "550 <address>: …" is empty, or a local program failed.
 _AFTER_ACCEPTING = re.compile(r"end of data|after data|command data|data command|\b550:? : |^x-unix;")
-_VAGUE = re.compile(r"[45]\.(?:\d\.0|4\.4)|")
+_VAGUE = re.compile(r"[45]\.(?:\d\.0|4\.4)")
 
 
 @dataclass(frozen=True)
@@ -59,36 +60,74 @@ class Report:
     @property
     def suppresses(self) -> bool:
         """Whether this report alone is enough to suppress its address."""
-        return self.counts and self.certain and self.kind in (Feedback.DEAD, Feedback.COMPLAINT)
+        if self.kind not in (Feedback.DEAD, Feedback.COMPLAINT):
+            return False
+        return self.counts and self.certain
 
 
 def enhanced_status(text: str) -> str:
-    """The first code such as 5.1.1 in the text, or ""."""
+    """Returns the first code such as 5.1.1 in the text, or "" if it has none."""
     match = ENHANCED_STATUS.search(text)
-    return match[1] if match else ""
+    if match is None:
+        return ""
+    return match[1]
 
 
 def diagnose(recipient: str, status: str, text: str, context: str = "") -> Report:
-    """Judges one failed delivery as a dead address or a soft bounce.
+    """Returns the report on one failed delivery, which is of a dead address or a soft bounce.
 
     Replies, mailed reports and providers' events all come here. `text` is the server's reply, and `context`
     is what else is known of this attempt.
     """
     detail = " ".join(text.split())
     words = redact(detail).lower()
-    # A gateway's own code is often 5.0.0, with the real one in the reply that it quotes.
+    words_and_context = " ".join([words, *context.lower().split()])
     codes = [*ENHANCED_STATUS.findall(status), *ENHANCED_STATUS.findall(words)]
-    status = next((code for code in codes if not _VAGUE.fullmatch(code)), codes[0] if codes else "")
-    no_mail_here, around = _NO_MAIL_HERE.search(words), " ".join([words, *context.lower().split()])
+    status = _most_telling(codes)
+
+    soft = Report(kind=Feedback.SOFT, recipient=recipient, status=status, detail=detail)
+    if _is_by_policy(codes, words):
+        return replace(soft, counts=False)
+    if _may_pass(status, words, words_and_context):
+        return soft
+    if _AFTER_ACCEPTING.search(words_and_context):
+        return soft
+    if _says_no_such_address(status, words):
+        return replace(soft, kind=Feedback.DEAD)
+    return soft
+
+
+def _most_telling(codes: Sequence[str]) -> str:
+    """Returns the first code that is not vague, or else the first, or "" if there is none."""
+    if not codes:
+        return ""
+    # A gateway's own code is often 5.0.0, with the real one in the reply that it quotes.
+    for code in codes:
+        if not _VAGUE.fullmatch(code):
+            return code
+    return codes[0]
+
+
+def _is_by_policy(codes: Sequence[str], words: str) -> bool:
+    """Returns whether the mail or its sender was refused, and not the address."""
+    if _NO_MAIL_HERE.search(words):
+        return False
     # An expired mail's own status is 4.4.7, and the reason for it stands in the reply that it quotes.
-    by_policy = not no_mail_here and bool(
-        any(map(_POLICY_STATUS.fullmatch, codes)) or _NOT_THE_ADDRESS.search(words)
-    )
-    passing = (
-        (status.startswith(("4", "5.2.")) and status != "5.2.1")
-        or MAILBOX_TROUBLE.search(words)
-        or _NO_ROOM.search(around)
-    )
-    says_so = no_mail_here or status in DEAD_STATUSES or _NO_SUCH_ADDRESS.search(words)
-    dead = bool(says_so) and not (by_policy or passing or _AFTER_ACCEPTING.search(around))
-    return Report(Feedback.DEAD if dead else Feedback.SOFT, recipient, status, detail, counts=not by_policy)
+    if any(_POLICY_STATUS.fullmatch(code) for code in codes):
+        return True
+    return _NOT_THE_ADDRESS.search(words) is not None
+
+
+def _may_pass(status: str, words: str, words_and_context: str) -> bool:
+    """Returns whether the trouble may end by itself, as that of a full mailbox does."""
+    if status.startswith(("4", "5.2.")) and status != "5.2.1":
+        return True
+    if MAILBOX_TROUBLE.search(words):
+        return True
+    return _NO_ROOM.search(words_and_context) is not None
+
+
+def _says_no_such_address(status: str, words: str) -> bool:
+    if status in DEAD_STATUSES:
+        return True
+    return bool(_NO_MAIL_HERE.search(words) or _NO_SUCH_ADDRESS.search(words))

@@ -15,15 +15,21 @@ SECOND = timedelta(seconds=1)
 HOLD_AFTER = 16
 
 # The rate settles where about one first try in sixteen is refused.
-_SLOWER, _FASTER = 0.8, 1.015
+_SLOWER = 0.8
+_FASTER = 1.015
 # In mails a second.
-_LOWEST_RATE, _LOWEST_FIRST_RATE, _UNLIMITED_RATE = 1.0, 10.0, 5000.0
+_LOWEST_RATE = 1.0
+_LOWEST_FIRST_RATE = 10.0
+_UNLIMITED_RATE = 5000.0
 # A sender that comes late may catch up by this much.
 _CATCH_UP = timedelta(seconds=0.1)
 # Each try lets earlier refusals fade, so that three among the last few count as common.
-_FADE, _COMMON, _FORGOTTEN = 0.92, 2.5, 0.2
+_FADE = 0.92
+_COMMON = 2.5
+_FORGOTTEN = 0.2
 _PROBE_EVERY = timedelta(seconds=20)
-_TRIES_REMEMBERED, _ENOUGH_OTHERS = 32, 4
+_TRIES_REMEMBERED = 32
+_ENOUGH_OTHERS = 4
 
 
 class Try(NamedTuple):
@@ -75,12 +81,14 @@ class Pace:
     @property
     def needs_rest(self) -> bool:
         """Whether room must be left free before a later try, so that it does not meet the limit again."""
-        if self.rested or self.held or self.rate is None:
+        if self.rate is None:
+            return False
+        if self.rested or self.held:
             return False
         return self.rate >= 2 * _LOWEST_RATE
 
     def has_room(self, now: datetime) -> bool:
-        """Whether a mail may start now."""
+        """Returns whether a mail may start now."""
         if not self.limits or self.next_at is None:
             return True
         # A time further ahead than any wait was stored by a clock that has since gone back.
@@ -92,7 +100,9 @@ class Pace:
         if self.held:
             self.next_at = now + _PROBE_EVERY
         elif self.rate is not None:
-            due = min(now, max(self.next_at or now, now - _CATCH_UP))
+            earliest = now - _CATCH_UP
+            planned = max(self.next_at or now, earliest)
+            due = min(now, planned)
             self.next_at = due + SECOND / self.rate
 
     def accept(self, attempt: Try) -> None:
@@ -122,14 +132,25 @@ class Pace:
             self.run_since = self.run_since or now
         else:
             self.run_of_retries += 1
-        if attempt.first or (self.relents and self.run_of_retries > 1):
+        if self._counts(attempt):
             self.trouble = self.trouble * _FADE + 1
             self._slow_down(attempt, now, recent_rate)
-        # A limit for each second can refuse a whole burst, so the run must also outlast a second.
-        if self.run >= HOLD_AFTER and now - (self.run_since or now) > SECOND:
+        if self._is_refusing_all(now):
             self.held = True
             self.slowed_at = now
             self.next_at = now + _PROBE_EVERY
+
+    def _counts(self, refused: Try) -> bool:
+        """Returns whether this refusal is a sign of going too fast."""
+        if refused.first:
+            return True
+        return self.relents and self.run_of_retries > 1
+
+    def _is_refusing_all(self, now: datetime) -> bool:
+        if self.run_since is None:
+            return False
+        # A limit for each second can refuse a whole burst, so the run must also outlast a second.
+        return self.run >= HOLD_AFTER and now - self.run_since > SECOND
 
     def _slow_down(self, attempt: Try, now: datetime, recent_rate: float) -> None:
         if self.rate is None and self.trouble < _COMMON:
@@ -155,9 +176,10 @@ class Pace:
 
 def admit(paces: Sequence[Pace], now: datetime, *, first: bool) -> bool:
     """Returns whether a mail with these paces may start now, and if so uses up its room in each."""
-    for pace in paces:
-        if not first and pace.needs_rest and pace.has_room(now):
-            pace.use_room(now, rest=True)
+    if not first:
+        for pace in paces:
+            if pace.needs_rest and pace.has_room(now):
+                pace.use_room(now, rest=True)
     if not all(pace.has_room(now) for pace in paces):
         return False
     for pace in paces:
@@ -182,7 +204,8 @@ class Watcher:
             scopes = self._scopes_at_fault(attempt, domain)
             tells_of_the_mailing = attempt.mailing in scopes
             for scope in scopes:
-                paces.setdefault(scope, Pace()).refuse(attempt, now, self._recent_rate(scope, now))
+                pace = paces.setdefault(scope, Pace())
+                pace.refuse(attempt, now, self._recent_rate(scope, now))
         if attempt.first and tells_of_the_mailing:
             self._first_tries[attempt.mailing].append(attempt)
 
@@ -195,16 +218,30 @@ class Watcher:
                 paces[scope].accept(attempt)
 
     def _scopes_at_fault(self, attempt: Try, domain: Pace | None) -> list[str]:
-        others = [one for one in self._first_tries[attempt.mailing] if one.domain != attempt.domain]
-        refused = sum(one.refusal is not None for one in others)
-        others_go = len(others) >= _ENOUGH_OTHERS and refused <= len(others) / HOLD_AFTER
-        known_trouble = domain is not None and (domain.limits or domain.run > 0)
-        if known_trouble and (others_go or not others):
-            return [attempt.domain]
-        if others_go:
+        """Returns the scopes that a refusal counts against. `domain` is its domain's pace, if it has one."""
+        elsewhere = [one for one in self._first_tries[attempt.mailing] if one.domain != attempt.domain]
+        others_go = _are_mostly_accepted(elsewhere)
+        if _has_trouble(domain):
+            if others_go or not elsewhere:
+                return [attempt.domain]
+        elif others_go:
             return [attempt.mailing, attempt.domain]
         return [attempt.mailing]
 
     def _recent_rate(self, scope: str, now: datetime) -> int:
         lately = (one for at, one in self._accepted if now - at < SECOND)
         return sum(scope in (one.mailing, one.domain) for one in lately)
+
+
+def _are_mostly_accepted(tries: Sequence[Try]) -> bool:
+    """Returns whether there are enough tries to judge by, and hardly any of them was refused."""
+    if len(tries) < _ENOUGH_OTHERS:
+        return False
+    refused = sum(one.refusal is not None for one in tries)
+    return refused <= len(tries) / HOLD_AFTER
+
+
+def _has_trouble(pace: Pace | None) -> bool:
+    if pace is None:
+        return False
+    return pace.limits or pace.run > 0

@@ -6,7 +6,8 @@ from datetime import datetime, timedelta
 
 from notifier.core.states import Feedback
 
-QUICK_RETRIES, QUICK_WAIT = 3, timedelta(seconds=1)
+QUICK_RETRIES = 3
+QUICK_WAIT = timedelta(seconds=1)
 GIVE_UP_AFTER = timedelta(days=4)
 _BELIEVED_AFTER = 5
 # Two mails that fail within this time may have met one outage.
@@ -64,7 +65,7 @@ def after_refusal(
     if earlier and _is_between(relay.misled_at, earlier.since, now):
         earlier = None
     claim = _continued(earlier, says, now)
-    if claim and claim.times >= _BELIEVED_AFTER and _is_between(relay.last_accepted, claim.since, now):
+    if claim and _is_believed(claim, relay, now):
         return Fails(bounce=claim.kind)
     wait = delay(schedule, attempts)
     if wait is None:
@@ -82,19 +83,28 @@ def delay(schedule: Sequence[timedelta], attempts: int) -> timedelta | None:
     waits = attempts - QUICK_RETRIES
     repeats = max(0, waits - len(schedule))
     repeated = max(schedule[-1], QUICK_WAIT)
-    if sum(schedule[:waits], repeats * repeated) > GIVE_UP_AFTER:
+    waited = sum(schedule[:waits], timedelta()) + repeats * repeated
+    if waited > GIVE_UP_AFTER:
         return None
-    return repeated if repeats else schedule[waits - 1]
+    if repeats:
+        return repeated
+    return schedule[waits - 1]
 
 
 def is_dead(*, took_mail_at: datetime | None, failed_before: Sequence[datetime], now: datetime) -> bool:
-    """Whether to suppress an address for which a mail has just failed with "no such address".
+    """Returns whether to suppress an address for which a mail has just failed with "no such address".
 
     `failed_before` are the times at which other mails failed so. Taking mail clears those before it.
     """
     if took_mail_at is None:
         return True
     return any(took_mail_at < at <= now - _SAME_OUTAGE for at in failed_before)
+
+
+def _is_believed(claim: Claim, relay: RelayHistory, now: datetime) -> bool:
+    if claim.times < _BELIEVED_AFTER:
+        return False
+    return _is_between(relay.last_accepted, claim.since, now)
 
 
 def _is_between(moment: datetime | None, start: datetime, end: datetime) -> bool:

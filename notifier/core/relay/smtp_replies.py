@@ -44,11 +44,12 @@ class Verdict(StrEnum):
 CLOSING = 421
 _TOO_MANY_CONNECTIONS = 432
 _SIGN_IN_FIRST = (530, 534, 535, 538)
+_CLOSED_OR_FULL = ("5.2.1", "5.2.2")
 _BUSY = re.compile(r"too many (?:\w+ )?(?:connections|sessions)|concurrent connections", re.IGNORECASE)
 
 
 def clean_reason(text: str) -> str:
-    """A server's words without the address, fit for logs and for grouping."""
+    """Returns a server's words without any address, fit for logs and for grouping."""
     return shorten(redact(one_line(text[:2000])), 300)
 
 
@@ -60,10 +61,12 @@ def classify(stage: Stage, code: int, text: str) -> Verdict:
         return Verdict.UNAVAILABLE
     if stage is not Stage.RCPT or code < 500:
         return Verdict.REFUSED
-    report = diagnose("", "", f"{code} {text}")
+    report = diagnose(recipient="", status="", text=f"{code} {text}")
     if report.kind is Feedback.DEAD:
         return Verdict.DEAD
-    if report.counts and (report.status in ("5.2.1", "5.2.2") or MAILBOX_TROUBLE.search(text.lower())):
+    if not report.counts:
+        return Verdict.REFUSED
+    if report.status in _CLOSED_OR_FULL or MAILBOX_TROUBLE.search(text.lower()):
         return Verdict.SOFT
     return Verdict.REFUSED
 
