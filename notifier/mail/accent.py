@@ -16,31 +16,36 @@ class Palette:
     tint: str
 
 
-LIGHT, DARK = Palette("#1b5e56", "#ffffff", "#e7f1ee"), Palette("#86cfc3", "#10211e", "#1f312e")
+LIGHT = Palette(accent="#1b5e56", on_accent="#ffffff", tint="#e7f1ee")
+DARK = Palette(accent="#86cfc3", on_accent="#10211e", tint="#1f312e")
 # The other grounds that links stand on, as in site.css and style.css.
 _LIGHT_GROUNDS = ("#fbfaf7", "#ffffff", "#f7edd2", "#fbe9e6")
 _DARK_GROUNDS = ("#191a19", "#222321", "#3a3118", "#3b211e")
 
 
 def light(colour: str) -> Palette:
-    """The colour itself if it is dark enough, or else the nearest shade of it that is."""
+    """Returns the light theme's palette. Its accent is the colour, darkened as far as reading needs."""
     tint = _shade(colour, 0.94, most_saturation=0.3)
-    return Palette(_readable(colour, (*_LIGHT_GROUNDS, tint), -0.01), "#ffffff", tint)
+    accent = _readable(colour, (*_LIGHT_GROUNDS, tint), step=-0.01)
+    return Palette(accent=accent, on_accent="#ffffff", tint=tint)
 
 
 def dark(colour: str) -> Palette:
+    """Returns the dark theme's palette. Its accent is the colour, lightened as far as reading needs."""
     tint = _shade(colour, 0.16, most_saturation=0.25)
-    return Palette(_readable(colour, (*_DARK_GROUNDS, tint), 0.01), "#111111", tint)
+    accent = _readable(colour, (*_DARK_GROUNDS, tint), step=0.01)
+    return Palette(accent=accent, on_accent="#111111", tint=tint)
 
 
 def contrast(first: str, second: str) -> float:
-    """From 1 to 21, as WCAG 2 defines it."""
+    """Returns the contrast of two colours, from 1 to 21, as WCAG 2 defines it."""
     darker, lighter = sorted((_luminance(first), _luminance(second)))
     return (lighter + 0.05) / (darker + 0.05)
 
 
 def _readable(colour: str, grounds: tuple[str, ...], step: float) -> str:
-    shade, lightness = colour, colorsys.rgb_to_hls(*_channels(colour))[1]
+    shade = colour
+    _, lightness, _ = colorsys.rgb_to_hls(*_channels(colour))
     while any(contrast(shade, ground) < LEAST_CONTRAST for ground in grounds):
         lightness = min(1, max(0, lightness + step))
         shade = _shade(colour, lightness)
@@ -58,5 +63,12 @@ def _channels(colour: str) -> list[float]:
 
 
 def _luminance(colour: str) -> float:
-    linear = (one / 12.92 if one <= 0.04045 else ((one + 0.055) / 1.055) ** 2.4 for one in _channels(colour))
-    return float(sum(weight * one for weight, one in zip((0.2126, 0.7152, 0.0722), linear, strict=True)))
+    red, green, blue = map(_linear, _channels(colour))
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue
+
+
+def _linear(channel: float) -> float:
+    """Returns an sRGB channel without its gamma."""
+    if channel <= 0.04045:
+        return channel / 12.92
+    return float(((channel + 0.055) / 1.055) ** 2.4)

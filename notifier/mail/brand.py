@@ -3,7 +3,7 @@
 import hashlib
 import io
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -42,10 +42,11 @@ class Branding:
 
     @property
     def site_name(self) -> str:
-        return (urlsplit(self.site_url).hostname or self.site_url).removeprefix("www.")
+        host = urlsplit(self.site_url).hostname or self.site_url
+        return host.removeprefix("www.")
 
     def footer_links(self, words: Words, own_privacy_page: str = "") -> list[tuple[str, str]]:
-        """Each with its label."""
+        """Returns the label and address of each link in the footer."""
         links = [
             (self.site_name, self.site_url),
             (words.gettext("Privacy"), self.privacy_url or own_privacy_page),
@@ -56,30 +57,29 @@ class Branding:
     @property
     def css(self) -> str:
         """What readers' pages get after our own styles."""
+        if self.light == accent.LIGHT:
+            return self.stylesheet
+        light = _css_variables(self.light)
+        dark = _css_variables(self.dark)
+        return f"{light}\n@media (prefers-color-scheme: dark) {{ {dark} }}\n{self.stylesheet}"
 
-        def variables(palette: Palette) -> str:
-            return (
-                f":root {{ --accent: {palette.accent}; --on-accent: {palette.on_accent}; "
-                f"--tint: {palette.tint}; }}"
-            )
 
-        colours = (
-            f"{variables(self.light)}\n@media (prefers-color-scheme: dark) {{ {variables(self.dark)} }}\n"
-        )
-        return colours * (self.light != accent.LIGHT) + self.stylesheet
+def _css_variables(palette: Palette) -> str:
+    return (
+        f":root {{ --accent: {palette.accent}; --on-accent: {palette.on_accent}; --tint: {palette.tint}; }}"
+    )
 
 
 def load(brand: Brand) -> Branding:
-    """Raises ConfigError, which names the key at fault."""
-    return Branding(
-        logo=_logo(brand.logo) if brand.logo else None,
-        light=accent.light(brand.accent) if brand.accent else accent.LIGHT,
-        dark=accent.dark(brand.accent) if brand.accent else accent.DARK,
-        site_url=brand.site_url or "",
-        privacy_url=brand.privacy_url or "",
-        links=brand.links,
-        stylesheet=_stylesheet(brand.stylesheet) if brand.stylesheet else "",
-    )
+    """Returns the branding that the settings describe. Raises ConfigError, which names the key at fault."""
+    branding = Branding(site_url=brand.site_url or "", privacy_url=brand.privacy_url or "", links=brand.links)
+    if brand.logo:
+        branding = replace(branding, logo=_logo(brand.logo))
+    if brand.accent:
+        branding = replace(branding, light=accent.light(brand.accent), dark=accent.dark(brand.accent))
+    if brand.stylesheet:
+        branding = replace(branding, stylesheet=_stylesheet(brand.stylesheet))
+    return branding
 
 
 def _logo(path: Path) -> Image:

@@ -10,6 +10,8 @@ from notifier.mail.entries import Entry
 
 
 class Brief(NamedTuple):
+    """The few facts of an item by which it is chosen and grouped."""
+
     card_id: str
     topics: tuple[str, ...]
     kind: ItemKind
@@ -29,7 +31,10 @@ class Brief(NamedTuple):
     @property
     def only_results(self) -> bool:
         """Whether it has nothing but results, not even a note."""
-        return self.kind == "changed" and not (self.move[0] or self.has_words)
+        if self.kind != "changed" or self.has_words:
+            return False
+        changed_field, _ = self.move
+        return not changed_field
 
     def entry(self) -> Entry:
         return self.make(self.source)
@@ -46,7 +51,7 @@ def of(news: News | Entry, make: Callable[[Any], Entry], source: object, *, corr
         kind=news.kind,
         section_id=news.section_id,
         move=move,
-        has_words=bool(news.note) or corrected or news.kind == "featured",
+        has_words=corrected or _has_editors_words(news),
         make=make,
         source=source,
     )
@@ -56,6 +61,10 @@ def entries(briefs: Sequence[Brief]) -> list[Entry]:
     return [one.entry() for one in briefs]
 
 
+def _has_editors_words(news: News | Entry) -> bool:
+    return bool(news.note) or news.kind == "featured"
+
+
 @lru_cache(maxsize=1024)
 def _move(field: str, new: str) -> tuple[str, str]:
     return field, comparable(new)
@@ -63,4 +72,5 @@ def _move(field: str, new: str) -> tuple[str, str]:
 
 @lru_cache(maxsize=1024)
 def _shared(topics: tuple[str, ...]) -> tuple[str, ...]:
+    """Returns one tuple for all equal ones, so that a large digest keeps each only once."""
     return topics

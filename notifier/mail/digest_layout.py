@@ -1,9 +1,9 @@
 """How a long digest fits a short mail: which items come in full, which in a line, and under which heading."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice, repeat, zip_longest
 from typing import TypeVar
 
 from notifier.core.language.words import Words
@@ -15,6 +15,7 @@ from notifier.mail.entries import Entry, moves
 from notifier.mail.result_tables import Result, Row, Table
 
 T = TypeVar("T", Brief, Entry)
+V = TypeVar("V")
 
 MOST_LINES = 40
 MOST_ROWS = 40
@@ -62,7 +63,8 @@ def blocks(
     Of all items, `most` are in full and some more get a line. Those with only results are rows of tables.
     """
     in_full, rest = split([one for one in briefs if not one.only_results], most)
-    full_by_section, rest_by_section = _by_section(in_full, sections), _by_section(rest, sections)
+    full_by_section = _by_section(in_full, sections)
+    rest_by_section = _by_section(rest, sections)
     room = _shared_out(MOST_LINES, {section_id: len(its) for section_id, its in rest_by_section.items()})
     results = _results_by_section([one for one in briefs if one.only_results], sections)
     has_others = NO_SECTION in {*full_by_section, *rest_by_section, *results}
@@ -71,7 +73,7 @@ def blocks(
             heading=section.heading,
             text=section.text,
             items=tuple(one.entry() for one in full_by_section.get(section.id, ())),
-            groups=in_lines(rest_by_section.get(section.id, ()), main_field, words, room[section.id]),
+            groups=in_lines(rest_by_section.get(section.id, ()), main_field, words, room=room[section.id]),
             tables=result_tables.tables(results.get(section.id, ()), words),
         )
         for section in _with_a_last(sections, words, is_needed=has_others)
@@ -96,17 +98,19 @@ def rows_of(blocks: Sequence[Block]) -> list[Row]:
 
 def _results_by_section(briefs: Sequence[Brief], sections: Sequence[Section]) -> dict[int, list[Result]]:
     """Returns as many results as there are rows for. An item is worded only if one of its results fits."""
-    by_section = _by_section(briefs, sections)
-    every = (
-        (section_id, entry, news)
-        for section_id, its in by_section.items()
-        for entry in (one.entry() for one in its)
-        for news in entry.results
-    )
     found: dict[int, list[Result]] = {}
-    for section_id, entry, news in islice(every, MOST_ROWS):
-        found.setdefault(section_id, []).append((entry, news))
+    for section_id, result in islice(_each_result(briefs, sections), MOST_ROWS):
+        found.setdefault(section_id, []).append(result)
     return found
+
+
+def _each_result(briefs: Sequence[Brief], sections: Sequence[Section]) -> Iterator[tuple[int, Result]]:
+    """Yields each result with the id of its section."""
+    for section_id, its in _by_section(briefs, sections).items():
+        for brief in its:
+            entry = brief.entry()
+            for news in entry.results:
+                yield section_id, (entry, news)
 
 
 def whole(
@@ -123,14 +127,24 @@ def whole(
 
 
 def _whole_block(section: Section, entries: Sequence[Entry], words: Words) -> Block:
-    in_full, results = [], []
+    in_full = []
+    results = []
     for entry in entries:
-        if entry.kind != "changed" or entry.changes or entry.note or entry.notices or entry.more_results:
-            in_full.append(entry)
-        else:
+        if _fits_in_rows(entry):
             results += [(entry, news) for news in entry.results]
+        else:
+            in_full.append(entry)
     tables = result_tables.tables(results, words)
     return Block(heading=section.heading, text=section.text, items=tuple(in_full), groups=(), tables=tables)
+
+
+def _fits_in_rows(entry: Entry) -> bool:
+    """Returns whether the rows of its results say all that there is to say of an entry."""
+    if entry.kind != "changed" or entry.changes:
+        return False
+    if entry.note or entry.notices:
+        return False
+    return not entry.more_results
 
 
 def _with_a_last(sections: Sequence[Section], words: Words, *, is_needed: bool) -> list[Section]:
@@ -152,52 +166,68 @@ def _by_section(items: Sequence[T], sections: Sequence[Section]) -> dict[int, li
 
 def _shared_out(room: int, wanted: Mapping[int, int]) -> Counter[int]:
     """Returns how much of the room each gets, if they take one each in turns."""
-    turns = zip_longest(*([key] * min(number, room) for key, number in wanted.items()))
-    taken = (key for key in chain.from_iterable(turns) if key is not None)
-    return Counter(islice(taken, room))
+    wishes = [repeat(key, min(number, room)) for key, number in wanted.items()]
+    return Counter(islice(_in_turns(wishes), room))
+
+
+def _in_turns(queues: Iterable[Iterable[V]]) -> Iterator[V]:
+    """Yields the first of each queue, then the second of each, and so on."""
+    for turn in zip_longest(*queues):
+        yield from (one for one in turn if one is not None)
 
 
 def split(briefs: Sequence[Brief], most: int) -> tuple[Sequence[Brief], Sequence[Brief]]:
-    """Those to show in full, and the rest, each in their order.
+    """Returns those to show in full, and the rest, each in their order.
 
     The lead and those with an editor's words go first. Then new and changed cards share the room.
     """
     if len(briefs) <= most:
         return briefs, ()
-    by_kind = (
-        list(
-            islice((at for at, one in enumerate(briefs) if (one.created == briefs[0].created) is same), most)
-        )
-        for same in (True, False)
-    )
-    in_turns = (at for at in chain.from_iterable(zip_longest(*by_kind)) if at is not None)
-    with_words = islice((at for at, one in enumerate(briefs) if one.has_words), most)
-    chosen = set(list(dict.fromkeys([0, *with_words, *in_turns]))[:most])
-    return [briefs[at] for at in sorted(chosen)], [one for at, one in enumerate(briefs) if at not in chosen]
+    lead_is_new = briefs[0].created
+    with_words = (at for at, one in enumerate(briefs) if one.has_words)
+    like_the_lead = (at for at, one in enumerate(briefs) if one.created == lead_is_new)
+    unlike_the_lead = (at for at, one in enumerate(briefs) if one.created != lead_is_new)
+
+    chosen: set[int] = set()
+    for at in chain([0], with_words, _in_turns([like_the_lead, unlike_the_lead])):
+        if len(chosen) == most:
+            break
+        chosen.add(at)
+    in_full = [briefs[at] for at in sorted(chosen)]
+    rest = [one for at, one in enumerate(briefs) if at not in chosen]
+    return in_full, rest
 
 
 def in_lines(rest: Sequence[Brief], main_field: str, words: Words, room: int = MOST_LINES) -> list[Group]:
-    """A line each for as many as there is room for, shared between the groups."""
-    groups = _grouped(_alike(rest), main_field, words, merge_lone=True)
-    in_turns = chain.from_iterable(zip_longest(*(its[:MOST_LINES] for its in groups.values())))
-    named = {one.card_id for one in islice(filter(None, in_turns), room)}
-
-    def lines(its: Sequence[Brief]) -> tuple[Line, ...]:
-        entries = (one.entry() for one in its[:MOST_LINES] if one.card_id in named)
-        return tuple(Line(entry, moves(entry, words, main_field)) for entry in entries)
-
-    return [Group(heading, found, len(its)) for heading, its in groups.items() if (found := lines(its))]
+    """Returns the items in groups, which share the room for lines. A group that gets none is left out."""
+    by_heading = _grouped(_alike(rest), main_field, words, merge_lone=True)
+    in_turns = _in_turns(its[:MOST_LINES] for its in by_heading.values())
+    named = {one.card_id for one in islice(in_turns, room)}
+    groups = []
+    for heading, its in by_heading.items():
+        entries = [one.entry() for one in its[:MOST_LINES] if one.card_id in named]
+        if entries:
+            lines = tuple(Line(entry, moves(entry, words, main_field)) for entry in entries)
+            groups.append(Group(heading, lines, size=len(its)))
+    return groups
 
 
 def overview(briefs: Sequence[Brief], main_field: str, words: Words) -> list[tuple[str, int]]:
-    """Returns each heading with its number of items, for a publisher's template. A short digest has none."""
-    alike = _alike(briefs) if len(briefs) >= _OVERVIEW_FROM else []
+    """Returns each heading with its number of items, for a publisher's template.
+
+    A short digest has no overview, nor has one whose items all stand under one heading.
+    """
+    if len(briefs) < _OVERVIEW_FROM:
+        return []
+    alike = _alike(briefs)
     groups = _grouped(alike, main_field, words, merge_lone=len(alike) > _MOST_IN_OVERVIEW)
-    return [(heading, len(its)) for heading, its in groups.items()] if len(groups) > 1 else []
+    if len(groups) < 2:
+        return []
+    return [(heading, len(its)) for heading, its in groups.items()]
 
 
 def _alike(briefs: Sequence[Brief]) -> list[list[Brief]]:
-    """The new ones, and then each move, the commonest first."""
+    """Returns lists of like items: the new cards, and then each move, the commonest first."""
     found: dict[object, list[Brief]] = {}
     for one in briefs:
         found.setdefault((one.kind, one.move), []).append(one)
@@ -207,14 +237,24 @@ def _alike(briefs: Sequence[Brief]) -> list[list[Brief]]:
 def _grouped(
     alike: Sequence[list[Brief]], main_field: str, words: Words, *, merge_lone: bool
 ) -> dict[str, list[Brief]]:
+    """Returns the items by heading. With `merge_lone`, rare moves share a last one."""
     groups: dict[str, list[Brief]] = {}
     others: list[Brief] = []
     for its in alike:
-        if merge_lone and not its[0].created and (len(its) == 1 or len(groups) >= _MOST_IN_OVERVIEW - 1):
+        if merge_lone and not _deserves_a_heading(its, headings_so_far=len(groups)):
             others += its
         else:
-            groups.setdefault(_heading(its[0].entry(), main_field, words), []).extend(its)
-    return groups | ({words.gettext("Other changes"): others} if others else {})
+            heading = _heading(its[0].entry(), main_field, words)
+            groups.setdefault(heading, []).extend(its)
+    if others:
+        groups[words.gettext("Other changes")] = others
+    return groups
+
+
+def _deserves_a_heading(alike: Sequence[Brief], *, headings_so_far: int) -> bool:
+    if alike[0].created:
+        return True
+    return len(alike) > 1 and headings_so_far < _MOST_IN_OVERVIEW - 1
 
 
 def _heading(entry: Entry, main_field: str, words: Words) -> str:

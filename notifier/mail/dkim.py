@@ -52,23 +52,28 @@ class Signer:
         `body` must end in exactly one CRLF and not be dot-stuffed, which makes it canonical as it is.
         """
         signed = [(name.lower(), value) for name, value in headers if name.lower() in _SIGNED]
+        names = [name for name, _ in signed]
+        body_hash = b64encode(hashlib.sha256(body).digest()).decode()
         tags = (
             f"v=1; a=rsa-sha256; c=relaxed/simple; d={self.domain}; s={self.selector};\r\n"
-            f" t={int(now.timestamp())}; bh={b64encode(hashlib.sha256(body).digest()).decode()};\r\n"
-            f" h={':'.join([*(name for name, _ in signed), *_SEALED])};\r\n b="
+            f" t={int(now.timestamp())}; bh={body_hash};\r\n"
+            f" h={':'.join([*names, *_SEALED])};\r\n b="
         )
-        lines = [
-            f"{name}:{_SPACE.sub(' ', value).strip()}" for name, value in (*signed, ("dkim-signature", tags))
-        ]
-        signature = b64encode(
-            self.key.sign("\r\n".join(lines).encode(), padding.PKCS1v15(), hashes.SHA256())
-        ).decode()
-        return "DKIM-Signature", tags + "\r\n ".join(
-            signature[at : at + 72] for at in range(0, len(signature), 72)
-        )
+        canonical = _relaxed([*signed, ("dkim-signature", tags)])
+        signature = b64encode(self.key.sign(canonical, padding.PKCS1v15(), hashes.SHA256())).decode()
+        lines = [signature[at : at + 72] for at in range(0, len(signature), 72)]
+        return "DKIM-Signature", tags + "\r\n ".join(lines)
+
+
+def _relaxed(headers: Sequence[Header]) -> bytes:
+    """Returns headers, whose names are in lower case already, in the form that is signed."""
+    lines = [f"{name}:{_SPACE.sub(' ', value).strip()}" for name, value in headers]
+    return "\r\n".join(lines).encode()
 
 
 def zone_line(signer: Signer) -> str:
-    """A DNS string holds 255 characters, so the record is given in pieces."""
+    """Returns the signer's record as a line of a zone file."""
+    # A DNS string holds 255 characters, so the record is given in pieces.
     pieces = textwrap.wrap(signer.record, 250, drop_whitespace=False, break_on_hyphens=False)
-    return f"{signer.record_name}. IN TXT ( " + " ".join(f'"{piece}"' for piece in pieces) + " )"
+    quoted = " ".join(f'"{piece}"' for piece in pieces)
+    return f"{signer.record_name}. IN TXT ( {quoted} )"

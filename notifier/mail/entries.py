@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from notifier.core.card_facts import DEFAULT_STATUS, Change, ItemKind, News, ResultNews
@@ -54,13 +55,14 @@ class Entry:
 
     @classmethod
     def of(cls, news: News, link: str, words: Words, **stored: Any) -> "Entry":
-        """Words the facts in `news`. `stored` gives `item_ids`, `notices` and `uid`."""
-        caveat = wording.caveat_line(news.caveat, words, alone=True) if news.caveat else ""
-        evidence = wording.evidence_line(news.evidence, words) if news.evidence else ""
-        changes = tuple(_worded(change, words) for change in news.changes)
-        return cls(
-            **{**vars(news), "caveat": caveat, "evidence": evidence, "changes": changes}, link=link, **stored
-        )
+        """Returns the facts of `news` in words. `stored` gives `item_ids`, `notices` and `uid`."""
+        fields: dict[str, Any] = vars(news) | {"caveat": "", "evidence": ""}
+        if news.caveat:
+            fields["caveat"] = wording.caveat_line(news.caveat, words, alone=True)
+        if news.evidence:
+            fields["evidence"] = wording.evidence_line(news.evidence, words)
+        fields["changes"] = tuple(_worded(change, words) for change in news.changes)
+        return cls(**fields, link=link, **stored)
 
     @property
     def facts(self) -> tuple[Change, ...]:
@@ -78,21 +80,24 @@ def subject_for(
     """Returns the subject for `size` items of which `lead` is the first, when no editor wrote one."""
     if lead is None:
         return ""
-    room = length - len(_subject(lead, "", size, main_field, words))
-    return _subject(lead, shorten(lead.title, max(room, _LEAST_OF_A_TITLE)), size, main_field, words)
+    with_title = partial(_subject, lead, size=size, main_field=main_field, words=words)
+    room = length - len(with_title(""))
+    return with_title(shorten(lead.title, max(room, _LEAST_OF_A_TITLE)))
 
 
 def headline(news: News | Entry, main_field: str, words: Words) -> str:
     """Returns one item's news in a line, with its whole title."""
-    return _subject(news, news.title, 1, main_field, words)
+    return _subject(news, news.title, size=1, main_field=main_field, words=words)
 
 
-def _subject(news: News | Entry, title: str, size: int, main_field: str, words: Words) -> str:
-    lead = _lead(news, words.isolated(title), main_field, words)
+def _subject(news: News | Entry, title: str, *, size: int, main_field: str, words: Words) -> str:
+    lead = _lead(news, words.isolated(title), main_field=main_field, words=words)
     if size > 1:
         # Translators: %(lead)s is a headline, such as "HELM is now Solid".
         return words.ngettext("%(lead)s, and %(num)s more", "%(lead)s, and %(num)s more", size - 1, lead=lead)
-    others = len(news.changes) + bool(news.results) - 1
+    others = len(news.changes) - 1
+    if news.results:
+        others += 1
     if news.kind != "changed" or others < 1:
         return lead
     return words.ngettext(
@@ -101,31 +106,35 @@ def _subject(news: News | Entry, title: str, size: int, main_field: str, words: 
 
 
 def preheader_for(first: Sequence[Entry], size: int, intro: str, words: Words) -> str:
-    """The line that an inbox shows after the subject, which it adds to rather than repeats.
+    """Returns the line that an inbox shows after the subject, which it adds to rather than repeats.
 
     `first` are the first four of `size` items.
     """
     if intro or not first:
         line = intro
     elif size > 1:
-        line = words.listing([entry.title for entry in first[1:]], 3, size - 1)
+        line = words.listing([entry.title for entry in first[1:]], limit=3, of=size - 1)
     else:
         line = first[0].summary or moves(first[0], words)
     return shorten(" ".join(line.split()), 140)
 
 
 def moves(entry: Entry, words: Words, unlabelled: str = "") -> str:
-    """All that happened to a card, in a line. The field `unlabelled` is shown without its name."""
+    """Returns all that happened to a card, in a line. The field `unlabelled` is shown without its name."""
     parts = []
     for change in entry.facts:
         path = f" {words.arrow} ".join(map(words.isolated, change.path))
-        labelled = words.gettext("%(label)s: %(value)s", label=change.label, value=path)
-        parts.append(path if change.field == unlabelled else labelled)
-    return " · ".join([*parts, _results(entry, words)] if entry.results else parts)
+        if change.field == unlabelled:
+            parts.append(path)
+        else:
+            parts.append(words.gettext("%(label)s: %(value)s", label=change.label, value=path))
+    if entry.results:
+        parts.append(_results(entry, words))
+    return " · ".join(parts)
 
 
-def _lead(news: News | Entry, title: str, main_field: str, words: Words) -> str:
-    """A change to `main_field` needs no label, as in "HELM is now Solid"."""
+def _lead(news: News | Entry, title: str, *, main_field: str, words: Words) -> str:
+    """Returns the first of an item's news. A change to `main_field` has no label: "HELM is now Solid"."""
     if news.kind == "created":
         return words.gettext("New: %(title)s", title=title)
     if news.kind == "featured":
@@ -141,7 +150,8 @@ def _lead(news: News | Entry, title: str, main_field: str, words: Words) -> str:
 
 
 def _results(news: News | Entry, words: Words) -> str:
-    number, kinds = len(news.results) + news.more_results, {one.newly_checked for one in news.results}
+    number = len(news.results) + news.more_results
+    kinds = {one.newly_checked for one in news.results}
     if len(kinds) > 1 or news.more_results:
         return words.ngettext(
             "%(num)s new or newly checked result", "%(num)s new or newly checked results", number

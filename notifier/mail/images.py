@@ -44,17 +44,17 @@ class Image:
 
     @property
     def src(self) -> str:
-        """How a mail refers to it."""
+        """The address by which a mail refers to it."""
         return src_in_mail(self.name)
 
     @cached_property
     def data_url(self) -> str:
-        """For previews, which have no parts."""
+        """The image inside an address, for previews, which have no parts."""
         return f"data:{self.media_type};base64,{b64encode(self.data).decode()}"
 
     @cached_property
     def encoded(self) -> bytes:
-        """As the body of a MIME part."""
+        """The image as the body of a MIME part."""
         return encodebytes(self.data).replace(b"\n", b"\r\n")
 
 
@@ -86,7 +86,9 @@ def names_in_mail(html: str) -> list[str]:
 
 def shown_size(name: str) -> tuple[int, int]:
     """Returns the width and height at which the image with this name fits a mail's column."""
-    width, height = map(int, name.partition("-")[2].partition(".")[0].split("x"))
+    stem = name.partition(".")[0]
+    size = stem.partition("-")[2]
+    width, height = map(int, size.split("x"))
     if width <= COLUMN_WIDTH:
         return width, height
     return COLUMN_WIDTH, max(1, round(height * COLUMN_WIDTH / width))

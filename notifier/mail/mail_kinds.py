@@ -5,39 +5,14 @@ a kind, declare it here and give it a folder in templates/email. mypy then point
 where `delivery/sending/eligibility.py` looks up what the mail says.
 """
 
-from dataclasses import replace
-from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any, ClassVar, get_args
 
 from pydantic import BaseModel
 
-from notifier.core.card_facts import Caveat, Change, Evidence, EvidenceSummary, News, ResultNews
-from notifier.core.language.words import ENGLISH
 from notifier.core.links import LinkPurpose
 from notifier.core.states import SUBSCRIBED, ProblemKind, Status
-from notifier.mail.digest_layout import Block, Group, Line
-from notifier.mail.entries import Entry, Notice
-from notifier.mail.result_tables import table_of
-
-_LINK = "https://example.org/cards/sample"
-_NOTICE = Notice(1, datetime(2026, 6, 3, tzinfo=UTC), "The old status was *Draft*.", withdrawn=False)
-_NEWS = News(
-    "sample", "changed", "Sample card", (Change("status", "status", "Review", "Final", ("Review", "Final")),),
-    "One sentence about the card.", _LINK, ("Samples",), Caveat("anything real.", "does_not_measure"),
-    EvidenceSummary(results=2, statements=0, sources=1, checked=0), "A note from the *editor*.",
-)  # fmt: skip
-_ENTRY = Entry.of(_NEWS, _LINK, ENGLISH, notices=(_NOTICE,))
-_GROUP = Group("Now Final", (Line(replace(_ENTRY, title="Second sample"), "Review → Final"),), 2)
-_RESULT = Evidence(subject="A model", metric="accuracy", score="80", unit="%", source="A lab")
-_TABLE = table_of("A model", [(_ENTRY, ResultNews(_RESULT, newly_checked=False))], ENGLISH)
-_DIGEST = {
-    "headline": "Sample card is now Final", "preheader": _NEWS.summary, "intro": "A few words first.",
-    "items": [_ENTRY], "more": 2, "web_url": _LINK, "follows_everything": True,
-    "groups": [_GROUP], "unnamed": 1, "overview": [("Now Final", 3)], "closing": "Until next time.",
-    "sections": [Block("A section", "Its own *text*.", (_ENTRY,), [_GROUP], [_TABLE])], "earlier": [],
-    "masthead": {"number": 12, "date": _NOTICE.at, "url": _LINK}, "lacks_results": False,
-}  # fmt: skip
+from notifier.mail import sample_content
 
 
 class Kind(StrEnum):
@@ -71,25 +46,30 @@ class _Mail(BaseModel, frozen=True, defer_build=True):
 
 class _ListMail(_Mail, frozen=True):
     recipients: ClassVar[tuple[Status, ...]] = (Status.ACTIVE,)
-    links, list_mail = ("unsubscribe", "manage"), True
+    links = ("unsubscribe", "manage")
+    list_mail = True
 
 
 class DigestMail(_ListMail, frozen=True):
     """One release, less the items that the reader does not follow."""
 
-    kind, sample = Kind.DIGEST, _DIGEST
+    kind = Kind.DIGEST
+    sample = sample_content.DIGEST
 
 
 class RoundupMail(_ListMail, frozen=True):
     """The items of several releases, with one entry for each card."""
 
-    kind, sample = Kind.ROUNDUP, {**_DIGEST, "cadence": "weekly", "several": True}
+    kind = Kind.ROUNDUP
+    sample = {**sample_content.DIGEST, "cadence": "weekly", "several": True}
 
 
 class CorrectionMail(_ListMail, frozen=True):
     """An editor's note about an item, for those who got that item."""
 
-    kind, recipients, sample = Kind.CORRECTION, SUBSCRIBED, {"item": _ENTRY, "notice": _NOTICE}
+    kind = Kind.CORRECTION
+    recipients = SUBSCRIBED
+    sample = {"item": sample_content.ENTRY, "notice": sample_content.NOTICE}
     correction: int
 
 
@@ -101,38 +81,44 @@ class WelcomeMail(_ListMail, frozen=True):
         "text": "We are *glad* to have you.",
         "follows": "everything",
         "cadence": "each",
-        "latest": {"subject": "Sample card is now Final", "url": _LINK},
+        "latest": {"subject": "Sample card is now Final", "url": sample_content.LINK},
     }
 
 
 class ConfirmMail(_Mail, frozen=True):
     """The link by which someone confirms the signup that has this token."""
 
-    kind, links, sample = Kind.CONFIRM, ("confirm",), {"days": 7, "imported": False}
+    kind = Kind.CONFIRM
+    links = ("confirm",)
+    sample = {"days": 7, "imported": False}
     signup: str
 
 
 class ManageMail(_Mail, frozen=True):
     """The link to a subscriber's manage page. Anyone can ask for it by address, also for a leaver's."""
 
-    kind, recipients, links = Kind.MANAGE, (*SUBSCRIBED, Status.UNSUBSCRIBED), ("unsubscribe", "manage")
+    kind = Kind.MANAGE
+    recipients = (*SUBSCRIBED, Status.UNSUBSCRIBED)
+    links = ("unsubscribe", "manage")
 
 
 class DataMail(_Mail, frozen=True):
     """A copy of a subscriber's data. Asking for it takes the manage link, so a leaver may have it too."""
 
-    kind, recipients = Kind.DATA, (*SUBSCRIBED, Status.UNSUBSCRIBED)
+    kind = Kind.DATA
+    recipients = (*SUBSCRIBED, Status.UNSUBSCRIBED)
     sample = {"record": [("Status", "active"), ("Follows", "everything")]}
 
 
 class AlertMail(_Mail, frozen=True):
     """Tells an editor of a problem."""
 
-    kind, for_editors = Kind.ALERT, True
+    kind = Kind.ALERT
+    for_editors = True
     sample = {
         "title": "A draft is waiting",
         "message": "3 items.",
-        "desk_url": _LINK,
+        "desk_url": sample_content.LINK,
         "reminder": False,
     }
     problem: ProblemKind
@@ -144,13 +130,14 @@ class AlertMail(_Mail, frozen=True):
 class AccountMail(_Mail, frozen=True):
     """An invitation to the desk, or the link for a forgotten password. `link` is its secret, sealed."""
 
-    kind, for_editors = Kind.ACCOUNT, True
+    kind = Kind.ACCOUNT
+    for_editors = True
     sample = {
         "invited": True,
         "admin": False,
         "writer": False,
         "with_password": True,
-        "link_url": _LINK,
+        "link_url": sample_content.LINK,
         "lifetime": "2 days",
     }
     link: str
@@ -159,7 +146,8 @@ class AccountMail(_Mail, frozen=True):
 class TestSend(_Mail, frozen=True):
     """A test send. It is made from the digest's templates, and its links belong to nobody."""
 
-    kind, sample = Kind.TEST, None
+    kind = Kind.TEST
+    sample = None
     # The digest's id, or 0 for a sample of real cards.
     digest: int
     follows: str

@@ -53,8 +53,15 @@ class ImageUse(NamedTuple):
 
 
 def escape(line: str) -> str:
-    """Markdown that shows `line` exactly as it is."""
-    return _SPECIAL.sub(lambda match: f"{match[1]}\\" if match[1] else f"\\{match[0]}", line)
+    """Returns Markdown that shows `line` exactly as it is."""
+    return _SPECIAL.sub(_escaped, line)
+
+
+def _escaped(special: re.Match[str]) -> str:
+    # A number would start a list. The backslash goes after it, before its "." or ")".
+    if number := special[1]:
+        return f"{number}\\"
+    return f"\\{special[0]}"
 
 
 @lru_cache(maxsize=4096)
@@ -78,7 +85,8 @@ def to_text(source: str) -> str:
 def prose_of(source: str) -> str:
     """Returns the words of the text's paragraphs on one line, without images or links' addresses."""
     paragraphs = (node for node in SyntaxTreeNode(_parse(source)).children if node.type == "paragraph")
-    return " ".join(" ".join(map(_words, paragraphs)).split())
+    prose = " ".join(map(_words, paragraphs))
+    return " ".join(prose.split())
 
 
 def _words(node: SyntaxTreeNode) -> str:
@@ -90,7 +98,7 @@ def _words(node: SyntaxTreeNode) -> str:
 
 
 def with_links(line: str) -> Markup:
-    """A line in which only [text](address) is markup."""
+    """Returns the HTML for a line in which only links are markup."""
     return Markup(_LINKS_ONLY.renderInline(line))
 
 
@@ -128,7 +136,8 @@ def _parse(source: str) -> list[Token]:
             del token.attrs["href"]
         if token.type == "image" and images.name_in(str(token.attrs["src"])) is None:
             # Saving refuses these, but an older text may have one.
-            token.type, token.children = "text", None
+            token.type = "text"
+            token.children = None
             token.content = f"{token.content} ({token.attrs['src']})"
     return tokens
 
@@ -168,7 +177,10 @@ def _blocks(parent: SyntaxTreeNode) -> Iterator[str]:
 
 
 def _table(table: SyntaxTreeNode) -> str:
-    rows = [[_inline(cell) for cell in row.children] for part in table.children for row in part.children]
+    rows = []
+    for part in table.children:  # its head and its body
+        for row in part.children:
+            rows.append([_inline(cell) for cell in row.children])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     headings, *body = rows
     if body and sum(widths) + 2 * len(widths) > _WIDEST_TEXT_TABLE:
@@ -178,9 +190,10 @@ def _table(table: SyntaxTreeNode) -> str:
 
 
 def _row_in_words(headings: Sequence[str], row: Sequence[str]) -> str:
-    cells = (
-        f"{heading}: {cell}".removeprefix(": ") for heading, cell in zip(headings, row, strict=True) if cell
-    )
+    cells = []
+    for heading, cell in zip(headings, row, strict=True):
+        if cell:
+            cells.append(f"{heading}: {cell}".removeprefix(": "))
     return "- " + "; ".join(cells)
 
 

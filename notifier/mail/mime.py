@@ -23,7 +23,8 @@ from notifier.mail.render import SLOT, Rendered
 Header = tuple[str, str]
 
 # "=_" cannot occur in quoted-printable text, so no body can hold this.
-_BOUNDARY, _RELATED = "=_pack", "=_related"
+_BOUNDARY = "=_pack"
+_RELATED = "=_related"
 _date = lru_cache(maxsize=1)(format_datetime)
 _TRAILING_SPACE = re.compile(r"[ \t]+\n")
 
@@ -47,7 +48,7 @@ class Message:
         self.has_leading_dots = b"\n." in assemble(self._shared, self.body(defaultdict(str)))
 
     def headers(self, recipient: str, token: str, tokens: Mapping[str, str], now: datetime) -> list[Header]:
-        """The headers for one reader.
+        """Returns the headers for one reader.
 
         `token` is the delivery's, and `tokens` are those of the reader's links.
         """
@@ -64,7 +65,7 @@ class Message:
         return own + self._shared
 
     def body(self, tokens: Mapping[str, str]) -> bytes:
-        """The encoded body, with the reader's tokens in their links."""
+        """Returns the encoded body, with the reader's tokens in their links."""
         return b"".join(
             [
                 piece if isinstance(piece, bytes) else f"{tokens[piece]}=\r\n".encode()
@@ -74,7 +75,7 @@ class Message:
 
 
 def assemble(headers: Sequence[Header], body: bytes) -> bytes:
-    """The whole mail, with CRLF line endings."""
+    """Returns the whole mail, with CRLF line endings."""
     return "".join([f"{name}: {value}\r\n" for name, value in headers]).encode() + b"\r\n" + body
 
 
@@ -84,9 +85,7 @@ def _shared_headers(rendered: Rendered, settings: Settings) -> list[Header]:
     if newsletter.reply_to:
         headers.append(("Reply-To", _mailbox(newsletter.reply_to)))
     if KINDS[rendered.kind].list_mail:
-        label = re.sub(r"[^a-z0-9]+", "-", newsletter.sender.address.partition("@")[0].lower())
-        name = f"{_phrase(newsletter.name)} " if _is_plain(newsletter.name) else ""
-        headers += [("List-Id", f"{name}<{label}.{newsletter.sender.domain}>"), ("Precedence", "bulk")]
+        headers += [("List-Id", _list_id(newsletter.name, newsletter.sender)), ("Precedence", "bulk")]
     else:
         headers.append(("Auto-Submitted", "auto-generated"))
     return [
@@ -94,6 +93,15 @@ def _shared_headers(rendered: Rendered, settings: Settings) -> list[Header]:
         ("MIME-Version", "1.0"),
         ("Content-Type", f'multipart/alternative; boundary="{_BOUNDARY}"'),
     ]
+
+
+def _list_id(name: str, sender: Mailbox) -> str:
+    local_part = sender.address.partition("@")[0]
+    label = re.sub(r"[^a-z0-9]+", "-", local_part.lower())
+    list_id = f"<{label}.{sender.domain}>"
+    if not _is_plain(name):
+        return list_id
+    return f"{_phrase(name)} {list_id}"
 
 
 def _html_with_images(rendered: Rendered) -> list[bytes | str]:
@@ -135,7 +143,10 @@ def _encode(text: str) -> bytes:
 
 
 def _is_plain(text: str) -> bool:
-    return text.isascii() and text.isprintable() and "=?" not in text
+    """Returns whether the text can stand in a header as it is."""
+    if "=?" in text:  # it would be read as the start of an encoded word
+        return False
+    return text.isascii() and text.isprintable()
 
 
 def _unstructured(text: str) -> str:
@@ -157,8 +168,13 @@ def _encoded_words(text: str) -> str:
 def _phrase(name: str) -> str:
     if not _is_plain(name):
         return _encoded_words(name)
-    return name if re.fullmatch(r"[\w '-]+", name) else '"' + re.sub(r'["\\]', r"\\\g<0>", name) + '"'
+    if re.fullmatch(r"[\w '-]+", name):
+        return name
+    escaped = re.sub(r'["\\]', r"\\\g<0>", name)
+    return f'"{escaped}"'
 
 
 def _mailbox(mailbox: Mailbox) -> str:
-    return f"{_phrase(mailbox.name)} <{mailbox.address}>" if mailbox.name else mailbox.address
+    if not mailbox.name:
+        return mailbox.address
+    return f"{_phrase(mailbox.name)} <{mailbox.address}>"

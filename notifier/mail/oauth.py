@@ -21,12 +21,15 @@ class AccessTokens:
     """Fetches a token when the last has run out. It is safe to share between threads."""
 
     def __init__(self, settings: OAuth, ca_file: Path | None, section: str) -> None:
-        self._settings, self._ca_file, self._section = settings, ca_file, section
+        self._settings = settings
+        self._ca_file = ca_file
+        self._section = section
         self._lock = threading.Lock()
-        self._token, self._good_until = "", 0.0
+        self._token = ""
+        self._good_until = 0.0
 
     def get(self) -> str:
-        """Raises NoToken."""
+        """Returns the last token while it is good, or else a new one. Raises NoToken."""
         with self._lock:
             if time.monotonic() >= self._good_until:
                 self._token, seconds = self._fetch()
@@ -34,10 +37,11 @@ class AccessTokens:
             return self._token
 
     def forget(self) -> None:
-        """Call it when a server has refused the token."""
+        """Makes the next `get` fetch a new token. Call it when a server has refused the last."""
         self._good_until = 0
 
     def _fetch(self) -> tuple[str, float]:
+        """Returns a new token, and the seconds for which it is good. Raises NoToken."""
         # These are slow to import.
         import httpx2
         from authlib.common.errors import AuthlibBaseError
@@ -56,16 +60,16 @@ class AccessTokens:
             ) as client:
                 token = client.fetch_token(settings.token_url, grant_type="client_credentials")
             return str(token["access_token"]), float(token.get("expires_in") or 0)
-        except (AuthlibBaseError, httpx2.HTTPError, ValueError, KeyError, TypeError) as error:
-            why = (
-                shorten(one_line(str(error)), 160)
-                if isinstance(error, AuthlibBaseError | httpx2.HTTPError)
-                else "its answer holds none"
-            )
-            raise NoToken(f"no token from {self._section}.oauth.token_url ({why})") from None
+        except (AuthlibBaseError, httpx2.HTTPError) as error:
+            raise self._no_token(shorten(one_line(str(error)), 160)) from None
+        except (ValueError, KeyError, TypeError):
+            raise self._no_token("its answer holds none") from None
+
+    def _no_token(self, why: str) -> NoToken:
+        return NoToken(f"no token from {self._section}.oauth.token_url ({why})")
 
 
 @lru_cache(maxsize=8)
 def tokens(settings: OAuth, ca_file: Path | None, section: str) -> AccessTokens:
-    """The one source of tokens for these settings, which all connections share."""
+    """Returns the one source of tokens for these settings, which all connections share."""
     return AccessTokens(settings, ca_file, section)

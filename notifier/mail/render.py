@@ -67,7 +67,9 @@ class Templates:
     ) -> None:
         newsletter = settings.newsletter
         folders = [*template_overrides.require_folder(newsletter.templates), template_overrides.MAIL]
-        self._own_folder, self._words, self._brand = newsletter.templates, words, brand or Branding()
+        self._own_folder = newsletter.templates
+        self._words = words
+        self._brand = brand or Branding()
         self._links = links
         self._looked_at = 0.0
         self._inliner = css_inline.CSSInliner(load_remote_stylesheets=False, keep_at_rules=True)
@@ -99,17 +101,19 @@ class Templates:
         """
         self._notice_edits()
         own_links = {name: self._links.url(f"/{name}/{_MARKER}{name}") for name in KINDS[kind].links}
-        values = {"test": False, **context, **{f"{name}_url": url for name, url in own_links.items()}}
+        values = {"test": False, **context}
+        values |= {f"{name}_url": url for name, url in own_links.items()}
         if KINDS[kind].for_editors:
             values |= {"language": template_words.language_of(ENGLISH), "footer_links": []}
-        subject = values["subject"] = self._subject(kind, values)
-        text = re.sub(r"\n{3,}", "\n\n", self._render(f"{kind}/body.txt", values)).strip() + "\n"
+        subject = self._subject(kind, values)
+        values["subject"] = subject
+        text = self._plain_text(kind, values)
         html = self._render(f"{kind}/body.html", values)
         attached = self._images_in(html, find_image)
         allowed = [*own_links.values(), *(image.src for image in attached)]
         # Checked before inlining, which would quietly drop a remote stylesheet.
-        self._check(kind, "body.txt", text, tracking_guard.check_text(text, _MARKER, allowed))
-        self._check(kind, "body.html", html, tracking_guard.check_html(html, _MARKER, allowed))
+        self._check(kind, "body.txt", body=text, findings=tracking_guard.check_text(text, _MARKER, allowed))
+        self._check(kind, "body.html", body=html, findings=tracking_guard.check_html(html, _MARKER, allowed))
         if values["test"]:
             subject = f"[Test] {subject}"
         return Rendered(
@@ -117,7 +121,7 @@ class Templates:
         )
 
     def item_as_text(self, item: Entry) -> str:
-        """One item as the plain-text mail shows it."""
+        """Returns one item as the plain-text mail shows it."""
         return self._render("parts/item.txt", {"item": item}).strip()
 
     def render_samples(self) -> list[Rendered]:
@@ -130,11 +134,15 @@ class Templates:
             raise self._refusal(f"{kind}/subject.txt", "the subject is empty or holds a reader's link")
         return subject
 
+    def _plain_text(self, kind: Kind, values: Mapping[str, Any]) -> str:
+        text = self._render(f"{kind}/body.txt", values)
+        return re.sub(r"\n{3,}", "\n\n", text).strip() + "\n"
+
     def _images_in(self, html: str, find_image: Callable[[str], Image | None]) -> tuple[Image, ...]:
         candidates = [self._brand.logo, *map(find_image, images.names_in_mail(html))]
         return tuple(image for image in candidates if image and image.src in html)
 
-    def _check(self, kind: Kind, file: str, body: str, findings: Sequence[str]) -> None:
+    def _check(self, kind: Kind, file: str, *, body: str, findings: Sequence[str]) -> None:
         """Raises TemplateError if the guard has found anything, or the body lacks its reader's link."""
         if distinct := sorted(set(findings)):
             raise self._refusal(f"{kind}/{file}", f"the tracking guard refuses {listing(distinct)}", distinct)
@@ -159,17 +167,7 @@ class Templates:
         try:
             return self._jinja.get_template(name).render(values)
         except Exception as error:  # a template can raise anything
-            frames = traceback.extract_tb(error.__traceback__)
-            inside = [frame for frame in frames if frame.filename.endswith((".html", ".txt"))]
-            place = f"{inside[-1].filename}, line {inside[-1].lineno}" if inside else name
-            cause = str(error).rstrip(".")
-            if isinstance(error, TemplateNotFound):
-                cause = f"there is no template {error.name}"
-            elif isinstance(error, UnicodeError):
-                cause = "it or a template that it uses is not saved as UTF-8"
-            raise TemplateError(
-                f"The template {place} is broken: {cause}.", "Correct or remove it."
-            ) from None
+            raise _broken(name, error) from None
 
     def _refusal(self, name: str, why: str, findings: Sequence[str] = ()) -> TemplateError:
         files = [str(file) for file in template_overrides.at_fault(self._own_folder, name, list(findings))]
@@ -190,5 +188,23 @@ def equip(
     )
 
 
+def _broken(name: str, error: Exception) -> TemplateError:
+    """Returns the error for a template that raised one, with the innermost file and line that it passed."""
+    place = name
+    for frame in traceback.extract_tb(error.__traceback__):
+        if frame.filename.endswith((".html", ".txt")):
+            place = f"{frame.filename}, line {frame.lineno}"
+    if isinstance(error, TemplateNotFound):
+        cause = f"there is no template {error.name}"
+    elif isinstance(error, UnicodeError):
+        cause = "it or a template that it uses is not saved as UTF-8"
+    else:
+        cause = str(error).rstrip(".")
+    return TemplateError(f"The template {place} is broken: {cause}.", "Correct or remove it.")
+
+
 def _finalize(value: Any) -> Any:
-    return without_campaigns(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    """Takes campaign parameters out of any plain text that a template prints."""
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return without_campaigns(value)
+    return value

@@ -17,7 +17,7 @@ Result = tuple[Entry, ResultNews]
 
 @dataclass(frozen=True)
 class Row:
-    """One score on one card. `about` has what of its metric, source and trust is not the whole table's."""
+    """One score on one card. `about` has those details, such as the source, in which the rows differ."""
 
     item: Entry
     score: str
@@ -37,9 +37,13 @@ def tables(results: Sequence[Result], words: Words) -> list[Table]:
     """Returns a table for each subject, in alphabetical order."""
     by_subject: dict[str, list[Result]] = {}
     for entry, news in results:
-        by_subject.setdefault(natural_key(comparable(news.result.subject)), []).append((entry, news))
-    in_order = (by_subject[key] for key in sorted(by_subject))
-    return [table_of(its[0][1].result.subject, its, words) for its in in_order]
+        key = natural_key(comparable(news.result.subject))
+        by_subject.setdefault(key, []).append((entry, news))
+    found = []
+    for key in sorted(by_subject):
+        _, first = by_subject[key][0]
+        found.append(table_of(first.result.subject, by_subject[key], words))
+    return found
 
 
 def table_of(subject: str, results: Sequence[Result], words: Words) -> Table:

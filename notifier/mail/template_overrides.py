@@ -12,7 +12,8 @@ from notifier.core.errors import ConfigError
 from notifier.core.text import listing, suggestion
 from notifier.mail import tracking_guard
 
-MAIL, PAGES = package_data.folder("templates") / "email", package_data.folder("templates") / "web"
+MAIL = package_data.folder("templates") / "email"
+PAGES = package_data.folder("templates") / "web"
 # The subfolder for pages. All else in the folder is for mail.
 WEB = "web"
 _NOT_FOR_READERS = ("desk/", "demo/", "static/")
@@ -21,40 +22,44 @@ _JINJA = Environment(extensions=["jinja2.ext.i18n"])
 
 
 def require_folder(folder: Path | None) -> list[Path]:
-    """The folder as a list, which is empty if none is set. Raises ConfigError."""
-    if folder and not folder.is_dir():
+    """Returns the folder in a list, which is empty if none is set. Raises ConfigError if it is missing."""
+    if folder is None:
+        return []
+    if not folder.is_dir():
         raise ConfigError(f"newsletter.templates names {folder}, which is no folder.", "Correct it.")
-    return [folder] if folder else []
+    return [folder]
 
 
 def idle(folder: Path) -> Iterator[str]:
-    """A sentence for each file that replaces no template, and that no other uses."""
-    own, mail = _names(folder), _names(MAIL)
+    """Yields a sentence for each file that replaces no template, and that no other uses."""
     pages = [f"{WEB}/{name}" for name in _names(PAGES) if not name.startswith(_NOT_FOR_READERS)]
-    used = {
-        f"{WEB}/{other}" if name.startswith(f"{WEB}/") else other
-        for name in own
-        for other in _used_by(folder / name)
-    }
-    for name in sorted(set(own) - {*mail, *pages, *used}):
-        if meant := next(
-            (one for one in (f"{WEB}/{name}", name.removeprefix("email/")) if one in (*mail, *pages)), None
-        ):
-            advice = f" Move it to {folder / meant}."
-        elif name.endswith(".css"):
-            advice = " Styles for pages go into brand.stylesheet."
-        else:
-            advice = suggestion(name, [*mail, *pages])
-        yield f"{folder / name} overrides nothing.{advice}"
+    ours = [*_names(MAIL), *pages]
+    own = _names(folder)
+    used: set[str] = set()
+    for name in own:
+        prefix = f"{WEB}/" if name.startswith(f"{WEB}/") else ""
+        used.update(prefix + other for other in _used_by(folder / name))
+    for name in sorted(set(own) - {*ours, *used}):
+        yield f"{folder / name} overrides nothing.{_advice(folder, name, ours)}"
+
+
+def _advice(folder: Path, name: str, ours: list[str]) -> str:
+    """Returns a sentence on what an idle file may be meant as, after a space, or "" if we cannot tell."""
+    for meant in (f"{WEB}/{name}", name.removeprefix("email/")):
+        if meant in ours:
+            return f" Move it to {folder / meant}."
+    if name.endswith(".css"):
+        return " Styles for pages go into brand.stylesheet."
+    return suggestion(name, ours)
 
 
 def shows(folder: Path, name: str, variable: str) -> bool:
-    """Whether a mail's template, or one that it uses, has any use for a variable."""
+    """Returns whether a variable's name occurs in a mail's template, or in one that it uses."""
     return any(variable in _source(file) for file in _with_those_it_uses(folder, name))
 
 
 def unknown_names(folder: Path) -> Iterator[str]:
-    """A sentence for each of the publisher's pages that uses a variable which none of ours does."""
+    """Yields a sentence for each of the publisher's pages that uses a variable which none of ours does."""
     own = _own_pages(folder)
     known = {*_JINJA.globals, "gettext", "ngettext"}
     for file in PAGES.rglob("*.*ml"):
@@ -78,27 +83,33 @@ def check_pages(folder: Path) -> None:
             ) from None
         except UnicodeError:
             raise ConfigError(f"The template {file} is not saved as UTF-8.", "Save it so.") from None
-        if file.suffix == ".html" and (findings := tracking_guard.check_page(_as_rendered(file))):
+        if file.suffix != ".html":
+            continue
+        if findings := tracking_guard.check_page(_as_rendered(file)):
             raise ConfigError(
                 f"The tracking guard refuses {listing(sorted(set(findings)))} in {file}.", "Remove that."
             )
 
 
 def at_fault(folder: Path | None, name: str, findings: list[str]) -> list[Path]:
-    """The files that put the guard's `findings` into the mail template `name`.
+    """Returns the files that put the guard's `findings` into the mail template `name`.
 
-    One of ours is named only if the publisher has no part in that template.
+    If no single file shows them, it returns all of the publisher's that the template uses. One of ours is
+    named only if the publisher has no part in that template.
     """
     theirs = [file for file in _with_those_it_uses(folder, name) if not file.is_relative_to(MAIL)]
+    if not theirs:
+        return [MAIL / name]
+    guilty = [file for file in theirs if not _findings_in(file).isdisjoint(findings)]
+    return guilty or theirs
 
-    def shows_it(file: Path) -> bool:
-        text = _as_rendered(file)
-        found = tracking_guard.check_html(
-            f"<style>{text}</style>" if file.suffix == ".css" else text, "\0", ()
-        )
-        return not set(found).isdisjoint(findings)
 
-    return list(filter(shows_it, theirs)) or theirs or [MAIL / name]
+def _findings_in(file: Path) -> set[str]:
+    """Returns what the tracking guard finds in one template's own text."""
+    text = _as_rendered(file)
+    if file.suffix == ".css":
+        text = f"<style>{text}</style>"
+    return set(tracking_guard.check_html(text, marker="\0", allowed=()))
 
 
 def _own_pages(folder: Path) -> list[Path]:
@@ -110,11 +121,18 @@ def _with_those_it_uses(folder: Path | None, name: str) -> list[Path]:
     names = [name]
     while names:
         one = names.pop()
-        file = folder / one if folder and (folder / one).is_file() else MAIL / one
+        file = _file_for(folder, one)
         if one not in files and file.is_file():
             files[one] = file
             names += _used_by(file)
     return list(files.values())
+
+
+def _file_for(folder: Path | None, name: str) -> Path:
+    """Returns the publisher's file for a mail template if there is one, or else the place of ours."""
+    if folder and (folder / name).is_file():
+        return folder / name
+    return MAIL / name
 
 
 def _parsed(file: Path) -> nodes.Template:
@@ -168,7 +186,11 @@ def _is_an_address_of_the_brand(names: list[str]) -> bool:
 
 def _names(folder: Path) -> list[str]:
     paths = (file.relative_to(folder) for file in folder.rglob("*") if file.is_file())
-    return sorted(path.as_posix() for path in paths if not any(part.startswith(".") for part in path.parts))
+    return sorted(path.as_posix() for path in paths if not _is_hidden(path))
+
+
+def _is_hidden(path: Path) -> bool:
+    return any(part.startswith(".") for part in path.parts)
 
 
 def _source(file: Path) -> str:

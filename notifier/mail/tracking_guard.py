@@ -21,6 +21,10 @@ _REFUSED_TAGS = {
 _LOADING_ATTRIBUTES = {
     "src", "srcset", "background", "poster", "ping", "data", "href", "xlink:href", "lowsrc", "o:href",
 }  # fmt: skip
+_LOADING_ON_PAGES = {*_LOADING_ATTRIBUTES, "action", "formaction"}
+_ALLOWED_ON_PAGES = {"form", "input", "textarea", "select", "link"}
+# They hold words, in which a backslash or "url(" loads nothing.
+_WORDED_ATTRIBUTES = ("alt", "title", "aria-label", "content")
 _INLINE_IMAGE = re.compile(r"data:image/(?:png|gif|jpeg|webp);base64,[\w+/=\s]*", re.IGNORECASE)
 # A backslash could spell any of these in disguise.
 _LOADING_CSS = re.compile(r"url\s*\(|image-set|@import|@font-face|expression\s*\(|\\", re.IGNORECASE)
@@ -37,15 +41,17 @@ _LINK = re.compile(r"(?:https?://|mailto:|tel:|#)", re.IGNORECASE)
 
 
 def check_html(html: str, marker: str, allowed: Collection[str]) -> list[str]:
-    """What is wrong with a mail's HTML.
+    """Returns what is wrong with a mail's HTML, in phrases such as "a script".
 
     `marker` is in every per-reader token. `allowed` are the reader's own links, and the attached images.
     """
-    pieces, allowed = _MARKUP.split(html), frozenset(allowed)
-    findings = check_text(unescape(" ".join(pieces[::2])), marker, allowed)
-    return findings + [
-        finding for piece in set(pieces[1::2]) for finding in _check_markup(piece, marker, allowed)
-    ]
+    allowed = frozenset(allowed)
+    pieces = _MARKUP.split(html)
+    texts, markup = pieces[::2], pieces[1::2]
+    findings = check_text(unescape(" ".join(texts)), marker, allowed)
+    for piece in set(markup):
+        findings += _check_markup(piece, marker, allowed)
+    return findings
 
 
 # The mails of one digest are made of the same tags, and parsing them took half the time of rendering.
@@ -58,21 +64,19 @@ def _check_markup(piece: str, marker: str, allowed: frozenset[str]) -> list[str]
 
 
 def check_text(text: str, marker: str, allowed: Collection[str]) -> list[str]:
-    """What is wrong with a plain-text body. The arguments are those of `check_html`."""
+    """Returns what is wrong with a plain-text body. The arguments are those of `check_html`."""
     return list(_text_findings(text, marker, allowed))
 
 
 def check_stylesheet(css: str) -> list[str]:
-    """What is wrong with CSS for our pages, where escapes are read as a browser reads them."""
-    plain = _CSS_ESCAPE.sub(
-        lambda one: chr(min(int(one[1], 16), 0x10FFFF)) if one[1] else one[2],
-        _CSS_COMMENT.sub(_keep_strings, css),
-    )
+    """Returns what is wrong with CSS for our pages, where escapes are read as a browser reads them."""
+    without_comments = _CSS_COMMENT.sub(_keep_strings, css)
+    plain = _CSS_ESCAPE.sub(_unescaped, without_comments)
     return list(_css_findings(plain.replace("\\", "")))
 
 
 def check_page(html: str) -> list[str]:
-    """What is wrong with a reader's page. Unlike a mail it may have forms, and load from our own address."""
+    """Returns what is wrong with a reader's page. Unlike a mail it may have forms, and load from us."""
     inspector = _PageInspector()
     inspector.feed(html)
     inspector.close()
@@ -80,13 +84,28 @@ def check_page(html: str) -> list[str]:
 
 
 def _keep_strings(match: re.Match[str]) -> str:
-    return "" if match[0].startswith("/*") else match[0]
+    if match[0].startswith("/*"):
+        return ""
+    return match[0]
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    code_point, character = escape.groups()
+    if code_point:
+        return chr(min(int(code_point, 16), 0x10FFFF))
+    return character
+
+
+def _has_a_stray_token(text: str, marker: str, allowed: Collection[str]) -> bool:
+    """Returns whether a reader's token stands anywhere but in one of their own links."""
+    if marker not in text:
+        return False
+    with_a_token = (word.strip("<>()[].,;:") for word in text.split() if marker in word)
+    return any(word not in allowed for word in with_a_token)
 
 
 def _text_findings(text: str, marker: str, allowed: Collection[str]) -> Iterator[str]:
-    if marker in text and any(
-        marker in word and word.strip("<>()[].,;:") not in allowed for word in text.split()
-    ):
+    if _has_a_stray_token(text, marker, allowed):
         yield "a link that identifies the reader"
     if without_campaigns(text) != text:
         yield "a link with a campaign parameter"
@@ -95,7 +114,8 @@ def _text_findings(text: str, marker: str, allowed: Collection[str]) -> Iterator
 class _Inspector(HTMLParser):
     def __init__(self, marker: str, allowed: Collection[str]) -> None:
         super().__init__()
-        self.marker, self.allowed = marker, allowed
+        self.marker = marker
+        self.allowed = allowed
         self.findings: list[str] = []
         self._in_style = False
 
@@ -104,9 +124,9 @@ class _Inspector(HTMLParser):
         if tag in _REFUSED_TAGS:
             self.findings.append(_REFUSED_TAGS[tag])
             return
-        for name, value in attrs:
-            if name != "class" or self.marker in (value or ""):
-                self.findings += self._attribute_findings(tag, name, (value or "").strip())
+        for name, value in _with_values(attrs):
+            if name != "class" or self.marker in value:
+                self.findings += self._attribute_findings(tag, name, value.strip())
 
     def handle_endtag(self, tag: str) -> None:
         self._in_style = False
@@ -122,28 +142,34 @@ class _Inspector(HTMLParser):
 
     def _attribute_findings(self, tag: str, name: str, value: str) -> Iterator[str]:
         if (tag, name) == ("a", "href"):
-            if self.marker in value and value not in self.allowed:
-                yield "a link that identifies the reader"
-            elif not _LINK.match(value):
-                yield f"a link that is not http(s) or mailto ({shorten(value, 60)})"
-            elif without_campaigns(value) != value:
-                yield "a link with a campaign parameter"
-        elif name in _LOADING_ATTRIBUTES and value.lower().startswith("cid:"):
-            if value not in self.allowed:
-                yield (
-                    f"an image that is not attached ({shorten(value, 40)}; only brand.logo is, as "
-                    f"{{{{ brand.logo.src }}}})"
-                )
+            yield from self._link_findings(value)
         elif name in _LOADING_ATTRIBUTES and not _INLINE_IMAGE.fullmatch(value):
-            yield f"a remote image (<{tag} {name}>)"
+            yield from self._loading_findings(tag, name, value)
         elif self.marker in value:
             yield "a link that identifies the reader"
         elif name.startswith("on"):
             yield "a script"
-        elif name == "http-equiv" and value.lower() == "refresh":
+        elif _is_a_redirect(name, value):
             yield "a redirect"
-        elif name not in ("alt", "title", "aria-label", "content"):
+        elif name not in _WORDED_ATTRIBUTES:
             yield from _css_findings(value)
+
+    def _link_findings(self, address: str) -> Iterator[str]:
+        if self.marker in address and address not in self.allowed:
+            yield "a link that identifies the reader"
+        elif not _LINK.match(address):
+            yield f"a link that is not http(s) or mailto ({shorten(address, 60)})"
+        elif without_campaigns(address) != address:
+            yield "a link with a campaign parameter"
+
+    def _loading_findings(self, tag: str, name: str, address: str) -> Iterator[str]:
+        if not address.lower().startswith("cid:"):
+            yield f"a remote image (<{tag} {name}>)"
+        elif address not in self.allowed:
+            yield (
+                f"an image that is not attached ({shorten(address, 40)}; only brand.logo is, as "
+                f"{{{{ brand.logo.src }}}})"
+            )
 
 
 class _PageInspector(HTMLParser):
@@ -152,22 +178,17 @@ class _PageInspector(HTMLParser):
         self.findings: list[str] = []
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if _REFUSED_TAGS.get(tag, "a form") != "a form" and tag != "link":
+        if tag in _REFUSED_TAGS and tag not in _ALLOWED_ON_PAGES:
             self.findings.append(_REFUSED_TAGS[tag])
-        only_names = tag == "a" or (
-            tag == "link" and dict(attrs).get("rel") in ("canonical", "alternate", "me")
-        )
-        for name, value in ((name, value or "") for name, value in attrs):
-            loads = name in (*_LOADING_ATTRIBUTES, "action", "formaction") and not (
-                only_names and name == "href"
-            )
-            if loads and _ELSEWHERE.search(value):
+        loading = _loading_on_a_page(tag, rel=dict(attrs).get("rel"))
+        for name, value in _with_values(attrs):
+            if name in loading and _ELSEWHERE.search(value):
                 self.findings.append(f"something from another site (<{tag} {name}>)")
             elif without_campaigns(value) != value:
                 self.findings.append("a link with a campaign parameter")
             elif name.startswith("on"):
                 self.findings.append("a script")
-            elif name == "http-equiv" and value.lower() == "refresh":
+            elif _is_a_redirect(name, value):
                 self.findings.append("a redirect")
             elif name == "style":
                 self.findings += check_stylesheet(value)
@@ -175,6 +196,23 @@ class _PageInspector(HTMLParser):
     def handle_data(self, data: str) -> None:
         if self.cdata_elem == "style":
             self.findings += check_stylesheet(data)
+
+
+def _loading_on_a_page(tag: str, rel: str | None) -> set[str]:
+    """Returns the attributes of this tag whose address a browser loads, or sends a form to."""
+    only_names_a_page = tag == "link" and rel in ("canonical", "alternate", "me")
+    if tag == "a" or only_names_a_page:
+        return _LOADING_ON_PAGES - {"href"}
+    return _LOADING_ON_PAGES
+
+
+def _with_values(attrs: list[tuple[str, str | None]]) -> list[tuple[str, str]]:
+    """Returns the attributes, with "" for each that has no value."""
+    return [(name, value or "") for name, value in attrs]
+
+
+def _is_a_redirect(name: str, value: str) -> bool:
+    return name == "http-equiv" and value.lower() == "refresh"
 
 
 def _css_findings(css: str) -> Iterator[str]:

@@ -6,37 +6,46 @@ from notifier.core.language.words import Words
 
 
 def description(newsletter: NewsletterSettings, words: Words) -> str:
+    """Returns the publisher's description of the newsletter, or ours if they have set none."""
     if "description" in newsletter.model_fields_set:
         return newsletter.description
     return words.gettext("A short email when a %(card)s ships or changes status.")
 
 
 def consent(newsletter: NewsletterSettings, words: Words) -> str:
-    """What readers agree to. It may hold a Markdown link."""
-    return newsletter.consent or words.gettext(
+    """Returns what readers agree to. It may hold a Markdown link."""
+    if newsletter.consent:
+        return newsletter.consent
+    return words.gettext(
         "I want to get %(name)s by email. I can unsubscribe at any time.", name=newsletter.name
     )
 
 
 def label(shown: str, words: Words) -> str:
-    """A watched field's name. The usual one is our word, and so is translated."""
-    return words.gettext("status") if shown == "status" else shown
+    """Returns a watched field's name. The usual one is our word, and so is translated."""
+    if shown == "status":
+        return words.gettext("status")
+    return shown
 
 
 def value(shown: str, words: Words) -> str:
-    """A watched value. The status of a card that has none of its own is our word, and so is translated."""
-    return words.gettext("published") if shown == DEFAULT_STATUS else shown
+    """Returns a watched value. The status of a card without its own is our word, and so is translated."""
+    if shown == DEFAULT_STATUS:
+        return words.gettext("published")
+    return shown
 
 
 def status(values: Values, ledger: Ledger) -> str:
     """Returns a card's status as readers see it, or "" if it has none of its own."""
     field = ledger.watch[0]
     shown = ledger.value_label(field, values.get(field) or "")
-    return "" if shown == DEFAULT_STATUS else shown
+    if shown == DEFAULT_STATUS:
+        return ""
+    return shown
 
 
 def caveat_line(caveat: Caveat, words: Words, *, alone: bool = False) -> str:
-    """The caveat with its label. `alone` is for where no heading says that it is a caveat."""
+    """Returns the caveat with its label. `alone` is for where no heading says that it is a caveat."""
     match caveat.kind:
         case "does_not_measure":
             return words.gettext("Does not measure: %(text)s", text=caveat.text)
@@ -45,15 +54,20 @@ def caveat_line(caveat: Caveat, words: Words, *, alone: bool = False) -> str:
         case "disputed":
             return words.gettext("Disputed: %(text)s", text=caveat.text)
     has_own_label = ": " in caveat.text[:30]
-    return words.gettext("Caveat: %(text)s", text=caveat.text) if alone and not has_own_label else caveat.text
+    if alone and not has_own_label:
+        return words.gettext("Caveat: %(text)s", text=caveat.text)
+    return caveat.text
 
 
 def evidence_line(summary: EvidenceSummary, words: Words) -> str:
-    """Such as "9 results from 1 source, none source-checked, newest 28 May 2026"."""
+    """Returns a line such as "9 results from 1 source, none source-checked, newest 28 May 2026"."""
     _ = words.gettext
-    results = words.ngettext("%(num)s result", "%(num)s results", summary.results)
-    statements = words.ngettext("%(num)s statement", "%(num)s statements", summary.statements)
-    what = words.listing([results] * bool(summary.results) + [statements] * bool(summary.statements))
+    counts = []
+    if summary.results:
+        counts.append(words.ngettext("%(num)s result", "%(num)s results", summary.results))
+    if summary.statements:
+        counts.append(words.ngettext("%(num)s statement", "%(num)s statements", summary.statements))
+    what = words.listing(counts)
     if summary.sources:
         # Translators: %(what)s is, for example, "9 results and 2 statements".
         what = words.ngettext(
@@ -69,25 +83,17 @@ def evidence_line(summary: EvidenceSummary, words: Words) -> str:
         )
     else:
         line = _("%(what)s, none source-checked", what=what)
-    return (
-        _("%(what)s, newest %(date)s", what=line, date=words.date(summary.newest)) if summary.newest else line
-    )
+    if summary.newest:
+        return _("%(what)s, newest %(date)s", what=line, date=words.date(summary.newest))
+    return line
 
 
 def result_line(news: ResultNews, words: Words) -> str:
-    """One result with all that gives its score a meaning. What it lacks of that is said to be missing."""
-    row, _ = news.result, words.gettext
-    what = ", ".join(
-        filter(
-            None,
-            [
-                row.subject or _("subject not stated"),
-                row.scenario,
-                row.metric or _("metric not stated"),
-                row.release,
-            ],
-        )
-    )
+    """Returns one result in a line. A missing subject, metric or source is said to be missing."""
+    _ = words.gettext
+    row = news.result
+    subject = row.subject or _("subject not stated")
+    what = ", ".join(filter(None, [subject, row.scenario, _metric(row, words), row.release]))
     about = f"{_source(row, words)}, {trust(row, words)}"
     values = {"what": words.isolated(what), "score": words.isolated(row.score_with_unit), "about": about}
     if news.newly_checked:
@@ -100,10 +106,11 @@ def result_parts(news: ResultNews, words: Words) -> tuple[str, ...]:
 
     A part that does not apply is blank.
     """
-    row, _ = news.result, words.gettext
+    _ = words.gettext
+    row = news.result
     return (
         row.scenario,
-        row.metric or _("metric not stated"),
+        _metric(row, words),
         row.release,
         _source(row, words),
         trust(row, words),
@@ -119,6 +126,10 @@ def trust(row: Evidence, words: Words) -> str:
     if row.needs_calling_unchecked:
         parts.append(words.gettext("unchecked"))
     return ", ".join(filter(None, parts))
+
+
+def _metric(row: Evidence, words: Words) -> str:
+    return row.metric or words.gettext("metric not stated")
 
 
 def _source(row: Evidence, words: Words) -> str:
