@@ -1,4 +1,4 @@
-"""The `notifier` command: parse, call one method of the newsletter, present.
+"""The `notifier` command line. A command parses its options, calls the newsletter, and prints the result.
 
 Commands import what they need when they run, which keeps `--help` and cron's calls quick.
 """
@@ -74,12 +74,13 @@ def main(arguments: list[str] | None = None) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except Exception as error:
-        known = _for_people(error)
+        known = _explained(error)
         print(known, file=sys.stderr)
         sys.exit(known.exit_code)
 
 
-def _for_people(error: Exception) -> NotifierError:
+def _explained(error: Exception) -> NotifierError:
+    """Returns the error with a cause and a fix. With NOTIFIER_TRACEBACK, it raises one that is not ours."""
     from notifier.store.engine import DATABASE_ERRORS, database_failed, is_disk_error
 
     if isinstance(error, NotifierError):
@@ -93,9 +94,9 @@ def _for_people(error: Exception) -> NotifierError:
     if is_disk_error(error):
         return NotifierError("The disk is full.", "Make room on it, and try again.")
     if isinstance(error, OSError):
-        return NotifierError(
-            f"{error.filename or 'The system'}: {error.strerror or error}.", "Check the path and its rights."
-        )
+        place = error.filename or "The system"
+        reason = error.strerror or error
+        return NotifierError(f"{place}: {reason}.", "Check the path and its rights.")
     return NotifierError(
         f"Unexpected {error!r}.", "This is a bug: run again with NOTIFIER_TRACEBACK=1 and report it."
     )

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from notifier.cli.shared_options import AsJson, Yes, group, input_file, opened, settings
-from notifier.cli.terminal import confirm, print_json, print_table, warn
+from notifier.cli.terminal import confirm, print_json, print_table, warn, yes_or_no
 from notifier.core.text import count
 
 bounces = group("Bounces and complaints.")
@@ -21,12 +21,16 @@ Files = Annotated[
 @bounces.command()
 def ingest(files: Files, as_json: AsJson = False) -> None:
     """Act on the reports that are about mail we sent."""
+    results = []
     with opened() as news:
-        results = [{"file": name, **vars(news.delivery.ingest_report(raw))} for name, raw in _mails(files)]
+        for name, raw in _mails(files):
+            ingested = news.delivery.ingest_report(raw)
+            results.append({"file": name, **vars(ingested)})
     if as_json:
         print_json(results)
-    else:
-        print("\n".join(f"{result['file']}: {result['kind']}, {result['why']}." for result in results))
+        return
+    for result in results:
+        print(f"{result['file']}: {result['kind']}, {result['why']}.")
 
 
 @bounces.command()
@@ -35,26 +39,25 @@ def explain(files: Files, as_json: AsJson = False) -> None:
     from notifier.core.text import one_line
     from notifier.delivery.feedback import mailed_reports
 
+    records = []
     rows = []
     for name, raw in _mails(files):
         report = mailed_reports.parse(raw).reports[0]
-        rows.append(
+        status = one_line(report.status)
+        records.append(
             {
                 "file": name,
                 "kind": report.kind,
                 "recipient": report.recipient or None,
-                "status": one_line(report.status) or None,
+                "status": status or None,
                 "certain": report.suppresses,
             }
         )
+        rows.append((name, report.kind, report.recipient or "", status, yes_or_no(report.suppresses)))
     if as_json:
-        print_json(rows)
-        return
-    shown = [row | {"certain": "yes" if row["certain"] else "no"} for row in rows]
-    print_table(
-        ("File", "Kind", "Recipient", "Status", "Suppresses alone"),
-        [[cell or "" for cell in row.values()] for row in shown],
-    )
+        print_json(records)
+    else:
+        print_table(("File", "Kind", "Recipient", "Status", "Suppresses alone"), rows)
 
 
 @bounces.command("list")
@@ -91,17 +94,16 @@ def keygen() -> None:
     from notifier.mail.dkim import zone_line
 
     loaded = settings()
-    wanted = loaded.dkim or Dkim(
-        domain=loaded.newsletter.sender.domain, selector="pack", key_file=loaded.folder / "dkim.pem"
-    )
-    made = dkim_keys.create_key(wanted)
+    wanted = loaded.dkim
+    if wanted is None:
+        domain = loaded.newsletter.sender.domain
+        wanted = Dkim(domain=domain, selector="pack", key_file=loaded.folder / "dkim.pem")
+    is_new = dkim_keys.create_key(wanted)
     signer = dkim_keys.load_signer(wanted)
-    print(
-        f"{'Wrote a new key to' if made else 'Kept the key in'} {wanted.key_file}. Publish this TXT record:\n"
-    )
-    print(
-        f"Name:  {signer.record_name}\nValue: {signer.record}\n\nOr, in a zone file:\n\n{zone_line(signer)}"
-    )
+    done = "Wrote a new key to" if is_new else "Kept the key in"
+    print(f"{done} {wanted.key_file}. Publish this TXT record:\n")
+    print(f"Name:  {signer.record_name}\nValue: {signer.record}\n")
+    print(f"Or, in a zone file:\n\n{zone_line(signer)}")
     if not loaded.dkim:
         warn(
             f'\nThen add to the configuration:\n\n[dkim]\ndomain = "{wanted.domain}"\n'

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from notifier.cli import digest_printing, draft_commands
-from notifier.cli.shared_options import AsJson, Notes, group, opened, pairs
+from notifier.cli.shared_options import AsJson, Notes, group, opened, pairs, require_a_change
 from notifier.cli.terminal import print_json, print_table
 from notifier.core.errors import ConfigError
 from notifier.core.text import count, shorten
@@ -35,14 +35,15 @@ def show(digest_id: IdOrDraft = None, as_json: AsJson = False) -> None:
 @app.command("list")
 def list_(as_json: AsJson = False, limit: Annotated[int, typer.Option(min=1, max=10_000)] = 50) -> None:
     """List drafts and digests, newest first."""
+    most_items = None if as_json else 0
     with opened() as news:
-        found = news.digests.page(limit=limit, most_items=None if as_json else 0)
+        found = news.digests.page(limit=limit, most_items=most_items)
         collecting = news.status().drafts[0].id
     if as_json:
         print_json(found)
         return
     if found:
-        print_table(("ID", "State", "Items", "Mails", "Subject"), list(map(_as_row, found)))
+        print_table(("ID", "State", "Items", "Mails", "Subject"), [_as_row(digest) for digest in found])
     else:
         print("There are no digests yet.")
     print(f"\nNews lands in draft {collecting}.")
@@ -94,10 +95,10 @@ def send_test(
 def send_now(digest_id: IdOrOnly = None) -> None:
     """Make an approved digest due at once."""
     digest = _act("send-now", digest_id)
-    state = (
-        "was released already" if digest.released_at else "is due now; `serve` or `notifier send` releases it"
-    )
-    print(f"Digest {digest.id} {state}.")
+    if digest.released_at:
+        print(f"Digest {digest.id} was released already.")
+    else:
+        print(f"Digest {digest.id} is due now; `serve` or `notifier send` releases it.")
 
 
 @app.command("take-back")
@@ -110,23 +111,25 @@ def take_back(digest_id: IdOrOnly = None) -> None:
 @app.command()
 def pause(digest_id: IdOrOnly = None) -> None:
     """Pause a digest's unsent mail, roundups included."""
-    print(f"Paused digest {_act('pause', digest_id).id}.")
+    digest = _act("pause", digest_id)
+    print(f"Paused digest {digest.id}.")
 
 
 @app.command()
 def resume(digest_id: IdOrOnly = None) -> None:
     """Let a paused digest go on."""
-    print(f"Resumed digest {_act('resume', digest_id).id}.")
+    digest = _act("resume", digest_id)
+    print(f"Resumed digest {digest.id}.")
 
 
 @app.command()
 def cancel(digest_id: IdOrOnly = None) -> None:
     """Take an approval back, or stop what is unsent of a released digest."""
     digest = _act("cancel", digest_id)
-    print(
-        f"Cancelled digest {digest.id}.",
-        "No more of it will go." if digest.released_at else _where_it_is(digest),
-    )
+    if digest.released_at:
+        print(f"Cancelled digest {digest.id}. No more of it will go.")
+    else:
+        print(f"Cancelled digest {digest.id}. {_where_it_is(digest)}")
 
 
 @app.command()
@@ -152,7 +155,10 @@ def correct(
     """Correct or withdraw a released item."""
     with opened() as news:
         news.digests.correct(digest_id, card_id, note, withdraw=withdraw, mail=mail)
-    print(f"{'Withdrew' if withdraw else 'Corrected'} the item." + " Those who got it will be mailed." * mail)
+    message = "Withdrew the item." if withdraw else "Corrected the item."
+    if mail:
+        message += " Those who got it will be mailed."
+    print(message)
 
 
 @app.command("edit-page")
@@ -170,8 +176,7 @@ def edit_page(
     note: Notes = None,
 ) -> None:
     """Edit a released digest's text on the web. Its mail stays as it was approved."""
-    if not (note or section_text or heading) and all(text is None for text in (subject, intro, closing)):
-        raise ConfigError("There is nothing to change.", "Give --subject, --intro, --note or another option.")
+    require_a_change(subject, intro, closing, section_text, heading, note)
     with opened() as news:
         digest = news.digests.get(digest_id, most_items=0)
         news.digests.edit_page(
@@ -187,8 +192,10 @@ def edit_page(
 
 
 def _act(action: str, digest_id: int | None) -> "DigestSummary":
+    """Does the action, and returns the digest as it is afterwards."""
     with opened() as news:
-        return news.digests.get(news.digests.act(action, digest_id), most_items=0)
+        acted_on = news.digests.act(action, digest_id)
+        return news.digests.get(acted_on, most_items=0)
 
 
 def _as_row(digest: "DigestSummary") -> tuple[object, ...]:
@@ -203,9 +210,13 @@ def _where_it_is(taken_back: "DigestSummary") -> str:
 
 
 def _by_section_id(digest: "DigestSummary", texts: dict[str, str]) -> dict[int, str]:
+    """Returns the texts by section id instead of by heading. Raises ConfigError for an unknown heading."""
     ids = {section.heading: section.id for section in digest.sections}
-    for heading in texts.keys() - ids.keys():
-        raise ConfigError(
-            f'Digest {digest.id} has no section "{heading}".', "`digest show` gives its headings."
-        )
-    return {ids[heading]: text for heading, text in texts.items()}
+    by_id = {}
+    for heading, text in texts.items():
+        if heading not in ids:
+            raise ConfigError(
+                f'Digest {digest.id} has no section "{heading}".', "`digest show` gives its headings."
+            )
+        by_id[ids[heading]] = text
+    return by_id

@@ -17,7 +17,8 @@ def show(news: "Newsletter", digest_id: int | None, *, as_json: bool) -> None:
     """Prints a digest, or without an id the collecting draft. As JSON, that is null while it is empty."""
     digest, items = news.digests.stream(digest_id)
     if not as_json:
-        print_digest(digest.model_copy(update={"items": list(islice(items, MOST_PRINTED))}))
+        first_items = list(islice(items, MOST_PRINTED))
+        print_digest(digest.model_copy(update={"items": first_items}))
     elif digest.idle and digest_id is None:
         print_json(None)
     else:
@@ -28,7 +29,8 @@ def mails_in_words(digest: "DigestSummary") -> str:
     """Returns words such as "12 sent, 1 failed", or "" before the release."""
     if digest.deliveries is None:
         return ""
-    return ", ".join(f"{number:,} {state}" for state, number in vars(digest.deliveries).items() if number)
+    by_state = vars(digest.deliveries)
+    return ", ".join(f"{number:,} {state}" for state, number in by_state.items() if number)
 
 
 def print_digest(digest: "DigestSummary") -> None:
@@ -39,10 +41,12 @@ def print_digest(digest: "DigestSummary") -> None:
     for section in digest.sections:
         print(f"\n== {section.heading} ==\n{section.text}".rstrip())
         _print_items(digest, section.id)
-    if digest.sections and any(item.section_id is None for item in digest.items):
+    has_loose_items = any(item.section_id is None for item in digest.items)
+    if digest.sections and has_loose_items:
         print("\n== More news ==")
     _print_items(digest, None)
-    if others := digest.item_count - len(digest.items):
+    others = digest.item_count - len(digest.items)
+    if others:
         print(f"\n…and {count(others, 'more item')}, which --json lists.")
     if digest.closing and not digest.empty:
         print(f"\n{digest.closing}")
@@ -76,7 +80,8 @@ def _print_items(digest: "DigestSummary", section_id: int | None) -> None:
 def _print_item(item: "ItemSummary", state: str) -> None:
     print(f"\n{item.title} [{item.card_id}, {state}]")
     for change in item.changes:
-        print(f"  {change.field}: {' → '.join(filter(None, [change.old, change.to]))}")
+        values = [value for value in (change.old, change.to) if value]
+        print(f"  {change.field}: {' → '.join(values)}")
     for line in filter(None, [*item.results, item.summary, item.url]):
         print(f"  {line}")
     if item.note:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from notifier.cli import digest_printing
-from notifier.cli.shared_options import AsJson, Notes, Yes, group, input_file, opened, pairs
+from notifier.cli.shared_options import AsJson, Notes, Yes, group, input_file, opened, pairs, require_a_change
 from notifier.cli.terminal import confirm, warn
 from notifier.core.errors import ConfigError
 from notifier.core.text import count
@@ -66,11 +66,23 @@ def edit(
     draft: Draft = None,
 ) -> None:
     """Edit a draft's texts, sections or order."""
-    has_a_text = any(text is not None for text in (subject, intro, closing))
-    if not any(
-        [has_a_text, standing_closing, note, section, section_text, remove_section, first, topic, everyone]
-    ):
-        raise ConfigError("There is nothing to change.", "Give --subject, --intro, --note or another option.")
+    require_a_change(
+        subject,
+        intro,
+        closing,
+        standing_closing,
+        note,
+        section,
+        section_text,
+        remove_section,
+        first,
+        topic,
+        everyone,
+    )
+    # None leaves the topics as they are, and an empty list addresses everyone.
+    topics = topic or None
+    if everyone:
+        topics = []
     with opened() as news:
         news.drafts.edit(
             subject=subject,
@@ -82,7 +94,7 @@ def edit(
             section_texts=pairs(section_text, '--section-text "HEADING=the text"'),
             remove_sections=remove_section or (),
             first=first or (),
-            topics=[] if everyone else topic or None,
+            topics=topics,
             draft=draft,
         )
         digest_printing.show(news, draft, as_json=False)
@@ -94,11 +106,10 @@ def hold(card_ids: Cards, undo: Undo = False, draft: Draft = None) -> None:
     with opened() as news:
         if undo:
             news.drafts.unhold(card_ids, draft=draft)
-            done = "Put back"
+            _print_done("Put back", card_ids)
         else:
             news.drafts.hold(card_ids, draft=draft)
-            done = "Held"
-    print(f"{done} {count(len(card_ids), 'item')}.")
+            _print_done("Held", card_ids)
 
 
 @app.command()
@@ -112,14 +123,13 @@ def dismiss(
     with opened() as news:
         if undo:
             news.drafts.undo_dismissal(card_ids, draft=draft)
-            done = "Undid the dismissal of"
+            _print_done("Undid the dismissal of", card_ids)
         elif listed:
             news.cards.list_without_mail(card_ids)
-            done = "Listed without mail:"
+            _print_done("Listed without mail:", card_ids)
         else:
             news.drafts.dismiss(card_ids, draft=draft)
-            done = "Dismissed"
-    print(f"{done} {count(len(card_ids), 'item')}.")
+            _print_done("Dismissed", card_ids)
 
 
 @app.command()
@@ -132,11 +142,10 @@ def feature(
     with opened() as news:
         if undo:
             news.drafts.unfeature(card_ids, draft=draft)
-            done = "No longer featured:"
+            _print_done("No longer featured:", card_ids, noun="card")
         else:
             news.drafts.feature(card_ids, draft=draft)
-            done = "Featured"
-    print(f"{done} {count(len(card_ids), 'card')}.")
+            _print_done("Featured", card_ids, noun="card")
 
 
 @app.command()
@@ -214,24 +223,40 @@ def approve(
     from notifier.core.language.words import ENGLISH
 
     with opened() as news:
-        due, when = None, "now"
+        due = None
+        when = "now"
         if at is not None:
             due = news.digests.moment(at)
             when = f"at {ENGLISH.moment(due, news.settings.newsletter.timezone)}"
         seen = _read(news, draft)
-        is_shown = fingerprint is None and not (seen.empty or (yes and as_json))
+        is_shown = shows_before_approving(fingerprint, is_empty=seen.empty, yes=yes, as_json=as_json)
         if is_shown:
             digest_printing.print_digest(seen)
             confirm(f"\nApprove it, to go {when}? A sent mail cannot be taken back.", yes)
-        digest_id = news.digests.approve(
-            seen.fingerprint if fingerprint is None else fingerprint, at=due, draft=draft
-        )
-        for warning in () if is_shown else seen.warnings:
-            warn(warning)
+        if fingerprint is None:
+            fingerprint = seen.fingerprint
+        digest_id = news.digests.approve(fingerprint, at=due, draft=draft)
+        if not is_shown:
+            for warning in seen.warnings:
+                warn(warning)
         if as_json:
             digest_printing.show(news, digest_id, as_json=True)
             return
     print(f"Approved digest {digest_id}. It is due {when}; `serve` or `notifier send` releases it.")
+
+
+def shows_before_approving(fingerprint: str | None, *, is_empty: bool, yes: bool, as_json: bool) -> bool:
+    """Returns whether `approve` prints the draft first, and asks about it unless --yes is given."""
+    if fingerprint is not None:  # the caller has read the draft
+        return False
+    if is_empty:  # the approval will be refused
+        return False
+    prints_only_json = yes and as_json
+    return not prints_only_json
+
+
+def _print_done(done: str, card_ids: list[str], noun: str = "item") -> None:
+    print(f"{done} {count(len(card_ids), noun)}.")
 
 
 def _read(news: "Newsletter", draft_id: int | None) -> "DigestSummary":
@@ -241,13 +266,15 @@ def _read(news: "Newsletter", draft_id: int | None) -> "DigestSummary":
 
 
 def _sections(options: list[str]) -> dict[str, list[str]]:
-    """A heading may hold an equals sign, so the last one parts it from the ids."""
+    """Returns the card ids that --section gives each heading. Raises ConfigError."""
     sections: dict[str, list[str]] = {}
     for option in options:
+        # A heading may hold an equals sign, so the last one parts it from the ids.
         heading, equals, ids = option.rpartition("=")
         if not equals:
             raise ConfigError(
                 f'"{option}" has no equals sign.', 'Write it as --section "HEADING=CARD_ID,CARD_ID".'
             )
-        sections.setdefault(heading.strip(), []).extend(filter(None, map(str.strip, ids.split(","))))
+        card_ids = [card_id.strip() for card_id in ids.split(",") if card_id.strip()]
+        sections.setdefault(heading.strip(), []).extend(card_ids)
     return sections

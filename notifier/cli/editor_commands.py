@@ -45,8 +45,10 @@ def invite(email: str, admin: Admin = False, writer: Writer = False) -> None:
 def add(email: str, admin: Admin = False, writer: Writer = False, from_stdin: FromStdin = False) -> None:
     """Add an editor with a password that you give, and mail nothing."""
     with opened() as news:
-        needs_password = news.settings.allows_passwords or from_stdin
-        news.editors.add(email, _password(from_stdin) if needs_password else None, admin=admin, writer=writer)
+        chosen = None
+        if news.settings.allows_passwords or from_stdin:
+            chosen = _password(from_stdin)
+        news.editors.add(email, chosen, admin=admin, writer=writer)
     print(f"Added {email}. They sign in at {news.settings.newsletter.base_url}/desk/")
 
 
@@ -81,10 +83,13 @@ def role(
 ) -> None:
     """Change someone's role. An admin who steps down loses their tokens."""
     admin = new_role == "admin"
+    writer = new_role == "writer"
     with opened() as news:
         steps_down = news.editors.get(email).admin and not admin
-        kept = _tokens_to_keep(news, email, revoke_tokens) if steps_down else []
-        revoked = news.editors.set_role(email, admin=admin, writer=new_role == "writer", keep_tokens=kept)
+        kept = []
+        if steps_down:
+            kept = _tokens_to_keep(news, email, revoke_tokens)
+        revoked = news.editors.set_role(email, admin=admin, writer=writer, keep_tokens=kept)
         changed = news.editors.get(email)
     print(f"{email} is {changed.role.with_article}.")
     _report_tokens(revoked, kept)
@@ -113,7 +118,9 @@ def add_token(
     ],
 ) -> None:
     """Make a token and print it, this once."""
-    scopes = [one.strip() for given in scope for one in given.split(",")]
+    scopes = []
+    for given in scope:
+        scopes += [one.strip() for one in given.split(",")]
     with opened() as news:
         secret = news.tokens.add(name, scopes)
     print(secret)
@@ -128,10 +135,8 @@ def list_tokens(as_json: AsJson = False) -> None:
     if as_json:
         print_json(found)
     else:
-        print_table(
-            ("Name", "Scopes", "Made", "By"),
-            [(one.name, ", ".join(one.scopes), one.created_at.date(), one.created_by) for one in found],
-        )
+        rows = [(one.name, ", ".join(one.scopes), one.created_at.date(), one.created_by) for one in found]
+        print_table(("Name", "Scopes", "Made", "By"), rows)
 
 
 @tokens.command()

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from notifier.subscribers.lists.import_report import ImportReport, TableReport
     from notifier.subscribers.lists.open_questions import Question
 
+# The report's fields that go into the JSON as they are.
 _PLAIN_KEYS = (
     "dry_run", "rows", "layouts", "added", "asked", "unchanged", "suppressed", "unsubscribed", "left_out",
     "without_proof", "warnings",
@@ -126,7 +127,6 @@ def _print_tables(report: "ImportReport") -> None:
 
 
 def _print_json(report: "ImportReport") -> None:
-    """The skipped rows may be millions, so they are written one at a time."""
     summary = {
         **{name: getattr(report, name) for name in _PLAIN_KEYS},
         "tables": [_table_as_json(table) for table in report.tables],
@@ -134,6 +134,7 @@ def _print_json(report: "ImportReport") -> None:
         # Whatever is in doubt is unsettled. The key stays, as every released key does.
         "doubts": [],
     }
+    # The skipped rows may be millions, so they are written one at a time.
     print(to_json(summary).removesuffix("\n}") + ',\n  "skipped": [', end="")
     separator = ""
     for row in report.skipped:

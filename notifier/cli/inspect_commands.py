@@ -8,12 +8,14 @@ import typer
 from notifier.cli import ledger_reports, shared_options
 from notifier.cli.mapping_options import AllPublic, Exclude, Fields, Include, Records, Repeats, as_settings
 from notifier.cli.shared_options import AsJson, DateOrder, Encoding
-from notifier.cli.terminal import ask, has_a_person, print_json, print_table, warn
+from notifier.cli.terminal import ask, has_a_person, print_json, print_table, warn, yes_or_no
 from notifier.core.errors import NotFound
 from notifier.core.text import count, shorten
 
 if TYPE_CHECKING:
+    from notifier.cards.proposal.query_proposal import Candidate
     from notifier.cards.proposal.questions import Question
+    from notifier.cards.scan.ledger_inspection import InspectedCard
 
 
 def inspect(
@@ -37,7 +39,9 @@ def inspect(
     from notifier.ops import first_setup
 
     path = config.config_path(shared_options.options.config)
-    cache = first_setup.cache_for(path) if write else None
+    cache = None
+    if write:
+        cache = first_setup.cache_for(path)
     given = as_settings(
         fields,
         branch=branch or None,
@@ -48,9 +52,15 @@ def inspect(
         encoding=encoding,
         date_order=date_order,
     )
-    section = show_proposal(url, given | ({"hidden": {}} if all_public else {}), cache, as_json=as_json)
+    if all_public:
+        given["hidden"] = {}
+    section = show_proposal(url, given, cache, as_json=as_json)
     if write:
-        (warn if as_json else print)(f"\n{first_setup.point_at_ledger(path, section)}")
+        outcome = first_setup.point_at_ledger(path, section)
+        if as_json:
+            warn(f"\n{outcome}")
+        else:
+            print(f"\n{outcome}")
     elif not as_json:
         warn("\nAdd --write to put it into the configuration. Then `notifier scan` takes the baseline.")
 
@@ -67,16 +77,17 @@ def show_proposal(
     if locations.is_database(source):
         return _show_tables(source, given, as_json=as_json)
     can_ask = has_a_person() and not as_json
+    answer = _ask if can_ask else questions.refuse
     try:
-        proposal = catalogue_proposal.propose(source, given, cache, ask=_ask if can_ask else questions.refuse)
+        proposal = catalogue_proposal.propose(source, given, cache, ask=answer)
     except questions.Unanswered as error:
         if as_json:
             print_json({"question": error.question})
         raise
-    shown = {
-        key: locations.shown(value) if key in ("git", "files") else value
-        for key, value in proposal.ledger.items()
-    }
+    shown = dict(proposal.ledger)
+    for key in ("git", "files"):
+        if key in shown:
+            shown[key] = locations.shown(shown[key])
     if as_json:
         print_json(replace(proposal, ledger=shown))
     else:
@@ -99,23 +110,21 @@ def check(
     if as_json:
         print_json(found)
         return
-    rows = [
-        (
-            shorten(card.id, 30),
-            shorten(card.title, 40),
-            *(value or "" for value in card.values.values()),
-            "yes" if card.public else "no",
-        )
-        for card in found.cards
-    ]
+    rows = [_as_row(card) for card in found.cards]
     print_table(("Id", "Title", *news.settings.ledger.watch, "Public"), rows)
     print(
         f"\n{count(found.rows, 'row')}: {found.public:,} public, {found.hidden:,} hidden or without a "
         f"first watched value."
     )
     for name, values in found.values.items():
-        print(f"{name}: {', '.join(f'{value} ({number:,})' for value, number in values.items())}")
+        counted = [f"{value} ({number:,})" for value, number in values.items()]
+        print(f"{name}: {', '.join(counted)}")
     ledger_reports.show_gaps(found)
+
+
+def _as_row(card: "InspectedCard") -> list[str]:
+    values = [value or "" for value in card.values.values()]
+    return [shorten(card.id, 30), shorten(card.title, 40), *values, yes_or_no(card.public)]
 
 
 def _ask(question: "Question") -> int:
@@ -132,48 +141,53 @@ def _ask(question: "Question") -> int:
 
 
 def _show_tables(source: str, given: dict[str, Any], *, as_json: bool) -> dict[str, Any]:
-    from sqlalchemy import make_url
-
+    """Prints the tables of a database that look like cards, and returns the section for the likeliest."""
     from notifier.cards.proposal import query_proposal
     from notifier.cards.sources import locations
-    from notifier.config import ledger_section
     from notifier.store.engine import parse_url
 
-    # From here, wherever the configuration is.
+    # A relative path starts at the current folder, wherever the configuration is.
     url = parse_url(locations.database_url(source), Path.cwd(), "The source")
-    found = query_proposal.likely_tables(url.render_as_string(hide_password=False), Path.cwd())
+    tables = query_proposal.likely_tables(url.render_as_string(hide_password=False), Path.cwd())
     if as_json:
-        print_json(found)
-    if not found:
+        print_json(tables)
+    if not tables:
         if as_json:
             raise typer.Exit
         raise NotFound(
             "No table has something like an id and a title.",
             "Write ledger.query by hand, with `as` for both.",
         )
-    section: dict[str, Any] = {
-        "url": source
-        if "://" in source and not url.drivername.startswith("sqlite")
-        else f"sqlite:///{url.database}",
-        "query": found[0].query,
-    }
-    if "hidden" in given or len(found[0].hidden) > 1:
-        section["hidden"] = given.get("hidden", found[0].hidden)
+    likeliest = tables[0]
+    is_on_a_server = "://" in source and not url.drivername.startswith("sqlite")
+    address = source if is_on_a_server else f"sqlite:///{url.database}"
+    section: dict[str, Any] = {"url": address, "query": likeliest.query}
+    if "hidden" in given:
+        section["hidden"] = given["hidden"]
+    elif len(likeliest.hidden) > 1:
+        section["hidden"] = likeliest.hidden
     if not as_json:
-        print_table(
-            ("Table", "Columns"), [(one.table, shorten(", ".join(one.columns), 90)) for one in found[:10]]
-        )
-        print(
-            f'\nThe likeliest is "{found[0].table}". With this section, `notifier ledger check` shows '
-            f"its cards:\n"
-        )
-        print(
-            ledger_section.as_toml(
-                section | {"url": str(make_url(section["url"])) if url.password else section["url"]}
-            )
-        )
-        if url.password:
-            warn("\nPut the password in place of ***, or the whole URL into NOTIFIER_LEDGER__URL.")
-        if not found[0].has_status:
-            warn("\nNo column looks like a status, so with this query only new cards are news.")
+        _print_tables(tables, section, has_password=bool(url.password))
     return section
+
+
+def _print_tables(tables: "list[Candidate]", section: dict[str, Any], *, has_password: bool) -> None:
+    from sqlalchemy import make_url
+
+    from notifier.config import ledger_section
+
+    likeliest = tables[0]
+    rows = [(one.table, shorten(", ".join(one.columns), 90)) for one in tables[:10]]
+    print_table(("Table", "Columns"), rows)
+    print(
+        f'\nThe likeliest is "{likeliest.table}". With this section, `notifier ledger check` shows '
+        f"its cards:\n"
+    )
+    shown = dict(section)
+    if has_password:
+        shown["url"] = make_url(section["url"]).render_as_string(hide_password=True)
+    print(ledger_section.as_toml(shown))
+    if has_password:
+        warn("\nPut the password in place of ***, or the whole URL into NOTIFIER_LEDGER__URL.")
+    if not likeliest.has_status:
+        warn("\nNo column looks like a status, so with this query only new cards are news.")

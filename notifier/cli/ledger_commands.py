@@ -1,7 +1,7 @@
 """`notifier ledger`."""
 
 import sys
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -28,6 +28,9 @@ from notifier.cli.shared_options import (
 from notifier.cli.terminal import print_json, progress, warn
 from notifier.core.errors import ConfigError
 from notifier.core.text import count, listing
+
+if TYPE_CHECKING:
+    from notifier.cards.builtin.card_import import Imported
 
 app = group("Look at a ledger, or fill the built-in one.")
 
@@ -78,9 +81,8 @@ def import_(
         encoding=encoding,
         date_order=date_order,
     )
-    ledger = config_loading.with_options(
-        config_loading.load_ledger(shared_options.options.config, warn), given
-    )
+    configured = config_loading.load_ledger(shared_options.options.config, warn)
+    ledger = config_loading.with_options(configured, given)
     with progress() as advance:
         batch = card_import.read_cards(
             paths,
@@ -103,25 +105,33 @@ def import_(
     if as_json:
         print_json(vars(done) | vars(batch.census))
         return
-    for label, ids in (
-        ("Added", done.added_ids),
-        ("Changed", done.changed_ids),
-        ("Removed", done.removed_ids),
-        ("Moved", [f"{old} → {new}" for old, new in done.moved.items()]),
-        ("Listed without mail", done.listed_ids),
-    ):
+    _print_changes(done)
+    for line in batch.census.lines():
+        print(line)
+    if done.baseline:
+        for line in batch.census.baseline_lines():
+            print(line)
+    if dry_run:
+        print("Dry run: nothing was stored.")
+    elif done.baseline:
+        print("Imported as the baseline: nobody will be told.")
+
+
+def _print_changes(done: "Imported") -> None:
+    ids_by_label = {
+        "Added": done.added_ids,
+        "Changed": done.changed_ids,
+        "Removed": done.removed_ids,
+        "Moved": [f"{old} → {new}" for old, new in done.moved.items()],
+        "Listed without mail": done.listed_ids,
+    }
+    for label, ids in ids_by_label.items():
         if ids:
             print(f"{label}: {listing(ids, 10)}")
     print(
         f"{done.added:,} added, {done.changed:,} changed, {done.unchanged:,} unchanged, "
         f"{done.removed:,} removed."
     )
-    for line in batch.census.lines():
-        print(line)
-    for line in batch.census.baseline_lines() if done.baseline else ():
-        print(line)
-    if dry_run or done.baseline:
-        print("Dry run: nothing was stored." if dry_run else "Imported as the baseline: nobody will be told.")
 
 
 @app.command()

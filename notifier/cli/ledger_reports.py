@@ -29,12 +29,7 @@ def show_catalogue(proposal: "Proposal") -> None:
 
     found = proposal.found
     print(f"{count(found.rows, 'card')}, {found.public:,} of them public.")
-    statuses = next(iter(found.values.values()))
-    if set(statuses) - {DEFAULT_STATUS}:
-        counted = [f"{shorten(value, 30)} ({cards:,})" for value, cards in statuses.items()]
-        if len(counted) > _MOST_STATUSES:
-            counted[_MOST_STATUSES:] = ["rarer ones"]
-        print(f"Public, by status: {listing(counted, len(counted))}.")
+    _show_statuses(found)
     for note in proposal.unsure:
         print(note)
     show_gaps(found)
@@ -63,6 +58,17 @@ def show_gaps(found: "Inspection") -> None:
         warn(line)
 
 
+def _show_statuses(found: "Inspection") -> None:
+    """Prints how many public cards have each value of the first watched field, unless none has its own."""
+    statuses = next(iter(found.values.values()))
+    if set(statuses) <= {DEFAULT_STATUS}:
+        return
+    counted = [f"{shorten(value, 30)} ({cards:,})" for value, cards in statuses.items()]
+    if len(counted) > _MOST_STATUSES:
+        counted = [*counted[:_MOST_STATUSES], "rarer ones"]
+    print(f"Public, by status: {listing(counted, len(counted))}.")
+
+
 def _by_cause(messages: Sequence[str], lead: str, noun: str) -> list[str]:
     """Returns a line for each of the commonest causes, with its count and its first message."""
     alike: defaultdict[str, list[str]] = defaultdict(list)
@@ -70,10 +76,13 @@ def _by_cause(messages: Sequence[str], lead: str, noun: str) -> list[str]:
         alike[_PARTICULARS.sub("", message)].append(message.rstrip("."))
     causes = sorted(alike.values(), key=len, reverse=True)
     lines = []
-    for first, *others in causes[:_MOST_CAUSES]:
-        how_many = f" {count(len(others) + 1, noun)} like this" if others else ""
-        lines.append(f"{lead}{how_many}: {first}.")
-    if rest := sum(map(len, causes[_MOST_CAUSES:])):
+    for cases in causes[:_MOST_CAUSES]:
+        if len(cases) == 1:
+            lines.append(f"{lead}: {cases[0]}.")
+        else:
+            lines.append(f"{lead} {count(len(cases), noun)} like this: {cases[0]}.")
+    rest = sum(len(cases) for cases in causes[_MOST_CAUSES:])
+    if rest:
         lines.append(f"…and {count(rest, noun)} with other causes. --json lists them all.")
     return lines
 
@@ -83,7 +92,8 @@ def _show_sample(found: "Inspection") -> None:
 
     if found.sample is None:
         return
-    item = first_setup.sample_item(replace(found.sample, summary=shorten(found.sample.summary, 100)))
+    card = replace(found.sample, summary=shorten(found.sample.summary, 100))
+    item = first_setup.sample_item(card)
     print("\nReaders would see a new card like this:")
     print(indent(item.strip(), "    "))
 

@@ -19,7 +19,11 @@ _HOW_TO_ANSWER = (
 
 def in_words(questions: Sequence[Question]) -> str:
     """Returns the questions as a script is shown them, each with the options that answer it."""
-    return "\n\n".join("\n".join([*_described(one), fix_for(one)]) for one in questions)
+    paragraphs = []
+    for question in questions:
+        lines = [*_described(question), fix_for(question)]
+        paragraphs.append("\n".join(lines))
+    return "\n\n".join(paragraphs)
 
 
 def fix_for(question: Question) -> str:
@@ -51,7 +55,8 @@ def _described(question: Question, most: int = _SHOWN) -> list[str]:
     """Returns the cause and a line for each value. Of too many, it gives the first and the last few."""
     lines = [_value_line(number, value) for number, value in enumerate(question.values.listed, 1)]
     if len(lines) > most:
-        lines[most - 3 : -2] = [f"       … and {count(len(lines) - most + 1, 'more value')}"]
+        first, between, last = lines[: most - 3], lines[most - 3 : -2], lines[-2:]
+        lines = [*first, f"       … and {count(len(between), 'more value')}", *last]
     if question.values.unlisted:
         lines.append(f"       {count(question.values.unlisted, 'row')} with values too many to list")
     return [question.cause, *lines]
@@ -88,9 +93,11 @@ def _is_a_choice_of_values(question: Question) -> bool:
 
 
 def _ask_about_column(question: Question, options: ListOptions) -> ListOptions:
-    heading, values = question.column, question.values.listed
+    heading = question.column
+    values = question.values.listed
     # What an option said of this column did not answer the question, so the answer replaces it.
-    options = replace(options, excepted=[one for one in options.excepted if not same_column(one[0], heading)])
+    of_other_columns = [one for one in options.excepted if not same_column(one[0], heading)]
+    options = replace(options, excepted=of_other_columns)
     ignoring = replace(options, ignored=[*options.ignored, heading])
     if not _is_a_choice_of_values(question):
         require_yes(f"{heading}: go on, and ignore it?")
@@ -101,12 +108,16 @@ def _ask_about_column(question: Question, options: ListOptions) -> ListOptions:
             return ignoring
         if words == ["more"]:
             warn("\n".join(_described(question, most=len(values))))
-        elif words[:1] == ["only"] and (chosen := _matches(question, words[1:])):
-            return replace(options, only=[*options.only, *chosen])
-        elif chosen := _matches(question, words):
-            return replace(options, excepted=[*options.excepted, *chosen])
-        else:
+            continue
+        takes_only = words[:1] == ["only"]
+        numbers = words[1:] if takes_only else words
+        chosen = _matches(question, numbers)
+        if not chosen:
             warn(f"The values are numbered from 1 to {len(values)}. {_HOW_TO_ANSWER}")
+        elif takes_only:
+            return replace(options, only=[*options.only, *chosen])
+        else:
+            return replace(options, excepted=[*options.excepted, *chosen])
 
 
 def _matches(question: Question, typed: Sequence[str]) -> list[Match]:

@@ -38,18 +38,28 @@ AllPublic = Annotated[bool, typer.Option("--all-public", help="Hide no card, not
 
 
 def parse_renames(pairs: list[str] | None) -> dict[str, str]:
-    """Turns the values of --map into {our key: their key}."""
-    renames = dict(pair.partition("=")[::2] for pair in pairs or ())
-    if not all((*renames, *renames.values())):
+    """Returns the values of --map as {our key: their key}. Raises ConfigError if a name is missing."""
+    renames = _by_name(pairs or [])
+    if "" in renames or "" in renames.values():
         raise ConfigError("--map needs two names.", "Write OURS=THEIRS, such as status=confidence.")
     return renames
 
 
 def as_settings(fields: list[str] | None, **options: Any) -> dict[str, Any]:
-    """Returns the options that were given, as keys of [ledger]."""
-    if not all("=" in pair.lstrip("=") for pair in fields or ()):
-        raise ConfigError("--field needs a name and a template.", 'Write it like --field "id={{ pep }}".')
+    """Returns the options that were given, as keys of [ledger]. Raises ConfigError for a wrong --field."""
     settings = {key: value for key, value in options.items() if value is not None}
-    if fields:
-        settings["fields"] = dict(pair.partition("=")[::2] for pair in fields)
+    if not fields:
+        return settings
+    for pair in fields:
+        if "=" not in pair.lstrip("="):
+            raise ConfigError("--field needs a name and a template.", 'Write it like --field "id={{ pep }}".')
+    settings["fields"] = _by_name(fields)
     return settings
+
+
+def _by_name(pairs: list[str]) -> dict[str, str]:
+    values = {}
+    for pair in pairs:
+        name, _, value = pair.partition("=")
+        values[name] = value
+    return values

@@ -5,10 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from notifier.cli.problem_hints import with_hint
 from notifier.cli.shared_options import AsJson, Yes, actor, group, opened, settings
 from notifier.cli.terminal import confirm, print_json, progress
-from notifier.core.text import count
 
 if TYPE_CHECKING:
     from notifier.ops.backups.restoring import Restored
@@ -20,38 +18,15 @@ database = group("Our own database.")
 @app.command()
 def status(as_json: AsJson = False) -> None:
     """Show what is waiting, and what needs attention."""
-    from notifier.core.language.words import ENGLISH
+    from notifier.cli.status_printing import print_status
     from notifier.core.times import utc_now
 
     with opened() as news:
         found = news.status()
-    now = utc_now()
     if as_json:
         print_json(found)
-        return
-    scanned = (
-        f"scanned {ENGLISH.duration(now - found.last_scan)} ago" if found.last_scan else "not scanned yet"
-    )
-    oldest = (
-        f"; the oldest has waited {ENGLISH.duration(now - found.oldest_waiting)}"
-        if found.oldest_waiting
-        else ""
-    )
-    lines = {
-        "Ledger": f"{count(found.cards, 'card')}, {scanned}",
-        "Draft": count(found.draft_items, "item"),
-        "Digests": ", ".join(f"{key} is {state}" for key, state in found.under_way.items())
-        or "none under way",
-        "Outbox": ", ".join(f"{number:,} {state}" for state, number in vars(found.outbox).items()) + oldest,
-        "Subscribers": ", ".join(
-            f"{number:,} {state}" for state, number in found.subscribers.items() if number
-        )
-        or "none",
-        **{role.title(): state for role, state in found.roles.items()},
-    }
-    print("\n".join(f"{name:<12} {value}" for name, value in lines.items()))
-    for problem in found.problems:
-        print(f"\n{problem.title}, for {ENGLISH.duration(now - problem.since)}: {with_hint(problem)}")
+    else:
+        print_status(found, utc_now())
 
 
 @app.command()

@@ -1,4 +1,4 @@
-"""Words a stored problem for the command line, which adds its own way to end it."""
+"""Adds to a problem's message the command that ends the problem."""
 
 from typing import TYPE_CHECKING
 

@@ -7,8 +7,11 @@ from rich.text import Text
 
 class _Rate(ProgressColumn):
     def render(self, task: Task) -> Text:
-        of = f" of {task.total:,.0f}" if task.total else ""
-        return Text(f"{task.completed:,.0f}{of}, {task.speed or 0:,.0f} a second")
+        done = f"{task.completed:,.0f}"
+        if task.total:
+            done += f" of {task.total:,.0f}"
+        speed = task.speed or 0
+        return Text(f"{done}, {speed:,.0f} a second")
 
 
 class ProgressBars:

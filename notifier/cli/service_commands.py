@@ -17,11 +17,10 @@ from notifier.core.text import count, listing, suggestion
 app = group()
 
 
-def stop_on_signal(stop: threading.Event) -> threading.Event:
-    """Makes SIGTERM and Ctrl-C set `stop`, and returns it."""
+def stop_on_signal(stop: threading.Event) -> None:
+    """Makes SIGTERM and Ctrl-C set `stop`."""
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())
-    return stop
 
 
 @app.command()
@@ -54,14 +53,23 @@ def demo(
 
     if since and not ledger:
         raise ConfigError("--since needs a repository.", "Name one with --ledger.")
-    cards = (
-        OwnCards(ledger, query, watch or [], id_from, parse_renames(renames), since, all_public)
-        if ledger
-        else None
-    )
-    with Environment(0 if once else port, cards) as environment:
-        for note in cards.notes if cards else ():
-            print(note)
+    cards = None
+    if ledger:
+        cards = OwnCards(
+            source=ledger,
+            query=query,
+            watch=watch or [],
+            id_from=id_from,
+            renames=parse_renames(renames),
+            since=since,
+            all_public=all_public,
+        )
+    if once:
+        port = 0  # any free one
+    with Environment(port, cards) as environment:
+        if cards:
+            for note in cards.notes:
+                print(note)
         if once:
             tour.walk(environment)
         else:
@@ -81,16 +89,21 @@ def serve(
     from notifier.ops.service import ROLES, Service
 
     chosen = [role.strip().lower() for role in roles.split(",")]
-    for role in set(chosen) - set(ROLES):
-        raise ConfigError(
-            f'"{role}" is not a role.{suggestion(role, ROLES)}', f"The roles are {listing(ROLES)}."
-        )
+    for role in chosen:
+        if role not in ROLES:
+            raise ConfigError(
+                f'"{role}" is not a role.{suggestion(role, ROLES)}', f"The roles are {listing(ROLES)}."
+            )
+    log = logging.getLogger("notifier")
     with opened() as news:
         logs.configure(news.settings.log)
-        log, web, service = logging.getLogger("notifier"), news.settings.web, Service(news.site, chosen)
+        running = ", ".join(chosen)
+        if "web" in chosen:
+            running += f" on {news.settings.web.host}:{news.settings.web.port}"
+        service = Service(news.site, chosen)
         stop_on_signal(service.stop)
         with service:
-            log.info("Running %s%s", ", ".join(chosen), f" on {web.host}:{web.port}" * ("web" in chosen))
+            log.info("Running %s", running)
             service.stop.wait()
         log.info("Stopped")
     raise typer.Exit(int(service.failed))
@@ -145,8 +158,10 @@ def baseline(as_json: AsJson = False) -> None:
 @app.command()
 def send(as_json: AsJson = False) -> None:
     """Do all due work but scanning, send what is due, and exit."""
+    stop = threading.Event()
     with opened() as news, progress() as advance:
-        done = news.send(stop=stop_on_signal(threading.Event()), progress=advance)
+        stop_on_signal(stop)
+        done = news.send(stop=stop, progress=advance)
     mails = {state: getattr(done.mails, state) for state in ("sent", "failed", "cancelled", "waiting")}
     if as_json:
         print_json({**vars(done.releases), **mails})
@@ -155,7 +170,8 @@ def send(as_json: AsJson = False) -> None:
             print(f"Released digest {digest_id}.")
         for digest_id, reason in done.releases.sent_back.items():
             print(f"Digest {digest_id}: {reason}")
-        print(", ".join(f"{number:,} {state}" for state, number in mails.items()) + ".")
+        counted = ", ".join(f"{number:,} {state}" for state, number in mails.items())
+        print(f"{counted}.")
     if done.kept_back:
         warn(f"The draft needs an editor. {done.kept_back}")
     if done.errors:

@@ -16,8 +16,11 @@ from notifier.core.text import count
 
 if TYPE_CHECKING:
     from notifier.config import Settings
+    from notifier.ops.doctor.findings import Finding
 
 app = group()
+
+_LEVEL_LABELS = {"ok": "ok", "warn": "warn", "fail": "FAIL"}
 
 
 @app.command()
@@ -54,10 +57,11 @@ def init(
         "timezone": timezone,
     }
     smtp = {"host": smtp_host, "port": smtp_port, "username": smtp_username}
-    flagged = any((*newsletter.values(), *smtp.values(), provider, database_url, ledger))
+    option_values = [*newsletter.values(), *smtp.values(), provider, database_url, ledger]
+    has_options = any(option_values)
     if not path.exists():
         chosen: str = provider or "none"
-        asks = sys.stdin.isatty() and not flagged
+        asks = sys.stdin.isatty() and not has_options
         if asks:
             chosen, region = _interview(newsletter, smtp)
         given: dict[str, dict[str, Any]] = {
@@ -69,7 +73,7 @@ def init(
         print(f"Wrote {path}.")
         if ledger or asks:
             _offer_ledger(path, ledger, all_public=all_public)
-    elif flagged:
+    elif has_options:
         warn(f"{path} exists and was left as it is, so the options were not used. Edit it instead.")
     _initialise(config.load(path))
 
@@ -94,17 +98,21 @@ def doctor(
     for finding in checks:
         findings.append(finding)
         if not as_json:
-            level = {"ok": "ok", "warn": "warn", "fail": "FAIL"}[finding.level]
-            print(
-                f"{level:<5} {finding.check:<15} {finding.message}"
-                + f"\n{'':<21} → {finding.fix}" * bool(finding.fix)
-            )
+            _print_finding(finding)
     if as_json:
         print_json(findings)
-    if failed := sum(finding.level == "fail" for finding in findings):
-        error = NotifierError(f"{count(failed, 'check')} failed.", "Each has its fix above.")
+    failures = [finding for finding in findings if finding.level == "fail"]
+    if failures:
+        error = NotifierError(f"{count(len(failures), 'check')} failed.", "Each has its fix above.")
+        # The first check is the configuration's, and a wrong configuration exits with 2 in every command.
         error.exit_code = 2 if findings[0].level == "fail" else 1
         raise error
+
+
+def _print_finding(finding: "Finding") -> None:
+    print(f"{_LEVEL_LABELS[finding.level]:<5} {finding.check:<15} {finding.message}")
+    if finding.fix:
+        print(f"{'':<21} → {finding.fix}")
 
 
 def _initialise(settings: "Settings") -> None:
@@ -125,34 +133,39 @@ def _initialise(settings: "Settings") -> None:
 
 
 def _offer_ledger(path: Path, given: str, *, all_public: bool) -> None:
-    """A failure here is only reported, since the installation is whole without it."""
+    """Adds a [ledger] section for the `given` source, or for one that it asks for.
+
+    A source that cannot be read is only reported, since the installation is whole without it.
+    """
     from notifier.config import ledger_section
     from notifier.ops import first_setup
 
-    source = given or _ask(
-        "Where are your cards? A repository, folder, URL or database, or nothing for now", ""
-    )
+    source = given
+    if not source:
+        source = _ask("Where are your cards? A repository, folder, URL or database, or nothing for now", "")
+    if not source:
+        return
+    chosen: dict[str, Any] = {}
+    if all_public:
+        chosen["hidden"] = {}
     try:
-        section = source and show_proposal(
-            source, {"hidden": {}} if all_public else {}, first_setup.cache_for(path)
-        )
+        section = show_proposal(source, chosen, first_setup.cache_for(path))
     except NotifierError as error:
         warn(f"{error}\nNo ledger is set up yet.")
         return
-    if section and (given or typer.confirm("\nUse this?", default=True)):
+    if given or typer.confirm("\nUse this?", default=True):
         ledger_section.set_ledger(path, section)
         print(f"\nAdded it to {path}.")
 
 
 def _interview(newsletter: dict[str, str], smtp: dict[str, object]) -> tuple[str, str]:
-    """Fills in the answers, and returns the provider and its region."""
+    """Puts a person's answers into both sections, and returns the provider and its region."""
     from notifier.delivery.providers import PROVIDERS
-    from notifier.ops.first_setup import TRIAL
 
-    newsletter["name"] = _ask("The newsletter's name", TRIAL["name"], "name")
-    newsletter["base_url"] = _ask("Where readers will reach its pages", TRIAL["base_url"], "base_url")
-    newsletter["from"] = _ask("The address that mail comes from", TRIAL["from"], "from")
-    newsletter["postal_address"] = _ask("A postal address for the footer", "", "postal_address")
+    newsletter["name"] = _ask_for_key("name", "The newsletter's name")
+    newsletter["base_url"] = _ask_for_key("base_url", "Where readers will reach its pages")
+    newsletter["from"] = _ask_for_key("from", "The address that mail comes from")
+    newsletter["postal_address"] = _ask_for_key("postal_address", "A postal address for the footer")
     provider = region = ""
     while provider not in PROVIDERS:
         provider = _ask(f"Mail provider ({', '.join(PROVIDERS)})", "none").lower()
@@ -165,17 +178,20 @@ def _interview(newsletter: dict[str, str], smtp: dict[str, object]) -> tuple[str
     return provider, region
 
 
-def _ask(question: str, default: str, key: str = "") -> str:
-    """With `key`, asks until the answer is a usable value for that key of [newsletter]."""
+def _ask(question: str, default: str) -> str:
+    return str(typer.prompt(question, default, show_default=bool(default))).strip()
+
+
+def _ask_for_key(key: str, question: str) -> str:
+    """Asks until the answer is a usable value for this key of [newsletter], and returns it."""
     from notifier import config
     from notifier.ops.first_setup import TRIAL
 
     while True:
-        answer = str(typer.prompt(question, default, show_default=bool(default))).strip()
+        answer = _ask(question, TRIAL.get(key, ""))
+        trial = {"newsletter": TRIAL | {key: answer}, "smtp": {"host": "x"}}
         try:
-            config.from_mapping(
-                {"newsletter": TRIAL | ({key: answer} if key else {}), "smtp": {"host": "x"}}, Path(), "Sorry"
-            )
+            config.from_mapping(trial, Path(), "Sorry")
         except NotifierError as error:
             warn(str(error))
         else:

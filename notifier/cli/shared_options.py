@@ -38,7 +38,7 @@ options = Options()
 
 
 def group(summary: str = "") -> typer.Typer:
-    """A group of commands with plain help and no tracebacks."""
+    """Returns a group of commands with plain help and no tracebacks."""
     return typer.Typer(
         help=summary or None,
         no_args_is_help=True,
@@ -52,7 +52,7 @@ def group(summary: str = "") -> typer.Typer:
 def pairs(options: list[str] | None, example: str) -> dict[str, str]:
     """Returns repeated options of the form NAME=TEXT by their names.
 
-    Raises ConfigError, with the `example`.
+    Raises ConfigError, which shows the `example`, for an option without an equals sign.
     """
     texts = {}
     for option in options or ():
@@ -63,8 +63,16 @@ def pairs(options: list[str] | None, example: str) -> dict[str, str]:
     return texts
 
 
+def require_a_change(*options: object) -> None:
+    """Raises ConfigError if none of these options was given. An empty text counts, since it clears one."""
+    for option in options:
+        if isinstance(option, str) or option:
+            return
+    raise ConfigError("There is nothing to change.", "Give --subject, --intro, --note or another option.")
+
+
 def actor() -> str:
-    """Whom the audit trail names for what a command does."""
+    """Returns the name that the audit trail gives for what a command does."""
     try:
         return f"{getpass.getuser()} (command line)"
     except (KeyError, OSError):
@@ -92,13 +100,11 @@ def opened() -> "Newsletter":
 
 @contextmanager
 def input_file(path: Path) -> Iterator[IO[bytes]]:
-    """A seekable stream. "-" is standard input."""
+    """Yields a file as a seekable stream. "-" is standard input. Raises ConfigError if there is no file."""
     import shutil
     import tempfile
 
-    if str(path) != "-" and (not path.exists() or path.is_dir()):
-        raise ConfigError(f"There is no file {path}.", "Check the path.")
-    with open(sys.stdin.fileno(), "rb", closefd=False) if str(path) == "-" else path.open("rb") as stream:
+    with _open_input(path) as stream:
         if stream.seekable():
             yield stream
             return
@@ -106,3 +112,11 @@ def input_file(path: Path) -> Iterator[IO[bytes]]:
             shutil.copyfileobj(stream, copy)
             copy.seek(0)
             yield copy
+
+
+def _open_input(path: Path) -> IO[bytes]:
+    if str(path) == "-":
+        return open(sys.stdin.fileno(), "rb", closefd=False)
+    if not path.exists() or path.is_dir():
+        raise ConfigError(f"There is no file {path}.", "Check the path.")
+    return path.open("rb")

@@ -38,7 +38,10 @@ def unsubscribe(emails: Annotated[list[str], typer.Argument(metavar="EMAIL...")]
     with opened() as news:
         known = news.subscribers.unsubscribe(*emails)
     for email, was_known in zip(emails, known, strict=True):
-        print(f"{email} {'is unsubscribed' if was_known else 'was not a subscriber'}.")
+        if was_known:
+            print(f"{email} is unsubscribed.")
+        else:
+            print(f"{email} was not a subscriber.")
 
 
 @app.command()

@@ -17,7 +17,10 @@ def has_a_person() -> bool:
 
 
 def confirm(question: str, yes: bool) -> None:
-    """Asks a yes-or-no question unless `yes` is set, and exits with 1 on any answer but yes."""
+    """Asks a yes-or-no question unless `yes` is set, and exits with 1 on any answer but yes.
+
+    Raises ConfigError if the input ends without an answer.
+    """
     if yes:
         return
     print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
@@ -27,9 +30,7 @@ def confirm(question: str, yes: bool) -> None:
         raise ConfigError(
             "\nThere was no answer, so nothing was done.", "Add --yes to skip the question."
         ) from None
-    if answer.strip().lower() not in ("y", "yes"):
-        print("Nothing was done.", file=sys.stderr)
-        raise typer.Exit(1)
+    _exit_unless_yes(answer.strip())
 
 
 def ask(question: str) -> str:
@@ -44,7 +45,11 @@ def ask(question: str) -> str:
 
 def require_yes(question: str) -> None:
     """Asks a yes-or-no question that --yes cannot answer, and exits with 1 on any answer but yes."""
-    if ask(f"{question} [y/N]").lower() not in ("y", "yes"):
+    _exit_unless_yes(ask(f"{question} [y/N]"))
+
+
+def _exit_unless_yes(answer: str) -> None:
+    if answer.lower() not in ("y", "yes"):
         print("Nothing was done.", file=sys.stderr)
         raise typer.Exit(1)
 
@@ -60,11 +65,14 @@ def print_json(value: Any) -> None:
 
 
 def print_json_with(value: Any, key: str, rows: Iterable[Any]) -> None:
-    """As `print_json`, with `rows` in place of the empty list under `key`. They are printed as they come."""
+    """Prints `value` with `rows` in place of the empty list under `key`. Rows are printed as they come."""
     before, _, after = to_json(value).partition(f'\n  "{key}": []')
     print(f'{before}\n  "{key}": [', end="")
-    for number, row in enumerate(rows):
-        print("," * bool(number), to_json(row).replace("\n", "\n    "), sep="\n    ", end="")
+    separator = ""
+    for row in rows:
+        indented = to_json(row).replace("\n", "\n    ")
+        print(f"{separator}\n    {indented}", end="")
+        separator = ","
     print(f"\n  ]{after}")
 
 
@@ -72,10 +80,16 @@ def print_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> No
     """Prints columns that line up, also with wide characters."""
     from rich.cells import cell_len, set_cell_size
 
-    lines = [list(headings), *([str(cell) for cell in row] for row in rows)]
-    widths = [max(cell_len(line[at]) for line in lines) for at in range(len(headings))]
+    lines = [list(headings)]
+    for row in rows:
+        lines.append([str(cell) for cell in row])
+    widths = [max(cell_len(line[column]) for line in lines) for column in range(len(headings))]
     for line in lines:
         print("  ".join(map(set_cell_size, line, widths)).rstrip())
+
+
+def yes_or_no(value: bool) -> str:
+    return "yes" if value else "no"
 
 
 def warn(message: str) -> None:

@@ -24,7 +24,10 @@ def set_(
         text = decode(stream.read(), str(file), encoding, warn)
     with opened() as news:
         saved = news.texts.set(name, text)
-    print(f"Saved the {name}." if saved.text else f"The {name} is off.")
+    if saved.text:
+        print(f"Saved the {name}.")
+    else:
+        print(f"The {name} is off.")
     if saved.waits:
         warn(saved.waits)
 
