@@ -22,13 +22,15 @@ def require_usable(site: Site) -> int:
 
 
 def warnings(site: Site) -> Iterator[str]:
-    """A sentence for each thing that works, but not as its publisher may expect."""
-    newsletter, colour, shown = site.settings.newsletter, site.settings.brand.accent, site.brand.light.accent
+    """Yields a sentence for each thing that works, but not as its publisher may expect."""
+    newsletter = site.settings.newsletter
     if newsletter.templates:
         yield from template_overrides.idle(newsletter.templates)
         yield from template_overrides.unknown_names(newsletter.templates)
         yield from _left_out(site.settings, newsletter.templates)
     yield from translations.gaps(newsletter.language, newsletter.locales)
+    colour = site.settings.brand.accent
+    shown = site.brand.light.accent
     if colour and colour != shown:
         yield (
             f"brand.accent {colour} is too light to read: its contrast on white is "
@@ -40,15 +42,16 @@ def warnings(site: Site) -> Iterator[str]:
 
 
 def _left_out(settings: Settings, folder: Path) -> Iterator[str]:
-    """What is switched on, but is not shown by the publisher's own templates for a digest."""
+    """Yields a sentence for each setting that is on, but that the publisher's digest templates leave out."""
     for setting, is_set, variable, parts in (
         ("brand.logo", settings.brand.logo, "brand.logo", ["html"]),
         ("brand.links", settings.brand.links, "footer_links", ["html", "txt"]),
         ("ledger.watch_evidence", settings.ledger.watch_evidence, ".results", ["html", "txt"]),
     ):
-        if is_set and not all(
-            template_overrides.shows(folder, f"digest/body.{part}", variable) for part in parts
-        ):
+        if not is_set:
+            continue
+        is_shown = all(template_overrides.shows(folder, f"digest/body.{part}", variable) for part in parts)
+        if not is_shown:
             yield (
                 f"{setting} is set, but the templates in {folder} leave it out of a digest. "
                 f"See how ours in {template_overrides.MAIL} use `{variable}`."

@@ -72,9 +72,10 @@ class Overview:
 
 
 def status(tx: Tx) -> Overview:
-    """Gathers the overview. It changes nothing."""
+    """Returns the overview, and changes nothing."""
     last = tx.state(LAST_SCAN)
     unfinished = Digest.state.in_([DigestState.APPROVED, DigestState.SENDING, DigestState.PAUSED])
+    under_way = select(Digest.id, Digest.state).where(unfinished).order_by(Digest.id)
     drafts = draft_outlines.of_all(tx)
     return Overview(
         last_scan=last.at,
@@ -82,9 +83,7 @@ def status(tx: Tx) -> Overview:
         draft_items=drafts[0].news,
         drafts=drafts,
         next_slot=rhythm.next_free_slot(tx),
-        under_way=dict(
-            tx.execute(select(Digest.id, Digest.state).where(unfinished).order_by(Digest.id)).all()
-        ),
+        under_way=dict(tx.execute(under_way).all()),
         outbox=mail_counts.counts(tx),
         oldest_waiting=mail_counts.oldest_waiting(tx),
         subscribers=directory.by_status(tx),
@@ -94,27 +93,33 @@ def status(tx: Tx) -> Overview:
 
 
 def problem_summaries(tx: Tx) -> list[ProblemSummary]:
-    """What needs attention. The hold after a restore is among it, and a waiting draft is not."""
-    found = [
-        ProblemSummary(
-            row.kind, problems.TITLES[row.kind], row.message, row.since, row.about in doubts.ACCEPTABLE
-        )
-        for row in problems.standing(tx)
-        if row.kind not in problems.ROUTINE
-    ]
+    """Returns what needs attention. A hold after a restore comes first, and a waiting draft is left out."""
+    found = []
     if since := tx.state(RESTORE_HOLD):
-        found.insert(0, _hold(tx, since))
+        found.append(_hold(tx, since))
+    for row in problems.standing(tx):
+        if row.kind in problems.ROUTINE:
+            continue
+        summary = ProblemSummary(
+            cause=row.kind,
+            title=problems.TITLES[row.kind],
+            message=row.message,
+            since=row.since,
+            acceptable=row.about in doubts.ACCEPTABLE,
+        )
+        found.append(summary)
     return found
 
 
 def _hold(tx: Tx, since: datetime) -> ProblemSummary:
+    cause = ProblemKind.RESTORED
     if tx.state(COPIED_AWAY):
-        return ProblemSummary(ProblemKind.RESTORED, "Sending is held after a move", _AFTER_COPY, since)
-    return ProblemSummary(ProblemKind.RESTORED, problems.TITLES[ProblemKind.RESTORED], AFTER_RESTORE, since)
+        return ProblemSummary(cause, title="Sending is held after a move", message=_AFTER_COPY, since=since)
+    return ProblemSummary(cause, title=problems.TITLES[cause], message=AFTER_RESTORE, since=since)
 
 
 def proof(site: Site, challenge: str) -> str:
-    """A signature of `challenge`, by which `doctor` tells this installation from another at its address."""
+    """Returns a signature by which `doctor` tells this installation from another at its address."""
     return site.keys.sign("doctor", challenge)
 
 
@@ -134,9 +139,17 @@ def is_disk_full(site: Site) -> bool:
 
 
 def role_states(tx: Tx) -> dict[str, RoleState]:
-    """Whether the scheduler and the sender have run lately, on any host."""
-    ran = {"scheduler": tx.state(SCHEDULER_RAN), "sender": tx.state(SENDER_RAN)}
+    """Returns whether the scheduler and the sender have run lately, on any host."""
     return {
-        role: "never ran" if at is None else "stalled" if abs(tx.now - at) > STALLED_AFTER else "ok"
-        for role, at in ran.items()
+        "scheduler": role_state(tx.state(SCHEDULER_RAN), tx.now),
+        "sender": role_state(tx.state(SENDER_RAN), tx.now),
     }
+
+
+def role_state(ran_at: datetime | None, now: datetime) -> RoleState:
+    """Returns the state of a role that last ran then. A time far ahead proves no more than an old one."""
+    if ran_at is None:
+        return "never ran"
+    if abs(now - ran_at) > STALLED_AFTER:
+        return "stalled"
+    return "ok"

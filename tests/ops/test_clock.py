@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from notifier.newsletter.scheduler.background import Background
+from notifier.newsletter.scheduler.background import Background, TickTrigger
 from tests.support.pack import ANN, BOB
 from tests.support.relay import once
 
@@ -39,8 +39,7 @@ def test_the_ticks_go_on_when_the_clock_steps_back(pack, monkeypatch):
             return datetime.now(tz) - timedelta(hours=1)
 
     ticks = threading.Semaphore(0)
-    monkeypatch.setattr(Background, "_run_jobs", lambda _: ticks.release())
-    with Background(pack.site, supervised=True, sender=False):
+    with Background(pack.site, supervised=True, sender=False, on_tick=ticks.release):
         assert ticks.acquire(timeout=20)
         for module in ("apscheduler.schedulers.base", "notifier.newsletter.scheduler.background"):
             monkeypatch.setattr(f"{module}.datetime", Earlier)
@@ -55,11 +54,14 @@ def test_a_step_of_a_year_ahead_costs_one_tick_and_not_all_that_were_skipped(pac
             return datetime.now(tz) + timedelta(days=365)
 
     ticks = threading.Semaphore(0)
-    monkeypatch.setattr(Background, "_run_jobs", lambda _: ticks.release())
-    with Background(pack.site, supervised=True, sender=False) as running:
+    with Background(pack.site, supervised=True, sender=False, on_tick=ticks.release):
         assert ticks.acquire(timeout=20)
-        for job in running._scheduler.get_jobs():
-            assert len(job._get_run_times(Later.now(UTC))) == 1
         for module in ("apscheduler.schedulers.base", "notifier.newsletter.scheduler.background"):
             monkeypatch.setattr(f"{module}.datetime", Later)
         assert all(ticks.acquire(timeout=20) for _ in range(2))
+
+
+def test_the_next_tick_is_counted_from_now_however_long_ago_the_last_one_was():
+    now = datetime(2027, 1, 1, tzinfo=UTC)
+    trigger = TickTrigger(seconds=1, timezone=UTC)
+    assert trigger.get_next_fire_time(now - timedelta(days=365), now) == now + timedelta(seconds=1)

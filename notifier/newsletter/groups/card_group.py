@@ -62,12 +62,12 @@ class CardGroup(MethodGroup):
         return inspect_ledger(self._site, limit)
 
     def hide(self, card_id: str) -> ScannedCard:
-        """Keeps a card from readers, whatever the ledger says."""
+        """Keeps a card from readers, whatever the ledger says, and returns it."""
         with self._writing() as tx:
             return _plain(visibility.set_hidden(tx, card_id, hidden=True))
 
     def unhide(self, card_id: str) -> ScannedCard:
-        """Leaves it to the ledger again whether a card is public."""
+        """Leaves it to the ledger again whether a card is public, and returns the card."""
         with self._writing() as tx:
             return _plain(visibility.set_hidden(tx, card_id, hidden=False))
 

@@ -24,8 +24,9 @@ from notifier.site import Site
 
 @with_own_errors
 class DeskDraft(MethodGroup):
-    """Each method covers only what the page showed, and its effect is never marked as someone else's.
+    """A draft as one person's page showed it.
 
+    Each method covers only what the page showed, and its effect is never marked as someone else's.
     A writer confirms nothing, and news that they put into the collecting draft waits for an editor.
     """
 
@@ -61,7 +62,8 @@ class DeskDraft(MethodGroup):
             if confirms is not None and not self._editor.writer:
                 draft_texts.confirm_text(tx, confirms, self.draft_id)
             if edits:
-                draft_texts.write_typed(tx, draft_texts.Typed(edits, self.page, written_for), self.draft_id)
+                typed = draft_texts.Typed(edits, self.page, written_for)
+                draft_texts.write_typed(tx, typed, self.draft_id)
         self._take_in([Difference.of_text(key) for key in edits])
 
     def confirm_note(self, card_id: str) -> None:
@@ -76,6 +78,7 @@ class DeskDraft(MethodGroup):
         self._take_in([Difference.of_text(CLOSING)])
 
     def address(self, topics: Collection[str]) -> None:
+        """Addresses a letter to these topics' readers, or with none to all. Raises Conflict for news."""
         with self._writing() as tx:
             several_drafts.address(tx, topics, self.draft_id)
         self._take_in([Difference(DifferenceKind.TEXT, TOPICS)])
@@ -178,7 +181,8 @@ class DeskDraft(MethodGroup):
     def move_to(self, card_ids: Collection[str], target_id: int | None) -> int:
         """Moves items to another draft, or without an id to a new one. Returns that draft's id."""
         with self._writing() as tx:
-            target_id = target_id or several_drafts.start(tx).id
+            if not target_id:
+                target_id = several_drafts.start(tx).id
             draft_items.move_to_draft(tx, card_ids, source_id=self.draft_id, target_id=target_id)
         self._take_in(_each(DifferenceKind.GONE, card_ids))
         there = self._shown_now(target_id)
@@ -201,9 +205,11 @@ class DeskDraft(MethodGroup):
     def queue_test(self, follows: Follows) -> None:
         """Has the sender mail the draft to this editor, or real cards if it is empty."""
         with self._writing() as tx:
-            test_sends.send(tx, self._actor, test_sends.choose(tx, self.draft_id, sample=True), follows)
+            edition = test_sends.choose(tx, self.draft_id, sample=True)
+            test_sends.send(tx, self._actor, edition, follows)
 
     def _take_in(self, own: Collection[Difference], brought: Collection[str] = ()) -> None:
+        """Notes that these changes are this person's own, so that their next page does not mark them."""
         now = self._shown_now(self.draft_id)
         with self._writing() as tx:
             changes_since.take_in(tx, self._editor.id, own=own, brought=brought, now=now)
@@ -219,6 +225,6 @@ def _each(kind: DifferenceKind, card_ids: Collection[str]) -> list[Difference]:
 
 
 def _of_section(section_id: int) -> list[Difference]:
-    return [
-        Difference.of_text(key) for key in (TextKey.of_heading(section_id), TextKey.of_section(section_id))
-    ]
+    heading = Difference.of_text(TextKey.of_heading(section_id))
+    text = Difference.of_text(TextKey.of_section(section_id))
+    return [heading, text]

@@ -57,7 +57,7 @@ class DigestGroup(MethodGroup):
             return digest_summaries.recent(tx, limit, before, most_items)
 
     def stream(self, digest_id: int | None = None) -> tuple[DigestSummary, Iterator[ItemSummary]]:
-        """Returns a digest, or else the draft, apart from its items. For one that is too large to hold."""
+        """Returns a digest, or else the draft, and its items one at a time, since they may be too many."""
         with self._reading() as tx:
             if digest_id is None or lifecycle.require(tx, digest_id).state is DigestState.DRAFT:
                 draft = drafts.load(tx, digest_id)
@@ -80,9 +80,11 @@ class DigestGroup(MethodGroup):
 
         follows = Follows.of(names(topics), names(cards))
         with self._reading() as tx:
-            mail = test_sends.render(tx, test_sends.choose(tx, digest_id, sample=sample), follows)
+            edition = test_sends.choose(tx, digest_id, sample=sample)
+            mail = test_sends.render(tx, edition, follows)
         shown = mail.for_nobody()
-        return MailPreview(mail.subject, shown.text, shown.html, eml=preview_bytes(self._site, mail))
+        eml = preview_bytes(self._site, mail)
+        return MailPreview(subject=mail.subject, text=shown.text, html=shown.html, eml=eml)
 
     def send_test(
         self,
@@ -98,9 +100,10 @@ class DigestGroup(MethodGroup):
 
         def queue(tx: Tx) -> int:
             edition = test_sends.choose(tx, digest_id, sample=sample)
-            return test_sends.send(tx, to or test_sends.only_editor(tx), edition, follows)
+            recipient = to or test_sends.only_editor(tx)
+            return test_sends.send(tx, recipient, edition, follows)
 
-        return send_single_mail(self._site, self._actor, "test mail", queue)
+        return send_single_mail(self._site, self._actor, name="test mail", queue=queue)
 
     def approve(self, fingerprint: str, *, at: datetime | str | None = None, draft: int | None = None) -> int:
         """Freezes the collecting draft, or the one with the id `draft`, and returns the digest's id.
@@ -108,7 +111,9 @@ class DigestGroup(MethodGroup):
         It is due `at` that time, or now. A time without an offset is in the newsletter's zone, and "next" is
         `next_slot`. Raises Conflict if the draft no longer has this fingerprint, is empty, or was approved.
         """
-        due = None if at is None else self.moment(at)
+        due = None
+        if at is not None:
+            due = self.moment(at)
         with self._writing() as tx:
             return approval.approve(tx, fingerprint, due, draft).id
 
@@ -177,9 +182,12 @@ class DigestGroup(MethodGroup):
         `sections` and `headings` give the text and the heading of sections, by their ids.
         """
         texts = keyed(subject=subject, intro=intro, closing=closing, notes=notes or {})
-        texts |= {TextKey.of_section(section_id): text for section_id, text in (sections or {}).items()}
-        texts |= {TextKey.of_heading(section_id): text for section_id, text in (headings or {}).items()}
-        self.edit_page_typed(digest_id, {key.field: Edit(text) for key, text in texts.items()}, answer=None)
+        if sections:
+            texts |= {TextKey.of_section(section_id): text for section_id, text in sections.items()}
+        if headings:
+            texts |= {TextKey.of_heading(section_id): text for section_id, text in headings.items()}
+        edits = {key.field: Edit(text) for key, text in texts.items()}
+        self.edit_page_typed(digest_id, edits, answer=None)
 
     def edit_page_typed(self, digest_id: int, edits: Mapping[str, Edit], answer: str | None) -> None:
         """As `edit_page`, from the desk's form. Raises EditConflict if someone else changed a text too."""

@@ -61,7 +61,8 @@ class DraftGroup(MethodGroup):
         section if it is new, as `section_texts` does. The items in `first` move to the top of their sections.
         `standing_closing` drops the draft's own. Raises Conflict if the draft no longer has `fingerprint`.
         """
-        cards = {heading: names(card_ids) for heading, card_ids in (sections or {}).items()}
+        sections = sections or {}
+        cards = {heading: names(card_ids) for heading, card_ids in sections.items()}
         with self._writing() as tx:
             tx.lock_editorial()
             draft_id = drafts.row(tx, draft).id
@@ -73,9 +74,8 @@ class DraftGroup(MethodGroup):
                 several_drafts.address(tx, names(topics), draft_id)
             if standing_closing:
                 draft_texts.use_standing_closing(tx, draft_id)
-            draft_texts.write(
-                tx, keyed(subject=subject, intro=intro, closing=closing, notes=notes or {}), draft_id
-            )
+            texts = keyed(subject=subject, intro=intro, closing=closing, notes=notes or {})
+            draft_texts.write(tx, texts, draft_id)
             section_plans.apply(
                 tx, draft_id, cards=cards, texts=section_texts or {}, removed=names(remove_sections)
             )
@@ -105,7 +105,7 @@ class DraftGroup(MethodGroup):
     def feature(self, card_ids: Iterable[str], *, draft: int | None = None) -> None:
         """Adds items that show listed cards as they are, and settle nothing.
 
-        Raises Conflict for one with news.
+        Raises Conflict for a card that has news.
         """
         with self._writing() as tx:
             draft_items.feature(tx, names(card_ids), draft)
@@ -121,7 +121,8 @@ class DraftGroup(MethodGroup):
             tx.lock_editorial()
             by_source: dict[int, list[str]] = {}
             for card_id in names(card_ids):
-                by_source.setdefault(draft or draft_items.draft_with(tx, card_id), []).append(card_id)
+                source_id = draft or draft_items.draft_with(tx, card_id)
+                by_source.setdefault(source_id, []).append(card_id)
             for source_id, moving in by_source.items():
                 draft_items.move_to_draft(tx, moving, source_id=source_id, target_id=to)
 

@@ -81,7 +81,7 @@ class EditorGroup(MethodGroup):
             return password_links.invite(tx, email, role)
 
         if send_now:
-            send_single_mail(self._site, self._actor, "invitation", queue)
+            send_single_mail(self._site, self._actor, name="invitation", queue=queue)
         else:
             with self._writing() as tx:
                 queue(tx)
@@ -93,7 +93,8 @@ class EditorGroup(MethodGroup):
         if password is not None:
             password_hash = passwords.hash_of(password)
         with self._writing() as tx:
-            return account_of(accounts.add(tx, email, password_hash, Role.of(admin=admin, writer=writer)))
+            role = Role.of(admin=admin, writer=writer)
+            return account_of(accounts.add(tx, email, password_hash, role))
 
     def set_password(self, email: str, password: str) -> None:
         """Replaces an editor's password, which ends their sessions."""
@@ -109,14 +110,16 @@ class EditorGroup(MethodGroup):
         A former admin's tokens are revoked, but for those named in `keep_tokens`. Returns the revoked names.
         """
         with self._writing() as tx:
-            return accounts.set_role(
-                tx, email, Role.of(admin=admin, writer=writer), keep_tokens=names(keep_tokens)
-            )
+            role = Role.of(admin=admin, writer=writer)
+            return accounts.set_role(tx, email, role, keep_tokens=names(keep_tokens))
 
     def remove(
         self, email: str, *, keep_tokens: Collection[str] = (), even_the_last_admin: bool = False
     ) -> list[str]:
-        """Deletes an account, with its tokens as `set_role` does. Raises Conflict for the last admin."""
+        """Deletes an account, revokes its tokens but for `keep_tokens`, and returns the revoked names.
+
+        Raises Conflict for the last admin, unless `even_the_last_admin` is set.
+        """
         with self._writing() as tx:
             return accounts.remove(
                 tx, email, even_the_last_admin=even_the_last_admin, keep_tokens=names(keep_tokens)

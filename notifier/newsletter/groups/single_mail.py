@@ -33,6 +33,8 @@ def send_single_mail(site: Site, actor: str, name: str, queue: Callable[[Tx], in
     with site.read() as tx:
         delivery = tx.get_one(Delivery, delivery_id)
     if delivery.state not in (DeliveryState.SENT, DeliveryState.LEASED):
-        why = " ".join(sender.health.messages) or delivery.refusal or ""
+        why = " ".join(sender.health.messages)
+        if not why and delivery.refusal:
+            why = delivery.refusal
         raise NotifierError(f"The {name} is {delivery.state}. {why}".strip(), "See `notifier status`.")
     return SingleMail(delivery.recipient, sent=delivery.state is DeliveryState.SENT)

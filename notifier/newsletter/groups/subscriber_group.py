@@ -91,8 +91,8 @@ class SubscriberGroup(MethodGroup):
             key = _key(tx, who)
             if subscriber := directory.find(tx, key):
                 return _record(subscriber, leavers)
-            for signup in consent.open_signups(tx, key):
-                return _pending(signup)
+            if signups := consent.open_signups(tx, key):
+                return _pending(signups[0])
         raise NotFound("That address is not a subscriber.", "Check its spelling.")
 
     def page(self, *, after: int = 0, limit: int = 100) -> list[SubscriberRecord]:
@@ -122,7 +122,7 @@ class SubscriberGroup(MethodGroup):
         """
         with self._changing() as tx:
             subscriber = reader_choices.subscribed(tx, _key(tx, who))
-            follows = _follows_after(subscriber.follows, topics=topics, cards=cards, everything=everything)
+            follows = follows_after(subscriber.follows, topics=topics, cards=cards, everything=everything)
             chosen = tx.settings.newsletter.chosen_cadence(cadence or "", present=subscriber.cadence)
             reader_choices.choose(tx, subscriber.key, follows, chosen)
             return _record(subscriber)
@@ -202,7 +202,8 @@ class SubscriberGroup(MethodGroup):
         )
         with Path(path).open("rb") as file:
             report = self.import_stream(file, Path(path).name, mode, options, dry_run=dry_run)
-        return ListImported(**{field.name: getattr(report, field.name) for field in fields(ListImported)})
+        totals = {field.name: getattr(report, field.name) for field in fields(ListImported)}
+        return ListImported(**totals)
 
     def import_stream(
         self,
@@ -244,19 +245,24 @@ def _key(tx: Tx, who: Who) -> str:
     return directory.key_of(tx, who)
 
 
-def _follows_after(
+def follows_after(
     stored: Follows, *, topics: Iterable[str] | None, cards: Iterable[str] | None, everything: bool
 ) -> Follows:
-    """Returns the follows with a change. Dropping the last one must not bring someone all our mail."""
+    """Returns what someone follows after a change. Topics or cards that are None stay as they are.
+
+    Raises InvalidInput if the change drops the last follow, since that would bring them all our mail.
+    """
     if everything and (topics or cards):
         raise InvalidInput("That asks for everything, and for some topics or cards.", "Give one.", "follows")
     if everything:
         return EVERYTHING
     if topics is None and cards is None:
         return stored
-    follows = Follows.of(
-        names(stored.topics if topics is None else topics), names(stored.cards if cards is None else cards)
-    )
+    if topics is None:
+        topics = stored.topics
+    if cards is None:
+        cards = stored.cards
+    follows = Follows.of(names(topics), names(cards))
     if follows.everything and not stored.everything:
         raise InvalidInput(
             "They would follow nothing.",
@@ -267,7 +273,7 @@ def _follows_after(
 
 
 def _record(subscriber: Subscriber, leavers: Collection[str] = ()) -> SubscriberRecord:
-    """`leavers` are the keys of those whose unsubscribe has not reached the database."""
+    """Returns the record. `leavers` are the keys of those whose unsubscribe is not in the database yet."""
     status = directory.public_status(subscriber)
     if subscriber.key in leavers and subscriber.status in SUBSCRIBED:
         status = Status.UNSUBSCRIBED

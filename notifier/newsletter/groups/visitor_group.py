@@ -35,14 +35,17 @@ class Confirmed:
 
 @with_own_errors
 class VisitorGroup(MethodGroup):
-    """The caller has checked the link, if there is one. `key` is the keyed hash of its reader's address."""
+    """What readers do for themselves.
+
+    The caller has checked the link, if there is one. `key` is the keyed hash of its reader's address.
+    """
 
     def __init__(self, site: Site) -> None:
         super().__init__(site, READER)
 
     def prepare(self) -> None:
         """Makes sure that readers will be able to leave while the database is away, or the disk is full."""
-        _ = self._site.keys
+        _ = self._site.keys  # loads them now, while the database is there
         spool.reserve_room(self._site)
 
     def request_signup(self, email: str, follows: Follows, cadence: Cadence, asker: floods.Asker) -> None:

@@ -38,11 +38,12 @@ logging.getLogger(f"apscheduler.executors.{_EXECUTOR}").setLevel(logging.ERROR)
 # These are in seconds.
 _TICK = 1
 RESTART_AFTER = 15
+_LONGEST_WAIT = 15
 # If nobody has written anything, only time can have made work due, and it may wait this long.
 _IDLE_JOBS_EVERY = timedelta(seconds=10)
 
 
-class _Ticks(IntervalTrigger):  # type: ignore[misc]
+class TickTrigger(IntervalTrigger):  # type: ignore[misc]
     """Counts each interval from now. APScheduler's own lists every tick that a step of the clock skipped."""
 
     def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> datetime:
@@ -56,8 +57,19 @@ class Background:
     another program's process nothing would restart us, so the thread starts again by itself.
     """
 
-    def __init__(self, site: Site, *, supervised: bool, scheduler: bool = True, sender: bool = True) -> None:
-        """Raises NotifierError for whatever would keep it from working, before any thread runs."""
+    def __init__(
+        self,
+        site: Site,
+        *,
+        supervised: bool,
+        scheduler: bool = True,
+        sender: bool = True,
+        on_tick: Callable[[], object] | None = None,
+    ) -> None:
+        """Raises NotifierError for whatever would keep it from working, before any thread runs.
+
+        The scheduler calls `on_tick` about once a second. By default, that runs the jobs that are due.
+        """
         appearance.require_usable(site)
         for warning in appearance.warnings(site):
             log.warning("%s", warning)
@@ -67,7 +79,11 @@ class Background:
         self._supervised = supervised
         self._schedules = scheduler
         self._sends = sender
-        self._first_sender = Sender(site, self.stop) if sender else None
+        self._on_tick = on_tick or self._run_jobs
+        self._first_sender: Sender | None = None
+        if sender:
+            # It is made here, so that wrong settings for the relay are raised to the caller.
+            self._first_sender = Sender(site, self.stop)
         self._name = secrets.token_hex(8)
         self._changes = CommitWatch(site.engine, site.clock, _IDLE_JOBS_EVERY)
         self._threads: list[threading.Thread] = []
@@ -121,9 +137,10 @@ class Background:
 
     def _start_ticks(self) -> None:
         self._every(self._site.settings.ledger.scan_every.total_seconds(), self._scan)
-        self._every(_TICK, self._run_jobs)
+        self._every(_TICK, self._on_tick)
         if imap := self._site.settings.imap:
-            self._every(min(15, imap.poll_every.total_seconds()), Jobs(self._site).read_bounces)
+            seconds = min(_LONGEST_WAIT, imap.poll_every.total_seconds())
+            self._every(seconds, Jobs(self._site).read_bounces)
         self._scheduler.start()
 
     def _keep_time(self) -> None:
@@ -141,7 +158,10 @@ class Background:
             presence.leave(tx, self._name)
 
     def _bring_ticks_back(self) -> None:
-        """APScheduler waits for a time of day, however far off that has become."""
+        """Runs each job now that is further off than its interval.
+
+        APScheduler waits for a time of day, however far off a step of the clock has put that.
+        """
         for job in self._scheduler.get_jobs():
             now = datetime.now(UTC)
             if job.next_run_time - now > job.trigger.interval + timedelta(seconds=1):
@@ -159,8 +179,8 @@ class Background:
             except SQLAlchemyError as error:
                 log.warning("The scheduler waits for the database: %s", cause(error))
 
-        ticks = _Ticks(seconds=seconds, timezone=UTC)
-        self._scheduler.add_job(tick, ticks, next_run_time=datetime.now(UTC), executor=_EXECUTOR)
+        trigger = TickTrigger(seconds=seconds, timezone=UTC)
+        self._scheduler.add_job(tick, trigger, next_run_time=datetime.now(UTC), executor=_EXECUTOR)
 
     def _scan(self) -> None:
         with suppress(NotifierError):  # the scan has recorded it as a problem
@@ -178,4 +198,5 @@ class Background:
             log.info("Released digest %d", digest_id)
         if done.errors:
             # A ledger that is down is not asked again at every tick.
-            self.stop.wait(min(15, self._site.settings.ledger.scan_every.total_seconds()))
+            scan_every = self._site.settings.ledger.scan_every.total_seconds()
+            self.stop.wait(min(_LONGEST_WAIT, scan_every))

@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from sqlalchemy import select, true, update
 
@@ -22,40 +22,63 @@ _DAY = timedelta(days=1)
 
 
 def went_back(tx: Tx) -> bool:
-    """Whether something has run at a time that is still to come."""
+    """Returns whether something has run at a time that is still to come."""
     times = (tx.state(SCHEDULER_RAN), tx.state(SENDER_RAN), tx.state(LAST_SCAN).changed_at)
-    return any(at and at > tx.now + _SKEW for at in times)
+    return any(at > tx.now + _SKEW for at in times if at is not None)
 
 
 def bring_back(tx: Tx) -> None:
     """Sets every time that cannot be right to now."""
     log.warning("The clock has gone back, so stored times that lie ahead of it are brought back")
     tx.lock_editorial()
-    now, smtp = tx.now, tx.settings.smtp
-    for digest in tx.scalars(
-        select(Digest).where(Digest.state == DigestState.APPROVED, Digest.approved_at > now)
-    ):
-        # A time that an editor chose stays.
-        if digest.due_at and digest.approved_at and digest.due_at - digest.approved_at <= _SKEW:
-            digest.due_at = now + (digest.due_at - digest.approved_at)
-    waiting = Delivery.state == DeliveryState.WAITING
-    for column, limit, which in (
-        (Delivery.due_at, now + max(*smtp.retry, _DAY), waiting),
-        (Delivery.due_at, now, waiting & (Delivery.attempts == 0) & (Delivery.queued_at > now)),
-        (Delivery.due_at, now + smtp.lease + _SKEW, Delivery.state == DeliveryState.LEASED),
-        (Delivery.queued_at, now, waiting),
-        (Subscriber.slot_after, now + _DAY, true()),
-        (Digest.released_at, now + _DAY, true()),
-        (Digest.approved_at, now, true()),
-        (Digest.edited_at, now, true()),
-        (Card.news_since, now, true()),
-        (Problem.told_at, now, true()),
-        (Problem.since, now, true()),
-    ):
-        tx.affected(update(column.class_).where(which, column > limit).values({column: now}))
+    # First, since it reads the times of approval that the next step changes.
+    _bring_back_releases(tx)
+    _bring_back_columns(tx)
     rate_limits.forget_impossible(tx)
-    rhythm.bring_back(tx, beyond=now + _DAY)
+    rhythm.bring_back(tx, beyond=tx.now + _DAY)
     last = tx.state(LAST_SCAN)
-    tx.set_state(LAST_SCAN, replace(last, changed_at=last.changed_at and min(last.changed_at, now)))
+    tx.set_state(LAST_SCAN, replace(last, changed_at=_at_latest(last.changed_at, tx.now)))
     for key in (SCHEDULER_RAN, SENDER_RAN):
-        tx.set_state(key, (at := tx.state(key)) and min(at, now))
+        tx.set_state(key, _at_latest(tx.state(key), tx.now))
+
+
+def _bring_back_releases(tx: Tx) -> None:
+    """Brings back the digests that were approved to go at once. A time that an editor chose stays."""
+    approved_ahead = select(Digest).where(Digest.state == DigestState.APPROVED, Digest.approved_at > tx.now)
+    for digest in tx.scalars(approved_ahead):
+        if digest.due_at is None or digest.approved_at is None:
+            continue
+        delay = digest.due_at - digest.approved_at
+        if delay <= _SKEW:
+            digest.due_at = tx.now + delay
+
+
+def _bring_back_columns(tx: Tx) -> None:
+    now = tx.now
+    smtp = tx.settings.smtp
+    waiting = Delivery.state == DeliveryState.WAITING
+    untried_and_ahead = waiting & (Delivery.attempts == 0) & (Delivery.queued_at > now)
+    leased = Delivery.state == DeliveryState.LEASED
+    every_row = true()
+    # Each is a column, the latest time that can be right in it, and the rows for which that holds.
+    limits = (
+        (Delivery.due_at, now + max(*smtp.retry, _DAY), waiting),
+        (Delivery.due_at, now, untried_and_ahead),
+        (Delivery.due_at, now + smtp.lease + _SKEW, leased),
+        (Delivery.queued_at, now, waiting),
+        (Subscriber.slot_after, now + _DAY, every_row),
+        (Digest.released_at, now + _DAY, every_row),
+        (Digest.approved_at, now, every_row),
+        (Digest.edited_at, now, every_row),
+        (Card.news_since, now, every_row),
+        (Problem.told_at, now, every_row),
+        (Problem.since, now, every_row),
+    )
+    for column, latest, rows in limits:
+        tx.affected(update(column.class_).where(rows, column > latest).values({column: now}))
+
+
+def _at_latest(at: datetime | None, now: datetime) -> datetime | None:
+    if at is None:
+        return None
+    return min(at, now)

@@ -54,7 +54,9 @@ class Jobs:
         stop: threading.Event | None = None,
         on_queued: Callable[[int], None] = lambda _: None,
     ) -> None:
-        self._site, self._stop, self._on_queued = site, stop or threading.Event(), on_queued
+        self._site = site
+        self._stop = stop or threading.Event()
+        self._on_queued = on_queued
 
     def run_due(self) -> JobResults:
         """Ends pauses, approves in auto mode, releases, queues mail, and deletes what has expired.
@@ -64,7 +66,8 @@ class Jobs:
         done = JobResults()
         spool.apply(self._site)
         with self._site.read() as tx:
-            on_hold, went_back = tx.state(RESTORE_HOLD), clock_repair.went_back(tx)
+            on_hold = tx.state(RESTORE_HOLD)
+            went_back = clock_repair.went_back(tx)
         if went_back:
             with writing(self._site) as tx:
                 clock_repair.bring_back(tx)
@@ -80,14 +83,17 @@ class Jobs:
         self._in_batches(reconfirmation.sweep_batch)
         self._in_batches(welcome.sweep_batch)
         self.wrap_up()
-        if self._is_time_for(HOUSEKEEPING_RAN, timedelta(minutes=10)):
+        if self._claim_turn(HOUSEKEEPING_RAN, timedelta(minutes=10)):
             self._keep_house()
         return done
 
     def read_bounces(self, *, now: bool = False) -> list[str]:
         """Polls the bounce mailbox if that is due, or `now`. Returns what went wrong."""
         settings = self._site.settings.imap
-        if settings is None or not (self._is_time_for(MAILBOX_POLLED, settings.poll_every) or now):
+        if settings is None:
+            return []
+        is_due = self._claim_turn(MAILBOX_POLLED, settings.poll_every)
+        if not (is_due or now):
             return []
         from notifier.delivery.feedback import bounce_mailbox  # slow to import
 
@@ -99,7 +105,7 @@ class Jobs:
 
     def wrap_up(self) -> int:
         """Marks finished digests as sent, and queues the alerts that are due. Returns how many it queued."""
-        self._is_time_for(SCHEDULER_RAN, presence.BEAT_EVERY)  # claiming the turn is our heartbeat
+        self._claim_turn(SCHEDULER_RAN, presence.BEAT_EVERY)  # claiming the turn is our heartbeat
         with writing(self._site) as tx:
             digest_actions.pause_for_hidden_cards(tx)
             digest_progress.update_states(tx)
@@ -141,17 +147,22 @@ class Jobs:
         empty_log(self._site.engine)
 
     def _in_batches(self, batch: Callable[[Tx], int]) -> None:
+        """Repeats `batch`, each time in a transaction of its own, until it returns 0 or `stop` is set."""
         while not self._stop.is_set():
             with writing(self._site) as tx:
                 if not batch(tx):
                     return
             time.sleep(WRITERS_GAP)
 
-    def _is_time_for(self, key: StateKey[datetime | None], every: timedelta) -> bool:
-        """Claims the turn, so that one host takes it. A clock that was set back makes it due."""
+    def _claim_turn(self, key: StateKey[datetime | None], every: timedelta) -> bool:
+        """Returns whether a job is due, and if so claims the turn, so that only one host takes it.
+
+        A clock that was set back makes it due.
+        """
         with writing(self._site) as tx:
             tx.lock(key.name)
-            if (last := tx.state(key)) and last <= tx.now < last + every:
+            last = tx.state(key)
+            if last is not None and last <= tx.now < last + every:
                 return False
             tx.set_state(key, tx.now)
             return True

@@ -33,26 +33,34 @@ def send_due(
 
     `progress` is called with a step's name, how many more it has done, and its total if that is known.
     """
-    sender, jobs = Sender(site, stop), Jobs(site, stop, lambda queued: progress("Queueing", queued))
-    unread, done = jobs.read_bounces(now=True), jobs.run_due()
+    sender = Sender(site, stop)
+    jobs = Jobs(site, stop, on_queued=lambda queued: progress("Queueing", queued))
+    mailbox_errors = jobs.read_bounces(now=True)
+    done = jobs.run_due()
     with site.read() as tx:
         waiting = counts(tx).waiting
     sender.run(until_idle=True, progress=lambda finished: progress("Sending", finished, waiting))
-    if jobs.wrap_up():
+    alerts_queued = jobs.wrap_up()
+    if alerts_queued:
         sender.run(until_idle=True)
-    errors = [*unread, *done.errors, *sender.health.messages]
+    errors = [*mailbox_errors, *done.errors, *sender.health.messages]
     with site.read() as tx:
         errors += _refusals(tx, sender)
         if tx.state(RESTORE_HOLD):
             errors.append("Sending is held after a restore or a move, until `notifier lift-hold`.")
-        mails = Counts(waiting=counts(tx).waiting, **{state: sender.tally[state] for state in FINISHED})
+        finished = {state.value: sender.tally[state] for state in FINISHED}
+        mails = Counts(waiting=counts(tx).waiting, **finished)
         kept_back = problems.message(tx, ProblemKind.AUTO)
-    return SendReport(done.releases, mails, errors, kept_back)
+    return SendReport(releases=done.releases, mails=mails, errors=errors, kept_back=kept_back)
 
 
 def _refusals(tx: Tx, sender: Sender) -> list[str]:
     """Returns what to say of mail that is held for the relay's refusals, or of which none was accepted."""
     holds = [one.message for one in problems.standing(tx) if one.kind is ProblemKind.RELAY and one.about]
-    if holds or sender.health.messages or not sender.refused_everything:
+    if holds:
         return holds
+    if sender.health.messages:  # the report has those, and they say why
+        return []
+    if not sender.refused_everything:
+        return []
     return [f"The relay has accepted none of the mail, and says: {sender.refused_everything.rstrip('.')}."]
