@@ -17,16 +17,29 @@ def client_for(url: str, *, timeout: float) -> httpx2.Client:
 
     It follows no redirect. One would carry a token elsewhere, and would break one-click unsubscribe too.
     """
-    is_local = is_loopback(urlsplit(url).hostname or "")
-    return httpx2.Client(timeout=timeout, follow_redirects=False, trust_env=not is_local)
+    return httpx2.Client(timeout=timeout, follow_redirects=False, trust_env=not is_on_loopback(url))
+
+
+def is_on_loopback(url: str) -> bool:
+    return is_loopback(urlsplit(url).hostname or "")
+
+
+def keeps_a_token_secret(url: str) -> bool:
+    """Returns whether a request to this address is encrypted, or stays on this machine."""
+    scheme = urlsplit(url).scheme
+    if scheme == "http":
+        return is_on_loopback(url)
+    return scheme == "https"
 
 
 def put_cards(
     base_url: str, token: str, cards: Sequence[Mapping[str, Any]], options: Mapping[str, bool]
 ) -> Imported:
-    """Imports cards into a running installation. It is one request, so all of them are stored or none."""
-    parts = urlsplit(base_url)
-    if parts.scheme != "https" and not (parts.scheme == "http" and is_loopback(parts.hostname or "")):
+    """Imports cards into a running installation. It is one request, so all of them are stored or none.
+
+    Raises ConfigError for an unsafe address or no token, and NotifierError for a refusal or no usable answer.
+    """
+    if not keeps_a_token_secret(base_url):
         raise ConfigError(
             "--to takes the newsletter's base URL.",
             "It must be https, or the token would travel in clear text.",

@@ -27,20 +27,30 @@ TRIAL = {"name": "My newsletter", "base_url": "http://127.0.0.1:8000", "from": "
 
 
 def complete(given: Mapping[str, Mapping[str, Any]], provider: str, region: str) -> Sections:
-    """What was given, over the defaults that follow from it. Blank answers are left out."""
-    sections = {name: {key: value for key, value in keys.items() if value} for name, keys in given.items()}
+    """Returns what was given, over the defaults that follow from it. Blank answers are left out."""
+    sections = {name: _without_blanks(keys) for name, keys in given.items()}
+    sections["newsletter"] = TRIAL | sections["newsletter"]
+    sections["smtp"] = _complete_smtp(sections["smtp"], provider, region)
+    return _without_blanks(sections)
+
+
+def _without_blanks(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value}
+
+
+def _complete_smtp(given: dict[str, Any], provider: str, region: str) -> dict[str, Any]:
     if provider == "none":
-        provider = provider_at(sections["smtp"].get("host", ""))
+        provider = provider_at(given.get("host", ""))
     known = PROVIDERS[provider]
-    smtp: dict[str, Any] = {"provider": provider, "host": known.host(region), "username": known.username}
-    smtp = {key: value for key, value in smtp.items() if value not in ("", "none")}
-    smtp |= dict(known.limits) | sections["smtp"]
+    usual = {"provider": provider, "host": known.host(region), "username": known.username}
+    smtp: dict[str, Any] = {key: value for key, value in usual.items() if value not in ("", "none")}
+    smtp.update(known.limits)
+    smtp.update(given)
     if is_loopback(smtp["host"]):
-        smtp = {"host": smtp["host"], "port": 25, "security": "none"} | smtp
-    elif smtp.get("port") == 465:
+        return {"host": smtp["host"], "port": 25, "security": "none"} | smtp
+    if smtp.get("port") == 465:
         smtp.setdefault("security", "tls")
-    sections |= {"newsletter": TRIAL | sections["newsletter"], "smtp": smtp}
-    return {name: keys for name, keys in sections.items() if keys}
+    return smtp
 
 
 def write(path: Path, sections: Sections) -> None:
@@ -52,14 +62,13 @@ def write(path: Path, sections: Sections) -> None:
     config.from_mapping(sections, path.parent, "Nothing was written")
     lines = ["# config.example.toml, which comes with Pack Notifier, explains every key."]
     for name, keys in sections.items():
-        lines += [
-            "",
-            f"[{name}]",
-            *(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in keys.items()),
-        ]
+        lines += ["", f"[{name}]"]
+        for key, value in keys.items():
+            lines.append(f"{key} = {json.dumps(value, ensure_ascii=False)}")
     path.parent.mkdir(parents=True, exist_ok=True)
     # It may come to hold passwords.
-    with os.fdopen(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600), "w", encoding="utf-8") as file:
+    descriptor = os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600)
+    with os.fdopen(descriptor, "w", encoding="utf-8") as file:
         file.write("\n".join(lines) + "\n")
 
 
@@ -79,7 +88,7 @@ def _with_own_database(path: Path, sections: Sections) -> Sections:
 
 
 def next_steps(settings: Settings) -> Iterator[str]:
-    """What a new installation still needs, in order."""
+    """Yields what a new installation still needs, in order."""
     smtp = settings.smtp
     provider = PROVIDERS[smtp.provider]
     if smtp.provider != "none" and not smtp.username:
@@ -101,7 +110,7 @@ def next_steps(settings: Settings) -> Iterator[str]:
 
 
 def cache_for(path: Path) -> Path:
-    """Where the installation with this configuration keeps repositories.
+    """Returns where the installation with this configuration keeps repositories.
 
     Raises ConfigError if the configuration does not exist.
     """
@@ -114,8 +123,11 @@ def point_at_ledger(path: Path, section: Mapping[str, Any]) -> str:
     """Writes the section into the configuration, and returns what to tell the person. Raises ConfigError."""
     before = config_loading.load_ledger(path)
     ledger_section.set_ledger(path, section)
-    kept = [f"ledger.{key}" for key in ("watch", "hidden") if key in before.model_fields_set - section.keys()]
-    note = f" Your own {' and '.join(kept)} stayed: `notifier ledger check` shows the result." if kept else ""
+    not_replaced = before.model_fields_set - section.keys()
+    kept = [f"ledger.{key}" for key in ("watch", "hidden") if key in not_replaced]
+    note = ""
+    if kept:
+        note = f" Your own {' and '.join(kept)} stayed: `notifier ledger check` shows the result."
     return (
         f"Wrote it to {path}.{note} Next, run `notifier scan`. If this installation has had other cards, run "
         "`notifier baseline` instead, or all of these will be news."
@@ -123,11 +135,16 @@ def point_at_ledger(path: Path, section: Mapping[str, Any]) -> str:
 
 
 def sample_item(card: InspectedCard) -> str:
-    """The card as a mail would announce it, in plain text."""
+    """Returns the card as a mail would announce it, in plain text."""
     settings = config.from_mapping({"newsletter": TRIAL, "smtp": {"host": "localhost"}}, Path())
-    changes = tuple(Change(name, name, None, value, (value,)) for name, value in card.values.items() if value)
-    news = News(card.id, "created", card.title, changes, excerpt(card.summary))
-    templates = Templates(settings, Links(settings.newsletter.base_url))
-    return templates.item_as_text(
-        Entry.of(news, card.url or "(a link to its page on your newsletter's site)", ENGLISH)
+    changes = tuple(
+        Change(field=name, label=name, old=None, new=value, path=(value,))
+        for name, value in card.values.items()
+        if value
     )
+    news = News(
+        card_id=card.id, kind="created", title=card.title, changes=changes, summary=excerpt(card.summary)
+    )
+    templates = Templates(settings, Links(settings.newsletter.base_url))
+    link = card.url or "(a link to its page on your newsletter's site)"
+    return templates.item_as_text(Entry.of(news, link, ENGLISH))

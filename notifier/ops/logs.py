@@ -18,7 +18,8 @@ class _Formatter(logging.Formatter):
         self._as_json = as_json
 
     def format(self, record: logging.LogRecord) -> str:
-        message = _TOKEN.sub(r"\1[token]", addresses.redact(super().format(record)))
+        without_addresses = addresses.redact(super().format(record))
+        message = _TOKEN.sub(r"\1[token]", without_addresses)
         at = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="seconds")
         level = record.levelname.lower()
         if self._as_json:
@@ -29,7 +30,7 @@ class _Formatter(logging.Formatter):
 def configure(settings: Log) -> None:
     """Sends all logging to standard error, in the configured format."""
     handler = logging.StreamHandler(sys.stderr)
-    handler.setFormatter(_Formatter(settings.format == "json"))
+    handler.setFormatter(_Formatter(as_json=settings.format == "json"))
     # Libraries stay at warnings whatever the level: below that they log peers' addresses and raw traffic.
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("notifier").setLevel(settings.level.upper())

@@ -17,9 +17,10 @@ ROLES = ("web", "scheduler", "sender")
 
 
 def listen(host: str, port: int) -> socket.socket:
-    """A listening socket. Raises NotifierError if the port cannot be had."""
+    """Returns a listening socket. Raises NotifierError if the port cannot be had."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        return socket.create_server((host, port), family=family)
     except OSError as error:
         raise NotifierError(
             f"Cannot listen on {host}:{port}: {error.strerror}.", "Choose another port."
@@ -28,7 +29,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 class _WebServer(uvicorn.Server):
     async def main_loop(self) -> None:
-        """As uvicorn's own, whose ten rounds a second would be a sixth of all that an idle service does."""
+        """Ticks twice a second. Uvicorn's ten would be a sixth of all that an idle service does."""
         while not await self.on_tick(0):  # noqa: ASYNC110 (uvicorn has a flag to end it, and no event)
             await asyncio.sleep(0.5)
 
@@ -43,7 +44,10 @@ class Service:
         listener: socket.socket | None = None,
         app: ASGIApp | None = None,
     ) -> None:
-        self._site, self._roles, self._listener, self._app = site, roles, listener, app
+        self._site = site
+        self._roles = roles
+        self._listener = listener
+        self._app = app
         self._background = Background(
             site, supervised=True, scheduler="scheduler" in roles, sender="sender" in roles
         )
@@ -82,5 +86,6 @@ class Service:
             ws="none",
             timeout_graceful_shutdown=5,
         )
-        server = self._server = _WebServer(config)
+        server = _WebServer(config)
+        self._server = server
         self._background.spawn("web", lambda: server.run([listener]))

@@ -2,6 +2,7 @@
 
 import io
 import secrets
+import socket
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -51,7 +52,8 @@ class Environment:
     """
 
     def __init__(self, port: int, cards: SampleCards | OwnCards | None = None) -> None:
-        self._port, self._cards = port, cards or SampleCards()
+        self._port = port
+        self._cards = cards or SampleCards()
         self.inbox = inbox.Inbox()
 
     def __enter__(self) -> Self:
@@ -59,16 +61,11 @@ class Environment:
         with ExitStack() as stack:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="notifier-demo-")))
             smtp = stack.enter_context(LocalSmtp(self.inbox))
-            try:
-                listener = stack.enter_context(listen("127.0.0.1", self._port))
-            except NotifierError:
-                listener = stack.enter_context(listen("127.0.0.1", 0))
+            listener = stack.enter_context(_listen_on_loopback(self._port))
+            web_port = listener.getsockname()[1]
+            settings = _settings(self._cards, folder, web_port=web_port, smtp_port=smtp.port)
             # Not `config.load`: no file or variable may point the demo at a real relay.
-            self.site = Site(
-                config.from_mapping(
-                    _settings(listener.getsockname()[1], smtp.port, self._cards, folder), folder
-                )
-            )
+            self.site = Site(config.from_mapping(settings, folder))
             stack.callback(self.site.close)
             schema.upgrade(self.site.engine)
             self.news = Newsletter(self.site, ACTOR)
@@ -85,11 +82,11 @@ class Environment:
 
     def welcome(self) -> str:
         """Makes the demo's editor, and returns the text that tells how to sign in."""
-        password, links = secrets.token_urlsafe(9), self.site.links
+        password = secrets.token_urlsafe(9)
         with writing(self.site, ACTOR) as tx:
-            link = credentials.issue_link(
-                tx, accounts.add(tx, EDITOR, passwords.hash_of(password), Role.ADMIN)
-            )
+            editor = accounts.add(tx, EDITOR, passwords.hash_of(password), Role.ADMIN)
+            link = credentials.issue_link(tx, editor)
+        links = self.site.links
         return _WELCOME.format(
             link=link, inbox=links.url("/inbox"), home=links.url(), editor=EDITOR, password=password
         )
@@ -108,7 +105,17 @@ class Environment:
             sample_drafts.compose(self.news)
 
 
-def _settings(web_port: int, smtp_port: int, cards: SampleCards | OwnCards, folder: Path) -> dict[str, Any]:
+def _listen_on_loopback(port: int) -> socket.socket:
+    """Returns a socket that listens on this port, or on a free one if this is taken."""
+    try:
+        return listen("127.0.0.1", port)
+    except NotifierError:
+        return listen("127.0.0.1", 0)
+
+
+def _settings(
+    cards: SampleCards | OwnCards, folder: Path, *, web_port: int, smtp_port: int
+) -> dict[str, Any]:
     return {
         "newsletter": {
             "name": "The Pack",

@@ -45,20 +45,25 @@ class Mail:
 
     @property
     def html_with_images(self) -> str:
-        """With each related image put inside it, as a mail client would show it."""
+        """The HTML with each related image put inside it, as a mail client would show it."""
         html = self.html
-        for part in (one for one in self.message.walk() if one["Content-ID"]):
-            data_url = f"data:{part.get_content_type()};base64,{b64encode(part.get_content()).decode()}"
-            html = html.replace(f"cid:{part['Content-ID'].strip('<>')}", data_url)
+        for part in self.message.walk():
+            if not part["Content-ID"]:
+                continue
+            content_id = part["Content-ID"].strip("<>")
+            encoded = b64encode(part.get_content()).decode()
+            html = html.replace(f"cid:{content_id}", f"data:{part.get_content_type()};base64,{encoded}")
         return html
 
     def link(self, route: str) -> str:
-        """The reader's own link: confirm, manage or unsubscribe."""
+        """Returns the reader's own link for a route: "confirm", "manage" or "unsubscribe"."""
         return str(re.findall(rf"http\S+/{route}/[\w-]+", self.text)[-1])
 
     def _part(self, subtype: str) -> str:
         part = self.message.get_body((subtype,))
-        return str(part.get_content()).replace("\r\n", "\n") if part else ""
+        if not part:
+            return ""
+        return str(part.get_content()).replace("\r\n", "\n")
 
 
 class Inbox:
@@ -80,7 +85,10 @@ class Inbox:
         return [mail for mail in self.mails if mail.recipient == recipient]
 
     def wait_for(self, recipient: str, number: int = 1, seconds: float = 30) -> Mail:
-        """Waits until that many mails have come for `recipient`, and returns the last of them."""
+        """Waits until that many mails have come for `recipient`, and returns the last of them.
+
+        Raises NotifierError if they do not come in time.
+        """
         with self._arrival:
             if not self._arrival.wait_for(lambda: len(self.to(recipient)) >= number, seconds):
                 raise NotifierError(f"No mail came for {recipient} in {seconds} seconds.", "Try again.")
@@ -88,7 +96,7 @@ class Inbox:
 
 
 def routes(inbox: Inbox) -> APIRouter:
-    """The pages that show the inbox."""
+    """Returns the pages that show the inbox."""
     router = APIRouter(prefix="/inbox")
 
     def numbered(number: str) -> Mail:
@@ -98,7 +106,8 @@ def routes(inbox: Inbox) -> APIRouter:
 
     @router.get("")
     def everything(pages: ThePages) -> Response:
-        return pages.show("demo/inbox", mails=list(enumerate(inbox.mails, 1))[::-1][:200])
+        newest_first = list(enumerate(inbox.mails, 1))[::-1]
+        return pages.show("demo/inbox", mails=newest_first[:200])
 
     @router.get("/{number}")
     def one(number: str, pages: ThePages) -> Response:
@@ -106,8 +115,7 @@ def routes(inbox: Inbox) -> APIRouter:
 
     @router.get("/{number}/html")
     def body(number: str) -> Response:
-        return mail_in_a_frame(
-            numbered(number).html_with_images.replace("<head>", '<head><base target="_blank">', 1)
-        )
+        html = numbered(number).html_with_images
+        return mail_in_a_frame(html.replace("<head>", '<head><base target="_blank">', 1))
 
     return router

@@ -10,7 +10,7 @@ from aiosmtpd.smtp import SMTP
 
 
 class LocalSmtp:
-    """`handler` and `options` are aiosmtpd's."""
+    """Serves from entering until leaving. `handler` and `options` are passed to aiosmtpd."""
 
     def __init__(
         self, handler: object, port: int = 0, tls: ssl.SSLContext | None = None, **options: Any
@@ -19,7 +19,9 @@ class LocalSmtp:
         # Or each reply of several lines would wait 40 ms for the client to acknowledge its first.
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.port: int = self._socket.getsockname()[1]
-        self._handler, self._tls, self._options = handler, tls, options
+        self._handler = handler
+        self._tls = tls
+        self._options = options
         self._sessions: list[SMTP] = []
         self._loop = asyncio.new_event_loop()
         self._stop = asyncio.Event()
@@ -39,11 +41,10 @@ class LocalSmtp:
 
     def _session(self) -> SMTP:
         options = {"hostname": "localhost", "enable_SMTPUTF8": True, **self._options}
-        self._sessions = [
-            *(open_ for open_ in self._sessions if open_.transport),
-            SMTP(self._handler, **options),
-        ]
-        return self._sessions[-1]
+        still_open = [session for session in self._sessions if session.transport]
+        new = SMTP(self._handler, **options)
+        self._sessions = [*still_open, new]
+        return new
 
     async def _serve(self) -> None:
         server = await self._loop.create_server(self._session, sock=self._socket, ssl=self._tls)

@@ -26,7 +26,10 @@ _PATIENCE = timedelta(minutes=20)
 
 @dataclass
 class OwnCards:
-    """With `since`, the news is a repository's own. Otherwise a few of the cards count as new."""
+    """The cards of a visitor's source.
+
+    With `since`, the news is a repository's own. Otherwise a few of the cards count as new.
+    """
 
     disclaimer = "a demo"
 
@@ -43,29 +46,16 @@ class OwnCards:
     _history: tuple[git_files.Cache, str] | None = None
 
     def ledger(self, folder: Path) -> dict[str, Any]:
-        """The [ledger] section, as `ledger inspect` would propose it. `folder` is the demo's own."""
-        given: dict[str, Any] = {"watch": self.watch} if self.watch else {}
-        given |= {"hidden": {}} if self.all_public else {}
+        """Returns the [ledger] section, as `ledger inspect` would propose it. `folder` is the demo's own."""
         then = self._then()
-        if self.query or locations.is_database(self.source):
-            section = self._database() | given
-        elif not (then or git_files.is_remote(self.source)) and (
-            self.watch or self.renames or self.id_from != "id"
-        ):
-            section = given
-        else:
-            section = self._catalogue(given, folder)
-        if then and "git" not in section:
-            raise ConfigError("--since needs a repository.", "Give its address, or its top folder.")
+        section = self._proposed(folder)
         if then:
-            copy = git_files.Cache(folder / "history", section["git"], section.get("branch", ""), _PATIENCE)
-            self._history = copy, copy.rewind(then)
-            section |= {"git": str(copy.folder), "branch": git_files.BRANCH}
+            section |= self._rewound(section, then, folder)
         elif "files" in section and not git_files.is_remote(self.source):
             del section["files"]  # they are imported, so that the visitor can change them on the desk
-        return section | (
-            {"timeout": "10m", "scan_every": "1m"} if "git" in section or "files" in section else {}
-        )
+        if "git" in section or "files" in section:
+            section |= {"timeout": "10m", "scan_every": "1m"}
+        return section
 
     def fill(self, site: Site) -> None:
         """Reads the cards, and sees to it that a draft is waiting."""
@@ -87,37 +77,67 @@ class OwnCards:
                 card.settle(None, tx.now)
 
     def make_news(self, site: Site) -> str:
+        """Returns what the draft's news is. It changes nothing, since `fill` has made the news."""
         if self._history:
             return f"the draft holds what really changed in the last {self.since}."
         return "the draft holds your cards as if they had just shipped. Your ledger is only read."
 
     def _then(self) -> datetime | None:
+        """Returns the moment that `since` goes back to, or None without it. Raises ConfigError."""
+        if not self.since:
+            return None
         try:
-            return datetime.now(UTC) - parse_duration(self.since) if self.since else None
+            return datetime.now(UTC) - parse_duration(self.since)
         except (ValueError, OverflowError):
             raise ConfigError(
                 f'--since "{self.since}" is not a span of time.', "Write it like 30d."
             ) from None
 
+    def _proposed(self, folder: Path) -> dict[str, Any]:
+        given: dict[str, Any] = {}
+        if self.watch:
+            given["watch"] = self.watch
+        if self.all_public:
+            given["hidden"] = {}
+        if self.query or locations.is_database(self.source):
+            return self._database() | given
+        if self._is_imported_as_told():
+            return given
+        return self._catalogue(given, folder)
+
+    def _is_imported_as_told(self) -> bool:
+        """Returns whether the source is local files, and the visitor has said how to read them."""
+        if self.since or git_files.is_remote(self.source):
+            return False
+        return bool(self.watch or self.renames) or self.id_from != "id"
+
+    def _rewound(self, section: dict[str, Any], then: datetime, folder: Path) -> dict[str, Any]:
+        """Copies the repository as it was then, and returns the keys that point the ledger at the copy."""
+        if "git" not in section:
+            raise ConfigError("--since needs a repository.", "Give its address, or its top folder.")
+        copy = git_files.Cache(folder / "history", section["git"], section.get("branch", ""), _PATIENCE)
+        newest = copy.rewind(then)
+        self._history = copy, newest
+        return {"git": str(copy.folder), "branch": git_files.BRANCH}
+
     def _database(self) -> dict[str, Any]:
-        # From here, not from the demo's own folder.
+        # A relative path starts at the current folder, not at the demo's own.
         given = locations.database_url(self.source)
         url = parse_url(given, Path.cwd(), "--ledger").render_as_string(hide_password=False)
         if self.query:
             return {"url": url, "query": self.query}
-        for table in query_proposal.likely_tables(url, Path.cwd()):
-            return {"url": url, "query": table.query, "hidden": table.hidden}
-        raise ConfigError(
-            "No table there looks like cards.", "Give --query, with id, title and status columns."
-        )
+        tables = query_proposal.likely_tables(url, Path.cwd())
+        if not tables:
+            raise ConfigError(
+                "No table there looks like cards.", "Give --query, with id, title and status columns."
+            )
+        return {"url": url, "query": tables[0].query, "hidden": tables[0].hidden}
 
     def _catalogue(self, given: dict[str, Any], folder: Path) -> dict[str, Any]:
         templates = field_templates.from_options(self.renames, self.id_from)
+        cache_name = "history" if self.since else ".ledger-cache"
         proposal = catalogue_proposal.propose(
-            self.source,
-            given | {"fields": templates},
-            folder / ("history" if self.since else ".ledger-cache"),
-            ask=self._take_the_likeliest,
+            self.source, given | {"fields": templates}, folder / cache_name, ask=self._take_the_likeliest
         )
         found = proposal.found
         self.notes += [
@@ -130,11 +150,12 @@ class OwnCards:
         return proposal.ledger
 
     def _take_the_likeliest(self, question: Question) -> int:
-        """A demo mails nobody, so it may guess."""
+        """Returns the position of the first answer, and notes that. A demo mails nobody, so it may guess."""
         self.notes.append(f"{question.text} We are not sure, and took {question.answers[0].description}.")
         return 0
 
     def _replay(self, site: Site, copy: git_files.Cache, newest: str) -> None:
+        """Scans the repository as it was and then as it is, so that what lies between becomes news."""
         try:
             scanning.scan(site)
         except NotifierError as error:
@@ -145,8 +166,9 @@ class OwnCards:
         copy.move_to(newest)
         scanning.scan_on_request(site, ACTOR, accept=True)
         with site.read() as tx:
-            if not draft.size_and_age(tx, draft.row(tx))[0]:
-                raise NotFound(
-                    f"No public card is new or has changed status in the last {self.since}.",
-                    "Try a longer --since.",
-                )
+            items, _ = draft.size_and_age(tx, draft.row(tx))
+        if not items:
+            raise NotFound(
+                f"No public card is new or has changed status in the last {self.since}.",
+                "Try a longer --since.",
+            )

@@ -25,22 +25,22 @@ class SampleCards:
     disclaimer = "a demo: statuses are invented, scores unaudited"
 
     def ledger(self, folder: Path) -> dict[str, Any]:
-        """The [ledger] section for these cards."""
+        """Returns the [ledger] section for these cards."""
         return {"watch": ["status", "lifecycle", "contamination_risk"]}
 
     def fill(self, site: Site) -> None:
         """Imports the cards, and changes a few so that a draft is waiting."""
-        card_editing.import_cards(
-            site, ACTOR, card_import.read_cards([Path(__file__).with_name("cards.yaml")]).cards
-        )
+        batch = card_import.read_cards([Path(__file__).with_name("cards.yaml")])
+        card_editing.import_cards(site, ACTOR, batch.cards)
         for card_id, fields in _NEWS.items():
             self._change(site, card_id, fields)
 
     def make_news(self, site: Site) -> str:
-        """Changes one more card, and says what happened."""
+        """Changes one more card, and returns a sentence about that."""
         self._change(site, "truthfulqa", {"status": "Solid"})
         return "TruthfulQA goes from Promising to Solid, and joins the draft."
 
     def _change(self, site: Site, card_id: str, fields: dict[str, str]) -> None:
         with writing(site, ACTOR) as tx:
-            card_editing.put_card(tx, card_id, {**(builtin_source.get(tx, card_id) or {}), **fields})
+            stored = builtin_source.get(tx, card_id) or {}
+            card_editing.put_card(tx, card_id, {**stored, **fields})

@@ -45,7 +45,8 @@ def compose(news: Newsletter) -> None:
 
 def _picture() -> bytes:
     picture = Image.new("RGB", (1120, 130), "#e7f1ee")
-    pen, font = ImageDraw.Draw(picture), ImageFont.load_default(32)
+    pen = ImageDraw.Draw(picture)
+    font = ImageFont.load_default(32)
     for number, (name, is_read) in enumerate(_SCENARIOS):
         left = 20 + 220 * number
         ground, ink = ("#1b5e56", "white") if is_read else ("white", "#22211e")

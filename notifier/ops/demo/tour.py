@@ -14,20 +14,18 @@ READER = "new-reader@example.org"
 
 def walk(demo: Environment) -> None:
     """Plays and prints each step. Raises NotifierError if one does not have its effect."""
-    site, numbers = demo.site, count(1)
+    numbers = count(1)
 
     def step(text: str) -> None:
         print(f"{next(numbers)}. {text}")
 
-    step(
-        f"Signup: {READER} fills in the form (HTTP {_post(site.links.url('/subscribe'), {'email': READER})})."
-    )
+    status = _post(demo.site.links.url("/subscribe"), {"email": READER})
+    step(f"Signup: {READER} fills in the form (HTTP {status}).")
     confirmation = demo.inbox.wait_for(READER)
     _show(confirmation)
 
-    step(
-        f"Confirm: they open the link and press the button (HTTP {_post(confirmation.link('confirm'), {})})."
-    )
+    status = _post(confirmation.link("confirm"), {})
+    step(f"Confirm: they open the link and press the button (HTTP {status}).")
     _expect(demo, Status.ACTIVE)
 
     step(f"Card change: {demo.make_news()}")

@@ -26,6 +26,8 @@ _DMARC = {
     "pct": r"100|\d\d?",
     "rua": r"(?:mailto:[^@,=]+@[^@,=:]+,?)+",
 }
+# Receivers pass over a text unless it begins with exactly this version.
+_DMARC_VERSION = re.compile(r"[vV]\s*=\s*DMARC1\s*(?:;|$)")
 
 
 class _NoAnswer(Exception):
@@ -36,43 +38,53 @@ class DnsChecks:
     """Looks up the sending domain's records, at `nameserver` or else the system's."""
 
     def __init__(self, settings: Settings, nameserver: str = "") -> None:
-        self._settings, self._nameserver = settings, nameserver
+        self._settings = settings
+        self._nameserver = nameserver
         self._author = settings.newsletter.sender.domain
-        self._envelope = (settings.bounces.return_path or settings.newsletter.sender).domain
+        return_path = settings.bounces.return_path or settings.newsletter.sender
+        self._envelope = return_path.domain
         # A provider sends from a return path of its own and signs with its own key, which we cannot see.
         self._provider = PROVIDERS[settings.smtp.provider]
 
     def check(self) -> Iterator[Finding]:
-        """One finding each for SPF, DKIM, DMARC and alignment. A look-up that fails is a finding instead."""
+        """Yields a finding each for SPF, DKIM, DMARC and alignment. A look-up that fails is the last one."""
         try:
-            spf, dkim = self._spf(), self._dkim()
+            spf = self._spf()
+            dkim = self._dkim()
             yield from (spf, dkim)
-            yield from self._dmarc(spf.level != "fail", dkim.level == "ok")
+            records = self._dmarc_records()
+            tags = {}
+            if len(records) == 1:
+                tags = _tags(records[0].lower())
+            yield self._policy(records, tags)
+            yield self._alignment(tags, spf_ok=spf.level != "fail", dkim_ok=dkim.level == "ok")
         except _NoAnswer as error:
             yield fail("DNS", str(error), "Check that domain's name servers, or give --nameserver.")
 
     def _spf(self) -> Finding:
-        spf, domain = Spf(self._lookup), self._envelope
+        spf = Spf(self._lookup)
+        domain = self._envelope
         # With a return path of the provider's own, receivers never look at our record.
         is_unused = self._provider.has_own_return_path
+        fault = warn if is_unused else fail
+        policy = None
         try:
             record = spf.record_of(domain)
-            policy = spf.policy(domain, record) if record else None
+            if record:
+                policy = spf.policy(domain, record)
         except Broken as broken:
-            return (warn if is_unused else fail)("SPF", *broken.args)
+            return fault("SPF", *broken.args)
         if policy and policy.anyone:
-            return (warn if is_unused else fail)(
-                "SPF", f"{domain} lets anyone send.", "End the record with ~all or -all."
-            )
+            return fault("SPF", f"{domain} lets anyone send.", "End the record with ~all or -all.")
         if is_unused:
             company = self._provider.company
             return ok("SPF", f"Receivers check the return path that {company} sets, which you set up there.")
-        if policy is None:
+        if record is None or policy is None:
             fix = f'Publish a TXT record at {domain} that names your relay, such as "v=spf1 mx ~all".'
             return fail("SPF", f"{domain} has no record.", fix)
         if not policy.someone:
             return fail("SPF", f"{domain} lets nobody send.", "Add your relay to the record, before its all.")
-        if unread := spf.unread(domain, record or ""):
+        if unread := spf.unread(domain, record):
             return warn(
                 "SPF",
                 f"Receivers stop at all, and never read {listing(unread)} in {record}.",
@@ -101,47 +113,43 @@ class DnsChecks:
         found = "publishes another key" if published else "has no record"
         return fail("DKIM", f"{signer.record_name} {found}.", "Publish what `notifier dkim keygen` prints.")
 
-    def _dmarc(self, spf_ok: bool, dkim_ok: bool) -> Iterator[Finding]:
-        places = dict.fromkeys([self._author, self._organisation(self._author)])
-        records = next(filter(None, map(self._dmarc_records, places)), [])
-        tags = _tags(records[0].lower()) if len(records) == 1 else {}
-        yield self._policy(records, tags)
+    def _alignment(self, tags: dict[str, str], *, spf_ok: bool, dkim_ok: bool) -> Finding:
+        """Returns whether DKIM or SPF vouches for the author's domain, under these DMARC tags."""
         dkim = self._settings.dkim
         if dkim and dkim_ok and self._aligned(dkim.domain, tags.get("adkim")):
-            yield ok("Alignment", f"The signature's domain matches {self._author}.")
-        elif self._provider.company:
+            return ok("Alignment", f"The signature's domain matches {self._author}.")
+        if self._provider.company:
             fix = (
                 f"Verify {self._author} with your provider, and look for dmarc=pass in a test mail's headers."
             )
-            yield warn("Alignment", "It depends on your provider's signature.", fix)
-        elif spf_ok and self._aligned(self._envelope, tags.get("aspf")):
+            return warn("Alignment", "It depends on your provider's signature.", fix)
+        if spf_ok and self._aligned(self._envelope, tags.get("aspf")):
             fix = f'Sign with dkim.domain = "{self._author}" too: SPF alone fails when mail is forwarded.'
-            yield warn("Alignment", f"Only SPF matches {self._author}.", fix)
-        else:
-            fix = f"Set dkim.domain to {self._author}, and keep bounces.return_path on that domain."
-            yield fail("Alignment", f"Neither SPF nor DKIM vouches for {self._author}.", fix)
+            return warn("Alignment", f"Only SPF matches {self._author}.", fix)
+        fix = f"Set dkim.domain to {self._author}, and keep bounces.return_path on that domain."
+        return fail("Alignment", f"Neither SPF nor DKIM vouches for {self._author}.", fix)
 
-    def _dmarc_records(self, domain: str) -> list[str]:
-        """Receivers pass over a text unless it begins with exactly this version."""
-        return [
-            text
-            for text in self._lookup(f"_dmarc.{domain}", "TXT")
-            if re.match(r"[vV]\s*=\s*DMARC1\s*(?:;|$)", text)
-        ]
+    def _dmarc_records(self) -> list[str]:
+        """Returns the DMARC records of the author's domain, or if it has none, those of its organisation."""
+        records = self._dmarc_records_at(self._author)
+        organisation = self._organisation(self._author)
+        if records or organisation == self._author:
+            return records
+        return self._dmarc_records_at(organisation)
+
+    def _dmarc_records_at(self, domain: str) -> list[str]:
+        return [text for text in self._lookup(f"_dmarc.{domain}", "TXT") if _DMARC_VERSION.match(text)]
 
     def _policy(self, records: list[str], tags: dict[str, str]) -> Finding:
         fix = f'Publish one TXT record at _dmarc.{self._author}, such as "v=DMARC1; p=none".'
         if len(records) != 1:
             return fail("DMARC", f"{self._author} has no single, valid record.", fix)
-        wrong = [
-            name for name, valid in _DMARC.items() if name in tags and not re.fullmatch(valid, tags[name])
-        ]
+        wrong = _wrong_tags(tags)
         if "p" not in tags or {"p", "sp"}.intersection(wrong):
             # With an address for reports, receivers take it for p=none.
             report = warn if tags.get("rua", "").startswith("mailto:") else fail
             return report("DMARC", f"{records[0]} has no valid policy.", fix)
-        names = [tag.partition("=")[0].strip().lower() for tag in records[0].split(";") if tag.strip()]
-        if len(set(names)) < len(names):
+        if _repeats_a_tag(records[0]):
             return fail("DMARC", f"{records[0]} gives a tag twice, which voids it.", "Remove one of the two.")
         if wrong:
             return warn(
@@ -150,21 +158,30 @@ class DnsChecks:
         return ok("DMARC", records[0])
 
     def _aligned(self, domain: str, mode: str | None) -> bool:
-        return domain == self._author or (
-            mode != "s" and self._organisation(domain) == self._organisation(self._author)
-        )
+        if domain == self._author:
+            return True
+        if mode == "s":  # strict
+            return False
+        return self._organisation(domain) == self._organisation(self._author)
 
     def _organisation(self, domain: str) -> str:
         return str(_suffixes().privatesuffix(domain) or domain)
 
+    def _resolver(self) -> dns.resolver.Resolver:
+        if not self._nameserver:
+            return dns.resolver.Resolver()
+        resolver = dns.resolver.Resolver(configure=False)
+        host, _, port = self._nameserver.partition("#")
+        try:
+            resolver.port = int(port or 53)
+            resolver.nameservers = [host]
+        except ValueError:
+            raise ConfigError("That is no name server.", "Write --nameserver as IP or IP#PORT.") from None
+        return resolver
+
     def _lookup(self, name: str, kind: str) -> list[str]:
-        resolver = dns.resolver.Resolver(configure=not self._nameserver)
-        if self._nameserver:
-            host, _, port = self._nameserver.partition("#")
-            try:
-                resolver.port, resolver.nameservers = int(port or 53), [host]
-            except ValueError:
-                raise ConfigError("That is no name server.", "Write --nameserver as IP or IP#PORT.") from None
+        """Returns the name's records of this kind as text. Raises _NoAnswer if the look-up fails."""
+        resolver = self._resolver()
         try:
             answer = resolver.resolve(f"{name}.", kind, lifetime=5)
         except (
@@ -176,9 +193,9 @@ class DnsChecks:
             return []
         except (dns.exception.DNSException, OSError) as error:
             raise _NoAnswer(f"The look-up of {name} failed ({type(error).__name__}).") from None
-        return [
-            b"".join(one.strings).decode(errors="replace") if kind == "TXT" else str(one) for one in answer
-        ]
+        if kind == "TXT":
+            return [b"".join(record.strings).decode(errors="replace") for record in answer]
+        return [str(record) for record in answer]
 
 
 @cache
@@ -187,4 +204,20 @@ def _suffixes() -> PublicSuffixList:
 
 
 def _tags(record: str) -> dict[str, str]:
-    return dict(pair.partition("=")[::2] for pair in "".join(record.split()).split(";"))
+    """Returns the values of a DKIM or DMARC record by their tags, without any spaces."""
+    tags = {}
+    for pair in "".join(record.split()).split(";"):
+        name, _, value = pair.partition("=")
+        tags[name] = value
+    return tags
+
+
+def _wrong_tags(tags: dict[str, str]) -> list[str]:
+    """Returns the names of the DMARC tags whose values receivers cannot read."""
+    return [name for name, valid in _DMARC.items() if name in tags and not re.fullmatch(valid, tags[name])]
+
+
+def _repeats_a_tag(record: str) -> bool:
+    pairs = [pair for pair in record.lower().split(";") if pair.strip()]
+    names = {pair.partition("=")[0].strip() for pair in pairs}
+    return len(names) < len(pairs)

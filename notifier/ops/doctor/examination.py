@@ -5,7 +5,6 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import httpx2
 from aiosmtplib import SMTPAuthenticationError, SMTPException
@@ -48,21 +47,11 @@ def examine(config_file: Path | None, nameserver: str = "") -> Iterator[Finding]
         yield from database
         yield from _folder(site)
         yield from _guarded("Ledger", lambda: _ledger(site))
-        looks = [*_guarded("Language", lambda: _language(site)), *_guarded("Brand", lambda: _brand(site))]
-        yield from looks
-        if all(finding.level == "ok" for finding in looks):
-            yield from _guarded("Templates", lambda: _templates(site))
+        yield from _appearance(site)
         yield from _guarded("Relay", lambda: _relay(site))
         yield from _guarded("Sign-on", lambda: _sign_on(site))
         yield from _settings(site)
-        if is_loopback(urlsplit(site.links.base).hostname or "") and not nameserver:
-            yield warn(
-                "DNS",
-                "Not checked, since base_url is on loopback.",
-                "Set it to the public address to go live, or rehearse with --nameserver.",
-            )
-        else:
-            yield from DnsChecks(site.settings, nameserver).check()
+        yield from _dns(site, nameserver)
         if usable:
             yield from _people_and_problems(site)
             yield _base_url(site)
@@ -80,6 +69,7 @@ def examine_received(config_file: Path | None, mail: bytes) -> Iterator[Finding]
 
 
 def _guarded(check: str, run: Callable[[], Iterable[Finding]]) -> Iterator[Finding]:
+    """Yields the findings of `run`, and a failure if it raises an error of ours or of the database."""
     try:
         yield from run()
     except NotifierError as error:
@@ -94,7 +84,9 @@ def _database(site: Site) -> Iterator[Finding]:
 
 
 def _folder(site: Site) -> Iterator[Finding]:
-    folder = site.spool if site.spool.exists() else site.folder
+    folder = site.spool
+    if not folder.exists():
+        folder = site.folder
     if not os.access(folder, os.W_OK):
         yield fail(
             "Folder",
@@ -116,15 +108,25 @@ def _ledger(site: Site) -> Iterator[Finding]:
         yield ok("Ledger", summary)
 
 
+def _appearance(site: Site) -> Iterator[Finding]:
+    language = list(_guarded("Language", lambda: _language(site)))
+    brand = list(_guarded("Brand", lambda: _brand(site)))
+    yield from language
+    yield from brand
+    # The templates cannot be rendered without both.
+    if all(finding.level == "ok" for finding in language + brand):
+        yield from _guarded("Templates", lambda: _templates(site))
+
+
 def _language(site: Site) -> Iterator[Finding]:
     yield ok("Language", f"Readers are addressed in {site.words.language}.")
 
 
 def _brand(site: Site) -> Iterator[Finding]:
-    brand, given = site.brand, site.settings.brand
+    brand = site.brand
     if brand.logo:
         yield ok("Brand", f"The logo adds {len(brand.logo.encoded) / 1024:.0f} KB to each mail.")
-    if given.accent:
+    if site.settings.brand.accent:
         yield ok(
             "Brand",
             f"The accent is {brand.light.accent} in the light theme, and {brand.dark.accent} in the dark.",
@@ -140,46 +142,44 @@ def _templates(site: Site) -> Iterator[Finding]:
 def _relay(site: Site) -> Iterator[Finding]:
     smtp = site.settings.smtp
     check_links_can_work(site.settings)
-
-    async def connect() -> Finding | None:
-        connection = Connection(site.settings, tls_context(smtp.ca_file, "smtp.ca_file"))
-        try:
-            await connection.open()
-        except SMTPAuthenticationError as error:
-            return fail(
-                "Relay",
-                connection.failure(error).reason,
-                "Check smtp.username, and the password or [smtp.oauth].",
-            )
-        except (SMTPException, OSError) as error:
-            fix = certificate_fix(error) or "Check smtp.host, smtp.port, smtp.security and smtp.ca_file."
-            return fail("Relay", connection.failure(error).reason, fix)
-        await connection.close()
-        return None
-
-    if failure := asyncio.run(connect()):
+    if failure := asyncio.run(_try_to_connect(site.settings)):
         yield failure
-    elif smtp.security == "none" and not is_loopback(smtp.host):
+        return
+    is_unencrypted = smtp.security == "none"
+    if is_unencrypted and not is_loopback(smtp.host):
         yield warn("Relay", "Mail travels to the relay unencrypted.", 'Set smtp.security to "starttls".')
-    else:
-        how = "without TLS, on loopback" if smtp.security == "none" else "over verified TLS"
-        yield ok(
-            "Relay", f"{smtp.host}:{smtp.port} answers {how}{', and signs us in' * bool(smtp.username)}."
-        )
+        return
+    how = "without TLS, on loopback" if is_unencrypted else "over verified TLS"
+    if smtp.username:
+        how += ", and signs us in"
+    yield ok("Relay", f"{smtp.host}:{smtp.port} answers {how}.")
+
+
+async def _try_to_connect(settings: config.Settings) -> Finding | None:
+    """Opens and closes a connection to the relay. Returns the failure, or None if that worked."""
+    connection = Connection(settings, tls_context(settings.smtp.ca_file, "smtp.ca_file"))
+    try:
+        await connection.open()
+    except SMTPAuthenticationError as error:
+        fix = "Check smtp.username, and the password or [smtp.oauth]."
+        return fail("Relay", connection.failure(error).reason, fix)
+    except (SMTPException, OSError) as error:
+        fix = certificate_fix(error) or "Check smtp.host, smtp.port, smtp.security and smtp.ca_file."
+        return fail("Relay", connection.failure(error).reason, fix)
+    await connection.close()
+    return None
 
 
 def _sign_on(site: Site) -> Iterator[Finding]:
-    if settings := site.settings.oidc:
-        metadata = oidc.IdentityProvider(site, settings).metadata()
-        yield ok(
-            "Sign-on",
-            f"{settings.issuer} answers. It must allow the redirect to {site.links.url(oidc.CALLBACK)}",
-        )
-        if "email_verified" not in metadata.get("claims_supported", ["email_verified"]):
-            cause = (
-                "The provider does not list the claim email_verified. Nobody gets in without it, or xms_edov."
-            )
-            yield warn("Sign-on", cause, "Try to sign in before you set oidc.required.")
+    settings = site.settings.oidc
+    if settings is None:
+        return
+    metadata = oidc.IdentityProvider(site, settings).metadata()
+    callback = site.links.url(oidc.CALLBACK)
+    yield ok("Sign-on", f"{settings.issuer} answers. It must allow the redirect to {callback}")
+    if "claims_supported" in metadata and "email_verified" not in metadata["claims_supported"]:
+        lack = "The provider does not list the claim email_verified. Nobody gets in without it, or xms_edov."
+        yield warn("Sign-on", lack, "Try to sign in before you set oidc.required.")
 
 
 def _settings(site: Site) -> Iterator[Finding]:
@@ -207,6 +207,17 @@ def _may_distrust_its_proxy(web: Web) -> bool:
     return all(network.is_loopback for network in web.trusted_proxies)
 
 
+def _dns(site: Site, nameserver: str) -> Iterator[Finding]:
+    if api_client.is_on_loopback(site.links.base) and not nameserver:
+        yield warn(
+            "DNS",
+            "Not checked, since base_url is on loopback.",
+            "Set it to the public address to go live, or rehearse with --nameserver.",
+        )
+    else:
+        yield from DnsChecks(site.settings, nameserver).check()
+
+
 def _people_and_problems(site: Site) -> Iterator[Finding]:
     with site.read() as tx:
         if not accounts.approvers(tx):
@@ -220,7 +231,8 @@ def _people_and_problems(site: Site) -> Iterator[Finding]:
 
 
 def _base_url(site: Site) -> Finding:
-    challenge, base = random_token(), site.links.base
+    challenge = random_token()
+    base = site.links.base
     try:
         with api_client.client_for(base, timeout=10) as client:
             answer = client.get(site.links.url("/healthz", challenge=challenge))

@@ -7,7 +7,7 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Finding:
-    """The result of one check. Every warning and failure comes with a fix."""
+    """The result of one check. `fix` says what to do about a warning or a failure."""
 
     check: str
     message: str

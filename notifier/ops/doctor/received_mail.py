@@ -29,7 +29,8 @@ _UNSUBSCRIBE_HEADERS = {"list-unsubscribe", "list-unsubscribe-post"}
 def check(raw: bytes, links: Links) -> Iterator[Finding]:
     """Yields the findings about one received mail. Raises InvalidInput if it is no mail of ours."""
     message = _parse(raw)
-    text, html = _body(message, "plain"), _body(message, "html")
+    text = _body(message, "plain")
+    html = _body(message, "html")
     arrived = MailContents.of(text=text, html=html)
     sent = Summary.from_header(str(message.get(HEADER, "")))
     if sent is None and not _leads_to_us(arrived, links):
@@ -72,17 +73,20 @@ def _leads_to_us(arrived: MailContents, links: Links) -> bool:
 
 
 def _links(sent: Summary, arrived: MailContents) -> Finding:
-    if strange := [link for link in arrived.links if not sent.has_link(link)]:
-        places = listing(sorted(set(map(_place, strange))), 3)
+    strange = [link for link in arrived.links if not sent.has_link(link)]
+    if strange:
+        places = listing(sorted({_place(link) for link in strange}), 3)
         cause = f"{count(len(strange), 'link')} arrived that we did not send, leading to {places}."
         return fail("Links", cause, _STOP_THE_RELAY)
-    if lost := len(sent.links) - len(arrived.links):
+    lost = len(sent.links) - len(arrived.links)
+    if lost:
         cause = f"{count(lost, 'link')} of ours did not arrive."
         return fail("Links", cause, f"Check that the file is whole. {_STOP_THE_RELAY}")
     return ok("Links", f"{count(len(arrived.links), 'link')} arrived unchanged.")
 
 
 def _place(link: str) -> str:
+    """Returns the host that a link leads to, or the link itself if it has none, short enough to print."""
     try:
         host = urlsplit(link).hostname
     except ValueError:
@@ -91,8 +95,9 @@ def _place(link: str) -> str:
 
 
 def _additions(message: EmailMessage, html: str) -> list[str]:
-    """Names whatever the mail holds that we never send."""
-    shown, added = [], []
+    """Returns words for each thing in the mail that we never send."""
+    shown = []
+    added = []
     for part in message.walk():
         if part.is_multipart() or part.get_content_type() in ("text/plain", "text/html"):
             continue

@@ -47,7 +47,8 @@ def _results(message: EmailMessage, method: str) -> list[str]:
 
 
 def _without_comments(header: str) -> str:
-    """A comment may quote another server's results, and may hold comments of its own."""
+    """Returns the header without comments and quotations, which may hold another server's results."""
+    # A comment may hold comments of its own, and the innermost go first.
     while _QUOTED_OR_COMMENT.search(header):
         header = _QUOTED_OR_COMMENT.sub(" ", header)
     return header

@@ -5,7 +5,10 @@ from collections.abc import Callable
 from ipaddress import IPv4Network, IPv6Network
 from typing import NamedTuple
 
-MOST_LOOKUPS, _MOST_VOID, _MOST_MX = 10, 2, 10
+MOST_LOOKUPS = 10
+# A void look-up is one that finds nothing.
+_MOST_VOID = 2
+_MOST_MX = 10
 _MACRO = r"%\{[slodiphv]\d*r?[-.+,/_=]*\}|%[%_-]"
 _DOMAIN = rf"(?:{_MACRO}|[!-$&-~])*(?:{_MACRO}|\.(?!\d+\b(?!-))[a-z0-9](?:[a-z0-9-]*[a-z0-9])?\.?)"
 _PREFIXES = r"(?:/(?:[12]?\d|3[0-2]))?(?://(?:[1-9]?\d|1[01]\d|12[0-8]))?"
@@ -23,6 +26,7 @@ _GRAMMAR = {
     "exp": f"=({_DOMAIN})",
 }
 _MODIFIERS = ("redirect", "exp")
+_NETWORKS = {"ip4": IPv4Network, "ip6": IPv6Network}
 
 # Gives the records of a name and a type, as text.
 Lookup = Callable[[str, str], list[str]]
@@ -50,44 +54,51 @@ class Spf:
 
     def __init__(self, lookup: Lookup) -> None:
         self._lookup = lookup
-        self.lookups = self._void = 0
+        self.lookups = 0
+        self._void = 0
 
     def record_of(self, domain: str) -> str | None:
-        """Raises Broken if there are several."""
+        """Returns the domain's SPF record, or None if it has none. Raises Broken if it has several."""
         records = [
             text for text in self._lookup(domain, "TXT") if re.match(r"v=spf1(?: |$)", text, re.IGNORECASE)
         ]
         if len(records) > 1:
             raise Broken(f"{domain} has {len(records)} records, which voids them.", "Merge them into one.")
-        return records[0] if records else None
+        if not records:
+            return None
+        return records[0]
 
     def policy(self, domain: str, record: str) -> Policy:
-        """Raises Broken."""
-        terms, someone, anyone = _parse(domain, record), False, False
-        for term in sorted(terms, key=lambda term: term.name == "redirect"):
+        """Returns whom the record lets send. Raises Broken if receivers would take it for void."""
+        someone = False
+        anyone = False
+        # A redirect applies last, wherever it stands.
+        terms = sorted(_parse(domain, record), key=lambda term: term.name == "redirect")
+        for term in terms:
             found = self._matches(domain, term)
-            someone, anyone = (
-                someone or (term.passes and found.someone),
-                anyone or (term.passes and found.anyone),
-            )
+            if term.passes:
+                someone |= found.someone
+                anyone |= found.anyone
             if term.name == "all":  # receivers read no further
                 break
         return Policy(someone, anyone)
 
     @staticmethod
     def unread(domain: str, record: str) -> list[str]:
-        """The mechanisms that stand after `all`, where receivers stop."""
+        """Returns the mechanisms that stand after `all`, where receivers stop."""
         names = [term.name for term in _parse(domain, record)]
-        return (
-            [name for name in names[names.index("all") + 1 :] if name not in _MODIFIERS]
-            if "all" in names
-            else []
-        )
+        if "all" not in names:
+            return []
+        after_all = names[names.index("all") + 1 :]
+        return [name for name in after_all if name not in _MODIFIERS]
 
     def _matches(self, domain: str, term: _Term) -> Policy:
-        if term.name in ("all", "exp"):
-            return Policy(term.name == "all", term.name == "all")
-        if term.name in ("ip4", "ip6"):
+        """Returns whom a term matches, whatever its qualifier, and counts its look-ups."""
+        if term.name == "all":
+            return Policy(someone=True, anyone=True)
+        if term.name == "exp":
+            return Policy(someone=False, anyone=False)
+        if term.name in _NETWORKS:
             return Policy(someone=True, anyone=term.target.endswith("/0"))
         self.lookups += 1
         if self.lookups > MOST_LOOKUPS:
@@ -105,12 +116,9 @@ class Spf:
         )
 
     def _has_hosts(self, name: str, mechanism: str) -> bool:
-        hosts = (
-            self._lookup(name, "MX")
-            if mechanism == "mx"
-            else self._lookup(name, "A") or self._lookup(name, "AAAA")
-        )
-        self._void += not hosts
+        hosts = self._hosts(name, mechanism)
+        if not hosts:
+            self._void += 1
         if self._void > _MOST_VOID:
             raise Broken(
                 f"Over {_MOST_VOID} of its look-ups find nothing, the last at {name}.", "Remove those terms."
@@ -122,29 +130,45 @@ class Spf:
             )
         return bool(hosts)
 
+    def _hosts(self, name: str, mechanism: str) -> list[str]:
+        if mechanism == "mx":
+            return self._lookup(name, "MX")
+        return self._lookup(name, "A") or self._lookup(name, "AAAA")
+
 
 def _parse(domain: str, record: str) -> list[_Term]:
+    """Returns a record's terms, without the modifiers that receivers ignore. Raises Broken."""
     terms: list[_Term] = []
     for word in filter(None, record.lower().split(" ")[1:]):
         other_modifier = re.fullmatch(r"([a-z][\w.-]*)=[!-~]*", word, re.ASCII)
         if other_modifier and other_modifier[1] not in _MODIFIERS:
             continue
         term = _term(word)
-        if term is None or (term.name in _MODIFIERS and any(one.name == term.name for one in terms)):
+        if term is None or _repeats_a_modifier(term, terms):
             fix = 'Correct it. Terms are parted by spaces and hold none, as in "include:relay.example.org".'
             raise Broken(f'Receivers cannot read "{word}" in the record of {domain}, which voids it.', fix)
         terms.append(term)
     return terms
 
 
+def _repeats_a_modifier(term: _Term, earlier: list[_Term]) -> bool:
+    return term.name in _MODIFIERS and any(one.name == term.name for one in earlier)
+
+
 def _term(word: str) -> _Term | None:
-    qualifier, name, rest = re.split(r"^([-+~?]?)([a-z0-9]*)", word, maxsplit=1)[1:]
-    found = re.fullmatch(_GRAMMAR[name], rest, re.ASCII) if name in _GRAMMAR else None
-    if found is None or (qualifier and name in _MODIFIERS):
+    """Returns the term that a word spells, or None if receivers cannot read it."""
+    _, qualifier, name, rest = re.split(r"^([-+~?]?)([a-z0-9]*)", word, maxsplit=1)
+    if name not in _GRAMMAR:
         return None
-    try:
-        if name in ("ip4", "ip6"):
-            (IPv4Network if name == "ip4" else IPv6Network)(found[1], strict=False)
-    except ValueError:
+    if qualifier and name in _MODIFIERS:
         return None
-    return _Term(qualifier in ("", "+"), name, found[1] or "")
+    found = re.fullmatch(_GRAMMAR[name], rest, re.ASCII)
+    if found is None:
+        return None
+    target = found[1] or ""
+    if name in _NETWORKS:
+        try:
+            _NETWORKS[name](target, strict=False)
+        except ValueError:
+            return None
+    return _Term(passes=qualifier in ("", "+"), name=name, target=target)
