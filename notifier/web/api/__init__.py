@@ -18,6 +18,7 @@ ROUTERS = (*_DESCRIBED, _description)
 
 @_description.get(f"{PREFIX}/openapi.json")
 def describe(site: TheSite) -> dict[str, Any]:
+    """Returns the OpenAPI document. It needs no token."""
     routes = [route for router in _DESCRIBED for route in router.routes]
     return get_openapi(
         title="Pack Notifier", version=__version__, routes=routes, servers=[{"url": site.links.base}]

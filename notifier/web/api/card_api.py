@@ -35,37 +35,37 @@ class Sync(Body):
 
 @router.get("/cards")
 def list_cards(news: Permitted, after: str = "", limit: PageSize = 100) -> Page[ScannedCard]:
-    """Cards as the latest scan saw them, hidden ones included."""
+    """Lists cards as the latest scan saw them, hidden ones included."""
     return paged(news.cards.page(after=after, limit=limit + 1), limit, lambda card: card.id)
 
 
 @router.post("/cards")
 def import_cards(sync: Sync, news: Permitted) -> Imported:
-    """Put many cards into the built-in ledger, all or none, as `ledger import` does."""
+    """Puts many cards into the built-in ledger, all or none, as `ledger import` does."""
     return news.cards.put_all(sync.cards, **sync.model_dump(exclude={"cards"}))
 
 
 @router.get("/cards/{card_id:path}")
 def get_card(card_id: str, news: Permitted) -> ScannedCard:
-    """One card as the latest scan saw it."""
+    """Returns one card as the latest scan saw it."""
     return news.cards.get(card_id)
 
 
 @router.put("/cards/{card_id:path}")
 def put_card(card_id: str, card: dict[str, Any], news: Permitted) -> ScannedCard:
-    """Add or replace one card of the built-in ledger."""
+    """Adds or replaces one card of the built-in ledger."""
     return news.cards.put(card_id, card)
 
 
 @router.delete("/cards/{card_id:path}", status_code=204)
 def remove_card(card_id: str, news: Permitted) -> None:
-    """Remove one card from the built-in ledger. Nobody is told."""
+    """Removes one card from the built-in ledger. Nobody is told."""
     news.cards.remove(card_id)
 
 
 @router.post("/card-actions")
 def act_on_card(given: CardAction, news: Approver) -> ScannedCard:
-    """Hide or unhide a card of any ledger, list a new one without mail, or undo a move that a scan found."""
+    """Hides or unhides a card of any ledger, lists a new one without mail, or undoes a move a scan found."""
     match given.action:
         case "hide":
             return news.cards.hide(given.id)
@@ -80,5 +80,5 @@ def act_on_card(given: CardAction, news: Approver) -> ScannedCard:
 
 @router.post("/scan")
 def trigger_scan(news: Permitted, accept: bool = False) -> Scan:
-    """Scan the ledger now. With `accept`, whatever is in doubt is taken as meant."""
+    """Scans the ledger now. With `accept`, whatever is in doubt is taken as meant."""
     return news.scan(accept=accept, audited=True)

@@ -35,12 +35,13 @@ class NewCorrection(Body):
 
 @router.get("/digests")
 def list_digests(news: Permitted, after: After = None, limit: PageSize = 20) -> Page[DigestSummary]:
-    """Digests and drafts, newest first. The collecting draft is left out while it is empty."""
+    """Lists digests and drafts, newest first. The collecting draft is left out while it is empty."""
     return paged(news.digests.page(before=after, limit=limit + 1), limit, lambda digest: digest.id)
 
 
 @router.get("/digests/{digest_id}")
 def get_digest(digest_id: Id, news: Permitted) -> DigestSummary:
+    """Returns one digest or draft."""
     return news.digests.get(digest_id)
 
 

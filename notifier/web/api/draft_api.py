@@ -66,12 +66,13 @@ class AddedImage(BaseModel):
 
 @router.post("/digests", status_code=201)
 def start_draft(given: NewDraft, news: Permitted) -> DigestSummary:
-    """Starts another draft."""
+    """Starts a draft beside the collecting one, and returns it."""
     return news.digests.get(news.drafts.new(topics=given.topics))
 
 
 @router.get("/digests/draft")
 def get_draft(news: Permitted) -> DigestSummary:
+    """Returns the collecting draft, in which new news lands."""
     return news.digests.draft()
 
 
@@ -124,7 +125,7 @@ def dismiss_items(digest_id: Id, given: Dismissal, news: Approver) -> DigestSumm
 
 @router.post("/digests/{digest_id}/request-review")
 def request_review(digest_id: Id, given: ReviewMessage, news: Permitted) -> DigestSummary:
-    """Has the editors mailed that this draft waits for them."""
+    """Tells the editors by mail that this draft waits for them."""
     news.drafts.request_review(given.message, draft=digest_id)
     return news.digests.get(digest_id)
 
@@ -144,7 +145,7 @@ def approve_collecting_draft(given: Approval, news: Approver) -> DigestSummary:
 
 @router.post("/digests/{digest_id}/approve")
 def approve_draft(digest_id: Id, given: Approval, news: Approver) -> DigestSummary:
-    """Approves any draft in the same way."""
+    """Approves any draft, if it still has this fingerprint. There is no time to undo without `at`."""
     return news.digests.get(news.digests.approve(given.fingerprint, at=given.at, draft=digest_id))
 
 
@@ -158,7 +159,7 @@ def add_image(
 
 @router.get("/texts")
 def list_texts(news: Permitted) -> dict[str, StandingText]:
-    """The standing texts, by name."""
+    """Returns the standing texts, by name."""
     return news.texts.all()
 
 

@@ -43,7 +43,7 @@ class Pause(Body):
 
 @router.get("/topics")
 def list_topics(news: Permitted) -> list[str]:
-    """The topics that a reader can be offered. A subscriber's own are given in lower case."""
+    """Lists the topics that a reader can be offered. A subscriber's own are given in lower case."""
     return news.cards.topics()
 
 
@@ -56,29 +56,32 @@ def request_signup(given: SignupRequest, news: Requester) -> dict[str, str]:
 
 @router.get("/subscribers")
 def list_subscribers(news: Permitted, after: After = None, limit: PageSize = 100) -> Page[SubscriberRecord]:
-    return paged(news.subscribers.page(after=after or 0, limit=limit + 1), limit, lambda one: one.id)
+    """Lists subscribers, a page at a time."""
+    found = news.subscribers.page(after=after or 0, limit=limit + 1)
+    return paged(found, limit, lambda subscriber: subscriber.id)
 
 
 @router.post("/subscribers/lookup")
 def look_up(given: Address, news: Permitted) -> SubscriberRecord:
-    """Find a subscriber by address, or someone who has signed up and not yet confirmed."""
+    """Finds a subscriber by address, or someone who has signed up and not yet confirmed."""
     return news.subscribers.get(given.email)
 
 
 @router.post("/subscribers/erase", status_code=204)
 def erase_address(given: Address, news: Permitted) -> None:
-    """Erase by address, also someone who is only pending."""
+    """Erases the person with this address, even if they have not yet confirmed."""
     news.subscribers.erase(given.email)
 
 
 @router.get("/subscribers/{subscriber_id}")
 def get_subscriber(subscriber_id: Id, news: Permitted) -> SubscriberRecord:
+    """Returns one subscriber."""
     return news.subscribers.get(subscriber_id)
 
 
 @router.patch("/subscribers/{subscriber_id}")
 def change_choices(subscriber_id: Id, given: Choices, news: Permitted) -> SubscriberRecord:
-    """Change what a subscriber follows, or how often they get mail. Someone who has left gets 409."""
+    """Changes what a subscriber follows, or how often they get mail. Someone who has left gets 409."""
     return news.subscribers.change(
         subscriber_id,
         topics=given.topics,
@@ -90,24 +93,24 @@ def change_choices(subscriber_id: Id, given: Choices, news: Permitted) -> Subscr
 
 @router.post("/subscribers/{subscriber_id}/pause")
 def pause(subscriber_id: Id, given: Pause, news: Permitted) -> SubscriberRecord:
-    """Skip what is released in the next days."""
+    """Pauses a subscriber's mail. They skip what is released in the next `days`."""
     return news.subscribers.pause(subscriber_id, given.days)
 
 
 @router.post("/subscribers/{subscriber_id}/resume")
 def resume(subscriber_id: Id, news: Permitted) -> SubscriberRecord:
-    """End a pause early. It brings back nobody who has left."""
+    """Ends a pause early. It brings back nobody who has left."""
     return news.subscribers.resume(subscriber_id)
 
 
 @router.post("/subscribers/{subscriber_id}/unsubscribe")
 def unsubscribe(subscriber_id: Id, news: Permitted) -> SubscriberRecord:
-    """Unsubscribe someone who asked you to. Only a new signup brings them back."""
+    """Unsubscribes someone who asked you to. Only a new signup brings them back."""
     news.subscribers.unsubscribe(subscriber_id)
     return news.subscribers.get(subscriber_id)
 
 
 @router.delete("/subscribers/{subscriber_id}", status_code=204)
 def erase(subscriber_id: Id, news: Permitted) -> None:
-    """Leaves only a keyed hash of the address."""
+    """Erases a subscriber. Only a keyed hash of the address remains."""
     news.subscribers.erase(subscriber_id)

@@ -40,8 +40,11 @@ class Page(BaseModel, Generic[T]):
 
 
 def paged(found: Sequence[T], limit: int, key: Callable[[T], object]) -> Page[T]:
-    """`found` holds one more than `limit` if there is a next page."""
-    return Page(items=list(found[:limit]), next=str(key(found[limit - 1])) if len(found) > limit else None)
+    """Returns the first `limit` rows as a page. If `found` has more, `next` is the last one's `key`."""
+    items = list(found[:limit])
+    if len(found) <= limit:
+        return Page(items=items, next=None)
+    return Page(items=items, next=str(key(items[-1])))
 
 
 class TokenRoute(APIRoute):
@@ -52,8 +55,9 @@ class TokenRoute(APIRoute):
 
         async def checked(request: Request) -> Response:
             given = await _BEARER(request)
+            secret = given.credentials if given else ""
             tokens = Newsletter(request.app.state.site).tokens
-            token = await run_in_threadpool(tokens.find, given.credentials if given else "")
+            token = await run_in_threadpool(tokens.find, secret)
             if not token:
                 raise HTTPException(
                     401, "Send a valid token as `Authorization: Bearer …`.", {"www-authenticate": "Bearer"}
@@ -77,7 +81,7 @@ def needs(scope: str) -> Callable[..., Awaitable[Newsletter]]:
 
 
 def api_router(tag: str) -> APIRouter:
-    """A router whose every route wants a token."""
+    """Returns a router whose routes all answer 401 without a valid token."""
     refusals: dict[int | str, dict[str, Any]] = {
         status: {"model": Refusal} for status in (400, 401, 403, 404, 409, 422, 429)
     }
