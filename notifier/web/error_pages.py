@@ -1,7 +1,9 @@
-"""Turns whatever went wrong into a friendly page, or into JSON where JSON was asked for."""
+"""Turns whatever went wrong into a friendly page, or into JSON on the routes for programs."""
 
 import logging
 import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from http import HTTPStatus
 from typing import TypeGuard
 
@@ -33,23 +35,51 @@ _EXPLANATIONS = {
 _DATABASE_IS_AWAY = translatable(
     "Our database is away, so nothing was changed. Please try again in a minute."
 )
+_RETRY_AFTER_SECONDS = {429: 3600, 503: 60}
+_ANSWERED_IN_JSON = ("/api/", "/hooks/", "/metrics")
+_PATH_WITH_FINAL_SLASH = re.compile(r"(?:/[\w-]+)+/")
+_MOST_INVALID_FIELDS = 5
 
 
-def status_of(error: NotifierError) -> int:
-    """The HTTP status for one of our errors."""
-    return next((status for kind, status in _STATUSES if isinstance(error, kind)), 409)
+@dataclass(frozen=True)
+class _Failure:
+    status: int
+    message: str
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+
+def status_of(error: NotifierError | None) -> int:
+    """Returns the HTTP status for one of our errors, or 200 if there is none."""
+    if error is None:
+        return 200
+    for kind, status in _STATUSES:
+        if isinstance(error, kind):
+            return status
+    return 409
 
 
 def by_field(error: NotifierError | None) -> dict[str, str]:
-    """The `errors` of a desk page: the message under its field's name, or under "" for the whole form."""
+    """Returns the `errors` of a desk page: the message under its field's name, or under "" if it has none."""
     if error is None:
         return {}
-    field = error.field if isinstance(error, InvalidInput) else ""
-    return {field: error.message}
+    return {_field_of(error): error.message}
+
+
+def by_field_for_readers(error: NotifierError | None, words: Words) -> dict[str, str]:
+    """Returns the `errors` of a public page, as `by_field` does but in the readers' language."""
+    if error is None:
+        return {}
+    return {_field_of(error): words.error(error)}
+
+
+def _field_of(error: NotifierError) -> str:
+    if isinstance(error, InvalidInput):
+        return error.field
+    return ""
 
 
 def install(app: FastAPI) -> None:
-    """Makes the application answer errors in this way."""
+    """Makes the application answer errors with our pages, or with JSON on the routes for programs."""
     for kind in (HTTPException, RequestValidationError, NotifierError, OperationalError, TimeoutError):
         app.add_exception_handler(kind, _handle)
 
@@ -59,43 +89,69 @@ def _is_a_refusal(error: Exception) -> TypeGuard[NotifierError]:
 
 
 async def _handle(request: Request, error: Exception) -> Response:
-    headers: dict[str, str] = {}
-    if isinstance(error, HTTPException):
-        status, unexplained = error.status_code, error.detail == HTTPStatus(error.status_code).phrase
-        message = _EXPLANATIONS.get(status, error.detail) if unexplained else error.detail
-        headers.update(error.headers or {})
-    elif isinstance(error, RequestValidationError):
-        found = (f"{'.'.join(map(str, item['loc']))}: {item['msg']}." for item in error.errors()[:5])
-        status, message = 422, " ".join(found)
-    elif _is_a_refusal(error):
-        status, message = status_of(error), error.message
-    else:
-        log.warning("A request failed because the database is away: %s", cause(error))
-        status, message = 503, _DATABASE_IS_AWAY
-    if status in (429, 503):
-        headers["retry-after"] = "3600" if status == 429 else "60"
-    message, path = message.encode(errors="replace").decode(), request.scope["path"]
-    if path.startswith(("/api/", "/hooks/", "/metrics")):
+    failure = _failure_of(error)
+    status = failure.status
+    message = failure.message.encode(errors="replace").decode()
+    headers = dict(failure.headers)
+    if status in _RETRY_AFTER_SECONDS:
+        headers["retry-after"] = str(_RETRY_AFTER_SECONDS[status])
+
+    path = request.scope["path"]
+    if path.startswith(_ANSWERED_IN_JSON):
         return JSONResponse({"detail": message}, status, headers)
     pages: Pages = request.app.state.pages
-    title = _TITLES.get(status) or translatable("That did not work")
-    if status == 404 and request.method == "GET" and re.fullmatch(r"(?:/[\w-]+)+/", path):
+    is_missing_page = status == 404 and request.method == "GET"
+    if is_missing_page and _PATH_WITH_FINAL_SLASH.fullmatch(path):
         return pages.go(path.rstrip("/"))
+
+    title = _TITLES.get(status, translatable("That did not work"))
     if path.startswith("/desk"):
-        typed = getattr(request.state, "typed", ())
         response = pages.show(
             "desk/failure",
             status,
             title=title,
             message=message,
-            typed=typed,
+            typed=getattr(request.state, "typed", ()),
             signed_out=status == 401,
             route=path,
         )
     else:
         words: Words = request.app.state.site.words
-        general = words.gettext("We could not use what was sent.")
-        message = words.error(error) if _is_a_refusal(error) else words.sentence(message, general)
-        response = pages.show("failure", status, title=words.sentence(title, title), message=message)
+        response = pages.show(
+            "failure", status, title=words.sentence(title, title), message=_for_readers(words, error, message)
+        )
     response.headers.update(headers)
     return response
+
+
+def _failure_of(error: Exception) -> _Failure:
+    """Returns what to answer, in English. Logs the error if it is the database's."""
+    if isinstance(error, HTTPException):
+        return _Failure(error.status_code, _explanation(error), error.headers or {})
+    if isinstance(error, RequestValidationError):
+        return _Failure(422, _invalid_fields(error))
+    if _is_a_refusal(error):
+        return _Failure(status_of(error), error.message)
+    log.warning("A request failed because the database is away: %s", cause(error))
+    return _Failure(503, _DATABASE_IS_AWAY)
+
+
+def _explanation(error: HTTPException) -> str:
+    """Returns the error's own message, or ours if it has only a bare phrase such as "Not Found"."""
+    if error.detail == HTTPStatus(error.status_code).phrase:
+        return _EXPLANATIONS.get(error.status_code, error.detail)
+    return error.detail
+
+
+def _invalid_fields(error: RequestValidationError) -> str:
+    sentences = []
+    for invalid in error.errors()[:_MOST_INVALID_FIELDS]:
+        place = ".".join(map(str, invalid["loc"]))
+        sentences.append(f"{place}: {invalid['msg']}.")
+    return " ".join(sentences)
+
+
+def _for_readers(words: Words, error: Exception, message: str) -> str:
+    if _is_a_refusal(error):
+        return words.error(error)
+    return words.sentence(message, words.gettext("We could not use what was sent."))

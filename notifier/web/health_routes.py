@@ -1,4 +1,4 @@
-"""For supervisors and monitoring."""
+"""The health check and the metrics, for supervisors and monitoring."""
 
 from fastapi import APIRouter, Depends
 from sqlalchemy.exc import SQLAlchemyError
@@ -15,18 +15,23 @@ guarded = APIRouter(route_class=TokenRoute, dependencies=[Depends(needs("metrics
 
 @router.get("/healthz")
 def health(site: TheSite, challenge: str = "") -> Response:
-    """Trouble is reported but is no failure, since taking the pages down would stop unsubscribes."""
+    """Answers 503 only if the database is away.
+
+    Other trouble is reported with 200, since taking the pages down would stop unsubscribes.
+    """
     try:
         with site.read() as tx:
             roles = status.role_states(tx)
-        proof = {"proof": status.proof(site, challenge)} if challenge else {}
     except SQLAlchemyError:
         return JSONResponse({"status": "failing", "database": "away"}, 503)
     storage = status.storage_trouble(site)
     overall = "ok"
     if storage or "stalled" in roles.values():
         overall = "degraded"
-    return JSONResponse({"status": overall, "database": "ok", **roles, **storage, **proof})
+    report = {"status": overall, "database": "ok", **roles, **storage}
+    if challenge:
+        report["proof"] = status.proof(site, challenge)
+    return JSONResponse(report)
 
 
 @guarded.get("/metrics")

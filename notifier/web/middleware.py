@@ -42,20 +42,22 @@ class Middleware:
 
     def __init__(self, app: ASGIApp, prefix: str, scripted: tuple[str, ...] = ("/desk",)) -> None:
         """Only pages below `scripted` may run our script and show frames."""
-        self._app, self._prefix, self._scripted = app, unquote(prefix), scripted
+        self._app = app
+        self._prefix = unquote(prefix)
+        self._scripted = scripted
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
         path = self._route_of(scope)
-        most = next((size for start, size in _SIZES if path.startswith(start)), 0)
+        most = _largest_body(path)
         declared = Headers(scope=scope).get("content-length", "")
         received = 0
 
         async def receive_within_limit() -> Message:
             nonlocal received
-            if declared.isdecimal() and (len(declared) > 12 or int(declared) > most):
+            if _declares_more(declared, most):
                 raise _too_large(path, most)
             message = await receive()
             received += len(message.get("body", b""))
@@ -66,9 +68,9 @@ class Middleware:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                policy = _DESK_POLICY if path.startswith(self._scripted) else _POLICY
-                for name, value in (*_HEADERS.items(), ("content-security-policy", policy)):
+                for name, value in _HEADERS.items():
                     headers.setdefault(name, value)
+                headers.setdefault("content-security-policy", self._policy_for(path))
             await send(message)
 
         inner = {
@@ -77,10 +79,15 @@ class Middleware:
             "path": path.replace("\0", "\ufffd"),
             "root_path": "",
             "query_string": scope["query_string"].replace(b"%00", b""),
-            # The server drops the body of a HEAD.
-            "method": "GET" if scope["method"] == "HEAD" else scope["method"],
         }
+        if scope["method"] == "HEAD":
+            inner["method"] = "GET"  # the server drops the body
         await self._app(inner, receive_within_limit, send_with_headers)
+
+    def _policy_for(self, path: str) -> str:
+        if path.startswith(self._scripted):
+            return _DESK_POLICY
+        return _POLICY
 
     def _route_of(self, scope: Scope) -> str:
         """Returns the path below the newsletter's own.
@@ -92,6 +99,20 @@ class Middleware:
             if start and f"{path}/".startswith(f"{start}/"):
                 return path.removeprefix(start) or "/"
         return path
+
+
+def _largest_body(path: str) -> int:
+    for start, size in _SIZES:
+        if path.startswith(start):
+            return size
+    return 0
+
+
+def _declares_more(content_length: str, most: int) -> bool:
+    if not content_length.isdecimal():
+        return False
+    # The length comes first, since int() refuses thousands of digits.
+    return len(content_length) > 12 or int(content_length) > most
 
 
 def _too_large(path: str, most: int) -> HTTPException:

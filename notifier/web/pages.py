@@ -55,19 +55,18 @@ class Pages:
     """
 
     def __init__(self, site: Site) -> None:
-        self._links, brand = site.links, site.brand
-        # Name -> the file and its media type.
-        self.assets = {
-            name: ((FOLDER / "static" / name).read_bytes(), kind) for name, kind in _ASSETS.items()
-        }
-        self.assets["brand.css"] = brand.css.encode(), "text/css"
-        self.assets |= {"logo": (brand.logo.data, brand.logo.media_type)} if brand.logo else {}
-        self._version = hashlib.sha256(b"".join(data for data, _ in self.assets.values())).hexdigest()[:8]
-        self._for_editors = self._environment(site, [], ENGLISH, Branding(), images="/desk/images")
-        self._ours = self._for_readers = self._environment(site, [], site.words, brand)
+        self._links = site.links
+        brand = site.brand
+        self.assets = _assets(brand)
+        all_assets = b"".join(data for data, _ in self.assets.values())
+        self._version = hashlib.sha256(all_assets).hexdigest()[:8]
+        self._for_editors = self._environment(site, words=ENGLISH, brand=Branding(), images="/desk/images")
+        self._ours = self._environment(site, words=site.words, brand=brand)
+        self._for_readers = self._ours
         for folder in template_overrides.require_folder(site.settings.newsletter.templates):
             template_overrides.check_pages(folder)
-            self._for_readers = self._environment(site, [folder / template_overrides.WEB], site.words, brand)
+            overrides = [folder / template_overrides.WEB]
+            self._for_readers = self._environment(site, words=site.words, brand=brand, overrides=overrides)
 
     def text(self, template: str, /, **context: Any) -> str:
         """Renders a template, which is named with its suffix."""
@@ -86,14 +85,23 @@ class Pages:
 
     def go(self, route: str, /, fragment: str = "", **query: object) -> RedirectResponse:
         """Redirects to one of our routes with 303, as after a form. Blank query values are left out."""
-        return RedirectResponse(self._links.path(route, **query) + (f"#{fragment}" if fragment else ""), 303)
+        location = self._links.path(route, **query)
+        if fragment:
+            location += f"#{fragment}"
+        return RedirectResponse(location, 303)
 
     def _environment(
-        self, site: Site, own: Sequence[Path], words: Words, brand: Branding, *, images: str = "/images"
+        self,
+        site: Site,
+        *,
+        words: Words,
+        brand: Branding,
+        overrides: Sequence[Path] = (),
+        images: str = "/images",
     ) -> Environment:
         settings = site.settings
         jinja = Environment(
-            loader=FileSystemLoader([*own, FOLDER], encoding="utf-8-sig"),
+            loader=FileSystemLoader([*overrides, FOLDER], encoding="utf-8-sig"),
             autoescape=True,
             undefined=StrictUndefined,
             trim_blocks=True,
@@ -103,7 +111,9 @@ class Pages:
 
         def ago(at: datetime) -> str:
             span = site.clock() - at
-            return "just now" if span.total_seconds() < 5 else f"{ENGLISH.duration(span)} ago"
+            if span.total_seconds() < 5:
+                return "just now"
+            return f"{ENGLISH.duration(span)} ago"
 
         # In full, since feeds show these images elsewhere.
         equip(jinja, settings, words, image_src=lambda name: site.links.url(f"{images}/{name}"))
@@ -139,7 +149,19 @@ class Pages:
         return jinja
 
 
+def _assets(brand: Branding) -> dict[str, tuple[bytes, str]]:
+    """Returns the content and media type of each static file, by its name."""
+    assets = {}
+    for name, media_type in _ASSETS.items():
+        assets[name] = (FOLDER / "static" / name).read_bytes(), media_type
+    assets["brand.css"] = brand.css.encode(), "text/css"
+    if brand.logo:
+        assets["logo"] = brand.logo.data, brand.logo.media_type
+    return assets
+
+
 def mail_in_a_frame(html: str) -> HTMLResponse:
+    """Returns a mail's HTML for a preview's frame, in which no script runs and nothing remote loads."""
     return HTMLResponse(html.encode(errors="replace"), headers={"content-security-policy": _MAIL_POLICY})
 
 

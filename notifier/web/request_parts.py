@@ -13,10 +13,12 @@ from notifier.newsletter import Newsletter
 from notifier.site import Site
 
 _MOST_FIELDS = 50_000
+# Every number of this length fits a database's integer column.
+_MOST_DIGITS = 9
 
 
 class Form:
-    """Posted fields as text. One that is absent reads as ""."""
+    """Posted fields as text. One that is absent reads as "", and a repeated one as its last value."""
 
     def __init__(self, fields: Iterable[tuple[str, str | UploadFile]] = ()) -> None:
         self._texts: dict[str, list[str]] = {}
@@ -35,25 +37,38 @@ class Form:
         return name in self._texts
 
     def all(self, name: str) -> list[str]:
-        """Every value of a field that may be repeated."""
+        """Returns every value of a field that may be repeated."""
         return self._texts.get(name, [])
 
     def with_field(self, name: str, values: Iterable[str]) -> "Form":
         """Returns a form with the same texts, but with these values for one field."""
-        others = ((other, value) for other in self._texts if other != name for value in self._texts[other])
-        return Form([*others, *((name, value) for value in values)])
+        fields: list[tuple[str, str]] = []
+        for other, texts in self._texts.items():
+            if other != name:
+                fields += [(other, text) for text in texts]
+        fields += [(name, value) for value in values]
+        return Form(fields)
 
     def names(self) -> list[str]:
         return list(self._texts)
 
     def number(self, name: str) -> int:
-        """A field as a whole number, or 0."""
+        """Returns a field as a whole number, or 0 if it is none."""
         return whole_number(self[name])
 
 
 def whole_number(text: str) -> int:
-    """0 unless it is a number that a database column can hold."""
-    return int(text) if text.isascii() and text.isdecimal() and len(text) <= 9 else 0
+    """Returns the number that the text spells in up to nine ASCII digits, or 0 for any other text."""
+    if len(text) > _MOST_DIGITS:
+        return 0
+    if text.isascii() and text.isdecimal():
+        return int(text)
+    return 0
+
+
+def page_number(text: str) -> int:
+    """Returns the page that the text names, counted from 1. Text that names none means the first."""
+    return max(1, whole_number(text))
 
 
 async def _site(request: Request) -> Site:
@@ -78,6 +93,7 @@ async def posted_form(request: Request) -> AsyncGenerator[Form, None]:
 
 
 async def raw_body(request: Request) -> bytes:
+    """Returns the request's body as it was sent. Answers 400 if the client hangs up."""
     try:
         return await request.body()
     except ClientDisconnect:
@@ -85,17 +101,25 @@ async def raw_body(request: Request) -> bytes:
 
 
 async def _client(request: Request) -> str:
-    """Who is asking, for rate limits only: it is hashed before it is stored, and never logged."""
-    proxies = (await _site(request)).settings.web.trusted_proxies
+    """Returns who is asking, for rate limits only. It is hashed before it is stored, and never logged."""
+    if request.client is None:
+        return "unknown"
+    client = _address(request.client.host)
+    if client is None:
+        return "unknown"
+    site = await _site(request)
+    proxies = site.settings.web.trusted_proxies
     forwarded = ",".join(request.headers.getlist("x-forwarded-for")).split(",")
-    client = _address(request.client.host if request.client else "")
     # From the right, each hop is vouched for by the one after it. The rest is the client's own claim.
-    while client and forwarded and any(client in network for network in proxies):
-        if (hop := _address(forwarded.pop())) is None:
+    for claimed in reversed(forwarded):
+        if not any(client in network for network in proxies):
+            break
+        hop = _address(claimed)
+        if hop is None:
             break
         client = hop
     # One IPv6 customer holds a whole /64.
-    return client.packed[:8].hex() if client else "unknown"
+    return client.packed[:8].hex()
 
 
 def _address(text: str) -> IPv4Address | IPv6Address | None:
@@ -103,7 +127,9 @@ def _address(text: str) -> IPv4Address | IPv6Address | None:
         address = ip_address(text.strip())
     except ValueError:
         return None
-    return (address.ipv4_mapped or address) if isinstance(address, IPv6Address) else address
+    if isinstance(address, IPv6Address) and address.ipv4_mapped:
+        return address.ipv4_mapped
+    return address
 
 
 TheSite = Annotated[Site, Depends(_site)]

@@ -36,11 +36,8 @@ def act(desk: TheDesk, form: DeskForm) -> Response:
     # If it is gone already, the page shows that.
     with suppress(Conflict, NotFound):
         if form["undo"]:
-            return desk.go(
-                "/bounces",
-                done="undo",
-                back=desk.news.delivery.undo_bounces(form["undo"]),
-            )
+            subscribed_again = desk.news.delivery.undo_bounces(form["undo"])
+            return desk.go("/bounces", done="undo", back=subscribed_again)
         if form["overrule"]:
             desk.news.delivery.overrule_hold()
             return desk.go("/bounces", done="overrule")

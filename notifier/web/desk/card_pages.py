@@ -14,7 +14,7 @@ from notifier.store import audit
 from notifier.store.models import Card
 from notifier.web.desk.desk_access import Desk, DeskForm, TheDesk, desk_router, page_of
 from notifier.web.request_parts import Form
-from notifier.web.shared_forms import Unsaved, changed_texts
+from notifier.web.shared_forms import Unsaved, changed_texts, edit_in
 
 router = desk_router()
 
@@ -34,7 +34,9 @@ _DONE = {
 def all_cards(desk: TheDesk, q: str = "", page: str = "") -> Response:
     with desk.site.read() as tx:
         found = page_of(tx, card_lookup.matching(q, tx.settings.ledger, listed_only=False), page)
-        moved = [] if q or page else tx.scalars(card_moves.undoable().limit(_MOST_MOVES)).all()
+        if q or page:
+            return desk.show("cards", words=q, page=found, moves=[])
+        moved = tx.scalars(card_moves.undoable().limit(_MOST_MOVES)).all()
         return desk.show("cards", words=q, page=found, moves=moved)
 
 
@@ -57,16 +59,12 @@ def new_card_page(desk: TheDesk) -> Response:
 
 @router.post("/new-card")
 def add_card(desk: TheDesk, form: DeskForm) -> Response:
+    edits = _edits(desk, form)
     try:
-        card_id = desk.news.cards.add_typed(form["id"], _edits(desk, form), form["reason"])
+        card_id = desk.news.cards.add_typed(form["id"], edits, form["reason"])
     except NotifierError as error:
-        return desk.show(
-            "new_card",
-            error,
-            form=form,
-            stored={},
-            unsaved=Unsaved({**_edits(desk, form), "reason": Edit(form["reason"], "")}),
-        )
+        unsaved = Unsaved({**edits, "reason": Edit(form["reason"], "")})
+        return desk.show("new_card", error, form=form, stored={}, unsaved=unsaved)
     return _after_saving(desk, card_id)
 
 
@@ -86,7 +84,7 @@ def act_on_card(desk: TheDesk, form: DeskForm) -> Response:
             case "remove":
                 desk.news.cards.remove(card_id)
     except NotifierError as error:
-        return _page(desk, card_id, Form(), error)
+        return _page(desk, card_id, Form(), error=error)
     return desk.go(card_route(card_id), done=action)
 
 
@@ -100,16 +98,17 @@ def edit_card(card_id: str, desk: TheDesk, form: DeskForm) -> Response:
     try:
         desk.news.cards.edit_typed(card_id, _edits(desk, form), form["reason"])
     except NotifierError as error:
-        return _page(desk, card_id, form, error)
+        return _page(desk, card_id, form, error=error)
     return _after_saving(desk, card_id)
 
 
 def _edits(desk: Desk, form: Form) -> dict[str, Edit]:
     names = (*_TEXTS, *desk.site.settings.ledger.watch)
-    return {name: Edit(form[name], was=form[f"was:{name}"]) for name in names if name in form}
+    return {name: edit_in(form, name) for name in names if name in form}
 
 
 def _after_saving(desk: Desk, card_id: str) -> Response:
+    """Redirects to the draft that has the card's news, or to the card's page if it has none."""
     with desk.site.read() as tx:
         has_news = select(news_places.draft_of(Card.id)).where(
             Card.id == card_id, Card.news_since.is_not(None)
@@ -121,7 +120,7 @@ def _after_saving(desk: Desk, card_id: str) -> Response:
 
 
 def _page(
-    desk: Desk, card_id: str, form: Form, error: NotifierError | None = None, notice: str = ""
+    desk: Desk, card_id: str, form: Form, *, error: NotifierError | None = None, notice: str = ""
 ) -> Response:
     with desk.site.read() as tx:
         card_id = card_lookup.current_id(tx, card_id)
@@ -129,7 +128,13 @@ def _page(
         if card is None:
             raise NotFound("No scan has seen such a card.", "Check its id.")
         stored = desk.news.cards.editable(card_id)
+        if stored is not None:
+            stored = {name: as_text(value) for name, value in stored.items()}
         columns = card_lookup.evidence_columns(tx)
+        flawed = []
+        for row in card.detail.evidence:
+            if gaps := row.gaps(columns):
+                flawed.append((row, gaps))
         return desk.show(
             "card",
             error,
@@ -137,8 +142,8 @@ def _page(
             card=card,
             move=card_moves.last_undoable(tx, card_id),
             detail=card.detail,
-            flawed=[(row, gaps) for row in card.detail.evidence if (gaps := row.gaps(columns))],
-            stored=stored and {name: as_text(value) for name, value in stored.items()},
+            flawed=flawed,
+            stored=stored,
             form=form,
             unsaved=Unsaved(changed_texts(form), error),
             events=audit.history(tx, card_id),

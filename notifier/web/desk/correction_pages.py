@@ -14,7 +14,7 @@ from notifier.digests.content import approved_texts
 from notifier.store.models import Item
 from notifier.web.desk.desk_access import Desk, DeskForm, TheDesk, desk_router
 from notifier.web.request_parts import Form, whole_number
-from notifier.web.shared_forms import Unsaved, changed_texts
+from notifier.web.shared_forms import Unsaved, changed_texts, edit_in
 
 router = desk_router()
 
@@ -50,7 +50,7 @@ def text_page(digest_id: str, desk: TheDesk) -> Response:
 def edit_text(digest_id: str, desk: TheDesk, form: DeskForm) -> Response:
     number = whole_number(digest_id)
     # A text that is off the pages returns only if its box is ticked, or it was rewritten.
-    ticked = {field: Edit(form[field], was=form[f"was:{field}"]) for field in form.all("restore")}
+    ticked = {field: edit_in(form, field) for field in form.all("restore")}
     edits = ticked | changed_texts(form)
     try:
         desk.news.digests.edit_page_typed(number, edits, answer=form["answer"])
@@ -60,7 +60,10 @@ def edit_text(digest_id: str, desk: TheDesk, form: DeskForm) -> Response:
 
 
 def _question(error: NotifierError | None) -> str:
-    return error.question if isinstance(error, approved_texts.NeedsConfirmation) else ""
+    """Returns the question that the editor must answer to go on, or "" if the error asks none."""
+    if isinstance(error, approved_texts.NeedsConfirmation):
+        return error.question
+    return ""
 
 
 def _correction_page(desk: Desk, digest_id: int, form: Form, error: NotifierError | None = None) -> Response:

@@ -18,7 +18,7 @@ from notifier.store.transaction import Tx
 from notifier.web.desk import repeated_forms
 from notifier.web.error_pages import by_field, status_of
 from notifier.web.pages import Pages, ThePages
-from notifier.web.request_parts import Form, TheNewsletter, posted_form, whole_number
+from notifier.web.request_parts import Form, TheNewsletter, page_number, posted_form
 from notifier.web.shared_forms import Unsaved, changed_texts
 
 T = TypeVar("T")
@@ -48,12 +48,9 @@ class Desk:
             "csrf": csrf_token(self.site, self.session),
             "notice": "",
             "unsaved": Unsaved(),
+            "errors": by_field(error),
         }
-        return self.pages.show(
-            f"desk/{template}",
-            status_of(error) if error else 200,
-            **{**shared, "errors": by_field(error), **context},
-        )
+        return self.pages.show(f"desk/{template}", status_of(error), **(shared | context))
 
     def require_editor(self) -> None:
         """Answers 403 to a writer."""
@@ -69,20 +66,22 @@ class Desk:
 
 @dataclass(frozen=True)
 class RowPage(Generic[T]):
+    """One page of a query's rows. `more` says whether another follows."""
+
     number: int
     rows: Sequence[T]
     more: bool
 
 
 def page_of(tx: Tx, query: Select[T], number: str) -> RowPage[T]:
-    """One page of a query's rows. `number` is as the request gave it, and counts from 1."""
-    at = max(1, whole_number(number))
+    """Returns one page of a query's rows. `number` is as the request gave it, and counts from 1."""
+    at = page_number(number)
     rows = tx.scalars(query.offset((at - 1) * PER_PAGE).limit(PER_PAGE + 1)).all()
-    return RowPage(at, rows[:PER_PAGE], len(rows) > PER_PAGE)
+    return RowPage(number=at, rows=rows[:PER_PAGE], more=len(rows) > PER_PAGE)
 
 
 def csrf_token(site: Site, cookie: str) -> str:
-    """The token that every form posts back, tied to the browser's cookie."""
+    """Returns the token that every form posts back, tied to the browser's cookie."""
     return site.keys.sign("csrf", cookie)
 
 
@@ -104,8 +103,10 @@ async def _signed_in(
     pages: ThePages,
     editor: Annotated[Account | None, Depends(_editor)],
 ) -> Desk:
+    """Returns the editor's desk. Others are sent to sign in, or get 401 and the text that they posted."""
     if editor:
-        return Desk(news.acting_as(editor.email), pages, editor, request.cookies.get(COOKIE, ""))
+        session = request.cookies.get(COOKIE, "")
+        return Desk(news=news.acting_as(editor.email), pages=pages, editor=editor, session=session)
     # Text is worth handing back. An upload is not read, so that a stranger cannot make us take one in.
     if request.method == "POST" and "urlencoded" in request.headers.get("content-type", ""):
         async with aclosing(posted_form(request)) as posted:
@@ -119,7 +120,7 @@ async def _signed_in(
 
 
 def _keep_typed(request: Request, form: Form) -> None:
-    """If the request fails, the page that says so shows these texts."""
+    """Remembers the changed texts, so that an error page can hand them back."""
     request.state.typed = [edit.text for edit in changed_texts(form).values() if edit.text.strip()]
 
 
@@ -137,7 +138,10 @@ async def _reads_or_edits(request: Request, desk: TheDesk) -> None:
 
 
 async def _checked_form(request: Request, desk: TheDesk) -> AsyncIterator[Form]:
-    """Read only after the session is known, so that a stranger cannot make us take in an upload."""
+    """Yields the posted form once it has passed the CSRF check, or an empty form for a GET.
+
+    It is read only after the session is known, so that a stranger cannot make us take in an upload.
+    """
     if request.method == "GET":
         yield Form()
         return
@@ -157,9 +161,10 @@ def desk_router(*, admin: bool = False, writers: bool = False) -> APIRouter:
 
     Writers may look at its pages, and may post to them only if it is for `writers`.
     """
-    checks = [Depends(_checked_form)]
+    checks = []
     if admin:
-        checks.insert(0, Depends(_admin))
+        checks.append(Depends(_admin))
+    checks.append(Depends(_checked_form))
     if not writers:
         checks.append(Depends(_reads_or_edits))
     return APIRouter(prefix="/desk", dependencies=checks, route_class=repeated_forms.OnceRoute)

@@ -25,6 +25,7 @@ from notifier.web.request_parts import Form, TheNewsletter
 # Each has a random name, so that tabs which a browser opens at once do not overwrite each other's.
 _DOOR_PREFIX = "door-"
 _DOOR_COOKIE = re.compile(_DOOR_PREFIX + "[0-9a-f]{8}")
+_DESK_ROUTE = re.compile(r"/desk(?:/[\w-][\w. -]*)+")
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,8 @@ class Door:
             "errors": by_field(error),
             "csrf": csrf_token(self.site, cookie),
         }
-        page = self.pages.show(f"desk/{template}", status_of(error) if error else 200, **shared | context)
-        return set_cookie(page, self.site, cookie, name)
+        page = self.pages.show(f"desk/{template}", status_of(error), **(shared | context))
+        return set_cookie(page, self.site, cookie, name=name)
 
     def check(self, form: Form) -> None:
         """Answers 403 unless the form is from a page that this browser was shown."""
@@ -61,7 +62,9 @@ class Door:
         """Hands over a session's secret, and redirects to the page that was `wanted` if it is the desk's."""
         if self.session:
             session = self.news.sessions.carry_on(held=self.session, new=session)
-        route = quote(wanted) if re.fullmatch(r"/desk(?:/[\w-][\w. -]*)+", wanted) else "/desk/"
+        route = "/desk/"
+        if _DESK_ROUTE.fullmatch(wanted):
+            route = quote(wanted)
         return set_cookie(self.pages.go(route), self.site, session)
 
     def _cookie_for_forms(self) -> tuple[str, str]:
@@ -75,14 +78,17 @@ def set_cookie(
     response: Response,
     site: Site,
     value: str,
+    *,
     name: str = COOKIE,
     lifetime: timedelta = credentials.SESSION_LIFETIME,
 ) -> Response:
-    """Sets a cookie for the desk alone on `response`, or with a blank value deletes it."""
+    """Returns `response` with a cookie set for the desk alone. A blank value deletes the cookie."""
+    if not value:
+        lifetime = timedelta(0)
     response.set_cookie(
         name,
         value,
-        max_age=int(lifetime.total_seconds()) if value else 0,
+        max_age=int(lifetime.total_seconds()),
         path=site.links.path("/desk"),
         secure=site.links.base.startswith("https:"),
         httponly=True,

@@ -35,6 +35,8 @@ class Outcome:
 
 @dataclass(frozen=True)
 class _Press:
+    """A pressed button. `argument` is what follows the colon in its value."""
+
     desk: Desk
     draft: DeskDraft
     form: Form
@@ -43,23 +45,35 @@ class _Press:
 
     @property
     def cards(self) -> list[str]:
-        """The ids of the cards that the button is about. A row's own button names its card."""
+        """Returns the card that a row's own button names, or else the ticked ones in the page's order."""
         if self.argument:
             return [self.argument]
         chosen = set(chosen_in(self.form))
         in_order = [card_id for card_id in self.draft.page.items if card_id in chosen]
         return in_order + sorted(chosen.difference(in_order))
 
+    @property
+    def cards_to_bring_in(self) -> list[str]:
+        """Returns the card that a row's own button names, or for an undo those that its message named."""
+        if self.argument:
+            return [self.argument]
+        return ids_in(self.form["touched"])
+
     def took_out(self, done: str, card_ids: Sequence[str], **view: str) -> Outcome:
         """Returns the outcome of taking these items off the page, which keeps its place."""
         gone = set(card_ids)
         still_chosen = [card_id for card_id in chosen_in(self.form) if card_id not in gone]
-        fragment = self._next_to(gone) if self.argument else "items"
+        fragment = "items"
+        if self.argument:
+            fragment = self._next_to(gone)
         return Outcome(done=done, touched=card_ids, chosen=still_chosen, fragment=fragment, view=view)
 
     def _next_to(self, gone: Collection[str]) -> str:
+        """Returns the anchor of the nearest item that stays: one below the button's row, or else above."""
         order = list(self.draft.page.items)
-        at = order.index(self.argument) if self.argument in order else 0
+        at = 0
+        if self.argument in order:
+            at = order.index(self.argument)
         for card_id in [*order[at:], *reversed(order[:at])]:
             if card_id not in gone:
                 return item_anchor(card_id)
@@ -72,6 +86,7 @@ def perform(desk: Desk, draft: DeskDraft, form: Form) -> Outcome:
     if action in _FOR_EDITORS:
         desk.require_editor()
     press = _Press(desk=desk, draft=draft, form=form, action=action, argument=argument)
+    # Each group returns None for a button that is not its own.
     for buttons in (_on_the_view, _taking_out, _bringing_in, _on_the_order, _on_a_section, _on_the_draft):
         if outcome := buttons(press):
             return outcome
@@ -119,8 +134,7 @@ def _taking_out(press: _Press) -> Outcome | None:
 
 def _bringing_in(press: _Press) -> Outcome | None:
     draft = press.draft
-    # An undo is about the cards that its message named.
-    cards = [press.argument] if press.argument else ids_in(press.form["touched"])
+    cards = press.cards_to_bring_in
     match press.action:
         case "unhold":
             draft.unhold(cards)
@@ -180,9 +194,13 @@ def _on_a_section(press: _Press) -> Outcome | None:
     draft, section_id = press.draft, whole_number(press.argument)
     match press.action:
         case "add-section":
-            return Outcome(view={"focus": f"heading:{draft.add_section()}"})
-        case "section-up" | "section-down":
-            draft.shift_section(section_id, "up" if press.action == "section-up" else "down")
+            added_id = draft.add_section()
+            return Outcome(view={"focus": f"heading:{added_id}"})
+        case "section-up":
+            draft.shift_section(section_id, "up")
+            return Outcome(view={"focus": press.form["action"]})
+        case "section-down":
+            draft.shift_section(section_id, "down")
             return Outcome(view={"focus": press.form["action"]})
         case "text-alone":
             draft.make_text_alone(section_id)

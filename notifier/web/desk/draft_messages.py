@@ -38,6 +38,8 @@ _TAKEN_OUT = {
 
 @dataclass(frozen=True)
 class Message:
+    """A notice on the draft's page. Its text is blank if there is nothing to say."""
+
     text: str = ""
     # The action that undoes it, if there is one, and the ids of the cards that it is about.
     undo: str = ""

@@ -23,7 +23,7 @@ from notifier.web.desk.draft_buttons import Outcome
 from notifier.web.desk.draft_view import route_of
 from notifier.web.error_pages import status_of
 from notifier.web.request_parts import Form, whole_number
-from notifier.web.shared_forms import changed_texts
+from notifier.web.shared_forms import changed_texts, edit_in
 
 router = desk_router(writers=True)
 
@@ -43,31 +43,46 @@ def other_draft(draft_id: str, request: Request, desk: TheDesk) -> Response:
     if digest.state is not DigestState.DRAFT:
         return desk.go(f"/digests/{digest.id}")
     if digest.collects:
-        return desk.go("/draft", **{name: request.query_params.get(name, "") for name in ("done", "near")})
+        query = request.query_params
+        return desk.go("/draft", done=query.get("done", ""), near=query.get("near", ""))
     return draft_view.page(desk, digest.id, Form(request.query_params.multi_items()))
 
 
 @router.post("/draft")
 def act_on_the_collecting_draft(desk: TheDesk, form: DeskForm) -> Response:
-    """The page may be of an earlier collecting draft, which was approved and has come back by itself."""
+    """Acts on the collecting draft, or on the draft that the page showed if that now stands by itself.
+
+    That happens when an earlier collecting draft was approved and has come back.
+    """
     page = ShownDraft.load(form["seen"])
     with desk.site.read() as tx:
         shown = tx.get(Digest, whole_number(str(page.id)))
-    if shown and shown.state is DigestState.DRAFT and not shown.collects:
-        return _act(desk, form, page, shown.id)
-    return _act(desk, form, page, None)
+    if shown is not None and _stands_by_itself(shown):
+        return _act(desk, form, page, draft_id=shown.id)
+    return _act(desk, form, page, draft_id=None)
 
 
 @router.post("/drafts/{draft_id}")
 def act_on_another_draft(draft_id: str, desk: TheDesk, form: DeskForm) -> Response:
     with desk.site.read() as tx:
         digest = lifecycle.require(tx, whole_number(draft_id))
-    if form["action"] in _APPROVING and digest.fingerprint == form["fingerprint"] and not _edits(form):
-        return desk.go(f"/digests/{digest.id}")  # the second of two clicks
-    return _act(desk, form, ShownDraft.load(form["seen"]), digest.id)
+    if _repeats_an_approval(digest, form):
+        return desk.go(f"/digests/{digest.id}")
+    return _act(desk, form, ShownDraft.load(form["seen"]), draft_id=digest.id)
 
 
-def _act(desk: Desk, form: Form, page: ShownDraft, draft_id: int | None) -> Response:
+def _stands_by_itself(digest: Digest) -> bool:
+    return digest.state is DigestState.DRAFT and not digest.collects
+
+
+def _repeats_an_approval(digest: Digest, form: Form) -> bool:
+    """Returns whether this is the second of two clicks, the first of which approved the digest."""
+    if form["action"] not in _APPROVING:
+        return False
+    return digest.fingerprint == form["fingerprint"] and not _edits(form)
+
+
+def _act(desk: Desk, form: Form, page: ShownDraft, *, draft_id: int | None) -> Response:
     """Saves what was typed, and then does what the pressed button says."""
     draft = desk.news.drafts.as_shown(page, desk.editor, draft_id)
     action, edits = form["action"], _edits(form)
@@ -79,18 +94,18 @@ def _act(desk: Desk, form: Form, page: ShownDraft, draft_id: int | None) -> Resp
             edits = _with_image(desk, edits, form)
         _save(draft, edits, form)
     except NotifierError as error:
-        return draft_view.page(
-            desk, draft_id, form, error, unsaved={key.field: edit for key, edit in edits.items()}
-        )
+        unsaved = {key.field: edit for key, edit in edits.items()}
+        return draft_view.page(desk, draft_id, form, error=error, unsaved=unsaved)
     try:
         if action not in _APPROVING:
             outcome = draft_buttons.perform(desk, draft, form)
         elif edits:
             outcome = Outcome(done="unseen")  # text that was typed but not previewed is not approved
         else:
-            return desk.go(f"/digests/{_approve(desk, draft_id, form)}")
+            digest_id = _approve(desk, draft_id, form)
+            return desk.go(f"/digests/{digest_id}")
     except NotifierError as error:
-        return draft_view.page(desk, draft_id, form, error)
+        return draft_view.page(desk, draft_id, form, error=error)
     return _after(desk, draft, form, outcome)
 
 
@@ -98,9 +113,13 @@ def _after(desk: Desk, draft: DeskDraft, form: Form, outcome: Outcome) -> Respon
     """Redirects to the page that follows a button, with the choices that this one had."""
     if outcome.leave_for:
         return desk.go(outcome.leave_for, done=outcome.done)
-    chosen = draft_view.chosen_in(form) if outcome.chosen is None else outcome.chosen
+    chosen = outcome.chosen
+    if chosen is None:
+        chosen = draft_view.chosen_in(form)
     draft.remember(chosen=chosen, last_touched=outcome.touched)
-    view = {name: form[name] for name in draft_view.KEPT} | {"done": outcome.done} | outcome.view
+    view = {name: form[name] for name in draft_view.KEPT}
+    view["done"] = outcome.done
+    view.update(outcome.view)
     return desk.go(route_of(draft.draft_id), fragment=outcome.fragment, **view)
 
 
@@ -127,14 +146,17 @@ def _edits(form: Form) -> dict[TextKey, Edit]:
 def _with_image(desk: Desk, edits: Mapping[TextKey, Edit], form: Form) -> dict[TextKey, Edit]:
     """Returns the edits with the uploaded image at the end of the text that the form names."""
     key = draft_texts.key_of(form["into"]) or INTRO
-    typed = Edit(form[key.field], was=form[f"was:{key.field}"])
-    return {**edits, key: replace(typed, text=f"{typed.text}\n\n{image_routes.add_from(desk, form)}")}
+    typed = edit_in(form, key.field)
+    image = image_routes.add_from(desk, form)
+    return {**edits, key: replace(typed, text=f"{typed.text}\n\n{image}")}
 
 
 def _save(draft: DeskDraft, edits: Mapping[TextKey, Edit], form: Form) -> None:
     written_for = {key.card_id: form[f"for:{key.field}"] for key in edits if key.card_id}
     # Only the button beside the warning confirms: not Enter, the script, or those below the notes.
-    confirms = form["fingerprint"] if form["action"] == "save" else None
+    confirms = None
+    if form["action"] == "save":
+        confirms = form["fingerprint"]
     draft.save(edits, written_for=written_for, confirms=confirms)
 
 
@@ -148,6 +170,7 @@ def _approve(desk: Desk, draft_id: int | None, form: Form) -> int:
 
 
 def _due(desk: Desk, form: Form) -> str:
+    """Returns when to release: at the picked time, in the offered slot, or once the time to undo is over."""
     if form["at"]:  # a time that was picked is never overridden
         return form["at"]
     if form["action"] == "schedule":

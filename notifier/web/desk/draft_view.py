@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from sqlalchemy import func, select
+from sqlalchemy import Select, func, select
 from starlette.responses import Response
 
 from notifier.cards import card_lookup
@@ -17,6 +17,7 @@ from notifier.digests.content import editions
 from notifier.digests.drafts import changes_since, draft_items, draft_outlines
 from notifier.digests.drafts import draft as drafts
 from notifier.digests.drafts.draft import Draft
+from notifier.digests.drafts.item_making import DraftItem
 from notifier.digests.drafts.shown_draft import ShownDraft
 from notifier.digests.review import approval_checks
 from notifier.newsletter.groups.desk_draft import DeskDraft
@@ -50,10 +51,13 @@ class ListPage(Generic[T]):
 
 def route_of(draft_id: int | None) -> str:
     """Returns the route of a draft's page on the desk. None is the collecting draft."""
-    return "/draft" if draft_id is None else f"/drafts/{draft_id}"
+    if draft_id is None:
+        return "/draft"
+    return f"/drafts/{draft_id}"
 
 
 def item_anchor(card_id: str) -> str:
+    """Returns the HTML id of a card's row on the page."""
     return f"item-{card_id.encode().hex()}"
 
 
@@ -71,8 +75,8 @@ def page(
     desk: Desk,
     draft_id: int | None,
     form: Form,
-    error: NotifierError | None = None,
     *,
+    error: NotifierError | None = None,
     unsaved: Mapping[str, Edit] | None = None,
 ) -> Response:
     """Renders a draft's page. `form` is the query of its address, or else what was posted and refused."""
@@ -80,12 +84,9 @@ def page(
         draft = drafts.load(tx, draft_id)
         view = tx.get(DraftView, (desk.editor.id, draft.id)) or DraftView(chosen=[], last_touched=[])
         items = _page_of(draft.items, _page_number(draft, form))
-        chosen = set(chosen_in(form) if error else view.chosen).intersection(
-            item.card_id for item in draft.items
-        )
-        editable = {key.field for key in draft.texts if not key.card_id} | {
-            one.note_key.field for one in items.rows
-        }
+        ticked = chosen_in(form) if error else view.chosen
+        chosen = set(ticked).intersection(item.card_id for item in draft.items)
+        chosen_elsewhere = chosen.difference(item.card_id for item in items.rows)
         return desk.show(
             "draft",
             error,
@@ -93,13 +94,11 @@ def page(
             route=route_of(None if draft.collects else draft.id),
             drafts=draft_outlines.of_all(tx),
             items=items,
-            first_on_the_next_page="".join(
-                item.card_id for item in draft.items[items.number * PER_PAGE :][:1]
-            ),
+            first_on_the_next_page=_first_after_page(draft, items.number),
             held=_page_of(draft.held, form.number("held-page")),
             dismissed=_dismissed(tx, form.number("dismissed-page")),
             chosen=chosen,
-            chosen_elsewhere="\t".join(sorted(chosen.difference(item.card_id for item in items.rows))),
+            chosen_elsewhere="\t".join(sorted(chosen_elsewhere)),
             found=_found(tx, form["find"]),
             topics=_topics(tx, draft),
             message=draft_messages.after(tx, draft, form["done"], view.last_touched),
@@ -107,7 +106,7 @@ def page(
             seen=ShownDraft.of(draft).dump(),
             slot=rhythm.next_free_slot(tx),
             unsaved=Unsaved(unsaved, error),
-            homeless=[edit.text for name, edit in (unsaved or {}).items() if name not in editable],
+            homeless=_without_a_field(unsaved, draft, items.rows),
             problems=problem_summaries(tx),
         )
 
@@ -123,19 +122,27 @@ def live_parts(desk: Desk, saved: DeskDraft, keys: Collection[TextKey], form: Fo
     now = ShownDraft.of(draft)
     seen = saved.page.with_own_edits(keys, now)
     is_up_to_date = seen.id == now.id and not seen.differences(now)
-    mail = context["preview"].mail
+    fingerprint = form["fingerprint"]
+    if is_up_to_date:
+        fingerprint = draft.fingerprint
+    mail = None
+    if rendered := context["preview"].mail:
+        mail = {"subject": rendered.subject, "html": rendered.html, "text": rendered.text}
     return {
         "seen": seen.dump(),
-        "fingerprint": draft.fingerprint if is_up_to_date else form["fingerprint"],
+        "fingerprint": fingerprint,
         "parts": desk.pages.text("desk/draft_live.html", editor=desk.editor, **context),
-        "mail": mail and {"subject": mail.subject, "html": mail.html, "text": mail.text},
+        "mail": mail,
         "blocked": context["blocked"],
         "empty": draft.empty,
     }
 
 
 def _about_the_mail(tx: Tx, desk: Desk, draft: Draft, form: Form) -> dict[str, Any]:
-    checks = [] if draft.empty else approval_checks.run(tx, draft)
+    """Returns the part of the page's context that a change of text can alter."""
+    checks = []
+    if not draft.empty:
+        checks = approval_checks.run(tx, draft)
     return {
         "draft": draft,
         "form": form,
@@ -148,10 +155,34 @@ def _about_the_mail(tx: Tx, desk: Desk, draft: Draft, form: Form) -> dict[str, A
 
 def _page_number(draft: Draft, form: Form) -> int:
     """Returns the page that has the card which the address is `near`, or else the one that it names."""
-    for position, item in enumerate(draft.items if form["near"] else ()):
-        if item.card_id == form["near"]:
-            return position // PER_PAGE + 1
+    if near := form["near"]:
+        for position, item in enumerate(draft.items):
+            if item.card_id == near:
+                return position // PER_PAGE + 1
     return form.number("page")
+
+
+def _first_after_page(draft: Draft, number: int) -> str:
+    """Returns the id of the card that the next page starts with, or "" if this page is the last."""
+    position = number * PER_PAGE
+    if position >= len(draft.items):
+        return ""
+    return draft.items[position].card_id
+
+
+def _without_a_field(
+    unsaved: Mapping[str, Edit] | None, draft: Draft, shown: Sequence[DraftItem]
+) -> list[str]:
+    """Returns the refused texts for which the page has no field, such as the note of an item that is gone."""
+    if not unsaved:
+        return []
+    fields = {key.field for key in draft.texts if not key.card_id}
+    fields |= {item.note_key.field for item in shown}
+    return [edit.text for name, edit in unsaved.items() if name not in fields]
+
+
+def _count(tx: Tx, query: Select[*tuple[Any, ...]]) -> int:
+    return tx.scalar(select(func.count()).select_from(query.order_by(None).subquery())) or 0
 
 
 def _last_page(total: int) -> int:
@@ -169,22 +200,24 @@ def _page_of(rows: Sequence[T], number: int) -> ListPage[T]:
 
 def _dismissed(tx: Tx, number: int) -> ListPage[tuple[Card, CardReview]]:
     dismissals = draft_items.dismissals()
-    total = tx.scalar(select(func.count()).select_from(dismissals.order_by(None).subquery())) or 0
+    total = _count(tx, dismissals)
     number = _within(total, number)
     rows = tx.execute(dismissals.offset((number - 1) * PER_PAGE).limit(PER_PAGE))
     return ListPage(rows=[(card, review) for card, review in rows], number=number, total=total)
 
 
 def _found(tx: Tx, words: str) -> ListPage[Card] | None:
+    """Returns the first listed cards that match, or None if nothing is searched for."""
     if not words.strip():
         return None
     matching = card_lookup.matching(words, tx.settings.ledger, listed_only=True)
-    total = tx.scalar(select(func.count()).select_from(matching.order_by(None).subquery())) or 0
+    total = _count(tx, matching)
     return ListPage(rows=tx.scalars(matching.limit(_MOST_FOUND)).all(), number=1, total=total)
 
 
 def _topics(tx: Tx, draft: Draft) -> list[str]:
     """Returns the topics to which the draft could be addressed, which are none if it has or collects news."""
-    if draft.collects or draft.held or not draft.letter:
+    has_news = bool(draft.held) or not draft.letter
+    if draft.collects or has_news:
         return []
     return list(dict.fromkeys([*draft.topics, *card_lookup.topics(tx).values()]))

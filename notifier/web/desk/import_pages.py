@@ -9,7 +9,7 @@ from notifier.core.errors import InvalidInput, NotifierError
 from notifier.subscribers.lists.column_plan import COLUMNS
 from notifier.subscribers.lists.import_report import ImportReport, Unsettled
 from notifier.subscribers.lists.list_options import ListOptions, Mode
-from notifier.subscribers.lists.open_questions import About
+from notifier.subscribers.lists.open_questions import About, Question
 from notifier.web.desk.desk_access import Desk, DeskForm, TheDesk, desk_router
 from notifier.web.desk.list_answers import answers_in, column_fields, options_in
 from notifier.web.desk.list_upload import Upload, upload_in
@@ -46,9 +46,10 @@ def _try_or_import(desk: Desk, form: Form, upload: Upload) -> Response:
     mode = _MODES[form["mode"]]
     options, errors = options_in(form)
     signature = desk.site.keys.sign("import", repr((upload.name, upload.checksum, mode, options)))
-    as_shown = form["action"] == "import" and form["shown"] == signature and not errors
+    is_confirmed = form["action"] == "import" and form["shown"] == signature
+    dry_run = bool(errors) or not is_confirmed
     try:
-        report = _run(desk, upload, mode=mode, options=options, dry_run=not as_shown)
+        report = _run(desk, upload, mode=mode, options=options, dry_run=dry_run)
     except InvalidInput as error:
         if error.field != COLUMNS:
             raise
@@ -56,7 +57,7 @@ def _try_or_import(desk: Desk, form: Form, upload: Upload) -> Response:
         errors[COLUMNS] = error.message
         unanswered = replace(options, only=(), excepted=(), ignored=(), email_column=None)
         report = _run(desk, upload, mode=mode, options=unanswered, dry_run=True)
-    if not (report.dry_run or report.unsettled):
+    if not report.dry_run and not report.unsettled:
         return desk.show("import_done", report=report, **_skipped(report))
     response = desk.show(
         "import",
@@ -66,7 +67,7 @@ def _try_or_import(desk: Desk, form: Form, upload: Upload) -> Response:
         report=report,
         signature=signature,
         columns=column_fields(report, form),
-        others={about: [one for one in report.questions if one.about is about] for about in About},
+        others=_questions_by_subject(report),
         **_skipped(report),
     )
     if errors:
@@ -80,6 +81,13 @@ def _run(desk: Desk, upload: Upload, *, mode: Mode, options: ListOptions, dry_ru
         return desk.news.subscribers.import_stream(upload.stream, upload.name, mode, options, dry_run=dry_run)
     except Unsettled as unsettled:
         return unsettled.report
+
+
+def _questions_by_subject(report: ImportReport) -> dict[About, list[Question]]:
+    by_subject: dict[About, list[Question]] = {about: [] for about in About}
+    for question in report.questions:
+        by_subject[question.about].append(question)
+    return by_subject
 
 
 def _skipped(report: ImportReport) -> dict[str, object]:

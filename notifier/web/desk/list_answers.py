@@ -17,7 +17,7 @@ from notifier.web.request_parts import Form
 
 _DATE_ORDERS: dict[str, DateOrder] = {"dmy": "dmy", "mdy": "mdy"}
 _COLUMN_FIELDS = ("column:", "values:", "typed:")
-# Of a column that we understand, such as one of names.
+# How many values are offered of a column that we do not ask about, such as one of names.
 _MOST_OFFERED = 200
 
 
@@ -29,7 +29,10 @@ def answers_in(form: Form) -> list[tuple[str, str]]:
 
 
 def options_in(form: Form) -> tuple[ListOptions, dict[str, str]]:
-    """Returns the options that the form gives, and by its field what is wrong with each other answer."""
+    """Returns the options that the form gives, and an error by field for each answer that contradicts itself.
+
+    Such an answer is left out of the options.
+    """
     only: list[Match] = []
     excepted: list[Match] = []
     ignored = []
@@ -58,7 +61,8 @@ def options_in(form: Form) -> tuple[ListOptions, dict[str, str]]:
 
 
 def _headings(form: Form) -> list[str]:
-    return sorted({name.partition(":")[2] for name in form.names() if name.startswith(_COLUMN_FIELDS)})
+    names = [name for name in form.names() if name.startswith(_COLUMN_FIELDS)]
+    return sorted({name.partition(":")[2] for name in names})
 
 
 def _chosen_values(form: Form, heading: str) -> list[str]:
@@ -67,6 +71,7 @@ def _chosen_values(form: Form, heading: str) -> list[str]:
 
 
 def _contradiction(action: str, *, has_values: bool) -> str | None:
+    """Returns why a column's answer and its ticks do not fit together, or None if they do."""
     needs_values = action in ("only", "except")
     if needs_values and not has_values:
         return "no value is ticked. Tick at least one, or choose another answer."
@@ -132,6 +137,7 @@ def _other_field(columns: list[ColumnReport], form: Form) -> ColumnField:
 
 
 def _offered(values: Values, ticked: list[str]) -> list[Value]:
-    """A ticked value stays on offer even if another answer has taken its rows away."""
+    """Returns the values to offer. A ticked one stays, even if another answer has taken its rows away."""
     listed = {value.option for value in values.listed}
-    return [*(Value(option, rows=0) for option in ticked if option not in listed), *values.listed]
+    without_rows = [Value(option, rows=0) for option in ticked if option not in listed]
+    return [*without_rows, *values.listed]

@@ -16,6 +16,8 @@ _MOST_CARRIED = 8 * 1024 * 1024
 
 @dataclass(frozen=True)
 class Upload:
+    """A list's file, with the SHA-256 of all of it."""
+
     name: str
     stream: IO[bytes]
     checksum: str

@@ -17,6 +17,7 @@ from notifier.web.desk.desk_access import TheDesk, desk_router, page_of
 router = desk_router()
 
 _CHART_DAYS = 180
+_DONE = {"retry": "The failed mails are queued again."}
 
 
 @router.get("")
@@ -31,7 +32,7 @@ def overview(desk: TheDesk, done: str = "") -> Response:
             days=days,
             confirmations=tx.state(SES_CONFIRMATIONS) if desk.editor.admin else {},
             points=_points(days),
-            notice="The failed mails are queued again." if done == "retry" else "",
+            notice=_DONE.get(done, ""),
         )
 
 
@@ -45,18 +46,21 @@ def retry(desk: TheDesk) -> Response:
 def trail(desk: TheDesk, page: str = "") -> Response:
     with desk.site.read() as tx:
         events = page_of(tx, audit.trail(admin=desk.editor.admin), page)
-        cards = card_lookup.by_id(
-            tx, [one.target for one in events.rows if one.target_kind is TargetKind.CARD]
-        )
+        card_ids = [event.target for event in events.rows if event.target_kind is TargetKind.CARD]
+        cards = card_lookup.by_id(tx, card_ids)
         return desk.show("audit", page=events, cards=cards)
 
 
 def _points(days: Sequence[Headcount]) -> str:
-    """The chart's line, in a box of 300 by 60 whose floor is zero."""
+    """Returns the SVG points of the chart's line, in a box of 300 by 60 whose floor is zero."""
     if len(days) < 2:
         return ""
-    first, span = days[0].day, (days[-1].day - days[0].day).days
+    first = days[0].day
+    span = (days[-1].day - first).days
     top = max(1, *(day.subscribers for day in days))
-    return " ".join(
-        f"{(day.day - first).days * 300 / span:.1f},{60 - day.subscribers * 57 / top:.1f}" for day in days
-    )
+    points = []
+    for day in days:
+        x = (day.day - first).days * 300 / span
+        y = 60 - day.subscribers * 57 / top
+        points.append(f"{x:.1f},{y:.1f}")
+    return " ".join(points)

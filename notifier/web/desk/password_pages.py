@@ -37,7 +37,10 @@ def forgot_page(door: TheDoor) -> Response:
 
 @router.post("/forgot")
 def forgot(door: TheDoor, form: Posted) -> Response:
-    """The answer is the same for every valid address. It needs no CSRF token, since anyone may ask."""
+    """Mails a link if the address has an account. The answer is the same for every valid address.
+
+    It needs no CSRF token, since anyone may ask.
+    """
     try:
         email = accounts.spelled(form["email"])
     except InvalidInput as error:
@@ -52,7 +55,7 @@ def forgot(door: TheDoor, form: Posted) -> Response:
 
 @router.get("/password/{token}")
 def password_page(token: str, door: TheDoor) -> Response:
-    """It changes nothing, since mail scanners open links."""
+    """Shows the form for a new password. It does not use up the link, since mail scanners open links."""
     return _page(door, token)
 
 
@@ -63,7 +66,9 @@ def choose(token: str, door: TheDoor, form: Posted) -> Response:
         session = door.news.sessions.choose_password(token, form["password"])
     except InvalidInput as error:
         return _page(door, token, error)
-    return door.let_in(session) if session else door.show("sign_in", _CLOSED)
+    if not session:
+        return door.show("sign_in", _CLOSED)
+    return door.let_in(session)
 
 
 def _page(door: Door, token: str, error: InvalidInput | None = None) -> Response:

@@ -19,33 +19,49 @@ class Preview:
 
     mail: Rendered | None
     frame: str
-    # The reader to show it as: "", "topic:NAME" or "card:ID". Then the choices, with their labels.
+    # The reader to show it as: "", "topic:NAME" or "card:ID".
     reader: str
+    # The readers to choose from, with their labels.
     readers: dict[str, str]
 
 
 def follows_of(reader: str) -> Follows:
-    """The follows of a reader who is named as in `Preview.reader`."""
+    """Returns the follows of a reader who is named as in `Preview.reader`."""
     kind, _, name = reader.partition(":")
     if kind == "topic":
         return Follows(topics=frozenset([fold(name)]))
-    return Follows(cards=frozenset([name])) if kind == "card" else EVERYTHING
+    if kind == "card":
+        return Follows(cards=frozenset([name]))
+    return EVERYTHING
 
 
 def prepare(tx: Tx, edition: Edition, reader: str, fingerprint: str = "") -> Preview:
     """Renders the edition for one kind of reader, and lists the other kinds that it could be shown for."""
-    topics = {
-        f"topic:{fold(topic)}": f"the topic {topic}" for item in edition.briefs for topic in item.topics
-    }
-    cards = {
-        f"card:{item.card_id}": f"the card {item.title}"
-        for item in briefs.entries(edition.briefs[:_MOST_CHOICES])
-    }
-    readers = {"": "everything", **dict(sorted(topics.items())[:_MOST_CHOICES]), **cards}
-    reader = reader if reader in readers else ""
+    readers = _readers(edition)
+    if reader not in readers:
+        reader = ""
+    frame = tx.site.links.path(f"/desk/digests/{edition.id}/mail", reader=reader, fingerprint=fingerprint)
+    return Preview(mail=_mail(tx, edition, reader), frame=frame, reader=reader, readers=readers)
+
+
+def _readers(edition: Edition) -> dict[str, str]:
+    topics = {}
+    for brief in edition.briefs:
+        for topic in brief.topics:
+            topics[f"topic:{fold(topic)}"] = f"the topic {topic}"
+    readers = {"": "everything"}
+    readers.update(sorted(topics.items())[:_MOST_CHOICES])
+    for entry in briefs.entries(edition.briefs[:_MOST_CHOICES]):
+        readers[f"card:{entry.card_id}"] = f"the card {entry.title}"
+    return readers
+
+
+def _mail(tx: Tx, edition: Edition, reader: str) -> Rendered | None:
+    """Returns the mail, or None if this reader would get none or a template is broken."""
     try:
         mail = compose.preview(tx, edition, follows_of(reader))
     except TemplateError:  # the checks say why
-        mail = None
-    frame = tx.site.links.path(f"/desk/digests/{edition.id}/mail", reader=reader, fingerprint=fingerprint)
-    return Preview(mail.for_nobody() if mail else None, frame, reader, readers)
+        return None
+    if mail is None:
+        return None
+    return mail.for_nobody()

@@ -33,10 +33,8 @@ def check(request: Request, session: str, form: Form) -> None:
     """Diverts the request if it repeats its session's last one. The field `once` differs for each page."""
     latest: dict[str, _Submission] = request.app.state.submissions
     now = time.monotonic()
-    for stale in [key for key, one in latest.items() if one.answer.done() and now - one.at > _KEPT_SECONDS]:
-        del latest[stale]
-    uploads = [(upload.filename, upload.size) for upload in form.files.values()]
-    content = hash(repr((request.scope["path"], uploads, [(name, form.all(name)) for name in form.names()])))
+    _forget_old(latest, now)
+    content = _hash_of(request, form)
     earlier = latest.pop(session, None)
     if not form["once"]:
         return
@@ -45,6 +43,25 @@ def check(request: Request, session: str, form: Form) -> None:
         raise _Repeat(earlier.answer)
     request.state.answer = Future[Response]()
     latest[session] = _Submission(content, now, request.state.answer)
+
+
+def _hash_of(request: Request, form: Form) -> int:
+    uploads = [(upload.filename, upload.size) for upload in form.files.values()]
+    texts = [(name, form.all(name)) for name in form.names()]
+    return hash(repr((request.scope["path"], uploads, texts)))
+
+
+def _forget_old(latest: dict[str, _Submission], now: float) -> None:
+    for session, submission in list(latest.items()):
+        if submission.answer.done() and now - submission.at > _KEPT_SECONDS:
+            del latest[session]
+
+
+def _forget_failed(latest: dict[str, _Submission], answer: Future[Response]) -> None:
+    """Forgets the submission with this answer. It did nothing, so a later try is no repeat."""
+    for session, submission in list(latest.items()):
+        if submission.answer is answer:
+            del latest[session]
 
 
 class OnceRoute(APIRoute):
@@ -61,10 +78,7 @@ class OnceRoute(APIRoute):
             except BaseException as error:
                 if answer := getattr(request.state, "answer", None):
                     answer.set_exception(error)
-                    # It did nothing, so a later try is no repeat.
-                    latest = request.app.state.submissions
-                    for session in [key for key, one in latest.items() if one.answer is answer]:
-                        del latest[session]
+                    _forget_failed(request.app.state.submissions, answer)
                 raise
             if answer := getattr(request.state, "answer", None):
                 answer.set_result(response)

@@ -1,7 +1,7 @@
 """Subscribers, for admins. A search is encrypted, to keep addresses out of URLs and proxies' logs."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from itertools import chain
 
 from starlette.responses import Response, StreamingResponse
@@ -15,44 +15,50 @@ from notifier.subscribers import (
     personal_data,
     suppression,
 )
-from notifier.web.desk.desk_access import Desk, DeskForm, TheDesk, desk_router, page_of
+from notifier.web.desk.desk_access import Desk, DeskForm, RowPage, TheDesk, desk_router, page_of
 from notifier.web.request_parts import Form, whole_number
 
 router = desk_router(admin=True)
+
+_DONE = {"erase": "Erased. Only a keyed hash remains."}
 
 
 @router.get("/subscribers")
 def everyone(desk: TheDesk, search: str = "", status: str = "", page: str = "", done: str = "") -> Response:
     words = desk.site.keys.unseal(search)
     with desk.site.read() as tx:
-        only_pending = status == directory.PENDING
         found = directory.matching(tx, words, status).order_by(Subscriber.id.desc())
         pending = directory.pending(tx, words).order_by(Signup.requested_at.desc(), Signup.token)
-        requests = (
-            page_of(tx, pending, page if only_pending else "").rows
-            if only_pending or (words and not status)
-            else ()
-        )
+        signups: Sequence[Signup] = ()
+        if status == directory.PENDING:
+            signup_page = page_of(tx, pending, page)
+            signups = signup_page.rows
+            # The page has no subscribers, and its buttons turn the pages of the signups.
+            subscribers: RowPage[Subscriber] = RowPage(
+                number=signup_page.number, rows=(), more=signup_page.more
+            )
+        else:
+            subscribers = page_of(tx, found, page)
+        if words and not status:
+            signups = page_of(tx, pending, "1").rows
         return desk.show(
             "subscribers",
             form=Form([("q", words), ("status", status)]),
-            page=replace(page_of(tx, pending, page), rows=()) if only_pending else page_of(tx, found, page),
-            pending=[(one, following.in_words(tx, one.follows)) for one in requests],
+            page=subscribers,
+            pending=[(signup, following.in_words(tx, signup.follows)) for signup in signups],
             totals=directory.by_status(tx),
             requests=desk.news.delivery.requests(),
-            notice="Erased. Only a keyed hash remains." if done == "erase" else "",
+            notice=_DONE.get(done, ""),
         )
 
 
 @router.post("/subscribers")
 def search(desk: TheDesk, form: DeskForm) -> Response:
     words = form["q"].strip()[:300]
-    return desk.go(
-        "/subscribers",
-        search=words and desk.site.keys.seal(words),
-        status=form["status"],
-        page=form.number("page"),
-    )
+    sealed = ""
+    if words:
+        sealed = desk.site.keys.seal(words)
+    return desk.go("/subscribers", search=sealed, status=form["status"], page=form.number("page"))
 
 
 @router.post("/subscribers/erase")
@@ -63,7 +69,7 @@ def erase_pending(desk: TheDesk, form: DeskForm) -> Response:
 
 @router.post("/subscribers/export")
 def export(desk: TheDesk) -> Response:
-    # Without the mark, Excel takes it for Windows-1252.
+    # Without a byte order mark, Excel takes it for Windows-1252.
     pieces = chain(["\ufeff"], desk.news.subscribers.export(audited=True))
     attachment = {"content-disposition": 'attachment; filename="subscribers.csv"'}
     return StreamingResponse(pieces, media_type="text/csv", headers=attachment)
@@ -98,9 +104,10 @@ def act(subscriber_id: str, desk: TheDesk, form: DeskForm) -> Response:
                 desk.news.subscribers.undo_bounce(number)
             case "erase":
                 desk.news.subscribers.erase(number)
+                return desk.go("/subscribers", done="erase")
     except Conflict as error:
         return _page(desk, number, error)
-    return desk.go("/subscribers", done=action) if action == "erase" else desk.go(f"/subscribers/{number}")
+    return desk.go(f"/subscribers/{number}")
 
 
 def _page(desk: Desk, subscriber_id: int, error: NotifierError | None = None) -> Response:

@@ -66,12 +66,15 @@ def remove(desk: TheDesk, form: DeskForm) -> Response:
 def _page(desk: Desk, form: Form, error: NotifierError | None = None, notice: str = "") -> Response:
     team = desk.news.editors.all()
     tokens = desk.news.tokens.all()
+    tokens_by_maker = {}
+    for editor in team:
+        tokens_by_maker[editor.email] = [token for token in tokens if token.created_by == editor.email]
     return desk.show(
         "team",
         error,
         team=team,
         invitations=desk.news.editors.invitations(),
-        tokens={one.email: [token for token in tokens if token.created_by == one.email] for one in team},
+        tokens=tokens_by_maker,
         form=form,
         notice=notice,
     )

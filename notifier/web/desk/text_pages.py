@@ -3,11 +3,10 @@
 from starlette.responses import Response
 
 from notifier.core.errors import NotifierError
-from notifier.core.text_edits import Edit
 from notifier.web.desk import image_routes
 from notifier.web.desk.desk_access import Desk, DeskForm, TheDesk, desk_router
 from notifier.web.request_parts import Form
-from notifier.web.shared_forms import Unsaved
+from notifier.web.shared_forms import Unsaved, edit_in
 
 router = desk_router()
 
@@ -19,7 +18,7 @@ def texts(desk: TheDesk, done: str = "") -> Response:
 
 @router.post("/texts/{name}")
 def save(name: str, desk: TheDesk, form: DeskForm) -> Response:
-    edit = Edit(form[name], was=form[f"was:{name}"])
+    edit = edit_in(form, name)
     try:
         text = edit.text
         if form["action"] == "image":

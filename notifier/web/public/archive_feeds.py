@@ -32,7 +32,8 @@ _DIGESTS_IN_A_SITEMAP = 5000
 @router.get("/archive.atom")
 def as_atom(request: Request, site: TheSite, pages: ThePages) -> Response:
     require_archive(site)
-    address, about = site.links.url("/archive.atom"), site.words.gettext("Archive")
+    address = site.links.url("/archive.atom")
+    about = site.words.gettext("Archive")
     with site.read() as tx:
         body = polled_documents.remembered(
             tx,
@@ -52,7 +53,7 @@ def as_json_feed(request: Request, site: TheSite, pages: ThePages) -> Response:
 
 @router.get("/sitemap.xml")
 def sitemap(request: Request, site: TheSite, pages: ThePages, page: str = "") -> Response:
-    """All our public pages. If they are too many for one sitemap, it lists those that hold them."""
+    """Lists all public pages, or the sitemaps that hold them if they are too many for one."""
     require_archive(site)
     number = whole_number(page)
     with site.read() as tx:
@@ -92,20 +93,26 @@ def _json_feed(tx: Tx, pages: Pages) -> str:
 
 
 def _sitemap(tx: Tx, pages: Pages, page: int) -> str:
+    """Returns one sitemap. Page 0 is the only one, or else the index of them all."""
     url = tx.site.links.url
     cards = tx.scalar(select(func.count()).where(card_lookup.ON_PAGES)) or 0
     last_page = max(1, math.ceil(cards / CARDS_IN_A_SITEMAP))
     if page > last_page:
         raise HTTPException(404)
-    if last_page > 1 and not page:
+    if page == 0 and last_page > 1:
         parts = [url("/sitemap.xml", page=str(number)) for number in range(1, last_page + 1)]
         return pages.text("sitemap.xml", parts=parts, addresses=[])
-    routes = _other_routes(tx) if page <= 1 else []
+    routes = []
+    if page <= 1:
+        routes += _other_routes(tx)
+    routes += _card_routes(tx, max(1, page))
+    return pages.text("sitemap.xml", parts=[], addresses=[url(route) for route in routes])
+
+
+def _card_routes(tx: Tx, page: int) -> list[str]:
     listed = select(Card.id).where(card_lookup.ON_PAGES).order_by(Card.id)
-    routes += map(
-        card_route, tx.scalars(listed.offset(max(0, page - 1) * CARDS_IN_A_SITEMAP).limit(CARDS_IN_A_SITEMAP))
-    )
-    return pages.text("sitemap.xml", parts=[], addresses=list(map(url, routes)))
+    on_this_page = listed.offset((page - 1) * CARDS_IN_A_SITEMAP).limit(CARDS_IN_A_SITEMAP)
+    return [card_route(card_id) for card_id in tx.scalars(on_this_page)]
 
 
 def _other_routes(tx: Tx) -> list[str]:

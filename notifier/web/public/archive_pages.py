@@ -17,11 +17,12 @@ from notifier.subscribers import consent, suppression
 from notifier.web.pages import Pages, ThePages
 from notifier.web.public import articles
 from notifier.web.public.articles import ITEMS_PER_PAGE
-from notifier.web.request_parts import TheSite, whole_number
+from notifier.web.request_parts import TheSite, page_number, whole_number
 
 router = APIRouter()
 
 _PER_PAGE = 20
+_MOST_LEFT_OUT = 200
 
 
 def require_archive(site: Site) -> None:
@@ -34,52 +35,60 @@ def require_archive(site: Site) -> None:
 def archive(site: TheSite, pages: ThePages, before: str = "") -> Response:
     require_archive(site)
     with site.read() as tx:
-        found = list(
-            islice(published.newest_first(tx, whole_number(before), at_a_time=_PER_PAGE + 1), _PER_PAGE + 1)
-        )
-    older = found[_PER_PAGE - 1].release if len(found) > _PER_PAGE else None
+        newest = published.newest_first(tx, whole_number(before), at_a_time=_PER_PAGE + 1)
+        found = list(islice(newest, _PER_PAGE + 1))
+    older = None
+    if len(found) > _PER_PAGE:
+        older = found[_PER_PAGE - 1].release
     return pages.show("archive", editions=found[:_PER_PAGE], older=older)
 
 
 @router.get("/archive/{digest_id}")
 def digest(digest_id: str, site: TheSite, pages: ThePages, page: str = "") -> Response:
     require_archive(site)
-    return _digest_page(site, pages, digest_id, page)
+    return _digest_page(site, pages, digest_id, page=page)
 
 
 @router.get("/archive/{digest_id}/{signature}")
 def unlisted_digest(
     digest_id: str, signature: str, site: TheSite, pages: ThePages, page: str = ""
 ) -> Response:
-    """A digest's page behind a signed link, which works with the archive off."""
+    """Shows a digest's page behind a signed link, which works with the archive off."""
     if not site.keys.verify("digest", digest_id, signature):
         raise HTTPException(404)
-    return _digest_page(site, pages, digest_id, page)
+    return _digest_page(site, pages, digest_id, page=page)
 
 
 @router.get("/roundup/{span}/{signature}")
 def roundup(
     span: str, signature: str, site: TheSite, pages: ThePages, rest: str = "", page: str = ""
 ) -> Response:
-    """The items of a span of releases, behind the signed link in a roundup. Those in `rest` come first."""
+    """Shows the items of a span of releases, behind the signed link in a roundup.
+
+    `rest` holds the ids of the items that the mail left out, parted by dots. They come first.
+    """
     if not site.keys.verify("roundup", span, signature):
         raise HTTPException(404)
     with site.read() as tx:
         first, last = map(int, span.split("-"))
         digests = editions.uncancelled(tx, Digest.release.between(first, last))
         kept = editions.of_digests(tx, digests, Medium.WEB)
-        named = select(Item.card_id).where(Item.id.in_(list(map(whole_number, rest.split(".")))[:200]))
-        left_out = set(tx.scalars(named))
-    merged = compose.merge(one for edition in kept for one in edition.briefs)
-    merged.sort(key=lambda one: one.card_id not in left_out)
-    number = max(1, whole_number(page))
-    shown = briefs.entries(merged[(number - 1) * ITEMS_PER_PAGE :][:ITEMS_PER_PAGE])
-    more = len(merged) > number * ITEMS_PER_PAGE
+        item_ids = [whole_number(part) for part in rest.split(".")[:_MOST_LEFT_OUT]]
+        left_out = set(tx.scalars(select(Item.card_id).where(Item.id.in_(item_ids))))
+    merged = compose.merge(brief for edition in kept for brief in edition.briefs)
+    merged.sort(key=lambda brief: brief.card_id not in left_out)
+    number = page_number(page)
+    end = number * ITEMS_PER_PAGE
+    shown = briefs.entries(merged[end - ITEMS_PER_PAGE : end])
+    more = len(merged) > end
+    withdrawn = []
+    if not more:
+        withdrawn = [entry for edition in kept for entry in edition.withdrawn]
     return pages.show(
         "roundup",
         rest=[one for one in shown if one.card_id in left_out],
         entries=[one for one in shown if one.card_id not in left_out],
-        withdrawn=[] if more else [entry for edition in kept for entry in edition.withdrawn],
+        withdrawn=withdrawn,
         page=number,
         more=more,
         query={"rest": rest} if rest else {},
@@ -88,10 +97,13 @@ def roundup(
 
 @router.get("/images/{name}")
 def image(name: str, site: TheSite) -> Response:
-    """An editor's image, for as long as a released digest shows it."""
+    """Serves an editor's image, for as long as a released digest shows it."""
+    if not images.NAME.fullmatch(name):
+        raise HTTPException(404)
     with site.read() as tx:
-        is_public = images.NAME.fullmatch(name) and published.shows_image(tx, name)
-        found = stored_images.find(tx, name) if is_public else None
+        if not published.shows_image(tx, name):
+            raise HTTPException(404)
+        found = stored_images.find(tx, name)
     if found is None:
         raise HTTPException(404)
     return Response(found.data, media_type=found.media_type)
@@ -110,9 +122,9 @@ async def asset(name: str, pages: ThePages) -> Response:
     return Response(data, media_type=media_type, headers={"cache-control": "max-age=86400"})
 
 
-def _digest_page(site: Site, pages: Pages, digest_id: str, page: str) -> Response:
+def _digest_page(site: Site, pages: Pages, digest_id: str, *, page: str) -> Response:
     with site.read() as tx:
-        article = articles.of(tx, whole_number(digest_id), max(1, whole_number(page)))
+        article = articles.of(tx, whole_number(digest_id), page_number(page))
         if article is None:
             raise HTTPException(404)
         earlier = later = None

@@ -14,6 +14,7 @@ from notifier.mail.entries import Entry
 from notifier.store.transaction import Tx
 
 ITEMS_PER_PAGE = 50
+_DESCRIPTION_LENGTH = 200
 
 
 @dataclass(frozen=True)
@@ -34,16 +35,19 @@ class Article:
 
     @property
     def updated(self) -> datetime:
+        """Returns when the digest was released or edited, or an item on this page was last corrected."""
         notices = [notice.at for entry in self.entries for notice in entry.notices]
         return max([self.edition.edited_at or self.edition.date, *notices])
 
 
 def of(tx: Tx, digest_id: int, page: int = 1) -> Article | None:
     """Returns a page of a released digest, or None if it has no such page or nothing that may be shown."""
-    found = published.page_of(tx, digest_id, (page - 1) * ITEMS_PER_PAGE, ITEMS_PER_PAGE + 1)
-    if found is None or (page > 1 and not found[1]):
+    found = published.page_of(tx, digest_id, skip=(page - 1) * ITEMS_PER_PAGE, most=ITEMS_PER_PAGE + 1)
+    if found is None:
         return None
     edition, read = found
+    if page > 1 and not read:
+        return None
     site = tx.site
     entries = sorted(read[:ITEMS_PER_PAGE], key=lambda entry: entry.withdrawn)
     sections = digest_layout.whole(entries, edition.sections, site.words, with_text_alone=page == 1)
@@ -65,15 +69,21 @@ def _description(tx: Tx, edition: Edition, sections: Sequence[Block]) -> str:
     """Returns the first of the editor's own sentences, or else what the digest is about."""
     for text in (edition.intro, *(section.text for section in sections)):
         if words := markdown.prose_of(text):
-            return whole_sentences(words, 200)
+            return whole_sentences(words, _DESCRIPTION_LENGTH)
     entries = edition.entries
     if len(entries) == 1 and entries[0].summary:
-        return whole_sentences(entries[0].summary, 200)
-    return tx.site.words.listing([entry.title for entry in entries], 4, edition.size) or edition.subject
+        return whole_sentences(entries[0].summary, _DESCRIPTION_LENGTH)
+    titles = [entry.title for entry in entries]
+    return tx.site.words.listing(titles, 4, edition.size) or edition.subject
 
 
 def _first_image(edition: Edition, sections: Sequence[Block]) -> markdown.ImageUse | None:
     texts = [edition.intro]
     for section in sections:
-        texts += [section.text, *(entry.note for entry in section.items if not entry.withdrawn)]
-    return next((use for text in texts for use in markdown.images_in(text) if use.name), None)
+        texts.append(section.text)
+        texts += [entry.note for entry in section.items if not entry.withdrawn]
+    for text in texts:
+        for image in markdown.images_in(text):
+            if image.name:
+                return image
+    return None

@@ -14,7 +14,7 @@ from notifier.site import Site
 from notifier.web.pages import Pages, ThePages
 from notifier.web.public import evidence_tables
 from notifier.web.public.archive_pages import require_archive
-from notifier.web.request_parts import Form, Posted, TheSite, whole_number
+from notifier.web.request_parts import Form, Posted, TheSite, page_number, whole_number
 
 router = APIRouter()
 
@@ -27,25 +27,27 @@ def index(
     request: Request, site: TheSite, pages: ThePages, q: str = "", topic: str = "", page: str = ""
 ) -> Response:
     require_archive(site)
-    number, words = max(1, whole_number(page)), one_line(q)[:200]
+    number = page_number(page)
+    words = one_line(q)[:200]
+    topic_key = fold(topic)
+    ticked_cards = request.query_params.getlist("card")[:MAX_FOLLOWS]
+    ticked_topics = [fold(name) for name in request.query_params.getlist("all")]
     with site.read() as tx:
         topics = card_lookup.topics(tx)
-        if fold(topic) and fold(topic) not in topics:
+        if topic_key and topic_key not in topics:
             raise HTTPException(404)
-        found = card_lookup.page_of_listed(tx, words, fold(topic), (number - 1) * _PER_PAGE, _PER_PAGE + 1)
-        chosen = topics.get(fold(topic), "")
+        skip = (number - 1) * _PER_PAGE
+        found = card_lookup.page_of_listed(tx, words, topic_key, skip, _PER_PAGE + 1)
         return pages.show(
             "cards",
             cards=found[:_PER_PAGE],
             more=len(found) > _PER_PAGE,
             page=number,
             words=words,
-            topic=chosen,
+            topic=topics.get(topic_key, ""),
             topics=topics.values(),
-            ticked=card_lookup.listed_titles(tx, request.query_params.getlist("card")[:MAX_FOLLOWS]),
-            whole_topics=[
-                topics[key] for key in map(fold, request.query_params.getlist("all")) if key in topics
-            ],
+            ticked=card_lookup.listed_titles(tx, ticked_cards),
+            whole_topics=[topics[key] for key in ticked_topics if key in topics],
         )
 
 
@@ -53,30 +55,51 @@ def index(
 def browse(site: TheSite, form: Posted) -> Response:
     """Searches or turns the page, and keeps the ticks. It is a POST so that no address ends up in a URL."""
     require_archive(site)
-    is_searching = (form["q"], form["show"]) != (form["searched"], form["within"])
-    if form["action"] == "enter" and form["email"].strip() and not is_searching:
+    if _means_to_subscribe(form):
         return RedirectResponse(site.links.path("/subscribe"), 307)
-    page = "" if is_searching else form["action"].removeprefix("page:")
-    view = [("q", form["q"]), ("topic", form["show"]), ("page", str(whole_number(page) or ""))]
-    ticks = [("card", one) for one in form.all("card")] + [("all", one) for one in form.all("topic")]
-    query = urlencode([(name, value) for name, value in [*view, *ticks] if value])
-    return RedirectResponse(f"{site.links.path('/cards')}?{query}".removesuffix("?"), 303)
+    fields = [("q", form["q"]), ("topic", form["show"])]
+    page = whole_number(form["action"].removeprefix("page:"))
+    if page and not _is_a_new_search(form):
+        fields.append(("page", str(page)))
+    fields += [("card", card_id) for card_id in form.all("card")]
+    fields += [("all", topic) for topic in form.all("topic")]
+    location = site.links.path("/cards")
+    if query := urlencode([(name, value) for name, value in fields if value]):
+        location += f"?{query}"
+    return RedirectResponse(location, 303)
+
+
+def _is_a_new_search(form: Form) -> bool:
+    return form["q"] != form["searched"] or form["show"] != form["within"]
+
+
+def _means_to_subscribe(form: Form) -> bool:
+    """Returns whether Enter was pressed with an address typed, and the search left as it was."""
+    if form["action"] != "enter" or _is_a_new_search(form):
+        return False
+    return bool(form["email"].strip())
 
 
 @router.get("/cards/{card_id:path}")
 def card(card_id: str, site: TheSite, pages: ThePages) -> Response:
-    if page := card_page(site, pages, card_id, Form()):
+    if page := card_page(site, pages, card_id, form=Form()):
         return page
     raise HTTPException(404)
 
 
-def card_page(site: Site, pages: Pages, card_id: str, form: Form, refusal: str = "") -> Response | None:
-    """A public card's page, or None. `refusal` is why the address in its form was not taken."""
+def card_page(site: Site, pages: Pages, card_id: str, *, form: Form, refusal: str = "") -> Response | None:
+    """Returns a card's page, or None if no such card is listed.
+
+    `refusal` says why the address in its form was not taken.
+    """
     with site.read() as tx:
         card_id = card_lookup.current_id(tx, card_id)
         found = card_lookup.listed_card(tx, card_id)
         if found is None:
             return None
+        history = []
+        if site.settings.newsletter.archive:
+            history = published.card_history(tx, card_id, _MOST_HISTORY)
         return pages.show(
             "card",
             422 if refusal else 200,
@@ -84,9 +107,7 @@ def card_page(site: Site, pages: Pages, card_id: str, form: Form, refusal: str =
             detail=found.detail,
             tables=evidence_tables.tables(found.detail.evidence, site.words.decimal_mark),
             columns=card_lookup.evidence_columns(tx),
-            history=published.card_history(tx, card_id, _MOST_HISTORY)
-            if site.settings.newsletter.archive
-            else [],
+            history=history,
             form=form,
             errors={"email": refusal} if refusal else {},
         )

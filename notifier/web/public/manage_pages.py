@@ -1,5 +1,8 @@
 """The manage page behind the footer link, and asking for that link."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 from fastapi import APIRouter
 from starlette.responses import Response
 
@@ -13,11 +16,11 @@ from notifier.core.text import fold, translatable
 from notifier.mail.mail_kinds import DataMail
 from notifier.newsletter import Newsletter
 from notifier.site import Site
-from notifier.store.models import Subscriber
+from notifier.store.models import Card, Subscriber
 from notifier.store.transaction import Tx
 from notifier.subscribers import directory, floods, follow_edits, reader_choices
 from notifier.subscribers.follow_edits import FollowsEdit, Ticks
-from notifier.web.error_pages import status_of
+from notifier.web.error_pages import by_field_for_readers, status_of
 from notifier.web.pages import Pages, ThePages
 from notifier.web.public import second_step
 from notifier.web.public.signup_pages import HONEYPOT
@@ -64,7 +67,7 @@ def manage_page(token: str, site: TheSite, pages: ThePages, done: str = "", q: s
     key = _key(site, token)
     if key is None:
         return bad_link(pages, token)
-    return _page(site, pages, key, Form([("q", q)]), done=done)
+    return _page(site, pages, key, form=Form([("q", q)]), done=done)
 
 
 @router.post("/manage/{token:path}")
@@ -74,21 +77,31 @@ def manage(token: str, news: TheNewsletter, pages: ThePages, form: Posted, clien
     if key is None:
         return bad_link(pages, token)
     action = form["action"] or "save"
-    if action == "search" or (action == "enter" and form["q"].strip() and not _changed(form)):
-        return _page(site, pages, key, form)
+    if _is_only_a_search(action, form):
+        return _page(site, pages, key, form=form)
     if action == "erase":
-        return _erase(news, pages, key, token, is_sure=bool(form["sure"]))
+        return _erase(news, pages, key, token=token, is_sure=bool(form["sure"]))
     if action == "leave":
         news.visitors.leave(key)
         return pages.go(f"/unsubscribe/{site.keys.reader_token('unsubscribe', key)}")
     try:
-        done = _act(news, key, action, form, client)
+        done = _act(news, key, action, form=form, client=client)
     except (InvalidInput, Conflict) as error:
-        return _page(site, pages, key, form, error=error)
-    return pages.go(f"/manage/{token}", done=done, q=form["q"].strip() * (action == "enter"))
+        return _page(site, pages, key, form=form, error=error)
+    if action == "enter":
+        # Enter may have been pressed in the search box, so the search follows the saving.
+        return pages.go(f"/manage/{token}", done=done, q=form["q"].strip())
+    return pages.go(f"/manage/{token}", done=done)
 
 
-def _erase(news: Newsletter, pages: Pages, key: str, token: str, *, is_sure: bool) -> Response:
+def _is_only_a_search(action: str, form: Form) -> bool:
+    """Returns whether there is nothing to save. Enter saves, unless it has words to find and no new tick."""
+    if action == "enter" and form["q"].strip():
+        return not _changed(form)
+    return action == "search"
+
+
+def _erase(news: Newsletter, pages: Pages, key: str, *, token: str, is_sure: bool) -> Response:
     loses_copy = _copy_is_waiting(news.site, key)
     if not is_sure:
         return pages.show("erase", token=token, loses_copy=loses_copy)
@@ -97,13 +110,21 @@ def _erase(news: Newsletter, pages: Pages, key: str, token: str, *, is_sure: boo
 
 
 def _key(site: Site, token: str) -> str | None:
-    with site.read() as tx:
-        subscriber = directory.find(tx, token[:KEY_LENGTH]) if token.isascii() else None
-    return site.keys.reader_key("manage", token, subscriber.link_salt if subscriber else None)
+    """Returns the address key in a manage token, or None if the token is not ours or no longer valid."""
+    salt = None
+    if token.isascii():
+        with site.read() as tx:
+            subscriber = directory.find(tx, token[:KEY_LENGTH])
+        if subscriber is not None:
+            salt = subscriber.link_salt
+    return site.keys.reader_key("manage", token, salt)
 
 
-def _act(news: Newsletter, key: str, action: str, form: Form, client: str) -> str:
-    """Returns a key of _DONE. Whichever button of the settings is pressed, what was changed is saved."""
+def _act(news: Newsletter, key: str, action: str, *, form: Form, client: str) -> str:
+    """Does the action, and returns the key of its message in _DONE.
+
+    Pausing and resuming also save what was changed, since their buttons are in the same form.
+    """
     match action:
         case "save" | "enter":
             news.visitors.choose(key, _follows(form), _cadence(form))
@@ -140,7 +161,9 @@ def _follows(form: Form) -> FollowsEdit:
 
 def _cadence(form: Form) -> str:
     """Returns the cadence that the reader has chosen on this page, or "" if they left it alone."""
-    return form["cadence"] if _ticks(form, "cadence").added else ""
+    if _ticks(form, "cadence").added:
+        return form["cadence"]
+    return ""
 
 
 def _notice(site: Site, subscriber: Subscriber, done: str) -> str:
@@ -156,24 +179,56 @@ def _copy_is_waiting(site: Site, key: str) -> bool:
         return reader_choices.is_owed_a_copy(tx, key)
 
 
-def _starting_point(tx: Tx, subscriber: Subscriber) -> Form:
-    """The "was:" fields of a fresh page."""
-    follows, topics = subscriber.follows, card_lookup.topics(tx)
-    return Form(
-        [
-            ("was:scope", "everything" if follows.everything else "some"),
-            ("was:cadence", subscriber.cadence),
-            *(("was:topic", topics[name]) for name in sorted(follows.topics & topics.keys())),
-            *(("was:card", card_id) for card_id in card_lookup.listed_titles(tx, follows.cards)),
-            *[("was:unlisted", "keep")] * (not follow_edits.unlisted(tx, follows).everything),
-        ]
+def _starting_point(tx: Tx, subscriber: Subscriber, form: Form) -> Form:
+    """Returns the page's "was:" fields: those that were posted, or for a fresh page what is stored."""
+    if "was:scope" in form:
+        return form
+    follows = subscriber.follows
+    topics = card_lookup.topics(tx)
+    scope = "everything" if follows.everything else "some"
+    fields = [("was:scope", scope), ("was:cadence", subscriber.cadence)]
+    fields += [("was:topic", topics[key]) for key in sorted(follows.topics & topics.keys())]
+    fields += [("was:card", card_id) for card_id in card_lookup.listed_titles(tx, follows.cards)]
+    unlisted = follow_edits.unlisted(tx, follows)
+    if unlisted.topics or unlisted.cards:
+        fields.append(("was:unlisted", "keep"))
+    return Form(fields)
+
+
+@dataclass(frozen=True)
+class _ShownChoices:
+    """How the page's boxes are ticked."""
+
+    follows: Follows
+    only_some: bool
+    keep_unlisted: bool
+
+
+def _shown_choices(stored: Follows, form: Form) -> _ShownChoices:
+    """Returns the posted ticks, so that they survive a search or a refusal, or else the stored ones."""
+    if "scope" not in form:
+        return _ShownChoices(follows=stored, only_some=not stored.everything, keep_unlisted=True)
+    topics = frozenset(fold(topic) for topic in form.all("topic"))
+    return _ShownChoices(
+        follows=Follows(topics, frozenset(form.all("card"))),
+        only_some=form["scope"] == "some",
+        keep_unlisted=bool(form["unlisted"]),
     )
+
+
+def _search(tx: Tx, words: str) -> Sequence[Card]:
+    """Returns the listed cards that match, and one more than a page shows if there are more."""
+    if not words:
+        return []
+    matching = card_lookup.matching(words, tx.settings.ledger, listed_only=True)
+    return tx.scalars(matching.limit(_RESULTS + 1)).all()
 
 
 def _page(
     site: Site,
     pages: Pages,
     key: str,
+    *,
     form: Form,
     done: str = "",
     error: InvalidInput | Conflict | None = None,
@@ -182,41 +237,30 @@ def _page(
         subscriber = directory.find(tx, key)
         if subscriber is None:
             return pages.show("erased", loses_copy=False)
-        # What was ticked but not yet saved survives a search or a refusal.
-        typed, stored, words = "scope" in form, subscriber.follows, form["q"].strip()
-        ticked = (
-            Follows(frozenset(map(fold, form.all("topic"))), frozenset(form.all("card"))) if typed else stored
-        )
-        followed = card_lookup.listed_titles(tx, ticked.cards)
-        found = (
-            tx.scalars(
-                card_lookup.matching(words, tx.settings.ledger, listed_only=True).limit(_RESULTS + 1)
-            ).all()
-            if words
-            else []
-        )
-        topics = card_lookup.topics(tx)
-        unlisted = follow_edits.unlisted(tx, stored)
+        shown = _shown_choices(subscriber.follows, form)
+        words = form["q"].strip()
+        found = _search(tx, words)
+        unlisted = follow_edits.unlisted(tx, subscriber.follows)
         return pages.show(
             "manage",
-            status_of(error) if error else 200,
+            status_of(error),
             token=site.keys.reader_token("manage", key, subscriber.link_salt),
             leave_token=site.keys.reader_token("unsubscribe", key),
             address=addresses.mask(subscriber.email),
             subscriber=subscriber,
             subscribed=subscriber.status in SUBSCRIBED,
             may_copy=subscriber.status in DataMail.recipients,
-            some=bool(words) or (form["scope"] == "some" if typed else not stored.everything),
+            some=bool(words) or shown.only_some,
             cadence=form["cadence"] or subscriber.cadence,
-            topics=topics,
-            ticked=ticked,
-            was=form if "was:scope" in form else _starting_point(tx, subscriber),
-            followed=followed,
+            topics=card_lookup.topics(tx),
+            ticked=shown.follows,
+            was=_starting_point(tx, subscriber, form),
+            followed=card_lookup.listed_titles(tx, shown.follows.cards),
             words=words,
             found=found[:_RESULTS],
             more_found=len(found) > _RESULTS,
             unlisted=len(unlisted.topics) + len(unlisted.cards),
-            keep_unlisted=bool(form["unlisted"]) or not typed,
+            keep_unlisted=shown.keep_unlisted,
             notice=_notice(site, subscriber, done),
-            errors={getattr(error, "field", ""): site.words.error(error)} if error else {},
+            errors=by_field_for_readers(error, site.words),
         )

@@ -11,12 +11,12 @@ from notifier.store.transaction import Tx
 
 
 def remembered(tx: Tx, name: str, make: Callable[[], str], variant: Hashable = None) -> str:
-    """Returns the document, which is made anew only if the content has moved or the `variant` differs."""
-    proof = (variant, tx.state(CONTENT_VERSION), tx.latest_release())
-    known, body = tx.site.remembered.get(name, (None, ""))
-    if known != proof:
+    """Returns the document, which is made anew only if the content has changed or the `variant` differs."""
+    version = (variant, tx.state(CONTENT_VERSION), tx.latest_release())
+    remembered_version, body = tx.site.remembered.get(name, (None, ""))
+    if remembered_version != version:
         body = make()
-        tx.site.remembered[name] = proof, body
+        tx.site.remembered[name] = version, body
     return str(body)
 
 

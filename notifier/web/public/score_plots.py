@@ -1,9 +1,10 @@
 """Where one metric's scores land on a line. Each scenario has its own, and nothing is sorted or summed up."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 from notifier.core.card_facts import Evidence
 
@@ -21,6 +22,8 @@ class Dot:
 
 @dataclass(frozen=True)
 class Strip:
+    """The line of one scenario, with its own lowest and highest score."""
+
     scenario: str
     dots: Sequence[Dot]
     low: str
@@ -29,7 +32,7 @@ class Strip:
 
 @dataclass(frozen=True)
 class Plot:
-    """`low` and `high` are the scores at its ends, as the ledger writes them."""
+    """The strips of one metric. `low` and `high` are the scores at its ends, as the ledger writes them."""
 
     strips: Sequence[Strip]
     low: str
@@ -38,45 +41,99 @@ class Plot:
     left_out: int
 
 
+@dataclass(frozen=True)
+class _Point:
+    """A result whose score is a number."""
+
+    result: Evidence
+    value: float
+    unit: str
+
+
 def plot(rows: Sequence[Evidence], decimal_mark: str) -> Plot | None:
-    """None unless there are two scores to compare. `decimal_mark` settles what "1,234" is."""
+    """Returns the plot of these results, or None if fewer than two or too many can be compared.
+
+    `decimal_mark` settles what "1,234" is.
+    """
     scored = [row for row in rows if row.score]
-    read = [(row, *found) for row in scored if (found := _read(row, decimal_mark))]
-    units = Counter(unit for *_, unit in read).most_common(1)
-    points = [(row, value) for row, value, unit in read if unit == units[0][0]]
+    points = _comparable_points(scored, decimal_mark)
     if not 2 <= len(points) <= _MOST_DOTS:
         return None
-    low, high = min(value for _, value in points), max(value for _, value in points)
-    strips = []
-    for scenario in dict.fromkeys(row.scenario for row, _ in points):
-        its = [(row, value) for row, value in points if row.scenario == scenario]
-        dots = [
-            Dot(row, round(100 * (value - low) / (high - low), 1) if high > low else 50) for row, value in its
-        ]
-        strips.append(Strip(scenario, dots, *_ends(its)))
-    return Plot(strips, *_ends(points), len(scored) - len(points))
+    lowest, highest = _ends(points)
+    by_scenario = defaultdict(list)
+    for point in points:
+        by_scenario[point.result.scenario].append(point)
+    return Plot(
+        strips=[_strip(own, lowest.value, highest.value) for own in by_scenario.values()],
+        low=lowest.result.score_with_unit,
+        high=highest.result.score_with_unit,
+        left_out=len(scored) - len(points),
+    )
 
 
-def _ends(points: Sequence[tuple[Evidence, float]]) -> tuple[str, str]:
-    low, high = (end(points, key=lambda point: point[1])[0].score_with_unit for end in (min, max))
-    return low, high
+def _comparable_points(rows: Sequence[Evidence], decimal_mark: str) -> list[_Point]:
+    """Returns the scores that are numbers, and are in the unit that most of those have."""
+    points = []
+    for row in rows:
+        if point := _read(row, decimal_mark):
+            points.append(point)
+    if not points:
+        return []
+    usual_unit, _ = Counter(point.unit for point in points).most_common(1)[0]
+    return [point for point in points if point.unit == usual_unit]
 
 
-def _read(row: Evidence, decimal_mark: str) -> tuple[float, str] | None:
+def _strip(points: Sequence[_Point], low: float, high: float) -> Strip:
+    """Returns one scenario's strip, on the scale from `low` to `high` that all strips share."""
+    lowest, highest = _ends(points)
+    return Strip(
+        scenario=points[0].result.scenario,
+        dots=[Dot(point.result, _position(point.value, low, high)) for point in points],
+        low=lowest.result.score_with_unit,
+        high=highest.result.score_with_unit,
+    )
+
+
+def _position(value: float, low: float, high: float) -> float:
+    if high == low:
+        return 50
+    return round(100 * (value - low) / (high - low), 1)
+
+
+def _ends(points: Sequence[_Point]) -> tuple[_Point, _Point]:
+    by_value = attrgetter("value")
+    return min(points, key=by_value), max(points, key=by_value)
+
+
+def _read(row: Evidence, decimal_mark: str) -> _Point | None:
+    """Returns the row as a point, or None if its score is not clearly one number."""
     found = _SCORE.fullmatch(row.score)
     if not found:
         return None
-    digits = re.sub(r"[\s']", "", found[2]).replace("−", "-")
-    mark = next((char for char in reversed(digits) if char in ".,"), ".")
-    grouped = bool(re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+", digits))
-    if grouped and (digits.count(mark) > 1 or mark == "," != decimal_mark):
-        digits = digits.replace(mark, "")
-    elif grouped and mark != decimal_mark:
-        # A German editor's 1.234 is a thousand times a database's.
+    currency, written, suffix = found.groups()
+    digits = _with_decimal_point(re.sub(r"[\s']", "", written).replace("−", "-"), decimal_mark)
+    if digits is None:
         return None
-    else:
-        digits = digits.replace(",.".replace(mark, ""), "").replace(mark, ".")
     try:
-        return float(digits), (found[1] + found[3]).strip() or row.unit
+        value = float(digits)
     except ValueError:
         return None
+    unit = (currency + suffix).strip()
+    return _Point(row, value, unit or row.unit)
+
+
+def _with_decimal_point(digits: str, decimal_mark: str) -> str | None:
+    """Returns a number without marks for thousands and with "." for decimals, or None if it is ambiguous."""
+    last_mark, other_mark = ".", ","
+    if digits.rfind(",") > digits.rfind("."):
+        last_mark, other_mark = ",", "."
+    if re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}(?:\{last_mark}\d{{3}})+", digits):
+        # The mark could stand for thousands. It does if it is repeated, or is a comma where that is usual.
+        if digits.count(last_mark) > 1:
+            return digits.replace(last_mark, "")
+        if last_mark == "," and decimal_mark != ",":
+            return digits.replace(",", "")
+        if last_mark != decimal_mark:
+            # A German editor's 1.234 is a thousand times a database's.
+            return None
+    return digits.replace(other_mark, "").replace(last_mark, ".")

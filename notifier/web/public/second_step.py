@@ -17,14 +17,18 @@ _HALF_HOUR = 1800
 
 
 def asker(site: Site, form: Form, client: str) -> Asker:
-    """Who has posted this form, and whether it is the second step."""
-    half_hour = _half_hour(site)
-    tickets = (f"{form['email']} {when}" for when in (half_hour, half_hour - 1))
-    return Asker(client, any(site.keys.verify("second step", one, form["ticket"]) for one in tickets))
+    """Returns who has posted this form, and whether it has a valid ticket from the second step."""
+    now = _half_hour(site)
+    valid = (f"{form['email']} {half_hour}" for half_hour in (now, now - 1))
+    has_ticket = any(site.keys.verify("second step", signed, form["ticket"]) for signed in valid)
+    return Asker(client, has_ticket)
 
 
 def page(site: Site, pages: Pages, route: str, form: Form) -> Response:
-    """Its status is 429, so that a program which posts the form does not take it for a success."""
+    """Returns the page whose button posts the form to `route` again, with a ticket.
+
+    Its status is 429, so that a program which posts the form does not take it for a success.
+    """
     email = addresses.parse(form["email"])
     fields = [(name, value) for name in _CARRIED for value in form.all(name)]
     ticket = site.keys.sign("second step", f"{email} {_half_hour(site)}")

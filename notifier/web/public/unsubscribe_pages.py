@@ -49,8 +49,10 @@ class _Visit:
     """One request for an unsubscribe link. Its methods block, so they run in threads."""
 
     def __init__(self, news: Newsletter, pages: Pages, token: str, fields: dict[str, list[str]]) -> None:
-        self._site, self._visitors = news.site, news.visitors
-        self._pages, self._token = pages, token
+        self._site = news.site
+        self._visitors = news.visitors
+        self._pages = pages
+        self._token = token
         self._from_our_page = fields.get("from") == ["page"]
         self._deadline = time.monotonic() + _ANSWER_WITHIN
 
@@ -111,7 +113,7 @@ class _Visit:
 
 
 def bad_link(pages: Pages, token: str) -> Response:
-    """The page for a token that we did not make, or for the sample one in previews."""
+    """Returns the page for a token that we did not make, or for the sample one in previews."""
     if token == SAMPLE_TOKEN:
         return pages.show("sample_link")
     return pages.show("bad_link", 404, confirming=False)
@@ -146,9 +148,9 @@ async def unsubscribe(
 def _stored_standing(site: Site, key: str) -> _Standing:
     with site.read() as tx:
         subscriber = directory.find(tx, key)
-        if subscriber is None and leaving.has_left(tx, key):
-            return _Standing.LEFT_WITHOUT_RECORD
         if subscriber is None:
+            if leaving.has_left(tx, key):
+                return _Standing.LEFT_WITHOUT_RECORD
             return _Standing.UNKNOWN
         if subscriber.status in SUBSCRIBED:
             return _Standing.SUBSCRIBED
