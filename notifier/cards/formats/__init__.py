@@ -37,12 +37,17 @@ _TELLING_SHARE, _TELLING_LINES = 0.2, 50
 
 
 def most_bytes(suffix: str) -> int:
-    """The size limit for a file of this kind."""
-    return (2 if suffix in (*page_records.MARKDOWN, ".rst") else 100) * 1024**2
+    """Returns the size limit for a file of this kind."""
+    if suffix in (*page_records.MARKDOWN, ".rst"):
+        return 2 * 1024**2
+    return 100 * 1024**2
 
 
 def read(file: File, options: FormatOptions) -> list[Found]:
-    """The file's records. Raises NoCards if it is not about cards, or else FileError if it is broken."""
+    """Returns the file's records.
+
+    Raises NoCards if it is not about cards, and another FileError if it is broken.
+    """
     if file.flaw:
         raise file.flaw
     if file.later_pages:
@@ -91,11 +96,14 @@ def _within_a_page(text: str, file: File, options: FormatOptions) -> list[Found]
 def _is_a_table_in_plain_text(text: str, file: File) -> bool:
     if file.suffix != ".txt" or not file.chosen:
         return False
-    has_metadata = text.lstrip().startswith("---") or header_lines.split(text)[0]
-    return not has_metadata
+    if text.lstrip().startswith("---"):
+        return False
+    header, _ = header_lines.split(text)
+    return not header
 
 
 def _is_about(way: str, body: str) -> bool:
+    """Returns whether enough of a page's lines belong to tables, or to lists of links."""
     lines = len(_LINE_OF[way].findall(body))
     all_lines = sum(1 for line in body.split("\n") if line.strip())
     return lines > 1 and lines >= min(_TELLING_LINES, _TELLING_SHARE * all_lines)
@@ -103,8 +111,9 @@ def _is_about(way: str, body: str) -> bool:
 
 def _text(file: File, options: FormatOptions) -> str:
     text = decode(file.data, file.name, options.encoding, options.warn)
-    if not text.strip():
-        # A page may be a placeholder. An empty list of cards is what a failed export leaves.
-        kind = FileError if file.suffix in nested_records.SUFFIXES else NoCards
-        raise kind(f"{file.name} is empty.", "Fill it or remove it.")
-    return text
+    if text.strip():
+        return text
+    cause, fix = f"{file.name} is empty.", "Fill it or remove it."
+    if file.suffix in nested_records.SUFFIXES:  # an empty list of cards is what a failed export leaves
+        raise FileError(cause, fix)
+    raise NoCards(cause, fix)  # a page may be a placeholder

@@ -13,8 +13,9 @@ MOST_TEXT = 2000
 _MOST_TITLE = 80
 # In an id of our making, it stands between the entry's name and a hash.
 _MARK = "#entry-"
+_CONTENT = ("title", "published", "summary")
 # By these, and in this order, we know an entry again that has neither an id nor a name of its own.
-_LIKENESSES = (("title", "published", "summary"), ("title", "published"))
+_LIKENESSES = (_CONTENT, ("title", "published"))
 
 # It has at least id, title, summary, published, publish_date, topics and draft.
 Entry = Mapping[str, Any]
@@ -32,24 +33,22 @@ def completed(parsed: Sequence[ParsedFeed], feed_title: str, earlier: Sequence[E
     """Returns the entries, each with a title and an id. One without an id gets what it had `earlier`."""
     entries = [_titled(one.keys, feed_title) for one in parsed]
     taken = Counter(one.keys["id"] for one in parsed)
-    by_name: defaultdict[str, list[int]] = defaultdict(list)
-    for at, one in enumerate(parsed):
-        # Some generators fill the id with the link, and so repeat it.
-        is_a_shared_link = one.keys["id"] == one.name and taken[one.name] > 1
-        if not one.keys["id"] or is_a_shared_link:
-            by_name[one.name].append(at)
     namesakes: defaultdict[str, list[Entry]] = defaultdict(list)
     for entry in earlier:
-        namesakes[_stem(entry["id"].partition(_MARK)[0])].append(entry)
-    for name, places in by_name.items():
+        name, _, _ = entry["id"].partition(_MARK)
+        namesakes[_stem(name)].append(entry)
+    for name, places in _without_own_ids(parsed, taken).items():
         # An entry that has this name as its own id keeps it.
         is_free = taken[name] != 1
-        known = [one for one in namesakes[_stem(name)] if is_free or one["id"] != name]
+        known = namesakes[_stem(name)]
+        if not is_free:
+            known = [one for one in known if one["id"] != name]
         ids = _ids([entries[at] for at in places], name, known, name_is_free=is_free)
         for at, entry_id in zip(places, ids, strict=True):
             entries[at] = {**entries[at], "id": entry_id}
     # An entry that the feed has twice, word for word, is one entry.
-    return list({_values(one, ("id", *_LIKENESSES[0])): one for one in entries}.values())
+    distinct = {(one["id"], _values(one, _CONTENT)): one for one in entries}
+    return list(distinct.values())
 
 
 def told_apart(earlier: Sequence[Entry]) -> list[Entry]:
@@ -65,14 +64,27 @@ def told_apart(earlier: Sequence[Entry]) -> list[Entry]:
     return entries
 
 
+def _without_own_ids(parsed: Sequence[ParsedFeed], taken: Counter[str]) -> dict[str, list[int]]:
+    """Returns the positions of the entries that need an id, by name. `taken` counts the feed's own ids."""
+    by_name: defaultdict[str, list[int]] = defaultdict(list)
+    for at, one in enumerate(parsed):
+        # Some generators fill the id with the link, and so repeat it.
+        is_a_shared_link = one.keys["id"] == one.name and taken[one.name] > 1
+        if not one.keys["id"] or is_a_shared_link:
+            by_name[one.name].append(at)
+    return by_name
+
+
 def _titled(entry: Entry, feed_title: str) -> Entry:
+    """Returns the entry with a title: its own, the start of its text, or the feed's title and the day."""
     if entry["title"]:
         return entry
     words = one_line(re.sub(r"https?://\S+", "", entry["summary"]))
     if words:
         return {**entry, "title": shorten(words, _MOST_TITLE)}
     day = entry["published"][:10]
-    return {**entry, "title": ", ".join(filter(None, (feed_title, day))) or "Untitled"}
+    title = ", ".join(filter(None, (feed_title, day)))
+    return {**entry, "title": title or "Untitled"}
 
 
 def _ids(entries: Sequence[Entry], name: str, known: Sequence[Entry], *, name_is_free: bool) -> list[str]:
@@ -86,8 +98,8 @@ def _ids(entries: Sequence[Entry], name: str, known: Sequence[Entry], *, name_is
         for at, entry in enumerate(entries):
             if at not in ids and _values(entry, likeness) in unclaimed:
                 ids[at] = unclaimed.pop(_values(entry, likeness))
-    by_content = {_values(entries[at], _LIKENESSES[0]): entry_id for at, entry_id in ids.items()}
-    return [by_content.get(_values(one, _LIKENESSES[0])) or _made_up_id(one, name) for one in entries]
+    by_content = {_values(entries[at], _CONTENT): entry_id for at, entry_id in ids.items()}
+    return [by_content.get(_values(one, _CONTENT)) or _made_up_id(one, name) for one in entries]
 
 
 def _is_one_entry(entries: Sequence[Entry], name: str, known: Sequence[Entry]) -> bool:
@@ -104,7 +116,7 @@ def _is_an_edit(before: Entry, now: Entry) -> bool:
 
 
 def _made_up_id(entry: Entry, name: str) -> str:
-    content = "\0".join(_values(entry, _LIKENESSES[0]))
+    content = "\0".join(_values(entry, _CONTENT))
     return _stem(name) + _MARK + hashlib.sha256(content.encode(errors="replace")).hexdigest()[:12]
 
 

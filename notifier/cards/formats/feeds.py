@@ -24,17 +24,21 @@ def is_feed(file: File) -> bool:
 
 
 def entries(file: File, earlier: Sequence[Entry] = ()) -> list[Entry]:
-    """Returns them in the order of the file. Raises FileError unless it is a whole feed with entries.
+    """Returns the feed's entries in the file's order. Raises FileError unless it is whole and has some.
 
     Entries that have no id of their own keep the ones that they have in `earlier`.
     """
-    title, parsed = _read_xml(file) if file.suffix in SUFFIXES else json_feed.read(file)
+    if file.suffix in SUFFIXES:
+        title, parsed = _read_xml(file)
+    else:
+        title, parsed = json_feed.read(file)
     if not parsed:
         raise NoCards(f"{file.name} has no entries.", "Check its address.")
     return feed_entries.completed(parsed, title, earlier)
 
 
 def as_records(found: Sequence[Entry], name: str) -> list[Found]:
+    """Returns a record for each entry. `name` is what messages call the feed."""
     return [Found(f"{name}, entry {number}", dict(one), plain=str) for number, one in enumerate(found, 1)]
 
 
@@ -43,7 +47,9 @@ def _read_xml(file: File) -> tuple[str, list[ParsedFeed]]:
     import feedparser
 
     # Whatever type the server gave it, we have seen that it is XML.
-    content_type = f"application/xml; charset={file.charset}" if file.charset else "application/xml"
+    content_type = "application/xml"
+    if file.charset:
+        content_type += f"; charset={file.charset}"
     headers = {"content-type": content_type, "content-location": file.address}
     # A stream, since anything else may be taken for a path or an address to fetch.
     feed = feedparser.parse(io.BytesIO(file.data), response_headers=headers)
@@ -53,9 +59,11 @@ def _read_xml(file: File) -> tuple[str, list[ParsedFeed]]:
     if feed.bozo and not _END.search(file.data[-2000:].replace(b"\0", b"")):
         raise FileError(f"{file.name} ends before the feed does.", "If that lasts, tell its publisher.")
     # The library resolves ids like links. Ours come from the bytes alone, so that a feed can change address.
-    as_written = feedparser.parse(io.BytesIO(file.data)).entries if file.address else feed.entries
-    if len(as_written) != len(feed.entries):  # it cannot be read without its charset
-        as_written = feed.entries
+    as_written = feed.entries
+    if file.address:
+        unresolved = feedparser.parse(io.BytesIO(file.data)).entries
+        if len(unresolved) == len(feed.entries):  # otherwise it cannot be read without its charset
+            as_written = unresolved
     parsed = [_entry(one, written) for one, written in zip(feed.entries, as_written, strict=True)]
     return _text(feed.feed.get("title_detail")), parsed
 
@@ -65,7 +73,8 @@ def _entry(entry: Any, written: Any) -> ParsedFeed:
     further = {key: shorten(value, MOST_TEXT) for key, value in entry.items() if isinstance(value, str)}
     if _has_only_a_label_for_a_link(written):
         further["link"] = written["link"]
-    text = _text(entry.get("summary_detail")) or _text(next(iter(entry.get("content", ())), None))
+    first_content = next(iter(entry.get("content", ())), None)
+    text = _text(entry.get("summary_detail")) or _text(first_content)
     published = _date(entry)
     keys = further | {
         "draft": entry.get("app_draft") or entry.get("draft") or "",
@@ -80,7 +89,10 @@ def _entry(entry: Any, written: Any) -> ParsedFeed:
 
 
 def _has_only_a_label_for_a_link(written: Any) -> bool:
-    """The library takes an id for a missing link. One such as "42" would become a page that is not there."""
+    """Returns whether the library has taken an id such as "42" for a missing link.
+
+    Resolved against the feed's address, it would become a page that is not there.
+    """
     if any(link.get("rel") == "alternate" for link in written.get("links", ())):
         return False
     return "link" in written and not written["link"].startswith("/")
@@ -90,10 +102,13 @@ def _date(entry: Any) -> str:
     at = entry.get("published_parsed") or dict.get(entry, "updated_parsed")
     if not at:
         return ""
-    return datetime(at[0], at[1], at[2], at[3], at[4], min(at[5], 59), tzinfo=UTC).isoformat()
+    year, month, day, hour, minute, second = at[:6]
+    return datetime(year, month, day, hour, minute, min(second, 59), tzinfo=UTC).isoformat()
 
 
 def _text(detail: Any) -> str:
     if not detail:
         return ""
-    return str(detail["value"]) if detail["type"] == "text/plain" else markup.from_html(detail["value"])
+    if detail["type"] == "text/plain":
+        return str(detail["value"])
+    return markup.from_html(detail["value"])

@@ -43,7 +43,7 @@ class File:
 
     @property
     def version(self) -> str:
-        """Equal for files that give the same records. Times of change would be too coarse, and can be set."""
+        """A hash that changes with the file's records. Times of change are too coarse, and can be set."""
         about = f"{self.name} {self.chosen} {self.flaw}\0".encode(errors="replace")
         digest = hashlib.sha256(about + self.data)
         for page in self.later_pages:
@@ -92,14 +92,20 @@ class Found:
 
 
 def suffix_of(path: str) -> str:
-    """In lower case, with its dot. An unchanged scan asks this of every file, so it makes no Path."""
+    """Returns the suffix in lower case, with its dot, or "" if there is none."""
+    # An unchanged scan asks this of every file, so it makes no Path.
     stem, dot, suffix = path.rpartition("/")[2].rpartition(".")
-    return (dot + suffix).lower() if stem else ""
+    if not stem:
+        return ""
+    return (dot + suffix).lower()
 
 
 def unticked_is_unpublished(raw: dict[str, Tree]) -> dict[str, Tree]:
-    """In a table `published` is a checkbox or a date, so a blank one says no."""
-    return {
-        key: value or ("false" if column_name(key).rstrip("?") == "published" else "")
-        for key, value in raw.items()
-    }
+    """Returns a table's row with "false" for a blank `published`, which is a checkbox or a date there."""
+    return {key: value or _blank_under(key) for key, value in raw.items()}
+
+
+def _blank_under(key: str) -> str:
+    if column_name(key).rstrip("?") == "published":
+        return "false"
+    return ""

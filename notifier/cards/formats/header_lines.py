@@ -21,6 +21,7 @@ _COMMENT = re.compile(r"\s*(?:<!--|\.\. )")
 # One line alone is metadata only with such a key. "Note: …" is prose.
 _PLAINLY_METADATA = {"status", "draft", "published", "title", "date", "author", "authors", "tags", "category"}
 _HIDING_KEYS = {"status", "draft", "published"}
+_HIDING_PAIRS = {("status", "draft"), ("draft", "true"), ("draft", "yes"), ("published", "false")}
 _ABOUT_ITSELF = re.compile(r"status|meta|preamble|header|info", re.IGNORECASE)
 _BLOCKS_SEARCHED = 8
 _STRAY = re.compile(r"\W*(status|draft|published|title)\W*?[:=|]\W*(\w+)(.*)", re.IGNORECASE)
@@ -41,9 +42,16 @@ class _Position:
             return
         if any(re.search(r"\w", line) for line in block):  # a line above a title is none
             self.headings += 1
-        starts_a_section = self.headings > 1 and not _ABOUT_ITSELF.search(block[0])
-        if starts_a_section or (self.only_at_the_top and block[0].startswith("##")):
+        if self.headings > 1 and not _ABOUT_ITSELF.search(block[0]):  # a section starts
             self.is_at_the_top = False
+        if self.only_at_the_top and block[0].startswith("##"):
+            self.is_at_the_top = False
+
+    def is_past_all_metadata(self, *, has_a_status: bool) -> bool:
+        """Returns whether the search can end here. Below the top, it goes on only for a missing status."""
+        if self.is_at_the_top:
+            return False
+        return self.only_at_the_top or has_a_status
 
     def allows(self, keys: Set[str], *, is_code: bool, used: Collection[str]) -> bool:
         """Returns whether a block with these keys is metadata here."""
@@ -69,11 +77,11 @@ def split(
     taken: set[int] = set()
     position = _Position(only_at_the_top)
     for block in islice(_blocks(lines), _BLOCKS_SEARCHED):
-        if not position.is_at_the_top and (only_at_the_top or "status" in values):
+        if position.is_past_all_metadata(has_a_status="status" in values):
             break
         pairs, read = _table(lines, block) or _pairs(lines, block)
         fences = _fences_around(lines, block)
-        if not position.allows({column_name(key) for key, _ in pairs}, is_code=bool(fences), used=used):
+        if not position.allows(_keys_of(pairs), is_code=bool(fences), used=used):
             position.pass_over([lines[at] for at in block])
             continue
         for key, value in pairs:
@@ -93,58 +101,92 @@ def _fences_around(lines: list[str], block: list[int]) -> list[int]:
     return [above]
 
 
+def _keys_of(pairs: Sequence[tuple[str, str]]) -> set[str]:
+    return {column_name(key) for key, _ in pairs}
+
+
 def _one_or_several(given: list[str]) -> Tree:
-    return given[0] if len(set(given)) == 1 else list(given)
+    if len(set(given)) == 1:
+        return given[0]
+    return list(given)
 
 
 def refuse_unread(prose: str, name: str) -> None:
     """Raises FileError if the top of the prose holds metadata in a form that we do not read."""
-    in_code, titled = False, False
-    for line in prose.split("\n", 40)[:40]:
-        in_code ^= line.lstrip().startswith(("```", "~~~"))
-        if in_code or line.startswith("    ") or not (found := _STRAY.fullmatch(line[:300])):
+    is_below_a_title = False
+    for line in _top_lines_outside_code(prose):
+        found = _STRAY.fullmatch(line[:300])
+        if not found:
             continue
-        key, word = found[1].lower(), found[2].lower()
-        hides = (key, word) in {
-            ("status", "draft"),
-            ("draft", "true"),
-            ("draft", "yes"),
-            ("published", "false"),
-        }
-        titled |= key == "title" and not line.lstrip().startswith("|")
-        if (hides and not re.search(r"\w", found[3].partition("(")[0])) or (titled and key in _HIDING_KEYS):
+        key = found[1].lower()
+        if key == "title" and not line.lstrip().startswith("|"):
+            is_below_a_title = True
+        may_hide = is_below_a_title and key in _HIDING_KEYS
+        if may_hide or _plainly_hides(key, word=found[2].lower(), rest=found[3]):
             raise FileError(
                 f'{name}: "{line.strip()[:60]}" looks like metadata, but is in no form that we read.',
                 "Put it at the very top, between two lines of ---.",
             )
 
 
+def _top_lines_outside_code(prose: str) -> Iterator[str]:
+    in_code = False
+    for line in prose.split("\n", 40)[:40]:
+        if line.lstrip().startswith(("```", "~~~")):
+            in_code = not in_code
+        if not in_code and not line.startswith("    "):
+            yield line
+
+
+def _plainly_hides(key: str, *, word: str, rest: str) -> bool:
+    """Returns whether a line says "draft: true" or the like, with at most a remark in brackets after it."""
+    if (key, word) not in _HIDING_PAIRS:
+        return False
+    before_the_remark, _, _ = rest.partition("(")
+    return not re.search(r"\w", before_the_remark)
+
+
 def _blocks(lines: list[str]) -> Iterator[list[int]]:
+    """Yields the line numbers of each run of text. A blank line, a fence or a heading ends one."""
     block: list[int] = []
     for at, line in enumerate([*lines[:200], ""]):
-        is_text = line.strip() and not _WRAPPER.fullmatch(line)
-        if is_text:
+        if line.strip() and not _WRAPPER.fullmatch(line):
             block.append(at)
-        if block and (not is_text or _HEADING.match(line)):
+            if not _HEADING.match(line):
+                continue
+        if block:
             yield block
             block = []
 
 
 def _table(lines: list[str], block: list[int]) -> tuple[list[tuple[str, str]], list[int]] | None:
-    """A table with a status, in one row or in two columns, describes the page itself."""
-    rows = [[cell.strip(" *_:") for cell in lines[at].strip().strip("|").split("|")] for at in block]
-    if len(rows) < 3 or not lines[block[0]].startswith("|") or len({len(row) for row in rows}) > 1:
+    """Returns the pairs and line numbers of a table that describes the page itself, or else None.
+
+    Such a table has a status, and either two columns or one row.
+    """
+    if len(block) < 3 or not lines[block[0]].startswith("|"):
         return None
-    across = list(zip(rows[0], rows[2], strict=True)) if len(rows) == 3 else []
-    down = [(row[0], row[1]) for row in rows[2:] if len(row) == 2]
-    return next(
-        ((pairs, block) for pairs in (down, across) if "status" in (column_name(key) for key, _ in pairs)),
-        None,
-    )
+    rows = [_cells(lines[at]) for at in block]
+    headings, _rule, *body = rows
+    if any(len(row) != len(headings) for row in rows):
+        return None
+    if len(headings) == 2:
+        down = [(key, value) for key, value in body]
+        if "status" in _keys_of(down):
+            return down, block
+    if len(body) == 1:
+        across = list(zip(headings, body[0], strict=True))
+        if "status" in _keys_of(across):
+            return across, block
+    return None
+
+
+def _cells(line: str) -> list[str]:
+    return [cell.strip(" *_:") for cell in line.strip().strip("|").split("|")]
 
 
 def _on_one_line(found: re.Match[str]) -> list[tuple[str, str]]:
-    """The line's pair, and those that follow it after a bar."""
+    """Returns the line's pair, and those that follow it after a bar."""
     first, *others = re.split(r" [|·•] ", found["value"] or "")
     further = [one for one in map(_LINE.fullmatch, others) if one]
     key = found["key"].removeprefix("page-")  # as AsciiDoc's site generators mark theirs
@@ -154,7 +196,7 @@ def _on_one_line(found: re.Match[str]) -> list[tuple[str, str]]:
 
 
 def _pairs(lines: list[str], block: list[int]) -> tuple[list[tuple[str, str]], list[int]]:
-    """The keys and values that the block starts with, and their line numbers.
+    """Returns the keys and values that the block starts with, and their line numbers.
 
     A line that is indented further continues the value above it.
     """
@@ -163,14 +205,19 @@ def _pairs(lines: list[str], block: list[int]) -> tuple[list[tuple[str, str]], l
     indent = 0
     for at in block:
         line = re.sub(r"(?:<br ?/?>|\\|</pre>)$|^<pre>", "", lines[at].rstrip())
-        found, depth = _LINE.fullmatch(line), len(line) - len(line.lstrip())
+        found = _LINE.fullmatch(line)
+        depth = len(line) - len(line.lstrip())
+        if not pairs:
+            if not found:
+                break
+            indent = depth
         # However it is indented, a line that may hide the card stands for itself.
-        if found and (not pairs or depth <= indent or column_name(found["key"]) in _HIDING_KEYS):
-            indent = indent if pairs else depth
+        if found and (depth <= indent or column_name(found["key"]) in _HIDING_KEYS):
             pairs += _on_one_line(found)
-        elif pairs and depth > indent:
-            pairs[-1] = (pairs[-1][0], f"{pairs[-1][1]} {line.strip()}".strip())
-        elif pairs and _BULLET.match(line) and _BULLET.match(lines[block[0]]):
+        elif depth > indent:
+            key, value = pairs[-1]
+            pairs[-1] = (key, f"{value} {line.strip()}".strip())
+        elif _BULLET.match(line) and _BULLET.match(lines[block[0]]):
             continue  # a bare link among the pairs
         else:
             break

@@ -36,16 +36,16 @@ def read(file: File) -> tuple[str, list[ParsedFeed]]:
     items = feed.get("items")
     if not isinstance(items, list):
         return "", []
-    base = file.address or _text(feed, "feed_url") or _text(feed, "home_page_url")
+    base = file.address or _text(feed, "feed_url", "home_page_url")
     return _text(feed, "title"), [_entry(item, base) for item in items if isinstance(item, dict)]
 
 
 def _entry(item: Object, base: str) -> ParsedFeed:
     title = one_line(_text(item, "title"))
-    text = _text(item, "summary") or _text(item, "content_text")
-    written_link = _text(item, "url") or _text(item, "external_url")
+    text = _text(item, "summary", "content_text") or markup.from_html(_text(item, "content_html"))
+    written_link = _text(item, "url", "external_url")
     link = _resolved(written_link, base)
-    written_date = _text(item, "date_published") or _text(item, "date_modified")
+    written_date = _text(item, "date_published", "date_modified")
     published = _in_utc(written_date)
     keys = _further(item) | {
         "draft": item.get("draft", ""),
@@ -53,7 +53,7 @@ def _entry(item: Object, base: str) -> ParsedFeed:
         "publish_date": published or written_date,
         "id": _text(item, "id"),
         "title": title,
-        "summary": shorten(text or markup.from_html(_text(item, "content_html")), MOST_TEXT),
+        "summary": shorten(text, MOST_TEXT),
         "link": link,
         "url": link,
         "topics": item.get("tags") or [],
@@ -69,7 +69,8 @@ def _further(item: Object) -> Object:
     for name, extension in item.items():
         if name.startswith("_") and isinstance(extension, dict):
             keys |= {f"{name[1:]}_{key}": value for key, value in extension.items()}
-    return {key: shorten(one, MOST_TEXT) if isinstance(one, str) else one for key, one in keys.items()}
+    shortened = {key: shorten(value, MOST_TEXT) for key, value in keys.items() if isinstance(value, str)}
+    return keys | shortened
 
 
 def _resolved(link: str, base: str) -> str:
@@ -87,6 +88,10 @@ def _in_utc(text: str) -> str:
     return ""
 
 
-def _text(holder: Object, key: str) -> str:
-    value = holder.get(key)
-    return value.strip() if isinstance(value, str) else ""
+def _text(holder: Object, *keys: str) -> str:
+    """Returns the text of the first of these keys that has any, or "" if none has."""
+    for key in keys:
+        value = holder.get(key)
+        if isinstance(value, str) and value.strip():
+            return value.strip()
+    return ""

@@ -22,15 +22,13 @@ def read(prose: str, name: str, parent: dict[str, Tree], first_line: int) -> Ite
     heading = ""
     for at, token in enumerate(tokens):
         if token.type == "heading_open":
-            heading = markup.line_from_tokens(
-                markup.tokens_of(tokens[at + 1].content, references), prose=True
-            )
+            heading = markdown_prose.heading_text(tokens[at + 1].content, references)
         if token.type != "list_item_open" or tokens[at + 1].type != "paragraph_open":
             continue
         keys = _keys_of(markup.tokens_of(tokens[at + 2].content, references))
         if keys is None:
             continue
-        line = first_line + (token.map or [0])[0]
+        line = first_line + markdown_prose.line_of(token)
         yield Found(f"{name}, line {line}", keys, context={"heading": heading, "parent": parent}, plain=str)
 
 

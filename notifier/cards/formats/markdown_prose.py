@@ -29,10 +29,20 @@ _BARE_LINK = re.compile(r"https?://[^\s<>]+[^\s<>.,;)]|arXiv: ?(\d{4}\.\d{4,5})"
 
 
 def parse(prose: str) -> tuple[Sequence[Token], dict[str, object]]:
-    """Its blocks, with their text still unparsed, and what its links refer to."""
+    """Returns the blocks, with their text still unparsed, and what the links refer to."""
     references: dict[str, object] = {}
     without_admonitions = _ADMONITION.sub(lambda one: "\n" * one[0].count("\n"), prose)
     return _BLOCKS.parse(without_admonitions, references), references
+
+
+def heading_text(source: str, references: dict[str, object]) -> str:
+    """Returns the words of a heading that `parse` has found."""
+    return markup.line_from_tokens(markup.tokens_of(source, references), prose=True)
+
+
+def line_of(token: Token) -> int:
+    """Returns how many lines of the prose come before a block."""
+    return token.map[0] if token.map else 0
 
 
 def may_have_named_sections(prose: str) -> bool:
@@ -50,7 +60,10 @@ def blocks(prose: str) -> Iterator[Block]:
     """Yields the headings and paragraphs. The parser starts only at the first one that needs it."""
     prose, position = markup.with_tags_marked(prose), 0
     may_define_links = "]:" in prose
-    while not may_define_links and (plain := _PLAIN_BLOCK.match(prose, position)):
+    while not may_define_links:
+        plain = _PLAIN_BLOCK.match(prose, position)
+        if not plain:
+            break
         position = plain.end()
         source = (plain["heading"] or plain["paragraph"]).strip()
         yield from _block(source, {}, level=len(plain["marks"] or ""), nested=False)
@@ -58,16 +71,27 @@ def blocks(prose: str) -> Iterator[Block]:
         return
     tokens, references = parse(prose[position:])
     for at, token in enumerate(tokens):
-        if token.type in ("heading_open", "paragraph_open"):
-            level = 0 if token.tag == "p" else int(token.tag[1])
-            yield from _block(tokens[at + 1].content, references, level=level, nested=token.level > 0)
+        if token.type == "heading_open":
+            level = int(token.tag[1])
+        elif token.type == "paragraph_open":
+            level = 0
+        else:
+            continue
+        yield from _block(tokens[at + 1].content, references, level=level, nested=token.level > 0)
 
 
 def _block(source: str, references: dict[str, object], *, level: int, nested: bool) -> Iterator[Block]:
-    # What follows a tag is often that tag's own business, such as code to highlight.
-    if _NOT_PROSE.match(source) or (source.startswith(markup.TAG) and not level):
+    if _NOT_PROSE.match(source):
         return
-    yield Block(level, partial(_text, source, references), partial(_links, source, references), nested)
+    # What follows a tag is often that tag's own business, such as code to highlight.
+    if source.startswith(markup.TAG) and not level:
+        return
+    yield Block(
+        level=level,
+        text=partial(_text, source, references),
+        links=partial(_links, source, references),
+        nested=nested,
+    )
 
 
 def _text(source: str, references: dict[str, object]) -> str:
@@ -81,11 +105,21 @@ def _words(source: str, references: dict[str, object]) -> str:
 
 
 def _links(source: str, references: dict[str, object]) -> list[Tree]:
-    text, tokens = _text(source, references), markup.tokens_of(source, references)
-    bare_links = _BARE_LINK.finditer(_words(source, references) if markup.TAG in source else text)
+    """Returns a source for each of a paragraph's links or, if it has none, for each address in its text."""
+    text = _text(source, references)
+    tokens = markup.tokens_of(source, references)
     urls = [str(token.attrs["href"]) for token in tokens if token.type == "link_open"]
-    urls = urls or [f"https://arxiv.org/abs/{found[1]}" if found[1] else found[0] for found in bare_links]
+    if not urls:
+        # `text` has lost the marks that show where a tag was part of an address.
+        searched = _words(source, references) if markup.TAG in source else text
+        urls = [_address(found) for found in _BARE_LINK.finditer(searched)]
     title = one_line(re.sub(r"https?://\S+", "", text))
-    return [
-        {"title": title, "url": url} for url in urls if url.startswith("http") and not markup.has_tag(url)
-    ]
+    complete = [url for url in urls if url.startswith("http") and not markup.has_tag(url)]
+    return [{"title": title, "url": url} for url in complete]
+
+
+def _address(bare_link: re.Match[str]) -> str:
+    arxiv_number = bare_link[1]
+    if arxiv_number:
+        return f"https://arxiv.org/abs/{arxiv_number}"
+    return bare_link[0]

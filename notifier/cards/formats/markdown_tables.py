@@ -11,7 +11,7 @@ from notifier.core.files.table_files import column_name
 
 
 def read(prose: str, name: str, parent: dict[str, Tree], first_line: int) -> Iterator[Found]:
-    """Cells are reduced to their text. A cell's first link is also given, as COLUMN_url."""
+    """Yields each row, with its cells reduced to text. A cell's first link is also given, as COLUMN_url."""
     tokens, references = markdown_prose.parse(markup.with_tags_marked(markup.without_comments(prose)))
     heading, line = "", 0
     columns: list[str] = []
@@ -19,32 +19,48 @@ def read(prose: str, name: str, parent: dict[str, Tree], first_line: int) -> Ite
     for at, token in enumerate(tokens):
         match token.type:
             case "heading_open":
-                heading = markup.line_from_tokens(
-                    markup.tokens_of(tokens[at + 1].content, references), prose=True
-                )
+                heading = markdown_prose.heading_text(tokens[at + 1].content, references)
             case "table_open":
                 columns = []
             case "tr_open":
-                cells, line = [], first_line + (token.map or [0])[0]
+                cells, line = [], first_line + markdown_prose.line_of(token)
             case "th_open" | "td_open":
                 cells.append(markup.tokens_of(tokens[at + 1].content, references))
             case "tr_close" if not columns:
                 columns = [column_name(markup.from_tokens(cell)) for cell in cells]
             case "tr_close" if any(map(markup.from_tokens, cells)):
-                yield _row(f"{name}, line {line}", dict(zip(columns, cells, strict=True)), heading, parent)
+                by_column = dict(zip(columns, cells, strict=True))
+                yield _row(f"{name}, line {line}", by_column, heading=heading, parent=parent)
 
 
-def _row(where: str, cells: dict[str, Sequence[Token]], heading: str, parent: dict[str, Tree]) -> Found:
+def _row(where: str, cells: dict[str, Sequence[Token]], *, heading: str, parent: dict[str, Tree]) -> Found:
     texts: dict[str, Tree] = {column: markup.line_from_tokens(cell) for column, cell in cells.items()}
-    links: dict[str, Tree] = {
-        f"{column}_url": str(token.attrs["href"])
-        for column, cell in cells.items()
-        for token in reversed(cell)
-        if token.type == "link_open" and not markup.has_tag(str(token.attrs["href"]))
-    }
-    naming = next((column for column in ("title", "name") if column in cells), next(iter(cells)))
-    fallback = {"title": texts[naming], "url": links.get(f"{naming}_url", "")}
-    raw = unticked_is_unpublished(
-        links | texts | {key: links[f"{key}_url"] for key in ("url", "link") if f"{key}_url" in links}
+    links: dict[str, Tree] = {}
+    for column, cell in cells.items():
+        if addresses := _addresses(cell):
+            links[f"{column}_url"] = addresses[0]
+    raw = links | texts
+    for column in ("url", "link"):  # here the address is wanted, and not the link's words
+        if f"{column}_url" in links:
+            raw[column] = links[f"{column}_url"]
+    naming = _naming_column(list(cells))
+    return Found(
+        where,
+        unticked_is_unpublished(raw),
+        fallback={"title": texts[naming], "url": links.get(f"{naming}_url", "")},
+        context={"heading": heading, "parent": parent},
+        plain=str,
     )
-    return Found(where, raw, fallback, {"heading": heading, "parent": parent}, plain=str)
+
+
+def _addresses(cell: Sequence[Token]) -> list[str]:
+    """Returns where a cell's links lead, without those that only the site's generator can complete."""
+    addresses = [str(token.attrs["href"]) for token in cell if token.type == "link_open"]
+    return [address for address in addresses if not markup.has_tag(address)]
+
+
+def _naming_column(columns: Sequence[str]) -> str:
+    for column in ("title", "name"):
+        if column in columns:
+            return column
+    return columns[0]

@@ -55,7 +55,13 @@ def without_comments(source: str) -> str:
     """Returns Markdown without its comments, and with as many lines as before. Code stays as it is."""
     if not _MAY_HAVE_COMMENTS.search(source):
         return source
-    return _CODE_OR_COMMENT.sub(lambda one: "\n" * one[0].count("\n") if one["comment"] else one[0], source)
+    return _CODE_OR_COMMENT.sub(_blanked_if_a_comment, source)
+
+
+def _blanked_if_a_comment(found: re.Match[str]) -> str:
+    if found["comment"]:
+        return "\n" * found[0].count("\n")
+    return found[0]
 
 
 def comments_at_the_top(source: str) -> str:
@@ -70,7 +76,13 @@ def with_tags_marked(source: str) -> str:
     """Returns Markdown with TAG in place of each Liquid tag and shortcode outside its code."""
     if "{{" not in source and "{%" not in source:
         return source
-    return _CODE_OR_TAG.sub(lambda one: TAG if one["tag"] else _LIQUID_IN_CODE.sub("", one[0]), source)
+    return _CODE_OR_TAG.sub(_marked_if_a_tag, source)
+
+
+def _marked_if_a_tag(found: re.Match[str]) -> str:
+    if found["tag"]:
+        return TAG
+    return _LIQUID_IN_CODE.sub("", found[0])
 
 
 def has_tag(url: str) -> bool:
@@ -87,7 +99,7 @@ def from_page_value(source: str) -> str:
 
 
 def from_value(source: str) -> str:
-    """A value that may be plain text, Markdown or HTML. What only looks like markup stays."""
+    """Returns the words of a value in plain text, Markdown or HTML. What only looks like markup stays."""
     if not _MAY_BE_MARKUP.search(source):
         return source
     return from_tokens(tokens_of(html_text.without_blocks(source[:LONGEST])))
@@ -99,9 +111,15 @@ def tokens_of(source: str, references: dict[str, object] | None = None) -> Seque
 
 
 def from_tokens(tokens: Sequence[Token], *, prose: bool = False) -> str:
-    """In `prose` every tag is markup and an image is no text. Elsewhere a lone badge stands for its label."""
+    """Returns the words of a parsed paragraph, on one line.
+
+    In `prose` every tag is markup and an image is no text. Elsewhere a lone badge stands for its label.
+    """
     text = one_line("".join(_words(tokens, prose)))
-    return text or ("" if prose else one_line(" ".join(one.content for one in tokens if one.type == "image")))
+    if text or prose:
+        return text
+    labels = [token.content for token in tokens if token.type == "image"]
+    return one_line(" ".join(labels))
 
 
 def line_from_tokens(tokens: Sequence[Token], *, prose: bool = False) -> str:
@@ -115,13 +133,14 @@ def from_html(source: str) -> str:
 
 
 def from_restructured(source: str) -> str:
+    """Returns the words of some reStructuredText, on one line. Literals stay as they are written."""
     parts = re.split(r"``(.+?)``", one_line(source[:LONGEST]))
     parts[::2] = map(_outside_literals, parts[::2])
     return one_line("".join(parts))
 
 
 def from_wiki(source: str) -> str:
-    """MediaWiki's and AsciiDoc's links and emphasis."""
+    """Returns the words of some MediaWiki or AsciiDoc, without the marks for links and emphasis."""
     text = re.sub(r"\[\[(?:[^|\]]*\|)?([^\]]*)\]\]", r"\1", one_line(source[:LONGEST]))
     text = re.sub(r"\[https?://\S+ ([^\]]+)\]|https?://[^\s\[]+\[([^\]]+)\]", r"\1\2", text)
     return from_value(re.sub(r"'{2,3}|<ref[^<>]*>[^<>]*</ref>", "", text))
@@ -172,10 +191,16 @@ def _text_of_tag(tokens: Sequence[Token], written: str, *, prose: bool) -> str:
 
 
 def _outside_literals(text: str) -> str:
-    def role(found: re.Match[str]) -> str:
-        numbered = found[1] and not found[3] and re.fullmatch(r"(\d+)(?:#.*)?", found[2])
-        return f"{found[1].upper()} {numbered[1]}" if numbered else found[2].lstrip("~!")
-
-    text = re.sub(r"\s*\[[#*\d][\w-]*\]_", "", _ROLE.sub(role, text))
+    text = re.sub(r"\s*\[[#*\d][\w-]*\]_", "", _ROLE.sub(_text_of_role, text))
     text = re.sub(r"(?<![\w*\\])(\*\*?)(\S(?:[^*]*\S)?)\1(?![\w*])", r"\2", text)
     return re.sub(r"\\ |\\(.)", r"\1", text)
+
+
+def _text_of_role(found: re.Match[str]) -> str:
+    """Returns what a role or a link shows, such as "PEP 8" for :pep:`8`."""
+    role, text, target = found.groups()
+    if role and not target:
+        numbered = re.fullmatch(r"(\d+)(?:#.*)?", text)
+        if numbered:
+            return f"{role.upper()} {numbered[1]}"
+    return str(text).lstrip("~!")

@@ -28,7 +28,7 @@ _Placed = tuple[Tree, dict[str, Tree]]
 
 
 def parse(text: str, file: File, options: FormatOptions) -> Documents:
-    """The file's documents: one, unless it is JSON Lines or YAML with several."""
+    """Returns the file's documents: one, unless it is JSON Lines or YAML with several. Raises FileError."""
     if file.suffix in YAML:
         return [(file.name, tree) for tree in documents.from_yaml(text, file.name, options.on_repeat)]
     if not re.match(r"\s*\{[^\n]*\}[ \t]*\n\s*\{", text):  # whatever its name, it is not JSON Lines
@@ -52,7 +52,7 @@ def whole(parsed: Documents) -> list[tuple[str, Tree]]:
 
 
 def read(parsed: Documents, file: File, options: FormatOptions) -> list[Found]:
-    """Raises NoCards if the path leads nowhere, or to no records."""
+    """Returns the documents' records. Raises NoCards if the path leads nowhere, or to no records."""
     broken = [one for _, one in parsed if isinstance(one, Found)]
     if broken and len(broken) == len(parsed):
         return broken
@@ -66,8 +66,10 @@ def _records(trees: Sequence[tuple[str, Tree]], file: File, options: FormatOptio
     rows = [(where, one) for where, placed in lists for one in placed]
     found = []
     for number, (where, (tree, context)) in enumerate(rows, 1):
-        needs_a_number = len(rows) > 1 and where == file.name
-        found.append(_found(f"{where}, card {number}" if needs_a_number else where, tree, context))
+        place = where
+        if len(rows) > 1 and where == file.name:
+            place = f"{where}, card {number}"
+        found.append(_found(place, tree, context))
     flaws = [one.flaw for one in found if one.flaw]
     if found and len(flaws) == len(found):
         raise NoCards(flaws[0].cause, "Give a list of cards, each with an id or a title.")
@@ -99,9 +101,8 @@ def paths(tree: Tree, most: int = 5) -> list[str]:
     if not most:
         return []
     if isinstance(tree, list):
-        return list(
-            dict.fromkeys(path for node in tree if isinstance(node, dict) for path in paths(node, most))
-        )
+        tables = [node for node in tree if isinstance(node, dict)]
+        return list(dict.fromkeys(path for table in tables for path in paths(table, most)))
     if not isinstance(tree, dict):
         return []
     if _holds_records_by_name(tree):
@@ -121,14 +122,19 @@ def _holds_records(value: Tree) -> bool:
 
 
 def _holds_records_by_name(value: Tree) -> bool:
-    return isinstance(value, dict) and len(value) >= _FEWEST_BY_NAME and _are_alike(list(value.values()))
+    if not isinstance(value, dict) or len(value) < _FEWEST_BY_NAME:
+        return False
+    return _are_alike(list(value.values()))
 
 
 def _are_alike(values: Sequence[Tree]) -> bool:
     """Returns whether all are tables, and most of them have some key in common."""
     tables = [value for value in values if isinstance(value, dict)]
+    if len(tables) < len(values):
+        return False
     keys = Counter(key for table in tables for key in table)
-    return len(tables) == len(values) and max(keys.values(), default=0) > max(1, len(tables) / 2)
+    with_the_commonest_key = max(keys.values(), default=0)
+    return with_the_commonest_key > max(1, len(tables) / 2)
 
 
 def _follow(
@@ -144,8 +150,10 @@ def _follow(
         as_parent = _as_a_parent(tree, parent, name)
         wanted, *further = keys
         for key, value in tree.items():
-            if wanted == "*":
-                yield from _follow(value, further, as_parent if further else as_parent | {"key": key}, key)
+            if wanted == "*" and not further:
+                yield _placed_under(as_parent | {"key": key}, value)
+            elif wanted == "*":
+                yield from _follow(value, further, as_parent, name=key)
             elif wanted == column_name(key):
                 yield from _follow(value, further, as_parent)
 
@@ -172,9 +180,11 @@ def _placed_under(parent: dict[str, Tree], tree: Tree) -> list[_Placed]:
 
 
 def _unwrap(tree: Tree, naming: Collection[str]) -> list[_Placed]:
-    """One card, a list of them, a wrapper around a list, or a table of them by id."""
+    """Returns the records in one card, a list of them, a wrapper around a list, or a table of them by id."""
+    if isinstance(tree, list):
+        return [(one, {}) for one in tree]
     if not isinstance(tree, dict):
-        return [(one, {}) for one in (tree if isinstance(tree, list) else [tree])]
+        return [(tree, {})]
     by_name = {column_name(key): value for key, value in tree.items()}
     if isinstance(by_name.get("cards"), list | dict):
         return _unwrap(by_name["cards"], naming)
@@ -182,29 +192,34 @@ def _unwrap(tree: Tree, naming: Collection[str]) -> list[_Placed]:
     wrapped = [value for key, value in by_name.items() if key not in card_keys.LISTS and _lists_cards(value)]
     if len(wrapped) == 1 and _MARKS_A_CARD.isdisjoint(by_name):
         return _unwrap(wrapped[0], naming)
-    if any(isinstance(by_name.get(key), str) for key in naming):
-        return [(tree, {})]
-    if "status" in by_name and _is_one_cards_status(by_name["status"], list(tree.values())):
+    has_a_name = any(isinstance(by_name.get(key), str) for key in naming)
+    if has_a_name or _is_one_cards_status(by_name.get("status", ""), list(tree.values())):
         return [(tree, {})]
     lists = [value for value in tree.values() if isinstance(value, list)]
-    if len(lists) == 1 and (not lists[0] or _holds_records(lists[0])):
+    if len(lists) == 1 and _may_hold_records(lists[0]):
         return _unwrap(lists[0], naming)
     if all(isinstance(value, dict) for value in tree.values()):
         return [(value, {"key": key}) for key, value in tree.items()]
     return [(tree, {})]
 
 
+def _may_hold_records(rows: list[Tree]) -> bool:
+    return not rows or _holds_records(rows)
+
+
 def _is_one_cards_status(status: Tree, values: Sequence[Tree]) -> bool:
     """Returns whether a `status` is a table of the card's own, rather than an API's word or a card's name."""
-    if any(isinstance(value, list) and _holds_records(value) for value in values):
+    if not isinstance(status, dict):
         return False
-    return isinstance(status, dict) and not _are_alike(values)
+    if any(_holds_records(value) for value in values if isinstance(value, list)):
+        return False
+    return not _are_alike(values)
 
 
 def _lists_cards(value: Tree) -> bool:
-    return isinstance(value, list) and any(
-        isinstance(row, dict) and _MARKS_A_CARD.intersection(row) for row in value
-    )
+    if not isinstance(value, list):
+        return False
+    return any(_MARKS_A_CARD.intersection(row) for row in value if isinstance(row, dict))
 
 
 def _found(where: str, tree: Tree, context: dict[str, Tree]) -> Found:
@@ -214,29 +229,36 @@ def _found(where: str, tree: Tree, context: dict[str, Tree]) -> Found:
             {},
             flaw=FileError(f"{where} is not a set of keys and values.", "Give it an id or a title."),
         )
-    # The APIs of table services wrap a row's own columns.
-    inner = next((tree[key] for key in ("fields", "attributes") if key in tree), None)
-    if isinstance(inner, dict) and {"title", "name", "status"}.isdisjoint(map(column_name, tree)):
-        tree, context = (
-            {**tree, **{key: one for key, one in inner.items() if key.lower() != "id" or "id" not in tree}},
-            {**context, "row": "true"},
-        )
+    columns = _wrapped_columns(tree)
+    if columns is not None:
+        tree = tree | columns
+        context = context | {"row": "true"}
     # Content systems leave the time of publishing empty in a draft.
     if any(tree.get(key) == "" for key in ("publishedAt", "published_at")):
         tree = {**tree, "published": "false"}
     if "key" not in context:
         return Found(where, tree, context=context)
     if "id" in map(column_name, tree):
-        return Found(where, tree, {"title": context["key"]}, context)
+        return Found(where, tree, fallback={"title": context["key"]}, context=context)
     return Found(where, {"id": context["key"], **tree}, context=context)
+
+
+def _wrapped_columns(tree: dict[str, Tree]) -> dict[str, Tree] | None:
+    """Returns the columns that a table service's API has wrapped, or None if this is no such row."""
+    inner = tree.get("fields", tree.get("attributes"))
+    if not isinstance(inner, dict):
+        return None
+    if not {"title", "name", "status"}.isdisjoint(map(column_name, tree)):
+        return None
+    if "id" in tree:  # the service's id wins over a column of that name
+        return {key: value for key, value in inner.items() if key.lower() != "id"}
+    return inner
 
 
 def with_unticked(found: list[Found]) -> list[Found]:
     """Returns the rows with `published` in each, since a table service leaves out an unticked checkbox."""
-    box = next(
-        (key for one in found if "row" in one.context for key in one.raw if column_name(key) == "published"),
-        None,
-    )
-    return (
-        [replace(one, raw=unticked_is_unpublished({box: "", **one.raw})) for one in found] if box else found
-    )
+    keys_of_rows = (key for one in found if "row" in one.context for key in one.raw)
+    checkbox = next((key for key in keys_of_rows if column_name(key) == "published"), None)
+    if checkbox is None:
+        return found
+    return [replace(one, raw=unticked_is_unpublished({checkbox: "", **one.raw})) for one in found]

@@ -1,6 +1,7 @@
 """A card that is a page of its own: metadata in one of several forms, and prose."""
 
 import re
+from collections.abc import Callable
 from functools import cache
 
 from notifier.cards.formats import front_matter, header_lines, markdown_prose, markup, prose, text_prose
@@ -18,36 +19,28 @@ _RATHER_NO_LANGUAGE = frozenset({"ts", "io", "co", "cu", "so"})
 
 
 def read(source: str, file: File, options: FormatOptions) -> Found:
-    """Raises FileError if metadata cannot be read, and NoCards for a stray text that has none."""
+    """Returns the page's record.
+
+    Raises FileError if its metadata cannot be read, and NoCards for a stray text that has none.
+    """
     front, written = front_matter.split(source, file.name, options)
-    in_markdown = file.suffix in MARKDOWN
-    body = (
-        markup.without_comments(written) if in_markdown else text_prose.without_comments(written, file.suffix)
-    )
+    body = _prose_without_comments(written, file.suffix)
     header, rest = header_lines.split(body, options.used, only_at_the_top=bool(front))
     if front is None or rest.lstrip().startswith(("---", "+++")):
         header_lines.refuse_unread(rest, file.name)
         header_lines.refuse_unread(markup.comments_at_the_top(written), file.name)
-    raw = {key: _without_comments(value) for key, value in (front or {}).items()}
-    if not front or not {"status", "draft"}.isdisjoint(header):
-        known = {column_name(key) for key in raw}
-        raw |= {key: value for key, value in header.items() if key not in known}
-    if in_markdown:
-        plain, blocks = markup.from_page_value, markdown_prose.blocks(rest)
-    else:
-        plain = markup.from_restructured if file.suffix in (".rst", ".txt") else markup.from_wiki
-        blocks = text_prose.blocks(rest, plain)
-    lead_is_enough = (
-        in_markdown and bool(raw.get("title")) and not markdown_prose.may_have_named_sections(rest)
-    )
+    raw = _metadata(front or {}, header)
     fallback: dict[str, Tree] = {
         "id": without_suffix(file.path),
-        **prose.glean(blocks, file.path, lead_is_enough=lead_is_enough),
+        **_gleaned(rest, file, has_a_title=bool(raw.get("title"))),
     }
+    is_meant_as_a_card = file.chosen or file.suffix in MARKDOWN
     has_metadata = front or fallback["status"] or not {"title", "status"}.isdisjoint(header)
-    if not (has_metadata or file.chosen or in_markdown):
+    if not is_meant_as_a_card and not has_metadata:
         raise NoCards(f"{file.name} has no title or status above its text.", "Add one.")
-    return Found(file.name, raw, fallback, plain=plain, is_front_matter=bool(front))
+    return Found(
+        file.name, raw, fallback=fallback, plain=_markup_reducer(file.suffix), is_front_matter=bool(front)
+    )
 
 
 def is_markdown(path: str) -> bool:
@@ -66,14 +59,49 @@ def language_of(path: str) -> str:
 
 def original_of(path: str) -> str:
     """Returns a page's path without its language. There need not be such a file."""
-    return _TRANSLATED.sub(r"\1\4", path) if language_of(path) else path
+    if not language_of(path):
+        return path
+    return _TRANSLATED.sub(r"\1\4", path)
 
 
 def without_suffix(path: str) -> str:
     """Returns the path that names a file's card. A folder's own page has the same one in every language."""
     if path.rpartition("/")[2].startswith(("index.", "_index.")):
         path = original_of(path)
-    return path.rpartition(".")[0] if suffix_of(path) else path
+    if not suffix_of(path):
+        return path
+    return path.rpartition(".")[0]
+
+
+def _prose_without_comments(written: str, suffix: str) -> str:
+    if suffix in MARKDOWN:
+        return markup.without_comments(written)
+    return text_prose.without_comments(written, suffix)
+
+
+def _metadata(front: dict[str, Tree], header: dict[str, Tree]) -> dict[str, Tree]:
+    """Returns the page's keys. Beside front matter, header lines count only if they may hide the card."""
+    raw = {key: _without_comments(value) for key, value in front.items()}
+    if front and {"status", "draft"}.isdisjoint(header):
+        return raw
+    known = {column_name(key) for key in raw}
+    return raw | {key: value for key, value in header.items() if key not in known}
+
+
+def _gleaned(text: str, file: File, *, has_a_title: bool) -> dict[str, Tree]:
+    """Returns what the page's prose says about its card."""
+    if file.suffix not in MARKDOWN:
+        return prose.glean(text_prose.blocks(text, _markup_reducer(file.suffix)), file.path)
+    lead_is_enough = has_a_title and not markdown_prose.may_have_named_sections(text)
+    return prose.glean(markdown_prose.blocks(text), file.path, lead_is_enough=lead_is_enough)
+
+
+def _markup_reducer(suffix: str) -> Callable[[str], str]:
+    if suffix in MARKDOWN:
+        return markup.from_page_value
+    if suffix in (".rst", ".txt"):
+        return markup.from_restructured
+    return markup.from_wiki
 
 
 @cache

@@ -26,10 +26,11 @@ def read(
     found: list[Found] = []
     seen: set[str] = set()
     for page, its_lists in zip(pages, lists, strict=True):
-        if paths and paths.isdisjoint(its_lists):
-            raise _unlike_the_others(page)
-        if paths and not any(its_lists.get(path) for path in paths):
-            continue
+        if paths:
+            if paths.isdisjoint(its_lists):
+                raise _unlike_the_others(page)
+            if not any(its_lists.get(path) for path in paths):  # an empty page
+                continue
         # A record that is added while we read pushes another onto the next page, where we meet it again.
         records = [one for one in read_page(page, options) if one.flaw or _content(one) not in seen]
         if are_outermost:
@@ -46,7 +47,8 @@ def _lists_in(page: File, options: FormatOptions) -> dict[str, list[Tree]]:
     # In JSON Lines each line is a record, and a page may have only one.
     if page.suffix in nested_records.JSON[1:] or len(parsed) != 1:
         return {}
-    lists = _lists(nested_records.whole(parsed)[0][1], "")
+    _, tree = nested_records.whole(parsed)[0]
+    lists = _lists(tree, "")
     if options.records:
         wanted = _dotted(options.records)
         return {path: one for path, one in lists.items() if not path or f"{wanted}.".startswith(f"{path}.")}

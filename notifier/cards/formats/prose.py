@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from notifier.core.files.documents import Tree
@@ -26,37 +27,64 @@ class Block(NamedTuple):
     nested: bool = False
 
 
+@dataclass
+class _Gleaning:
+    """What the blocks so far have said."""
+
+    title: str = ""
+    lead: str = ""
+    summary: str = ""
+    status: str = ""
+    sources: list[Tree] = field(default_factory=list)
+    # The latest heading.
+    section: str = ""
+    # A summary or a status had a top heading, so that later ones are sections too.
+    sections_begun: bool = False
+
+    def take_heading(self, block: Block) -> None:
+        text = block.text()
+        self.section = text.rstrip(":")
+        is_a_top_heading = block.level == 1
+        if _SUMMARY.fullmatch(self.section) or _STATUS.fullmatch(self.section):
+            self.sections_begun |= is_a_top_heading
+            return
+        if self.title or self.sections_begun:
+            return
+        # A heading after the lead sentence starts a section, unless it is the top one.
+        follows_text = self.lead or self.summary
+        if is_a_top_heading or not follows_text:
+            self.title = text
+
+    def take_paragraph(self, block: Block) -> None:
+        if _SOURCES.fullmatch(self.section):
+            self.sources += block.links()
+        elif _STATUS.fullmatch(self.section):
+            if not self.status:
+                self.status = _status(block.text())
+        elif not self.summary and _SUMMARY.fullmatch(self.section):
+            self.summary = block.text()
+        elif not self.lead and not block.nested:
+            self.lead = block.text()
+
+
 def glean(blocks: Iterable[Block], name: str, *, lead_is_enough: bool = False) -> dict[str, Tree]:
     """Returns a title, a summary and sources, and the status if a section gives one.
 
     If the `lead_is_enough`, nothing below the first paragraph is looked at.
     """
-    title = lead = summary = status = section = ""
-    sources: list[Tree] = []
-    sections_begun = False
+    found = _Gleaning()
     for block in blocks:
         if block.level:
-            section = block.text().rstrip(":")
-            # A heading after the lead sentence starts a section, unless it is the top one.
-            is_a_section = _SUMMARY.fullmatch(section) or _STATUS.fullmatch(section)
-            sections_begun |= bool(is_a_section and block.level == 1)
-            if not (title or is_a_section or sections_begun) and (block.level == 1 or not (lead or summary)):
-                title = block.text()
-        elif _SOURCES.fullmatch(section):
-            sources += block.links()
-        elif _STATUS.fullmatch(section):
-            status = status or _status(block.text())
-        elif not summary and _SUMMARY.fullmatch(section):
-            summary = block.text()
-        elif not (lead or block.nested):
-            lead = block.text()
-        if lead and lead_is_enough:
+            found.take_heading(block)
+        else:
+            found.take_paragraph(block)
+        if found.lead and lead_is_enough:
             break
     return {
-        "title": title or title_from_path(name),
-        "summary": summary or lead,
-        "sources": sources,
-        "status": status,
+        "title": found.title or title_from_path(name),
+        "summary": found.summary or found.lead,
+        "sources": found.sources,
+        "status": found.status,
     }
 
 
@@ -67,10 +95,16 @@ def title_from_path(path: str) -> str:
 
 
 def _status(paragraph: str) -> str:
-    """Its first phrase: "Accepted (2026-03-04), after review" is Accepted. A sentence is no status."""
+    """Returns the first phrase, such as "Accepted" of "Accepted (2026-03-04), after review".
+
+    A sentence is no status and gives "", unless it speaks of a draft.
+    """
     phrases = (one.strip() for one in re.split(r"[.,;:](?:\s|$)|\s[-–—(]|—", paragraph))
     phrase = next((one for one in phrases if re.search(r"[^\W\d]", one)), "")  # a date may come first
     words = phrase.split()
-    if len(phrase) <= _LONGEST_STATUS and (len(words) <= 3 or words[0].endswith("ed")):
+    reads_as_a_status = len(words) <= 3 or words[0].endswith("ed")
+    if reads_as_a_status and len(phrase) <= _LONGEST_STATUS:
         return phrase
-    return "draft" if re.search(r"\bdraft\b", phrase, re.IGNORECASE) else ""
+    if re.search(r"\bdraft\b", phrase, re.IGNORECASE):
+        return "draft"
+    return ""

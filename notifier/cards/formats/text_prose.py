@@ -21,16 +21,20 @@ _COMMENTS = {
 
 def without_comments(prose: str, suffix: str) -> str:
     """Returns the text without the comments that its kind of file has."""
-    return _COMMENTS[suffix].sub("", prose) if suffix in _COMMENTS else prose
+    if suffix not in _COMMENTS:
+        return prose
+    return _COMMENTS[suffix].sub("", prose)
 
 
 def blocks(prose: str, plain: Callable[[str], str]) -> Iterator[Block]:
-    """`plain` reduces this kind of text's markup."""
+    """Yields the headings and paragraphs. `plain` reduces this kind of text's markup."""
     for paragraph in re.split(r"\n(?:[^\S\n]*\n)+", prose):
         lines = [line.rstrip() for line in paragraph.split("\n") if line.strip()]
         if lines and _RULE.fullmatch(lines[0]):
             del lines[0]
-        if lines and (marked := _MARKED_HEADING.fullmatch(lines[0][:300])):
+        if not lines:
+            continue
+        if marked := _MARKED_HEADING.fullmatch(lines[0][:300]):
             yield Block(len(marked[1]), partial(plain, marked[2]))
             del lines[0]
         elif len(lines) > 1 and _RULE.fullmatch(lines[1]):

@@ -11,7 +11,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from notifier.cards.formats import page_records
 from notifier.cards.formats.format_types import Found
 from notifier.cards.mapping.file_contents import FileContents
-from notifier.cards.records.card_parts import as_text
+from notifier.cards.records.card_parts import as_text, first_given
 from notifier.cards.records.unknown_values import is_unknown
 from notifier.config.settings import Ledger
 from notifier.core.errors import ConfigError, InvalidInput
@@ -26,7 +26,7 @@ _ONE_EXPRESSION = re.compile(r"\s*\{\{((?:(?!\}\}).)*)\}\}\s*", re.DOTALL)
 
 class _Sandbox(ImmutableSandboxedEnvironment):
     def getattr(self, obj: Any, attribute: str) -> Any:
-        """A record's keys, under their plain names. `parent.items` is a key there, and no method."""
+        """Looks up a record's key under its plain name. `parent.items` is a key there, and no method."""
         if not isinstance(obj, dict):
             return super().getattr(obj, attribute)
         if attribute in obj:
@@ -35,26 +35,18 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         return next((value for key, value in obj.items() if column_name(key) == wanted), self.undefined())
 
     def getitem(self, obj: Any, argument: Any) -> Any:
-        by_key = isinstance(obj, dict) and isinstance(argument, str)
-        return self.getattr(obj, argument) if by_key else super().getitem(obj, argument)
+        if isinstance(obj, dict) and isinstance(argument, str):
+            return self.getattr(obj, argument)
+        return super().getitem(obj, argument)
 
 
 class Fields:
     """The compiled templates. Their syntax was checked with the configuration."""
 
     def __init__(self, templates: Mapping[str, str]) -> None:
-        sandbox = _Sandbox(
-            undefined=ChainableUndefined,
-            finalize=lambda value: "" if isinstance(value, Undefined) else as_text(value),
-        )
+        sandbox = _Sandbox(undefined=ChainableUndefined, finalize=_printed)
         sandbox.globals.clear()
-        self._render: dict[str, Callable[[dict[str, Any]], Any]] = {
-            # On its own, an expression keeps its value whole, so a list stays one.
-            name: sandbox.compile_expression(one[1].strip("-"))
-            if (one := _ONE_EXPRESSION.fullmatch(source))
-            else sandbox.from_string(source).render
-            for name, source in templates.items()
-        }
+        self._render = {name: _compiled(sandbox, source) for name, source in templates.items()}
         # Field -> the variables and keys that its template uses.
         self.variables = {name: _variables(sandbox.parse(source)) for name, source in templates.items()}
 
@@ -65,9 +57,8 @@ class Fields:
         """
         if not self._render:
             return {}
-        own = found.fallback | {
-            key: value for key, value in keyed.items() if value or key not in found.fallback
-        }
+        given = {key: value for key, value in keyed.items() if value or key not in found.fallback}
+        own = found.fallback | given
         stem = page_records.without_suffix(path).rpartition("/")[2]
         file = {"path": path, "folder": path.rpartition("/")[0], "stem": stem}
         scope = {**own, **found.context, "file": file, "record": own}
@@ -87,7 +78,9 @@ class Fields:
 
 def from_options(renames: Mapping[str, str], id_from: str = "id") -> dict[str, str]:
     """Returns the templates that mean the same as --map and --id-from."""
-    keys = dict(renames) if id_from in ("id", "path") else {**renames, "id": id_from}
+    keys = dict(renames)
+    if id_from not in ("id", "path"):
+        keys["id"] = id_from
     templates = {
         column_name(ours): f"{{{{ record[{column_name(theirs)!r}] }}}}" for ours, theirs in keys.items()
     }
@@ -119,30 +112,47 @@ def check_templates(
     return warnings
 
 
+def _printed(value: Any) -> str:
+    if isinstance(value, Undefined):
+        return ""
+    return as_text(value)
+
+
+def _compiled(sandbox: _Sandbox, source: str) -> Callable[[dict[str, Any]], Any]:
+    # On its own, an expression keeps its value whole, so a list stays one.
+    if expression := _ONE_EXPRESSION.fullmatch(source):
+        return sandbox.compile_expression(expression[1].strip("-"))
+    return sandbox.from_string(source).render
+
+
 def _cannot_work(template: str, used: Collection[str], unknown: Sequence[str]) -> bool:
     has_a_way_round = re.search(r"\b(?:or|if|default|d)\b", template)
     return len(unknown) == len(used) or not has_a_way_round
 
 
 def _variables(template: nodes.Template) -> set[str]:
-    by_subscript = {
-        column_name(str(node.arg.value))
-        for node in template.find_all(nodes.Getitem)
-        if isinstance(node.node, nodes.Name)
-        and node.node.name == "record"
-        and isinstance(node.arg, nodes.Const)
-    }
+    """Returns the variables that a template uses, with each record["key"] counted as that key."""
+    by_subscript = set()
+    for node in template.find_all(nodes.Getitem):
+        match node:
+            case nodes.Getitem(node=nodes.Name(name="record"), arg=nodes.Const(value=key)):
+                by_subscript.add(column_name(str(key)))
     used = meta.find_undeclared_variables(template)
-    return (used - {"record"}) | by_subscript if by_subscript else used
+    if not by_subscript:
+        return used
+    return (used - {"record"}) | by_subscript
 
 
 def _id_by_path(path: str, record: Mapping[str, Tree], *, alone: bool) -> str:
+    """Returns `file.id`: the path and, for one of several records, its name. Without a name that is ""."""
     stem = page_records.without_suffix(path)
     if alone:
         return stem
-    title = as_text(record.get("title") or record.get("name"))
-    own_id = as_text(record.get("id") or record.get("slug")) or slug(title)
-    return own_id and f"{stem}/{own_id}"
+    title = as_text(first_given(record, "title", "name"))
+    own_id = as_text(first_given(record, "id", "slug")) or slug(title)
+    if not own_id:
+        return ""
+    return f"{stem}/{own_id}"
 
 
 def _rendered(name: str, render: Callable[[], Any]) -> Tree:

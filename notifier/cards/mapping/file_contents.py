@@ -20,7 +20,7 @@ class Flaw(NamedTuple):
     @classmethod
     def of(cls, error: NotifierError, *, where: str = "", ids: list[str] | None = None) -> Self:
         cause = f"{where}: {error.cause}" if where else error.cause
-        return cls(cause, error.fix, error.hint, ids)
+        return cls(cause=cause, fix=error.fix, hint=error.hint, ids=ids)
 
     @property
     def error(self) -> FileError:
@@ -85,6 +85,7 @@ class FileContents:
         self.places.append(where)
 
     def dump(self) -> str:
+        """Returns JSON for `load`. Blanks are left out, but for `deciding`, where [] is not None."""
         given = {name: value for name, value in vars(self).items() if value or name == "deciding"}
         return json.dumps(given, separators=(",", ":"))
 
@@ -92,6 +93,7 @@ class FileContents:
     def load(cls, text: str) -> Self:
         contents = cls(**json.loads(text))
         contents.flaws = [Flaw(*flaw) for flaw in contents.flaws]
-        contents.stray = contents.stray and Flaw(*contents.stray)
+        if contents.stray:
+            contents.stray = Flaw(*contents.stray)
         contents.handed_down = [Inherited(*one) for one in contents.handed_down]
         return contents

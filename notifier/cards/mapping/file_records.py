@@ -61,7 +61,9 @@ class Mapping:
         kind = site_generators.governs(file.path)
         if kind is None:
             return self._cards_in(file)
-        contents = self._cards_in(file) if self._is_taken(file.path, kind) else FileContents()
+        contents = FileContents()
+        if self._is_taken(file.path, kind):
+            contents = self._cards_in(file)
         return replace(contents, handed_down=self._handed_down(file, kind))
 
     def _is_taken(self, path: str, kind: Governs) -> bool:
@@ -95,14 +97,21 @@ class Mapping:
         if not text.strip():
             return {}
         if not page_records.is_markdown(file.path):
-            trees = [
-                tree for _, tree in nested_records.whole(nested_records.parse(text, file, self._options))
-            ]
-            return trees[0] if len(trees) == 1 and isinstance(trees[0], dict) else {}
+            return self._data_keys(text, file)
         front, body = front_matter.split(text, file.name, self._options)
         if front is None:
-            header_lines.refuse_unread(header_lines.split(body)[1], file.name)
-        return front or {}
+            _, rest = header_lines.split(body)
+            header_lines.refuse_unread(rest, file.name)
+            return {}
+        return front
+
+    def _data_keys(self, text: str, file: File) -> Record:
+        """Returns the keys of a data file that is one table. Any other has none."""
+        documents = nested_records.whole(nested_records.parse(text, file, self._options))
+        match documents:
+            case [(_, dict() as keys)]:
+                return keys
+        return {}
 
     def _cards_in(self, file: File) -> FileContents:
         warnings: list[str] = []
@@ -114,7 +123,8 @@ class Mapping:
             return FileContents(flaws=[Flaw.of(error)], warnings=warnings)
         contents = self.map(file, found)
         contents.warnings = warnings
-        contents.untitled = bool(self._ledger.repeats) and _is_untitled(found, file.path)
+        if self._ledger.repeats:
+            contents.untitled = _is_untitled(found, file.path)
         contents.private_names = site_generators.private_names(file.path, self._ledger.include)
         return contents
 
@@ -125,12 +135,13 @@ class Mapping:
         if file.suffix in table_records.SUFFIXES and any(one.raw for one in found):
             contents.deciding = sorted(self.deciding_keys.intersection(contents.keys))
         is_a_page = page_records.is_markdown(file.path)
+        alone = len(found) == 1
         has_id_column, nameless = False, 0
         for one in found:
             try:
                 if one.flaw:
                     raise one.flaw
-                record = self._record(one, file.path, order, alone=len(found) == 1)
+                record = self._record(one, file.path, order, alone=alone)
                 has_id_column |= "id" in record and "id" not in self._ledger.fields
                 card_keys.check_watchable(record, self._ledger.watch)
                 card_id = _id_of(record)
@@ -141,11 +152,12 @@ class Mapping:
                 nameless += 1
                 contents.flaws.append(Flaw.of(error, where=one.where, ids=[]))
             except InvalidInput as error:
-                ids = self._likely_ids(one, file.path, alone=len(found) == 1)
+                ids = self._likely_ids(one, file.path, alone=alone)
                 contents.flaws.append(Flaw.of(error, where=one.where, ids=ids))
             except FileError as error:
                 contents.flaws.append(Flaw.of(error, ids=self._likely_ids(one, file.path, alone=False)))
-        if found and nameless == len(found) and not has_id_column:
+        all_are_nameless = 0 < nameless == len(found)
+        if all_are_nameless and not has_id_column:
             return FileContents(keys=contents.keys, stray=_nothing_named(file))
         return contents
 
@@ -161,6 +173,7 @@ class Mapping:
         return sorted(ids) or None
 
     def _record(self, found: Found, path: str, order: DateOrder | None, *, alone: bool) -> dict[str, Any]:
+        """Returns one record under our own keys. Raises InvalidInput."""
         keyed = card_keys.keyed(found.raw)
         templated = self._fields.values(found, keyed, path, alone=alone)
         parents = list(_parents(found))
@@ -172,26 +185,33 @@ class Mapping:
         card = card_keys.normalise(
             keyed, templated, lambda text: _date(text, order), self._ledger.topic_separator
         )
-        for key in {"title", "summary", "status", *self._ledger.watch}:
-            if isinstance(value := card.get(key), str) and value != found.fallback.get(key):
-                card[key] = found.plain(value)
-        for key, value in found.fallback.items():
-            if value and not card.get(key) and key not in templated:
-                card[key] = value
+        self._reduce_markup(card, found)
+        _fill_from_fallback(card, found, templated)
         for parent in parents:  # what is inside a hidden record is hidden with it
-            columns = hiding_rules.read(parent, self._ledger.hidden, self._ledger.watch)
-            card |= {key: parent[key] for key in hiding_rules.columns_that_hide(columns)}
+            card |= self._values_that_hide(parent)
         if said.ends and publish_dates.EXPIRY not in templated:
             card[publish_dates.EXPIRY] = said.ends[0]
         if publish_dates.OURS in templated:
             return {key: value for key, value in card.items() if key not in publish_dates.KEYS[1:]}
         dates = [publish_dates.publish_date(parent) for parent in parents]
         if front:
-            dates += site_generators.waits_for(card if found.is_front_matter else front, path)
+            page = card if found.is_front_matter else front
+            dates += site_generators.waits_for(page, path)
         return card | self._held_until(card, dates)
 
+    def _reduce_markup(self, card: dict[str, Any], found: Found) -> None:
+        """Reduces the card's texts to their words. One that came from the fallback is plain already."""
+        for key in {"title", "summary", "status", *self._ledger.watch}:
+            value = card.get(key)
+            if isinstance(value, str) and value != found.fallback.get(key):
+                card[key] = found.plain(value)
+
+    def _values_that_hide(self, record: Record) -> dict[str, Any]:
+        said = hiding_rules.read(record, self._ledger.hidden, self._ledger.watch)
+        return {key: record[key] for key in hiding_rules.columns_that_hide(said)}
+
     def _loses_a_draft_status(self, found: Found, keyed: Record) -> bool:
-        """Another key that is taken as the status must not publish what its own status calls a draft."""
+        """Returns whether the record's own status says draft, while a template takes another key for it."""
         if "status" in self.variables.get("status", ["status"]):
             return False
         status = found.plain(as_text(keyed.get("status") or found.fallback.get("status")))
@@ -201,7 +221,18 @@ class Mapping:
         """Returns the date that holds the card back for longer than its own publish date, if one does."""
         own = publish_dates.publish_date(card)
         last = publish_dates.last_to_come([own, *dates], self._calendar)
-        return {} if last in ("", own) else {publish_dates.OURS: last}
+        if last in ("", own):
+            return {}
+        return {publish_dates.OURS: last}
+
+
+def _fill_from_fallback(card: dict[str, Any], found: Found, templated: Record) -> None:
+    """Fills the card's blanks from its prose or its place. A template's blank stays blank."""
+    for key, value in found.fallback.items():
+        if key in templated or card.get(key):
+            continue
+        if value:
+            card[key] = value
 
 
 def _front_matter(found: Found, keyed: Record, path: str) -> Record:
@@ -217,14 +248,24 @@ def _front_matter(found: Found, keyed: Record, path: str) -> Record:
 
 
 def _id_of(record: Record) -> str:
-    """Raises NoId for a gap in an id column, which is a mistake. Without one, titles name the cards."""
-    name = as_text(record["id"] if "id" in record else record.get("title"))
+    """Returns the record's id or, if it has no such key, one made of its title.
+
+    Raises NoId if that is blank, since a gap in an id column is a mistake, and InvalidInput if it is unfit.
+    """
+    if "id" in record:
+        return check_id(_known_name(record["id"]), "it")
+    return check_id(slug(_known_name(record.get("title"))), "it")
+
+
+def _known_name(value: Any) -> str:
+    name = as_text(value)
     if is_unknown(name):
         raise InvalidInput(f'it has "{name}" where its name should be.', "Mend the formula.")
-    return check_id(name if "id" in record else slug(name), "it")
+    return name
 
 
 def _is_untitled(found: Sequence[Found], path: str) -> bool:
+    """Returns whether the file is one page whose only title is the file's name."""
     if len(found) != 1 or found[0].fallback.get("title") != prose.title_from_path(path):
         return False
     return not any(value for key, value in found[0].raw.items() if column_name(key) in ("title", "name"))
@@ -255,9 +296,12 @@ def _parents(found: Found) -> Iterator[dict[str, Any]]:
 
 
 def _order_in(found: Iterable[Found]) -> DateOrder | None:
+    """Returns the order of day and month that the records' dates show, or None if they show none or both."""
     texts = (text for one in found for text in _DAY_AND_MONTH.findall(repr(one.raw)))
-    orders = {order for text in texts if (order := evident_order(text))}
-    return orders.pop() if len(orders) == 1 else None
+    orders = set(map(evident_order, texts)) - {None}
+    if len(orders) != 1:
+        return None
+    return orders.pop()
 
 
 def _date(text: str, order: DateOrder | None) -> str:

@@ -33,22 +33,27 @@ class FileSelection:
         self._named = {
             part.casefold().partition(".*")[0] for pattern in include for part in pattern.split("/")
         }
-        self._named |= {"readme"} if readmes else set()
+        if readmes:
+            self._named.add("readme")
         self._files = self._bytes = 0
 
     def enters(self, name: str) -> bool:
-        """Whether a file or folder of this name is looked at. Some are only if a pattern names them."""
+        """Returns whether to look at a file or folder of this name. Some need a pattern that names them."""
         if not _USUALLY_LEFT_OUT.fullmatch(name):
             return True
-        return name != ".git" and not self._named.isdisjoint(
-            {name.casefold(), name.casefold().rpartition(".")[0] or name}
-        )
+        if name == ".git":
+            return False
+        folded = name.casefold()
+        stem = folded.rpartition(".")[0] or name
+        return folded in self._named or stem in self._named
 
     def takes(self, path: str) -> bool:
         """Returns whether this file is read. `path` is below the source, with forward slashes."""
         if not self.by_pattern:
             return self.would_take_if_included(path)
-        return self._is_in_reach(path) and self._is_of_a_kind_to_read(path) and self._include.match_file(path)
+        if not self._is_in_reach(path):
+            return False
+        return self._is_of_a_kind_to_read(path) and self._include.match_file(path)
 
     def would_take_if_included(self, path: str) -> bool:
         """Returns whether this file would be read if there were no `include`."""
@@ -60,7 +65,10 @@ class FileSelection:
         return not (self._exclude and self._exclude.match_file(path))
 
     def _is_of_a_kind_to_read(self, path: str) -> bool:
-        """A pattern for a whole folder does not mean its pictures, but one can name any suffix or file."""
+        """Returns whether we know the file's suffix, or a pattern names the suffix or the file.
+
+        A pattern for a whole folder does not mean its pictures.
+        """
         suffix = suffix_of(path)
         if suffix in formats.SUFFIXES or path.rpartition("/")[2].casefold() in self._named:
             return True
@@ -93,11 +101,15 @@ class FileSelection:
         return any(pattern.rpartition("/")[2].replace("\\", "") == name for pattern in self._patterns)
 
     def weigh(self, path: str, name: str, size: int) -> FileError | None:
-        """Why this file is too large to read, if it is. Raises FileError if all of them together are."""
+        """Counts a file towards the limits. Returns why it is too large to read, or None if it is not.
+
+        Raises FileError if all the files so far are too many or too large together.
+        """
         most = formats.most_bytes(suffix_of(path))
         if size > most:
             return FileError(f"{name} is larger than {most // 1024**2} MB.", "Split it.")
-        self._files, self._bytes = self._files + 1, self._bytes + size
+        self._files += 1
+        self._bytes += size
         if self._files > MOST_FILES or self._bytes > MOST_BYTES_IN_ALL:
             raise FileError(
                 f"There are over {MOST_FILES:,} files or {MOST_BYTES_IN_ALL // 1024**2} MB to read.",

@@ -37,7 +37,10 @@ def together(files: Mapping[str, FileContents]) -> dict[str, FileContents]:
 
 def _copies(paths: Collection[str]) -> dict[str, str]:
     """Returns for each file that repeats rows the table that has them already."""
-    fullest = {found[1]: path for path in sorted(paths) if (found := _EXPORTED_TABLE.fullmatch(path))}
+    fullest = {}
+    for path in sorted(paths):  # the table that ends in _all comes last
+        if exported := _EXPORTED_TABLE.fullmatch(path):
+            fullest[exported[1]] = path
     if not fullest:
         return {}
     copies = {}
@@ -61,14 +64,21 @@ def _translations(files: Mapping[str, FileContents]) -> dict[str, str]:
             versions[page_records.original_of(path)].add(path)
     translations: dict[str, str] = {}
     for original, translated in versions.items():
-        in_order = [
-            original,
-            *sorted(translated, key=lambda one: (page_records.language_of(one)[:2] != "en", one)),
-        ]
-        read = [path for path in in_order if path in files and (files[path].records or files[path].flaws)]
+        in_order = [original, *sorted(translated, key=_english_first)]
+        read = [path for path in in_order if _may_give_a_card(files.get(path))]
         if read:
             translations |= dict.fromkeys(read[1:], read[0])
     return translations
+
+
+def _english_first(path: str) -> tuple[bool, str]:
+    return not page_records.language_of(path).startswith("en"), path
+
+
+def _may_give_a_card(contents: FileContents | None) -> bool:
+    if contents is None:
+        return False
+    return bool(contents.records or contents.flaws)
 
 
 class _Site:
@@ -107,11 +117,13 @@ class _Site:
 
     def _is_part_of_a_bundle(self, path: str, folder: str) -> bool:
         """Returns whether a page is only material for the index.md of this folder."""
-        if not (self._has_sections and folder and page_records.is_markdown(path)):
+        if not self._has_sections or not folder:
             return False
         governing = self._governing.get(folder, {})
+        if path in governing or not page_records.is_markdown(path):
+            return False
         kinds = governing.values()
-        return Governs.BUNDLE in kinds and Governs.SECTION not in kinds and path not in governing
+        return Governs.BUNDLE in kinds and Governs.SECTION not in kinds
 
     def _speaks_for(self, source: str, kind: Governs, path: str) -> bool:
         if kind not in (Governs.SECTION, Governs.BUNDLE):
@@ -200,7 +212,10 @@ def _opts_out(record: Mapping[str, Any], key: str) -> bool:
     """Returns whether the page says `draft: false` or `published: true`, whichever this key is."""
     if not key:
         return False
-    return fold(as_text(record.get(key))) in (NO if key == "draft" else YES)
+    word = fold(as_text(record.get(key)))
+    if key == "draft":
+        return word in NO
+    return word in YES
 
 
 def _in_doubt(contents: FileContents, cause: str) -> FileContents:

@@ -89,7 +89,8 @@ def verdict(keys: Record, rules: Sequence[Rule] = RULES) -> PageVerdict:
     """Returns what these rules make of a page's front matter, whose keys are spelled as column names."""
     if _FIRST_KEYS.isdisjoint(keys):
         return PageVerdict()
-    given = [(rule.says, text) for rule in rules if (text := _value(keys, rule.key))]
+    values = [(rule.says, _value(keys, rule.key)) for rule in rules]
+    given = [(says, text) for says, text in values if text]
     return PageVerdict(
         hides=any(_hides(says, fold(text)) for says, text in given),
         starts=[text for says, text in given if says is Says.FUTURE and _is_meant_as_a_date(text)],
@@ -103,7 +104,9 @@ def waits_for(keys: Record, path: str) -> Sequence[str]:
     if published and not _is_a_post(path):  # Jekyll knows no date but `date`
         return [published]
     dates = [published, *verdict(keys).starts]
-    return dates if keys.get("date") else [*dates, *_DATED_NAME.findall(path)]
+    if not keys.get("date"):
+        dates += _DATED_NAME.findall(path)
+    return dates
 
 
 def private_names(path: str, include: Sequence[str]) -> list[str]:
@@ -170,11 +173,17 @@ def _jekyll_site(config: Record) -> Iterator[Inherited]:
     excluded = [*several(config.get("exclude"), ","), *_JEKYLL_EXCLUDES]
     yield Inherited(hides=True, patterns=[_jekyll_pattern(path) for path in excluded])
     for entry in map(_as_columns, _as_list(config.get("defaults"))):
-        scope = _as_columns(entry.get("scope"))
-        path, collection = as_text(scope.get("path")), as_text(scope.get("type"))
-        pattern = _jekyll_pattern(path) if path or collection in ("", "pages") else f"_{collection}/"
+        pattern = _scope_pattern(_as_columns(entry.get("scope")))
         hides = _hides(Says.FALSE, fold(_value(entry, "values.published")))
         yield Inherited(hides=hides, is_a_default=True, yields_to="published", patterns=[pattern])
+
+
+def _scope_pattern(scope: Record) -> str:
+    """Returns a .gitignore pattern for the pages that one of Jekyll's `defaults` is aimed at."""
+    path, collection = as_text(scope.get("path")), as_text(scope.get("type"))
+    if path or collection in ("", "pages"):
+        return _jekyll_pattern(path)
+    return f"_{collection}/"
 
 
 def _jekyll_pattern(path: str) -> str:
@@ -198,7 +207,9 @@ def _moved_into(folder: str, pattern: str) -> str:
     if pattern.startswith("!"):
         return "!" + _moved_into(folder, pattern[1:])
     is_anchored = "/" in pattern.rstrip("/")
-    return f"/{folder}/{pattern.lstrip('/')}" if is_anchored else f"/{folder}/**/{pattern}"
+    if is_anchored:
+        return f"/{folder}/{pattern.lstrip('/')}"
+    return f"/{folder}/**/{pattern}"
 
 
 def _beginnings(glob: str) -> list[str]:
@@ -210,17 +221,18 @@ def _beginnings(glob: str) -> list[str]:
 
 def _inherited(keys: Record, rules: Sequence[Rule]) -> Inherited:
     said = verdict(keys, rules)
-    published = publish_dates.publish_date(keys)
+    inherited = Inherited(hides=said.hides, starts=said.starts, ends=said.ends)
+    if published := publish_dates.publish_date(keys):
+        inherited = inherited._replace(starts=[published])
+    # A page's own `draft: false` undoes `draft`, but no other key that hides.
     but_for_draft = verdict({**keys, "draft": ""}, rules)
-    return Inherited(
-        hides=said.hides,
-        yields_to="" if but_for_draft.hides else "draft",
-        starts=[published] if published else said.starts,
-        ends=said.ends,
-    )
+    if not but_for_draft.hides:
+        inherited = inherited._replace(yields_to="draft")
+    return inherited
 
 
 def _if_any(*candidates: Inherited) -> list[Inherited]:
+    """Returns those that say anything."""
     return [one for one in candidates if one.hides or one.starts or one.ends or one.collections]
 
 
@@ -241,7 +253,9 @@ def _as_columns(table: Any) -> dict[str, Any]:
 def _value(keys: Record, dotted: str) -> str:
     outer, _, inner = dotted.partition(".")
     value = keys.get(column_name(outer))
-    return as_text(_as_columns(value).get(inner) if inner else value)
+    if inner:
+        value = _as_columns(value).get(inner)
+    return as_text(value)
 
 
 def _hides(says: Says, word: str) -> bool:
@@ -259,4 +273,6 @@ def _hides(says: Says, word: str) -> bool:
 
 def _is_meant_as_a_date(text: str) -> bool:
     is_a_switch = fold(text) in YES or fold(text) in NO
-    return not (is_a_switch or is_unknown(text) or _DATE_OF_THE_FILE.fullmatch(text))
+    if is_a_switch or is_unknown(text):
+        return False
+    return not _DATE_OF_THE_FILE.fullmatch(text)

@@ -54,7 +54,12 @@ def moves(vanished: Iterable[Traits], arrived: Iterable[Traits], others: Iterabl
 def _traits(card: Traits) -> Iterator[_Trait]:
     # A site that moves to https, or drops its "www", keeps its pages.
     link = re.sub(r"^https?://(?:www\.)?", "", card.link).rstrip("/")
-    values = {"link": link, "title": comparable(card.title), "summary": comparable(card.summary)}
-    for name, value in {**values, "date": card.date}.items():
+    values = {
+        "link": link,
+        "title": comparable(card.title),
+        "summary": comparable(card.summary),
+        "date": card.date,
+    }
+    for name, value in values.items():
         if value:
             yield name, value

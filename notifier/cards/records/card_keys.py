@@ -1,10 +1,10 @@
 """Brings a card, under whichever key names it came, into the form that the built-in ledger stores."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from notifier.cards.records.card_parts import CAVEAT_KINDS, as_text, evidence_row, several
+from notifier.cards.records.card_parts import CAVEAT_KINDS, as_text, evidence_row, first_given, several
 from notifier.cards.records.unknown_values import is_unknown
 from notifier.config.settings import TRANSLATED_DRAFT
 from notifier.core.card_facts import check_id
@@ -36,25 +36,20 @@ def normalise(
     read_date: Callable[[str], str] = str,
     topic_separator: str = ",",
 ) -> dict[str, Any]:
-    """The card under our own keys, with its lists gathered.
+    """Returns the card under our own keys, with its lists gathered.
 
     `mapped` are the values that a mapping gives, for which nothing stands in. A record that is already normal
     comes back unchanged. Raises InvalidInput.
     """
-    card, mapped = keyed(raw), mapped or {}
+    card = keyed(raw)
+    mapped = mapped or {}
     published = as_text(card.get("published") or card.get("published?"))
     if fold(published) in NO:  # Jekyll's way to say it
         card["draft"] = "true"
     elif is_unknown(published):
         card["draft"] = published
     card |= mapped
-    for key, others in STAND_INS.items():
-        if card.get(key) or key in mapped:
-            continue
-        for other in others:
-            if card.get(other):
-                card[key] = card[other]
-                break
+    _fill_from_stand_ins(card, mapped)
     card.pop("topic", None)
     for key in ("id", "title", "status"):
         if not isinstance(card.get(key, ""), str):
@@ -65,8 +60,11 @@ def normalise(
             )
     if card.get("last_verified"):
         card["last_verified"] = read_date(as_text(card["last_verified"]))
+    topics = []
+    if "topics" in card:
+        topics = several(card.pop("topics"), topic_separator)
     lists = {
-        "topics": several(card.pop("topics"), topic_separator) if "topics" in card else [],
+        "topics": topics,
         **_take_caveats(card),
         "sources": [_source(row, read_date) for row in _take_rows(card, _SOURCES)],
         "evidence": [_evidence(row, read_date) for row in _take_rows(card, _EVIDENCE)],
@@ -77,10 +75,7 @@ def normalise(
 def check_watchable(card: Mapping[str, Any], watch: Sequence[str]) -> None:
     """Raises InvalidInput if a watched value holds records, whose changes no line of a mail could tell."""
     for name in watch:
-        value = card.get(name)
-        if isinstance(value, dict) or (
-            isinstance(value, list) and not all(isinstance(one, str) for one in value)
-        ):
+        if _is_nested(card.get(name)):
             raise InvalidInput(
                 f'its "{name}" is nested, and so cannot be watched.',
                 f'Make a card of each record in it with records = "{name}", and watch '
@@ -91,7 +86,7 @@ def check_watchable(card: Mapping[str, Any], watch: Sequence[str]) -> None:
 
 
 def from_json(given: Mapping[str, Any], name: str) -> dict[str, Any]:
-    """One card as a program sends it. `name` tells which in an error. Raises InvalidInput."""
+    """Returns a card that a program has sent, normalised. Raises InvalidInput, which calls it `name`."""
     try:
         card = normalise({key: as_tree(value, name) for key, value in given.items()})
     except InvalidInput as error:
@@ -100,10 +95,11 @@ def from_json(given: Mapping[str, Any], name: str) -> dict[str, Any]:
 
 
 def keyed(raw: Mapping[str, Tree]) -> dict[str, Any]:
-    """The record with its keys spelled as column names. Raises InvalidInput if two then clash."""
+    """Returns the record with its keys spelled as column names. Raises InvalidInput if two then clash."""
     card: dict[str, Any] = {}
-    for key, value in raw.items():
-        name, value = key_name(key), value.strip() if isinstance(value, str) else value
+    for key, given in raw.items():
+        name = key_name(key)
+        value = given.strip() if isinstance(given, str) else given
         if name in card and card[name] != value:
             raise InvalidInput(f'two of its keys read as "{name}".', "Remove one.", name)
         if name:
@@ -117,9 +113,26 @@ def key_name(key: str) -> str:
     return column_name(as_text(key))
 
 
+def _fill_from_stand_ins(card: dict[str, Any], mapped: Mapping[str, Tree]) -> None:
+    """Gives each of our keys that is blank, and not mapped, the first value among its stand-ins."""
+    for key, others in STAND_INS.items():
+        if card.get(key) or key in mapped:
+            continue
+        for other in others:
+            if card.get(other):
+                card[key] = card[other]
+                break
+
+
+def _is_nested(value: Any) -> bool:
+    if isinstance(value, list):
+        return not all(isinstance(one, str) for one in value)
+    return isinstance(value, dict)
+
+
 def _take_caveats(card: dict[str, Any]) -> dict[str, list[str]]:
     """Removes the card's caveats, and returns them as a list of texts for each kind's key."""
-    found = {key: list(_statements(card.pop(key, ""))) for key in CAVEAT_KINDS}
+    found = {key: list(map(_statement, _rows(card.pop(key, "")))) for key in CAVEAT_KINDS}
     found["caveats"] += found.pop("caveat")
     return found
 
@@ -132,36 +145,38 @@ def _take_rows(card: dict[str, Any], keys: Sequence[str]) -> list[Tree]:
 def _rows(value: Tree) -> list[Tree]:
     if isinstance(value, str):
         return list(several(value, "\n"))
-    return [row for row in (value if isinstance(value, list) else [value]) if row]
+    rows = value if isinstance(value, list) else [value]
+    return [row for row in rows if row]
 
 
-def _statements(value: Tree) -> Iterator[str]:
-    for row in _rows(value):
-        if isinstance(row, dict):
-            # Unquoted in YAML, "- Does not measure: risk" is a table with one key.
-            said = row.get("statement") or row.get("claim") or row.get("text")
-            row = said or "; ".join(f"{key}: {as_text(text)}" for key, text in row.items())
-        yield as_text(row)
+def _statement(row: Tree) -> str:
+    if not isinstance(row, dict):
+        return as_text(row)
+    if said := first_given(row, "statement", "claim", "text"):
+        return as_text(said)
+    # Unquoted in YAML, "- Does not measure: risk" is a table with one key.
+    return as_text("; ".join(f"{key}: {as_text(text)}" for key, text in row.items()))
 
 
 def _source(row: Tree, read_date: Callable[[str], str]) -> dict[str, str]:
     if not isinstance(row, dict):
         text = as_text(row)
-        return {"url" if text.startswith(("http://", "https://")) else "title": text}
+        if text.startswith(("http://", "https://")):
+            return {"url": text}
+        return {"title": text}
     fields = keyed(row)
-    checked = as_text(fields.get("checked") or fields.get("checked_at") or fields.get("accessed"))
     source = {
-        "title": as_text(fields.get("title") or fields.get("name")),
-        "url": as_text(fields.get("url") or fields.get("link")),
-        "checked": checked and read_date(checked),
+        "title": as_text(first_given(fields, "title", "name")),
+        "url": as_text(first_given(fields, "url", "link")),
     }
+    if checked := as_text(first_given(fields, "checked", "checked_at", "accessed")):
+        source["checked"] = read_date(checked)
     return {key: value for key, value in source.items() if value}
 
 
 def _evidence(row: Tree, read_date: Callable[[str], str]) -> dict[str, str]:
-    fields = evidence_row(keyed(row) if isinstance(row, dict) else {"statement": row})
-    return {
-        key: read_date(value) if key in ("date", "released") else value
-        for key, value in fields.items()
-        if value
-    }
+    if not isinstance(row, dict):
+        row = {"statement": row}
+    fields = {key: value for key, value in evidence_row(keyed(row)).items() if value}
+    dates = {key: read_date(value) for key, value in fields.items() if key in ("date", "released")}
+    return fields | dates

@@ -26,6 +26,7 @@ CAVEAT_KINDS: dict[str, CaveatKind] = {
 }
 # How the card format marks a confidence in place of a trust label.
 _CONFIDENCE_MARK = " confidence"
+_EVIDENCE_TEXTS = tuple(column.name for column in fields(Evidence) if column.type is str)
 _EVIDENCE_STAND_INS = {
     "subject": ("model",),
     "released": ("model_release_date", "release_date"),
@@ -39,7 +40,7 @@ _EVIDENCE_STAND_INS = {
 
 
 def as_text(value: Any, depth: int = 0) -> str:
-    """Any column's value as one line of text, the same whichever database it came from."""
+    """Returns any column's value as one line of text, the same whichever database it came from."""
     match value:
         case str():
             return one_line(value)
@@ -48,11 +49,11 @@ def as_text(value: Any, depth: int = 0) -> str:
         case bool():
             return "true" if value else "false"
         case float() | Decimal():
-            return "" if value != value else format(Decimal(str(value)).normalize(), "f")
+            return _number(value)
         case bytes() | bytearray() | memoryview():
             return _binary(bytes(value))
         case datetime():
-            return str(value.date() if value.time() == time() else value)
+            return _moment(value)
         case list() | tuple():
             if depth > 4 * MOST_DEPTH:  # Python's own limit differs between its versions
                 raise RecursionError
@@ -62,10 +63,31 @@ def as_text(value: Any, depth: int = 0) -> str:
     return one_line(str(value))
 
 
+def first_given(record: Record, *keys: str) -> Any:
+    """Returns the first true value under these keys. If there is none, returns what the last key has."""
+    for key in keys:
+        if record.get(key):
+            return record[key]
+    return record.get(keys[-1])
+
+
 def topics(record: Record, separator: str) -> list[str]:
     """Returns the record's topics, each once however it is spelled."""
-    names = [shorten(name, 100) for name in several(record.get("topics") or record.get("topic"), separator)]
+    given = record.get("topics") or record.get("topic")
+    names = [shorten(name, 100) for name in several(given, separator)]
     return list({fold(name): name for name in names}.values())
+
+
+def _number(value: float | Decimal) -> str:
+    if value != value:  # NaN
+        return ""
+    return format(Decimal(str(value)).normalize(), "f")
+
+
+def _moment(value: datetime) -> str:
+    if value.time() == time():  # midnight stands for the whole day
+        return str(value.date())
+    return str(value)
 
 
 def _binary(value: bytes) -> str:
@@ -75,27 +97,33 @@ def _binary(value: bytes) -> str:
         text = value.decode()
     except UnicodeError:
         return value.hex()
-    return one_line(text) if "".join(text.split()).isprintable() else value.hex()
+    if "".join(text.split()).isprintable():
+        return one_line(text)
+    return value.hex()
 
 
 def prose(value: Any, limit: int) -> str:
     """Returns a value as text for readers, without campaign parameters in its links."""
-    return shorten(without_campaigns(as_text(value)), limit) if value is not None else ""
+    if value is None:
+        return ""
+    return shorten(without_campaigns(as_text(value)), limit)
 
 
 def link(card_id: str, given: str, pattern: str) -> str:
     """Returns the link that is `given`, or else the one that `ledger.url_pattern` makes, or "" for none."""
     if url := web_url(given):
         return url
-    if not pattern or ("{url}" in pattern and (not given or ":" in given)):
+    if not pattern:
         return ""
-    return web_url(
-        pattern.replace("{id}", quote(card_id)).replace("{url}", quote(given.lstrip("/"), "/%#?=&"))
-    )
+    is_a_path = given and ":" not in given
+    if "{url}" in pattern and not is_a_path:
+        return ""
+    path = quote(given.lstrip("/"), "/%#?=&")
+    return web_url(pattern.replace("{id}", quote(card_id)).replace("{url}", path))
 
 
 def several(value: Any, separator: str) -> list[str]:
-    """A list, a JSON array in a text column, or text with separators."""
+    """Returns the texts in a list, in a JSON array in a text column, or in a text with separators."""
     if isinstance(value, str) and value.lstrip().startswith("["):
         try:
             value = json.loads(value)
@@ -103,20 +131,25 @@ def several(value: Any, separator: str) -> list[str]:
             value = str(value)
     if isinstance(value, str) and separator:
         value = value.split(separator)
-    return list(filter(None, map(as_text, value if isinstance(value, list | tuple) else [value])))
+    if not isinstance(value, list | tuple):
+        value = [value]
+    return [text for text in map(as_text, value) if text]
 
 
 def evidence_row(row: Record) -> dict[str, str]:
-    """One result or statement under our own keys, each as text."""
-    found = {
-        column.name: next(filter(None, (prose(row.get(key), 2000) for key in keys)), "")
-        for column in fields(Evidence)
-        if column.type is str
-        for keys in [(column.name, *_EVIDENCE_STAND_INS.get(column.name, ()))]
-    }
-    if (confidence := found.pop("confidence")) and not found["trust"]:
+    """Returns one result or statement under our own keys, each as text."""
+    found = {name: _evidence_text(row, name) for name in _EVIDENCE_TEXTS}
+    confidence = found.pop("confidence")
+    if confidence and not found["trust"]:
         found["trust"] = confidence + _CONFIDENCE_MARK
     return {**found, "url": web_url(found["url"])}
+
+
+def _evidence_text(row: Record, name: str) -> str:
+    for key in (name, *_EVIDENCE_STAND_INS.get(name, ())):
+        if text := prose(row.get(key), 2000):
+            return text
+    return ""
 
 
 def detail(record: Record, checked: Sequence[str]) -> Detail:
@@ -126,14 +159,20 @@ def detail(record: Record, checked: Sequence[str]) -> Detail:
     return Detail(
         caveats=_caveats(record),
         evidence=tuple(_evidence(evidence_row(row), checked) for row in _rows(record.get("evidence"))),
-        sources=tuple(
-            Reference(
-                prose(row.get("title"), 300), web_url(as_text(row.get("url"))), as_text(row.get("checked"))
-            )
-            for row in _rows(record.get("sources"))
-        ),
-        facts=tuple((name, text) for name in FACTS if (text := prose(record.get(name), 2000))),
+        sources=tuple(_reference(row) for row in _rows(record.get("sources"))),
+        facts=_facts(record),
     )
+
+
+def _reference(row: Record) -> Reference:
+    title = prose(row.get("title"), 300)
+    url = web_url(as_text(row.get("url")))
+    return Reference(title, url, as_text(row.get("checked")))
+
+
+def _facts(record: Record) -> tuple[tuple[str, str], ...]:
+    texts = {name: prose(record.get(name), 2000) for name in FACTS}
+    return tuple((name, text) for name, text in texts.items() if text)
 
 
 def _caveats(record: Record) -> tuple[Caveat, ...]:
@@ -149,8 +188,12 @@ def _evidence(row: dict[str, Any], checked: Sequence[str]) -> Evidence:
         row["confidence"] = row.pop("trust").removesuffix(_CONFIDENCE_MARK)
     evidence = Evidence(**row)
     listed = comparable(evidence.trust) in map(comparable, checked)
-    return evidence if listed == evidence.checked else replace(evidence, listed_as_checked=listed)
+    if listed == evidence.checked:
+        return evidence
+    return replace(evidence, listed_as_checked=listed)
 
 
 def _rows(value: Any) -> list[Record]:
-    return [row for row in value if row and isinstance(row, Mapping)] if isinstance(value, list) else []
+    if not isinstance(value, list):
+        return []
+    return [row for row in value if row and isinstance(row, Mapping)]

@@ -18,7 +18,11 @@ _ORNAMENT = re.compile(r"^\W+|\W+$")
 
 
 class Hiding(StrEnum):
-    """What one column says. Or it is a quoted word, which hides since we do not know it."""
+    """What one column says about its card.
+
+    In place of one of these, a column may say a `quoted` word, which hides the card because we do not know
+    it.
+    """
 
     YES = "yes"
     NO = "no"
@@ -48,6 +52,7 @@ def columns_that_hide(said: Mapping[str, str]) -> list[str]:
 
 
 def is_hidden(record: Record, rules: Rules, watched: Sequence[str]) -> bool:
+    """Returns whether the record's columns hide its card. Its dates are not looked at."""
     return hides(read(record, rules, watched))
 
 
@@ -83,6 +88,7 @@ def _texts_say(texts: tuple[str, ...], listed: tuple[str, ...], *, watched: bool
 
 
 def _is_among(found: str, words: set[str]) -> bool:
+    """Returns whether a value means one of the listed words, however it is spelled or decorated."""
     if found in words:
         return True
     # A boolean reads as 1, t or true, depending on the database.

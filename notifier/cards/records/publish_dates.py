@@ -39,9 +39,11 @@ def timing(record: Mapping[str, Any], calendar: Calendar) -> Timing:
     """Returns whether the record's dates hide its card now, and until when that holds."""
     for published in _with_inherited(publish_date(record), record.get(SECTION_STARTS)):
         start = latest_meaning(published, calendar)
-        if start is None or start > calendar.now:
-            is_clear = _meanings(published, calendar)
-            return Timing(hides=True, unreadable="" if is_clear else published, changes_at=start)
+        if start is not None and start <= calendar.now:
+            continue
+        if _meanings(published, calendar):
+            return Timing(hides=True, changes_at=start)
+        return Timing(hides=True, unreadable=published, changes_at=start)
     ends = []
     for expiry in _with_inherited(as_text(record.get(EXPIRY)), record.get(SECTION_ENDS)):
         meanings = _meanings(expiry, calendar)
@@ -85,19 +87,30 @@ def latest_meaning(text: str, calendar: Calendar) -> datetime | None:
     """
     if meanings := _meanings(text, calendar):
         return max(meanings)
-    first_day = f"{text}-01" if re.fullmatch(r"\d{4}-\d\d", text) else f"1 {text}"
     with suppress(ValueError):
-        month = parse_time(first_day, "dmy", calendar.zone).astimezone(calendar.zone)
-        return datetime(month.year + month.month // 12, month.month % 12 + 1, 1, tzinfo=calendar.zone)
+        return _end_of_month(text, calendar.zone)
     years = re.findall(r"(?<!\d)(?:19|20)\d\d(?!\d)", text)
     if not years:
         return None
     return datetime(int(max(years)) + 1, 1, 1, tzinfo=calendar.zone)
 
 
+def _end_of_month(text: str, zone: tzinfo) -> datetime:
+    """Returns when a month such as "2026-03" or "March 2026" is over. Raises ValueError for other text."""
+    first_day = f"{text}-01" if re.fullmatch(r"\d{4}-\d\d", text) else f"1 {text}"
+    start = parse_time(first_day, "dmy", zone).astimezone(zone)
+    if start.month == 12:
+        return datetime(start.year + 1, 1, 1, tzinfo=zone)
+    return datetime(start.year, start.month + 1, 1, tzinfo=zone)
+
+
 def _with_inherited(own: str, inherited: Any) -> list[str]:
-    dates = [own] if own else []
-    return dates + several(inherited, "") if inherited else dates
+    dates = []
+    if own:
+        dates.append(own)
+    if inherited:
+        dates += several(inherited, "")
+    return dates
 
 
 def _meanings(text: str, calendar: Calendar) -> list[datetime]:

@@ -46,7 +46,6 @@ class SeenCard(NamedTuple):
 def finish(card_id: str, record: Record, ledger: Ledger, calendar: Calendar) -> SeenCard:
     """Returns the card that a record gives now, with its text cleaned and cut to length."""
     timing = publish_dates.timing(record, calendar)
-    lacks_status = "status" in ledger.watch and "status" not in record
     return SeenCard(
         title=_prose(record.get("title"), 300) or None,
         summary=_prose(record.get("summary"), 2000),
@@ -56,7 +55,7 @@ def finish(card_id: str, record: Record, ledger: Ledger, calendar: Calendar) -> 
         detail=card_parts.detail(record, ledger.checked),
         date=_date(record),
         values={name: _watched(record.get(name)) for name in ledger.watch},
-        defaults={"status": DEFAULT_STATUS} if lacks_status else {},
+        defaults=_defaults(record, ledger),
         hiding=hiding_rules.read(record, ledger.hidden, ledger.watch) | _hiding_by_date(timing),
         switches=_switches(record, ledger),
         changes_at=timing.changes_at,
@@ -64,7 +63,9 @@ def finish(card_id: str, record: Record, ledger: Ledger, calendar: Calendar) -> 
 
 
 def _prose(value: Any, limit: int) -> str | None:
-    return None if is_unknown(value) else card_parts.prose(value, limit)
+    if is_unknown(value):
+        return None
+    return card_parts.prose(value, limit)
 
 
 def _link(card_id: str, record: Record, ledger: Ledger) -> str | None:
@@ -75,7 +76,9 @@ def _link(card_id: str, record: Record, ledger: Ledger) -> str | None:
 
 def _topics(record: Record, ledger: Ledger) -> list[str] | None:
     topics = card_parts.topics(record, ledger.topic_separator)
-    return None if any(map(is_unknown, topics)) else topics
+    if any(map(is_unknown, topics)):
+        return None
+    return topics
 
 
 def _watched(value: Any) -> str | None:
@@ -85,7 +88,14 @@ def _watched(value: Any) -> str | None:
     return text
 
 
+def _defaults(record: Record, ledger: Ledger) -> dict[str, str]:
+    if "status" in ledger.watch and "status" not in record:
+        return {"status": DEFAULT_STATUS}
+    return {}
+
+
 def _date(record: Record) -> str:
+    """Returns the first of the record's dates that has digits enough for a year, or "" if none has."""
     if record.keys().isdisjoint(_DATES):
         return ""
     for text in (publish_dates.publish_date(record), *(as_text(record.get(key)) for key in _OTHER_DATES)):
@@ -97,13 +107,17 @@ def _date(record: Record) -> str:
 def _hiding_by_date(timing: Timing) -> dict[str, str]:
     if timing.unreadable:
         return {hiding_rules.BY_UNREADABLE_DATE: hiding_rules.quoted(timing.unreadable)}
-    return {hiding_rules.BY_DATE: Hiding.YES} if timing.hides else {}
+    if timing.hides:
+        return {hiding_rules.BY_DATE: Hiding.YES}
+    return {}
 
 
 def _switches(record: Record, ledger: Ledger) -> dict[str, str]:
     switches = {}
     for key, value in record.items():
-        if key in _NEVER_SWITCHES or key in ledger.watch or not isinstance(value, str | int | bytes):
+        if key in _NEVER_SWITCHES or key in ledger.watch:
+            continue
+        if not isinstance(value, str | int | bytes):
             continue
         if isinstance(value, str) and len(value) > len("false"):
             continue
