@@ -72,10 +72,10 @@ def propose(
     NotifierError if there are no cards.
     """
     with TemporaryDirectory(prefix="notifier-") as scratch:
-        return _propose(place, dict(given or {}), cache or Path(scratch), ask)
+        return _propose(place, dict(given or {}), caches=cache or Path(scratch), ask=ask)
 
 
-def _propose(place: str, given: dict[str, Any], caches: Path, ask: questions.Ask) -> Proposal:
+def _propose(place: str, given: dict[str, Any], *, caches: Path, ask: questions.Ask) -> Proposal:
     settings = {**given, "timeout": _PATIENCE, "git": place, "cache": caches}
     hints = ledger_from_mapping(settings, Path.cwd(), "The options")
     where, fetched = _fetch(place, hints)
@@ -84,13 +84,16 @@ def _propose(place: str, given: dict[str, Any], caches: Path, ask: questions.Ask
         raise NotFound(
             f"{locations.shown(place)} has no file that we read.", f"We read {listing(formats.SUFFIXES, 20)}."
         )
-    is_one_file = len(files) == 1 and files[0].chosen and not hints.include
+    given = given | {"fields": hints.fields}
+    is_one_file = _is_one_named_file(files, hints)
     candidates = files if is_one_file else _candidates(files, hints)
     history = History(where, caches)
-    choice = MappingChoice(candidates, history, given | {"fields": hints.fields}, ask)
+    choice = MappingChoice(candidates, history=history, given=given, ask=ask)
     is_a_feed = is_one_file and feeds.is_feed(files[0])
-    chosen = {} if is_a_feed else choice.section(where, files, is_one_file=is_one_file)
-    section = _section(where, chosen, given | {"fields": hints.fields})
+    chosen = {}
+    if not is_a_feed:  # a feed's entries come under our own keys
+        chosen = choice.section(where, files, is_one_file=is_one_file)
+    section = _section(where, chosen, given)
     ledger = ledger_from_mapping(section, Path.cwd(), "The proposal")
     taken = files if is_one_file else _as_a_scan_reads(files, ledger)
     found, recent = _try_out(ledger, replace(fetched, files=taken), history)
@@ -106,6 +109,13 @@ def _fetch(place: str, hints: Ledger) -> tuple[dict[str, str], Fetched]:
         paging = {"next_page": error.next_page}
     where, fetched = locations.fetch_once(place, hints.model_copy(update=paging), _SurveySelection(hints))
     return where | paging, fetched
+
+
+def _is_one_named_file(files: Sequence[File], hints: Ledger) -> bool:
+    """Returns whether the place is itself a file, rather than a folder in which one was found."""
+    if len(files) != 1 or hints.include:
+        return False
+    return files[0].chosen
 
 
 def _candidates(files: Sequence[File], hints: Ledger) -> list[File]:
@@ -135,9 +145,8 @@ def _try_out(ledger: Ledger, fetched: Fetched, history: History) -> tuple[Inspec
     """Returns what a first scan would see, and what scans would have found lately."""
     calendar = Calendar(datetime.now(UTC), UTC, ledger.date_order)
     if history.commits:  # this reports only the links and submodules that a scan would meet
-        fetched = (
-            history.files_at(history.commits[0], FileSelection(ledger.include, ledger.exclude)) or fetched
-        )
+        newest = history.files_at(history.commits[0], FileSelection(ledger.include, ledger.exclude))
+        fetched = newest or fetched
     now = FileReading(fetched, ledger, calendar)
     found = inspect_reading(now.reading(), most=sys.maxsize)
 

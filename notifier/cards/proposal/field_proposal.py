@@ -20,7 +20,10 @@ def summary_template(cards: Sequence[Surveyed]) -> str:
     # Left to itself, it also finds the cards that use another usual name.
     if any(share_with(cards, key) for key in ("summary", *STAND_INS["summary"])):
         return ""
-    return next((template(key) for key in LIKELY["summary"] if share_with(cards, key)), "")
+    for key in LIKELY["summary"]:
+        if share_with(cards, key):
+            return template(key)
+    return ""
 
 
 def topics_template(cards: Sequence[Surveyed], *, not_these: Collection[str]) -> str:
@@ -29,8 +32,10 @@ def topics_template(cards: Sequence[Surveyed], *, not_these: Collection[str]) ->
     folders = [key for key in own_keys(cards) if _names_a_folder(key, cards)]
     parents = [key for key in PARENT_NAMES if share_with(cards, key) >= 1 / 2]
     rare = [key for key in TOPICS if share_with(cards, key)]
-    keys = [key for key in (*common, *folders, *parents, *rare) if key not in not_these]
-    return template(keys[0]) if keys else ""
+    for key in (*common, *folders, *parents, *rare):
+        if key not in not_these:
+            return template(key)
+    return ""
 
 
 def _names_a_folder(key: str, cards: Sequence[Surveyed]) -> bool:

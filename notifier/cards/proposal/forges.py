@@ -40,7 +40,10 @@ def address_of_files(where: Mapping[str, str]) -> str:
     start = _address_of_branch(repository, where.get("branch", "HEAD"))
     if not start:
         return ""
-    return "/".join(filter(None, [start, quote(within.strip("/"))])) + "/"
+    folder = quote(within.strip("/"))
+    if not folder:
+        return f"{start}/"
+    return f"{start}/{folder}/"
 
 
 def _address_of_branch(repository: str, branch: str) -> str:

@@ -17,7 +17,7 @@ _NO_PAGE = re.compile(r"\.(?:png|jpe?g|svg|gif|webp|zip|gz|tgz|json)$|://[^/]*@"
 
 def own_key(cards: Sequence[Surveyed]) -> str:
     """Returns the key under which most cards have a link of their own, or "" if there is none."""
-    linking = [key for key in dict.fromkeys(["url", *own_keys(cards)]) if _links(key, cards) >= 1 / 2]
+    linking = [key for key in dict.fromkeys(["url", *own_keys(cards)]) if _share_linking(key, cards) >= 1 / 2]
     for name in _NAMES:
         if named := [key for key in linking if re.fullmatch(name, key)]:
             return named[0]
@@ -26,22 +26,32 @@ def own_key(cards: Sequence[Surveyed]) -> str:
     if is_prose and cards[0].is_alone_in_its_file:
         return ""
     distinct = [key for key in linking if len({card.text(key) for card in cards}) > len(cards) / 2]
-    return max(distinct, key=lambda key: round(_links(key, cards), 1), default="")
+    return max(distinct, key=lambda key: round(_share_linking(key, cards), 1), default="")
 
 
 def field_template(cards: Sequence[Surveyed], files: Sequence[File], where: Mapping[str, str]) -> str:
     """Returns the template for `url`, or "" if nothing is known to lead anywhere."""
     key = own_key(cards)
-    if key and _links(key, cards) == 1:
+    if not key:
+        return _template_by_place(cards, files, where)
+    if _share_linking(key, cards) == 1:
         return template(key)
-    otherwise = published_sites.page_template(cards, files) or _on_the_forge(cards, where)
-    if key and otherwise:
-        return f"{{% if '://' in ({key} or '') %}}{template(key)}{{% else %}}{otherwise}{{% endif %}}"
-    return template(key) if key else otherwise
+    otherwise = _template_by_place(cards, files, where)
+    if not otherwise:
+        return template(key)
+    return f"{{% if '://' in ({key} or '') %}}{template(key)}{{% else %}}{otherwise}{{% endif %}}"
 
 
-def _links(key: str, cards: Sequence[Surveyed]) -> float:
-    return share(cards, lambda card: web_url(card.text(key)) and not _NO_PAGE.search(card.text(key)))
+def _template_by_place(cards: Sequence[Surveyed], files: Sequence[File], where: Mapping[str, str]) -> str:
+    return published_sites.page_template(cards, files) or _on_the_forge(cards, where)
+
+
+def _share_linking(key: str, cards: Sequence[Surveyed]) -> float:
+    return share(cards, lambda card: _leads_to_a_page(card.text(key)))
+
+
+def _leads_to_a_page(text: str) -> bool:
+    return bool(web_url(text)) and not _NO_PAGE.search(text)
 
 
 def _on_the_forge(cards: Sequence[Surveyed], where: Mapping[str, str]) -> str:
@@ -52,14 +62,20 @@ def _on_the_forge(cards: Sequence[Surveyed], where: Mapping[str, str]) -> str:
         folder = "{{ file.folder }}/" if dirname(cards[0].path) else ""
         return f"{start}{folder}{{{{ url }}}}"
     # A folder with a file of data for each card has the text beside it, which the forge shows.
-    is_data = not page_records.is_markdown(cards[0].path) and cards[0].is_alone_in_its_file
-    if is_data and len(cards) > 1 and len({card.text(STEM) for card in cards}) == 1:
+    if _are_data_files_of_one_name(cards):
         return start + "{{ file.folder | urlencode }}"
     return start + "{{ file.path | urlencode }}"
 
 
+def _are_data_files_of_one_name(cards: Sequence[Surveyed]) -> bool:
+    if page_records.is_markdown(cards[0].path) or not cards[0].is_alone_in_its_file:
+        return False
+    stems = {card.text(STEM) for card in cards}
+    return len(cards) > 1 and len(stems) == 1
+
+
 def _links_to_a_file(card: Surveyed) -> bool:
     """Returns whether a row of a table or a list links to another file of the repository."""
-    link = card.text("url")
-    is_in_a_page = page_records.is_markdown(card.path) and not card.is_alone_in_its_file
-    return is_in_a_page and re.match(r"[\w.][^:]*$", link) is not None
+    if card.is_alone_in_its_file or not page_records.is_markdown(card.path):
+        return False
+    return re.match(r"[\w.][^:]*$", card.text("url")) is not None

@@ -49,7 +49,9 @@ class _Choice(NamedTuple):
 class MappingChoice:
     """Settles what `given` leaves open. `notes` has a sentence for each choice that a person should check."""
 
-    def __init__(self, files: Sequence[File], history: History, given: Mapping[str, Any], ask: Ask) -> None:
+    def __init__(
+        self, files: Sequence[File], *, history: History, given: Mapping[str, Any], ask: Ask
+    ) -> None:
         self._files, self._history, self._given, self._ask = files, history, given, ask
         self._given_fields: Mapping[str, str] = given.get("fields", {})
         self._reader = Reader(given.get("encoding"))
@@ -73,14 +75,15 @@ class MappingChoice:
         cards = found.records
         identity = self._choose_identity(found)
         status = self._choose_status(found, identity, choice)
-        if status and FOLDER_NAME in status.keys:
+        status_keys = status.keys if status else ()
+        if FOLDER_NAME in status_keys:  # a card keeps its id when it moves to another folder
             identity = Identity((STEM,))
         fields = {
             "id": _id_template(identity, found),
             "title": identity_proposal.title_template(found),
             "status": self._status_template(status, found),
             "summary": field_proposal.summary_template(cards),
-            "topics": field_proposal.topics_template(cards, not_these=status.keys if status else ()),
+            "topics": field_proposal.topics_template(cards, not_these=status_keys),
             "url": link_proposal.field_template(cards, site_files, where),
         }
         return {
@@ -96,8 +99,8 @@ class MappingChoice:
         choices = [self._choice_of(one, files_are_given=files_are_given) for one in ranking.candidates]
         choices = self._without_those_covered(choices)
         choice = choices[0]
-        has_other_files = not files_are_given and len(self._taken(choice).paths) < len(self._files)
-        if len(choices) > 1 or (has_other_files and set_ranking.is_too_little(self._taken(choice))):
+        is_doubtful = not files_are_given and self._is_a_poor_pick(choice)
+        if len(choices) > 1 or is_doubtful:
             choices += _both(choices)
             answers = [Answer.of(_describe(self._taken(one)), one.settings()) for one in choices]
             choice = choices[self._ask(Question("Which records are the cards?", answers))]
@@ -105,13 +108,21 @@ class MappingChoice:
         self.runners_up = [_describe(one) for one in ranking.runners_up if not selection.takes(one.paths[0])]
         return choice
 
+    def _is_a_poor_pick(self, choice: _Choice) -> bool:
+        """Returns whether a choice leaves files out, and takes no more than any repository has."""
+        found = self._taken(choice)
+        return len(found.paths) < len(self._files) and set_ranking.is_too_little(found)
+
     def _choice_of(self, found: RecordSet, *, files_are_given: bool) -> _Choice:
         exclude = list(self._given.get("exclude", ()))
         if files_are_given:
             return _Choice(found.way, list(self._given.get("include", ())), exclude)
         include, strays = pattern_proposal.patterns(found, self._files, self._reader)
-        drafts = [] if self._given.get("hidden") == {} else _folders_of_drafts(found)
-        return _Choice(found.way, include, [*exclude, *strays, *drafts])
+        exclude += strays
+        shows_drafts = self._given.get("hidden") == {}
+        if not shows_drafts:
+            exclude += _folders_of_drafts(found)
+        return _Choice(found.way, include, exclude)
 
     def _without_those_covered(self, choices: Sequence[_Choice]) -> list[_Choice]:
         """Returns the choices without those whose records a likelier one reads too."""
@@ -146,11 +157,11 @@ class MappingChoice:
                 f"{listing(identity.keys)}: {len(found.records):,} records become {count(cards, 'card')}"
             )
             answers.append(Answer.of(description, {"fields": {"id": identity.template}, "repeats": "last"}))
-        return verdict.candidates[
-            self._ask(Question("No key tells all records apart. Which names a card?", answers))
-        ]
+        chosen = self._ask(Question("No key tells all records apart. Which names a card?", answers))
+        return verdict.candidates[chosen]
 
     def _choose_status(self, found: RecordSet, identity: Identity, choice: _Choice) -> Candidate | None:
+        """Returns where the status is, or None if there is none or a person has said where."""
         if "status" in self._given_fields or "watch" in self._given:
             return None
         verdict = status_proposal.judge(
@@ -182,7 +193,9 @@ class MappingChoice:
         if status:
             return status_proposal.field_template(status, has_a_file_each=found.has_a_file_each)
         # Left to itself, the field would refuse each record whose `status` is a table.
-        return DEFAULT_STATUS if any("status" in card.lists for card in found.records) else ""
+        if any("status" in card.lists for card in found.records):
+            return DEFAULT_STATUS
+        return ""
 
     def _states(self, found: RecordSet, identity: Identity, choice: _Choice) -> list[State]:
         """Returns the cards at some moments, the oldest first: after each edition, or at earlier commits."""
@@ -231,12 +244,18 @@ def _folders_of_drafts(found: RecordSet) -> list[str]:
 
 
 def _id_template(identity: Identity, found: RecordSet) -> str:
-    """Returns "" for pages that are known by their paths, which is how an import knows them too."""
-    by_default = all(card.implied.get("id") and not card.shape & {"id", "slug"} for card in found.records)
-    return "" if identity.keys == (PATH,) and by_default else identity.template
+    """Returns the template for `id`, or "" for pages known by their paths, as an import knows them too."""
+    if identity.keys == (PATH,) and all(map(_is_known_by_its_path, found.records)):
+        return ""
+    return identity.template
+
+
+def _is_known_by_its_path(card: Surveyed) -> bool:
+    return bool(card.implied.get("id")) and card.shape.isdisjoint({"id", "slug"})
 
 
 def _hiding(cards: Sequence[Surveyed]) -> dict[str, Any]:
+    """Returns the `hidden` setting, if the cards have flags that the default one does not know."""
     keys = sorted({key for card in cards for key in card.shape})
     # `draft` and `published` are understood as they are.
     flags = {
@@ -244,18 +263,32 @@ def _hiding(cards: Sequence[Surveyed]) -> dict[str, Any]:
         for key, value in hiding_flags(keys).items()
         if key.rstrip("?") not in ("draft", "published")
     }
-    return {"hidden": DEFAULT_HIDDEN | flags} if flags else {}
+    if not flags:
+        return {}
+    return {"hidden": DEFAULT_HIDDEN | flags}
 
 
 def _describe(found: RecordSet) -> str:
-    names = [shorten(record.name, 30) for record in found.records[:2] if record.name]
-    such_as = f", such as {listing([f'{name!r}' for name in names])}" if names else ""
-    under = f' under "{found.way}"' if found.way not in ("", ".") else ""
-    return f"{count(len(found.records), 'record')}{under} in {listing(found.paths, 1)}{such_as}"
+    text = count(len(found.records), "record")
+    if found.way not in ("", "."):
+        text += f' under "{found.way}"'
+    text += f" in {listing(found.paths, 1)}"
+    examples = [repr(shorten(record.name, 30)) for record in found.records[:2] if record.name]
+    if examples:
+        text += f", such as {listing(examples)}"
+    return text
 
 
 def _evidence_for(status: Candidate) -> str:
-    names = " or ".join("the folder" if key == FOLDER_NAME else f'"{key}"' for key in status.keys)
+    names = " or ".join(map(_in_words, status.keys))
     values = listing([shorten(value, 20) for value in status.values], 4)
-    changed = f", which changed {count(status.changes, 'time')} in the history" if status.changes else ""
-    return f"{names} ({values}){changed}"
+    text = f"{names} ({values})"
+    if status.changes:
+        text += f", which changed {count(status.changes, 'time')} in the history"
+    return text
+
+
+def _in_words(key: str) -> str:
+    if key == FOLDER_NAME:
+        return "the folder"
+    return f'"{key}"'

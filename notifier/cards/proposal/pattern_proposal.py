@@ -9,7 +9,7 @@ from posixpath import basename, commonpath, dirname
 from notifier.cards.formats import nested_records
 from notifier.cards.formats.format_types import File, suffix_of
 from notifier.cards.mapping.file_selection import FileSelection
-from notifier.cards.proposal.record_sets import RecordSet, like_its_siblings
+from notifier.cards.proposal.record_sets import RecordSet, like_its_siblings, top_folder
 from notifier.cards.proposal.surveyed_records import FOLDER, FOLDER_NAME, STEM, Reader, Surveyed
 
 # A form's status offers a choice, and its name says what it is or has a blank for the number.
@@ -30,7 +30,7 @@ def patterns(found: RecordSet, files: Sequence[File], reader: Reader) -> tuple[l
     selection, known = FileSelection(include), set(paths)
     keys = {key for card in cards for key in card.shape}
     others = [file for file in files if file.path not in known and selection.takes(file.path)]
-    strays = [file.path for file in others if _is_a_stray(file, reader.records(file, found.way), found, keys)]
+    strays = [file.path for file in others if _is_a_stray(file, found, reader=reader, keys=keys)]
     sections = [path for path in strays if basename(path).startswith("_index.")]
     exclude = [_literal(path) for path in strays if path not in sections]
     if sections:
@@ -52,8 +52,10 @@ def _is_a_form(record: Surveyed, found: RecordSet) -> bool:
         return True
     for name in (record.text(STEM), record.text(FOLDER_NAME)):
         form = _A_FORM.fullmatch(name)
+        if not form:
+            continue
         # Among cards that are not numbered, "email-template" may well be one.
-        if form and (found.is_numbered or not form["kind"]):
+        if found.is_numbered or not form["kind"]:
             return True
     return False
 
@@ -75,23 +77,24 @@ def _is_a_notice(record: Surveyed, found: RecordSet) -> bool:
     return not record.text(FOLDER) or any(card.shape for card in found.records)
 
 
-def _is_a_stray(file: File, records: Sequence[Surveyed], found: RecordSet, keys: Collection[str]) -> bool:
+def _is_a_stray(file: File, found: RecordSet, *, reader: Reader, keys: Collection[str]) -> bool:
     """Returns whether a file that the patterns take as well is plainly no card. A broken one may be."""
+    records = reader.records(file, found.way)
     if not records:
         return basename(file.path).startswith("_index.")
     if _is_no_card(records[0], found):
         return True
-    has_another_shape = (
-        len(records) > 1 or len(records[0].shape.intersection(keys)) < len(records[0].shape) / 2
-    )
-    return file.suffix in nested_records.SUFFIXES and has_another_shape
+    if file.suffix not in nested_records.SUFFIXES:
+        return False
+    shape = records[0].shape
+    has_other_keys = len(shape.intersection(keys)) < len(shape) / 2
+    return len(records) > 1 or has_other_keys
 
 
 def _include(paths: Sequence[str], *, has_a_file_each: bool) -> Iterator[str]:
     by_top: defaultdict[str, list[str]] = defaultdict(list)
     for path in paths:
-        top, slash, _ = path.partition("/")
-        by_top[like_its_siblings(_escape(top)) if slash else ""].append(path)
+        by_top[like_its_siblings(_escape(top_folder(path)))].append(path)
     if len(by_top) > _MOST_TOP_FOLDERS:
         yield from (f"/*/**/{name}" for name in _names(paths))
         return
@@ -119,11 +122,14 @@ def _folders(top: str, paths: Sequence[str]) -> str:
         return "/"
     below_the_top = [dirname(path).partition("/")[2] for path in paths]
     # The next card may come in a new year's or a new edition's folder.
-    shared = takewhile(lambda name: name and not name[0].isdigit(), commonpath(below_the_top).split("/"))
-    kept = "/".join(shared)
-    start = f"{top}/{_escape(kept)}/" if kept else f"{top}/"
-    is_flat = all(folder == kept for folder in below_the_top)
-    return start if is_flat else f"{start}**/"
+    shared = commonpath(below_the_top).split("/")
+    kept = "/".join(takewhile(lambda name: not name[:1].isdigit(), shared))
+    start = f"{top}/"
+    if kept:
+        start += f"{_escape(kept)}/"
+    if any(folder != kept for folder in below_the_top):
+        start += "**/"
+    return start
 
 
 def _names(paths: Sequence[str]) -> list[str]:
@@ -139,18 +145,34 @@ def _names(paths: Sequence[str]) -> list[str]:
 
 def _common_start(names: Collection[str]) -> str:
     """Returns what comes before every name's number, such as "pep-" in pep-0008.rst."""
-    starts = {found[0] if (found := re.match(r"\D*(?=\d)", name)) else None for name in names}
-    start = starts.pop() if len(starts) == 1 and len(names) > 1 else None
+    if len(names) < 2:
+        return ""
+    starts = {_before_the_number(name) for name in names}
+    if len(starts) > 1:
+        return ""
+    start = starts.pop()
     if start is None:
         return ""
     if not start:
         return "[0-9]"
-    return _escape(start) if re.fullmatch(r"\D{3,}|\D+[-_]", start) else ""
+    if re.fullmatch(r"\D{3,}|\D+[-_]", start):
+        return _escape(start)
+    return ""
+
+
+def _before_the_number(name: str) -> str | None:
+    """Returns what precedes the first digit, or None if there is no digit."""
+    digit = re.search(r"\d", name)
+    if not digit:
+        return None
+    return name[: digit.start()]
 
 
 def _literal(path: str) -> str:
     """Returns the pattern for this one file."""
-    return _escape(path if "/" in path else f"/{path}")
+    if "/" not in path:  # a bare name would match in every folder
+        path = f"/{path}"
+    return _escape(path)
 
 
 def _is_a_readme(path: str) -> bool:

@@ -16,6 +16,9 @@ from notifier.core.files.decoding import decode
 _HUGO_OR_ZOLA = ("hugo.toml", "hugo.yaml", "config.toml", "config.yaml")
 SETTINGS_FILES = ("CNAME", "_config.yml", "mkdocs.yml", *_HUGO_OR_ZOLA)
 
+# With any of these settings, Hugo or Zola may put a page elsewhere than its path says.
+_ROUTING_SETTINGS = frozenset({"permalinks", "uglyurls", "languages", "contentdir", "slugify"})
+
 _PUBLIC_ADDRESS = re.compile(
     r"https?://(?!localhost|127\.|example\.(?:org|com)/?$)[\w.-]+\.\w+(?:/[\w./~-]*)?"
 )
@@ -50,6 +53,13 @@ class _Site:
         value = self.settings.get(key, "")
         return value if isinstance(value, str) else ""
 
+    def collection(self, name: str) -> Mapping[str, Any]:
+        """Returns the settings of one of Jekyll's collections, which may be none."""
+        collections = self.settings.get("collections")
+        if isinstance(collections, dict) and isinstance(collections.get(name), dict):
+            return dict(collections[name])
+        return {}
+
 
 def page_template(cards: Sequence[Surveyed], files: Sequence[File]) -> str:
     """Returns the template for the link to each card's page, or "" if we cannot be sure of it."""
@@ -71,7 +81,10 @@ def _by_the_settings_in(folder: str, files: Mapping[str, File], cards: Sequence[
     generators = {"mkdocs.yml": _mkdocs, "_config.yml": _jekyll} | dict.fromkeys(_HUGO_OR_ZOLA, _hugo_or_zola)
     for name, generator in generators.items():
         file = files.get(join(folder, name))
-        if file and (link := generator(_Site(folder, _settings(file), domain), cards)):
+        if file is None:
+            continue
+        site = _Site(folder, _settings(file), domain)
+        if link := generator(site, cards):
             return link
     return ""
 
@@ -85,13 +98,17 @@ def _settings(file: File) -> dict[str, Any]:
             tree = next(iter(documents.from_yaml(text, file.name)), {})
     except NotifierError:
         return {}
-    return {key.lower(): value for key, value in tree.items()} if isinstance(tree, dict) else {}
+    if not isinstance(tree, dict):
+        return {}
+    return {key.lower(): value for key, value in tree.items()}
 
 
 def _mkdocs(site: _Site, cards: Sequence[Surveyed]) -> str:
     start = _start(site.text("site_url"))
     pages = join(site.folder, site.text("docs_dir").strip("./") or "docs")
-    if not start or not _all_within(pages, cards) or "blog" in str(site.settings.get("plugins")):
+    if not start or not _all_within(pages, cards):
+        return ""
+    if "blog" in str(site.settings.get("plugins")):
         return ""
     if site.text("use_directory_urls") == "false":
         return f"{start}/{{{{ {_without_suffix(pages)} | urlencode }}}}.html"
@@ -100,29 +117,32 @@ def _mkdocs(site: _Site, cards: Sequence[Surveyed]) -> str:
 
 def _hugo_or_zola(site: _Site, cards: Sequence[Surveyed]) -> str:
     is_zola = "base_url" in site.settings
-    start = _start(site.text("base_url" if is_zola else "baseurl"))
+    address_key, own_route = ("base_url", "path") if is_zola else ("baseurl", "url")
+    start = _start(site.text(address_key))
     pages = join(site.folder, "content")
     if not start or not _all_within(pages, cards):
         return ""
-    own_route = "path" if is_zola else "url"
     if share_with(cards, own_route) > 0.9:
         return f"{start}/{{{{ ({own_route} or {_route(pages, cards)}) | trim('/') }}}}/"
-    has_other_rules = not {"permalinks", "uglyurls", "languages", "contentdir", "slugify"}.isdisjoint(
-        site.settings
-    )
-    has_own_routes = any(card.own.get("slug") or card.own.get(own_route) for card in cards)
-    is_respelled = not all(_PLAIN_PATH.fullmatch(card.text(PATH).removeprefix(pages)) for card in cards)
-    loses_its_date = is_zola and any(_DATED.search(card.path) for card in cards)
-    if has_other_rules or has_own_routes or is_respelled or loses_its_date:
+    if not _ROUTING_SETTINGS.isdisjoint(site.settings):
         return ""
+    for card in cards:
+        has_its_own_route = card.own.get("slug") or card.own.get(own_route)
+        is_respelled = not _PLAIN_PATH.fullmatch(card.text(PATH).removeprefix(pages))
+        loses_its_date = is_zola and _DATED.search(card.path)
+        if has_its_own_route or is_respelled or loses_its_date:
+            return ""
     return f"{start}/{{{{ {_route(pages, cards)} | lower | urlencode }}}}/"
 
 
 def _jekyll(site: _Site, cards: Sequence[Surveyed]) -> str:
-    start = _start((site.text("url") or site.domain).rstrip("/") + "/" + site.text("baseurl").strip("/"))
+    host = site.text("url") or site.domain
+    start = _start(host.rstrip("/") + "/" + site.text("baseurl").strip("/"))
     # A forge puts each repository's pages into a folder, which the settings need not name.
     lacks_its_folder = re.search(r"\.git(?:hub|lab)\.io$", start)
-    if not start or lacks_its_folder or not all(card.has_front_matter for card in cards):
+    if not start or lacks_its_folder:
+        return ""
+    if not all(card.has_front_matter for card in cards):
         return ""
     if share_with(cards, "permalink") == 1:
         return f"{start}/{{{{ permalink.lstrip('/') }}}}"
@@ -146,9 +166,7 @@ def _jekyll_route(site: _Site, cards: Sequence[Surveyed]) -> str:
         return "/{{ " + _route(site.folder, cards) + " | urlencode }}" + ending
     if not _all_within(folder, cards):
         return ""
-    collections = site.settings.get("collections")
-    collection = collections.get(top[1:]) if isinstance(collections, dict) else None
-    own = collection if isinstance(collection, dict) else {}
+    own = site.collection(top[1:])
     if top == "_posts":
         return _post_route(own.get("permalink", pattern), cards)
     if own.get("output") != "true":
@@ -164,19 +182,26 @@ def _jekyll_ending(pattern: str) -> str:
     """Returns how the address of a page ends, which follows that of a post."""
     if pattern.endswith("/"):
         return "/"
-    return ".html" if pattern.endswith(":output_ext") else ""
+    if pattern.endswith(":output_ext"):
+        return ".html"
+    return ""
 
 
 def _post_route(pattern: str, cards: Sequence[Surveyed]) -> str:
     has_categories = any(card.has("categories") or card.has("category") for card in cards)
     if ":categories" in pattern and has_categories:
         return ""
-    for card in cards:
-        stem = card.text(STEM)
-        is_dated_otherwise = card.has("date") and card.text("date")[:10] != stem[:10]
-        if not _DATED.match(stem) or is_dated_otherwise or not re.fullmatch(r"[\w.-]+", stem, re.ASCII):
-            return ""
+    if not all(map(_is_named_as_published, cards)):
+        return ""
     return _filled(pattern, _OF_A_POST)
+
+
+def _is_named_as_published(post: Surveyed) -> bool:
+    """Returns whether a post's file has the date and the spelling that its address will have."""
+    stem = post.text(STEM)
+    if post.has("date") and post.text("date")[:10] != stem[:10]:
+        return False
+    return bool(_DATED.match(stem) and re.fullmatch(r"[\w.-]+", stem, re.ASCII))
 
 
 def _filled(pattern: str, parts: Mapping[str, str]) -> str:
@@ -188,7 +213,10 @@ def _filled(pattern: str, parts: Mapping[str, str]) -> str:
 
 
 def _start(address: str) -> str:
-    return address.rstrip("/") if _PUBLIC_ADDRESS.fullmatch(address) else ""
+    """Returns a site's address without its last slash, or "" if readers could not reach it."""
+    if not _PUBLIC_ADDRESS.fullmatch(address):
+        return ""
+    return address.rstrip("/")
 
 
 def _all_within(folder: str, cards: Sequence[Surveyed]) -> bool:

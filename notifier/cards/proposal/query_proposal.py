@@ -25,39 +25,60 @@ class Candidate:
 
 
 def likely_tables(url: str, folder: Path) -> list[Candidate]:
-    """The tables of a database that have something like an id and a title, likeliest first."""
+    """Returns the tables of a database that have something like an id and a title, likeliest first."""
     with sql_source.connect(Ledger(url=url, query="select 1"), folder) as connection:
         schema, scored = inspect(connection), []
         for table in [*schema.get_table_names(), *schema.get_view_names()]:
             columns = [column["name"] for column in schema.get_columns(table)]
             chosen = _choose(table, columns, schema.get_pk_constraint(table)["constrained_columns"])
             if {"id", "title"} <= chosen.keys():
-                score = len(chosen) + 3 * ("status" in chosen) - 5 * bool(_PEOPLE.intersection(columns))
-                scored.append((-score, table, _candidate(connection, table, columns, chosen)))
+                candidate = _candidate(connection, table=table, columns=columns, chosen=chosen)
+                scored.append((-_score(columns, chosen), table, candidate))
     return [candidate for *_, candidate in sorted(scored)]
 
 
+def _score(columns: Sequence[str], chosen: dict[str, str]) -> int:
+    score = len(chosen)
+    if "status" in chosen:
+        score += 3
+    if _PEOPLE.intersection(columns):
+        score -= 5
+    return score
+
+
 def _choose(table: str, columns: Sequence[str], primary_key: Sequence[str]) -> dict[str, str]:
+    """Returns the table's column for each of ours that it seems to have."""
     by_name = {column.lower(): column for column in columns}
-    chosen = {"id": primary_key[0]} if len(primary_key) == 1 else {}
-    for ours, names in LIKELY.items():
-        prefixed = (f"{table.lower().removesuffix('s')}_{name}" for name in names)
-        suffixed = (name for name in by_name if ours in ("title", "status") and name.endswith(f"_{ours}"))
-        if found := next((by_name[name] for name in (*names, *prefixed, *suffixed) if name in by_name), None):
-            chosen[ours] = found
+    singular = table.lower().removesuffix("s")
+    chosen = {}
+    if len(primary_key) == 1:
+        chosen["id"] = primary_key[0]
+    for ours, usual in LIKELY.items():
+        names = [*usual, *(f"{singular}_{name}" for name in usual)]
+        if ours in ("title", "status"):
+            names += [name for name in by_name if name.endswith(f"_{ours}")]
+        present = [by_name[name] for name in names if name in by_name]
+        if present:
+            chosen[ours] = present[0]
     return chosen
 
 
-def _candidate(connection: Connection, table: str, columns: list[str], chosen: dict[str, str]) -> Candidate:
+def _candidate(
+    connection: Connection, *, table: str, columns: list[str], chosen: dict[str, str]
+) -> Candidate:
     quote = connection.dialect.identifier_preparer.quote
     flags = hiding_flags(columns)
-    picks = [
-        quote(theirs) if theirs == ours else f"{quote(theirs)} as {ours}" for ours, theirs in chosen.items()
-    ]
-    # Without a status, a card can still be announced when it appears.
-    picks += ["'published' as status"] * ("status" not in chosen) + [quote(name) for name in flags]
-    query = f"select {', '.join(picks)} from {quote(table)}" + " where deleted_at is null" * (
-        "deleted_at" in columns
-    )
+    picks = []
+    for ours, theirs in chosen.items():
+        if theirs == ours:
+            picks.append(quote(theirs))
+        else:
+            picks.append(f"{quote(theirs)} as {ours}")
+    if "status" not in chosen:  # a card can still be announced when it appears
+        picks.append("'published' as status")
+    picks += [quote(name) for name in flags]
+    query = f"select {', '.join(picks)} from {quote(table)}"
+    if "deleted_at" in columns:
+        query += " where deleted_at is null"
     hidden = {"status": ["draft"], **{name.lower(): [value] for name, value in flags.items()}}
-    return Candidate(table, columns, query, hidden, "status" in chosen)
+    return Candidate(table=table, columns=columns, query=query, hidden=hidden, has_status="status" in chosen)

@@ -21,9 +21,11 @@ class Answer:
         words = []
         for key, value in settings.items():
             if key == "fields":
-                words += [word for name, one in value.items() for word in ("--field", f"{name}={one}")]
+                for name, template in value.items():
+                    words += ["--field", f"{name}={template}"]
             elif isinstance(value, list):
-                words += [word for one in value for word in (f"--{key}", one)]
+                for one in value:
+                    words += [f"--{key}", one]
             else:
                 words += [f"--{key}", value]
         return cls(description, shlex.join(words))
@@ -31,7 +33,7 @@ class Answer:
 
 @dataclass(frozen=True)
 class Question:
-    """The answers come with the likeliest first."""
+    """A choice for a person to make. The answers come with the likeliest first."""
 
     text: str
     answers: Sequence[Answer]
@@ -54,5 +56,5 @@ class Unanswered(NotifierError):
 
 
 def refuse(question: Question) -> int:
-    """Stands in for a person who is not there."""
+    """Raises Unanswered, in place of a person who is not there."""
     raise Unanswered(question)

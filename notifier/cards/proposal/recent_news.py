@@ -79,7 +79,10 @@ def between(earlier: Earlier, later: Sequence[InspectedCard]) -> list[PastItem]:
 def _reaches(commits: Sequence[Commit]) -> list[int]:
     """Returns for each span the position of the commit that was the newest when it began, or the oldest's."""
     ages = [commits[0].at - one.at for one in commits]
-    reaches = {next((at for at, age in enumerate(ages) if age >= span), len(ages) - 1) for span in _SPANS}
+    reaches = set()
+    for span in _SPANS:
+        old_enough = (at for at, age in enumerate(ages) if age >= span)
+        reaches.add(next(old_enough, len(ages) - 1))
     return sorted(reach for reach in reaches if reach > 0)
 
 
@@ -88,7 +91,9 @@ def _oldest_with_cards(commits: Sequence[Commit], cards_at: Callable[[Commit], E
     if cards_at(commits[-1]).cards:
         return commits[-1]
     with_cards = bisect_left(commits, x=True, key=lambda commit: not cards_at(commit).cards)
-    return commits[with_cards - 1] if with_cards else None
+    if not with_cards:
+        return None
+    return commits[with_cards - 1]
 
 
 def _moves(before: Mapping[str, InspectedCard], after: Mapping[str, InspectedCard]) -> dict[str, str]:

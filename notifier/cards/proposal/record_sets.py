@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from posixpath import basename, commonpath, dirname
@@ -73,7 +73,8 @@ def survey(files: Sequence[File], reader: Reader, way: str | None) -> list[Recor
     names = Counter(basename(file.path) for file in files)
     by_place: defaultdict[tuple[str, bool, str], list[Sequence[Surveyed]]] = defaultdict(list)
     for file in files:
-        for its_way in reader.ways_in(file) if way is None else [way]:
+        ways = reader.ways_in(file) if way is None else [way]
+        for its_way in ways:
             if records := reader.records(file, its_way):
                 place = _place(records, its_way, namesakes=names[basename(file.path)])
                 by_place[its_way, records[0].is_alone_in_its_file, place].append(records)
@@ -90,6 +91,12 @@ def like_its_siblings(name: str) -> str:
     return re.sub(r"\d.*", "*", name)
 
 
+def top_folder(path: str) -> str:
+    """Returns the first folder of a path, or "" if it has none."""
+    folder, slash, _ = path.partition("/")
+    return folder if slash else ""
+
+
 def _place(records: Sequence[Surveyed], way: str, *, namesakes: int) -> str:
     """Returns what a file must have in common with another, besides its shape, to be in one set with it."""
     first = records[0]
@@ -99,8 +106,9 @@ def _place(records: Sequence[Surveyed], way: str, *, namesakes: int) -> str:
     if not first.is_alone_in_its_file:
         if folders:
             return folders[0]
-        # Every list of links has the same shape.
-        return first.path if way == formats.LIST else "."
+        if way == formats.LIST:  # every list of links has the same shape
+            return first.path
+        return "."
     if len(first.shape) > 1:
         return ""
     # With hardly a shape, only its folder tells which pages belong together.
@@ -119,7 +127,8 @@ def _by_shape(files: Sequence[Sequence[Surveyed]], way: str) -> list[list[Survey
     for keys, its_files in sorted(by_keys.items(), key=lambda pair: -len(pair[1])):
         shape = next((one for one in shapes if one.fits(keys)), None)
         if shape is None:
-            shapes.append(shape := _Shape())
+            shape = _Shape()
+            shapes.append(shape)
         shape.add(keys, its_files)
     return [sorted(shape.records, key=lambda record: record.path) for shape in shapes]
 
@@ -139,22 +148,33 @@ def _by_folder(records: Sequence[Surveyed]) -> Iterator[list[Surveyed]]:
     root = commonpath([dirname(record.path) for record in records])
     parts: defaultdict[str, list[Surveyed]] = defaultdict(list)
     for record in records:
-        folder, slash, _ = record.path.removeprefix(root).lstrip("/").partition("/")
-        parts[like_its_siblings(folder) if slash else ""].append(record)
+        below_the_root = record.path.removeprefix(root).lstrip("/")
+        parts[like_its_siblings(top_folder(below_the_root))].append(record)
     main, *others = sorted(parts, key=lambda folder: (folder != "en", -len(parts[folder])))
-    is_one_catalogue = (
-        len(parts) >= _FOLDERS_OF_ONE_CATALOGUE
-        or (root != "" and "" in parts)
-        or status_proposal.has_a_named_status(records)
-    )
+    is_one_catalogue = _are_one_catalogue(records, root=root, folders=parts.keys())
     together = list(parts[main])
     for folder in others:
-        is_a_stray = root == "" and _is_a_stray(parts[folder], beside=parts[main])
-        if is_one_catalogue and not is_a_stray and not _is_a_copy(parts[folder], of=parts[main]):
+        if is_one_catalogue and _belongs(parts[folder], beside=parts[main], root=root):
             together += parts[folder]
         else:
             yield parts[folder]
     yield sorted(together, key=lambda record: record.path)
+
+
+def _are_one_catalogue(records: Sequence[Surveyed], *, root: str, folders: Collection[str]) -> bool:
+    """Returns whether the folders below `root` only sort one kind of thing. "" stands for `root` itself."""
+    if len(folders) >= _FOLDERS_OF_ONE_CATALOGUE:
+        return True
+    if root and "" in folders:
+        return True
+    return status_proposal.has_a_named_status(records)
+
+
+def _belongs(records: Sequence[Surveyed], *, beside: Sequence[Surveyed], root: str) -> bool:
+    """Returns whether a folder's files are more cards like those of the main folder."""
+    if not root and _is_a_stray(records, beside=beside):
+        return False
+    return not _is_a_copy(records, of=beside)
 
 
 def _is_a_stray(records: Sequence[Surveyed], *, beside: Sequence[Surveyed]) -> bool:
@@ -184,7 +204,9 @@ def _apart_from_copies(rows: Sequence[Surveyed]) -> Iterator[list[Surveyed]]:
         return
     names: set[str] = set()
     copies = set()
-    for path, its in sorted(by_file.items(), key=lambda pair: -sum(len(row.own) for row in pair[1])):
+    fullest_first = sorted(by_file, key=lambda path: -sum(len(row.own) for row in by_file[path]))
+    for path in fullest_first:
+        its = by_file[path]
         if sum(row.name in names for row in its) > len(its) / 2:
             copies.add(path)
         names |= RecordSet("", its).names

@@ -27,7 +27,7 @@ class History:
         self.commits = self._read() if "git" in where else []
 
     def files_at(self, commit: Commit, selection: FileSelection) -> Fetched | None:
-        """Returns the files as they were at a commit, or None if their folder was not there yet."""
+        """Returns the files as they were at a commit, or None if they cannot be read or were not there."""
         try:
             return self._cache().files_at(commit.id, self._within, selection)
         except LedgerError:

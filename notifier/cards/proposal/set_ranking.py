@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import NamedTuple
 
 from notifier.cards.formats import nested_records
 from notifier.cards.proposal import status_proposal, usual_names
@@ -31,16 +32,26 @@ class Ranking:
     runners_up: list[RecordSet]
 
 
+class _Weighed(NamedTuple):
+    weight: float
+    found: RecordSet
+
+
 def rank(sets: Sequence[RecordSet], commits: Sequence[Commit]) -> Ranking:
     """Returns the candidates among at least one set.
 
     `commits` is what we know of the history, if anything.
     """
-    weighed = sorted(((_weight(one) * _growth(one, commits), one) for one in sets), key=lambda pair: -pair[0])
-    serious = [(weight, one) for weight, one in weighed if weight >= weighed[0][0] / 100]
+    weighed = [_Weighed(_weight(one) * _growth(one, commits), one) for one in sets]
+    weighed.sort(key=lambda one: -one.weight)
+    serious = [one for one in weighed if one.weight >= weighed[0].weight / 100]
     (most, best), *others = _without_copies(serious)
-    rivals = [one for weight, one in others if weight >= _CLOSE * most or _is_a_second_kind(one, best)]
-    runners_up = [one for weight, one in others if weight >= most / 10 and one not in rivals]
+    rivals, runners_up = [], []
+    for weight, one in others:
+        if weight >= _CLOSE * most or _is_a_second_kind(one, best):
+            rivals.append(one)
+        elif weight >= most / 10:
+            runners_up.append(one)
     if not _is_alive(best, commits):
         rivals += [one for one in runners_up if _is_alive(one, commits)]
         runners_up = [one for one in runners_up if one not in rivals]
@@ -53,23 +64,24 @@ def is_too_little(found: RecordSet) -> bool:
         return True
     if status_proposal.has_a_named_status(found.records):
         return False
+    if len(found.records) == 1:
+        return True
     is_prose_alone = not any(record.shape for record in found.records)
-    return len(found.records) == 1 or (is_prose_alone and not found.is_numbered)
+    return is_prose_alone and not found.is_numbered
 
 
 def _weight(found: RecordSet) -> float:
     """Returns the number of records, less for each sign that they are not cards."""
     records = found.records
     weight = float(len(found.names) or len(records))
-    has_a_status = status_proposal.has_a_named_status(records)
     if share(records, lambda record: record.name) < 1 / 2 and not found.has_a_file_each:
         weight *= 0.3
-    if not has_a_status:
+    if not status_proposal.has_a_named_status(records):
         weight *= 0.3
-    if not has_a_status and share(records, _says_something) < 1 / 2:
-        weight *= 0.1
-    if not has_a_status and _are_parts_of_files(found):
-        weight *= 0.02
+        if share(records, _says_something) < 1 / 2:
+            weight *= 0.1
+        if _are_parts_of_files(found):
+            weight *= 0.02
     if share(records, lambda record: record.shape) < 1 / 2:  # pages of prose alone
         weight *= 0.3
     if usual_names.is_among_tests(found.paths[0]):
@@ -110,32 +122,39 @@ def _is_alive(found: RecordSet, commits: Sequence[Commit]) -> bool:
     return any(not paths.isdisjoint((*commit.added, *commit.edited)) for commit in latest)
 
 
-def _without_copies(weighed: Sequence[tuple[float, RecordSet]]) -> list[tuple[float, RecordSet]]:
+def _without_copies(weighed: Sequence[_Weighed]) -> list[_Weighed]:
     """Returns the sets without those that repeat another. An index gives its weight to what it lists."""
-    kept: list[tuple[float, RecordSet]] = []
-    for weight, one in weighed:
-        at = next((at for at, (_, other) in enumerate(kept) if _are_the_same_things(one, other)), None)
-        if at is None:
-            kept.append((weight, one))
-        elif _is_an_index(kept[at][1], of=one):
-            kept[at] = (kept[at][0], one)
+    kept: list[_Weighed] = []
+    for lighter in weighed:
+        for at, heavier in enumerate(kept):
+            if _is_an_index(heavier.found, of=lighter.found):
+                kept[at] = _Weighed(heavier.weight, lighter.found)
+                break
+            if _repeats(lighter.found, heavier.found):
+                break
+        else:
+            kept.append(lighter)
     return kept
 
 
-def _are_the_same_things(lighter: RecordSet, heavier: RecordSet) -> bool:
-    if _is_an_index(heavier, of=lighter) or _is_an_index(lighter, of=heavier):
+def _repeats(lighter: RecordSet, heavier: RecordSet) -> bool:
+    if _is_an_index(lighter, of=heavier):
         return True
     return len(lighter.names & heavier.names) >= max(1, len(lighter.names) / 2)
 
 
 def _is_an_index(rows: RecordSet, *, of: RecordSet) -> bool:
     """Returns whether most rows name, or link to, the files of the other set."""
-    if rows.has_a_file_each or not of.has_a_file_each or len(of.records) < len(rows.names) / 2:
+    if rows.has_a_file_each or not of.has_a_file_each:
+        return False
+    if len(of.records) < len(rows.names) / 2:
         return False
     files = {_last_name(path) for path in of.paths}
 
     def is_listed(row: Surveyed) -> bool:
-        return row.name in of.names or row.text(KEY) in files or _last_name(row.text("url")) in files
+        if row.name in of.names:
+            return True
+        return row.text(KEY) in files or _last_name(row.text("url")) in files
 
     return share(rows.records, is_listed) > 1 / 2
 
@@ -147,6 +166,7 @@ def _last_name(path: str) -> str:
 
 
 def _is_a_second_kind(other: RecordSet, best: RecordSet) -> bool:
+    """Returns whether a lighter set has enough files with a status to be cards as well."""
     if not other.has_a_file_each or usual_names.is_among_tests(other.paths[0]):
         return False
     # Rows come cheaper than files.

@@ -34,6 +34,8 @@ _CONVINCING_PERIODS = 3
 # So may one that changed less often than once for this many new cards.
 _ARRIVALS_FOR_A_CHANGE = 20
 _CLEAR_LEAD = 3
+# So few cards may well have a different status each.
+_TOO_FEW_FOR_REPEATS = 3
 # If more cards than this leave a value that then is gone, the value was renamed.
 _MOST_LEAVING = 5
 
@@ -58,6 +60,10 @@ class Candidate:
     def is_in_figures(self) -> bool:
         return all(map(_FIGURE.fullmatch, self.values))
 
+    def keeps_pace_with(self, arrivals: int) -> bool:
+        """Returns whether it changed too often for corrections, while this many new cards came."""
+        return self.changes * _ARRIVALS_FOR_A_CHANGE > arrivals
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -70,9 +76,7 @@ class Verdict:
 def has_a_named_status(records: Sequence[Surveyed]) -> bool:
     """Returns whether a fair share of the records has a key that is called like a status."""
     named = [key for key in own_keys(records) if _is_named(key)]
-    return any(
-        share_with(records, key) >= _LEAST_SHARE and _has_a_status_shape(key, records) for key in named
-    )
+    return any(_could_be_the_status(key, records) for key in named)
 
 
 def judge(
@@ -87,9 +91,7 @@ def judge(
     The keys in `not_these` have another job. Those in `describing` more likely hold a topic.
     """
     keys = [key for key in (*own_keys(cards), HEADING, FOLDER_NAME) if key not in not_these]
-    shaped = [
-        key for key in keys if share_with(cards, key) >= _LEAST_SHARE and _has_a_status_shape(key, cards)
-    ]
+    shaped = [key for key in keys if _could_be_the_status(key, cards)]
     candidates = _candidates(shaped, cards, states)
     named = [one for one in candidates if one.is_named]
     unnamed = [one for one in candidates if not one.is_named]
@@ -102,11 +104,8 @@ def judge(
     others = [one for one in others if one.changes or not one.is_in_figures]
     if periods >= _TELLING_PERIODS and len(cards) >= _TELLING_CARDS:
         arrivals = len(states[-1].keys() - states[0].keys())
-        return _by_history(
-            others,
-            arrivals=arrivals,
-            restless_topics=[one for one in topics if one.periods > periods * 3 / 4],
-        )
+        restless_topics = [one for one in topics if one.periods > periods * 3 / 4]
+        return _by_history(others, arrivals=arrivals, restless_topics=restless_topics)
     return _by_shape(others)
 
 
@@ -140,11 +139,9 @@ def _by_history(
     candidates: Sequence[Candidate], *, arrivals: int, restless_topics: Sequence[Candidate]
 ) -> Verdict:
     common = [one for one in candidates if one.share > 1 / 2 and FOLDER_NAME not in one.keys]
-    if len(common) == 1 and common[0].changes * _ARRIVALS_FOR_A_CHANGE > arrivals:
+    if len(common) == 1 and common[0].keeps_pace_with(arrivals):
         return Verdict(common)
-    moving = [
-        one for one in candidates if one.periods > 1 and one.changes * _ARRIVALS_FOR_A_CHANGE > arrivals
-    ]
+    moving = [one for one in candidates if one.periods > 1 and one.keeps_pace_with(arrivals)]
     if not moving:
         return Verdict(restless_topics, is_sure=not restless_topics)
     leaders = _leaders(moving)
@@ -163,9 +160,11 @@ def _by_shape(candidates: Sequence[Candidate]) -> Verdict:
 def _leaders(candidates: Sequence[Candidate]) -> list[Candidate]:
     """Returns those that no other clearly beats, in changes or else in the cards that have it."""
     ranked = sorted(candidates, key=lambda one: (-one.changes, -one.share))
-    if ranked and ranked[0].is_in_figures:  # a counter or an arrow changes more often than any status
+    if not ranked:
+        return []
+    if ranked[0].is_in_figures:  # a counter or an arrow changes more often than any status
         return ranked
-    if ranked and ranked[0].changes:
+    if ranked[0].changes:
         return [one for one in ranked if one.changes * _CLEAR_LEAD > ranked[0].changes]
     return [one for one in ranked if one.share * _CLEAR_LEAD > ranked[0].share]
 
@@ -218,22 +217,36 @@ def _value(card: Surveyed, keys: Sequence[str]) -> str:
     return next((fold(card.plain(key)) for key in keys if card.text(key)), "")
 
 
-def _has_a_status_shape(key: str, cards: Sequence[Surveyed]) -> bool:
+def _could_be_the_status(key: str, cards: Sequence[Surveyed]) -> bool:
+    """Returns whether enough cards have the key, and its values look like those of a status."""
+    if share_with(cards, key) < _LEAST_SHARE:
+        return False
     if key in STATUS_OF_ANY_VALUE:
         return True
     values = [_value(card, [key]) for card in cards if card.text(key)]
     distinct = set(values)
     if len(distinct) > _MOST_VALUES or any(len(value) > _LONGEST_VALUE for value in distinct):
         return False
-    words = [value for value in values if _is_a_word(value)]
     if _is_named(key):
         # A table of that name also holds the status's dates and versions.
-        return bool(words) or "." not in key
-    if distinct <= {card.name for card in cards}:
+        return "." not in key or any(map(_is_a_word, distinct))
+    return _sort_the_cards(values, cards) and _are_words_or_a_scale(values)
+
+
+def _sort_the_cards(values: Sequence[str], cards: Sequence[Surveyed]) -> bool:
+    """Returns whether the values put the cards into groups, rather than name them or never differ."""
+    distinct = set(values)
+    if len(distinct) < 2 or distinct <= {card.name for card in cards}:
         return False
-    has_repeats = len(distinct) < len(values) or len(cards) <= _CLEAR_LEAD
-    is_a_scale = len(distinct) > 2 and all(map(_FIGURE.fullmatch, distinct))
-    return len(distinct) > 1 and has_repeats and (is_a_scale or len(words) > len(values) / 2)
+    has_repeats = len(distinct) < len(values)
+    return has_repeats or len(cards) <= _TOO_FEW_FOR_REPEATS
+
+
+def _are_words_or_a_scale(values: Sequence[str]) -> bool:
+    distinct = set(values)
+    if len(distinct) > 2 and all(map(_FIGURE.fullmatch, distinct)):
+        return True
+    return sum(map(_is_a_word, values)) > len(values) / 2
 
 
 def _is_a_word(value: str) -> bool:
@@ -247,7 +260,9 @@ def _is_named(key: str) -> bool:
     outer, _, _ = key.partition(".")
     if outer == "file":
         return False
-    return key in STATUS_OF_ANY_VALUE or outer in LIKELY["status"] or words_of(key)[-1:] == ["status"]
+    if key in STATUS_OF_ANY_VALUE or outer in LIKELY["status"]:
+        return True
+    return words_of(key)[-1:] == ["status"]
 
 
 def _describes(key: str) -> bool:

@@ -57,7 +57,10 @@ class Surveyed:
     @property
     def name(self) -> str:
         """Its title in lower case, or "" if no usual key gives one."""
-        return fold(self.own.get("title") or self.own.get("name") or self.text("title") or self.text("label"))
+        own = self.own.get("title") or self.own.get("name")
+        if own:
+            return fold(own)
+        return fold(self.text("title") or self.text("label"))
 
 
 class Reader:
@@ -95,11 +98,7 @@ class Reader:
             options = replace(options, naming={*NAMING, *LIKELY["status"]})
         try:
             found = [one for one in formats.read(file, options) if not one.flaw]
-            is_alone = (
-                len(found) == 1
-                and way in ("", nested_records.WHOLE)
-                and file.suffix not in table_records.SUFFIXES
-            )
+            is_alone = len(found) == 1 and _may_be_one_card(file, way)
             return [_surveyed(file.path, one, is_alone=is_alone) for one in found]
         except NotifierError:
             return []
@@ -130,6 +129,11 @@ def words_of(key: str) -> list[str]:
     return re.findall(r"[^\W_]+", key.removeprefix("record["))
 
 
+def _may_be_one_card(file: File, way: str) -> bool:
+    """Returns False for a table or a list, which is no card's own file even if it has only one record."""
+    return way in ("", nested_records.WHOLE) and file.suffix not in table_records.SUFFIXES
+
+
 def _surveyed(path: str, found: Found, *, is_alone: bool) -> Surveyed:
     keyed = card_keys.keyed(found.raw)
     own = {key: text for name, value in keyed.items() for key, text in _texts(_variable(name), value)}
@@ -153,9 +157,12 @@ def _surveyed(path: str, found: Found, *, is_alone: bool) -> Surveyed:
 
 
 def _texts(key: str, value: Tree, depth: int = 0) -> Iterator[tuple[str, str]]:
+    """Yields each text in a value, and in the small tables inside it, with the key that reaches it."""
     if isinstance(value, str) and value.strip():
         yield key, value.strip()
-    if isinstance(value, dict) and depth < _MOST_NESTED and len(value) <= _MOST_NESTED_KEYS:
+    if depth >= _MOST_NESTED:
+        return
+    if isinstance(value, dict) and len(value) <= _MOST_NESTED_KEYS:
         for name, inner in value.items():
             if column_name(name).isidentifier():
                 yield from _texts(f"{key}.{column_name(name)}", inner, depth + 1)

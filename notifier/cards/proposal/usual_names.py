@@ -28,10 +28,13 @@ _HIDING = {
 
 
 def hiding_flags(names: Iterable[str]) -> dict[str, str]:
-    """Those that keep a card from the public, each with the value that does so."""
-    return {
-        name: value for name in names for value, pattern in _HIDING.items() if pattern.fullmatch(name.lower())
-    }
+    """Returns the names of flags that keep a card from the public, each with the value that does so."""
+    flags = {}
+    for name in names:
+        for value, pattern in _HIDING.items():
+            if pattern.fullmatch(name.lower()):
+                flags[name] = value
+    return flags
 
 
 def is_among_tests(path: str) -> bool:
