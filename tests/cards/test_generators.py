@@ -1,55 +1,17 @@
-"""A static site's folder gives the cards that its generator would publish, and only their visible text."""
+"""What a site generator would not publish is hidden: by front matter, sections, names and configuration."""
 
 from copy import deepcopy
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
-from babel.dates import format_date
 
 from notifier.cards.builtin.card_import import read_cards
-from notifier.cards.formats import markdown_prose
-from notifier.cards.formats.format_types import File
 from notifier.cards.mapping import folder_rules, site_generators
-from notifier.cards.mapping.file_contents import FileContents
-from notifier.cards.mapping.file_records import Mapping
 from notifier.cards.proposal.catalogue_proposal import propose
-from notifier.cards.records import hiding_rules
-from notifier.cards.records.publish_dates import Calendar
-from notifier.cards.records.seen_cards import finish
 from notifier.config.settings import Ledger
-from notifier.core import language
-from notifier.core.files.written_dates import as_written
 from tests.support.catalogues import Repository, write
-
-TODAY = Calendar(datetime(2026, 6, 1, tzinfo=UTC), UTC, None)
-
-
-def page(keys="", body="Text."):
-    return f"---\ntitle: A page\n{keys}\n---\n{body}\n"
-
-
-def each_alone(files, **settings):
-    """Returns what each file gives, after the way through storage that a scan takes."""
-    mapping = Mapping(Ledger(**settings), TODAY)
-    read = {path: mapping.read(File(path, path, text.encode())) for path, text in files.items()}
-    return {path: FileContents.load(contents.dump()) for path, contents in read.items()}
-
-
-def records(files, **settings):
-    settled = folder_rules.together(each_alone(files, **settings))
-    return {record["id"]: record for contents in settled.values() for record in contents.records}
-
-
-def cards(files, on=TODAY, **settings):
-    ledger = Ledger(**settings)
-    return {name: finish(name, record, ledger, on) for name, record in records(files, **settings).items()}
-
-
-def public(files, on=TODAY, **settings):
-    return {
-        name for name, card in cards(files, on, **settings).items() if not hiding_rules.hides(card.hiding)
-    }
+from tests.support.site_pages import TODAY, cards, each_alone, page, public, records
 
 
 @pytest.mark.parametrize(
@@ -255,147 +217,3 @@ def test_settling_leaves_what_each_file_gave_as_it_was():
 def test_the_manual_names_every_key():
     manual = (Path(__file__).parents[2] / "docs/static-sites.md").read_text("utf-8").lower()
     assert [rule.key for rule in site_generators.RULES if f"`{rule.key}" not in manual] == []
-
-
-def test_translations_give_no_card_and_are_named():
-    translations = ["g/index.de.md", "g/index.pt-BR.md", "node.zh-hans.md", "node.fil.md"]
-    files = dict.fromkeys(["g/index.md", "node.md", "node.js.md", "node.old.md", "node.io.md"], page())
-    files |= dict.fromkeys(translations, page("draft: true"))
-    assert public(files) == set(records(files)) == {"g/index", "node", "node.js", "node.old", "node.io"}
-    settled = folder_rules.together(each_alone(files))
-    assert [path for path, contents in settled.items() if contents.stray] == translations
-    assert settled["g/index.de.md"].stray.cause == "g/index.de.md is a translation of g/index.md."
-
-
-def test_a_page_that_has_only_translations_gives_one_card():
-    files = {f"g/index.{code}.md": page(body=code) for code in ("fr", "en", "de")}
-    files |= {f"about.{code}.md": page(body=code) for code in ("fr", "de")}
-    found = records(files, fields={"id": "{{ file.folder if file.stem == 'index' else file.stem }}"})
-    assert {name: record["summary"] for name, record in found.items()} == {"g": "en", "about.de": "de"}
-
-
-def test_one_language_can_be_chosen():
-    files = {"g/index.md": page(body="en"), "g/index.de.md": page(body="de")}
-    assert records(files, include=["*.de.md"])["g/index"]["summary"] == "de"
-
-
-def test_an_excluded_section_file_is_excluded_in_every_language():
-    files = dict.fromkeys(["_index.md", "_index.de.md", "a.md"], page())
-    assert set(records(files, exclude=["_index.md"])) == {"a"}
-
-
-COMMENTS = [
-    ("%%", "%%"),
-    ("<!--", "-->"),
-    ("{% comment %}", "{% endcomment %}"),
-    ("{%- comment -%}{% comment %}x{% endcomment %}", "{%- endcomment -%}"),
-    ("{/*", "*/}"),
-    ("{{/*", "*/}}"),
-    ("{{< comment >}}", "{{< /comment >}}"),
-    ("{#", "#}"),
-    ("{::comment}", "{:/comment}"),
-]
-
-
-@pytest.mark.parametrize(("opens", "closes"), COMMENTS)
-def test_comments_never_reach_readers(opens, closes):
-    short = f"{opens} secret {closes}"
-    long = f"{opens}\n\nTitle: secret\n\n# secret\n\nsecret https://example.org/secret\n\n{closes}"
-    sources = f"## References\n\n[Paper {short}](https://example.org/paper)\n\n{long}"
-    files = {
-        "a.md": f"{long}\n\n# Alpha {short}\n\nReal {short} text. {long}\n\n{sources}",
-        "b.md": f"---\ntitle: 'Alpha {short}'\nsummary: '{short} Real text.'\nsources: ['P {short}']\n---",
-        "c.md": f"# Alpha\n\nReal text. {opens} never closed\n\n## Summary\n\nsecret",
-    }
-    found = records(files)
-    assert {(one["title"], one["summary"]) for one in found.values()} == {("Alpha", "Real text.")}
-    assert found["a"]["sources"] == [{"title": "Paper", "url": "https://example.org/paper"}]
-    assert "secret" not in repr(found)
-
-
-@pytest.mark.parametrize(("opens", "closes"), COMMENTS)
-def test_a_row_in_a_comment_is_no_card(opens, closes):
-    table = f"| Name |\n|---|\n| A |\n\n{opens}\n\n| Name |\n|---|\n| B |\n\n{closes}"
-    assert set(records({"a.md": table}, records="table")) == {"a"}
-
-
-@pytest.mark.parametrize(
-    ("name", "comment"), [("a.adoc", "////\n\nsecret\n\n////"), ("a.mediawiki", "<!--\n\nsecret\n\n-->")]
-)
-def test_other_markup_loses_its_comments_too(name, comment):
-    assert records({name: f"Status: Solid\n\n{comment}\n\nReal text."})["a"]["summary"] == "Real text."
-
-
-@pytest.mark.parametrize(
-    ("body", "summary"),
-    [
-        ("See [the fix]({{ site.repo }}/pull/1) now.", "See the fix now."),
-        ('See [the fix]({{< ref "a b.md" >}}) now.', "See the fix now."),
-        ("See [the fix][f] now.\n\n[f]: {% post_url 2020-01-01-fix %}", "See the fix now."),
-        ("Get {{ site.name | upcase }} now.", "Get now."),
-        ("Use `{% raw %}{{ name }}{% endraw %}` and `%%`.", "Use {{ name }} and %%."),
-        ("```\n%%time\n<!--\n```\n\nIt is 100%% sure.", "It is 100%% sure."),
-        ("A [link](/a){:target='_blank'}.\n{: .note .info}", "A link."),
-        ("## First {#first}\n\nText.", "Text."),
-    ],
-)
-def test_tags_go_and_code_stays(body, summary):
-    assert records({"a.md": page(body=body)})["a"]["summary"] == summary
-
-
-def test_a_link_that_only_the_generator_can_complete_is_no_source():
-    body = "Text.\n\n## Sources\n\n- [A](https://example.org/{{ v }}/a)\n- https://example.org/{{ v }}/b"
-    assert "sources" not in records({"a.md": page(body=body)})["a"]
-
-
-@pytest.mark.parametrize(
-    "body",
-    [
-        "One\ntwo.\n\n## Three\nFour *five*\n\n- six",
-        "Title\n=====\n\nText",
-        "# A #\n\nb | c\n-|-\n\nText\n> quoted\n\n    code\n\nEnd  \nof it",
-        "Text\n```\n\nCode\n\n```\n\n# C#\n\n####### Seven",
-    ],
-)
-def test_plain_blocks_read_as_the_parser_reads_them(body):
-    def seen(text):
-        return [(block.level, block.text(), block.nested) for block in markdown_prose.blocks(text)]
-
-    assert seen(body) == seen(f"[unused]: https://example.org\n\n{body}")
-
-
-@pytest.mark.parametrize("heading", ["## Status", "Status\n------", "> ## 2. Current **status**"])
-def test_a_section_far_below_the_lead_still_counts(heading):
-    assert public({"a.md": page(body="Text.\n\n" * 300 + f"{heading}\n\nDraft")}) == set()
-
-
-@pytest.mark.parametrize(
-    "locale", sorted(one.name for one in Path(language.__file__).parent.glob("locales/??"))
-)
-def test_dates_are_read_in_each_of_our_languages(locale):
-    days = [date(2026, month, day) for month in range(1, 13) for day in (1, 28)]
-    assert [as_written(format_date(day, "long", locale)).date() for day in days] == days
-
-
-@pytest.mark.parametrize(
-    "text", ["1er mai 2026", "1º de maio de 2026", "1 maja 2026 r.", "1. Mai 2026 10:30"]
-)
-def test_a_day_may_be_an_ordinal(text):
-    assert as_written(text).date() == date(2026, 5, 1)
-
-
-@pytest.mark.parametrize("key", ["date", "published", "publishDate", "expiryDate"])
-@pytest.mark.parametrize("text", ["bald", "31. joulukuuta 2026"])
-def test_a_date_that_cannot_be_read_hides_its_page_and_is_named(key, text):
-    card = cards({"a.md": page(f"{key}: {text}")})["a"]
-    assert card.hiding == {hiding_rules.BY_UNREADABLE_DATE: hiding_rules.quoted(text)}
-
-
-def test_a_card_whose_file_turns_out_to_be_a_translation_goes_down(empty):
-    write(empty.folder / "site", {"plan.de.md": page(body="Ein Plan."), "other.md": page()})
-    empty.use_builtin_ledger(files="site")
-    empty.scan()
-    assert empty.web.get("/cards/plan.de").status_code == 200
-    write(empty.folder / "site", {"plan.md": page("draft: true", body="A plan.")})
-    assert empty.scan().skipped == []
-    assert empty.web.get("/cards/plan.de").status_code == 404
