@@ -230,16 +230,18 @@ def _could_be_the_status(key: str, cards: Sequence[Surveyed]) -> bool:
     if _is_named(key):
         # A table of that name also holds the status's dates and versions.
         return "." not in key or any(map(_is_a_word, distinct))
-    return _sort_the_cards(values, cards) and _are_words_or_a_scale(values)
+    return _sorts_the_cards(key, values, cards) and _are_words_or_a_scale(values)
 
 
-def _sort_the_cards(values: Sequence[str], cards: Sequence[Surveyed]) -> bool:
-    """Returns whether the values put the cards into groups, rather than name them or never differ."""
+def _sorts_the_cards(key: str, values: Sequence[str], cards: Sequence[Surveyed]) -> bool:
+    """Returns whether a key's values put the cards into groups, rather than name them or never differ."""
     distinct = set(values)
     if len(distinct) < 2 or distinct <= {card.name for card in cards}:
         return False
-    has_repeats = len(distinct) < len(values)
-    return has_repeats or len(cards) <= _TOO_FEW_FOR_REPEATS
+    if len(distinct) < len(values):
+        return True
+    # Links and summaries differ from card to card too, however few the cards are.
+    return len(cards) <= _TOO_FEW_FOR_REPEATS and key not in (*LIKELY["url"], *LIKELY["summary"])
 
 
 def _are_words_or_a_scale(values: Sequence[str]) -> bool:
