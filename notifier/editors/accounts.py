@@ -77,11 +77,12 @@ def remove(
 
 
 def everyone(tx: Tx) -> Sequence[Editor]:
+    """Returns all accounts by address, also those whose invitation is still open."""
     return tx.scalars(select(Editor).order_by(Editor.email)).all()
 
 
 def accepted(tx: Tx) -> Sequence[Editor]:
-    """Everyone but those whose invitation is still open."""
+    """Returns everyone but those whose invitation is still open."""
     return tx.scalars(select(Editor).where(Editor.invited_at.is_(None)).order_by(Editor.email)).all()
 
 
@@ -91,6 +92,7 @@ def approvers(tx: Tx) -> list[Editor]:
 
 
 def has_admin(tx: Tx) -> bool:
+    """Returns whether an admin has accepted their account."""
     return any(one.admin for one in accepted(tx))
 
 
@@ -101,12 +103,15 @@ def former_admins(tx: Tx) -> set[str]:
 
 
 def find(tx: Tx, email: str) -> Editor | None:
-    """The editor with this address, however it is spelled. Raises InvalidInput if it is no address."""
+    """Returns the editor with this address, however it is spelled, or None if there is none.
+
+    Raises InvalidInput if it is no address.
+    """
     return tx.scalar(select(Editor).where(Editor.email == spelled(email)))
 
 
 def require(tx: Tx, email: str) -> Editor:
-    """Like `find`, but raises NotFound."""
+    """Returns the editor with this address. Raises NotFound, or InvalidInput if it is no address."""
     editor = find(tx, email)
     if editor is None:
         raise NotFound(
@@ -118,12 +123,13 @@ def require(tx: Tx, email: str) -> Editor:
 
 
 def spelled(email: str) -> str:
-    """The address as an account has it. Raises InvalidInput."""
+    """Returns the address as an account has it. Raises InvalidInput."""
     return addresses.canonical(addresses.parse(email))
 
 
 def _keep_an_admin(tx: Tx, leaving: Editor) -> None:
-    if [one for one in accepted(tx) if one.admin] == [leaving]:
+    admins = [one for one in accepted(tx) if one.admin]
+    if admins == [leaving]:
         raise Conflict(
             f"{leaving.email} is the last admin.",
             "First make another editor an admin, one who has signed in.",

@@ -34,12 +34,16 @@ _ABOUT_A_DRAFT = (
 
 
 def queue_due(tx: Tx) -> int:
-    """Queues a mail to every editor for each problem that is new or due for a reminder. Returns how many."""
+    """Mails each problem that is new or due for a reminder to all who may approve. Returns how many mails."""
     tx.lock("alerts")
     editors = [one.email for one in accounts.approvers(tx)]
+    if not editors:
+        return 0
     queued = 0
-    for problem in problems.standing(tx) if editors else ():
-        if _could_not_arrive(problem) or (problem.told_at and tx.now - problem.told_at < REMIND_AFTER):
+    for problem in problems.standing(tx):
+        if _could_not_arrive(problem):
+            continue
+        if problem.told_at and tx.now - problem.told_at < REMIND_AFTER:
             continue
         quiet = Limit(f"alert {problem.kind}:{problem.about}", 1, _QUIET_AFTER_FLAP)
         if problem.kind in _FLAPPING and not rate_limits.take(tx, quiet):
@@ -72,5 +76,5 @@ def _route(mail: AlertMail) -> str:
 
 
 def _could_not_arrive(problem: Problem) -> bool:
-    """Whether it says that the relay is away, so that its alert could only come once the trouble was over."""
+    """Returns whether the relay is away, so that an alert could only come once the trouble was over."""
     return problem.kind is ProblemKind.RELAY and not problem.about

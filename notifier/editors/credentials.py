@@ -31,9 +31,13 @@ SCOPES = {
 
 def start_session(tx: Tx, editor: Editor, *, by_oidc: bool = False) -> str:
     """Signs an editor in, and returns the secret for their cookie."""
-    audit.record(tx, "signed in", detail="by single sign-on" * by_oidc)
-    session = Credential(kind=CredentialKind.SESSION, editor_id=editor.id, name=_BY_OIDC * by_oidc)
-    session.expires_at = tx.now + SESSION_LIFETIME
+    name, detail = "", ""
+    if by_oidc:
+        name, detail = _BY_OIDC, "by single sign-on"
+    audit.record(tx, "signed in", detail=detail)
+    session = Credential(
+        kind=CredentialKind.SESSION, editor_id=editor.id, name=name, expires_at=tx.now + SESSION_LIFETIME
+    )
     return _issue(tx, session)
 
 
@@ -70,21 +74,19 @@ def end_all(tx: Tx, editor: Editor, but: str = "") -> None:
 
 def issue_link(tx: Tx, editor: Editor) -> str:
     """Returns a URL that signs the editor in once, within a day."""
-    secret = _issue(
-        tx, Credential(kind=CredentialKind.LINK, editor_id=editor.id, expires_at=tx.now + _LINK_LIFETIME)
-    )
+    link = Credential(kind=CredentialKind.LINK, editor_id=editor.id, expires_at=tx.now + _LINK_LIFETIME)
+    secret = _issue(tx, link)
     return tx.site.links.url(f"/desk/enter/{secret}")
 
 
 def issue_password_link(tx: Tx, editor: Editor, lifetime: timedelta) -> str:
     """Returns the secret of a link by which the editor may choose a password."""
-    return _issue(
-        tx, Credential(kind=CredentialKind.PASSWORD_LINK, editor_id=editor.id, expires_at=tx.now + lifetime)
-    )
+    link = Credential(kind=CredentialKind.PASSWORD_LINK, editor_id=editor.id, expires_at=tx.now + lifetime)
+    return _issue(tx, link)
 
 
 def has_password_link(tx: Tx, editor: Editor, until: datetime) -> bool:
-    """Whether the editor has such a link that is unused, and lasts that long."""
+    """Returns whether the editor has an unused password link that works beyond `until`."""
     theirs = exists().where(
         Credential.editor_id == editor.id, Credential.kind == CredentialKind.PASSWORD_LINK
     )
@@ -94,16 +96,21 @@ def has_password_link(tx: Tx, editor: Editor, until: datetime) -> bool:
 def redeem(tx: Tx, kind: CredentialKind, secret: str) -> Editor | None:
     """Uses up a link, and returns its editor. Returns None if it is unknown, expired or used."""
     editor = editor_of(tx, kind, secret)
-    return editor if editor and _use_up(tx, kind, secret) else None
+    if editor is None:
+        return None
+    if not _use_up(tx, kind, secret):  # another request was first
+        return None
+    return editor
 
 
 def editor_of(tx: Tx, kind: CredentialKind, secret: str) -> Editor | None:
-    """The editor whose live session or link has this secret."""
+    """Returns the editor whose session or link has this secret, or None if no such one works now."""
     credential = find(tx, kind, secret)
+    if credential is None:
+        return None
     # Once single sign-on is required, what began with a password or a link is over.
-    if credential is None or not (
-        tx.settings.allows_passwords or credential.name == _BY_OIDC or kind is CredentialKind.PASSWORD_LINK
-    ):
+    outlasts_passwords = credential.name == _BY_OIDC or kind is CredentialKind.PASSWORD_LINK
+    if not tx.settings.allows_passwords and not outlasts_passwords:
         return None
     return tx.get(Editor, credential.editor_id)
 
@@ -126,9 +133,8 @@ def create_token(tx: Tx, name: str, scopes: Collection[str]) -> str:
 
 def revoke_token(tx: Tx, name: str) -> None:
     """Deletes an API token. Raises NotFound."""
-    if not tx.affected(
-        delete(Credential).where(Credential.kind == CredentialKind.API, Credential.name == name)
-    ):
+    revoke = delete(Credential).where(Credential.kind == CredentialKind.API, Credential.name == name)
+    if not tx.affected(revoke):
         raise NotFound(
             f'There is no token named "{name}".',
             "It may have been revoked already.",
@@ -138,7 +144,7 @@ def revoke_token(tx: Tx, name: str) -> None:
 
 
 def revoke_tokens_of(tx: Tx, editor: Editor, but: Collection[str] = ()) -> list[str]:
-    """Revokes the API tokens that an editor made, `but` those with these names. Returns the others' names."""
+    """Revokes the API tokens that an editor made, `but` those named. Returns the revoked ones' names."""
     names = [token.name for token in tokens_of(tx, editor) if token.name not in but]
     for name in names:
         revoke_token(tx, name)
@@ -151,13 +157,13 @@ def tokens_of(tx: Tx, editor: Editor) -> list[Credential]:
 
 
 def tokens(tx: Tx) -> Sequence[Credential]:
-    return tx.scalars(
-        select(Credential).where(Credential.kind == CredentialKind.API).order_by(Credential.name)
-    ).all()
+    """Returns all API tokens, by name."""
+    found = select(Credential).where(Credential.kind == CredentialKind.API)
+    return tx.scalars(found.order_by(Credential.name)).all()
 
 
 def find(tx: Tx, kind: CredentialKind, secret: str) -> Credential | None:
-    """The credential with this secret, unless it has expired."""
+    """Returns the credential with this secret, or None if there is none or it has expired."""
     alive = or_(Credential.expires_at.is_(None), Credential.expires_at > tx.now)
     return tx.scalar(
         select(Credential).where(Credential.hash == _hash(secret), Credential.kind == kind, alive)
@@ -170,16 +176,18 @@ def forget_expired(tx: Tx) -> None:
 
 
 def _issue(tx: Tx, credential: Credential, prefix: str = "") -> str:
+    """Stores a credential under a new secret, and returns that secret."""
     secret = prefix + random_token()
-    credential.hash, credential.created_at = _hash(secret), tx.now
+    credential.hash = _hash(secret)
+    credential.created_at = tx.now
     tx.add(credential)
     return secret
 
 
 def _use_up(tx: Tx, kind: CredentialKind, secret: str) -> bool:
-    return bool(
-        tx.affected(delete(Credential).where(Credential.hash == _hash(secret), Credential.kind == kind))
-    )
+    """Deletes the credential with this secret, and returns whether it was still there."""
+    deleted = tx.affected(delete(Credential).where(Credential.hash == _hash(secret), Credential.kind == kind))
+    return bool(deleted)
 
 
 def _hash(secret: str) -> str:

@@ -53,10 +53,11 @@ class IdentityProvider:
     """The provider in `[oidc]`. Every method may raise ProviderFailed."""
 
     def __init__(self, site: Site, settings: Oidc) -> None:
-        self._site, self._settings = site, settings
+        self._site = site
+        self._settings = settings
 
     def metadata(self) -> dict[str, Any]:
-        """Its discovery document, fetched at most once an hour."""
+        """Returns the provider's discovery document, which is fetched at most once an hour."""
         hour = self._site.clock().replace(minute=0, second=0, microsecond=0)
         fetched_in, found = self._site.remembered.get("oidc", (None, {}))
         if fetched_in != hour:
@@ -65,7 +66,7 @@ class IdentityProvider:
         return dict(found)
 
     def address_for(self, attempt: SignInAttempt) -> str:
-        """Where to send the browser."""
+        """Returns the provider's address to which the browser is sent to sign in."""
         endpoint = self.metadata()["authorization_endpoint"]
         with self._client() as client:
             url, _ = client.create_authorization_url(
@@ -95,7 +96,10 @@ class IdentityProvider:
                 raise ProviderFailed(
                     f"The identity provider calls itself {found['issuer']}.", "Set oidc.issuer to that."
                 )
-            for name in (*_ENDPOINTS, *{"userinfo_endpoint"} & found.keys()):
+            endpoints = list(_ENDPOINTS)
+            if "userinfo_endpoint" in found:
+                endpoints.append("userinfo_endpoint")
+            for name in endpoints:
                 if not is_private_channel(found.get(name) or ""):
                     raise ProviderFailed(
                         f"The identity provider's {name} is missing or not https.", "Correct that there."
@@ -103,10 +107,9 @@ class IdentityProvider:
         return found
 
     def _claims(self, attempt: SignInAttempt, code: str) -> dict[str, Any]:
+        """Returns the claims of the ID token, or those of the userinfo endpoint if the token lacks ours."""
         metadata = self.metadata()
-        methods = metadata.get("token_endpoint_auth_methods_supported") or ["client_secret_basic"]
-        method = "client_secret_basic" if "client_secret_basic" in methods else "client_secret_post"
-        with self._client(method) as client:
+        with self._client(_auth_method(metadata)) as client:
             token = client.fetch_token(
                 metadata["token_endpoint"],
                 grant_type="authorization_code",
@@ -122,21 +125,27 @@ class IdentityProvider:
             }
             issuer: dict[str, Any] = {"iss": {"essential": True, "value": metadata["issuer"]}}
             CodeIDToken(signed.claims, signed.header, issuer, expected).validate(leeway=_CLOCK_SKEW)
-            if (
-                "email" in signed.claims and signed.claims.keys() & VERIFIED
-            ) or "userinfo_endpoint" not in metadata:
+            if "email" in signed.claims and signed.claims.keys() & VERIFIED:
                 return signed.claims
-            more = dict(client.get(metadata["userinfo_endpoint"]).raise_for_status().json())
-            return more if more.get("sub") == signed.claims["sub"] else {}
+            if "userinfo_endpoint" not in metadata:
+                return signed.claims
+            userinfo = dict(client.get(metadata["userinfo_endpoint"]).raise_for_status().json())
+            if userinfo.get("sub") != signed.claims["sub"]:  # it is about someone else
+                return {}
+            return userinfo
 
     @contextmanager
     def _client(self, method: str = "client_secret_basic") -> Iterator[OAuth2Client]:
-        settings, secret = self._settings, self._settings.client_secret.get_secret_value()
+        """Yields a client for the provider. What goes wrong in using it is raised as ProviderFailed."""
+        settings = self._settings
+        secret = settings.client_secret.get_secret_value()
+        if not secret:
+            method = "none"
         try:
             with OAuth2Client(
                 settings.client_id,
                 secret or None,
-                token_endpoint_auth_method=method if secret else "none",
+                token_endpoint_auth_method=method,
                 scope="openid email",
                 redirect_uri=self._site.links.url(CALLBACK),
                 code_challenge_method="S256",
@@ -146,9 +155,9 @@ class IdentityProvider:
             ) as client:
                 yield client
         except (AuthlibBaseError, JoseError, httpx2.HTTPError, httpx2.InvalidURL) as error:
-            raise _failure(
-                shorten(str(error).partition("\n")[0], 200).rstrip(".") or type(error).__name__
-            ) from None
+            first_line = str(error).partition("\n")[0]
+            why = shorten(first_line, 200).rstrip(".")
+            raise _failure(why or type(error).__name__) from None
         except (ValueError, KeyError, TypeError, AttributeError):
             raise _failure("its answer is not one of OpenID Connect") from None
 
@@ -158,17 +167,37 @@ def let_in(tx: Tx, email: str) -> str:
     editor = None
     with suppress(InvalidInput):
         editor = accounts.find(tx, email)
-    # Normalising may turn another person's address into an editor's, as it does a Kelvin sign into K.
-    if editor is None or (editor.email.isascii() and not email.rpartition("@")[0].isascii()):
+    if editor is None or _is_a_lookalike(email, of=editor.email):
         raise NotLetIn(f"{email} is not an editor.", "Ask an admin to invite that address.")
     tx.actor = editor.email
     accounts.accept(tx, editor)
     return credentials.start_session(tx, editor, by_oidc=True)
 
 
+def _is_a_lookalike(email: str, *, of: str) -> bool:
+    """Returns whether `email` may be another person's, although it is normalised to an editor's address.
+
+    Normalising turns a Kelvin sign into K, for instance.
+    """
+    local_part = email.rpartition("@")[0]
+    return of.isascii() and not local_part.isascii()
+
+
+def _auth_method(metadata: dict[str, Any]) -> str:
+    """Returns how the client's secret is sent to the token endpoint."""
+    supported = metadata.get("token_endpoint_auth_methods_supported")
+    if not supported or "client_secret_basic" in supported:
+        return "client_secret_basic"
+    return "client_secret_post"
+
+
 def _is_verified(claims: dict[str, Any]) -> bool:
-    """Some providers give the flag as text."""
-    return next((str(claims[name]).lower() in ("true", "1") for name in VERIFIED if name in claims), False)
+    """Returns whether the claims vouch for the address. The first flag that is present decides."""
+    for name in VERIFIED:
+        if name in claims:
+            # Some providers give the flag as text.
+            return str(claims[name]).lower() in ("true", "1")
+    return False
 
 
 def _get(client: OAuth2Client, url: str) -> Any:

@@ -37,7 +37,8 @@ def invite(tx: Tx, email: str, role: Role | None) -> int:
         raise Conflict(
             f"{editor.email} is an editor already.", "The sign-in page helps with a forgotten password."
         )
-    if not rate_limits.take(tx, Limit(f"invitation {tx.site.keys.address_key(editor.email)}", 5, _DAY)):
+    limit = Limit(f"invitation {tx.site.keys.address_key(editor.email)}", 5, _DAY)
+    if not rate_limits.take(tx, limit):
         raise TooMany(
             f"{editor.email} has been invited five times within a day.", "Check the address, or wait."
         )
@@ -54,8 +55,8 @@ def invite(tx: Tx, email: str, role: Role | None) -> int:
 def request_reset(tx: Tx, email: str) -> None:
     """Queues a link if the address is an editor's. It returns nothing, so that no caller can tell.
 
-    Strangers can neither fill the inbox nor use up the editor's turn: a request mails nothing only while an
-    earlier link still works.
+    Strangers can neither fill the inbox nor use up the editor's turn: a request over the limits is dropped,
+    but only while an earlier link still works.
     """
     editor = accounts.find(tx, email)
     if editor is None or editor.invited_at:
@@ -68,7 +69,7 @@ def request_reset(tx: Tx, email: str) -> None:
 
 
 def editor_of(tx: Tx, secret: str) -> Editor | None:
-    """Whose link this is, if it still works."""
+    """Returns the editor whose link this is, or None if it no longer works."""
     return credentials.editor_of(tx, CredentialKind.PASSWORD_LINK, secret)
 
 
@@ -86,18 +87,26 @@ def use(tx: Tx, secret: str, password_hash: str) -> str | None:
 
 
 def context(tx: Tx, mail: AccountMail) -> dict[str, object] | None:
-    """The variables of the mail's templates, or None if its link would no longer work."""
-    secret, with_password = tx.site.keys.unseal(mail.link, "password link"), tx.settings.allows_passwords
+    """Returns the variables of the mail's templates, or None if its link would no longer work."""
+    secret = tx.site.keys.unseal(mail.link, "password link")
     editor = editor_of(tx, secret)
-    if editor is None or not (with_password or editor.invited_at):
+    if editor is None:
+        return None
+    invited = editor.invited_at is not None
+    with_password = tx.settings.allows_passwords
+    if with_password:
+        route = f"/desk/password/{secret}"
+    elif invited:
+        route = "/desk/sign-in"
+    else:
         return None
     return {
-        "invited": editor.invited_at is not None,
+        "invited": invited,
         "admin": editor.admin,
         "writer": editor.writer,
         "with_password": with_password,
-        "link_url": tx.site.links.url(f"/desk/password/{secret}" if with_password else "/desk/sign-in"),
-        "lifetime": ENGLISH.duration(INVITATION_LIFETIME if editor.invited_at else RESET_LIFETIME),
+        "link_url": tx.site.links.url(route),
+        "lifetime": ENGLISH.duration(INVITATION_LIFETIME if invited else RESET_LIFETIME),
     }
 
 

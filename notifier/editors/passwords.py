@@ -21,7 +21,10 @@ _HASHING = threading.BoundedSemaphore(2)
 
 
 def hash_of(password: str) -> str:
-    """What is stored. It is slow, so call it outside a transaction. Raises InvalidInput for a short one."""
+    """Returns the hash that is stored. Raises InvalidInput if the password is too short.
+
+    It is slow, so call it outside a transaction.
+    """
     if len(password) < SHORTEST:
         raise InvalidInput("That password is too short.", f"Use at least {SHORTEST} characters.", "password")
     with _HASHING:
