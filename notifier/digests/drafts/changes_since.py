@@ -49,7 +49,7 @@ def catch_up(tx: Tx, editor_id: int, *, page: ShownDraft, now: ShownDraft, ackno
 def take_in(
     tx: Tx, editor_id: int, *, own: Collection[Difference], brought: Collection[str] = (), now: ShownDraft
 ) -> None:
-    """Call it after an editor's own action, with the differences that this made. They are not marked.
+    """Records an editor's `own` action by the differences that it made, which are not marked.
 
     Nor are the cards that they `brought` from elsewhere. An item that they put back is marked all the same,
     if it has changed since they held or dismissed it.
@@ -62,8 +62,10 @@ def take_in(
         card_id = difference.about
         if difference.kind is DifferenceKind.GONE:
             put_aside[card_id] = before.items[card_id].mark
-        if difference.kind is DifferenceKind.ADDED and put_aside.pop(card_id, "") != now.items[card_id].mark:
-            continue
+        elif difference.kind is DifferenceKind.ADDED:
+            mark_when_put_aside = put_aside.pop(card_id, "")
+            if mark_when_put_aside != now.items[card_id].mark:
+                continue
         new.remove(difference)
     view.put_aside = put_aside
     _store(view, now, _stored_marks(view) | new)
@@ -80,7 +82,9 @@ def remember(
 def marks_for(tx: Tx, editor_id: int, draft: Draft) -> Marks:
     """Returns the changes to the draft that this editor has neither made nor acknowledged."""
     view = tx.get(DraftView, (editor_id, draft.id))
-    differences = _unacknowledged(view, ShownDraft.of(draft)) if view else set()
+    if view is None:
+        return Marks(sentences=[], labels={})
+    differences = _unacknowledged(view, ShownDraft.of(draft))
     labels = {}
     sentences = _about_texts(draft, {one.about for one in differences if one.kind is DifferenceKind.TEXT})
     for item in draft.items:
@@ -98,7 +102,7 @@ def marks_for(tx: Tx, editor_id: int, draft: Draft) -> Marks:
 
 
 def forget(tx: Tx, digest: Digest, *, only_of: str | None = None) -> None:
-    """Drops the marks on an approved digest: every editor's, or `only_of` the one with this address."""
+    """Drops the marks on a digest: every editor's, or `only_of` the one with this address."""
     views = delete(DraftView).where(DraftView.digest_id == digest.id)
     if only_of:
         views = views.where(DraftView.editor_id.in_(select(Editor.id).where(Editor.email == only_of)))
@@ -119,8 +123,10 @@ def hand_back(tx: Tx, returned: Digest, draft: Digest) -> None:
 
 
 def _is_or_became(tx: Tx, page: ShownDraft, now: ShownDraft) -> bool:
-    """Whether the page showed this draft, or a digest that has come back into it."""
-    shown = tx.get(Digest, page.id) if 0 < page.id <= now.id else None
+    """Returns whether the page showed this draft, or a digest that has come back into it."""
+    if not 0 < page.id <= now.id:
+        return False
+    shown = tx.get(Digest, page.id)
     return shown is not None and shown.state in (DigestState.DRAFT, DigestState.RETURNED)
 
 
@@ -158,9 +164,8 @@ def _about_texts(draft: Draft, fields: set[str]) -> list[str]:
         INTRO.field: "The intro was edited.",
     }
     for section in draft.sections:
-        sentences |= {
-            key.field: f'The section "{section.heading}" is new or edited.' for key in section.texts
-        }
+        for key in section.texts:
+            sentences[key.field] = f'The section "{section.heading}" is new or edited.'
     sentences[CLOSING.field] = "The closing was edited."
     found = [sentence for name, sentence in sentences.items() if name in fields]
     if fields - sentences.keys():

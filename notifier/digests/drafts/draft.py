@@ -54,7 +54,9 @@ class Draft:
     @property
     def empty(self) -> bool:
         """Whether its mail would have nothing between the subject and the closing."""
-        return not (self.items or self.intro or any(section.is_text_alone for section in self.sections))
+        if self.items or self.intro:
+            return False
+        return not any(section.is_text_alone for section in self.sections)
 
     @property
     def letter(self) -> bool:
@@ -72,9 +74,10 @@ class Draft:
         going = sections_for(self.sections, filled, gets_intro=True)
         sentences = []
         for section in self.sections:
-            if section not in going:
-                why = "has lost its items" if section.for_items else "has no text and no items"
-                sentences.append(f'The section "{section.heading}" {why}, so it goes to nobody.')
+            if section in going:
+                continue
+            why = "has lost its items" if section.for_items else "has no text and no items"
+            sentences.append(f'The section "{section.heading}" {why}, so it goes to nobody.')
         return sentences
 
     @cached_property
@@ -88,7 +91,7 @@ class Draft:
 
     @property
     def unconfirmed_text(self) -> InvalidInput | None:
-        """Why approval must wait for an editor to look at the text, if it must."""
+        """The refusal to approve until an editor has looked at the text, or None if none has to."""
         if not self.concerns:
             return None
         cause = f"Your text may speak of {mentions.titles(self.concerns)}, which readers cannot see."
@@ -134,7 +137,8 @@ def load(tx: Tx, draft_id: int | None = None) -> Draft:
     tx.flush()
     digest = row(tx, draft_id)
     sections = sections_of(tx, digest)
-    every = _in_order(list(_items(tx, digest, sections)), sections, main_field=tx.settings.ledger.watch[0])
+    every = list(_items(tx, digest, sections))
+    _sort(every, sections, main_field=tx.settings.ledger.watch[0])
     items = [item for item in every if not item.held]
     concerns = _concerns(tx, digest, items)
     closing = digest.own_closing
@@ -183,7 +187,9 @@ def features_of(tx: Tx, digest: Digest) -> dict[str, Feature]:
 
 def has_own_text(tx: Tx, digest: Digest) -> bool:
     """Returns whether an editor has composed anything for the digest, beyond notes on its news."""
-    if digest.subject or digest.intro or digest.own_closing is not None:
+    if digest.subject or digest.intro:
+        return True
+    if digest.own_closing is not None:  # even a blank one, which switches the standing closing off
         return True
     return bool(section_rows(tx, digest) or features_of(tx, digest))
 
@@ -208,12 +214,12 @@ def _items(tx: Tx, digest: Digest, sections: Sequence[Section]) -> Iterator[Draf
     )
     for card, review in tx.execute(with_news):
         feature = features.pop(card.id, None)
-        yield _placed(item_making.of_news(card, review, feature, ledger), [review, feature], sections)
+        item = item_making.of_news(card, review, feature, ledger)
+        yield _placed(item, [review, feature], sections)
     for card_id, card in sorted(card_lookup.by_id(tx, features).items()):
         if card.public and card.listed:
-            yield _placed(
-                item_making.of_feature(card, features[card_id], ledger), [features[card_id]], sections
-            )
+            item = item_making.of_feature(card, features[card_id], ledger)
+            yield _placed(item, [features[card_id]], sections)
 
 
 def _placed(
@@ -223,19 +229,19 @@ def _placed(
     for placement in placements:
         if placement is None or placement.position is None:
             continue
-        is_here = any(section.id == placement.section_id for section in sections)
-        section_id = placement.section_id if is_here else None
-        return item.placed(section_id=section_id or NO_SECTION, position=placement.position)
+        for section in sections:
+            if section.id == placement.section_id:
+                return item.placed(section_id=section.id, position=placement.position)
+        return item.placed(section_id=NO_SECTION, position=placement.position)
     return item
 
 
-def _in_order(items: list[DraftItem], sections: Sequence[Section], main_field: str) -> list[DraftItem]:
+def _sort(items: list[DraftItem], sections: Sequence[Section], main_field: str) -> None:
     """Sorts by section, then by the editors' order, and then by the kind of news."""
     ranks = {section.id: rank for rank, section in enumerate(sections)}
     items.sort(key=lambda item: importance(item.news.kind, item.news.first_field, main_field))
     items.sort(key=lambda item: math.inf if item.position is None else item.position)
     items.sort(key=lambda item: ranks.get(item.news.section_id, len(ranks)))
-    return items
 
 
 def _subject_from(tx: Tx, items: Sequence[DraftItem]) -> str:
@@ -245,6 +251,7 @@ def _subject_from(tx: Tx, items: Sequence[DraftItem]) -> str:
 
 
 def _concerns(tx: Tx, digest: Digest, items: Sequence[DraftItem]) -> list[Concern]:
+    """Returns the concerns of the texts that would go out with these items."""
     notes = {item.note_key for item in items if item.own_note}
     concerns = [one for one in mentions.concerns_of(tx, digest) if not one.key.card_id or one.key in notes]
     if digest.own_closing is None:

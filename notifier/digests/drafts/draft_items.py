@@ -71,9 +71,8 @@ def list_without_mail(tx: Tx, card_ids: Collection[str]) -> None:
     tx.lock_editorial()
     dismissed_earlier = set(card_ids)
     for digest in tx.scalars(drafts.open_drafts()).all():
-        in_draft = dismissed_earlier.intersection(
-            tx.scalars(select(Card.id).where(news_places.in_draft(digest)))
-        )
+        its_news = tx.scalars(select(Card.id).where(news_places.in_draft(digest)))
+        in_draft = dismissed_earlier.intersection(its_news)
         if in_draft:
             dismiss(tx, dict.fromkeys(in_draft), digest.id, listed=True)
             dismissed_earlier -= in_draft
@@ -155,8 +154,10 @@ def move_to_draft(tx: Tx, card_ids: Collection[str], *, source_id: int | None, t
     target = drafts.row(tx, target_id)
     if target.id == source.id:
         return
-    _move_features(tx, [item.card_id for item in items if item.featured], drafts.row(tx, source.id), target)
-    _move_news(tx, [item.card_id for item in items if not item.featured], drafts.row(tx, source.id), target)
+    featured = [item.card_id for item in items if item.featured]
+    news = [item.card_id for item in items if not item.featured]
+    _move_features(tx, featured, source=drafts.row(tx, source.id), target=target)
+    _move_news(tx, news, source=drafts.row(tx, source.id), target=target)
     for digest_id in (source.id, target.id):
         record(tx, digest_id, "items moved", card_ids, f" from draft {source.id} to draft {target.id}")
 
@@ -188,7 +189,8 @@ def items_for(tx: Tx, items: Sequence[DraftItem], card_ids: Collection[str]) -> 
     """Returns the items for these cards. Raises NotFound if one has none, and InvalidInput for no card."""
     _require_a_choice(card_ids)
     by_id = {item.card_id: item for item in items}
-    if missing := [card_id for card_id in card_ids if card_id not in by_id]:
+    missing = [card_id for card_id in card_ids if card_id not in by_id]
+    if missing:
         cause = f"The draft has no item for {in_words(tx, missing)}, so nothing was changed."
         raise NotFound(cause, "Look at it again.")
     return [by_id[card_id] for card_id in dict.fromkeys(card_ids)]
@@ -196,11 +198,10 @@ def items_for(tx: Tx, items: Sequence[DraftItem], card_ids: Collection[str]) -> 
 
 def reviews_of(tx: Tx, card_ids: Collection[str]) -> dict[str, CardReview]:
     """Returns the review of each card, adding one where there is none yet."""
-    found = {
-        review.card_id: review
-        for batch in batches(list(card_ids))
-        for review in tx.scalars(select(CardReview).where(CardReview.card_id.in_(batch)))
-    }
+    found = {}
+    for batch in batches(list(card_ids)):
+        for review in tx.scalars(select(CardReview).where(CardReview.card_id.in_(batch))):
+            found[review.card_id] = review
     new = {card_id: CardReview(card_id=card_id) for card_id in card_ids if card_id not in found}
     tx.add_all(new.values())
     return found | new
@@ -254,7 +255,7 @@ def _undo_one(tx: Tx, card: Card, review: CardReview) -> None:
         card.listed = review.listed_by_dismissal = False
 
 
-def _move_news(tx: Tx, card_ids: Collection[str], source: Digest, target: Digest) -> None:
+def _move_news(tx: Tx, card_ids: Collection[str], *, source: Digest, target: Digest) -> None:
     if not card_ids:
         return
     _require_room_for_news(target)
@@ -268,14 +269,16 @@ def _move_news(tx: Tx, card_ids: Collection[str], source: Digest, target: Digest
     mentions.move_notes_with_their_news(tx)
 
 
-def _move_features(tx: Tx, card_ids: Collection[str], source: Digest, target: Digest) -> None:
+def _move_features(tx: Tx, card_ids: Collection[str], *, source: Digest, target: Digest) -> None:
     if not card_ids:
         return
     with_news = tx.scalars(select(Card.id).where(news_places.in_draft(target)))
-    if taken := set(card_ids).intersection([*drafts.features_of(tx, target), *with_news]):
+    in_the_target = {*drafts.features_of(tx, target), *with_news}
+    if taken := in_the_target.intersection(card_ids):
         cause = f"Draft {target.id} has an item for {in_words(tx, taken)} already, so nothing was moved."
         raise Conflict(cause, "Remove one of the two.")
-    features, texts = drafts.features_of(tx, source), mentions.texts_of(tx, source)
+    features = drafts.features_of(tx, source)
+    texts = mentions.texts_of(tx, source)
     for card_id in card_ids:
         features[card_id].digest_id = target.id
         features[card_id].position = features[card_id].section_id = None
@@ -299,7 +302,9 @@ def _require_a_choice(card_ids: Collection[str]) -> None:
 
 
 def _require_news(items: Sequence[DraftItem], done: str) -> None:
-    if featured := [f'"{item.news.title}"' for item in items if item.featured]:
+    """Raises Conflict if one of the items is featured. `done` names the action in the message."""
+    featured = [f'"{item.news.title}"' for item in items if item.featured]
+    if featured:
         raise Conflict(
             f"Only news can be {done}, and this is featured: {listing(featured)}.",
             "Remove it from the draft instead.",

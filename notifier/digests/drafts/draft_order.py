@@ -30,9 +30,10 @@ def layout_of(draft: Draft) -> Layout:
 
 def shifted(order: Sequence[str], chosen: Collection[str], direction: Direction) -> list[str]:
     """Returns the order with the chosen ids moved. They keep their order among themselves."""
-    if direction in ("down", "bottom"):
-        mirrored = shifted(order[::-1], chosen, "up" if direction == "down" else "top")
-        return mirrored[::-1]
+    if direction == "down":
+        return shifted(order[::-1], chosen, "up")[::-1]
+    if direction == "bottom":
+        return sorted(order, key=lambda one: one in chosen)
     if direction == "top":
         return sorted(order, key=lambda one: one not in chosen)
     result = list(order)
@@ -49,7 +50,8 @@ def shift(tx: Tx, card_ids: Collection[str], direction: Direction, draft_id: int
     before = layout_of(draft)
     chosen = set(card_ids)
     after = {section_id: shifted(order, chosen, direction) for section_id, order in before.items()}
-    if after == before and len(items) == 1 and direction in ("up", "down"):
+    is_one_step = len(items) == 1 and direction in ("up", "down")
+    if is_one_step and after == before:
         _step_over(draft, after, items[0].card_id, start=items[0].news.section_id, direction=direction)
     _store(tx, draft, after, card_ids)
 
@@ -61,7 +63,9 @@ def place(
     draft = drafts.open_for_editing(tx, draft_id)
     chosen = [item.card_id for item in draft_items.items_for(tx, draft.items, card_ids)]
     leaving = set(chosen)
-    layout = {key: [one for one in order if one not in leaving] for key, order in layout_of(draft).items()}
+    layout = layout_of(draft)
+    for cards in layout.values():
+        cards[:] = [card_id for card_id in cards if card_id not in leaving]
     if section_id not in layout:
         raise _no_such_section()
     order = layout[section_id]
@@ -77,9 +81,8 @@ def add_section(tx: Tx, draft_id: int | None = None) -> int:
     others = drafts.section_rows(tx, digest)
     if len(others) >= MOST_SECTIONS:
         raise InvalidInput(f"A digest may have {MOST_SECTIONS} sections.", "Remove one first.")
-    section = DigestSection(
-        digest_id=digest.id, position=max((one.position + 1 for one in others), default=0)
-    )
+    last_position = max((one.position for one in others), default=-1)
+    section = DigestSection(digest_id=digest.id, position=last_position + 1)
     tx.add(section)
     tx.flush()
     _record(tx, digest, "added one")
@@ -125,15 +128,19 @@ def _no_such_section() -> NotFound:
 
 
 def _step_over(draft: Draft, layout: Layout, card_id: str, *, start: int, direction: Direction) -> None:
-    """Passes by sections of text alone, since an item would tie their text to itself."""
+    """Moves a card from the section `start` to the near edge of the next one, if there is one.
+
+    It passes by sections of text alone, since an item would tie their text to itself.
+    """
     text_alone = {section.id for section in draft.sections if section.is_text_alone}
     stops = [section_id for section_id in layout if section_id not in text_alone]
-    at = stops.index(start) + (-1 if direction == "up" else 1)
-    if not 0 <= at < len(stops):
-        return
-    layout[start].remove(card_id)
-    target = layout[stops[at]]
-    target.insert(len(target) if direction == "up" else 0, card_id)
+    at = stops.index(start)
+    if direction == "up" and at > 0:
+        layout[start].remove(card_id)
+        layout[stops[at - 1]].append(card_id)
+    elif direction == "down" and at + 1 < len(stops):
+        layout[start].remove(card_id)
+        layout[stops[at + 1]].insert(0, card_id)
 
 
 def _store(tx: Tx, draft: Draft, layout: Mapping[int, Sequence[str]], moved: Collection[str]) -> None:

@@ -34,7 +34,8 @@ def key_of(field: str) -> TextKey | None:
     part, _, which = field.partition(":")
     if part == Part.NOTE and which:
         return TextKey.of_note(which)
-    if part in (Part.HEADING, Part.SECTION) and which.isascii() and which.isdecimal():
+    is_a_number = which.isascii() and which.isdecimal()
+    if part in (Part.HEADING, Part.SECTION) and is_a_number:
         return TextKey(Part(part), section_id=int(which[:9]))
     return {key.field: key for key in (SUBJECT, INTRO, CLOSING)}.get(field)
 
@@ -43,7 +44,9 @@ def write(tx: Tx, texts: Mapping[TextKey, str], draft_id: int | None = None) -> 
     """Saves texts from a command or the API, all or none. Saving a text confirms what it was waiting for."""
     draft = drafts.open_for_editing(tx, draft_id)
     fields = {key.field for key in texts}
-    mentions.confirm(tx, [one for one in draft.concerns if one.key.field in fields and one.digest_id])
+    # A concern without a digest is the standing closing's, which is not being saved.
+    own_concerns = [one for one in draft.concerns if one.digest_id]
+    mentions.confirm(tx, [one for one in own_concerns if one.key.field in fields])
     _save(tx, draft, {key: key.tidy(text) for key, text in texts.items()})
 
 
@@ -105,8 +108,10 @@ def _texts(draft: Draft, edits: Mapping[str, Edit]) -> dict[str, str]:
     for item in draft.every_item:
         field = item.note_key.field
         current[field] = item.news.note
+        if not item.unconfirmed_note:
+            continue
         # Nobody has rewritten a note that was only set aside because its card moved.
-        if item.unconfirmed_note and field in edits and edits[field].was == item.unconfirmed_note:
+        if field in edits and edits[field].was == item.unconfirmed_note:
             current[field] = item.unconfirmed_note
     return current
 
@@ -127,21 +132,21 @@ def _save(
     digest = drafts.row(tx, draft.id)
     own = {key: text for key, text in texts.items() if not key.card_id}
     _save_own(tx, digest, own)
-    notes = _save_notes(
-        tx, draft, {key.card_id: text for key, text in texts.items() if key.card_id}, outdated
-    )
+    by_card = {key.card_id: text for key, text in texts.items() if key.card_id}
+    notes = _save_notes(tx, draft, by_card, outdated)
     for saved in mentions.record(tx, digest, own | notes).values():
         if not saved.card_id:
             _record_beside(tx, draft, saved, also_beside)
     digest.edited_at = tx.now
     audit.record_once(tx, "draft edited", digest, mentions.texts_in_words(tx, texts))
-    if own.get(CLOSING) == standing_texts.body_of(tx, CLOSING) == "":
+    if own.get(CLOSING) == "" and not standing_texts.body_of(tx, CLOSING):
         # No closing is no text of the editor's, unless it switches a standing one off.
         digest.own_closing = None
         mentions.forget(tx, digest, [CLOSING])
 
 
 def _save_own(tx: Tx, digest: Digest, texts: Mapping[TextKey, str]) -> None:
+    """Stores the texts that are not notes. Raises NotFound if one's section is gone."""
     sections = {section.id: section for section in drafts.section_rows(tx, digest)}
     for key, text in texts.items():
         if key == SUBJECT:

@@ -84,15 +84,12 @@ class _Note(NamedTuple):
 
 def of_news(card: Card, review: CardReview | None, feature: Feature | None, ledger: Ledger) -> DraftItem:
     """Returns the item for a card's news. If the draft had featured the card, it offers that note."""
+    # A card that readers have never seen is new to them, whatever was settled for it.
     settled = card.settled if card.listed else None
-    note = _Note(markdown.escape(card.fresh_reason))
-    # The note on a dismissed item was about other news.
-    if review and review.note is not None and not review.dismissed_at:
-        note = _editors_note(card, review, settled, otherwise=note.text)
-    elif feature and feature.note:
-        note = _Note(note.text, unconfirmed=feature.note)
     kind: ItemKind = "created" if settled is None else "changed"
-    return _item(card, kind, settled=settled, note=note, held=bool(review and review.held), ledger=ledger)
+    note = _note_on_news(card, review=review, feature=feature, settled=settled)
+    held = review is not None and bool(review.held)
+    return _item(card, kind, settled=settled, note=note, held=held, ledger=ledger)
 
 
 def of_feature(card: Card, feature: Feature, ledger: Ledger) -> DraftItem:
@@ -113,7 +110,21 @@ def hash_of(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
+def _note_on_news(
+    card: Card, *, review: CardReview | None, feature: Feature | None, settled: Values | None
+) -> _Note:
+    """Returns an editor's note if one applies, and otherwise the ledger's reason."""
+    reason = markdown.escape(card.fresh_reason)
+    # The note on a dismissed item was about other news.
+    if review and review.note is not None and not review.dismissed_at:
+        return _editors_note(card, review, settled, otherwise=reason)
+    if feature and feature.note:
+        return _Note(reason, unconfirmed=feature.note)
+    return _Note(reason)
+
+
 def _editors_note(card: Card, placement: Placement, settled: Values | None, *, otherwise: str) -> _Note:
+    """Returns the placement's note, or `otherwise` beside it if it was written for other values."""
     text = placement.note or ""
     if tells_other_news(settled, placement.note_values or {}, card.values):
         return _Note(otherwise, unconfirmed=text)
@@ -124,7 +135,10 @@ def _item(
     card: Card, kind: ItemKind, *, settled: Values | None, note: _Note, held: bool, ledger: Ledger
 ) -> DraftItem:
     changes, results = _differences(card, settled, ledger)
-    caveat = next((replace(one, text=shorten(one.text, 240)) for one in card.detail.caveats), None)
+    caveat = None
+    if card.detail.caveats:
+        first = card.detail.caveats[0]
+        caveat = replace(first, text=shorten(first.text, 240))
     news = News(
         card_id=card.id,
         kind=kind,
@@ -143,7 +157,7 @@ def _item(
         news=news,
         values=_shared_values(tuple(card.values.items())),
         reported_results=reported_results(settled, card.values),
-        detail=card.detail if card.detail != NO_DETAIL else NO_DETAIL,
+        detail=NO_DETAIL if card.detail == NO_DETAIL else card.detail,  # blank ones share one copy
         held=held,
         position=None,
         unconfirmed_note=note.unconfirmed,
@@ -160,12 +174,16 @@ def _differences(
     changes, results = [], []
     for name in moved_fields(known, card.values):
         if name != RESULTS:
-            old, new = known[name], card.values[name] or ""
-            path = tuple(shorten(ledger.value_label(name, value), 120) for value in (old, new) if value)
-            changes.append(Change(field=name, label=ledger.label(name), old=old, new=new, path=path))
+            changes.append(_change(ledger, name, old=known[name], new=card.values[name] or ""))
         elif settled:
             results = card.detail.results_since(settled[RESULTS])
     return tuple(changes), results
+
+
+def _change(ledger: Ledger, name: str, *, old: str | None, new: str) -> Change:
+    labels = [ledger.value_label(name, value) for value in (old, new) if value]
+    path = tuple(shorten(label, 120) for label in labels)
+    return Change(field=name, label=ledger.label(name), old=old, new=new, path=path)
 
 
 # Many items have the same change or topics, and share one copy.

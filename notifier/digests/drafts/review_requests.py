@@ -25,7 +25,8 @@ def ask(tx: Tx, message: str, draft_id: int | None = None) -> None:
     digest.review = Review(state="requested", by=tx.actor, at=tx.now, message=_tidied(message))
     # Anew, so that a second request is mailed too.
     problems.clear(tx, ProblemKind.REVIEW, digest.id)
-    request = f'{tx.actor} asks you to review "{draft.subject or "a letter"}". {digest.review.message}'
+    subject = draft.subject or "a letter"
+    request = f'{tx.actor} asks you to review "{subject}". {digest.review.message}'
     problems.report(tx, ProblemKind.REVIEW, request.strip(), digest.id)
     audit.record(tx, "review requested", digest, digest.review.message)
 

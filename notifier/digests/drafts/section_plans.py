@@ -25,14 +25,14 @@ def apply(
     """
     for heading in removed:
         draft_order.remove_section(tx, _require(tx, draft_id, heading), draft_id)
-    section_ids = {
-        heading: _find_or_add(tx, draft_id, heading) for heading in dict.fromkeys([*cards, *texts]) if heading
-    }
+    section_ids = {}
+    for heading in dict.fromkeys([*cards, *texts]):
+        if heading:
+            section_ids[heading] = _find_or_add(tx, draft_id, heading)
     for heading, card_ids in cards.items():
         if card_ids:
-            draft_order.place(
-                tx, card_ids, section_id=section_ids.get(heading, NO_SECTION), draft_id=draft_id
-            )
+            section_id = section_ids.get(heading, NO_SECTION)
+            draft_order.place(tx, card_ids, section_id=section_id, draft_id=draft_id)
     if "" in texts:
         raise _no_heading()
     written = {TextKey.of_heading(section_id): heading for heading, section_id in section_ids.items()}

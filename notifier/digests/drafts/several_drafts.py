@@ -30,19 +30,15 @@ def start(tx: Tx, topics: Iterable[str] = ()) -> Digest:
 def address(tx: Tx, topics: Iterable[str], draft_id: int | None) -> None:
     """Has a letter go to the readers of these topics, or with none to all.
 
-    Raises Conflict if it can hold news.
+    Raises Conflict if topics are given for a draft that collects or has news.
     """
     tx.lock_editorial()
     digest = drafts.row(tx, draft_id)
     known = _known_topics(tx, topics, also=digest.topics)
     if known == digest.topics:
         return
-    if known and (digest.collects or tx.scalar(select(exists().where(news_places.in_draft(digest))))):
-        raise Conflict(
-            "Only a letter can go to some topics, since news must reach all who follow its card.",
-            "Start another draft for the letter, or move the news out of this one.",
-        )
     if known:
+        _require_a_letter(tx, digest)
         # News that has gone for now would otherwise come back to it.
         _free_news(tx, digest)
     digest.topics = known
@@ -82,7 +78,17 @@ def start_collecting(tx: Tx) -> Digest:
     return digest
 
 
+def _require_a_letter(tx: Tx, digest: Digest) -> None:
+    has_news = select(exists().where(news_places.in_draft(digest)))
+    if digest.collects or tx.scalar(has_news):
+        raise Conflict(
+            "Only a letter can go to some topics, since news must reach all who follow its card.",
+            "Start another draft for the letter, or move the news out of this one.",
+        )
+
+
 def _free_news(tx: Tx, digest: Digest) -> None:
+    """Gives a draft's news, held or not, to the collecting draft, with its notes."""
     its = update(CardReview).where(CardReview.draft_id == digest.id)
     tx.affected(its.values(draft_id=None, held=False, position=None, section_id=None))
     mentions.move_notes_with_their_news(tx, also_from=digest)

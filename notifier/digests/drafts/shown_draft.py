@@ -27,6 +27,8 @@ class DifferenceKind(StrEnum):
 
 
 class Difference(NamedTuple):
+    """One thing that has changed between two views of a draft."""
+
     kind: DifferenceKind
     # A card's id, or for a text the name of its field.
     about: str = ""
@@ -43,6 +45,8 @@ ORDER = Difference(DifferenceKind.ORDER)
 
 
 class ShownItem(NamedTuple):
+    """An item as a page showed it. The marks are those of `DraftItem`."""
+
     mark: str
     values_mark: str
     section_id: int
@@ -74,6 +78,7 @@ class ShownDraft:
         )
 
     def dump(self) -> str:
+        """Returns the text that a form carries, and that `load` reads."""
         rows = [
             f"{one.mark} {one.values_mark} {one.section_id} {card_id}" for card_id, one in self.items.items()
         ]
@@ -85,10 +90,10 @@ class ShownDraft:
         head, *rows = text.split("\t")
         try:
             draft_id, texts, sections = json.loads(head)
-            items = {
-                card_id: ShownItem(mark, values_mark, int(section_id))
-                for mark, values_mark, section_id, card_id in (row.split(" ", 3) for row in rows)
-            }
+            items = {}
+            for row in rows:
+                mark, values_mark, section_id, card_id = row.split(" ", 3)
+                items[card_id] = ShownItem(mark, values_mark, int(section_id))
             return cls(id=int(draft_id), texts={**texts}, sections={**sections}, items=items)
         except (ValueError, TypeError, OverflowError, RecursionError):
             return cls()
@@ -128,6 +133,7 @@ class ShownDraft:
         return found
 
     def _order_among(self, other: "ShownDraft") -> list[tuple[str, int]]:
+        """Returns the order of the sections and items that `other` has too."""
         sections = [(key, for_items) for key, for_items in self.sections.items() if key in other.sections]
         items = [(card_id, item.section_id) for card_id, item in self.items.items() if card_id in other.items]
         return [*sections, *items]

@@ -92,7 +92,8 @@ def obstacle(tx: Tx, draft: Draft) -> NotifierError | None:
         return draft.unconfirmed_text
     if not draft.subject:
         return InvalidInput("A letter needs a subject.", "Write one.", "subject")
-    if too_many := stored_images.excess(text for key, text in draft.texts.items() if key.is_markdown):
+    in_markdown = [text for key, text in draft.texts.items() if key.is_markdown]
+    if too_many := stored_images.excess(in_markdown):
         return too_many
     try:
         for key, text in draft.texts.items():
@@ -119,6 +120,7 @@ def _end_waiting(tx: Tx, digest: Digest) -> None:
 
 
 def _freeze(tx: Tx, digest: Digest, draft: Draft) -> None:
+    """Stores the draft's items and texts as the digest's own, which no later scan changes."""
     digest.letter = draft.letter
     digest.closing = draft.closing
     # A batch at a time, which keeps a huge draft within memory.
@@ -135,11 +137,12 @@ def _freeze(tx: Tx, digest: Digest, draft: Draft) -> None:
 
 
 def _freeze_texts(tx: Tx, digest: Digest, draft: Draft) -> None:
-    """Leaves the digest just the texts that go out. A note that does not, waits in the collecting draft."""
+    """Leaves the digest just the texts that go out. Any other note waits in the collecting draft."""
     collecting = drafts.row(tx)
     for key, text in mentions.texts_of(tx, digest).items():
         if key in draft.texts:
-            text.part = Part.NOTE if key.card_id else key.part
+            if key.card_id:  # once frozen, a feature's note is a note like any other
+                text.part = Part.NOTE
         elif key.part is Part.NOTE:
             text.digest_id = collecting.id
         else:
@@ -149,10 +152,12 @@ def _freeze_texts(tx: Tx, digest: Digest, draft: Draft) -> None:
 
 
 def _row_of(item: DraftItem, position: int) -> tuple[object, ...]:
+    """Returns an item's values in the order of `_COLUMNS`."""
     return position, item.news.card_id, item.news, item.values, secrets.token_hex(16), item.featured
 
 
 def _refuse_a_repeat(tx: Tx, fingerprint: str) -> None:
+    """Raises AlreadyApproved if a digest with this fingerprint is approved or released."""
     if not fingerprint.isalnum():
         return
     same = select(Digest.id).where(Digest.fingerprint == fingerprint, Digest.state != DigestState.RETURNED)

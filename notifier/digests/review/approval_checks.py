@@ -64,7 +64,8 @@ def _audience(tx: Tx, draft: Draft) -> Iterator[Check]:
         yield Check("warn", "Nobody will get it: no active subscriber follows any of this.")
         return
     sentence = f"{count(total, 'person', 'people')} will get it"
-    if later := sum(readers.number for readers in reached if readers.cadence != Cadence.EACH):
+    later = sum(readers.number for readers in reached if readers.cadence != Cadence.EACH)
+    if later:
         sentence += f": {total - later:,} at release and {later:,} at their daily or weekly time"
     yield Check("good", f"{sentence}.")
     with_intro = sum(readers.number for readers in reached if readers.follows.gets_letters)
@@ -72,7 +73,8 @@ def _audience(tx: Tx, draft: Draft) -> Iterator[Check]:
         yield Check("good", f"The intro goes to {with_intro:,} of them: not to those who follow only cards.")
     if not draft.own_subject or draft.letter:
         return
-    if partly := sum(readers.number for readers in reached if not _gets_every_item(readers.follows, draft)):
+    partly = sum(readers.number for readers in reached if not _gets_every_item(readers.follows, draft))
+    if partly:
         yield Check(
             "warn",
             f"Another subject, made from their items, goes to the {partly:,} who follow only some of them.",
@@ -80,11 +82,15 @@ def _audience(tx: Tx, draft: Draft) -> Iterator[Check]:
 
 
 def _reached(tx: Tx, draft: Draft) -> list[_Readers]:
-    topics = {fold(topic) for item in draft.items for topic in item.news.topics}
+    """Returns the groups of active subscribers who would get the draft."""
+    if draft.letter:
+        topics = set(draft.topics)
+    else:
+        topics = {fold(topic) for item in draft.items for topic in item.news.topics}
     audience = Audience(
         digest_id=draft.id,
         cards={item.card_id for item in draft.items},
-        topics=set(draft.topics) if draft.letter else topics,
+        topics=topics,
         letter=draft.letter,
     )
     everyone = (_Readers(*row) for row in directory.audiences(tx))
@@ -92,7 +98,9 @@ def _reached(tx: Tx, draft: Draft) -> list[_Readers]:
 
 
 def _gets_every_item(follows: Follows, draft: Draft) -> bool:
-    return follows.everything or all(follows.matches(item.card_id, item.news.topics) for item in draft.items)
+    if follows.everything:
+        return True
+    return all(follows.matches(item.card_id, item.news.topics) for item in draft.items)
 
 
 def _mail(tx: Tx, draft: Draft, edition: Edition) -> Iterator[Check]:
@@ -103,7 +111,8 @@ def _mail(tx: Tx, draft: Draft, edition: Edition) -> Iterator[Check]:
     if rendered is None:
         return
     without_images = Message(replace(rendered, images=()), tx.settings, tx.site.links).body(SAMPLE_TOKENS)
-    size = len(without_images.partition(b"text/html")[2])
+    _, _, html_part = without_images.partition(b"text/html")
+    size = len(html_part)
     if size > CLIPPING_WARNING:
         yield Check("warn", f"At {size // 1000} KB, Gmail may clip it and hide the footer. Shorten it.")
     else:
@@ -122,7 +131,8 @@ def _texts(tx: Tx, draft: Draft) -> Iterator[Check]:
     if with_html:
         where = mentions.texts_in_words(tx, with_html)
         yield Check("warn", f"There is HTML in {where}, which mail shows as the marks that you typed.")
-    if with_campaigns := [key for key, text in draft.texts.items() if without_campaigns(text) != text]:
+    with_campaigns = [key for key, text in draft.texts.items() if without_campaigns(text) != text]
+    if with_campaigns:
         where = mentions.texts_in_words(tx, with_campaigns)
         yield Check("warn", f"Campaign parameters such as utm_source are taken out of the links in {where}.")
 
@@ -142,25 +152,32 @@ def _length(tx: Tx, edition: Edition) -> Iterator[Check]:
 
 def _items(tx: Tx, items: Sequence[DraftItem]) -> Iterator[Check]:
     columns = card_lookup.evidence_columns(tx)
-    gaps = {
-        item.news.card_id: {gap for row in item.detail.evidence for gap in row.gaps(columns)}
-        for item in items
-    }
-    lacking = " or ".join(name for name in CONTEXT if any(name in its for its in gaps.values()))
+    all_gaps: set[str] = set()
+    with_gaps = []
+    for item in items:
+        gaps = {gap for row in item.detail.evidence for gap in row.gaps(columns)}
+        if gaps:
+            all_gaps |= gaps
+            with_gaps.append(item)
+    lacking = " or ".join(name for name in CONTEXT if name in all_gaps)
+    without_a_link = [item for item in items if not item.news.url]
+    with_an_old_note = [item for item in items if item.unconfirmed_note]
+    without_a_summary = [item for item in items if not item.news.summary]
+    unchecked = [item for item in items if _has_unchecked_evidence(item)]
     flaws = {
-        "No link of its own, so it leads to our card page": [item for item in items if not item.news.url],
-        "A note for earlier values is not sent until you confirm it": [
-            item for item in items if item.unconfirmed_note
-        ],
-        "No summary": [item for item in items if not item.news.summary],
-        "Unchecked evidence": [
-            item for item in items if not all(row.checked for row in item.detail.evidence)
-        ],
-        f"Scores that lack a {lacking}": [item for item in items if gaps[item.news.card_id]],
+        "No link of its own, so it leads to our card page": without_a_link,
+        "A note for earlier values is not sent until you confirm it": with_an_old_note,
+        "No summary": without_a_summary,
+        "Unchecked evidence": unchecked,
+        f"Scores that lack a {lacking}": with_gaps,
     }
     for flaw, flawed in flaws.items():
         if flawed:
             yield Check("warn", f"{flaw}: {listing([item.news.title for item in flawed], 3)}.")
+
+
+def _has_unchecked_evidence(item: DraftItem) -> bool:
+    return not all(row.checked for row in item.detail.evidence)
 
 
 def _surroundings(tx: Tx) -> Iterator[Check]:

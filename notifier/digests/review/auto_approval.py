@@ -30,7 +30,7 @@ _MOST_NAMED = 5
 
 
 def has_settled(settings: DigestSettings, now: datetime, since: datetime, last_change: datetime) -> bool:
-    """Whether no change has come for `digest.settle`, or the draft has waited for `digest.max_wait`."""
+    """Returns whether nothing has changed for `digest.settle`, or `digest.max_wait` has passed."""
     return now - last_change >= settings.settle or now - since >= settings.max_wait
 
 
@@ -57,13 +57,13 @@ def review(tx: Tx, *, scanned: bool = False) -> Digest | None:
         return None
     if tx.settings.digest.review == "auto":
         return _approve_or_ask(tx, digest, size)
-    _ask_editors(
-        tx, ProblemKind.DRAFT, f"It has {count(size, 'item')}. Nothing goes out until you approve it."
-    )
+    message = f"It has {count(size, 'item')}. Nothing goes out until you approve it."
+    _ask_editors(tx, ProblemKind.DRAFT, message)
     return None
 
 
 def _keep_the_rhythm(tx: Tx, digest: Digest, size: int, *, scanned: bool) -> Digest | None:
+    """Does what the schedule asks for now, and returns the digest if auto mode has approved one."""
     is_auto = tx.settings.digest.review == "auto"
     slot = rhythm.due_slot(tx)
     if slot is None:
@@ -73,15 +73,19 @@ def _keep_the_rhythm(tx: Tx, digest: Digest, size: int, *, scanned: bool) -> Dig
         return None
     rhythm.mark_done(tx, slot)
     problems.clear(tx, ProblemKind.DRAFT)
-    if is_auto and size and not rhythm.is_taken(tx, slot):
-        return _approve_or_ask(tx, digest, size)
-    return None
+    if not is_auto:
+        return None
+    if not size or rhythm.is_taken(tx, slot):
+        return None
+    return _approve_or_ask(tx, digest, size)
 
 
 def _remind(tx: Tx, digest: Digest, size: int) -> None:
     """Tells the editors once ahead of a slot that the draft needs them, if it has anything to send."""
     slot = rhythm.slot_to_remind_of(tx)
-    if slot is None or not (size or drafts.has_own_text(tx, digest)):
+    if slot is None:
+        return
+    if not size and not drafts.has_own_text(tx, digest):
         return
     reason: str | None = "Nothing goes out until you approve it."
     if tx.settings.digest.review == "auto":
@@ -98,6 +102,7 @@ def _remind(tx: Tx, digest: Digest, size: int) -> None:
 
 
 def _approve_or_ask(tx: Tx, digest: Digest, size: int) -> Digest | None:
+    """Approves what auto mode may, and asks the editors about the rest. Returns the digest, if any."""
     unfamiliar = familiar_values.unfamiliar(tx, news_places.in_draft(digest) & ~news_places.is_held())
     obstacle = _obstacle(tx, digest, size - len(unfamiliar))
     approved = None
@@ -106,15 +111,18 @@ def _approve_or_ask(tx: Tx, digest: Digest, size: int) -> Digest | None:
             approved = _approve_all_but(tx, unfamiliar)
         except (TemplateError, InvalidInput) as error:
             obstacle = error.message
-    if reason := obstacle or _why_kept_back(tx, unfamiliar):
+    reason = obstacle or _why_kept_back(tx, unfamiliar)
+    if reason:
         _ask_editors(tx, ProblemKind.AUTO, reason)
     return approved
 
 
 def _approve_all_but(tx: Tx, card_ids: Collection[str]) -> Digest:
-    """They are held for this approval alone, so that an editor finds them in the next draft."""
-    reviews = draft_items.reviews_of(tx, card_ids).values()
-    for review in reviews:
+    """Approves the collecting draft without these cards, and returns the digest.
+
+    They are held for this approval alone, so that an editor finds them in the next draft.
+    """
+    for review in draft_items.reviews_of(tx, card_ids).values():
         review.held = True
     try:
         return approval.approve(tx, drafts.load(tx).fingerprint, automatic=True)
@@ -127,7 +135,8 @@ def _approve_all_but(tx: Tx, card_ids: Collection[str]) -> Digest:
 def _why_kept_back(tx: Tx, unfamiliar: Mapping[str, str]) -> str | None:
     if not unfamiliar:
         return None
-    titles = {card.id: card.title for card in card_lookup.by_id(tx, list(unfamiliar)[:_MOST_NAMED]).values()}
+    cards = card_lookup.by_id(tx, list(unfamiliar)[:_MOST_NAMED])
+    titles = {card.id: card.title for card in cards.values()}
     named = [f'"{titles.get(card_id)}", since {oddity}' for card_id, oddity in unfamiliar.items()]
     return (
         f"Auto mode has kept back {listing(named, _MOST_NAMED)}. It may be a draft. "
@@ -136,11 +145,13 @@ def _why_kept_back(tx: Tx, unfamiliar: Mapping[str, str]) -> str | None:
 
 
 def _is_settled(tx: Tx, digest: Digest, since: datetime) -> bool:
-    changed = tx.state(LAST_SCAN).changed_at or since
-    return has_settled(tx.settings.digest, tx.now, since, max(since, changed, digest.edited_at or since))
+    moments = [since, tx.state(LAST_SCAN).changed_at, digest.edited_at]
+    last_change = max(moment for moment in moments if moment)
+    return has_settled(tx.settings.digest, tx.now, since=since, last_change=last_change)
 
 
 def _obstacle(tx: Tx, digest: Digest, size: int) -> str | None:
+    """Returns why auto mode may not approve `size` items of this draft, or None if it may."""
     if tx.state(NEEDS_AN_EDITOR):
         return "A backup was restored, so some of it may have gone out already. Review it."
     if _has_item_with(tx, digest, CardReview.needs_editor):
@@ -153,11 +164,18 @@ def _obstacle(tx: Tx, digest: Digest, size: int) -> str | None:
     has_a_note = CardReview.note.is_not(None) & CardReview.dismissed_at.is_(None)
     if _has_item_with(tx, digest, has_a_note | CardReview.position.is_not(None)):
         return "It has an editor's own note or order, so it waits for your approval."
-    limit, recent = tx.settings.digest.auto_limit, _approved_automatically(tx)
-    if recent + size > limit:
-        earlier = f", after {recent:,} approved automatically in the last 24 hours" if recent else ""
-        return f"It has {count(size, 'item')}{earlier}, which is over digest.auto_limit ({limit}). Review it."
-    return None
+    return _over_the_limit(tx, size)
+
+
+def _over_the_limit(tx: Tx, size: int) -> str | None:
+    limit = tx.settings.digest.auto_limit
+    recent = _approved_automatically(tx)
+    if recent + size <= limit:
+        return None
+    amount = count(size, "item")
+    if recent:
+        amount += f", after {recent:,} approved automatically in the last 24 hours"
+    return f"It has {amount}, which is over digest.auto_limit ({limit}). Review it."
 
 
 def _has_item_with(
@@ -168,13 +186,15 @@ def _has_item_with(
 
 
 def _approved_automatically(tx: Tx) -> int:
+    """Returns how many items auto mode has approved within a day, in digests after an editor's last."""
     by_editor = select(func.max(Digest.id)).where(~Digest.automatic, Digest.approved_at.is_not(None))
+    last_by_an_editor = tx.scalar(by_editor) or 0
     recent = (
         select(func.count())
         .select_from(Item)
         .join(Digest)
         .where(Digest.automatic, Digest.state != DigestState.RETURNED)
-        .where(Digest.approved_at > tx.now - _DAY, Digest.id > (tx.scalar(by_editor) or 0))
+        .where(Digest.approved_at > tx.now - _DAY, Digest.id > last_by_an_editor)
     )
     return tx.scalar(recent) or 0
 
@@ -185,6 +205,7 @@ def _ask_editors(tx: Tx, kind: ProblemKind, message: str) -> None:
 
 
 def _nothing_waits(tx: Tx) -> None:
+    """Clears the requests to look at the draft, now that it has no news."""
     if not tx.settings.digest.schedule:  # a reminder may be about a letter
         problems.clear(tx, ProblemKind.DRAFT)
     problems.clear(tx, ProblemKind.AUTO)

@@ -15,10 +15,10 @@ from notifier.store.transaction import Tx
 
 
 def to_draft(tx: Tx, digest: Digest, action: Action, reason: str, *, needs_editor: bool) -> Digest:
-    """Returns the draft that holds the digest's news and text from now on.
+    """Undoes an approval, and returns the draft that holds the digest's news and text from now on.
 
-    That is the collecting one if it came from there, and not both have text of their own. Otherwise it is a
-    draft by itself, under the same id. With `needs_editor`, auto mode leaves its news to an editor.
+    That is the collecting draft if the digest came from there, unless both have text of their own. Otherwise
+    it is a draft by itself, under the same id. With `needs_editor`, auto mode leaves its news to an editor.
     """
     lifecycle.move(digest, action)
     digest.reason = reason
@@ -26,11 +26,13 @@ def to_draft(tx: Tx, digest: Digest, action: Action, reason: str, *, needs_edito
     _thaw_texts(tx, digest)
     collecting = drafts.row(tx)
     both_have_text = drafts.has_own_text(tx, digest) and drafts.has_own_text(tx, collecting)
-    draft = collecting if digest.collects and not both_have_text else digest
-    _hand_news_back(tx, digest, draft, needs_editor=needs_editor)
-    if draft is collecting:
-        _rejoin(tx, digest, collecting)
+    if digest.collects and not both_have_text:
+        draft = collecting
+        _hand_news_back(tx, digest, draft, needs_editor=needs_editor)
+        _rejoin(tx, digest, draft)
     else:
+        draft = digest
+        _hand_news_back(tx, digest, draft, needs_editor=needs_editor)
         _reopen(tx, digest)
     mentions.move_notes_with_their_news(tx, also_from=digest)
     draft.edited_at = tx.now
@@ -49,18 +51,20 @@ def _thaw_texts(tx: Tx, digest: Digest) -> None:
 
 
 def _hand_news_back(tx: Tx, digest: Digest, draft: Digest, *, needs_editor: bool) -> None:
-    """Its cards were never settled, so they are news again by themselves, and only need to know where."""
+    """Assigns the digest's news to the draft. Its cards were never settled, so they are still news."""
     its = select(Item.card_id).where(Item.digest_id == digest.id, ~Item.featured)
     changes: dict[str, object] = {"draft_id": draft.id}
     if needs_editor:
         changes["taken_back"] = True
-    if rows := [{"card_id": card_id, **changes} for card_id in tx.scalars(its)]:
+    rows = [{"card_id": card_id, **changes} for card_id in tx.scalars(its)]
+    if rows:
         upsert = tx.upsert(CardReview).on_conflict_do_update(index_elements=["card_id"], set_=changes)
         tx.connection().execute(upsert, rows)
     tx.affected(update(CardReview).where(CardReview.draft_id == digest.id).values(draft_id=draft.id))
 
 
 def _rejoin(tx: Tx, digest: Digest, draft: Digest) -> None:
+    """Moves the digest's marks, texts, sections and features to the collecting draft."""
     changes_since.hand_back(tx, digest, draft)
     if not drafts.has_own_text(tx, digest):
         return
@@ -77,6 +81,7 @@ def _rejoin(tx: Tx, digest: Digest, draft: Digest) -> None:
 
 
 def _reopen(tx: Tx, digest: Digest) -> None:
+    """Makes the digest a draft by itself, without anything that approval gave it."""
     tx.affected(delete(Item).where(Item.digest_id == digest.id))
     digest.collects = digest.automatic = digest.letter = False
     digest.fingerprint = digest.approved_at = digest.approved_by = digest.due_at = None

@@ -37,18 +37,24 @@ class _Markers:
         return f"{text} {self._marker(name)}"
 
     def markdown(self, text: str, name: str) -> str:
-        """Does `line` for a text in Markdown, whose images must show too."""
+        """Returns a text in Markdown with a marker after it, and notes that its images must show too."""
         if not text:
             return text
-        self._images |= {use.name or "": f"an image in {name}" for use in markdown.images_in(text)}
+        for use in markdown.images_in(text):
+            self._images[use.name or ""] = f"an image in {name}"
         return f"{text}\n\n{self._marker(name)}"
 
     def missing_from(self, mail: Rendered) -> list[str]:
         """Returns the names of the things that one of the mail's bodies lacks."""
         bodies = [f"{mail.subject} {body}".lower() for body in (mail.text, mail.html)]
-        lost = [name for name, marker in self._by_name.items() if not all(marker in body for body in bodies)]
+        lost = []
+        for name, marker in self._by_name.items():
+            if not all(marker in body for body in bodies):
+                lost.append(name)
+        if lost:
+            return lost
         shown = images.names_in_mail(mail.html)
-        return lost or [name for image, name in self._images.items() if image not in shown]
+        return [name for image, name in self._images.items() if image not in shown]
 
     def _marker(self, name: str) -> str:
         return self._by_name.setdefault(name, secrets.token_hex(6))
@@ -73,6 +79,7 @@ def check(tx: Tx, draft: Draft, edition: Edition) -> None:
 
 
 def _marked(context: Mapping[str, Any], draft: Draft, markers: _Markers) -> dict[str, Any]:
+    """Returns the templates' variables, with a marker after each thing that an editor has added."""
     return {
         **context,
         # An inbox's one line does not count as showing the intro.

@@ -22,12 +22,15 @@ from notifier.subscribers import directory, leaving
 
 
 def choose(tx: Tx, digest_id: int | None = None, *, sample: bool = False) -> Edition:
-    """The edition to preview or test: that of a digest, or else the draft's.
+    """Returns the edition to preview or test: that of a digest, or else the draft's.
 
     With `sample`, real cards stand in for an empty one.
     """
-    edition = editions.of_digest(tx, lifecycle.require(tx, digest_id) if digest_id else drafts.row(tx))
-    return editions.sample(tx) if sample and edition.empty else edition
+    digest = lifecycle.require(tx, digest_id) if digest_id else drafts.row(tx)
+    edition = editions.of_digest(tx, digest)
+    if sample and edition.empty:
+        return editions.sample(tx)
+    return edition
 
 
 def render(tx: Tx, edition: Edition, follows: Follows = EVERYTHING) -> Rendered:
@@ -45,7 +48,7 @@ def render(tx: Tx, edition: Edition, follows: Follows = EVERYTHING) -> Rendered:
 
 
 def only_editor(tx: Tx) -> str:
-    """The address of the only editor. Raises InvalidInput if there are none or several."""
+    """Returns the address of the only editor. Raises InvalidInput if there are none or several."""
     editors = [editor.email for editor in accounts.accepted(tx)]
     if len(editors) != 1:
         raise InvalidInput(
@@ -59,9 +62,10 @@ def send(tx: Tx, to: str, edition: Edition, follows: Follows = EVERYTHING) -> in
 
     Raises InvalidInput for an address that has left the list, unless it is an editor's.
     """
-    render(tx, edition, follows)
+    render(tx, edition, follows)  # so that a mail which cannot be made is refused now
     editor = accounts.find(tx, to)
-    if leaving.has_left(tx, directory.key_of(tx, to)) and (editor is None or editor.invited_at):
+    is_an_editor = editor is not None and not editor.invited_at
+    if leaving.has_left(tx, directory.key_of(tx, to)) and not is_an_editor:
         raise InvalidInput(
             f"{to} has left the list and is no editor, so we do not mail them.", "Name an editor."
         )
@@ -70,10 +74,12 @@ def send(tx: Tx, to: str, edition: Edition, follows: Follows = EVERYTHING) -> in
 
 
 def content(tx: Tx, mail: TestSend) -> Content | None:
-    """What a queued test says now, or None if nothing of it is left."""
+    """Returns what a queued test says now, or None if nothing of it is left."""
     try:
         edition = choose(tx, mail.digest) if mail.digest else editions.sample(tx)
     except NotFound:
         return None
     found = compose.digest(tx.site, edition, Follows.load(mail.follows))
-    return found and replace(found, context={**found.context, "test": True})
+    if found is None:
+        return None
+    return replace(found, context={**found.context, "test": True})
