@@ -87,7 +87,7 @@ class DigestSummary(BaseModel):
 
 
 def of_draft(draft: drafts.Draft, most: int | None = None) -> DigestSummary:
-    """With `most`, it lists only so many of the items."""
+    """Returns a draft's summary. With `most`, it lists only so many of the items."""
     return DigestSummary(
         id=draft.id,
         state=DigestState.DRAFT,
@@ -109,10 +109,11 @@ def of_draft(draft: drafts.Draft, most: int | None = None) -> DigestSummary:
 
 
 def of_digest(tx: Tx, digest: Digest, most: int | None = None) -> DigestSummary:
-    """As it was approved, for editors: an item stays here when its card is hidden."""
+    """Returns a digest's summary as it was approved, for editors: a hidden card's item stays in it."""
     if digest.state == DigestState.DRAFT:
         return of_draft(drafts.load(tx, digest.id), most)
-    lead, size = tx.scalar(_frozen(digest).limit(1)), frozen_items.size_of(tx, digest)
+    lead = tx.scalar(_frozen(digest).limit(1))
+    size = frozen_items.size_of(tx, digest)
     return DigestSummary(
         id=digest.id,
         state=lifecycle.shown_state(digest),
@@ -140,10 +141,9 @@ def recent(tx: Tx, limit: int, before: int | None = None, most: int | None = Non
         .order_by(Digest.id.desc())
         .limit(limit + 1)
     )
-    found = [
-        of_digest(tx, one, most)
-        for one in tx.scalars(newest.where(Digest.id < before) if before else newest).all()
-    ]
+    if before:
+        newest = newest.where(Digest.id < before)
+    found = [of_digest(tx, digest, most) for digest in tx.scalars(newest).all()]
     return [digest for digest in found if not digest.idle][:limit]
 
 

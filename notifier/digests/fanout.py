@@ -7,13 +7,13 @@ any point, or run on several hosts at once, and still each item reaches each of 
 import json
 import math
 from collections import defaultdict
-from collections.abc import Collection, Set
+from collections.abc import Collection, Sequence, Set
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, partial
 from typing import Any
 
-from sqlalchemy import JSON, Select, func, select, true, type_coerce
+from sqlalchemy import JSON, ColumnElement, Row, Select, func, select, type_coerce
 
 from notifier.core.batches import batches
 from notifier.core.follows import Cadence, Follows
@@ -54,12 +54,14 @@ class Audience:
     letter: bool
 
     def includes(self, follows: Follows) -> bool:
-        """Whether a subscriber with these follows gets the digest."""
+        """Returns whether a subscriber with these follows gets the digest."""
         if self.letter:
             return follows.gets_letter_to(self.topics)
-        return follows.everything or not (
-            follows.cards.isdisjoint(self.cards) and follows.topics.isdisjoint(self.topics)
-        )
+        if follows.everything:
+            return True
+        if not follows.cards.isdisjoint(self.cards):
+            return True
+        return not follows.topics.isdisjoint(self.topics)
 
 
 def queue_batch(tx: Tx, cadence: Cadence) -> int:
@@ -69,42 +71,46 @@ def queue_batch(tx: Tx, cadence: Cadence) -> int:
     """
     slot = _slot(tx, cadence)
     target = tx.latest_release(until=slot)
-    columns = (
+    rows = _claim_due(tx, cadence, slot=slot, target=target)
+    if not rows:
+        return 0
+    ids, _, all_follows, cursors, _, _ = zip(*rows, strict=True)
+    audiences = _audiences(tx, first=cursors[0] + 1, last=target, among=set(all_follows))
+    owed = cache(partial(_owed, tx, audiences, target))
+    mails = []
+    for subscriber_id, email, follows, cursor, backlog, skipped in rows:
+        # Those who get each digest have a roundup only of their backlog.
+        gathered_until = target if slot else min(backlog, target)
+        for mail in owed(follows, cursor, gathered_until, skipped):
+            mails.append(BulkMail(mail.kind, email, subscriber_id, *mail[3:]))
+    mail_queue.add_bulk(tx, mails)
+    slot_after = tx.plain.time(slot) if slot else None
+    tx.plain.run(_MOVE.format(marks(len(ids))), (target, slot_after, *ids))
+    return len(rows)
+
+
+def lowest_cursors(tx: Tx) -> dict[Cadence, int]:
+    """Returns the lowest cursor in each cadence that has an active subscriber who lacks a release."""
+    lowest = zip(Cadence, tx.connection().execute(_LOWEST_CURSORS).one(), strict=True)
+    return {cadence: cursor for cadence, cursor in lowest if cursor is not None}
+
+
+def _claim_due(
+    tx: Tx, cadence: Cadence, *, slot: datetime | None, target: int
+) -> Sequence[Row[*tuple[Any, ...]]]:
+    """Locks and returns a batch of the subscribers who lack the release `target`, lowest cursor first."""
+    due = select(
         Subscriber.id,
         Subscriber.email,
         Subscriber.follows,
         Subscriber.cursor,
         Subscriber.backlog,
         Subscriber.skipped,
-    )
-    due = select(*columns).where(
-        _ACTIVE,
-        Subscriber.cadence == cadence,
-        Subscriber.cursor < target,
-        Subscriber.slot_after < slot if slot else true(),
-    )
+    ).where(_ACTIVE, Subscriber.cadence == cadence, Subscriber.cursor < target)
+    if slot:
+        due = due.where(Subscriber.slot_after < slot)
     batch = _from_all_over(tx, due.order_by(Subscriber.cursor, Subscriber.id)).limit(mail_queue.BATCH)
-    rows = tx.connection().execute(batch.with_for_update(skip_locked=True)).all()
-    if not rows:
-        return 0
-    ids, _, all_follows, cursors, _, _ = zip(*rows, strict=True)
-    audiences = _audiences(tx, cursors[0] + 1, target, set(all_follows))
-    owed = cache(partial(_owed, tx, audiences, target))
-    mails = [
-        BulkMail(mail.kind, email, subscriber_id, *mail[3:])
-        for subscriber_id, email, follows, cursor, backlog, skipped in rows
-        for mail in owed(follows, cursor, target if slot else min(backlog, target), skipped)
-    ]
-    mail_queue.add_bulk(tx, mails)
-    sql = tx.plain
-    sql.run(_MOVE.format(marks(len(ids))), (target, slot and sql.time(slot), *ids))
-    return len(rows)
-
-
-def lowest_cursors(tx: Tx) -> dict[Cadence, int]:
-    """The lowest cursor in each cadence that has an active subscriber who lacks a release."""
-    lowest = zip(Cadence, tx.connection().execute(_LOWEST_CURSORS).one(), strict=True)
-    return {cadence: cursor for cadence, cursor in lowest if cursor is not None}
+    return tx.connection().execute(batch.with_for_update(skip_locked=True)).all()
 
 
 def _from_all_over(tx: Tx, due: Select[*tuple[Any, ...]]) -> Select[*tuple[Any, ...]]:
@@ -121,6 +127,7 @@ def _from_all_over(tx: Tx, due: Select[*tuple[Any, ...]]) -> Select[*tuple[Any, 
 
 
 def _slot(tx: Tx, cadence: Cadence) -> datetime | None:
+    """Returns when the latest roundup of this cadence was due, or None for a cadence without roundups."""
     if cadence is Cadence.EACH:
         return None
     roundup = tx.settings.roundup
@@ -128,49 +135,58 @@ def _slot(tx: Tx, cadence: Cadence) -> datetime | None:
     return latest_slot(tx.now, tx.settings.newsletter.timezone, roundup.hour, weekday)
 
 
-def _audiences(tx: Tx, first: int, last: int, among: Collection[Follows]) -> dict[int, Audience]:
-    """By release, leaving out those that were cancelled. A large digest is not read again for every batch."""
+def _audiences(tx: Tx, *, first: int, last: int, among: Collection[Follows]) -> dict[int, Audience]:
+    """Returns the audiences of the releases from `first` to `last`, by release, less the cancelled ones.
+
+    It reads only what decides `among` these follows, so that a large digest is not read for every batch.
+    """
     kept = Digest.release.between(first, last) & (Digest.state != DigestState.CANCELLED)
     lead = select(Item.uid).where(Item.digest_id == Digest.id, Item.position == 0).scalar_subquery()
-    digests = (
-        tx.connection()
-        .execute(select(Digest.release, Digest.id, Digest.letter, Digest.topics, lead).where(kept))
-        .all()
-    )
+    outlines = select(Digest.release, Digest.id, Digest.letter, Digest.topics, lead).where(kept)
+    digests = tx.connection().execute(outlines).all()
+    cards = _followed_cards(tx, kept, among)
+    anyone_follows_topics = any(follows.topics for follows in among)
+    audiences = {}
+    for release, digest_id, letter, addressed, first_uid in digests:
+        topics = frozenset(addressed)
+        has_news = first_uid and not letter
+        if anyone_follows_topics and has_news:
+            topics = _topics(tx, digest_id, first_uid)
+        audience = Audience(digest_id=digest_id, cards=cards[digest_id], topics=topics, letter=letter)
+        audiences[release or 0] = audience
+    return audiences
+
+
+def _followed_cards(
+    tx: Tx, digests: ColumnElement[bool], among: Collection[Follows]
+) -> defaultdict[int, set[str]]:
+    """Returns the cards of these digests that someone follows by name, by the digest's id."""
+    followed = {card_id for follows in among for card_id in follows.cards}
     cards = defaultdict(set)
-    for batch in batches(sorted({card for follows in among for card in follows.cards})):
+    for batch in batches(sorted(followed)):
         # With + 0, the database goes by the cards and not through the digests.
         found = (
             select(Digest.id, Item.card_id)
             .join(Digest, Digest.id == Item.digest_id + 0)
-            .where(kept, Item.card_id.in_(batch))
+            .where(digests, Item.card_id.in_(batch))
         )
         for digest_id, card_id in tx.connection().execute(found):
             cards[digest_id].add(card_id)
-    by_topic = any(follows.topics for follows in among)
-    audiences = {}
-    for release, digest_id, letter, addressed, first_uid in digests:
-        topics = frozenset(addressed)
-        if by_topic and first_uid and not letter:
-            topics = _topics(tx, digest_id, first_uid)
-        audiences[release or 0] = Audience(
-            digest_id=digest_id, cards=cards[digest_id], topics=topics, letter=letter
-        )
-    return audiences
+    return cards
 
 
 def _topics(tx: Tx, digest_id: int, first_uid: str) -> frozenset[str]:
-    """Frozen items never change, and the random id of the first tells this digest from any other."""
+    """Returns the folded topics of a digest's items, which are read once and then remembered.
+
+    Frozen items never change, and the random id of the first tells this digest from any other.
+    """
     known: dict[str, frozenset[str]] = tx.site.remembered.setdefault("topics of digests", (None, {}))[1]
     if first_uid not in known:
-        lists = (
-            select(type_coerce(Item.news, JSON)["topics"].as_string())
-            .where(Item.digest_id == digest_id)
-            .distinct()
-        )
-        known[first_uid] = frozenset(
-            fold(topic) for its in tx.scalars(lists) for topic in json.loads(its or "[]")
-        )
+        topics_as_json = type_coerce(Item.news, JSON)["topics"].as_string()
+        topics: set[str] = set()
+        for listed in tx.scalars(select(topics_as_json).where(Item.digest_id == digest_id).distinct()):
+            topics.update(map(fold, json.loads(listed or "[]")))
+        known[first_uid] = frozenset(topics)
     return known[first_uid]
 
 
@@ -183,18 +199,37 @@ def _owed(
     gathered_until: int,
     skipped: Spans | None,
 ) -> list[BulkMail]:
-    """One subscriber's mails in order, unaddressed. Items up to `gathered_until` share a roundup."""
-    releases = [
-        one
-        for one in range(cursor + 1, target + 1)
-        if one in audiences and audiences[one].includes(follows) and one not in (skipped or ())
-    ]
-    gathered = [one for one in releases if one <= gathered_until and not audiences[one].letter]
-    mails: list[BulkMail] = [
-        BulkMail(Kind.DIGEST, "", 0, audiences[one].digest_id, None, one, one)
-        for one in set(releases).difference(gathered)
-    ]
+    """Returns the mails that a subscriber with this cursor is owed, in order and not yet addressed.
+
+    The releases up to `gathered_until` share a roundup, but a letter always goes by itself.
+    """
+    mails = []
+    gathered = []
+    for release in range(cursor + 1, target + 1):
+        audience = audiences.get(release)
+        if audience is None or not audience.includes(follows):
+            continue
+        if skipped and release in skipped:
+            continue
+        if release <= gathered_until and not audience.letter:
+            gathered.append(release)
+        else:
+            mails.append(_unaddressed(Kind.DIGEST, [release], digest_id=audience.digest_id))
     if gathered:
-        roundup_id = roundups.register(tx, [audiences[one].digest_id for one in gathered])
-        mails.append(BulkMail(Kind.ROUNDUP, "", 0, None, roundup_id, gathered[0], gathered[-1]))
+        roundup_id = roundups.register(tx, [audiences[release].digest_id for release in gathered])
+        mails.append(_unaddressed(Kind.ROUNDUP, gathered, roundup_id=roundup_id))
     return sorted(mails, key=lambda mail: mail.last_release or 0)
+
+
+def _unaddressed(
+    kind: Kind, releases: Sequence[int], *, digest_id: int | None = None, roundup_id: str | None = None
+) -> BulkMail:
+    return BulkMail(
+        kind=kind,
+        recipient="",
+        subscriber_id=0,
+        digest_id=digest_id,
+        roundup_id=roundup_id,
+        first_release=releases[0],
+        last_release=releases[-1],
+    )

@@ -64,8 +64,10 @@ TRANSITIONS = {
 
 
 def require(tx: Tx, digest_id: int) -> Digest:
-    """The digest as it is stored now. Raises NotFound."""
-    digest = tx.get(Digest, digest_id, populate_existing=True) if 0 < digest_id < 2**31 else None
+    """Returns the digest as it is stored now. Raises NotFound."""
+    digest = None
+    if 0 < digest_id < 2**31:  # the range of the column
+        digest = tx.get(Digest, digest_id, populate_existing=True)
     if digest is None:
         raise NotFound(
             f"There is no digest {digest_id}.", "Check its number.", hint="`notifier digest list` shows them."
@@ -77,12 +79,13 @@ def claim(tx: Tx, digest_id: int, action: Action) -> Digest:
     """Takes the editorial lock, and returns the digest. Raises Conflict unless its state allows `action`."""
     tx.lock_editorial()
     digest = require(tx, digest_id)
-    if digest.state not in TRANSITIONS[action]:
-        others = listing([f'"{other}"' for other in allowed(tx, digest)]) or "nothing"
-        released = " It is already released." * bool(digest.release and action is Action.TAKE_BACK)
-        cause = f'Digest {digest_id} is {shown_state(digest)}, so "{action}" does not apply.{released}'
-        raise Conflict(cause, f"It allows {others} now.")
-    return digest
+    if digest.state in TRANSITIONS[action]:
+        return digest
+    cause = f'Digest {digest_id} is {shown_state(digest)}, so "{action}" does not apply.'
+    if digest.release and action is Action.TAKE_BACK:
+        cause += " It is already released."
+    others = listing([f'"{other}"' for other in allowed(tx, digest)]) or "nothing"
+    raise Conflict(cause, f"It allows {others} now.")
 
 
 def move(digest: Digest, action: Action) -> None:
@@ -91,13 +94,15 @@ def move(digest: Digest, action: Action) -> None:
 
 
 def allowed(tx: Tx, digest: Digest) -> list[Action]:
-    """What an editor can do to the digest now. A retry is offered only if some mail could be retried."""
-    found = (action for action, states in EDITORS_TRANSITIONS.items() if digest.state in states)
-    return [one for one in found if one is not Action.RETRY or mail_counts.has_retryable_mail(tx, digest)]
+    """Returns what an editor can do to the digest now. A retry is offered only if there is mail for it."""
+    actions = [action for action, states in EDITORS_TRANSITIONS.items() if digest.state in states]
+    if Action.RETRY in actions and not mail_counts.has_retryable_mail(tx, digest):
+        actions.remove(Action.RETRY)
+    return actions
 
 
 def only_one(tx: Tx, action: Action) -> int:
-    """The id of the one digest that allows `action`, for a command that names none. Raises Conflict."""
+    """Returns the id of the one digest that allows `action`. Raises Conflict if none or several do."""
     fitting = tx.scalars(select(Digest).where(Digest.state.in_(TRANSITIONS[action]))).all()
     # Those that only await roundups are many, and would hide the one that is sending. They show as sent, so
     # only a pause, which can be undone, falls back on them.
@@ -114,5 +119,7 @@ def only_one(tx: Tx, action: Action) -> int:
 
 
 def shown_state(digest: Digest) -> DigestState:
-    """The state as JSON and the desk give it. There, a digest that awaits roundups is sent."""
-    return SENT if digest.state is AWAITING_ROUNDUPS else digest.state
+    """Returns the state as JSON and the desk give it. There, a digest that awaits roundups is sent."""
+    if digest.state is AWAITING_ROUNDUPS:
+        return SENT
+    return digest.state

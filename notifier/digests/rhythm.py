@@ -31,7 +31,7 @@ def next_free_slot(tx: Tx) -> datetime | None:
 
 
 def is_taken(tx: Tx, slot: datetime) -> bool:
-    """Returns whether an editor has approved a digest for this slot."""
+    """Returns whether a digest is approved for this slot, and has not been taken or sent back."""
     for_then = exists().where(Digest.due_at == slot, Digest.state != DigestState.RETURNED)
     return bool(tx.scalar(select(for_then)))
 
@@ -52,10 +52,14 @@ def follow(tx: Tx) -> None:
 def due_slot(tx: Tx) -> datetime | None:
     """Returns the latest slot if it is not done yet. Earlier ones that were missed are part of it."""
     schedule, stored = tx.settings.digest.schedule, tx.state(RHYTHM)
-    if schedule is None or stored is None or stored.schedule != _name(tx, schedule):
+    if schedule is None or stored is None:
+        return None
+    if stored.schedule != _name(tx, schedule):
         return None
     slot = schedule.latest_slot(tx.now, tx.settings.newsletter.timezone)
-    return slot if slot > stored.done else None
+    if slot <= stored.done:
+        return None
+    return slot
 
 
 def slot_to_remind_of(tx: Tx) -> datetime | None:
@@ -64,17 +68,21 @@ def slot_to_remind_of(tx: Tx) -> datetime | None:
     if schedule is None or stored is None:
         return None
     slot = schedule.next_slot(tx.now, tx.settings.newsletter.timezone)
-    if slot - tx.now > REMIND_AHEAD or slot <= stored.reminded or is_taken(tx, slot):
+    if slot - tx.now > REMIND_AHEAD:
+        return None
+    if slot <= stored.reminded or is_taken(tx, slot):
         return None
     return slot
 
 
 def mark_done(tx: Tx, slot: datetime) -> None:
+    """Records that this slot, and every earlier one, is no longer due."""
     if stored := tx.state(RHYTHM):
         tx.set_state(RHYTHM, replace(stored, done=slot))
 
 
 def mark_reminded(tx: Tx, slot: datetime) -> None:
+    """Records that the editors have been reminded of this slot."""
     if stored := tx.state(RHYTHM):
         tx.set_state(RHYTHM, replace(stored, reminded=slot))
 

@@ -35,7 +35,7 @@ def key_of(name: str) -> TextKey:
 
 
 def body_of(tx: Tx, key: TextKey) -> str:
-    """Returns a standing text as it was last saved."""
+    """Returns a standing text as it was last saved, or "" if it never was."""
     stored = mentions.texts_of(tx, None).get(key)
     return stored.body if stored else ""
 

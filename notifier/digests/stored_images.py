@@ -40,7 +40,7 @@ def add(tx: Tx, image: Prepared, alt: str) -> str:
 
 
 def find(tx: Tx, name: str) -> Image | None:
-    """Returns the image with this name, whether or not readers may see it."""
+    """Returns the image with this name, whether or not readers may see it, or None if there is none."""
     data = tx.scalar(select(StoredImage.data).where(StoredImage.name == name))
     if data is None:
         return None
@@ -53,8 +53,7 @@ def check_text(tx: Tx, key: TextKey, text: str, *, field: str = "") -> None:
     key.check_length(text)
     if not key.is_markdown:
         return
-    uses = markdown.images_in(text)
-    for use in uses:
+    for use in markdown.images_in(text):
         address = shorten(use.address, 60)
         if use.name is None:
             cause = (

@@ -45,7 +45,9 @@ def sweep_batch(tx: Tx) -> int:
         problems.report(tx, ProblemKind.WELCOME, f"{reason} Or else change it, under Texts on the desk.")
         return 0
     problems.clear(tx, ProblemKind.WELCOME)
-    return mail_queue.move_batch(tx, _WAITING, DeliveryState.WAITING) if is_waiting else 0
+    if not is_waiting:
+        return 0
+    return mail_queue.move_batch(tx, _WAITING, DeliveryState.WAITING)
 
 
 def _latest(tx: Tx) -> DigestLink | None:

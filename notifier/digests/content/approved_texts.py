@@ -44,9 +44,8 @@ class Shown:
     def section(self, approved: Section) -> Section:
         """Returns what readers get in place of an approved section."""
         heading = self.text(TextKey.of_heading(approved.id), approved.heading)
-        return replace(
-            approved, heading=heading, text=self.text(TextKey.of_section(approved.id), approved.text)
-        )
+        text = self.text(TextKey.of_section(approved.id), approved.text)
+        return replace(approved, heading=heading, text=text)
 
 
 class NeedsConfirmation(Conflict):
@@ -98,17 +97,7 @@ def edit_on_the_web(tx: Tx, digest_id: int, edits: Mapping[str, Edit], answer: s
     digest = lifecycle.require(tx, digest_id)
     if digest.release is None:
         raise Conflict(f"Digest {digest_id} is not released, so it has no page yet.", "Edit it as a draft.")
-    current = editable(tx, digest)
-    keys = {key.field: key for key in current}
-    if unknown := sorted(edits.keys() - keys.keys()):
-        raise NotFound(f'Digest {digest_id} has no text "{unknown[0]}".', "A correction can add one.")
-    tidied = {name: edit.tidied(keys[name].tidy) for name, edit in edits.items()}
-    changed = to_save({key.field: body for key, body in current.items()}, tidied)
-    bodies = {keys[name]: body for name, body in changed.items()}
-    for key, body in bodies.items():
-        stored_images.check_text(tx, key, body)
-    kept_back = {one.key for one in concerns_on_the_web(tx, digest) if one.named and one.key.field in edits}
-    bodies = {key: current[key] for key in kept_back} | bodies
+    bodies = _texts_to_save(tx, digest, edits)
     ask_once(tx, digest, bodies, answer)
     mentions.record_confirmed(tx, digest, bodies, on_the_web=True)
     mentions.confirm(tx, [one for one in concerns_on_the_web(tx, digest) if not one.named])
@@ -164,7 +153,27 @@ def explain(tx: Tx, concerns: Sequence[Concern]) -> list[str]:
     return sentences
 
 
+def _texts_to_save(tx: Tx, digest: Digest, edits: Mapping[str, Edit]) -> dict[TextKey, str]:
+    """Returns the texts that the edits change, and those that they confirm by repeating them.
+
+    Raises NotFound for an unknown field, EditConflict, and InvalidInput for a text that is unfit.
+    """
+    current = editable(tx, digest)
+    keys = {key.field: key for key in current}
+    if unknown := sorted(edits.keys() - keys.keys()):
+        raise NotFound(f'Digest {digest.id} has no text "{unknown[0]}".', "A correction can add one.")
+    tidied = {name: edit.tidied(keys[name].tidy) for name, edit in edits.items()}
+    changed = to_save({key.field: body for key, body in current.items()}, tidied)
+    bodies = {keys[name]: body for name, body in changed.items()}
+    for key, body in bodies.items():
+        stored_images.check_text(tx, key, body)
+    kept_back = {one.key for one in concerns_on_the_web(tx, digest) if one.named}
+    confirmed = {key: current[key] for key in kept_back if key.field in edits}
+    return confirmed | bodies
+
+
 def _gone(concerns: Sequence[Concern]) -> str:
+    """Returns the cards' titles, with whether they were hidden or withdrawn."""
     ways = sorted({"withdrawn" if one.withdrawn else "hidden" for one in concerns})
     return f"{mentions.titles(concerns)} ({' or '.join(ways)} since)"
 
@@ -176,8 +185,9 @@ def _unseen_cards(tx: Tx, digest: Digest, bodies: Mapping[TextKey, str]) -> list
     unseen = {}
     for key, card_ids in mentions.named_in(tx, bodies).items():
         for card in card_lookup.by_id(tx, card_ids - {key.card_id}).values():
-            if not (card.public and card.listed) or (
-                card.id in withdrawn and key.part is not Part.WITHDRAWAL
-            ):
+            is_on_the_pages = card.public and card.listed
+            if not is_on_the_pages:
+                unseen[card.id] = card
+            if card.id in withdrawn and key.part is not Part.WITHDRAWAL:
                 unseen[card.id] = card
     return [unseen[card_id] for card_id in sorted(unseen)]

@@ -1,20 +1,19 @@
 """Chooses what one reader's digest or roundup says. Previews and real mail both come from here."""
 
 import hashlib
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, time
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
-from notifier.core.card_facts import MOST_NAMED_RESULTS, Change, importance
+from notifier.core.card_facts import importance
 from notifier.core.carried_items import Carried
 from notifier.core.follows import EVERYTHING, Follows
 from notifier.core.sections import NO_SECTION, Section, sections_for
-from notifier.core.text import fold
 from notifier.digests import stored_images
 from notifier.digests.content.editions import Edition
+from notifier.digests.content.merging import merge as merge  # the page of a roundup merges alike
 from notifier.mail import briefs, digest_layout, markdown
 from notifier.mail.briefs import Brief
 from notifier.mail.digest_layout import Block
@@ -27,8 +26,6 @@ from notifier.store.transaction import Tx
 _MOST_IN_A_LINK = 80
 # The subject of a roundup begins with words such as "Weekly roundup: ".
 _AFTER_A_PREFIX = SUBJECT_LENGTH - 16
-# Of a card that went back and forth, a roundup shows only so many of the last steps.
-_MOST_STEPS = 4
 
 
 @dataclass(frozen=True)
@@ -40,17 +37,19 @@ class Content:
 
     @cached_property
     def key(self) -> bytes:
-        """Equal for contents that give the same mail."""
+        """A hash that is equal for contents that give the same mail."""
         return hashlib.sha256(repr((str(self.kind), self.context)).encode(errors="replace")).digest()
 
     @cached_property
     def carried(self) -> Carried | None:
-        """The items and corrections in the mail, if it has any."""
+        """The items and corrections in the mail, or None if it has no items."""
         entries: Sequence[Entry] = self.context.get("items", ())
         named = [line.item for group in self.context.get("groups", ()) for line in group.lines]
         items = tuple(item_id for entry in (*entries, *named) for item_id in entry.item_ids)
+        if not items:
+            return None
         notices = tuple(notice.id for entry in entries for notice in entry.notices)
-        return Carried(items, notices) if items else None
+        return Carried(items, notices)
 
 
 class DigestLink(NamedTuple):
@@ -76,11 +75,14 @@ def digest(site: Site, edition: Edition, follows: Follows = EVERYTHING) -> Conte
     items = edition.briefs_for(follows)
     if not (items or _is_a_letter_for(edition, follows)):
         return None
-    subject = edition.own_subject if len(items) == len(edition.briefs) else ""
+    # The editor's subject may speak of an item that this reader does not get.
+    gets_every_item = len(items) == len(edition.briefs)
+    subject = edition.own_subject if gets_every_item else ""
     context = _context(site, edition, items, follows, subject=subject)
     web_url = page_url(site, edition.id)
-    has_a_page = site.settings.newsletter.archive and not edition.is_a_sample
-    masthead = Masthead(number=edition.number, date=_day_of(site, edition), url=web_url if has_a_page else "")
+    masthead = _masthead(site, edition, number=edition.number, url=web_url)
+    if edition.is_a_sample:
+        masthead = masthead._replace(url="")
     return Content(Kind.DIGEST, context | {"web_url": web_url, "masthead": masthead})
 
 
@@ -93,12 +95,13 @@ def roundup(site: Site, editions: Sequence[Edition], follows: Follows, cadence: 
     if not theirs:
         return None
     items = merge(one for edition in theirs for one in edition.briefs_for(follows))
-    only = digest(site, theirs[0], follows) if len(theirs) == 1 else None
+    only = None
+    if len(theirs) == 1:
+        only = digest(site, theirs[0], follows)
     context = only.context if only else _gathered(site, theirs, items, follows)
     web_url = _roundup_url(site, editions, items, shown=context["items"])
     if not only:
-        url = web_url if site.settings.newsletter.archive else ""
-        context["masthead"] = Masthead(number=None, date=_day_of(site, theirs[-1]), url=url)
+        context["masthead"] = _masthead(site, theirs[-1], number=None, url=web_url)
     return Content(Kind.ROUNDUP, context | {"web_url": web_url, "cadence": str(cadence), "several": not only})
 
 
@@ -108,9 +111,14 @@ def render(tx: Tx, content: Content) -> Rendered:
 
 
 def preview(tx: Tx, edition: Edition, follows: Follows = EVERYTHING) -> Rendered | None:
-    """Renders a digest as a reader with these follows would get it. Raises TemplateError."""
+    """Renders a digest as a reader with these follows would get it, or returns None if they would not.
+
+    Raises TemplateError.
+    """
     content = digest(tx.site, edition, follows)
-    return render(tx, content) if content else None
+    if content is None:
+        return None
+    return render(tx, content)
 
 
 def page_url(site: Site, digest_id: int) -> str:
@@ -121,17 +129,10 @@ def page_url(site: Site, digest_id: int) -> str:
     return site.links.url(f"/archive/{digest_id}/{site.keys.sign('digest', str(digest_id))}")
 
 
-def merge(items: Iterable[Brief]) -> list[Brief]:
-    """One for each card: its latest text, with the steps that its fields took."""
-    first: dict[str, Brief] = {}
-    later: defaultdict[str, list[Brief]] = defaultdict(list)
-    for one in items:
-        if first.setdefault(one.card_id, one) is not one:
-            later[one.card_id].append(one)
-    for card_id, its in later.items():
-        entry = _joined(every := [first[card_id], *its])
-        first[card_id] = briefs.of(entry, _joined, every, corrected=bool(entry.notices))
-    return list(first.values())
+def _masthead(site: Site, edition: Edition, *, number: int | None, url: str) -> Masthead:
+    if not site.settings.newsletter.archive:
+        url = ""
+    return Masthead(number=number, date=_day_of(site, edition), url=url)
 
 
 def _day_of(site: Site, edition: Edition) -> datetime:
@@ -144,13 +145,18 @@ def _day_of(site: Site, edition: Edition) -> datetime:
 
 
 def _is_a_letter_for(edition: Edition, follows: Follows) -> bool:
-    return edition.letter and not edition.empty and follows.gets_letter_to(edition.topics)
+    if not edition.letter or edition.empty:
+        return False
+    return follows.gets_letter_to(edition.topics)
 
 
 def _roundup_url(
     site: Site, editions: Sequence[Edition], items: Sequence[Brief], *, shown: Sequence[Entry]
 ) -> str:
-    """The page holds all that was released, so the link says which items this mail had no room for."""
+    """Returns the address of a roundup's page.
+
+    The page holds all that was released, so the link says which items this mail had no room for.
+    """
     span = f"{editions[0].release}-{editions[-1].release}"
     route = f"/roundup/{span}/{site.keys.sign('roundup', span)}"
     in_full = {entry.card_id for entry in shown}
@@ -169,7 +175,8 @@ def _gathered(
     It has the text of the latest digest with any, and links to the others'.
     """
     written = [edition for edition in editions if _body_for(edition, follows)]
-    lead = replace((written or editions)[-1], closing=editions[-1].closing)
+    candidates = written or editions
+    lead = replace(candidates[-1], closing=editions[-1].closing)
     placed = _in_order(items, lead.briefs_for(follows), main_field=site.settings.ledger.watch[0])
     placed = _within_image_limit(site, placed, [*_body_for(lead, follows), lead.closing])
     earlier = [
@@ -183,9 +190,11 @@ def _gathered(
 def _in_order(items: Sequence[Brief], of_the_lead: Sequence[Brief], *, main_field: str) -> list[Brief]:
     """Returns those that the lead digest has in sections, as it has them, and then the rest by importance."""
     by_id = {one.card_id: one for one in items}
-    in_sections = [
-        by_id.pop(one.card_id)._replace(section_id=one.section_id) for one in of_the_lead if one.section_id
-    ]
+    in_sections = []
+    for in_the_lead in of_the_lead:
+        if in_the_lead.section_id:
+            item = by_id.pop(in_the_lead.card_id)
+            in_sections.append(item._replace(section_id=in_the_lead.section_id))
     rest = sorted(by_id.values(), key=lambda one: importance(one.kind, one.move[0], main_field))
     return in_sections + [one._replace(section_id=NO_SECTION) for one in rest]
 
@@ -194,15 +203,21 @@ def _has_more_text(edition: Edition, lead: Edition, follows: Follows) -> bool:
     """Returns whether an editor wrote something for this reader that a roundup led by `lead` lacks."""
     if edition.own_subject or edition.closing not in ("", lead.closing):
         return True
-    return edition.id != lead.id and bool(_body_for(edition, follows))
+    if edition.id == lead.id:
+        return False
+    return bool(_body_for(edition, follows))
 
 
 def _body_for(edition: Edition, follows: Follows) -> list[str]:
     """Returns the intro, the headings and the sections' texts that a reader gets of a digest."""
-    texts = [edition.intro] if follows.gets_letters else []
+    texts = [_intro_for(edition, follows)]
     for section in _sections_for(edition, edition.briefs_for(follows), follows):
         texts += section.texts.values()
-    return list(filter(None, texts))
+    return [text for text in texts if text]
+
+
+def _intro_for(edition: Edition, follows: Follows) -> str:
+    return edition.intro if follows.gets_letters else ""
 
 
 def _sections_for(edition: Edition, items: Sequence[Brief], follows: Follows) -> list[Section]:
@@ -234,16 +249,19 @@ def _context(
     subject: str,
     length: int = SUBJECT_LENGTH,
 ) -> dict[str, Any]:
+    """Returns the templates' variables. A blank `subject` is made from the items, within `length`."""
     words, main_field = site.words, site.settings.ledger.watch[0]
     most = site.settings.digest.max_items
-    intro = edition.intro if follows.gets_letters else ""
+    intro = _intro_for(edition, follows)
     sections = _sections_for(edition, items, follows)
     blocks = digest_layout.blocks(items, sections, most=most, main_field=main_field, words=words)
     in_full, groups = digest_layout.flattened(blocks, most=most, words=words)
     first = briefs.entries(items[:4])
-    made_subject = subject_for(next(iter(first), None), len(items), main_field, words, length)
+    if not subject:
+        subject = subject_for(next(iter(first), None), len(items), main_field, words, length)
+    more = len(items) - len(in_full)
     return {
-        "headline": subject or made_subject or site.settings.newsletter.name,
+        "headline": subject or site.settings.newsletter.name,
         "preheader": preheader_for(first, len(items), markdown.to_text(intro), words),
         "intro": intro,
         "sections": blocks,
@@ -251,9 +269,9 @@ def _context(
         "earlier": [],
         "overview": digest_layout.overview(items, main_field, words),
         "items": in_full,
-        "more": len(items) - len(in_full),
+        "more": more,
         "groups": groups,
-        "unnamed": len(items) - len(in_full) - sum(len(group.lines) for group in groups),
+        "unnamed": more - sum(len(group.lines) for group in groups),
         "lacks_results": _lacks_results(blocks),
         "follows_everything": follows.everything,
     }
@@ -264,37 +282,3 @@ def _lacks_results(blocks: Sequence[Block]) -> bool:
     rows = digest_layout.rows_of(blocks)
     items = {row.item.card_id: row.item for row in rows}.values()
     return len(rows) < sum(len(item.results) + item.more_results for item in items)
-
-
-def _joined(items: Sequence[Brief]) -> Entry:
-    entries = briefs.entries(items)
-    # A featured item tells no step, and must not hide that a later one does.
-    news = [entry for entry in entries if entry.kind != "featured"] or entries[-1:]
-    steps: dict[str, list[str]] = {}
-    changes: dict[str, Change] = {}
-    for change in (change for entry in news for change in entry.changes):
-        path = steps.setdefault(change.field, [])
-        # A dismissed step lies between two changes if the later starts elsewhere.
-        path += change.path[bool(path) and fold(path[-1]) == fold(change.path[0]) :]
-        changes[change.field] = replace(change, old=changes.get(change.field, change).old)
-    few = {
-        name: path if len(path) <= _MOST_STEPS + 2 else [path[0], "…", *path[-_MOST_STEPS:]]
-        for name, path in steps.items()
-    }
-    notes = list(dict.fromkeys(filter(None, (entry.note for entry in entries))))
-    # A result that was new and then checked is told once, as it stands.
-    results = {
-        (one.result.identity, one.result.score, one.result.date): one
-        for entry in entries
-        for one in entry.results
-    }
-    return replace(
-        entries[-1],
-        kind=news[0].kind,
-        changes=tuple(replace(change, path=tuple(few[name])) for name, change in changes.items()),
-        note="\n\n".join(notes),
-        results=tuple(results.values())[:MOST_NAMED_RESULTS],
-        more_results=sum(entry.more_results for entry in entries) + max(0, len(results) - MOST_NAMED_RESULTS),
-        item_ids=tuple(one for entry in entries for one in entry.item_ids),
-        notices=tuple(one for entry in entries for one in entry.notices),
-    )

@@ -19,6 +19,7 @@ from notifier.core.states import DigestState
 from notifier.digests import rhythm
 from notifier.digests.content import approved_texts, frozen_items, losses
 from notifier.digests.content.approved_texts import Medium, Shown
+from notifier.digests.content.frozen_items import Stored
 from notifier.digests.drafts import draft as drafts
 from notifier.digests.drafts import item_making
 from notifier.mail import briefs
@@ -73,26 +74,29 @@ class Edition:
     @property
     def empty(self) -> bool:
         """Whether it has nothing to show between its subject and its closing."""
-        has_text = self.intro or any(section.is_text_alone for section in self.sections)
-        return not (self.briefs or self.withdrawn or has_text)
+        if self.briefs or self.withdrawn or self.intro:
+            return False
+        return not any(section.is_text_alone for section in self.sections)
 
     def briefs_for(self, follows: Follows) -> Sequence[Brief]:
         """Returns the items for a reader with these follows. A letter goes whole, or not at all."""
-        if self.letter:
-            return self.briefs if follows.gets_letter_to(self.topics) else ()
-        if follows.everything:
+        if self.letter and not follows.gets_letter_to(self.topics):
+            return ()
+        if self.letter or follows.everything:
             return self.briefs
         return [one for one in self.briefs if follows.matches(one.card_id, one.topics)]
 
     def waits_for(self, follows: Follows) -> bool:
-        """Whether a reader's mail must wait until we know what of it is meant to be public."""
+        """Returns whether a reader's mail must wait until we know what of it is meant to be public."""
         if self.text_waits:
             return True
-        return any(self.letter or follows.matches(one.card_id, one.topics) for one in self.in_doubt)
+        if self.letter:
+            return bool(self.in_doubt)
+        return any(follows.matches(one.card_id, one.topics) for one in self.in_doubt)
 
 
 def of_draft(tx: Tx, draft: drafts.Draft) -> Edition:
-    """The draft as readers would get it if it were approved now."""
+    """Returns the draft as readers would get it if it were approved now."""
     found = _unfrozen(tx, (item.news for item in draft.items))
     return Edition(
         id=draft.id,
@@ -111,7 +115,7 @@ def of_draft(tx: Tx, draft: drafts.Draft) -> Edition:
 
 
 def sample(tx: Tx) -> Edition:
-    """Real public cards, shown as if they were new."""
+    """Returns an edition of real public cards, shown as new. Raises NotFound if there is none."""
     ledger = tx.settings.ledger
     news = [item_making.as_new(card, ledger) for card in card_lookup.showcase(tx, 3)]
     if not news:
@@ -132,90 +136,99 @@ def sample(tx: Tx) -> Edition:
 
 
 def of_digest(tx: Tx, digest: Digest) -> Edition:
-    """The edition of any digest, the draft included."""
+    """Returns the edition of any digest, the draft included."""
     if digest.state == DigestState.DRAFT:
         return of_draft(tx, drafts.load(tx, digest.id))
     return of_digests(tx, [digest])[0]
 
 
 def uncancelled(tx: Tx, which: ColumnElement[bool]) -> Sequence[Digest]:
-    """The digests that meet `which` and were not cancelled, in release order."""
-    return tx.scalars(
-        select(Digest).where(which, Digest.state != DigestState.CANCELLED).order_by(Digest.release)
-    ).all()
+    """Returns the digests that meet `which` and were not cancelled, in release order."""
+    found = select(Digest).where(which, Digest.state != DigestState.CANCELLED)
+    return tx.scalars(found.order_by(Digest.release)).all()
 
 
 def of_digests(tx: Tx, digests: Sequence[Digest], medium: Medium = Medium.MAIL) -> list[Edition]:
-    """The editions of digests that were approved, in the order given."""
+    """Returns the editions of digests that were approved, in the order given."""
     found = _by_digest(tx, digests, true(), medium)
     shown = approved_texts.shown(tx, digests, medium)
     any_doubt = tx.scalar(select(doubts.ANY_IN_DOUBT))
     editions = []
     for digest in digests:
-        its = found.pop(digest.id, [])
-        left_out = sum(one.withdrawn or not one.public for one in its)
-        edition = _edition(tx, digest, shown[digest.id], its, size=len(its), left_out=left_out)
-        doubtful = {card.id for card in cards_in_doubt(tx, digest)} if any_doubt else set()
-        in_doubt = [one.brief for one in its if one.brief.card_id in doubtful]
+        items = found.pop(digest.id, [])
+        edition = _edition(tx, digest, shown[digest.id], items, size=_count_standing(items))
+        doubtful = set()
+        if any_doubt:
+            doubtful = {card.id for card in cards_in_doubt(tx, digest)}
+        in_doubt = [one.brief for one in items if one.brief.card_id in doubtful]
         editions.append(replace(edition, in_doubt=in_doubt, text_waits=_text_waits(tx, digest, doubtful)))
     return editions
 
 
 def beginnings(tx: Tx, digests: Sequence[Digest]) -> list[Edition]:
-    """As `of_digests`, for pages: each has only its first few items, and costs the same whatever its size."""
+    """Returns editions for pages, each with only its first few items, so that its size costs nothing."""
     found = _by_digest(tx, digests, Item.position <= _BEGINNING, Medium.WEB)
     shown = approved_texts.shown(tx, digests, Medium.WEB)
     editions = []
     for digest in digests:
-        its = found.pop(digest.id, [])
-        size, left_out = len(its), sum(one.withdrawn or not one.public for one in its)
-        if size > _BEGINNING:
-            if left_out:
-                standing = (
-                    (Item.digest_id == digest.id)
-                    & Card.public
-                    & Item.id.not_in(frozen_items.withdrawn_in(digest))
-                )
-                its = [one for one in its if one.withdrawn]
-                its += frozen_items.read(
-                    tx, [digest], frozen_items.in_order(standing).limit(_BEGINNING), Medium.WEB
-                )
-            size, left_out = frozen_items.size_of(tx, digest), frozen_items.count_left_out(tx, digest)
-        editions.append(_edition(tx, digest, shown[digest.id], its, size=size, left_out=left_out))
+        items = found.pop(digest.id, [])
+        size = _count_standing(items)
+        may_have_more = len(items) > _BEGINNING
+        if may_have_more:
+            items = _filled_up(tx, digest, items)
+            size = frozen_items.size_of(tx, digest) - frozen_items.count_left_out(tx, digest)
+        editions.append(_edition(tx, digest, shown[digest.id], items, size=size))
     return editions
 
 
 def cards_in_doubt(tx: Tx, digest: Digest) -> list[Card]:
-    """The cards in doubt that the digest has an item for, or names."""
+    """Returns the cards in doubt that the digest has an item for, or names."""
     its_own = exists().where(Item.card_id == Card.id, Item.digest_id + 0 == digest.id)
     found = select(Card).where(Card.doubt.is_not(None), its_own | Card.id.in_(mentions.named_in_mail(digest)))
     return list(tx.scalars(found.execution_options(populate_existing=True)))
 
 
+def _count_standing(items: Sequence[Stored]) -> int:
+    return sum(one.stands for one in items)
+
+
+def _filled_up(tx: Tx, digest: Digest, first: list[Stored]) -> list[Stored]:
+    """Returns a digest's first items, with later ones to make up for any that are hidden or withdrawn."""
+    if all(one.stands for one in first):
+        return first
+    standing = (Item.digest_id == digest.id) & Card.public & Item.id.not_in(frozen_items.withdrawn_in(digest))
+    first_standing = frozen_items.in_order(standing).limit(_BEGINNING)
+    withdrawn = [one for one in first if one.withdrawn]
+    return [*withdrawn, *frozen_items.read(tx, [digest], first_standing, Medium.WEB)]
+
+
 def _text_waits(tx: Tx, digest: Digest, doubtful: set[str]) -> bool:
-    """Whether all of a digest's mail must wait, until we know or an editor decides what becomes of a text."""
+    """Returns whether all of a digest's mail must wait for the sake of a text.
+
+    It must if a text names one of the `doubtful` cards, or if one is lost and no editor has heard of that.
+    """
     if doubtful and not doubtful.isdisjoint(tx.scalars(mentions.named_in_mail(digest))):
         return True
     return losses.must_pause(tx, digest)
 
 
 def _unfrozen(tx: Tx, news: Iterable[News]) -> list[Brief]:
+    """Returns the briefs of news that is not approved. A card that has no page yet leads to the desk."""
     site = tx.site
-    unlisted = set(
-        tx.scalars(select(Card.id).where(Card.news_since.is_not(None), ~Card.listed, Card.url == ""))
-    )
+    without_a_page = select(Card.id).where(Card.news_since.is_not(None), ~Card.listed, Card.url == "")
+    unlisted = set(tx.scalars(without_a_page))
 
     def make(one: News) -> Entry:
-        return frozen_items.entry_for(
-            site, frozen_items.leading_to_the_desk(site, one) if one.card_id in unlisted else one
-        )
+        if one.card_id in unlisted:
+            one = frozen_items.leading_to_the_desk(site, one)
+        return frozen_items.entry_for(site, one)
 
     return [briefs.of(one, make, one) for one in news]
 
 
 def _by_digest(
     tx: Tx, digests: Sequence[Digest], which: ColumnElement[bool], medium: Medium
-) -> dict[int, list[frozen_items.Stored]]:
+) -> dict[int, list[Stored]]:
     found = defaultdict(list)
     for batch in batches(digests):
         theirs = Item.digest_id.in_([digest.id for digest in batch])
@@ -224,20 +237,15 @@ def _by_digest(
     return found
 
 
-def _edition(
-    tx: Tx, digest: Digest, shown: Shown, found: Sequence[frozen_items.Stored], *, size: int, left_out: int
-) -> Edition:
-    """Of its `size` items, `left_out` are hidden or withdrawn."""
-    standing = [one.brief for one in found if one.public and not one.withdrawn]
+def _edition(tx: Tx, digest: Digest, shown: Shown, found: Sequence[Stored], *, size: int) -> Edition:
+    """Returns the edition with the items that were `found`. In the whole digest, `size` items still stand."""
+    standing = [one.brief for one in found if one.stands]
     withdrawn = [one.brief.entry() for one in found if one.public and one.withdrawn]
     own_subject = shown.text(SUBJECT, digest.subject)
-    intro = shown.text(INTRO, digest.intro)
     if own_subject:
         subject = own_subject
     elif standing:
-        subject = subject_for(
-            standing[0].entry(), size - left_out, tx.settings.ledger.watch[0], tx.site.words
-        )
+        subject = subject_for(standing[0].entry(), size, tx.settings.ledger.watch[0], tx.site.words)
     elif withdrawn:
         subject = tx.site.words.gettext("Withdrawn")
     else:
@@ -250,10 +258,10 @@ def _edition(
         number=digest.release or tx.latest_release() + 1,
         date=digest.released_at or digest.due_at or tx.now,
         own_subject=own_subject,
-        intro=intro,
+        intro=shown.text(INTRO, digest.intro),
         subject=subject,
         briefs=standing,
-        size=size - left_out,
+        size=size,
         withdrawn=withdrawn,
         sections=[shown.section(section) for section in drafts.sections_of(tx, digest)],
         closing=shown.text(CLOSING, digest.closing),

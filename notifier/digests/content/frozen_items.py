@@ -34,36 +34,46 @@ class Stored(NamedTuple):
     withdrawn: bool
     brief: Brief
 
+    @property
+    def stands(self) -> bool:
+        """Whether it is neither hidden nor withdrawn."""
+        return self.public and not self.withdrawn
+
 
 def in_order(which: ColumnElement[bool]) -> Select[int]:
-    """A query for `read`, which may be given a limit or another order."""
+    """Returns a query for `read`, which may be given a limit or another order."""
     joined = select(Item.id).outerjoin(Card, Card.id == Item.card_id)
     return joined.where(which).order_by(Item.digest_id, Item.position)
 
 
 def read(tx: Tx, digests: Sequence[Digest], query: Select[int], medium: Medium) -> Iterator[Stored]:
-    """The items that `query` finds, all of which belong to these digests."""
+    """Yields the items that `query` finds, all of which must belong to these digests."""
     shown = approved_texts.shown(tx, digests, medium)
     notices = _notices(tx, shown)
     make = partial(_entry, tx.site)
     unreleased = {digest.id for digest in digests if digest.release is None}
     columns = query.add_columns(Item.digest_id, Item.uid, Item.news.cast(Text), Card.public, Card.listed)
-    for item_id, digest_id, uid, frozen, public, listed in tx.connection().execute(
-        columns, execution_options={"yield_per": 1000}
-    ):
-        news, its = _NEWS.validate_json(frozen), tuple(notices.get(item_id, ()))
+    rows = tx.connection().execute(columns, execution_options={"yield_per": 1000})
+    for item_id, digest_id, uid, frozen, public, listed in rows:
+        news = _NEWS.validate_json(frozen)
+        its_notices = tuple(notices.get(item_id, ()))
         if shown[digest_id].replaced:
-            news = replace(news, note=shown[digest_id].text(TextKey.of_note(news.card_id), news.note))
+            note = shown[digest_id].text(TextKey.of_note(news.card_id), news.note)
+            news = replace(news, note=note)
             frozen = _NEWS.dump_json(news).decode()
-        if digest_id in unreleased and not (listed or news.url):
+        has_a_page = listed or news.url
+        if digest_id in unreleased and not has_a_page:
             news = leading_to_the_desk(tx.site, news)
             frozen = _NEWS.dump_json(news).decode()
-        brief = briefs.of(news, make, (frozen, item_id, uid, its), corrected=bool(its))
-        yield Stored(digest_id, bool(public), any(one.withdrawn for one in its), brief)
+        brief = briefs.of(news, make, (frozen, item_id, uid, its_notices), corrected=bool(its_notices))
+        withdrawn = any(notice.withdrawn for notice in its_notices)
+        yield Stored(digest_id=digest_id, public=bool(public), withdrawn=withdrawn, brief=brief)
 
 
 def entry_for(site: Site, news: News, **stored: object) -> Entry:
-    return Entry.of(news, news.url or site.links.url(card_route(news.card_id)), site.words, **stored)
+    """Returns the news in words, leading to the card's own address or else to our page for it."""
+    url = news.url or site.links.url(card_route(news.card_id))
+    return Entry.of(news, url, site.words, **stored)
 
 
 def leading_to_the_desk(site: Site, news: News) -> News:
@@ -72,12 +82,12 @@ def leading_to_the_desk(site: Site, news: News) -> News:
 
 
 def size_of(tx: Tx, digest: Digest) -> int:
-    """How many items it was approved with."""
+    """Returns how many items a digest was approved with."""
     return tx.scalar(select(func.max(Item.position) + 1).where(Item.digest_id == digest.id)) or 0
 
 
 def count_left_out(tx: Tx, digest: Digest) -> int:
-    """How many of a digest's items are hidden or withdrawn.
+    """Returns how many of a digest's items are hidden or withdrawn.
 
     The cost grows with the number of hidden cards and withdrawals, and not with the digest's size.
     """
@@ -86,7 +96,7 @@ def count_left_out(tx: Tx, digest: Digest) -> int:
 
 
 def withdrawn_in(digest: Digest) -> Select[int]:
-    """A query for the ids of its withdrawn items."""
+    """Returns a query for the ids of a digest's withdrawn items."""
     return select(Correction.item_id).join(Item).where(Correction.withdrawn, Item.digest_id + 0 == digest.id)
 
 
@@ -98,7 +108,7 @@ def _notices(tx: Tx, shown: Mapping[int, Shown]) -> dict[int, list[Notice]]:
         key = TextKey.of_correction(card_id, row.id, withdrawn=row.withdrawn)
         note = shown[digest_id].text(key, row.note)
         if note or row.withdrawn:
-            notices[row.item_id].append(Notice(row.id, row.at, note, row.withdrawn))
+            notices[row.item_id].append(Notice(id=row.id, at=row.at, note=note, withdrawn=row.withdrawn))
     return notices
 
 

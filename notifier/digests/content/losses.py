@@ -26,7 +26,7 @@ _OWN_CARD, _WITHDRAWAL = aliased(Card), aliased(EditorText)
 
 
 def must_pause(tx: Tx, digest: Digest) -> bool:
-    """Whether the digest's unsent mail has lost a text, and no editor has heard of that yet."""
+    """Returns whether the digest's unsent mail has lost a text, and no editor has heard of that yet."""
     return _would_change_mail(digest, _untold(tx, EditorText.digest_id == digest.id))
 
 
@@ -36,7 +36,8 @@ def take_notice(tx: Tx) -> dict[int, str]:
     by_digest = defaultdict(list)
     for concern in _untold(tx, EditorText.digest_id.in_(released)):
         by_digest[concern.digest_id].append(concern)
-    to_pause, to_tell = {}, []
+    to_pause = {}
+    to_tell = []
     for digest_id, its in by_digest.items():
         digest = lifecycle.require(tx, digest_id)
         mentions.mark_told(tx, its)
@@ -51,6 +52,7 @@ def take_notice(tx: Tx) -> dict[int, str]:
 
 
 def _untold(tx: Tx, which: ColumnElement[bool]) -> list[Concern]:
+    """Returns the concerns that no editor has heard of, but none about a card that is only in doubt."""
     # What stands on an item that is gone itself has left with it, and is no further loss.
     on_a_hidden_card = exists().where(_OWN_CARD.id == EditorText.card_id, ~_OWN_CARD.public)
     on_a_withdrawn_item = exists().where(
@@ -88,6 +90,7 @@ def _tell(tx: Tx, digests: Sequence[Digest]) -> None:
 
 
 def _end_old_problems(tx: Tx) -> None:
+    """Clears each report of losses once they are all mended, or it has stood long enough."""
     for problem in problems.standing(tx):
         if problem.kind is not ProblemKind.TEXT:
             continue

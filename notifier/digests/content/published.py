@@ -25,17 +25,23 @@ _RELEASED = Digest.release.is_not(None)
 _IS_PUBLIC = select(Card.public).where(Card.id == Item.card_id).scalar_subquery()
 # A digest's items after this position are read only if a feed gets that far.
 _LAST_SORTED = 200
+# A search for an edition with something to show gives up after so many releases.
+_MOST_SEARCHED = 20
 
 
 class Announced(NamedTuple):
+    """An item of a released digest, with the time of that release."""
+
     digest_id: int
     at: datetime
     entry: Entry
 
 
 def newest_first(tx: Tx, before: int | None = None, *, at_a_time: int, most: int = 500) -> Iterator[Edition]:
-    """The beginnings of editions with something to show, among the `most` releases before `before`."""
-    top = min(before - 1, tx.latest_release()) if before else tx.latest_release()
+    """Yields the beginnings of editions with something to show, among the `most` releases before `before`."""
+    top = tx.latest_release()
+    if before:
+        top = min(top, before - 1)
     for last in range(top, max(0, top - most), -at_a_time):
         released = select(Digest).where(Digest.release.between(last - at_a_time + 1, last))
         found = editions.beginnings(tx, tx.scalars(released.order_by(Digest.release.desc())).all())
@@ -43,32 +49,32 @@ def newest_first(tx: Tx, before: int | None = None, *, at_a_time: int, most: int
 
 
 def latest(tx: Tx) -> Edition | None:
-    """The newest edition with a standing item or a letter, for the front page."""
-    return next((one for one in newest_first(tx, at_a_time=1, most=20) if one.briefs or one.letter), None)
+    """Returns the newest edition that has a standing item or is a letter, or None if no recent one does."""
+    for edition in newest_first(tx, at_a_time=1, most=_MOST_SEARCHED):
+        if edition.briefs or edition.letter:
+            return edition
+    return None
 
 
 def neighbours(tx: Tx, edition: Edition) -> tuple[Edition | None, Edition | None]:
     """Returns the nearest editions before and after this one that have something to show."""
-    earlier = (
-        next(newest_first(tx, edition.number, at_a_time=1, most=20), None) if edition.number > 1 else None
-    )
-    following = select(Digest).where(Digest.release > edition.number).order_by(Digest.release).limit(20)
-    candidates = (editions.beginnings(tx, [digest])[0] for digest in tx.scalars(following).all())
-    return earlier, next((one for one in candidates if not one.empty), None)
+    return _shown_before(tx, edition.number), _shown_after(tx, edition.number)
 
 
 def page_of(tx: Tx, digest_id: int, skip: int, most: int) -> tuple[Edition, list[Entry]] | None:
-    """A released digest's beginning and some of its public entries, or None if nothing of it may be shown."""
+    """Returns a released digest's beginning and some public entries, or None if it has nothing to show."""
     digest = tx.scalar(select(Digest).where(Digest.id == digest_id, _RELEASED))
-    edition = editions.beginnings(tx, [digest])[0] if digest else None
-    if digest is None or edition is None or edition.empty:
+    if digest is None:
+        return None
+    [edition] = editions.beginnings(tx, [digest])
+    if edition.empty:
         return None
     some = frozen_items.in_order((Item.digest_id == digest.id) & Card.public).offset(skip).limit(most)
     return edition, [one.brief.entry() for one in frozen_items.read(tx, [digest], some, Medium.WEB)]
 
 
 def card_history(tx: Tx, card_id: str, most: int) -> list[Announced]:
-    """What was announced about a card, newest first."""
+    """Returns what was announced about a card, newest first."""
     its = (
         select(Item.id, Item.digest_id)
         .join(Digest)
@@ -78,19 +84,26 @@ def card_history(tx: Tx, card_id: str, most: int) -> list[Announced]:
 
 
 def announced(tx: Tx, topic: str, most: int) -> list[Announced]:
-    """The newest public items, however long ago: those of a folded topic, or with none all."""
-    has_topic = cache(lambda topics: not topic or topic in map(fold, json.loads(topics or "[]")))
+    """Returns the newest public news of a folded topic, however long ago. A blank topic stands for all."""
+
+    @cache
+    def has_topic(topics_as_json: str | None) -> bool:
+        if not topic:
+            return True
+        return topic in map(fold, json.loads(topics_as_json or "[]"))
+
     with closing(_released_items(tx)) as rows:
-        chosen = list(
-            islice((row for row in rows if row.public and not row.featured and has_topic(row.topics)), most)
-        )
+        public_news = (row for row in rows if row.public and not row.featured)
+        of_the_topic = (row for row in public_news if has_topic(row.topics))
+        chosen = list(islice(of_the_topic, most))
     return _announced(tx, chosen)
 
 
 def letters(tx: Tx, most: int) -> list[Edition]:
     """Returns the newest digests without news that have something to show."""
     found = select(Digest).where(_RELEASED, Digest.letter).order_by(Digest.release.desc())
-    return [one for one in editions.beginnings(tx, tx.scalars(found.limit(most)).all()) if not one.empty]
+    digests = tx.scalars(found.limit(most)).all()
+    return [edition for edition in editions.beginnings(tx, digests) if not edition.empty]
 
 
 def shows_image(tx: Tx, name: str) -> bool:
@@ -102,9 +115,24 @@ def shows_image(tx: Tx, name: str) -> bool:
 
 
 def digests_about(tx: Tx, card_id: str) -> Sequence[Digest]:
-    """The released digests that had an item about this card, newest first."""
+    """Returns the released digests that had an item about this card, newest first."""
     released = select(Digest).join(Item).where(Item.card_id == card_id, _RELEASED, ~Item.featured)
     return tx.scalars(released.order_by(Digest.release.desc())).all()
+
+
+def _shown_before(tx: Tx, release: int) -> Edition | None:
+    if release <= 1:
+        return None
+    return next(newest_first(tx, release, at_a_time=1, most=_MOST_SEARCHED), None)
+
+
+def _shown_after(tx: Tx, release: int) -> Edition | None:
+    following = select(Digest).where(Digest.release > release).order_by(Digest.release)
+    for digest in tx.scalars(following.limit(_MOST_SEARCHED)).all():
+        [edition] = editions.beginnings(tx, [digest])
+        if not edition.empty:
+            return edition
+    return None
 
 
 def _is_on_the_pages(tx: Tx, text: EditorText, name: str) -> bool:
@@ -133,7 +161,7 @@ def _filled_sections(tx: Tx, digest: Digest) -> set[int]:
 
 
 def _released_items(tx: Tx) -> Generator[Row[int, int, int, bool, bool, Any]]:
-    """Outlines of all released items, newest digest first, read as they are asked for."""
+    """Yields outlines of all released items, newest digest first, reading them as they are asked for."""
     topics = type_coerce(Item.news, JSON)["topics"].as_string().label("topics")
     outlines = select(
         Item.id, Item.digest_id, Item.position, _IS_PUBLIC.label("public"), Item.featured, topics
@@ -158,6 +186,7 @@ def _released_items(tx: Tx) -> Generator[Row[int, int, int, bool, bool, Any]]:
 
 
 def _announced(tx: Tx, rows: Iterable[Row[*tuple[Any, ...]]]) -> list[Announced]:
+    """Returns the whole items for rows that have an `id` and a `digest_id`, in the rows' order."""
     chosen = {row.id: row.digest_id for row in rows}
     digests = tx.scalars(select(Digest).where(Digest.id.in_(set(chosen.values())))).all()
     times = {digest.id: digest.released_at or tx.now for digest in digests}

@@ -46,14 +46,9 @@ def correct(
             f'Digest {digest_id} has no released item for the card "{card_id}".', "Check both ids."
         )
     key = TextKey.of_correction(card_id, 0, withdrawn=withdraw)
-    note = key.tidy(note)
-    if not 0 < len(note) <= LONGEST_NOTE:
-        raise InvalidInput(
-            "The note is empty or too long.", f"Keep it to {LONGEST_NOTE:,} characters.", "note"
-        )
-    stored_images.check_text(tx, key, note, field="note")
+    note = _checked_note(tx, key, note)
     for earlier in tx.scalars(select(Correction).where(Correction.item_id == item.id)):
-        repeated = earlier.note == note and (earlier.withdrawn or not withdraw)
+        repeated = _repeats(earlier, note, withdraw=withdraw)
         if repeated and mail and not earlier.mailed:
             return mail_note(tx, digest_id, earlier.id)
         if earlier.withdrawn:
@@ -63,8 +58,11 @@ def correct(
     approved_texts.ask_once(tx, digest, {key: note}, answer)
     correction = Correction(item_id=item.id, withdrawn=withdraw, note=note, at=tx.now, mailed=False)
     publish(tx, digest, item, correction)
-    audit.record(tx, "item withdrawn" if withdraw else "item corrected", digest, item.news.title)
-    return mail_note(tx, digest_id, correction.id) if mail else correction
+    event: audit.Action = "item withdrawn" if withdraw else "item corrected"
+    audit.record(tx, event, digest, item.news.title)
+    if mail:
+        return mail_note(tx, digest_id, correction.id)
+    return correction
 
 
 def publish(tx: Tx, digest: Digest, item: Item, correction: Correction) -> None:
@@ -84,22 +82,23 @@ def mail_note(tx: Tx, digest_id: int, correction_id: int) -> Correction:
     """
     tx.lock_editorial()
     digest = lifecycle.require(tx, digest_id)
-    found = (
-        select(Correction, Item).join(Item).where(Correction.id == correction_id, Item.digest_id == digest_id)
-    )
-    if (row := tx.execute(found).first()) is None:
+    of_this_digest = select(Correction, Item).join(Item).where(Item.digest_id == digest_id)
+    row = tx.execute(of_this_digest.where(Correction.id == correction_id)).first()
+    if row is None:
         raise NotFound(f"Digest {digest_id} has no such note.", "Choose one on its page.")
     correction, item = row
     if refusal := _why_not_mailed(tx, digest, item, correction):
         raise refusal
     kept = tx.settings.database.keep_deliveries
-    if tx.now - (digest.released_at or tx.now) >= kept:
+    released_at = digest.released_at or tx.now
+    if tx.now - released_at >= kept:
         raise Conflict(
             f"After {ENGLISH.duration(kept)} we no longer know who got it.",
             "Save the note without mailing it.",
         )
     if not correction.mailed:
-        correction.mailed, correction.cursor = True, 0
+        correction.mailed = True
+        correction.cursor = 0
         audit.record(tx, "note mailed", digest, item.news.title)
     stopped = _mail_of(correction) & mail_queue.RETRYABLE & (Delivery.state == DeliveryState.CANCELLED)
     while mail_queue.move_batch(tx, stopped, DeliveryState.WAITING, cancel_reason=None):
@@ -108,17 +107,19 @@ def mail_note(tx: Tx, digest_id: int, correction_id: int) -> Correction:
 
 
 def of_digest(tx: Tx, digest_id: int) -> dict[str, list[tuple[Correction, Counter[str]]]]:
-    """Card id -> the notes on its item, each with its mail counted by state."""
+    """Returns the notes on a digest's items by card id, each with its mail counted by state."""
     found = defaultdict(list)
     notes = select(Item.card_id, Correction).join(Correction).where(Item.digest_id == digest_id)
     for card_id, note in tx.execute(notes.order_by(Correction.id)):
-        told = mail_counts.by_state(tx, _mail_of(note)) if note.mailed else Counter[str]()
-        found[card_id].append((note, told))
+        mails = Counter[str]()
+        if note.mailed:
+            mails = mail_counts.by_state(tx, _mail_of(note))
+        found[card_id].append((note, mails))
     return dict(found)
 
 
 def in_doubt(tx: Tx, correction_id: int) -> bool:
-    """Whether a correction's mail must wait until we know that its card, or one that it names, is public."""
+    """Returns whether a correction's mail must wait, since its card or one that it names is in doubt."""
     its_card = (
         select(Item.card_id).join(Correction).where(Correction.id == correction_id, ~Correction.withdrawn)
     )
@@ -150,27 +151,20 @@ def queue_batch(tx: Tx) -> int:
     # A mail on its way out may hold the uncorrected item. Wait until we know.
     if tx.scalar(select(exists().where(theirs, Delivery.state == DeliveryState.LEASED))):
         return 0
-    release = select(Digest.release).join(Item).where(Item.id == correction.item_id).scalar_subquery()
-    spanning = select(Subscriber.email, Subscriber.id, Delivery.carried).where(
-        theirs,
-        Subscriber.id == Delivery.subscriber_id,
-        release.between(Delivery.first_release, Delivery.last_release),
-    )
-    readers = {
-        reader: email
-        for email, reader, carried in tx.execute(spanning)
-        if carried and correction.item_id in carried.items and correction.id not in carried.corrections
-    }
+    readers = _readers_without(tx, correction, theirs)
     about = CorrectionMail(correction=correction.id).model_dump()
-    mail_queue.add_bulk(
-        tx, [BulkMail(Kind.CORRECTION, email, reader, about=about) for reader, email in readers.items()]
-    )
-    correction.cursor = end if end < (tx.scalar(select(func.max(Subscriber.id))) or 0) else None
+    mails = [BulkMail(Kind.CORRECTION, email, reader, about=about) for reader, email in readers.items()]
+    mail_queue.add_bulk(tx, mails)
+    last_subscriber = tx.scalar(select(func.max(Subscriber.id))) or 0
+    if end < last_subscriber:
+        correction.cursor = end
+    else:
+        correction.cursor = None
     return 1
 
 
 def content(tx: Tx, correction_id: int) -> Content | None:
-    """The content of a correction's own mail, or None if it may not go now.
+    """Returns the content of a correction's own mail, or None if it may not go now.
 
     A withdrawal holds only the title that its readers have had already, so it goes for a hidden card too.
     """
@@ -180,14 +174,49 @@ def content(tx: Tx, correction_id: int) -> Content | None:
     if _why_not_mailed(tx, digest, item, correction):
         return None
     note = _note_in_mail(tx, digest, item, correction)
-    notice = Notice(correction.id, correction.at, note, correction.withdrawn)
+    notice = Notice(id=correction.id, at=correction.at, note=note, withdrawn=correction.withdrawn)
     if correction.withdrawn:
-        bare = News("", item.news.kind, item.news.title, ())
+        bare = News(card_id="", kind=item.news.kind, title=item.news.title, changes=())
         entry = Entry.of(bare, tx.site.links.url(), tx.site.words, notices=(notice,))
     else:
         [stored] = frozen_items.read(tx, [digest], frozen_items.in_order(Item.id == item.id), Medium.MAIL)
         entry = stored.brief.entry()
     return Content(Kind.CORRECTION, {"item": entry, "notice": notice})
+
+
+def _checked_note(tx: Tx, key: TextKey, typed: str) -> str:
+    """Returns the note as it is stored. Raises InvalidInput if it is empty, too long or has a bad image."""
+    note = key.tidy(typed)
+    if not 0 < len(note) <= LONGEST_NOTE:
+        raise InvalidInput(
+            "The note is empty or too long.", f"Keep it to {LONGEST_NOTE:,} characters.", "note"
+        )
+    stored_images.check_text(tx, key, note, field="note")
+    return note
+
+
+def _repeats(earlier: Correction, note: str, *, withdraw: bool) -> bool:
+    """Returns whether a new note adds nothing to an earlier one. A first withdrawal always adds something."""
+    if withdraw and not earlier.withdrawn:
+        return False
+    return earlier.note == note
+
+
+def _readers_without(tx: Tx, correction: Correction, deliveries: ColumnElement[bool]) -> dict[int, str]:
+    """Returns the addresses, by subscriber id, to which these deliveries took the item uncorrected."""
+    release = select(Digest.release).join(Item).where(Item.id == correction.item_id).scalar_subquery()
+    spanning = select(Subscriber.email, Subscriber.id, Delivery.carried).where(
+        deliveries,
+        Subscriber.id == Delivery.subscriber_id,
+        release.between(Delivery.first_release, Delivery.last_release),
+    )
+    readers = {}
+    for email, subscriber_id, carried in tx.execute(spanning):
+        if not carried:
+            continue
+        if correction.item_id in carried.items and correction.id not in carried.corrections:
+            readers[subscriber_id] = email
+    return readers
 
 
 def _key(item: Item, correction: Correction) -> TextKey:
@@ -200,12 +229,13 @@ def _mail_of(correction: Correction) -> ColumnElement[bool]:
 
 
 def _note_in_mail(tx: Tx, digest: Digest, item: Item, correction: Correction) -> str:
-    return approved_texts.shown(tx, [digest], Medium.MAIL)[digest.id].text(
-        _key(item, correction), correction.note
-    )
+    """Returns the correction's note, or "" if it is kept from readers now."""
+    shown = approved_texts.shown(tx, [digest], Medium.MAIL)[digest.id]
+    return shown.text(_key(item, correction), correction.note)
 
 
 def _why_not_mailed(tx: Tx, digest: Digest, item: Item, correction: Correction) -> Conflict | None:
+    """Returns the refusal to mail this correction now, or None if it may go."""
     # A withdrawal says what matters even if it has lost its note.
     if correction.withdrawn:
         return None

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Callable
 
+from sqlalchemy import ColumnElement
+
 from notifier.core.errors import Conflict, InvalidInput
 from notifier.core.states import OPEN, DeliveryState, DigestState, ProblemKind
 from notifier.core.text import count, listing
@@ -17,13 +19,17 @@ from notifier.store.models import Delivery, Digest
 from notifier.store.outbox import mail_counts, mail_queue, roundups
 from notifier.store.transaction import Tx
 
+# The columns of a delivery that has not been tried yet.
+_UNTRIED = {"attempts": 0, "uncertain": 0, "cancel_reason": None, "refused_at": None, "claim": None}
+
 
 def send_now(tx: Tx, digest_id: int) -> None:
     """Makes an approved digest due at once. One that was released meanwhile is left as it is."""
-    if not lifecycle.require(tx, digest_id).release:
-        digest = lifecycle.claim(tx, digest_id, Action.SEND_NOW)
-        digest.due_at = tx.now
-        audit.record(tx, "brought forward", digest)
+    if lifecycle.require(tx, digest_id).release:
+        return
+    digest = lifecycle.claim(tx, digest_id, Action.SEND_NOW)
+    digest.due_at = tx.now
+    audit.record(tx, "brought forward", digest)
 
 
 def take_back(tx: Tx, digest_id: int) -> None:
@@ -36,7 +42,7 @@ def take_back(tx: Tx, digest_id: int) -> None:
 def pause(tx: Tx, digest_id: int, reason: str = "") -> None:
     """Stops the digest's unsent mail, and the roundups that hold it, until it is resumed or cancelled."""
     digest = lifecycle.claim(tx, digest_id, Action.PAUSE)
-    _steer(tx, digest, Action.PAUSE, "paused", reason or f"Paused by {tx.actor}.")
+    _steer(tx, digest, Action.PAUSE, event="paused", reason=reason or f"Paused by {tx.actor}.")
 
 
 def resume(tx: Tx, digest_id: int) -> None:
@@ -48,11 +54,11 @@ def resume(tx: Tx, digest_id: int) -> None:
             "Make that public again, or cancel the letter.",
         )
     auto_pause.start_afresh(tx, digest)
-    _steer(tx, digest, Action.RESUME, "resumed", "")
+    _steer(tx, digest, Action.RESUME, event="resumed", reason="")
 
 
 def cancel(tx: Tx, digest_id: int, reason: str = "") -> None:
-    """Before release, takes the approval back. After it, stops unsent mail, and roundups go without it."""
+    """Takes the approval back, or after release stops the unsent mail. Roundups then go without it."""
     digest = lifecycle.claim(tx, digest_id, Action.CANCEL)
     if digest.state is DigestState.APPROVED:
         take_back(tx, digest_id)
@@ -62,7 +68,7 @@ def cancel(tx: Tx, digest_id: int, reason: str = "") -> None:
     found = mail_counts.by_state(tx, in_roundups)
     found[DeliveryState.CANCELLED] += sum(found.pop(state, 0) for state in OPEN)
     digest.tally = Counter(digest.tally) + found
-    _steer(tx, digest, Action.CANCEL, "cancelled", reason or f"Cancelled by {tx.actor}.")
+    _steer(tx, digest, Action.CANCEL, event="cancelled", reason=reason or f"Cancelled by {tx.actor}.")
 
 
 def retry_failures(tx: Tx, digest_id: int | None) -> int:
@@ -70,17 +76,13 @@ def retry_failures(tx: Tx, digest_id: int | None) -> int:
 
     With a digest, that is its own mail and its roundups. With None, it is all mail that is no digest's own.
     """
-    digest = None if digest_id is None else lifecycle.claim(tx, digest_id, Action.RETRY)
-    total, fresh = (
-        0,
-        {"attempts": 0, "uncertain": 0, "cancel_reason": None, "refused_at": None, "claim": None},
-    )
-    for which in roundups.mail_of(digest) if digest else [Delivery.digest_id.is_(None)]:
-        while moved := mail_queue.move_batch(
-            tx, which & mail_queue.RETRYABLE, DeliveryState.WAITING, **fresh
-        ):
-            total += moved
-    if digest and total:
+    if digest_id is None:
+        total = _queue_again(tx, Delivery.digest_id.is_(None))
+        audit.record(tx, "failures retried", detail=count(total, "mail"))
+        return total
+    digest = lifecycle.claim(tx, digest_id, Action.RETRY)
+    total = sum(_queue_again(tx, which) for which in roundups.mail_of(digest))
+    if total:
         if digest.state is not DigestState.SENDING:
             auto_pause.start_afresh(tx, digest)
         lifecycle.move(digest, Action.RETRY)
@@ -121,9 +123,19 @@ def perform(tx: Tx, action: str, digest_id: int | None) -> Digest:
     """Does the action of this name, and returns the digest. Without an id, only one digest may allow it."""
     if action not in _BY_NAME:
         raise InvalidInput("A digest has no such action.", f"Choose {listing(list(_BY_NAME), 10)}.")
-    digest_id = lifecycle.only_one(tx, Action(action)) if digest_id is None else digest_id
+    if digest_id is None:
+        digest_id = lifecycle.only_one(tx, Action(action))
     _BY_NAME[action](tx, digest_id)
     return lifecycle.require(tx, digest_id)
+
+
+def _queue_again(tx: Tx, which: ColumnElement[bool]) -> int:
+    """Queues those of these deliveries that can be retried, and returns how many."""
+    retryable = which & mail_queue.RETRYABLE
+    total = 0
+    while moved := mail_queue.move_batch(tx, retryable, DeliveryState.WAITING, **_UNTRIED):
+        total += moved
+    return total
 
 
 def _pause_and_tell(tx: Tx, digest_id: int, reason: str, advice: str) -> None:
@@ -131,7 +143,8 @@ def _pause_and_tell(tx: Tx, digest_id: int, reason: str, advice: str) -> None:
     problems.report(tx, ProblemKind.AUTO_PAUSE, f"Digest {digest_id}: {reason} {advice}", about=digest_id)
 
 
-def _steer(tx: Tx, digest: Digest, action: Action, event: audit.Action, reason: str) -> None:
+def _steer(tx: Tx, digest: Digest, action: Action, *, event: audit.Action, reason: str) -> None:
+    """Changes a released digest's state, and has its unsent mail follow."""
     lifecycle.move(digest, action)
     digest.reason = reason
     problems.clear(tx, ProblemKind.AUTO_PAUSE, about=digest.id)

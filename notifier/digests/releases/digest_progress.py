@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
-from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Executable, bindparam, exists, select
 
@@ -18,7 +17,13 @@ from notifier.store.models import Delivery, Digest, Roundup, RoundupPart
 from notifier.store.outbox import mail_counts, mail_queue, roundups
 from notifier.store.transaction import Tx
 
-_Sweep = tuple[ColumnElement[bool], Mapping[str, Any]]
+
+class _Sweep(NamedTuple):
+    """Deliveries that lag behind their digest's state, and the values that bring them into step."""
+
+    which: ColumnElement[bool]
+    values: Mapping[str, Any]
+
 
 _UNSENT = Delivery.state.in_([DeliveryState.WAITING, DeliveryState.PAUSED])
 _PAUSED = Delivery.state == DeliveryState.PAUSED
@@ -39,33 +44,38 @@ _UNFINISHED = select(Digest).where(
 
 def sweep_batch(tx: Tx) -> int:
     """Cancels a batch of the mail of cancelled digests, or resumes that of resumed ones. Returns how much."""
-    sweeps, due = _sweeps(tuple(_waiting_for_the_ledger(tx)))
-    for which, values in compress(sweeps, tx.connection().execute(due).one()):
-        return mail_queue.move_batch(tx, which, **values)
+    sweeps, which_are_due = _sweeps(tuple(_waiting_for_the_ledger(tx)))
+    answers = tx.connection().execute(which_are_due).one()
+    for sweep, is_due in zip(sweeps, answers, strict=True):
+        if is_due:
+            return mail_queue.move_batch(tx, sweep.which, **sweep.values)
     return 0
 
 
 @lru_cache(maxsize=4)
 def _sweeps(waiting: tuple[int, ...]) -> tuple[list[_Sweep], Executable]:
-    """Which deliveries lag behind their digests and what they become, and a query for whether there are any.
+    """Returns the sweeps, and a query that says of each whether it has any deliveries to move.
 
-    A roundup is cancelled with the last of its digests, and resumed with the last too.
+    The digests with the `waiting` ids count as paused. A roundup is cancelled with the last of its digests,
+    and resumed with the last too.
     """
     stopped = (Digest.state == DigestState.PAUSED) | Digest.id.in_(waiting)
-    sweeps: list[_Sweep] = [
-        (_UNSENT & Delivery.digest_id.in_(select(Digest.id).where(_IS_CANCELLED)), _CANCEL),
-        (
-            _UNSENT & Delivery.roundup_id.in_(select(Roundup.id).except_(roundups.holding(~_IS_CANCELLED))),
-            _CANCEL,
-        ),
-        (_PAUSED & Delivery.digest_id.in_(select(Digest.id).where(~stopped)), _RESUME),
-        (_PAUSED & Delivery.roundup_id.in_(select(Roundup.id).except_(roundups.holding(stopped))), _RESUME),
-        (_PAUSED & (Delivery.kind == Kind.CORRECTION) & ~doubts.ANY_IN_DOUBT, _RESUME),
+    cancelled_digests = select(Digest.id).where(_IS_CANCELLED)
+    cancelled_roundups = select(Roundup.id).except_(roundups.holding(~_IS_CANCELLED))
+    running_digests = select(Digest.id).where(~stopped)
+    running_roundups = select(Roundup.id).except_(roundups.holding(stopped))
+    sweeps = [
+        _Sweep(_UNSENT & Delivery.digest_id.in_(cancelled_digests), _CANCEL),
+        _Sweep(_UNSENT & Delivery.roundup_id.in_(cancelled_roundups), _CANCEL),
+        _Sweep(_PAUSED & Delivery.digest_id.in_(running_digests), _RESUME),
+        _Sweep(_PAUSED & Delivery.roundup_id.in_(running_roundups), _RESUME),
+        _Sweep(_PAUSED & (Delivery.kind == Kind.CORRECTION) & ~doubts.ANY_IN_DOUBT, _RESUME),
     ]
-    return sweeps, select(*(exists().where(which) for which, _ in sweeps))
+    return sweeps, select(*(exists().where(sweep.which) for sweep in sweeps))
 
 
 def _waiting_for_the_ledger(tx: Tx) -> list[int]:
+    """Returns the ids of the digests that have mail to send, and a card in doubt."""
     if not tx.scalar(_ANY_DOUBT):
         return []
     unfinished = select(Digest).where(
@@ -80,12 +90,23 @@ def update_states(tx: Tx) -> None:
     cursors = fanout.lowest_cursors(tx)
     lowest = min(cursors.values(), default=None)
     for digest in tx.scalars(_UNFINISHED, {"lowest": lowest}).all():
-        unqueued = {cadence for cadence, cursor in cursors.items() if cursor < (digest.release or 0)}
-        unsent = select(exists().where(Delivery.digest_id == digest.id, Delivery.state.in_(OPEN)))
-        if digest.state is DigestState.SENDING and (Cadence.EACH in unqueued or tx.scalar(unsent)):
+        release = digest.release or 0
+        unqueued = {cadence for cadence, cursor in cursors.items() if cursor < release}
+        if _is_sending_its_own_mail(tx, digest, unqueued):
             continue
-        action = (
-            Action.AWAIT_ROUNDUPS if unqueued or mail_counts.has_mail(tx, digest, OPEN) else Action.FINISH
-        )
+        if unqueued or mail_counts.has_mail(tx, digest, OPEN):
+            action = Action.AWAIT_ROUNDUPS
+        else:
+            action = Action.FINISH
         if digest.state in lifecycle.TRANSITIONS[action]:
             lifecycle.move(digest, action)
+
+
+def _is_sending_its_own_mail(tx: Tx, digest: Digest, unqueued: set[Cadence]) -> bool:
+    """Returns whether more than roundups remain. Fan-out has not finished for the `unqueued` cadences."""
+    if digest.state is not DigestState.SENDING:
+        return False
+    if Cadence.EACH in unqueued:
+        return True
+    unsent = exists().where(Delivery.digest_id == digest.id, Delivery.state.in_(OPEN))
+    return bool(tx.scalar(select(unsent)))

@@ -58,6 +58,7 @@ def _due(tx: Tx) -> Select[Digest]:
 
 
 def _doubt(tx: Tx, digest: Digest) -> str | None:
+    """Returns why the digest must wait for a better scan, or None if it need not."""
     if doubts.absent_cards(tx):
         return "many cards are absent from the ledger at once"
     if unreadable := editions.cards_in_doubt(tx, digest):
@@ -66,27 +67,33 @@ def _doubt(tx: Tx, digest: Digest) -> str | None:
 
 
 def _send_back(tx: Tx, digest: Digest, reasons: list[str]) -> str:
+    """Makes the digest a draft again and tells the editors. Returns the reasons as one sentence."""
     reason = f"Sent back because {listing(reasons)}."
     # An editor's note may describe what is no longer so, and auto mode cannot judge that.
-    own_notes = select(CardReview).join(Item, Item.card_id == CardReview.card_id)
-    noted = tx.scalar(own_notes.where(Item.digest_id == digest.id, CardReview.note != "").limit(1))
+    needs_editor = _has_an_editors_note(tx, digest)
     if digest.automatic:
         rhythm.reopen_last_slot(tx)
-    draft = returning.to_draft(tx, digest, Action.SEND_BACK, reason, needs_editor=noted is not None)
+    draft = returning.to_draft(tx, digest, Action.SEND_BACK, reason, needs_editor=needs_editor)
     about, place = "", "in the draft"
     if not draft.collects:
         about, place = str(draft.id), f"in draft {draft.id}"
     problems.clear(tx, ProblemKind.SENT_BACK, about)
-    problems.report(
-        tx, ProblemKind.SENT_BACK, f"{reason} Nobody was mailed. What still holds is {place}.", about
-    )
+    message = f"{reason} Nobody was mailed. What still holds is {place}."
+    problems.report(tx, ProblemKind.SENT_BACK, message, about)
     audit.record(tx, "sent back", digest, reason)
     return reason
 
 
+def _has_an_editors_note(tx: Tx, digest: Digest) -> bool:
+    reviews = select(CardReview).join(Item, Item.card_id == CardReview.card_id)
+    with_a_note = reviews.where(Item.digest_id == digest.id, CardReview.note != "")
+    return tx.scalar(with_a_note.limit(1)) is not None
+
+
 def _release(tx: Tx, digest: Digest) -> None:
     # The editorial lock is held until commit, so numbers follow commit order.
-    digest.release, digest.released_at = tx.latest_release() + 1, tx.now
+    digest.release = tx.latest_release() + 1
+    digest.released_at = tx.now
     lifecycle.move(digest, Action.RELEASE)
     mentions.forget_beside(tx, digest)
     changes_since.forget(tx, digest)
@@ -100,7 +107,10 @@ def _release(tx: Tx, digest: Digest) -> None:
 
 
 def _settle_cards(tx: Tx, digest: Digest) -> None:
-    """Takes what the digest tells as known, and lists its new cards. A featured card settles nothing."""
+    """Settles each card at the values that the digest tells, and lists its new cards.
+
+    A featured card tells no news, so nothing is settled for it.
+    """
     its_news = (Item.digest_id == digest.id) & ~Item.featured
     its_item = its_news & (Item.card_id == Card.id)
     as_frozen = update(Card).where(its_item, objections.same_values())
