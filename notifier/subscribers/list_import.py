@@ -49,7 +49,7 @@ def import_list(
     options = options or ListOptions()
     with TemporaryFile() as spare:
         read = partial(read_sources, stream, name, options, SheetsCopy(spare))
-        tables = survey(read(), name, options, partial(progress, "Reading"))
+        tables = survey(read(), name, options=options, progress=partial(progress, "Reading"))
         plans = make_plans(tables, options)
         questions = questions_about(plans, options, in_ledger=partial(_in_ledger, site))
         report = ImportReport.of(plans, questions, dry_run=dry_run)
@@ -66,6 +66,7 @@ def import_list(
 
 
 def _in_ledger(site: Site, follows: Follows) -> bool:
+    """Returns whether the ledger has any of these topics or cards."""
     with site.read() as tx:
         if not follows.topics.isdisjoint(card_lookup.topics(tx)):
             return True
@@ -85,8 +86,8 @@ def _check_rows(
     date_order = options.date_order or evident_date_order(plans)
     for source, plan in zip(sources, plans, strict=True):
         if plan.table.addresses:
-            reader = RowParser(plan, date_order, site.settings.newsletter.timezone)
-            scratch.add(plan.name, _with_progress(reader.read(source), progress), site.keys)
+            parser = RowParser(plan, date_order, site.settings.newsletter.timezone)
+            scratch.add(plan.name, _with_progress(parser.read(source), progress), site.keys)
 
 
 def _with_progress(rows: Iterator[T], progress: Progress) -> Iterator[T]:
@@ -96,6 +97,7 @@ def _with_progress(rows: Iterator[T], progress: Progress) -> Iterator[T]:
 
 
 def _store(site: Site, actor: str, *, mode: Mode, report: ImportReport, progress: Progress) -> None:
+    """Stores the people in the report's scratch table, and completes the report's counts."""
     with site.read() as tx:
         attested = site.words.gettext(
             "Imported on %(date)s, attested as opted in by %(who)s.",
@@ -105,9 +107,14 @@ def _store(site: Site, actor: str, *, mode: Mode, report: ImportReport, progress
         storing = Storing(report, mode=mode, topics=set(card_lookup.topics(tx)), attested=attested)
     people = report.scratch.people()
     while batch := list(islice(people, BATCH)):
-        with site.read() if report.dry_run else writing(site, actor) as tx:
-            storing.store(tx, batch)
-        progress("Trying" if report.dry_run else "Storing", len(batch))
+        if report.dry_run:
+            with site.read() as tx:
+                storing.store(tx, batch)
+            progress("Trying", len(batch))
+        else:
+            with writing(site, actor) as tx:
+                storing.store(tx, batch)
+            progress("Storing", len(batch))
         time.sleep(WRITERS_GAP)
     report.rows = report.scratch.rows
     report.left_out = report.scratch.count_skipped() - report.suppressed - report.unsubscribed

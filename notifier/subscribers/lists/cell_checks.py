@@ -28,6 +28,9 @@ Check = Callable[[Column, str], str | None]
 
 # Only under these does a "no" say that someone left. Elsewhere it may mean that they were never asked.
 _NO_MEANS_LEFT = ("subscribed", "subscribed_to_emails")
+# What a cell can say under a heading such as "Unsubscribed?".
+_STAYED = {*NO, *NOTHING, "subscribed"}
+_WENT = {*YES, *LEFT, CROSS}
 
 
 def remark(_column: Column, cell: str) -> str | None:
@@ -47,7 +50,10 @@ def status(column: Column, cell: str) -> str | None:
 
 
 def status_under_any_heading(column: Column, cell: str) -> str | None:
-    """Takes only the plainest words for leaving. A blank is out if other rows say that they are in."""
+    """Reads a status from only the plainest words.
+
+    A blank keeps its row out if other rows say that they are in.
+    """
     value = normalise(cell)
     if value in LEFT:
         return LEFT[value]
@@ -69,10 +75,9 @@ def status_on_some_list(_column: Column, cell: str) -> str | None:
 def leaving(column: Column, cell: str) -> str | None:
     """Reads a column such as "Unsubscribed?", in which a yes or a date says that someone left."""
     value = normalise(cell)
-    if value in NO or value in NOTHING or value == "subscribed":
+    if value in _STAYED:
         return None
-    is_yes = value in YES or value in LEFT or value == CROSS
-    if is_yes or is_date(cell):
+    if value in _WENT or is_date(cell):
         return LEFT.get(column.core, Status.UNSUBSCRIBED)
     return UNKNOWN
 
@@ -104,31 +109,36 @@ def _is_a_dated_yes(cell: str) -> bool:
 
 
 def no_in_place_of_a_time(_column: Column, cell: str) -> str | None:
+    """Keeps out a row that has a "no" where the time of consent should be."""
     if not cell.startswith(("19", "20")) and normalise(cell) in NO:
         return UNKNOWN
     return None
 
 
 def whole_file(column: Column, _cell: str) -> str | None:
+    """Gives every row the status of a file that lists only people who are out."""
     return WHOLE_FILE[column.name]
 
 
 def name(column: Column, _cell: str) -> str | None:
+    """Gives every row the status that its file or sheet is named after, as in "unsubscribed.csv"."""
     return place_names.status_by_name(column)
 
 
 def name_against_a_status(_column: Column, _cell: str) -> str | None:
-    """Where a status may say otherwise, a name is enough not to mail people, but not to suppress them."""
+    """Keeps every row out without suppressing it, since a status column may contradict the name."""
     return UNKNOWN
 
 
 def title(_column: Column, cell: str) -> str | None:
+    """Keeps out a row that stands under a title such as "Unsubscribed"."""
     if core(normalise(cell)) in LEFT:
         return UNKNOWN
     return None
 
 
 def hidden(_column: Column, cell: str) -> str | None:
+    """Keeps out a row that is hidden in its spreadsheet."""
     if cell == "yes":
         return UNKNOWN
     return None

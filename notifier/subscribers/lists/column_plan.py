@@ -52,7 +52,10 @@ class ColumnPlan:
         return status
 
     def _is_vouched_for(self, cell: str) -> bool:
-        """Choosing a value settles our doubt about it, but cannot undo a plain "unsubscribed"."""
+        """Returns whether an option chose this value, which settles our doubt about it.
+
+        No choice can undo a plain "unsubscribed" in a cell.
+        """
         if value_key(cell) not in self.answer.only:
             return False
         return self.column.is_place or normalise(cell) not in LEFT
@@ -73,16 +76,21 @@ class Plan:
 
     @property
     def places(self) -> list[ColumnPlan]:
+        """The columns that say where a row stands, such as its file and its sheet."""
         return [one for one in self.columns if one.column.is_place]
 
     @property
     def own_name(self) -> ColumnPlan:
         """The place that tells this table from the others in its upload."""
-        is_a_sheet = self.table.file.sheet and not self.table.file.member
-        [place] = self.headed(SHEET if is_a_sheet else FILE)
+        file = self.table.file
+        if file.sheet and not file.member:
+            [place] = self.headed(SHEET)
+        else:
+            [place] = self.headed(FILE)
         return place
 
     def headed(self, heading: str) -> list[ColumnPlan]:
+        """Returns the columns that an option would name by this heading."""
         return [one for one in self.columns if same_column(one.column.heading, heading)]
 
     @property
@@ -102,81 +110,110 @@ class Plan:
     @property
     def subscribes(self) -> bool:
         """Whether any of its rows could become a subscriber."""
-        if not (self.table.addresses and self.table.rows):
+        if not self.table.addresses or not self.table.rows:
             return False
-        return not (self.is_left_out or self.lists_people_who_are_out)
+        if self.is_left_out:
+            return False
+        return not self.lists_people_who_are_out
 
 
 def make_plans(tables: Sequence[Surveyed], options: ListOptions) -> list[Plan]:
-    """Returns a plan for each table. Raises InvalidInput if an option names what the file does not have."""
+    """Returns a plan for each table.
+
+    Raises InvalidInput if an option names what the file does not have, or if no column holds addresses.
+    """
     _check_options(tables, options)
-    plans = [Plan(table, [_column_plan(column, options) for column in table.columns]) for table in tables]
+    plans = [_plan(table, options) for table in tables]
     _switch_off_ignored_columns(plans)
-    has_known_export = any(plan.subscribes and plan.table.layout is not PLAIN for plan in plans)
-    for plan in plans:
+    lists = [plan for plan in plans if plan.subscribes]
+    has_known_export = any(plan.table.layout is not PLAIN for plan in lists)
+    for plan in lists:
         lacking = [heading for heading, _ in options.only if not plan.headed(heading)]
-        if plan.subscribes and lacking:
+        if lacking:
             plan.passed_over = f'it has no column "{lacking[0]}" to choose rows by'
         elif has_known_export and _holds_an_exports_records(plan):
             plan.passed_over = "it holds the export's other records"
     return plans
 
 
-def _column_plan(column: Column, options: ListOptions) -> ColumnPlan:
-    return ColumnPlan(column, meaning_of(column), options.answer_for(column.heading))
+def _plan(table: Surveyed, options: ListOptions) -> Plan:
+    columns = [
+        ColumnPlan(column, meaning_of(column), options.answer_for(column.heading)) for column in table.columns
+    ]
+    return Plan(table, columns)
 
 
 def _switch_off_ignored_columns(plans: Sequence[Plan]) -> None:
-    """An option names a heading in every table, so it may reach further than its author means.
+    """Switches off the columns that an option ignores.
 
-    To ignore the sheet name "Cleaned" must not switch off the sheet name "Unsubscribed" beside it.
+    An option names a heading in every table, so it may reach further than its author means. To ignore the
+    sheet name "Cleaned" must not switch off the sheet name "Unsubscribed" beside it.
     """
     every = [one for plan in plans for one in plan.columns]
     unclear = {column_key(one.column.heading) for one in every if one.meaning.role is Role.UNCLEAR}
     for one in every:
+        if not one.answer.ignored:
+            continue
         is_one_of_several_names = one.column.heading in (FILE, SHEET) and len(plans) > 1
         if is_one_of_several_names or column_key(one.column.heading) in unclear:
-            one.switched_off = one.answer.ignored and one.meaning.role is Role.UNCLEAR
+            one.switched_off = one.meaning.role is Role.UNCLEAR
         else:
-            one.switched_off = one.answer.ignored
+            one.switched_off = True
 
 
 def _holds_an_exports_records(plan: Plan) -> bool:
-    if plan.table.layout is not PLAIN or plan.own_name.answer.only:
+    """Returns whether the table is named like "opens.csv", and no option has chosen it by that name."""
+    if plan.table.layout is not PLAIN:
         return False
-    return plan.subscribes and place_names.is_name_of_records(plan.own_name.column)
+    if plan.own_name.answer.only:
+        return False
+    return place_names.is_name_of_records(plan.own_name.column)
 
 
 def _leaves_out_every_row(place: ColumnPlan) -> bool:
     values = place.column.profile.values
-    return bool(values) and all(map(place.answer.leaves_out, values))
+    if not values:
+        return False
+    return all(map(place.answer.leaves_out, values))
 
 
 def _keeps_out_every_row(place: ColumnPlan) -> bool:
     values = place.column.profile.values
-    return bool(values) and all(map(place.status_of, values))
+    if not values:
+        return False
+    return all(map(place.status_of, values))
 
 
 def _check_options(tables: Sequence[Surveyed], options: ListOptions) -> None:
     every = [column for table in tables for column in table.columns]
     for heading in options.columns():
-        if not any(same_column(column.heading, heading) for column in every):
+        if not _headed(heading, every):
             raise _no_such_column(heading, every)
     for heading, value in options.only:
-        named = [column for column in every if same_column(column.heading, heading)]
-        if not any(column.profile.has(one) for column in named for one in options.answer_for(heading).only):
-            values = dict.fromkeys(f'"{cell}"' for column in named for cell in column.profile.values)
-            raise InvalidInput(
-                f'No row has "{value}" under "{heading}".',
-                f"Choose among {listing(list(values), 12)}.",
-                COLUMNS,
-            )
+        named = _headed(heading, every)
+        if not _has_any(named, options.answer_for(heading).only):
+            raise _no_such_value(heading, value, named)
     if not any(table.addresses for table in tables):
         raise InvalidInput(
             "No column of the file holds addresses.",
             'Give the right one the heading "email".',
             hint="Or name it with --email-column.",
         )
+
+
+def _headed(heading: str, columns: Sequence[Column]) -> list[Column]:
+    return [column for column in columns if same_column(column.heading, heading)]
+
+
+def _has_any(columns: Sequence[Column], values: frozenset[str]) -> bool:
+    return any(column.profile.has(value) for column in columns for value in values)
+
+
+def _no_such_value(heading: str, value: str, named: Sequence[Column]) -> InvalidInput:
+    present = dict.fromkeys(f'"{cell}"' for column in named for cell in column.profile.values)
+    return InvalidInput(
+        f'No row has "{value}" under "{heading}".', f"Choose among {listing(list(present), 12)}.", COLUMNS
+    )
 
 
 def _no_such_column(heading: str, every: Sequence[Column]) -> InvalidInput:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
@@ -26,7 +26,7 @@ _ONE_TOKEN = re.compile(r"[!-~]+")
 
 @dataclass
 class Profile:
-    """Rows are added first, and the properties are read afterwards."""
+    """The counts of one column. Add every row before reading a property, since some are cached."""
 
     # The values that options name are counted even when there are too many others.
     wanted: Collection[str] = ()
@@ -54,11 +54,14 @@ class Profile:
         self._note_text(counts)
 
     def _to_count(self, counts: Counter[str]) -> list[str]:
+        """Returns the batch's values that we count: those we have, and new ones while there is room."""
         known = [value for value in counts if value in self.values]
         new = [value for value in counts if value not in self.values]
         room = max(0, MOST_VALUES - len(self.values))
         surplus = new[room:]
-        extra = dict.fromkeys([*filter(self._must_be_counted, surplus), *self._remarks_among_dates(surplus)])
+        wanted = filter(self._must_be_counted, surplus)
+        remarks = self._remarks_among_dates(surplus)
+        extra = dict.fromkeys([*wanted, *remarks])
         return [*known, *new[:room], *extra]
 
     def _remarks_among_dates(self, surplus: list[str]) -> list[str]:
@@ -73,7 +76,9 @@ class Profile:
     def _must_be_counted(self, value: str) -> bool:
         if not value:
             return True
-        return bool(self.wanted) and value_key(value) in self.wanted
+        if not self.wanted:
+            return False
+        return value_key(value) in self.wanted
 
     def _note_text(self, counts: Counter[str]) -> None:
         text = "\n".join(counts)
@@ -84,8 +89,7 @@ class Profile:
         if not self.speaks_of_leaving and self.addresses < self.rows:
             self.speaks_of_leaving = vocabulary.speaks_of_leaving(text)
         if not self.beyond_ascii and not text.isascii():
-            without_names = (value.rpartition("<")[2] for value in counts)
-            self.beyond_ascii = next((value for value in without_names if not value.isascii()), "")
+            self.beyond_ascii = _first_beyond_ascii(counts)
 
     def has(self, option_value: str) -> bool:
         """Returns whether some row has a value that an option names."""
@@ -105,10 +109,12 @@ class Profile:
 
     @cached_property
     def words(self) -> set[str]:
+        """The filled values, normalised."""
         return set(map(normalise, self.filled))
 
     @cached_property
     def blanks(self) -> int:
+        """The number of counted rows whose value stands for nothing, such as a blank or "n/a"."""
         return self.values.total() - sum(self.values[value] for value in self.filled)
 
     @property
@@ -117,25 +123,45 @@ class Profile:
 
     @property
     def holds_addresses(self) -> bool:
-        return self.addresses > 0 and self.addresses * 3 >= self.rows - self.blanks
+        """Whether at least a third of the filled cells hold an address."""
+        if not self.addresses:
+            return False
+        filled_rows = self.rows - self.blanks
+        return self.addresses * 3 >= filled_rows
 
     @cached_property
     def holds_dates(self) -> bool:
+        """Whether most of the different values are dates."""
         return sum(map(vocabulary.is_date, self.filled)) * 2 > len(self.filled)
 
     @property
     def holds_flags(self) -> bool:
-        return bool(self.words) and all(map(vocabulary.is_flag, self.words))
+        """Whether it has values, and each is a yes or a no."""
+        if not self.words:
+            return False
+        return all(map(vocabulary.is_flag, self.words))
 
     @property
     def differs_in_nearly_every_row(self) -> bool:
-        return self.rows >= _ROWS_TO_TELL and self.rows - self.repeats >= _NEARLY_ALL * self.rows
+        if self.rows < _ROWS_TO_TELL:
+            return False
+        different = self.rows - self.repeats
+        return different >= _NEARLY_ALL * self.rows
 
 
 def _is_free_text(value: str) -> bool:
     if value.count(" ") > _MOST_SPACES:
         return True
     return len(value) > _MOST_LETTERS and not _ONE_TOKEN.fullmatch(value)
+
+
+def _first_beyond_ascii(values: Iterable[str]) -> str:
+    """Returns the first value that is not ASCII, without any name before its address, or else a blank."""
+    for value in values:
+        _name, _, without_name = value.rpartition("<")
+        if not without_name.isascii():
+            return without_name
+    return ""
 
 
 def _example(row: Row) -> str:

@@ -40,6 +40,8 @@ class Role(StrEnum):
 
 @dataclass(frozen=True)
 class Meaning:
+    """What a column is taken for, and the check that its cells must pass."""
+
     role: Role
     check: cell_checks.Check | None = None
     # The check holds even if an option says to ignore the column.
@@ -58,7 +60,7 @@ def has_a_leavers_name(column: Column) -> bool:
 
 
 def has_a_leavers_name_and_a_status(column: Column) -> bool:
-    return has_a_leavers_name(column) and any(map(gives_a_status, column.neighbours))
+    return has_a_leavers_name(column) and _is_beside_a_status(column)
 
 
 def has_telling_titles(column: Column) -> bool:
@@ -93,7 +95,9 @@ def marks_the_whole_file(column: Column) -> bool:
 
 
 def belongs_to_our_export(column: Column) -> bool:
-    return column.table.layout is OURS and column.name in (*CHOICES, *OUR_DETAILS)
+    if column.table.layout is not OURS:
+        return False
+    return column.name in (*CHOICES, *OUR_DETAILS)
 
 
 def holds_a_readers_choice(column: Column) -> bool:
@@ -101,7 +105,9 @@ def holds_a_readers_choice(column: Column) -> bool:
 
 
 def is_an_exports_time_of_leaving(column: Column) -> bool:
-    return column.name == column.table.layout.left_at and any(map(is_the_status, column.neighbours))
+    if column.name != column.table.layout.left_at:
+        return False
+    return any(map(is_the_status, column.neighbours))
 
 
 def belongs_to_a_known_export(column: Column) -> bool:
@@ -133,23 +139,31 @@ def gives_a_status(column: Column) -> bool:
     return is_the_status(column) or holds_only_statuses(column)
 
 
-def says_who_left(column: Column) -> bool:
-    if column.phrase not in words.LEAVING_HEADINGS and column.core not in words.LEFT:
-        return False
-    filled = column.profile.filled
-    return not filled or any(cell_checks.leaving(column, cell) != words.UNKNOWN for cell in filled)
-
-
-def says_who_left_once(column: Column) -> bool:
-    """Beside a status, a date of leaving may be of someone who came back. These two are known not to be."""
-    if column.name in ("unsubscribed_at", "deleted_at"):
-        return False
-    if not (says_who_left(column) and column.profile.holds_dates):
-        return False
+def _is_beside_a_status(column: Column) -> bool:
     return any(map(gives_a_status, column.neighbours))
 
 
+def says_who_left(column: Column) -> bool:
+    """Returns whether it is headed like "Unsubscribed?", and is blank or has a value that we can read."""
+    if column.phrase not in words.LEAVING_HEADINGS and column.core not in words.LEFT:
+        return False
+    filled = column.profile.filled
+    if not filled:
+        return True
+    return any(cell_checks.leaving(column, cell) != words.UNKNOWN for cell in filled)
+
+
+def says_who_left_once(column: Column) -> bool:
+    """Returns whether it has dates of leaving beside a status, which may say that someone came back."""
+    if column.name in ("unsubscribed_at", "deleted_at"):  # known not to outlast a return
+        return False
+    if not says_who_left(column):
+        return False
+    return column.profile.holds_dates and _is_beside_a_status(column)
+
+
 def says_who_agreed(column: Column) -> bool:
+    """Returns whether it is headed like "Opted in", and its values fit that."""
     if column.core not in words.CONSENT_HEADINGS:
         return False
     profile = column.profile
@@ -160,26 +174,36 @@ def says_who_agreed(column: Column) -> bool:
     return any(cell_checks.consent(column, cell) != words.UNKNOWN for cell in profile.filled)
 
 
+def _is_beside_an_opt_in(column: Column) -> bool:
+    return any(map(says_who_agreed, column.neighbours))
+
+
 def says_when_they_agreed(column: Column) -> bool:
-    return says_who_agreed(column) and column.core != "active" and _holds_only_times(column)
+    if column.core == "active":  # its times are those of the latest activity
+        return False
+    return says_who_agreed(column) and _holds_only_times(column)
 
 
 def is_the_time_of_consent(column: Column) -> bool:
-    """A blank may mean that someone never agreed, unless another column or the export's kind says who did."""
+    """Returns whether it holds the time of consent, and a blank in it need not keep a row out.
+
+    A blank may mean that someone never agreed, unless another column or the export's kind says who did.
+    """
     if not _is_headed_as_time_of_consent(column):
         return False
     if column.table.layout is not PLAIN or not column.profile.blanks:
         return True
-    return any(gives_a_status(other) or says_who_agreed(other) for other in column.neighbours)
+    return _is_beside_a_status(column) or _is_beside_an_opt_in(column)
 
 
 def _is_headed_as_time_of_consent(column: Column) -> bool:
     if column.name in CONSENT_TIMES:
         return not column.profile.holds_flags
-    if column.core == "active":  # the latest activity
+    if column.core == "active":  # its times are those of the latest activity
         return False
-    about_consent = column.core in words.CONSENT_HEADINGS
-    return about_consent and column.has_word(words.ABOUT_TIME) and _holds_only_times(column)
+    if column.core not in words.CONSENT_HEADINGS:
+        return False
+    return column.has_word(words.ABOUT_TIME) and _holds_only_times(column)
 
 
 def _holds_only_times(column: Column) -> bool:
@@ -190,22 +214,26 @@ def _holds_only_times(column: Column) -> bool:
 
 
 def may_be_about_another_list(column: Column) -> bool:
-    """With a status for each of several lists or channels, only the owner knows which is ours."""
+    """Returns whether it may be the status of another list or channel. Only the owner knows which is ours."""
     if not holds_only_statuses(column) or says_who_left(column):
         return False
-    return column.has_word(words.OTHER_CHANNELS) or any(map(gives_a_status, column.neighbours))
+    return column.has_word(words.OTHER_CHANNELS) or _is_beside_a_status(column)
 
 
 def may_be_about_the_post(column: Column) -> bool:
+    """Returns whether it is headed "Do not mail" beside a "Do not email"."""
     if column.core != "do not mail":
         return False
     return any(other.core in ("do not email", "do not e mail") for other in column.neighbours)
 
 
 def is_a_second_opt_in(column: Column) -> bool:
-    """Beside another opt-in, a box that is not ticked need not be a refusal."""
-    has_only_ticks = column.profile.blanks > 0 and column.profile.words <= words.YES
-    return has_only_ticks and says_who_agreed(column) and any(map(says_who_agreed, column.neighbours))
+    """Returns whether it has only ticks and blanks beside another opt-in, where a blank may be no refusal."""
+    if not column.profile.blanks:
+        return False
+    if not column.profile.words.issubset(words.YES):
+        return False
+    return says_who_agreed(column) and _is_beside_an_opt_in(column)
 
 
 # Columns that sort nobody
@@ -216,14 +244,19 @@ def is_blank(column: Column) -> bool:
 
 
 def has_a_harmless_heading(column: Column) -> bool:
-    """A yes or a no is no name or number, so "Phone" over those is not harmless."""
+    """Returns whether it is headed like a name or a town.
+
+    A yes or a no is no name or number, so "Phone" over those is not harmless.
+    """
     if column.profile.holds_flags and column.profile.rows > 1:
         return False
     return column.phrase in words.HARMLESS_HEADINGS
 
 
 def is_a_postal_state(column: Column) -> bool:
-    if column.name != "state" or not column.profile.words.isdisjoint(words.STATUSES):
+    if column.name != "state":
+        return False
+    if not column.profile.words.isdisjoint(words.STATUSES):
         return False
     return any(other.name in _POSTAL_NAMES for other in column.neighbours)
 

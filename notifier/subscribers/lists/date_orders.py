@@ -8,14 +8,18 @@ from notifier.subscribers.lists.column_rules import Role
 
 
 def holds_time_of_leaving(one: ColumnPlan) -> bool:
-    if one.column.is_place or one.role not in (Role.LEAVING, Role.LEAVING_TIME):
+    """Returns whether the column says, by dates, when people left."""
+    if one.column.is_place:
+        return False
+    if one.role not in (Role.LEAVING, Role.LEAVING_TIME):
         return False
     return one.column.profile.holds_dates
 
 
 def evident_date_order(plans: Sequence[Plan]) -> DateOrder | None:
-    """Returns the order that a date such as 25/04/2026 shows, unless another date shows the opposite."""
-    orders = {order for time in _kept_times(plans) if (order := evident_order(time))}
+    """Returns the order that a date such as 25/04/2026 shows, or None if none does or they disagree."""
+    orders = set(map(evident_order, _kept_times(plans)))
+    orders.discard(None)
     if len(orders) != 1:
         return None
     return orders.pop()
@@ -38,6 +42,13 @@ def _kept_times(plans: Sequence[Plan]) -> Iterator[str]:
         if plan.is_left_out:
             continue
         for one in plan.columns:
-            is_end_of_pause = one.role is Role.KEPT and one.column.name == "paused_until"
-            if is_end_of_pause or one.role is Role.CONSENT_TIME or holds_time_of_leaving(one):
+            if _holds_kept_times(one):
                 yield from one.column.profile.filled
+
+
+def _holds_kept_times(one: ColumnPlan) -> bool:
+    if one.role is Role.KEPT:
+        return one.column.name == "paused_until"
+    if one.role is Role.CONSENT_TIME:
+        return True
+    return holds_time_of_leaving(one)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from notifier.core.errors import FileError
 from notifier.core.text import count, listing
@@ -30,9 +31,13 @@ _MEANINGS = {
 _TAKEN_FOR = {"list": "", "leavers": " of people who are out", "passed-over": ", passed over"}
 _MOST_COUNTS = 12
 
+TakenFor = Literal["list", "leavers", "passed-over", "not-read"]
+
 
 @dataclass(frozen=True)
 class ColumnReport:
+    """What the import took one column for."""
+
     heading: str
     role: Role
     meaning: str
@@ -43,13 +48,15 @@ class ColumnReport:
 
 @dataclass(frozen=True)
 class TableReport:
+    """What the import took one file or sheet for, and each of its columns."""
+
     name: str
     rows: int
-    # "list", "leavers", "passed-over" or "not-read".
-    taken_for: str
+    taken_for: TakenFor
     columns: list[ColumnReport]
 
     def in_words(self) -> list[str]:
+        """Returns lines of text: one for the table, and then what its columns mean."""
         if self.taken_for == "not-read":
             return [f"{self.name}: not read, since we found no addresses in it."]
         lines = [f"{self.name}: {count(self.rows, 'row')}{_TAKEN_FOR[self.taken_for]}"]
@@ -66,7 +73,10 @@ class TableReport:
 
 @dataclass
 class ImportReport:
-    """`rows` is the sum of `added`, `asked`, `unchanged`, `suppressed`, `unsubscribed` and `left_out`."""
+    """What an import did, or would do.
+
+    `rows` is the sum of `added`, `asked`, `unchanged`, `suppressed`, `unsubscribed` and `left_out`.
+    """
 
     dry_run: bool
     layouts: list[str]
@@ -99,6 +109,7 @@ class ImportReport:
 
     @property
     def unsettled(self) -> list[Question]:
+        """The questions that the options do not answer."""
         return [question for question in self.questions if not question.answered]
 
     @property
@@ -107,6 +118,7 @@ class ImportReport:
         return self.scratch.skipped()
 
     def in_words(self) -> list[str]:
+        """Returns the counts as sentences."""
         amounts = {
             "asked to confirm": self.asked,
             "already known": self.unchanged,
@@ -115,8 +127,11 @@ class ImportReport:
         }
         lines = [f"Read {count(self.rows, 'row')} ({listing(self.layouts)}): {self.added:,} subscribed."]
         lines += [f"{number:,} {what}." for what, number in amounts.items() if number]
-        leave = "would leave" if self.dry_run else "left through this import"
-        lines.append(f"{count(self.unsubscribed, 'current reader')} {leave}.")
+        leavers = count(self.unsubscribed, "current reader")
+        if self.dry_run:
+            lines.append(f"{leavers} would leave.")
+        else:
+            lines.append(f"{leavers} left through this import.")
         if self.without_proof:
             lines.append(f"The file has no proof of confirmation for {self.without_proof:,} of the new ones.")
         return lines
@@ -140,7 +155,7 @@ def _table(plan: Plan, *, among_several: bool) -> TableReport:
     return TableReport(name=plan.name, rows=plan.table.rows, taken_for=_taken_for(plan), columns=shown)
 
 
-def _taken_for(plan: Plan) -> str:
+def _taken_for(plan: Plan) -> TakenFor:
     if not plan.table.addresses:
         return "not-read"
     if plan.subscribes or not plan.table.rows:
@@ -180,9 +195,11 @@ def _meaning(one: ColumnPlan, role: Role) -> str:
         parts.append(f"only rows with {_said(one.answer.only)}")
     if one.answer.excepted:
         parts.append(f"not rows with {_said(one.answer.excepted)}")
-    if role is Role.IGNORED and not parts and one.check is cell_checks.remark:
-        parts.append('ignored, but for words such as "unsubscribe"')
-    return "; ".join(parts) or _IGNORED
+    if parts:
+        return "; ".join(parts)
+    if one.check is cell_checks.remark:
+        return 'ignored, but for words such as "unsubscribe"'
+    return _IGNORED
 
 
 def _said(values: frozenset[str]) -> str:
@@ -190,13 +207,20 @@ def _said(values: frozenset[str]) -> str:
 
 
 def _counts(one: ColumnPlan) -> dict[str, int]:
-    """Names and other personal values stay out of the report, unless they may be why someone is out."""
+    """Returns how many rows have each of the commonest values. Personal values stay out of the report."""
     profile = one.column.profile
-    is_personal = one.meaning.role in (Role.ADDRESS, Role.IGNORED) and not one.column.is_place
-    if is_personal and not one.answer.values:
+    if _is_personal(one):
         return {}
     if profile.holds_dates:
-        return {ANY: profile.rows - profile.values[""], "": profile.values[""]}
+        blanks = profile.values[""]
+        return {ANY: profile.rows - blanks, "": blanks}
     if profile.is_blank:
         return {}
     return dict(profile.values.most_common(_MOST_COUNTS))
+
+
+def _is_personal(one: ColumnPlan) -> bool:
+    """Returns whether it may hold names or the like, and no option sorts the rows by it."""
+    if one.column.is_place or one.answer.values:
+        return False
+    return one.meaning.role in (Role.ADDRESS, Role.IGNORED)

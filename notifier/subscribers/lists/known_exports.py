@@ -111,7 +111,7 @@ _LAYOUTS = (
 
 
 def layout_of(names: Collection[str]) -> Layout:
-    """Returns the layout of a table with these columns."""
+    """Returns the layout of a table with these columns, or PLAIN if it is no export that we know."""
     for layout in _LAYOUTS:
         if all(mark in names for mark in layout.marks.split()):
             return layout

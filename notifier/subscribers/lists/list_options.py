@@ -18,6 +18,8 @@ _ASTERISK = "\\*"
 
 
 class Match(NamedTuple):
+    """A column's heading and a value under it, as an option names them."""
+
     column: str
     value: str
 
@@ -35,10 +37,14 @@ class Answer:
         return self.only | self.excepted
 
     def excepts(self, cell: str) -> bool:
+        """Returns whether an option names this cell's value as one to leave out."""
         return _is_among(cell, self.excepted)
 
     def does_not_choose(self, cell: str) -> bool:
-        return bool(self.only) and not _is_among(cell, self.only)
+        """Returns whether options choose some values of the column, and this cell's is not among them."""
+        if not self.only:
+            return False
+        return not _is_among(cell, self.only)
 
     def leaves_out(self, cell: str) -> bool:
         return self.excepts(cell) or self.does_not_choose(cell)
@@ -67,6 +73,7 @@ class ListOptions:
         return named
 
     def answer_for(self, heading: str) -> Answer:
+        """Returns all that the options say about the column with this heading."""
         return Answer(
             only=_values_for(self.only, heading),
             excepted=_values_for(self.excepted, heading),
@@ -74,15 +81,18 @@ class ListOptions:
         )
 
     def names_as_address(self, heading: str) -> bool:
-        return self.email_column is not None and same_column(self.email_column, heading)
+        """Returns whether this is the heading that `email_column` names."""
+        if self.email_column is None:
+            return False
+        return same_column(self.email_column, heading)
 
 
 def parse_matches(texts: Iterable[str], flag: str) -> list[Match]:
-    """Reads COLUMN=VALUE. Raises InvalidInput."""
+    """Returns a match for each COLUMN=VALUE. Raises InvalidInput, which names the `flag`, for other text."""
     matches = []
     for text in texts:
         column, equals, value = text.partition("=")
-        if not (equals and column.strip()):
+        if not equals or not column.strip():
             raise InvalidInput(
                 f'{flag} "{text}" is not COLUMN=VALUE.', f"Write it like {flag} Newsletter=yes."
             )

@@ -24,9 +24,22 @@ _MOST_TOPICS_NAMED = 5
 
 
 class _Stored(NamedTuple):
+    """What we have of a subscriber whom the list names."""
+
     status: Status
     consented_at: datetime | None
     imported_as: Status | None
+
+
+class _OnRecord(NamedTuple):
+    """What we know of the addresses in one batch, by their keys."""
+
+    subscribers: dict[str, _Stored]
+    erased: set[str]
+    # They have a signup that has not expired.
+    asked: set[str]
+    # They are dead, or have complained.
+    refusing: set[str]
 
 
 class Storing:
@@ -36,7 +49,9 @@ class Storing:
     """
 
     def __init__(self, report: ImportReport, *, mode: Mode, topics: set[str], attested: str) -> None:
-        self._report, self._mode, self._topics = report, mode, topics
+        self._report = report
+        self._mode = mode
+        self._topics = topics
         # The wording of consent for those whose row has none.
         self._attested = attested
         self._new: list[dict[str, Any]] = []
@@ -47,37 +62,20 @@ class Storing:
         self._staying = 0
 
     def store(self, tx: Tx, batch: Sequence[Staged]) -> None:
-        keys = [row.key for row in batch]
+        """Stores one batch, and notes in the report why any of its rows subscribed nobody."""
         if not self._report.dry_run:
             tx.lock("imports")
-        # As one parameter, the keys are not inspected one by one for each statement.
-        in_batch: BindParameter[Any] = bindparam("keys", keys, expanding=True)
-        known = select(Subscriber.key, Subscriber.status, Subscriber.consented_at, Subscriber.imported_as)
-        known = known.where(Subscriber.key.in_(in_batch))
-        stored = {row.key: _Stored._make(row[1:]) for row in tx.execute(known)}
-        erased = set(tx.scalars(select(Erased.key).where(Erased.key.in_(in_batch))))
-        asked = set(
-            tx.scalars(select(Signup.key).where(Signup.key.in_(in_batch), Signup.expires_at > tx.now))
-        )
-        refusing = suppression.refusing(tx, keys)
+        on_record = _look_up(tx, [row.key for row in batch])
         self._new = []
         for row in batch:
-            reason: str | None
-            if row.key in erased:
-                reason = "they unsubscribed or had their data erased, and must sign up themselves"
-            elif row.key in stored:
-                reason = self._known(tx, row, stored[row.key])
-            elif row.key in refusing:
-                reason = "an earlier mail to them bounced or drew a complaint"
-            else:
-                reason = self._unknown(tx, row, already_asked=row.key in asked)
+            reason = self._take(tx, row, on_record)
             if reason:
                 self._report.scratch.skip(row, reason)
         if self._new and not self._report.dry_run:
-            self._insert(tx, asked)
+            self._insert(tx, on_record.asked)
 
     def warnings(self) -> list[str]:
-        """Returns what follows for some readers, once every batch is stored."""
+        """Returns warnings about some readers. Call it once every batch is stored."""
         found = []
         if self._following_nothing:
             people = count(self._following_nothing, "person", "people")
@@ -92,12 +90,22 @@ class Storing:
         return found
 
     def _insert(self, tx: Tx, asked: set[str]) -> None:
+        """Inserts the batch's new addresses, and voids the signups of those among them who have left."""
+        columns = list(self._new[0])
         rows = [tuple(row.values()) for row in self._new]
-        tx.insert_many(
-            Subscriber, list(self._new[0]), rows, cursor=tx.latest_release(), slot_after=tx.now, backlog=0
-        )
-        leavers = [row["key"] for row in self._new if row["key"] in asked and row["status"] not in SUBSCRIBED]
+        tx.insert_many(Subscriber, columns, rows, cursor=tx.latest_release(), slot_after=tx.now, backlog=0)
+        with_signups = [row for row in self._new if row["key"] in asked]
+        leavers = [row["key"] for row in with_signups if row["status"] not in SUBSCRIBED]
         tx.affected(delete(Signup).where(Signup.key.in_(leavers)))
+
+    def _take(self, tx: Tx, row: Staged, on_record: _OnRecord) -> str | None:
+        if row.key in on_record.erased:
+            return "they unsubscribed or had their data erased, and must sign up themselves"
+        if row.key in on_record.subscribers:
+            return self._known(tx, row, on_record.subscribers[row.key])
+        if row.key in on_record.refusing:
+            return "an earlier mail to them bounced or drew a complaint"
+        return self._unknown(tx, row, already_asked=row.key in on_record.asked)
 
     def _known(self, tx: Tx, row: Staged, stored: _Stored) -> str | None:
         person = row.person
@@ -106,23 +114,21 @@ class Storing:
             if subscribed:
                 self._staying += 1
             return f"{person.because}; they stay {stored.status} here"
-        if person.status == Status.ACTIVE and not subscribed:
-            return f"they are {stored.status} here, and only a new signup brings them back"
-        if person.status == Status.ACTIVE or (subscribed and _came_back(tx, person, stored)):
+        if person.status == Status.ACTIVE:
+            if not subscribed:
+                return f"they are {stored.status} here, and only a new signup brings them back"
+            self._report.unchanged += 1
+            return None
+        if subscribed and _came_back(tx, person, stored):
             self._report.unchanged += 1
             return None
         return self._known_who_left(tx, row, stored)
 
     def _known_who_left(self, tx: Tx, row: Staged, stored: _Stored) -> str | None:
         status = Status(row.person.status)
-        is_news = stored.imported_as is None or leaving.outranks(status, stored.imported_as)
-        is_firmer = leaving.outranks(status, stored.status)
-        if is_firmer and not self._report.dry_run:
-            left_at = _time(row.person.left_at) or tx.now
-            leaving.stop(tx, row.key, status, min(left_at, tx.now))
-        if is_news and not self._report.dry_run:
-            tx.affected(update(Subscriber).where(Subscriber.key == row.key).values(imported_as=status))
-        if not is_firmer:
+        if not self._report.dry_run:
+            _store_leaving(tx, row, stored)
+        if not leaving.outranks(status, stored.status):
             self._report.unchanged += 1
             return None
         if stored.status in SUBSCRIBED:
@@ -139,11 +145,18 @@ class Storing:
             self._report.suppressed += 1
             self._add(row)
             return f"{person.because}; kept as {person.status}, never to be mailed"
-        is_our_request = person.status == PENDING and OURS.name in self._report.layouts
-        if is_our_request and not (already_asked or self._report.dry_run):
-            follows = Follows.load(person.follows)
-            consent.keep_request(tx, person.email, follows, Cadence(person.cadence), "import")
+        if person.status == PENDING and not already_asked:
+            self._keep_our_request(tx, person)
         return f"{person.because}, so not mailable"
+
+    def _keep_our_request(self, tx: Tx, person: Person) -> None:
+        """Stores a pending row as a signup, without mailing it, if the list is an export of our own."""
+        if self._report.dry_run or OURS.name not in self._report.layouts:
+            return
+        follows = Follows.load(person.follows)
+        consent.keep_request(
+            tx, person.email, follows=follows, cadence=Cadence(person.cadence), source="import"
+        )
 
     def _new_reader(self, tx: Tx, row: Staged, *, already_asked: bool) -> str | None:
         person = row.person
@@ -156,14 +169,20 @@ class Storing:
         else:
             self._report.asked += 1
             if not self._report.dry_run:
-                reconfirmation.ask(tx, person.email, follows, Cadence(person.cadence))
+                reconfirmation.ask(tx, person.email, follows=follows, cadence=Cadence(person.cadence))
         if not person.proven:
             self._report.without_proof += 1
-        if follows.topics and not follows.cards and self._topics.isdisjoint(follows.topics):
-            self._following_nothing += 1
-            if len(self._strange_topics) < _MOST_TOPICS_NAMED:
-                self._strange_topics.update(follows.topics)
+        if follows.topics:
+            self._note_strange_topics(follows)
         return None
+
+    def _note_strange_topics(self, follows: Follows) -> None:
+        """Counts a reader who would get no news, since no card has any of their topics."""
+        if follows.cards or not self._topics.isdisjoint(follows.topics):
+            return
+        self._following_nothing += 1
+        if len(self._strange_topics) < _MOST_TOPICS_NAMED:
+            self._strange_topics.update(follows.topics)
 
     def _add(self, row: Staged) -> None:
         person = row.person
@@ -189,6 +208,38 @@ class Storing:
         self._new.append(values)
 
 
+def _look_up(tx: Tx, keys: list[str]) -> _OnRecord:
+    # As one parameter, the keys are not inspected one by one for each statement.
+    in_batch: BindParameter[Any] = bindparam("keys", keys, expanding=True)
+    known = select(Subscriber.key, Subscriber.status, Subscriber.consented_at, Subscriber.imported_as)
+    known = known.where(Subscriber.key.in_(in_batch))
+    erased = select(Erased.key).where(Erased.key.in_(in_batch))
+    asked = select(Signup.key).where(Signup.key.in_(in_batch), Signup.expires_at > tx.now)
+    return _OnRecord(
+        subscribers={row.key: _Stored._make(row[1:]) for row in tx.execute(known)},
+        erased=set(tx.scalars(erased)),
+        asked=set(tx.scalars(asked)),
+        refusing=suppression.refusing(tx, keys),
+    )
+
+
+def _store_leaving(tx: Tx, row: Staged, stored: _Stored) -> None:
+    """Gives a known subscriber the list's status if that is firmer, and remembers what the list said."""
+    status = Status(row.person.status)
+    if leaving.outranks(status, stored.status):
+        left_at = _time(row.person.left_at) or tx.now
+        leaving.stop(tx, row.key, status, at=min(left_at, tx.now))
+    if not _was_imported_before(status, stored):
+        tx.affected(update(Subscriber).where(Subscriber.key == row.key).values(imported_as=status))
+
+
+def _was_imported_before(status: str, stored: _Stored) -> bool:
+    """Returns whether an earlier list gave them this status, or a firmer one."""
+    if stored.imported_as is None:
+        return False
+    return not leaving.outranks(status, stored.imported_as)
+
+
 def _time(text: str) -> datetime | None:
     if not text:
         return None
@@ -197,14 +248,14 @@ def _time(text: str) -> datetime | None:
 
 def _came_back(tx: Tx, person: Person, stored: _Stored) -> bool:
     """Returns whether a current reader's consent is newer than the file's word that they left."""
-    # We have seen this opt-out before, and they have confirmed since.
-    seen = stored.imported_as is not None and not leaving.outranks(person.status, stored.imported_as)
+    # If we have seen this opt-out before, they must have confirmed since.
+    seen = _was_imported_before(person.status, stored)
     left_at = _time(person.left_at)
     if left_at is None:
         return seen
     if stored.consented_at is None:
         return False
     is_whole_day = left_at.astimezone(tx.settings.newsletter.timezone).time() == time()
-    if is_whole_day and not seen:
+    if is_whole_day and not seen:  # they may have left at any hour of it
         left_at += timedelta(days=1)
     return stored.consented_at > left_at

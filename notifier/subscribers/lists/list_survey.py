@@ -18,11 +18,14 @@ _BATCH = 2000
 
 @dataclass(eq=False)
 class Column:
+    """One column of a table, or one of its places, with what its values are like."""
+
     table: "Surveyed"
     # Its position among a row's cells.
     at: int
-    # What options and reports call it, and what the file does. A repeated heading has a number in the first.
+    # What options and reports call it. A repeated heading has a number here.
     heading: str
+    # What the file calls it.
     given_heading: str
     profile: Profile
 
@@ -38,6 +41,7 @@ class Column:
 
     @property
     def core(self) -> str:
+        """The heading without its filler, such as "unsubscribed" for "Unsubscribed on"."""
         return vocabulary.core(self.phrase)
 
     def has_word(self, words: set[str]) -> bool:
@@ -46,6 +50,7 @@ class Column:
 
     @property
     def is_place(self) -> bool:
+        """Whether we added it to say where a row stands, such as in which file."""
         return self.heading in PLACES
 
     @property
@@ -69,6 +74,7 @@ class Surveyed:
 
     @property
     def own_columns(self) -> list[Column]:
+        """The columns that the file has, without the places."""
         return self.columns[: -len(PLACES)]
 
     @cached_property
@@ -79,18 +85,19 @@ class Surveyed:
     def evident_addresses(self) -> list[Column]:
         """The columns that could be the address, by their headings or else by their values."""
         holding = [column for column in self.own_columns if column.profile.holds_addresses]
+        candidates = holding or self.own_columns
         for name in ADDRESS_NAMES:
-            named = [column for column in holding or self.own_columns if column.name == name]
+            named = [column for column in candidates if column.name == name]
             if not named:
                 continue
-            if all(column.profile == named[0].profile for column in named):
+            if all(column.profile == named[0].profile for column in named):  # they are copies
                 return named[:1]
             return named
         return holding
 
 
 def survey(
-    sources: Iterable[ListTable], name: str, options: ListOptions, progress: Callable[[int], None]
+    sources: Iterable[ListTable], name: str, *, options: ListOptions, progress: Callable[[int], None]
 ) -> list[Surveyed]:
     """Returns every table of the list. Raises FileError if none of them has a header or an address."""
     tables = [_survey(source, options, progress) for source in sources]
@@ -101,16 +108,22 @@ def survey(
             hint="Or name their column with --email-column.",
         )
     if len(tables) > 1:
-        # An export's list of its fields has the word "email" too.
         for table in tables:
-            if table.rows and not any(column.profile.addresses for column in table.addresses):
-                table.addresses = []
+            _forget_empty_address_columns(table)
     return tables
+
+
+def _forget_empty_address_columns(table: Surveyed) -> None:
+    """Leaves a table unread if its rows hold no address. An export's list of its fields says "email" too."""
+    if not table.rows:
+        return
+    if not any(column.profile.addresses for column in table.addresses):
+        table.addresses = []
 
 
 def _survey(source: ListTable, options: ListOptions, progress: Callable[[int], None]) -> Surveyed:
     table = Surveyed(source.table)
-    table.columns = [_column(table, source, at, options) for at in range(len(source.headings))]
+    table.columns = [_column(table, source, at=at, options=options) for at in range(len(source.headings))]
     while rows := list(islice(source.rows, _BATCH)):
         cells_by_column = zip(*(row.cells for row in rows), strict=True)
         for column, cells in zip(table.columns, cells_by_column, strict=True):
@@ -121,7 +134,7 @@ def _survey(source: ListTable, options: ListOptions, progress: Callable[[int], N
     return table
 
 
-def _column(table: Surveyed, source: ListTable, at: int, options: ListOptions) -> Column:
+def _column(table: Surveyed, source: ListTable, *, at: int, options: ListOptions) -> Column:
     heading = source.headings[at]
     profile = Profile(wanted=options.answer_for(heading).values)
     # A table has its names even if it has no rows.

@@ -48,7 +48,8 @@ def read_sources(stream: IO[bytes], name: str, options: ListOptions, copy: Sheet
     if name.lower().endswith(_JSON):
         raise FileError(f"{name} is JSON, which we do not read as a list.", "Export the list as CSV.")
     stream.seek(0)
-    for table in read_tables(stream, name, partial(find_header, options), options.encoding, copy):
+    tables = read_tables(stream, name, partial(find_header, options), encoding=options.encoding, copy=copy)
+    for table in tables:
         if len(table.headings) > MOST_COLUMNS:
             raise FileError(
                 f"{table.name} has {len(table.headings):,} columns, and a list may have {MOST_COLUMNS:,}.",
@@ -70,6 +71,7 @@ def read_sources(stream: IO[bytes], name: str, options: ListOptions, copy: Sheet
 
 
 def _distinct(given: Sequence[str]) -> list[str]:
+    """Returns headings that options can tell apart: a blank or repeated one gets a number."""
     headings = []
     seen = Counter[str]()
     for number, text in enumerate(given, 1):
@@ -97,9 +99,11 @@ def _with_text_after_the_address(row: Row) -> Row:
 
 
 def _with_places(rows: Iterator[Row], table: Table, file: str) -> Iterator[Row]:
+    """Yields each row with a cell added for each of PLACES."""
     first_rows = list(islice(rows, HEADER_WITHIN))
     address_at = _address_position(first_rows)
-    title = first_title = _first_title(table, first_rows[:1])
+    first_title = _first_title(table, first_rows[:1])
+    title = first_title
     previous = None
     for row in chain(first_rows, rows):
         if "@" in "".join(row.cells):
@@ -126,7 +130,9 @@ def _first_title(table: Table, first_rows: Iterable[Row]) -> str:
 def _is_title(row: Row, previous: Row | None, address_at: int | None) -> bool:
     """Returns whether a row without an address heads those below it, as "Former members:" does."""
     filled = [cell for cell in row.cells if cell]
-    if not filled or any(map(MISTYPED_ADDRESS.search, filled)):
+    if not filled:
+        return False
+    if any(map(MISTYPED_ADDRESS.search, filled)):
         return False
     if previous is not None and _has_blank_line_between(previous, row):
         return True
@@ -142,12 +148,15 @@ def _is_title(row: Row, previous: Row | None, address_at: int | None) -> bool:
 
 
 def _could_be_a_title(text: str) -> bool:
-    return normalise(text) not in NOTHING and bool(_WORDS.fullmatch(text))
+    if normalise(text) in NOTHING:
+        return False
+    return bool(_WORDS.fullmatch(text))
 
 
 def _address_position(rows: Iterable[Row]) -> int | None:
     for row in rows:
-        if (position := address_position(row.cells)) is not None:
+        position = address_position(row.cells)
+        if position is not None:
             return position
     return None
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 from notifier.core.errors import InvalidInput
 from notifier.core.follows import Follows
@@ -43,6 +44,8 @@ class About(StrEnum):
 
 @dataclass(frozen=True)
 class Question:
+    """Something that only the list's owner can say. `cause` tells them what we saw."""
+
     about: About
     cause: str
     answered: bool = False
@@ -51,6 +54,13 @@ class Question:
     values: Values = field(default_factory=lambda: Values([]))
     # For the ADDRESS: the headings to choose from.
     headings: Sequence[str] = ()
+
+
+class _Doubt(NamedTuple):
+    """One reason to ask about a column."""
+
+    about: ColumnPlan
+    cause: str
 
 
 def questions_about(plans: Sequence[Plan], options: ListOptions, in_ledger: InLedger) -> list[Question]:
@@ -63,7 +73,8 @@ def questions_about(plans: Sequence[Plan], options: ListOptions, in_ledger: InLe
         *_about_dates(read, options),
         *_about_the_encoding(read),
     ]
-    return list({question.cause + question.column: question for question in found}.values())
+    distinct = {question.cause + question.column: question for question in found}
+    return list(distinct.values())
 
 
 def _about_exports(plans: Sequence[Plan], options: ListOptions) -> Iterator[Question]:
@@ -90,7 +101,7 @@ def _about_dates(plans: Sequence[Plan], options: ListOptions) -> Iterator[Questi
 
 
 def _about_the_encoding(plans: Sequence[Plan]) -> Iterator[Question]:
-    """The wrong encoding would give another person's address, or topics that no card has."""
+    """Yields at most one question, since a wrong encoding would give another address or unknown topics."""
     for plan in plans:
         if not plan.table.file.guessed_encoding:
             continue
@@ -109,64 +120,76 @@ def _about_columns(plans: Sequence[Plan], in_ledger: InLedger) -> Iterator[Quest
         *_strange_follows(plans, in_ledger),
         *_several_lists(plans),
         *_unread_files(plans),
-        *_slips(plans),
+        *_mistyped_exceptions(plans),
     ]
     by_heading = defaultdict(list)
-    for one, cause in doubts:
-        by_heading[column_key(one.column.heading)].append((one, cause))
-    for doubted in by_heading.values():
-        heading = doubted[0][0].column.heading
-        everywhere = [one for plan in plans for one in plan.headed(heading)]
-        profiles = {one.column: one.column.profile for one, _ in doubted}
-        yield Question(
-            About.COLUMN,
-            cause=" ".join(dict.fromkeys(cause for _, cause in doubted)),
-            answered=_is_answered(everywhere),
-            column=heading,
-            values=values_of(list(profiles.values())),
-        )
+    for doubt in doubts:
+        by_heading[column_key(doubt.about.column.heading)].append(doubt)
+    for same_heading in by_heading.values():
+        yield _column_question(plans, same_heading)
 
 
-_Doubts = Iterator[tuple[ColumnPlan, str]]
+def _column_question(plans: Sequence[Plan], doubts: Sequence[_Doubt]) -> Question:
+    """Joins the doubts about one heading into one question."""
+    columns = dict.fromkeys(doubt.about.column for doubt in doubts)
+    causes = dict.fromkeys(doubt.cause for doubt in doubts)
+    heading = doubts[0].about.column.heading
+    return Question(
+        About.COLUMN,
+        cause=" ".join(causes),
+        answered=_is_answered(_in_every_table(plans, heading)),
+        column=heading,
+        values=values_of([column.profile for column in columns]),
+    )
 
 
-def _unclear_columns(plans: Sequence[Plan]) -> _Doubts:
+def _in_every_table(plans: Sequence[Plan], heading: str) -> list[ColumnPlan]:
+    return [one for plan in plans for one in plan.headed(heading)]
+
+
+def _unclear_columns(plans: Sequence[Plan]) -> Iterator[_Doubt]:
     for plan in plans:
         if not plan.subscribes:
             continue
         for one in plan.columns:
             heading = one.column.heading
             if one.meaning.role is Role.UNCLEAR:
-                yield one, _ABOUT_PLACES.get(heading, f'We do not know what the column "{heading}" means.')
+                cause = _ABOUT_PLACES.get(heading, f'We do not know what the column "{heading}" means.')
+                yield _Doubt(one, cause)
 
 
-def _strange_follows(plans: Sequence[Plan], in_ledger: InLedger) -> _Doubts:
-    """A lone "Topics" or "Cards" column may be the owner's own, and would leave people following nothing."""
+def _strange_follows(plans: Sequence[Plan], in_ledger: InLedger) -> Iterator[_Doubt]:
+    """Yields a doubt for a lone "Topics" or "Cards" column that names none of ours.
+
+    It may be the owner's own, and would leave people following nothing.
+    """
     for plan in plans:
         kept = [one for one in plan.columns if one.meaning.role is Role.KEPT]
         if not plan.subscribes or len(kept) != 1:
             continue
         [one] = kept
         follows = _all_follows(one)
-        if not follows.everything and not in_ledger(follows):
-            name, heading = one.column.name, one.column.heading
-            yield (
-                one,
-                f'The column "{heading}" names none of our {name}. Ignored, everyone gets all the news.',
-            )
+        if follows.everything or in_ledger(follows):
+            continue
+        name, heading = one.column.name, one.column.heading
+        cause = f'The column "{heading}" names none of our {name}. Ignored, everyone gets all the news.'
+        yield _Doubt(one, cause)
 
 
 def _all_follows(one: ColumnPlan) -> Follows:
-    topics, cards = set[str](), set[str]()
+    """Returns every topic and card that the column's cells name."""
+    topics = set[str]()
+    cards = set[str]()
     for cell in one.column.profile.values:
         with suppress(InvalidInput):  # such a row is reported later
             stored, _ = read_choices(**{one.column.name: cell})
-            topics |= Follows.load(stored).topics
-            cards |= Follows.load(stored).cards
+            follows = Follows.load(stored)
+            topics |= follows.topics
+            cards |= follows.cards
     return Follows(frozenset(topics), frozenset(cards))
 
 
-def _several_lists(plans: Sequence[Plan]) -> _Doubts:
+def _several_lists(plans: Sequence[Plan]) -> Iterator[_Doubt]:
     lists = [plan for plan in plans if plan.subscribes]
     if len(lists) < 2:
         return
@@ -174,37 +197,44 @@ def _several_lists(plans: Sequence[Plan]) -> _Doubts:
     lists_in_file = Counter(plan.table.file.member for plan in lists)
     for plan in lists:
         if len(lists_in_file) > 1:
-            yield plan.headed(FILE)[0], cause
+            yield _Doubt(plan.headed(FILE)[0], cause)
         if lists_in_file[plan.table.file.member] > 1:
-            yield plan.headed(SHEET)[0], cause
+            yield _Doubt(plan.headed(SHEET)[0], cause)
 
 
-def _unread_files(plans: Sequence[Plan]) -> _Doubts:
+def _unread_files(plans: Sequence[Plan]) -> Iterator[_Doubt]:
+    """Yields a doubt for each file or sheet that gave no addresses, and yet may say who left."""
     has_known_export = any(plan.table.layout is not PLAIN for plan in plans)
     for plan in plans:
-        if plan.table.addresses or plan.table.file.empty or plan.is_left_out:
+        if not _is_unread(plan):
             continue
-        if plan.own_name.meaning.role is not Role.IGNORED:
-            yield (
-                plan.own_name,
-                f"{plan.name} seems to list people who left, and we found no addresses in it.",
-            )
-        elif not (plan.table.file.opened or has_known_export):
-            yield plan.own_name, "We read only CSV, TSV, text and .xlsx, and another file may say who left."
+        name = plan.own_name
+        if name.meaning.role is not Role.IGNORED:
+            yield _Doubt(name, f"{plan.name} seems to list people who left, and we found no addresses in it.")
+        elif not plan.table.file.opened and not has_known_export:
+            yield _Doubt(name, "We read only CSV, TSV, text and .xlsx, and another file may say who left.")
 
 
-def _slips(plans: Sequence[Plan]) -> _Doubts:
-    """A value to leave out that no row has may be mistyped, and would then let its rows in."""
+def _is_unread(plan: Plan) -> bool:
+    """Returns whether the table has content without addresses, and no option leaves it out."""
+    if plan.table.addresses or plan.table.file.empty:
+        return False
+    return not plan.is_left_out
+
+
+def _mistyped_exceptions(plans: Sequence[Plan]) -> Iterator[_Doubt]:
+    """Yields a doubt for each value to leave out that no row has. If mistyped, it would let its rows in."""
     for plan in plans:
         for one in plan.columns:
             if not one.answer.excepted or one.answer.ignored:
                 continue
-            everywhere = [other for table in plans for other in table.headed(one.column.heading)]
-            for value in _absent_values(everywhere):
-                yield one, f'No row has {say_value(value)} under "{one.column.heading}".'
+            heading = one.column.heading
+            for value in _absent_values(_in_every_table(plans, heading)):
+                yield _Doubt(one, f'No row has {say_value(value)} under "{heading}".')
 
 
 def _absent_values(columns: Sequence[ColumnPlan]) -> list[str]:
+    """Returns the values that options leave out, and that none of these columns has."""
     excepted = sorted(columns[0].answer.excepted)
     return [value for value in excepted if not any(one.column.profile.has(value) for one in columns)]
 
@@ -213,4 +243,6 @@ def _is_answered(columns: Sequence[ColumnPlan]) -> bool:
     answer = columns[0].answer
     if answer.ignored:
         return True
-    return bool(answer.values) and not _absent_values(columns)
+    if not answer.values:
+        return False
+    return not _absent_values(columns)

@@ -58,13 +58,16 @@ class RowParser:
     """Reads the rows of one table by its plan."""
 
     def __init__(self, plan: Plan, date_order: DateOrder | None, zone: tzinfo) -> None:
-        self._date_order, self._zone = date_order, zone
+        self._date_order = date_order
+        self._zone = zone
         self._rows_surveyed = plan.table.rows
         self._judge = Judge(plan)
+        # The rest are positions among a row's cells.
         self._address = plan.table.addresses[0].at
         self._kept = {one.column.name: one.column.at for one in plan.columns if one.role is Role.KEPT}
         consent_times = [one.column for one in plan.columns if one.role is Role.CONSENT_TIME]
         self._proof = [column.at for column in consent_times if _is_proof(column.name)]
+        # A time of confirmation is preferred.
         self._consent = self._proof + [column.at for column in consent_times]
         self._left = [one.column.at for one in plan.columns if date_orders.holds_time_of_leaving(one)]
 
@@ -82,11 +85,8 @@ class RowParser:
             try:
                 yield row.line, self._read_row(row)
             except InvalidInput as error:
-                leavers = self._leavers_in_a_flawed_cell(row)
-                for person in leavers:
-                    yield row.line, person
-                if not leavers:
-                    yield row.line, Refused(error.message.rstrip("."), _held(row.cells[: -len(PLACES)]))
+                for result in self._read_flawed_row(row, error):
+                    yield row.line, result
         if rows_read != self._rows_surveyed:
             raise FileError(
                 f"{source.table.name} changed while we read it.", "Import it once it is complete."
@@ -103,13 +103,21 @@ class RowParser:
             raise row.flaw
         return self._person(email, verdict, row.cells)
 
+    def _read_flawed_row(self, row: Row, error: InvalidInput) -> Sequence[Person | Refused]:
+        leavers = self._leavers_in_a_flawed_cell(row)
+        if leavers:
+            return leavers
+        own_cells = row.cells[: -len(PLACES)]
+        return [Refused(error.message.rstrip("."), _held(own_cells))]
+
     def _leavers_in_a_flawed_cell(self, row: Row) -> list[Person]:
         """Returns the people in a cell such as "ann@example.org (by phone)", if the row is out.
 
         Another row may list them plainly, and would otherwise subscribe them.
         """
         cell = row.cells[self._address]
-        verdict = self._judge.verdict(row.cells, beside_the_address=_ADDRESS_IN_TEXT.sub("", cell).strip())
+        remark = _ADDRESS_IN_TEXT.sub("", cell).strip()
+        verdict = self._judge.verdict(row.cells, beside_the_address=remark)
         if verdict is MAILABLE or verdict.status == PASSED_OVER:
             return []
         people = []
@@ -120,7 +128,7 @@ class RowParser:
         return people
 
     def _person_who_is_out(self, email: str, verdict: RowVerdict, cells: Sequence[str]) -> Person:
-        """A flaw in a row is a reason not to mail someone, and none to forget that they left."""
+        """Returns the person with what is readable in their row. A flaw must not hide that they left."""
         try:
             person = self._person(email, verdict, cells)
         except InvalidInput:
@@ -151,6 +159,7 @@ class RowParser:
         )
 
     def _time(self, text: str) -> str:
+        """Returns the time in ISO form, or a blank for a blank. Raises InvalidInput if it is unclear."""
         if not text:
             return ""
         try:
@@ -162,22 +171,28 @@ class RowParser:
 
 
 def _is_proof(name: str) -> bool:
+    """Returns whether a time under this heading shows that someone confirmed, and did not just sign up."""
     return name == "consented_at" or "confirm" in name
 
 
 def _name_and_address(cell: str) -> tuple[str, str]:
     """Splits "Ann Lee <ann@example.org>". The name may be blank. Raises InvalidInput."""
-    name, typed = "", restore(cell.strip(" \xa0\u200b\ufeff"))
+    typed = restore(cell.strip(" \xa0\u200b\ufeff"))
     if not typed:
         raise InvalidInput("There is no address.", "Fill it in.")
     if typed.startswith("#"):
         raise InvalidInput("It is commented out.", "")
-    if "<" in typed and (match := _NAME_AND_ADDRESS.fullmatch(typed)):
-        name, typed = match.groups()
-    return name, addresses.parse(_readable(typed).removeprefix("mailto:").rstrip(",;"))
+    name = ""
+    if "<" in typed:  # quicker than the pattern, and most cells have no name
+        match = _NAME_AND_ADDRESS.fullmatch(typed)
+        if match:
+            name, typed = match.groups()
+    bare = _readable(typed).removeprefix("mailto:").rstrip(",;")
+    return name, addresses.parse(bare)
 
 
 def _readable(text: str) -> str:
+    """Returns the text as it is. Raises InvalidInput if part of it could not be decoded."""
     if UNREADABLE in text:
         raise InvalidInput(f"{say_value(text)} is not in the file's encoding.", "Save the file as UTF-8.")
     return text

@@ -30,6 +30,8 @@ _PLACE_NAMES = {FILE: "its file", SHEET: "its sheet", TITLE: "the title above it
 
 
 class RowVerdict(NamedTuple):
+    """A row's status, which is one of FIRMNESS, and what in the row gave it."""
+
     status: str
     because: str
 
@@ -43,20 +45,20 @@ class Judge:
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        self._deciding: list[tuple[int, Callable[[str], RowVerdict | None]]] = [
-            (one.column.at, lru_cache(maxsize=1024)(partial(_verdict_of_cell, one)))
-            for one in plan.columns
-            if one.check or one.answer.values
-        ]
+        deciding = [one for one in plan.columns if one.check or one.answer.values]
+        self._cell_judges = [(one.column.at, _cell_judge(one)) for one in deciding]
         self._filtered_places = [place for place in plan.places if place.answer.values]
 
     def verdict(self, cells: Sequence[str], beside_the_address: str) -> RowVerdict:
-        """Returns the firmest thing that any cell says."""
-        verdicts = [verdict for at, judge in self._deciding if (verdict := judge(cells[at]))]
+        """Returns the firmest thing that any cell says, or MAILABLE if none has anything against the row."""
+        verdicts = []
+        for at, judge in self._cell_judges:
+            verdict = judge(cells[at])
+            if verdict:
+                verdicts.append(verdict)
         if beside_the_address and speaks_of_leaving(beside_the_address):
-            verdicts.append(
-                RowVerdict(UNKNOWN, f"beside the address it says {say_value(beside_the_address)}")
-            )
+            because = f"beside the address it says {say_value(beside_the_address)}"
+            verdicts.append(RowVerdict(UNKNOWN, because))
         if self._plan.passed_over:
             because = f"its file or sheet is passed over, since {self._plan.passed_over}"
             return _outside_the_list([*verdicts, RowVerdict(PASSED_OVER, because)])
@@ -68,12 +70,17 @@ class Judge:
         return _firmest(verdicts)
 
 
+def _cell_judge(one: ColumnPlan) -> Callable[[str], RowVerdict | None]:
+    """Returns a function that judges a cell of this column. It is cached, since most values repeat."""
+    return lru_cache(maxsize=1024)(partial(_verdict_of_cell, one))
+
+
 def _firmest(verdicts: Sequence[RowVerdict]) -> RowVerdict:
     return max(verdicts, key=lambda verdict: FIRMNESS.index(verdict.status))
 
 
 def _outside_the_list(verdicts: Sequence[RowVerdict]) -> RowVerdict:
-    """A row of some other list can keep its address out of this import, but it suppresses nobody."""
+    """Returns the verdict on a row of another list, which can keep its address out but suppresses nobody."""
     firmest = _firmest([verdict for verdict in verdicts if verdict is not _IS_HIDDEN])
     if firmest.status == PASSED_OVER:
         return firmest
@@ -97,10 +104,15 @@ def _verdict_of_cell(one: ColumnPlan, cell: str) -> RowVerdict | None:
 
 
 def _is_in_another_segment(one: ColumnPlan, cell: str) -> bool:
-    """Choosing one sheet or one town says nothing against a person who is also listed under another."""
+    """Returns whether the row is out only because an option chose another sheet, town or the like.
+
+    That says nothing against a person who is also listed under the chosen one.
+    """
     if one.answer.excepts(cell):
         return False
-    return one.column.heading in (FILE, SHEET) or one.meaning.role in (Role.IGNORED, Role.KEPT)
+    if one.column.heading in (FILE, SHEET):
+        return True
+    return one.meaning.role in (Role.IGNORED, Role.KEPT)
 
 
 def _what_it_holds(one: ColumnPlan, cell: str) -> str:

@@ -15,6 +15,8 @@ _NOBODY = (None,) * (len(Person._fields) - 1)
 
 
 class Staged(NamedTuple):
+    """A row that gives a person, with where it stood and its address's key."""
+
     id: int
     file: str
     line: int
@@ -23,6 +25,8 @@ class Staged(NamedTuple):
 
 
 class Skipped(NamedTuple):
+    """A row that subscribed nobody, and why."""
+
     file: str
     line: int
     reason: str
@@ -41,7 +45,8 @@ class Scratch:
 
     def add(self, file: str, results: Iterable[tuple[int, Person | Refused]], keys: Keys) -> None:
         """Takes in one table's rows, each with its line."""
-        insert = f"INSERT INTO rows VALUES ({', '.join('?' * len(_COLUMNS))})"
+        placeholders = ", ".join("?" for _ in _COLUMNS)
+        insert = f"INSERT INTO rows VALUES ({placeholders})"
         values = (_values(file, line, result, keys) for line, result in results)
         self.rows += self._db.executemany(insert, values).rowcount
 
@@ -78,6 +83,7 @@ class Scratch:
 
 
 def _values(file: str, line: int, result: Person | Refused, keys: Keys) -> tuple[object, ...]:
+    """Returns a value for each of _COLUMNS. What a refused row held takes the place of the address."""
     if isinstance(result, Refused):
         return file, line, result.reason, None, None, result.held, *_NOBODY
     return file, line, None, keys.address_key(result.email), FIRMNESS.index(result.status), *result

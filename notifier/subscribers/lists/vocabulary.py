@@ -47,6 +47,7 @@ YES = text.YES | {"ja", "wahr", "oui", "vrai", "si", "sim", "verdadero", "checke
 NO = text.NO | {"nein", "falsch", "non", "faux", "nee", "nao", "falso", "unchecked", "☐"}
 # A tick to some and a cross to others.
 CROSS = "x"
+_FLAGS = {*YES, *NO, CROSS}
 NOTHING = {
     "", "null", "none", "n a", "na", "nan", "nat", "never", "-", "–", "—", "[]", _SQL_NULL,
     "0000 00 00", "0000 00 00 00 00 00", "1970 01 01 00 00 00",
@@ -130,6 +131,7 @@ _LINK = re.compile(r"\w+://\S+")
 _DO_NOT_MAIL = re.compile(r"\bdo not (?:e ?mail|mail|contact)\b")
 _ANSWER_FORMAT = re.compile(r" (?:y n|yes no|true false)$")
 _ENDS_A_PERIOD = re.compile(r"(?<!mail)(?<!send) to(?: date)?$")
+_TOO_LONG_FOR_A_DATE = 70
 _DATE = re.compile(
     r"\d{1,4}[-/.年] ?\d\d?[-/.月] ?\d|\d\.?[ -][^\W\d]{3,12}\.?,?[ -]\d\d"
     r"|[A-Za-z]{3,9}\.? \d\d?\w*,? \d{4}|^\d{10}(?:\d{3})?$|^[34]\d{4}\b"
@@ -173,7 +175,9 @@ def core(phrase: str) -> str:
 
 def is_date(cell: str) -> bool:
     """Returns whether the cell has the shape of a date, in whichever order."""
-    return len(cell) < 70 and bool(_DATE.search(cell))
+    if len(cell) >= _TOO_LONG_FOR_A_DATE:
+        return False
+    return bool(_DATE.search(cell))
 
 
 def words_beside_a_date(cell: str) -> list[str]:
@@ -190,4 +194,4 @@ def is_only_a_date(cell: str) -> bool:
 
 def is_flag(value: str) -> bool:
     """Returns whether a normalised value is a yes or a no."""
-    return value in YES or value in NO or value == CROSS
+    return value in _FLAGS
