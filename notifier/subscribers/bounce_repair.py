@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, select, update
 
@@ -18,7 +19,7 @@ from notifier.store import audit
 from notifier.store.models import Bounce, Subscriber
 from notifier.store.transaction import Tx
 from notifier.store.write_access import WRITERS_GAP, writing
-from notifier.subscribers import directory, leaving, suppression
+from notifier.subscribers import directory, leaving, personal_data, suppression
 
 # The `source` of such a bounce.
 RELAY = "relay"
@@ -40,14 +41,28 @@ class BounceGroup:
     suppressed: int
 
 
+class _Cause(NamedTuple):
+    """What the bounces of one group have in common."""
+
+    day: date
+    reason: str
+
+    @property
+    def group_id(self) -> str:
+        return hashlib.sha256(f"{self.day} {self.reason}".encode()).hexdigest()[:8]
+
+
+class _Counted(NamedTuple):
+    """One bounce that still counts against its address."""
+
+    id: int
+    key: str
+    is_suppressed: bool
+
+
 def groups(tx: Tx) -> list[BounceGroup]:
-    """Newest first, and within a day the largest."""
-    found = [
-        BounceGroup(
-            _group_id(day, reason), day, reason, len(rows), len({key for _, key, bounced in rows if bounced})
-        )
-        for (day, reason), rows in _grouped(tx).items()
-    ]
+    """Returns the groups that can be undone: the newest first, and within a day the largest."""
+    found = [_summary(cause, bounces) for cause, bounces in _by_cause(tx).items()]
     return sorted(found, key=lambda group: (group.day, group.bounces), reverse=True)
 
 
@@ -57,54 +72,72 @@ def undo_group(site: Site, actor: str, group_id: str) -> int:
     Those stay out who left, complained, or would be suppressed by other reports alone.
     """
     with site.read() as tx:
-        found = [(name[1], rows) for name, rows in _grouped(tx).items() if _group_id(*name) == group_id]
-    if not found:
-        raise NotFound(
-            f'There is no group of bounces "{group_id}".',
-            "It may have been undone. See `notifier bounces list`.",
-        )
-    [(reason, rows)], back = found, 0
-    for batch in batches([bounce_id for bounce_id, *_ in rows], 100):
+        cause, bounces = _require_group(tx, group_id)
+    reinstated = 0
+    for batch in batches([bounce.id for bounce in bounces], 100):
         with writing(site, actor) as tx:
-            back += _undo(tx, Bounce.id.in_(batch))
+            reinstated += _undo(tx, Bounce.id.in_(batch))
         time.sleep(WRITERS_GAP)
     with writing(site, actor) as tx:
-        audit.record(tx, "bounces undone", detail=f"{count(back, 'reader')} back, after: {reason}")
-    return back
+        detail = f"{count(reinstated, 'reader')} back, after: {cause.reason}"
+        audit.record(tx, "bounces undone", detail=detail)
+    return reinstated
+
+
+def _summary(cause: _Cause, bounces: list[_Counted]) -> BounceGroup:
+    suppressed = {bounce.key for bounce in bounces if bounce.is_suppressed}
+    return BounceGroup(
+        id=cause.group_id,
+        day=cause.day,
+        reason=cause.reason,
+        bounces=len(bounces),
+        suppressed=len(suppressed),
+    )
+
+
+def _require_group(tx: Tx, group_id: str) -> tuple[_Cause, list[_Counted]]:
+    for cause, bounces in _by_cause(tx).items():
+        if cause.group_id == group_id:
+            return cause, bounces
+    raise NotFound(
+        f'There is no group of bounces "{group_id}".',
+        "It may have been undone. See `notifier bounces list`.",
+    )
 
 
 def _undo(tx: Tx, which: ColumnElement[bool]) -> int:
-    subscribers = [
-        directory.claim(tx, key)
-        for key in sorted(set(tx.scalars(select(Bounce.key).where(which, _FROM_REPLIES))))
-    ]
+    """Stops counting these bounces, and returns how many readers that brings back."""
+    keys = set(tx.scalars(select(Bounce.key).where(which, _FROM_REPLIES)))
+    claimed = [directory.claim(tx, key) for key in sorted(keys)]
     tx.affected(update(Bounce).where(which, _FROM_REPLIES).values(counts=False))
-    back = [
-        one
-        for one in subscribers
-        if one
-        and one.status is Status.BOUNCED
-        and (one.consent_wording or one.consented_at)
-        and one.imported_as is not Status.BOUNCED
-        and not suppression.suppresses(tx, one.key)
-    ]
-    for subscriber in back:
+    subscribers = filter(None, claimed)
+    returning = [subscriber for subscriber in subscribers if _may_come_back(tx, subscriber)]
+    for subscriber in returning:
         leaving.reinstate(tx, subscriber, "bounce undone")
-    return len(back)
+    return len(returning)
 
 
-def _grouped(tx: Tx) -> dict[tuple[date, str], list[tuple[int, str, bool]]]:
-    found = defaultdict(list)
-    rows = select(Bounce.id, Bounce.key, Bounce.at, Bounce.detail, Subscriber.status).outerjoin(
-        Subscriber, Subscriber.key == Bounce.key
+def _may_come_back(tx: Tx, subscriber: Subscriber) -> bool:
+    """Returns whether nothing but the undone bounces kept this reader out."""
+    if subscriber.status is not Status.BOUNCED:
+        return False
+    if not personal_data.has_consented(subscriber):
+        return False
+    if subscriber.imported_as is Status.BOUNCED:
+        return False
+    return not suppression.suppresses(tx, subscriber.key)
+
+
+def _by_cause(tx: Tx) -> dict[_Cause, list[_Counted]]:
+    from_replies = (
+        select(Bounce.id, Bounce.key, Bounce.at, Bounce.detail, Subscriber.status)
+        .outerjoin(Subscriber, Subscriber.key == Bounce.key)
+        .where(_FROM_REPLIES)
+        .execution_options(yield_per=1000)
     )
-    for bounce_id, key, at, detail, status in tx.execute(
-        rows.where(_FROM_REPLIES).execution_options(yield_per=1000)
-    ):
+    found = defaultdict(list)
+    for bounce_id, key, at, detail, status in tx.execute(from_replies):
         day = at.astimezone(tx.settings.newsletter.timezone).date()
-        found[day, _VARYING.sub("…", detail)].append((bounce_id, key, status is Status.BOUNCED))
+        cause = _Cause(day, reason=_VARYING.sub("…", detail))
+        found[cause].append(_Counted(bounce_id, key, is_suppressed=status is Status.BOUNCED))
     return found
-
-
-def _group_id(day: date, reason: str) -> str:
-    return hashlib.sha256(f"{day} {reason}".encode()).hexdigest()[:8]

@@ -30,12 +30,13 @@ RECONFIRMATION = "reconfirmation"
 def queue_within_limits(tx: Tx, mail: Mail, address: str, allowance: Sequence[Limit] = ()) -> datetime:
     """Queues a mail that anyone can ask for, and returns when it is due.
 
-    So that a stranger cannot fill someone's inbox, it may be delayed, and takes the place of one that waits.
-    Only otherwise does it spend the `allowance`.
+    So that a stranger cannot fill someone's inbox, the mail may be delayed. If one of its kind is waiting, it
+    takes that one's place and does not spend the `allowance`.
     """
     key = tx.site.keys.address_key(address)
     tx.lock(f"address {key}")
-    if waiting := tx.scalar(_waiting(mail.kind, key).with_for_update()):
+    waiting = tx.scalar(_waiting(mail.kind, key).with_for_update())
+    if waiting is not None:
         waiting.about = mail.model_dump() or None
         return waiting.due_at
     at = rate_limits.book(tx, *_limits(mail.kind, key))
@@ -57,13 +58,16 @@ def request_signup(
     allowance = floods.admit(tx, asker)
     key = tx.site.keys.address_key(address)
     same = _open(tx, key).where(Signup.follows == follows, Signup.cadence == cadence, Signup.source == source)
-    signup = tx.scalar(same.limit(1)) or keep_request(tx, address, follows, cadence, source)
-    due_at = queue_within_limits(tx, ConfirmMail(signup=signup.token), address, allowance)
-    signup.requested_at, signup.expires_at = tx.now, max(due_at, tx.now) + SIGNUP_LIFETIME
+    signup = tx.scalar(same.limit(1))
+    if signup is None:
+        signup = keep_request(tx, address, follows=follows, cadence=cadence, source=source)
+    due_at = queue_within_limits(tx, ConfirmMail(signup=signup.token), address, allowance=allowance)
+    signup.requested_at = tx.now
+    signup.expires_at = max(due_at, tx.now) + SIGNUP_LIFETIME
 
 
 def keep_request(tx: Tx, address: str, follows: Follows, cadence: Cadence, source: str) -> Signup:
-    """Stores a signup without mailing anything."""
+    """Stores and returns a signup, without mailing anything."""
     signup = Signup(
         token=random_token(),
         key=tx.site.keys.address_key(address),
@@ -79,7 +83,7 @@ def keep_request(tx: Tx, address: str, follows: Follows, cadence: Cadence, sourc
 
 
 def find_signup(tx: Tx, token: str) -> Signup | None:
-    """The signup with this token, used or not, unless it has expired or was voided."""
+    """Returns the signup with this token, used or not, or None if it is unknown, expired or voided."""
     if not (token.isascii() and token.isprintable()):
         return None
     found = select(Signup).where(Signup.token == token, Signup.expires_at > tx.now)
@@ -87,7 +91,7 @@ def find_signup(tx: Tx, token: str) -> Signup | None:
 
 
 def confirmation_context(tx: Tx, token: str) -> dict[str, object] | None:
-    """The variables of a signup's confirmation mail, or None if that signup is no longer open."""
+    """Returns the variables of a signup's confirmation mail, or None if that signup is no longer open."""
     signup = find_signup(tx, token)
     if signup is None or signup.used:
         return None
@@ -95,7 +99,7 @@ def confirmation_context(tx: Tx, token: str) -> dict[str, object] | None:
 
 
 def open_signups(tx: Tx, key: str, most: int = 50) -> Sequence[Signup]:
-    """An address's requests that can still be confirmed, newest first."""
+    """Returns an address's requests that can still be confirmed, newest first."""
     return tx.scalars(_open(tx, key).limit(most)).all()
 
 
@@ -105,10 +109,11 @@ def mark_of(tx: Tx, signup: Signup) -> str:
 
 
 def confirm(tx: Tx, token: str, answers: Mapping[str, bool] | None = None) -> Subscriber | None:
-    """Applies signups by the link of one, once, and returns the subscriber.
+    """Confirms the signup with this token, and returns the subscriber. A second call changes nothing.
 
     `answers` says which of the address's open signups, by token, to apply and which to drop. Without it, only
-    the link's own is applied. Returns None if the link is unknown, expired or voided.
+    the link's own is applied. Returns None if the link is unknown, expired or voided. Raises InvalidInput if
+    the answers apply none.
     """
     signup = find_signup(tx, token)
     if signup is None:
@@ -116,25 +121,14 @@ def confirm(tx: Tx, token: str, answers: Mapping[str, bool] | None = None) -> Su
     subscriber = directory.claim(tx, signup.key)
     # Read again under the lock: they may have left this instant.
     signup = find_signup(tx, token)
-    if signup is None or signup.used:
-        return subscriber if signup else None
-    answers = {token: True} if answers is None else {token: False, **answers}
-    answered = tx.scalars(_open(tx, signup.key).where(Signup.token.in_(answers))).all()
-    if not any(answers[one.token] for one in answered):
-        raise InvalidInput(
-            translatable("Nothing is ticked."),
-            translatable("Tick what you want, or close this page."),
-            "requests",
-        )
-    for one in reversed(answered):
-        one.used = True
-        if answers[one.token]:
-            subscriber = _apply(tx, subscriber, one)
-        elif one is not signup:
-            tx.delete(one)
-    for kind in (Kind.CONFIRM, Kind.MANAGE, Kind.DATA):
-        for limit in _limits(kind, signup.key):
-            rate_limits.reset(tx, limit)
+    if signup is None:
+        return None
+    if signup.used:
+        return subscriber
+    if answers is None:
+        answers = {token: True}
+    subscriber = _apply_answers(tx, subscriber, link=signup, answers={token: False, **answers})
+    _reset_limits(tx, signup.key)
     _settle_waiting_mail(tx, signup.key)
     return subscriber
 
@@ -145,13 +139,16 @@ def void_signups(tx: Tx, key: str) -> int:
 
 
 def forget_expired(tx: Tx) -> int:
-    """Deletes a batch of expired requests, and with them the address of someone who never confirmed."""
+    """Deletes a batch of expired requests, and returns how many.
+
+    The address of someone who never confirmed goes with their last request.
+    """
     expired = select(Signup.token, Signup.key).where(Signup.expires_at <= tx.now).limit(200)
     found = dict(tx.execute(expired).all())
     if found:
         tx.affected(delete(Signup).where(Signup.token.in_(found)))
     for key in set(found.values()):
-        if not directory.find(tx, key) and not tx.scalar(select(Signup.token).where(Signup.key == key)):
+        if not _is_known(tx, key):
             mail_queue.forget_address(tx, key, None)
     return len(found)
 
@@ -161,8 +158,22 @@ def _open(tx: Tx, key: str) -> Select[Signup]:
     return found.order_by(Signup.requested_at.desc(), Signup.token)
 
 
+def _is_known(tx: Tx, key: str) -> bool:
+    """Returns whether the address has a subscriber or a signup, in whatever state."""
+    if directory.find(tx, key):
+        return True
+    return bool(tx.scalar(select(Signup.token).where(Signup.key == key)))
+
+
 def _limits(kind: Kind, key: str) -> tuple[Limit, Limit]:
-    return Limit(f"{kind} {key}", 1, timedelta(minutes=15)), Limit(f"{kind} {key}", 3, timedelta(days=1))
+    name = f"{kind} {key}"
+    return Limit(name, 1, timedelta(minutes=15)), Limit(name, 3, timedelta(days=1))
+
+
+def _reset_limits(tx: Tx, key: str) -> None:
+    for kind in (Kind.CONFIRM, Kind.MANAGE, Kind.DATA):
+        for limit in _limits(kind, key):
+            rate_limits.reset(tx, limit)
 
 
 def _waiting(kind: Kind, key: str) -> Select[Delivery]:
@@ -172,17 +183,39 @@ def _waiting(kind: Kind, key: str) -> Select[Delivery]:
 
 
 def _settle_waiting_mail(tx: Tx, key: str) -> None:
-    """A delayed confirmation goes now if a request is still open, and is otherwise cancelled."""
+    """Lets a delayed confirmation go now if a request is still open, and otherwise cancels it."""
     still_open = open_signups(tx, key, most=1)
     for waiting in tx.scalars(_waiting(Kind.CONFIRM, key).with_for_update()).all():
         waiting.due_at = tx.now
         if still_open:
             waiting.about = ConfirmMail(signup=still_open[0].token).model_dump()
         else:
-            waiting.state, waiting.cancel_reason = DeliveryState.CANCELLED, CancelReason.SIGNUP_CLOSED
+            waiting.state = DeliveryState.CANCELLED
+            waiting.cancel_reason = CancelReason.SIGNUP_CLOSED
+
+
+def _apply_answers(
+    tx: Tx, subscriber: Subscriber | None, *, link: Signup, answers: Mapping[str, bool]
+) -> Subscriber | None:
+    """Applies the ticked signups, oldest first, and drops the others. The link's own stays, as used."""
+    answered = tx.scalars(_open(tx, link.key).where(Signup.token.in_(answers))).all()
+    if not any(answers[signup.token] for signup in answered):
+        raise InvalidInput(
+            translatable("Nothing is ticked."),
+            translatable("Tick what you want, or close this page."),
+            "requests",
+        )
+    for signup in reversed(answered):
+        signup.used = True
+        if answers[signup.token]:
+            subscriber = _apply(tx, subscriber, signup)
+        elif signup is not link:
+            tx.delete(signup)
+    return subscriber
 
 
 def _apply(tx: Tx, subscriber: Subscriber | None, signup: Signup) -> Subscriber:
+    """Subscribes the signup's address, or adds to what it follows already. Returns the subscriber."""
     if subscriber is None:
         newcomer = _activate(tx, Subscriber(key=signup.key), signup)
         _welcome(tx, newcomer)
@@ -190,7 +223,7 @@ def _apply(tx: Tx, subscriber: Subscriber | None, signup: Signup) -> Subscriber:
     if subscriber.status not in SUBSCRIBED:
         return _activate(tx, subscriber, signup)
     subscriber.follows |= signup.follows
-    # The form's default says nothing.
+    # The usual cadence is the form's default, so it does not show a wish to change.
     if signup.cadence is not tx.settings.newsletter.usual_cadence:
         subscriber.change_cadence(signup.cadence, tx.now, tx.latest_release())
     audit.record(tx, "follows added", subscriber)
@@ -199,8 +232,10 @@ def _apply(tx: Tx, subscriber: Subscriber | None, signup: Signup) -> Subscriber:
 
 def _welcome(tx: Tx, newcomer: Subscriber) -> None:
     """Queues the welcome mail if it has a text, unless they came from an imported list."""
+    if newcomer.consent_source == RECONFIRMATION:
+        return
     text = mentions.texts_of(tx, None).get(WELCOME)
-    if text and text.body and newcomer.consent_source != RECONFIRMATION:
+    if text and text.body:
         mail_queue.add_bulk(tx, [BulkMail(Kind.WELCOME, newcomer.email, newcomer.id)])
 
 
@@ -215,7 +250,8 @@ def _activate(tx: Tx, subscriber: Subscriber, signup: Signup) -> Subscriber:
     subscriber.consent_wording = wording.consent(tx.settings.newsletter, tx.site.words)
     subscriber.left_at = subscriber.undo_until = subscriber.paused_until = None
     subscriber.paused_after = subscriber.skipped = None
-    if tx.affected(delete(Erased).where(Erased.key == signup.key)):
+    was_erased = tx.affected(delete(Erased).where(Erased.key == signup.key))
+    if was_erased:  # their earlier manage link must stay dead
         subscriber.link_salt = random_token()
     tx.add(subscriber)
     tx.affected(update(Bounce).where(Bounce.key == signup.key).values(counts=False))

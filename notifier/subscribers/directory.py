@@ -21,12 +21,12 @@ _MOST_INTERNATIONAL = 10_000
 
 
 def find(tx: Tx, key: str) -> Subscriber | None:
-    """The subscriber with this address key, whatever their status."""
+    """Returns the subscriber with this address key, whatever their status, or None if there is none."""
     return tx.scalar(select(Subscriber).where(Subscriber.key == key))
 
 
 def claim(tx: Tx, key: str) -> Subscriber | None:
-    """Like `find`, and nothing else changes this address until the transaction ends."""
+    """Locks the address until the transaction ends, and returns its subscriber, or None if it has none."""
     tx.lock("imports", shared=True)
     tx.lock(f"address {key}")
     found = select(Subscriber).where(Subscriber.key == key).with_for_update()
@@ -34,12 +34,12 @@ def claim(tx: Tx, key: str) -> Subscriber | None:
 
 
 def key_of(tx: Tx, email: str) -> str:
-    """The keyed hash of an address as it was typed. Raises InvalidInput if it is no address."""
+    """Returns the keyed hash of an address as it was typed. Raises InvalidInput if it is no address."""
     return tx.site.keys.address_key(addresses.parse(email))
 
 
 def require(tx: Tx, subscriber_id: int) -> Subscriber:
-    """The subscriber with this id. Raises NotFound."""
+    """Returns the subscriber with this id. Raises NotFound."""
     subscriber = tx.get(Subscriber, subscriber_id)
     if subscriber is None:
         raise NotFound("There is no such subscriber.", "They may have been erased.")
@@ -47,13 +47,15 @@ def require(tx: Tx, subscriber_id: int) -> Subscriber:
 
 
 def matching(tx: Tx, words: str = "", status: str = "") -> Select[Subscriber]:
-    """A query for the subscribers with this address, or a part of one, and with this status."""
-    found = select(Subscriber).where(Subscriber.status == status) if status else select(Subscriber)
+    """Returns a query for the subscribers with this address, or a part of one, and with this status."""
+    found = select(Subscriber)
+    if status:
+        found = found.where(Subscriber.status == status)
     return found.where(_matches(tx, Subscriber, words))
 
 
 def pending(tx: Tx, words: str = "") -> Select[Signup]:
-    """A query for the open signups, of this address or a part of one, of those who are no subscribers."""
+    """Returns a query for the open signups of non-subscribers, with this address or a part of one."""
     return select(Signup).where(
         ~Signup.used,
         Signup.expires_at > tx.now,
@@ -73,33 +75,43 @@ def _matches(tx: Tx, model: type[Subscriber | Signup], words: str) -> ColumnElem
 
 
 def _international_keys(tx: Tx, model: type[Subscriber | Signup], part: str) -> list[str]:
-    """Their domains are stored in ASCII, in which a part of the name is no part of the text."""
+    """Returns the keys of the addresses with an international domain that contain `part` as they are shown.
+
+    The database cannot search these, since their domains are stored in Punycode.
+    """
     international = select(model.key, model.email).where(model.email.contains(addresses.PUNYCODE))
     keys = (key for key, email in tx.execute(international).all() if part in fold(addresses.shown(email)))
     return list(islice(keys, _MOST_INTERNATIONAL))
 
 
 def public_status(subscriber: Subscriber) -> str:
-    """The status as exports and the API give it.
+    """Returns the status as exports and the API give it.
 
     A pause is an active subscriber's choice, so it reads "active".
     """
-    return Status.ACTIVE if subscriber.status == Status.PAUSED else subscriber.status
+    if subscriber.status == Status.PAUSED:
+        return Status.ACTIVE
+    return subscriber.status
 
 
 def by_status(tx: Tx) -> dict[str, int]:
     """Counts subscribers by status, and as "pending" the other addresses that have an open signup."""
     found = dict(tx.execute(select(Subscriber.status, func.count()).group_by(Subscriber.status)).all())
     waiting = tx.scalar(pending(tx).with_only_columns(func.count(Signup.key.distinct())))
-    return {PENDING: waiting or 0, **{str(status): found.get(status, 0) for status in Status}}
+    counts = {PENDING: waiting or 0}
+    for status in Status:
+        counts[str(status)] = found.get(status, 0)
+    return counts
 
 
 def audiences(tx: Tx) -> Sequence[tuple[Follows, str, int]]:
-    """Active subscribers, counted by follows and cadence."""
-    groups = select(Subscriber.follows, Subscriber.cadence, func.count()).where(
-        Subscriber.status == Status.ACTIVE
+    """Returns how many active subscribers have each combination of follows and cadence."""
+    groups = (
+        select(Subscriber.follows, Subscriber.cadence, func.count())
+        .where(Subscriber.status == Status.ACTIVE)
+        .group_by(Subscriber.follows, Subscriber.cadence)
     )
-    return [(f, c, n) for f, c, n in tx.execute(groups.group_by(Subscriber.follows, Subscriber.cadence))]
+    return [(follows, cadence, number) for follows, cadence, number in tx.execute(groups)]
 
 
 def note_headcount(tx: Tx) -> None:
@@ -111,6 +123,6 @@ def note_headcount(tx: Tx) -> None:
 
 
 def headcounts(tx: Tx, days: int) -> Sequence[Headcount]:
-    """The stored numbers of the last `days`, oldest first."""
+    """Returns the stored numbers of the last `days`, oldest first."""
     since = tx.now.date() - timedelta(days=days)
     return tx.scalars(select(Headcount).where(Headcount.day >= since).order_by(Headcount.day)).all()

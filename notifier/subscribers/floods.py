@@ -39,53 +39,63 @@ class SecondStepNeeded(TooMany):
 
 
 def admit(tx: Tx, asker: Asker) -> list[Limit]:
-    """Raises TooMany, or returns the limits to spend if the request adds a mail.
+    """Returns the limits to spend if the request adds a mail. Raises TooMany if it is refused.
 
     It ignores the address, so that the answer reveals nothing about it.
     """
-    settings = tx.settings.signup
-    everyones = Limit("requests", settings.per_hour, _HOUR)
-    has_room = rate_limits.room(tx, everyones)
+    allowance = Limit("requests", tx.settings.signup.per_hour, _HOUR)
+    has_room = rate_limits.room(tx, allowance)
     admit_client(tx, asker.client)
     if has_room:
-        return [everyones]
+        return [allowance]
+    return [_admit_to_reserve(tx, asker)]
+
+
+def _admit_to_reserve(tx: Tx, asker: Asker) -> Limit:
+    """Returns the second step's own allowance. Raises SecondStepNeeded, or TooMany if that cannot help."""
     if asker.client is None:
         raise TooMany(*_TOO_MANY)
-    reserve = Limit("second step", min(settings.per_hour, max(10, settings.per_hour // 5)), _HOUR)
-    # So that a few clients cannot empty it. Every try counts, or the rest would show who is subscribed.
+    settings = tx.settings.signup
+    reserve_size = max(10, settings.per_hour // 5)
+    reserve = Limit("second step", min(settings.per_hour, reserve_size), _HOUR)
+    # Each client has only a share, so that a few of them cannot empty the reserve.
     client = tx.site.keys.sign("client", asker.client)
     share = Limit(f"second step {client}", max(3, settings.per_client_hour // 10), _HOUR)
-    if not (rate_limits.room(tx, reserve) and rate_limits.room(tx, share)):
-        raise TooMany(*_TOO_MANY)
+    for limit in (reserve, share):
+        if not rate_limits.room(tx, limit):
+            raise TooMany(*_TOO_MANY)
     if not asker.took_second_step:
         raise SecondStepNeeded(*_TOO_MANY)
+    # Every try counts, or what is left of the share would show who is subscribed.
     rate_limits.spend(tx, share)
-    return [reserve]
+    return reserve
 
 
 def admit_client(tx: Tx, client: str | None) -> None:
     """Counts a request against its client's own limit, and raises TooMany over that."""
-    if client:
-        own = Limit(
-            f"client {tx.site.keys.sign('client', client)}", tx.settings.signup.per_client_hour, _HOUR
-        )
-        if not rate_limits.take(tx, own):
-            raise TooMany(*_TOO_MANY)
+    if not client:
+        return
+    signed = tx.site.keys.sign("client", client)
+    own = Limit(f"client {signed}", tx.settings.signup.per_client_hour, _HOUR)
+    if not rate_limits.take(tx, own):
+        raise TooMany(*_TOO_MANY)
 
 
 def end_if_over(tx: Tx) -> None:
-    """Ends the problem once requests have fallen to half of what began it."""
-    if problems.find(tx, ProblemKind.FLOOD):
-        limit = _all_requests(tx)
-        if rate_limits.room(tx, limit) > limit.most // 2:
-            problems.clear(tx, ProblemKind.FLOOD)
+    """Clears the problem of a flood once requests have fallen to half of what began it."""
+    if not problems.find(tx, ProblemKind.FLOOD):
+        return
+    limit = _all_requests(tx)
+    if rate_limits.room(tx, limit) > limit.most // 2:
+        problems.clear(tx, ProblemKind.FLOOD)
 
 
 def count_request(tx: Tx) -> None:
     """Counts a request, taken or refused, and tells the editors once there is a flood."""
     limit = _all_requests(tx)
+    room = rate_limits.room(tx, limit)
     # Requests beyond the limit are not stored, so that a flood causes few writes.
-    if room := rate_limits.room(tx, limit):
+    if room:
         rate_limits.spend(tx, limit)
     if room <= 1:
         problems.report(tx, ProblemKind.FLOOD, _FLOODED.format(limit.most))

@@ -44,7 +44,9 @@ class FollowsEdit:
     def applied_to(self, tx: Tx, stored: Follows) -> Follows:
         """Returns the stored follows with the reader's changes. Raises InvalidInput if nothing is left."""
         if self.scope == "everything":
-            return stored if self.scope_before == "everything" else EVERYTHING
+            if self.scope_before == "everything":  # another tab may have chosen less since
+                return stored
+            return EVERYTHING
         if not self._changes_anything():
             return stored
         if self.scope_before is None or stored.everything:
@@ -60,18 +62,26 @@ class FollowsEdit:
         return follows
 
     def _changes_anything(self) -> bool:
-        if self.scope != (self.scope_before or ""):
+        scope_before = self.scope_before or ""
+        if self.scope != scope_before:
             return True
-        return self.topics.changed or self.cards.changed or bool(self.unlisted.removed)
+        if self.unlisted.removed:
+            return True
+        return self.topics.changed or self.cards.changed
 
     def _replacing(self, tx: Tx, stored: Follows) -> Follows:
-        kept = unlisted(tx, stored) if self.unlisted.now else Follows()
+        if not self.unlisted.now:
+            return Follows.of(self.topics.now, self.cards.now)
+        kept = unlisted(tx, stored)
         return Follows.of(self.topics.now | kept.topics, self.cards.now | kept.cards)
 
     def _merged_with(self, tx: Tx, stored: Follows) -> Follows:
-        dropped = unlisted(tx, stored) if self.unlisted.removed else Follows()
-        topics = stored.topics - set(map(fold, self.topics.removed)) - dropped.topics
-        cards = stored.cards - self.cards.removed - dropped.cards
+        topics = stored.topics - set(map(fold, self.topics.removed))
+        cards = stored.cards - self.cards.removed
+        if self.unlisted.removed:
+            dropped = unlisted(tx, stored)
+            topics -= dropped.topics
+            cards -= dropped.cards
         return Follows.of(topics | self.topics.added, cards | self.cards.added)
 
 

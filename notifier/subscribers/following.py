@@ -7,7 +7,10 @@ from notifier.store.transaction import Tx
 
 
 def in_words(tx: Tx, follows: Follows, words: Words = ENGLISH, limit: int = 12) -> str:
-    """What is not public is only counted: it may be a hidden card, or text that a stranger typed."""
+    """Returns the followed topics and card titles as one phrase.
+
+    What is not public is only counted: it may be a hidden card, or text that a stranger typed.
+    """
     if follows.everything:
         return words.gettext("everything")
     topics = [name for key, name in card_lookup.topics(tx).items() if key in follows.topics]

@@ -19,7 +19,7 @@ _FIRMNESS = (Status.ACTIVE, Status.PAUSED, Status.BOUNCED, Status.UNSUBSCRIBED, 
 
 
 def outranks(status: str, other: str) -> bool:
-    """Whether `status` replaces `other`. A complaint outranks leaving, which outranks a bounce."""
+    """Returns whether `status` replaces `other`. A complaint outranks leaving, which outranks a bounce."""
     return _FIRMNESS.index(Status(status)) > _FIRMNESS.index(Status(other))
 
 
@@ -57,31 +57,41 @@ def stop(tx: Tx, key: str, status: Status, at: datetime | None = None) -> None:
     if subscriber.status is Status.PAUSED:
         mail_queue.end_pause(tx, subscriber.id, left=True)
     if outranks(status, subscriber.status):
-        subscriber.status, subscriber.left_at = status, at or tx.now
+        subscriber.status = status
+        subscriber.left_at = at or tx.now
         audit.record(tx, cast(audit.Action, status.value), subscriber)
 
 
 def has_left(tx: Tx, key: str) -> bool:
-    """Whether the address unsubscribed, bounced, complained or was erased."""
+    """Returns whether the address unsubscribed, bounced, complained or was erased."""
     subscriber = directory.find(tx, key)
-    return subscriber.status not in SUBSCRIBED if subscriber else tx.get(Erased, key) is not None
+    if subscriber is None:
+        return tx.get(Erased, key) is not None
+    return subscriber.status not in SUBSCRIBED
 
 
 def can_undo(tx: Tx, subscriber: Subscriber | None) -> bool:
-    """Whether the subscriber may still undo their own unsubscribe."""
-    return bool(subscriber and subscriber.undo_until and tx.now <= subscriber.undo_until)
+    """Returns whether the subscriber may still undo their own unsubscribe."""
+    if subscriber is None or subscriber.undo_until is None:
+        return False
+    return tx.now <= subscriber.undo_until
 
 
 def undo_unsubscribe(tx: Tx, key: str) -> bool:
     """Undoes a reader's own unsubscribe if it is not too late. Returns whether they are subscribed now."""
     subscriber = directory.claim(tx, key)
-    if subscriber and can_undo(tx, subscriber):
+    if subscriber is None:
+        return False
+    if can_undo(tx, subscriber):
         reinstate(tx, subscriber, "unsubscribe undone")
-    return subscriber is not None and subscriber.status in SUBSCRIBED
+    return subscriber.status in SUBSCRIBED
 
 
 def undo_bounce(tx: Tx, key: str) -> None:
-    """Mails a bounced address again, and stops counting its reports. Raises Conflict for any other."""
+    """Subscribes a bounced address again, and stops counting its reports.
+
+    Raises Conflict if the address has not bounced, or has no consent on record.
+    """
     subscriber = directory.claim(tx, key)
     if subscriber is None or subscriber.status != Status.BOUNCED:
         raise Conflict("Only a bounce can be undone.", "Someone who left or complained must sign up again.")
@@ -102,7 +112,9 @@ def erase(tx: Tx, key: str) -> None:
     signups = consent.void_signups(tx, key)
     if subscriber:
         mail_queue.end_pause(tx, subscriber.id, left=True)
-    mail_queue.forget_address(tx, key, subscriber.id if subscriber else None)
+        mail_queue.forget_address(tx, key, subscriber.id)
+    else:
+        mail_queue.forget_address(tx, key, None)
     tx.affected(delete(Bounce).where(Bounce.key == key))
     is_new = _keep_out(tx, key)
     if subscriber:

@@ -20,23 +20,40 @@ COLUMNS = (
 
 
 def export(tx: Tx) -> Iterator[str]:
-    """Pieces of the file, so that a large list never sits in memory."""
+    """Yields the file in pieces, so that a large list never sits in memory. Open signups come last."""
     if tx.on_postgresql:  # whoever takes the pieces may be slow
         tx.execute(text("SET LOCAL idle_in_transaction_session_timeout = 0"))
     yield _csv([COLUMNS])
     everyone = select(Subscriber).order_by(Subscriber.email).execution_options(yield_per=1000)
     for batch in tx.scalars(everyone).partitions():
-        yield _csv(map(_subscriber, batch))
-    strangers = pending(tx).order_by(Signup.key, Signup.requested_at.desc())
-    previous = None
-    for signup in tx.scalars(strangers.execution_options(yield_per=1000)):
-        if signup.key != previous:
-            follows = (_names(signup.follows.topics), _names(signup.follows.cards))
-            yield _csv([(signup.email, PENDING, signup.cadence, *follows, "", "", "", "", "")])
-        previous = signup.key
+        yield _csv(map(_subscriber_row, batch))
+    for signup in _latest_signups(tx):
+        yield _csv([_signup_row(signup)])
 
 
-def _subscriber(subscriber: Subscriber) -> tuple[str, ...]:
+def _latest_signups(tx: Tx) -> Iterator[Signup]:
+    """Yields the latest open signup of each address that is no subscriber."""
+    signups = pending(tx).order_by(Signup.key, Signup.requested_at.desc())
+    previous_key = None
+    for signup in tx.scalars(signups.execution_options(yield_per=1000)):
+        if signup.key != previous_key:
+            yield signup
+        previous_key = signup.key
+
+
+def _signup_row(signup: Signup) -> tuple[str, ...]:
+    known = (
+        signup.email,
+        PENDING,
+        signup.cadence,
+        _names(signup.follows.topics),
+        _names(signup.follows.cards),
+    )
+    blanks = ("",) * (len(COLUMNS) - len(known))
+    return known + blanks
+
+
+def _subscriber_row(subscriber: Subscriber) -> tuple[str, ...]:
     return (
         subscriber.email,
         public_status(subscriber),
@@ -52,15 +69,20 @@ def _subscriber(subscriber: Subscriber) -> tuple[str, ...]:
 
 
 def _names(names: Collection[str]) -> str:
+    if not names:
+        return ""
     # Where a spreadsheet splits on semicolons, one in a name could start a cell of the visitor's making.
-    return json.dumps(sorted(names), ensure_ascii=False).replace(";", "\\u003b") if names else ""
+    return json.dumps(sorted(names), ensure_ascii=False).replace(";", "\\u003b")
 
 
 def _time(moment: datetime | None) -> str:
-    return moment.isoformat() if moment else ""
+    if moment is None:
+        return ""
+    return moment.isoformat()
 
 
 def _csv(rows: Iterable[Iterable[str]]) -> str:
     written = io.StringIO()
-    csv.writer(written, lineterminator="\n").writerows([defuse(cell) for cell in row] for row in rows)
+    writer = csv.writer(written, lineterminator="\n")
+    writer.writerows(map(defuse, row) for row in rows)
     return written.getvalue()

@@ -1,5 +1,6 @@
 """Everything that we store about one subscriber, in words."""
 
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from sqlalchemy import select
@@ -7,7 +8,7 @@ from sqlalchemy import select
 from notifier.cards import card_lookup
 from notifier.core import addresses
 from notifier.core.errors import NotFound
-from notifier.core.follows import MAX_FOLLOWS
+from notifier.core.follows import MAX_FOLLOWS, Follows
 from notifier.core.language.words import ENGLISH, Words
 from notifier.core.states import OPEN
 from notifier.core.text import translatable
@@ -66,20 +67,20 @@ _MAILS = {
 
 
 def has_consented(subscriber: Subscriber) -> bool:
-    """Whether any consent is on record. Someone whom a list brought in as having left may have none."""
+    """Returns whether any consent is on record. Someone who was imported as having left may have none."""
     return subscriber.consented_at is not None or subscriber.consent_wording != ""
 
 
 def deliveries(tx: Tx, key: str, subscriber: Subscriber | None) -> list[Delivery]:
-    """The mail to this address that is still on record, newest first."""
+    """Returns the mail to this address that is still on record, newest first."""
     theirs = select(Delivery).where(addressed_to(key, subscriber.id if subscriber else None))
     return list(tx.scalars(theirs.order_by(Delivery.id.desc())))
 
 
 def describe(tx: Tx, key: str, *, for_reader: bool = False) -> list[tuple[str, str]]:
-    """All that is stored about an address, as (label, value) pairs. Raises NotFound if there is nothing.
+    """Returns all that is stored about an address, as (label, value) pairs.
 
-    With `for_reader`, our codes are put into plain words.
+    With `for_reader`, our codes are put into plain words. Raises NotFound if nothing is stored.
     """
     subscriber = directory.find(tx, key)
     requests = tx.scalars(select(Signup).where(Signup.key == key).order_by(Signup.requested_at)).all()
@@ -89,58 +90,94 @@ def describe(tx: Tx, key: str, *, for_reader: bool = False) -> list[tuple[str, s
             "Check its spelling.",
             hint="`notifier subscribers export` lists them.",
         )
-
-    words = tx.site.words if for_reader else ENGLISH
-    _ = words.gettext
-
-    def at(moment: datetime | None) -> str:
-        return words.moment(moment, tx.settings.newsletter.timezone) if moment else ""
-
-    def say(code: str | None) -> str:
-        return _(_PLAIN[code]) if for_reader and code in _PLAIN else code or ""
-
-    def signup(row: Signup) -> str:
-        wishes = f": {following.in_words(tx, row.follows, words, MAX_FOLLOWS)}, {say(row.cadence)}"
-        return f"{at(row.requested_at)}, {say('confirmed' if row.used else 'open')}" + wishes * (
-            for_reader or not subscriber
-        )
-
-    def mail(row: Delivery) -> str:
-        kind = _(_MAILS[row.kind]) if for_reader else row.kind
-        items = _items_in(tx, row) if for_reader else ""
-        return f"{at(row.queued_at)}, {kind}, {say('waiting' if row.state in OPEN else row.state)}{items}"
-
-    if subscriber:
-        consent_source = subscriber.consent_source if has_consented(subscriber) else ""
-        pairs = [
-            (_("Address"), addresses.shown(subscriber.email)),
-            (_("Status"), say(subscriber.status)),
-            (_("Follows"), following.in_words(tx, subscriber.follows, words, MAX_FOLLOWS)),
-            (_("How often") if for_reader else "Cadence", say(subscriber.cadence)),
-            (_("Paused until"), at(subscriber.paused_until)),
-            (_("Consented"), at(subscriber.consented_at)),
-            (_("Consent came by"), say(consent_source)),
-            (_("Consent wording"), subscriber.consent_wording),
-            (_("Left"), at(subscriber.left_at)),
-            (_("An imported list had it as"), say(subscriber.imported_as)),
-        ]
+    describer = _Describer(tx, for_reader=for_reader)
+    if subscriber is None:
+        pairs = list(describer.stranger(requests[0]))
     else:
-        pairs = [(_("Address"), addresses.shown(requests[0].email)), (_("Status"), say(directory.PENDING))]
-    events = audit.history(tx, subscriber, limit=1000) if subscriber else ()
-    pairs += [
-        *((_("Signup"), signup(row)) for row in requests),
-        *((_("Event"), f"{at(event.at)}, {say(event.action)}") for event in events),
-        *((_("Mail"), mail(row)) for row in deliveries(tx, key, subscriber)),
-        *(
-            (_("Report"), f"{at(row.at)}, {say(row.kind)} {row.status}")
-            for row in suppression.reports(tx, key)
-        ),
-    ]
+        pairs = list(describer.subscriber(subscriber))
+    pairs += describer.history(key, subscriber, requests)
     return [(label, value) for label, value in pairs if value]
 
 
+class _Describer:
+    """Puts stored rows into (label, value) pairs: in the reader's language, or in English and our codes."""
+
+    def __init__(self, tx: Tx, *, for_reader: bool) -> None:
+        self._tx = tx
+        self._for_reader = for_reader
+        self._words = tx.site.words if for_reader else ENGLISH
+
+    def subscriber(self, subscriber: Subscriber) -> Iterator[tuple[str, str]]:
+        """Yields a subscriber's address, choices and consent."""
+        _ = self._words.gettext
+        yield _("Address"), addresses.shown(subscriber.email)
+        yield _("Status"), self._code(subscriber.status)
+        yield _("Follows"), self._follows(subscriber.follows)
+        cadence_label = _("How often") if self._for_reader else "Cadence"
+        yield cadence_label, self._code(subscriber.cadence)
+        yield _("Paused until"), self._time(subscriber.paused_until)
+        yield _("Consented"), self._time(subscriber.consented_at)
+        if has_consented(subscriber):
+            yield _("Consent came by"), self._code(subscriber.consent_source)
+        yield _("Consent wording"), subscriber.consent_wording
+        yield _("Left"), self._time(subscriber.left_at)
+        yield _("An imported list had it as"), self._code(subscriber.imported_as)
+
+    def stranger(self, signup: Signup) -> Iterator[tuple[str, str]]:
+        """Yields the address and status of someone who has only signed up."""
+        _ = self._words.gettext
+        yield _("Address"), addresses.shown(signup.email)
+        yield _("Status"), self._code(directory.PENDING)
+
+    def history(
+        self, key: str, subscriber: Subscriber | None, requests: Sequence[Signup]
+    ) -> Iterator[tuple[str, str]]:
+        """Yields an address's signups, events, mail and reports."""
+        _ = self._words.gettext
+        with_choices = self._for_reader or subscriber is None
+        for signup in requests:
+            yield _("Signup"), self._signup(signup, with_choices=with_choices)
+        if subscriber:
+            for event in audit.history(self._tx, subscriber, limit=1000):
+                yield _("Event"), f"{self._time(event.at)}, {self._code(event.action)}"
+        for delivery in deliveries(self._tx, key, subscriber):
+            yield _("Mail"), self._mail(delivery)
+        for report in suppression.reports(self._tx, key):
+            yield _("Report"), f"{self._time(report.at)}, {self._code(report.kind)} {report.status}"
+
+    def _signup(self, signup: Signup, *, with_choices: bool) -> str:
+        state = "confirmed" if signup.used else "open"
+        summary = f"{self._time(signup.requested_at)}, {self._code(state)}"
+        if not with_choices:
+            return summary
+        return f"{summary}: {self._follows(signup.follows)}, {self._code(signup.cadence)}"
+
+    def _mail(self, delivery: Delivery) -> str:
+        queued_at = self._time(delivery.queued_at)
+        state = "waiting" if delivery.state in OPEN else delivery.state
+        if not self._for_reader:
+            return f"{queued_at}, {delivery.kind}, {state}"
+        kind = self._words.gettext(_MAILS[delivery.kind])
+        return f"{queued_at}, {kind}, {self._code(state)}{_items_in(self._tx, delivery)}"
+
+    def _follows(self, follows: Follows) -> str:
+        return following.in_words(self._tx, follows, self._words, limit=MAX_FOLLOWS)
+
+    def _time(self, moment: datetime | None) -> str:
+        if moment is None:
+            return ""
+        return self._words.moment(moment, self._tx.settings.newsletter.timezone)
+
+    def _code(self, code: str | None) -> str:
+        if code is None:
+            return ""
+        if self._for_reader and code in _PLAIN:
+            return self._words.gettext(_PLAIN[code])
+        return code
+
+
 def sample(words: Words) -> list[tuple[str, str]]:
-    """The start of a made-up reader's record, for a preview."""
+    """Returns the start of a made-up reader's record, for a preview."""
     _ = words.gettext
     return [
         (_("Address"), "reader@example.org"),
@@ -150,12 +187,14 @@ def sample(words: Words) -> list[tuple[str, str]]:
 
 
 def _items_in(tx: Tx, delivery: Delivery) -> str:
+    """Returns ", about" and the titles that a mail carried, or a blank. Hidden cards are only counted."""
     if not delivery.carried:
         return ""
     found = select(Item.card_id, Item.news).where(Item.id.in_(delivery.carried.items)).order_by(Item.id)
     titles = {card_id: news.title for card_id, news in tx.execute(found)}
     public = card_lookup.listed_titles(tx, titles)
-    words, names = tx.site.words, [titles[one] for one in titles if one in public]
+    words = tx.site.words
+    names = [title for card_id, title in titles.items() if card_id in public]
     if hidden := len(titles) - len(public):
         names.append(
             words.ngettext("%(num)s %(card)s no longer public", "%(num)s %(cards)s no longer public", hidden)

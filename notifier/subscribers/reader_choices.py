@@ -32,7 +32,10 @@ def choose(tx: Tx, key: str, follows: Follows, cadence: Cadence) -> None:
 
 
 def pause(tx: Tx, key: str, days: int) -> None:
-    """Stops a subscriber's mail for some days. Only what is released meanwhile is skipped."""
+    """Stops a subscriber's mail for some days. Only what is released meanwhile is skipped.
+
+    Raises InvalidInput if `days` is out of range, and Conflict if they have left.
+    """
     if not 1 <= days <= MAX_PAUSE_DAYS:
         raise InvalidInput("That is no length of pause.", f"Choose 1 to {MAX_PAUSE_DAYS} days.", "days")
     subscriber = subscribed(tx, key)
@@ -40,12 +43,13 @@ def pause(tx: Tx, key: str, days: int) -> None:
         _end_pause(tx, subscriber)
     if subscriber.status is Status.ACTIVE:
         subscriber.paused_after = tx.latest_release()
-    subscriber.status, subscriber.paused_until = Status.PAUSED, tx.now + timedelta(days=days)
+    subscriber.status = Status.PAUSED
+    subscriber.paused_until = tx.now + timedelta(days=days)
     audit.record(tx, "paused", subscriber)
 
 
 def resume(tx: Tx, key: str) -> None:
-    """Ends a subscriber's pause early. It is safe to repeat."""
+    """Ends a subscriber's pause early. It is safe to repeat. Raises Conflict if they have left."""
     subscriber = subscribed(tx, key)
     if subscriber.status == Status.PAUSED:
         _end_pause(tx, subscriber)
@@ -62,16 +66,18 @@ def end_due_pauses(tx: Tx) -> int:
 
 def request_link(tx: Tx, key: str, asker: floods.Asker) -> None:
     """Queues the manage link, if the address may have it. Raises TooMany."""
-    _mail(tx, key, ManageMail(), floods.admit(tx, asker))
+    allowance = floods.admit(tx, asker)
+    _mail(tx, key, ManageMail(), allowance=allowance)
 
 
 def request_copy(tx: Tx, key: str, client: str) -> datetime | None:
-    """Queues a copy of their data, and returns when it is due, if it is. Raises TooMany.
+    """Queues a copy of their data, and returns when it is due, or None if the address may not have it.
 
-    It takes the reader's own link to ask, so no flood of other requests stands in the way.
+    Only the reader's own link can ask, so a flood of other requests does not stand in the way.
+    Raises TooMany if this client has asked too often.
     """
     floods.admit_client(tx, client)
-    return _mail(tx, key, DataMail(), ())
+    return _mail(tx, key, DataMail(), allowance=())
 
 
 def is_owed_a_copy(tx: Tx, key: str) -> bool:
@@ -91,23 +97,38 @@ def subscribed(tx: Tx, key: str) -> Subscriber:
 
 
 def _end_pause(tx: Tx, subscriber: Subscriber) -> None:
-    # From when the pause ran out, not from when we noticed.
-    ended = min(tx.now, subscriber.paused_until or tx.now)
-    subscriber.status, subscriber.paused_until, subscriber.slot_after = Status.ACTIVE, None, ended
-    before, last = subscriber.paused_after or 0, tx.latest_release(until=ended if ended < tx.now else None)
-    if subscriber.cursor >= before:
-        subscriber.cursor = max(subscriber.cursor, last)
-    elif last > before:
-        # They are still owed something from before the pause, so the cursor must stay.
-        ahead = [pair for pair in (subscriber.skipped or Spans()).pairs if pair[1] > subscriber.cursor]
-        subscriber.skipped = Spans((*ahead, (before + 1, last)))
+    # A pause ends when it ran out, not when we noticed.
+    ended_at = min(tx.now, subscriber.paused_until or tx.now)
+    subscriber.status = Status.ACTIVE
+    subscriber.paused_until = None
+    subscriber.slot_after = ended_at
+    _skip_releases(subscriber, after=subscriber.paused_after or 0, last=_last_release_by(tx, ended_at))
     subscriber.paused_after = None
     mail_queue.end_pause(tx, subscriber.id)
     audit.record(tx, "pause ended", subscriber)
+
+
+def _last_release_by(tx: Tx, moment: datetime) -> int:
+    if moment < tx.now:
+        return tx.latest_release(until=moment)
+    return tx.latest_release()
+
+
+def _skip_releases(subscriber: Subscriber, *, after: int, last: int) -> None:
+    """Keeps the releases from `after` + 1 to `last` from ever being sent to the subscriber."""
+    if subscriber.cursor >= after:
+        subscriber.cursor = max(subscriber.cursor, last)
+        return
+    if last <= after:
+        return
+    # They are still owed something from before the pause, so the cursor must stay.
+    earlier = subscriber.skipped or Spans()
+    still_ahead = [(start, end) for start, end in earlier.pairs if end > subscriber.cursor]
+    subscriber.skipped = Spans((*still_ahead, (after + 1, last)))
 
 
 def _mail(tx: Tx, key: str, mail: ManageMail | DataMail, allowance: Sequence[Limit]) -> datetime | None:
     subscriber = directory.find(tx, key)
     if subscriber is None or subscriber.status not in mail.recipients:
         return None
-    return consent.queue_within_limits(tx, mail, subscriber.email, allowance)
+    return consent.queue_within_limits(tx, mail, subscriber.email, allowance=allowance)

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from typing import NamedTuple
@@ -28,6 +28,8 @@ UNSENT_LIFETIME = timedelta(days=90)
 
 
 class Progress(NamedTuple):
+    """How many of the requests have been sent, still wait, or have failed."""
+
     sent: int
     waiting: int
     failed: int
@@ -36,7 +38,9 @@ class Progress(NamedTuple):
 
 def ask(tx: Tx, address: str, follows: Follows, cadence: Cadence) -> None:
     """Stores a signup and queues its confirmation, behind those of readers who have just signed up."""
-    signup = consent.keep_request(tx, address, follows, cadence, consent.RECONFIRMATION)
+    signup = consent.keep_request(
+        tx, address, follows=follows, cadence=cadence, source=consent.RECONFIRMATION
+    )
     signup.expires_at = tx.now + UNSENT_LIFETIME
     delivery = mail_queue.add(tx, ConfirmMail(signup=signup.token), address, bulk=True)
     if tx.state(RECONFIRMING) is None:
@@ -44,21 +48,22 @@ def ask(tx: Tx, address: str, follows: Follows, cadence: Cadence) -> None:
 
 
 def start_lifetime(tx: Tx, tokens: Collection[str]) -> None:
-    """The mail of these signups has left or failed, so their seven days begin."""
+    """Starts the seven days in which these signups can be confirmed, once their mail has left or failed."""
     open_ones = update(Signup).where(Signup.token.in_(tokens), Signup.expires_at > tx.now)
     tx.affected(open_ones.values(expires_at=tx.now + consent.SIGNUP_LIFETIME))
 
 
 def progress(tx: Tx) -> Progress | None:
-    """How the requests stand, or None if none is unsent."""
-    if (run := tx.state(RECONFIRMING)) is None:
+    """Returns how the requests stand, or None if none is unsent."""
+    run = tx.state(RECONFIRMING)
+    if run is None:
         return None
     found = mail_counts.by_state(tx, _mail(run))
     waiting = sum(found[state] for state in OPEN)
-    return (
-        Progress(found[DeliveryState.SENT], waiting, found[DeliveryState.FAILED], run.paused)
-        if waiting
-        else None
+    if not waiting:
+        return None
+    return Progress(
+        sent=found[DeliveryState.SENT], waiting=waiting, failed=found[DeliveryState.FAILED], paused=run.paused
     )
 
 
@@ -68,9 +73,11 @@ def is_paused(tx: Tx) -> bool:
 
 
 def reason_to_pause(tx: Tx) -> str | None:
-    """Why the requests must pause now, if they must."""
+    """Returns why the requests must pause now, or None if there is no need."""
     run = tx.state(RECONFIRMING)
-    if run is None or run.paused or not _any_unsent(tx, run):
+    if run is None or run.paused:
+        return None
+    if not _any_unsent(tx, run):
         return None
     found = _results(tx, run)
     found.subtract(run.results_at_resume)
@@ -86,23 +93,29 @@ def pause_automatically(tx: Tx) -> None:
 
 def pause(tx: Tx, reason: str = "") -> None:
     """Stops the unsent requests until they are resumed or cancelled. Raises Conflict if there are none."""
-    run, reason = _claim(tx), reason or f"Paused by {tx.actor}."
-    _steer(tx, replace(run, paused=True), "requests paused", reason)
+    run = _claim(tx)
+    reason = reason or f"Paused by {tx.actor}."
+    _change_run(tx, replace(run, paused=True), "requests paused", detail=reason)
     advice = "Check where the list came from. An admin can then resume or cancel them, under Subscribers."
     problems.report(tx, ProblemKind.REQUESTS_PAUSED, f"{reason} {advice}")
 
 
 def resume(tx: Tx) -> None:
-    """Lets paused requests go on. The automatic pause then judges only the mail that follows."""
+    """Lets paused requests go on. Raises Conflict if none is unsent.
+
+    The automatic pause then judges only the mail that follows.
+    """
     run = _claim(tx)
-    if run.paused:
-        _steer(tx, Reconfirming(run.first_delivery, False, _results(tx, run, whole=True)), "requests resumed")
+    if not run.paused:
+        return
+    resumed = replace(run, paused=False, results_at_resume=_results(tx, run, whole=True))
+    _change_run(tx, resumed, "requests resumed")
 
 
 def cancel(site: Site, actor: str) -> int:
     """Cancels the unsent requests and forgets their addresses. Returns how many there were.
 
-    It works in batches, and leaves the rest paused if it is cut short.
+    It works in batches, and leaves the rest paused if it is cut short. Raises Conflict if none is unsent.
     """
     with writing(site, actor) as tx:
         run = replace(_claim(tx), paused=True)
@@ -115,47 +128,57 @@ def cancel(site: Site, actor: str) -> int:
             unsent = select(Delivery).where(_mail(run), Delivery.state.in_(OPEN))
             batch = tx.scalars(unsent.limit(mail_queue.BATCH)).all()
             if not batch:
-                _steer(tx, None, "requests cancelled", count(total, "request"))
+                _change_run(tx, None, "requests cancelled", detail=count(total, "request"))
                 return total
-            tx.affected(
-                delete(Signup).where(Signup.token.in_([(one.about or {}).get("signup") for one in batch]))
-            )
-            total += mail_queue.move_batch(
-                tx,
-                Delivery.id.in_([one.id for one in batch]),
-                DeliveryState.CANCELLED,
-                cancel_reason=CancelReason.SIGNUP_CLOSED,
-                lease_owner=None,
-                recipient="",
-                key=None,
-                about=None,
-            )
+            total += _cancel_batch(tx, batch)
         time.sleep(WRITERS_GAP)
 
 
+def _cancel_batch(tx: Tx, batch: Sequence[Delivery]) -> int:
+    """Deletes the signups behind these mails, and cancels the mails. Returns how many it cancelled."""
+    tokens = [delivery.about.get("signup") for delivery in batch if delivery.about]
+    tx.affected(delete(Signup).where(Signup.token.in_(tokens)))
+    return mail_queue.move_batch(
+        tx,
+        Delivery.id.in_([delivery.id for delivery in batch]),
+        DeliveryState.CANCELLED,
+        cancel_reason=CancelReason.SIGNUP_CLOSED,
+        lease_owner=None,
+        recipient="",
+        key=None,
+        about=None,
+    )
+
+
 def sweep_batch(tx: Tx) -> int:
-    """Puts a batch of resumed requests back into the queue, and notes when none is left. Returns how many."""
+    """Puts a batch of resumed requests back into the queue, and returns how many.
+
+    It ends the run once no request is unsent.
+    """
     if tx.state(RECONFIRMING) is None:
         return 0
     tx.lock("imports")
     run = tx.state(RECONFIRMING)
-    if run and not _any_unsent(tx, run):
+    if run is None:  # it ended while we waited for the lock
+        return 0
+    if not _any_unsent(tx, run):
         tx.set_state(RECONFIRMING, None)
         problems.clear(tx, ProblemKind.REQUESTS_PAUSED)
-    elif run and not run.paused:
-        return mail_queue.move_batch(
-            tx, _mail(run) & (Delivery.state == DeliveryState.PAUSED), DeliveryState.WAITING
-        )
-    return 0
+        return 0
+    if run.paused:
+        return 0
+    still_paused = _mail(run) & (Delivery.state == DeliveryState.PAUSED)
+    return mail_queue.move_batch(tx, still_paused, DeliveryState.WAITING)
 
 
 def after_restore(tx: Tx) -> None:
-    """Unsent requests may have left since the backup, so their links stay good for the usual time."""
+    """Cuts the life of unsent requests to the usual seven days, since they may have left after the backup."""
     soon = tx.now + consent.SIGNUP_LIFETIME
     tx.affected(update(Signup).where(Signup.expires_at > soon).values(expires_at=soon))
 
 
 def _claim(tx: Tx) -> Reconfirming:
+    """Locks and returns the run of requests. Raises Conflict if none of them is unsent."""
     tx.lock("imports")
     run = tx.state(RECONFIRMING)
     if run is None or not _any_unsent(tx, run):
@@ -163,7 +186,8 @@ def _claim(tx: Tx) -> Reconfirming:
     return run
 
 
-def _steer(tx: Tx, run: Reconfirming | None, event: audit.Action, detail: str = "") -> None:
+def _change_run(tx: Tx, run: Reconfirming | None, event: audit.Action, *, detail: str = "") -> None:
+    """Stores the run's new state, or its end if `run` is None, and records the event."""
     tx.set_state(RECONFIRMING, run)
     problems.clear(tx, ProblemKind.REQUESTS_PAUSED)
     tx.content_moved()
@@ -179,5 +203,6 @@ def _any_unsent(tx: Tx, run: Reconfirming) -> bool:
 
 
 def _results(tx: Tx, run: Reconfirming, *, whole: bool = False) -> Counter[str]:
-    answers = exists().where(_mail(run), Delivery.key == Bounce.key, Delivery.queued_at <= Bounce.at)
-    return pause_rule.tally(tx, _mail(run), answers, whole=whole)
+    """Returns the counts by which the automatic pause judges the run."""
+    its_bounces = exists().where(_mail(run), Delivery.key == Bounce.key, Delivery.queued_at <= Bounce.at)
+    return pause_rule.tally(tx, _mail(run), its_bounces, whole=whole)

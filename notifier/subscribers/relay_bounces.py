@@ -27,23 +27,27 @@ def record(tx: Tx, delivery_id: int, key: str, kind: Feedback, reason: str, *, o
         took_mail_at=_took_mail_at(tx, key), failed_before=_failed_before(tx, key, delivery), now=tx.now
     )
     report = Report(kind, delivery.recipient, enhanced_status(reason), reason, certain=certain)
-    suppression.record(
-        tx, report, key, delivery, bounce_repair.RELAY, f"relay {delivery.token} {random_token()[:8]}"
-    )
+    event = f"relay {delivery.token} {random_token()[:8]}"
+    suppression.record(tx, report, key=key, delivery=delivery, source=bounce_repair.RELAY, event=event)
 
 
 def _took_mail_at(tx: Tx, key: str) -> datetime | None:
+    """Returns when the relay last took a mail for this address, or None if we know of none."""
     subscriber = directory.find(tx, key)
-    theirs = mail_queue.addressed_to(key, subscriber.id if subscriber else None)
+    if subscriber is None:
+        return _last_sent(tx, key, subscriber_id=None)
+    return _last_sent(tx, key, subscriber.id) or subscriber.took_mail_at
+
+
+def _last_sent(tx: Tx, key: str, subscriber_id: int | None) -> datetime | None:
+    theirs = mail_queue.addressed_to(key, subscriber_id)
     # Written with || so that the database goes by the address, and not through all sent mail.
     was_sent = Delivery.state.concat("") == DeliveryState.SENT
-    lately = tx.scalar(select(func.max(Delivery.due_at)).where(theirs, was_sent))
-    if lately or subscriber is None:
-        return lately
-    return subscriber.took_mail_at
+    return tx.scalar(select(func.max(Delivery.due_at)).where(theirs, was_sent))
 
 
 def _failed_before(tx: Tx, key: str, delivery: Delivery) -> list[datetime]:
+    """Returns when the relay called this address dead in reply to other mails than this one."""
     earlier = select(Bounce.at).where(
         Bounce.key == key,
         Bounce.source == bounce_repair.RELAY,

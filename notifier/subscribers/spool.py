@@ -38,7 +38,7 @@ def apply(site: Site) -> None:
     if not spool_folder.keys(site):
         return
     with writing(site, READER) as tx:
-        # The locks come first, since a note that is applied meanwhile may be undone too.
+        # Read the notes under the locks. Until then, another process may apply one and its reader undo it.
         tx.connection()
         tx.lock("spool")
         notes = spool_folder.notes(site.spool)
@@ -51,7 +51,7 @@ def apply(site: Site) -> None:
 
 
 def store(copy: Site, waiting: set[str]) -> None:
-    """Unsubscribes what `spool_folder.keys` gave in a copy of the database, which has no spool of its own."""
+    """Unsubscribes the addresses with these keys in a copy of the database, which has no spool of its own."""
     with writing(copy, READER) as tx:
         for key in waiting:
             leaving.unsubscribe(tx, key, by_reader=True)

@@ -27,7 +27,7 @@ def notes(folder: Path) -> dict[Path, str]:
         names = filter(_NOTE.fullmatch, os.listdir(folder))  # noqa: PTH208 (the sender asks at every turn)
     except (FileNotFoundError, NotADirectoryError):
         return {}
-    return {folder / name: bytes.fromhex(name.partition(".")[0]).decode() for name in names}
+    return {folder / name: _key_in(name) for name in names}
 
 
 def add(folder: Path, key: str) -> None:
@@ -60,6 +60,7 @@ def _create(folder: Path, key: str) -> None:
 
 
 def _take_blank(folder: Path, key: str) -> bool:
+    """Renames a blank from the reserve into a note for this key. Returns whether that worked."""
     for blank in (folder / _RESERVE).glob("*"):
         # Another request may have taken this blank, or the name may belong in a full part of the folder.
         with suppress(OSError):
@@ -71,6 +72,11 @@ def _take_blank(folder: Path, key: str) -> bool:
 def _new_name(folder: Path, key: str) -> Path:
     # In hex, since some file systems ignore case. The suffix lets a caller delete only the notes that it saw.
     return folder / f"{key.encode().hex()}.{secrets.token_hex(4)}"
+
+
+def _key_in(name: str) -> str:
+    in_hex, _, _suffix = name.partition(".")
+    return bytes.fromhex(in_hex).decode()
 
 
 def _sync(folder: Path) -> None:

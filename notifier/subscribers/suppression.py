@@ -25,7 +25,7 @@ FINAL = and_(Bounce.counts, Bounce.certain, Bounce.kind.in_([Feedback.DEAD, Feed
 def record(tx: Tx, report: Report, key: str, delivery: Delivery | None, source: str, event: str) -> bool:
     """Stores a report, and suppresses its address if that follows from it.
 
-    `event` names the report: if it has been seen before, nothing happens and the result is False.
+    Returns whether the report is new. If one with the same `event` is stored already, nothing happens.
     """
     if source == MAILED and not report.certain:
         # The report that confirms another is stored as certain, since the suppression rests on it.
@@ -33,10 +33,7 @@ def record(tx: Tx, report: Report, key: str, delivery: Delivery | None, source: 
     row = tx.upsert(Bounce).values(
         event=event,
         key=key,
-        # A soft bounce counts once for each mail to the list, and never for one that a stranger can cause.
-        delivery_token=delivery.token if delivery and delivery.subscriber_id else None,
-        digest_id=delivery.digest_id if delivery else None,
-        roundup_id=delivery.roundup_id if delivery else None,
+        **_mail_columns(delivery),
         kind=report.kind,
         status=shorten(one_line(report.status), 20),
         detail=clean_reason(report.detail),
@@ -53,7 +50,7 @@ def record(tx: Tx, report: Report, key: str, delivery: Delivery | None, source: 
 
 
 def reports(tx: Tx, key: str) -> Sequence[Bounce]:
-    """The stored reports about an address, newest first."""
+    """Returns the stored reports about an address, newest first."""
     return tx.scalars(select(Bounce).where(Bounce.key == key).order_by(Bounce.id.desc())).all()
 
 
@@ -64,7 +61,7 @@ def forget_old(tx: Tx) -> None:
 
 
 def refusing(tx: Tx, keys: Sequence[str]) -> set[str]:
-    """Those of `keys` that are dead or have complained.
+    """Returns those of `keys` that are dead or have complained.
 
     Someone who never confirmed has no other record of it.
     """
@@ -72,8 +69,17 @@ def refusing(tx: Tx, keys: Sequence[str]) -> set[str]:
 
 
 def suppresses(tx: Tx, key: str) -> bool:
-    """Whether the reports that count are enough to suppress the address."""
+    """Returns whether the reports that count are enough to suppress the address."""
     return bool(refusing(tx, [key])) or _keeps_bouncing(tx, key)
+
+
+def _mail_columns(delivery: Delivery | None) -> dict[str, str | int | None]:
+    """Returns the columns of a bounce that say which mail it is about."""
+    if delivery is None:
+        return {"delivery_token": None, "digest_id": None, "roundup_id": None}
+    # A soft bounce counts once for each mail to the list, and never for one that a stranger can cause.
+    token = delivery.token if delivery.subscriber_id else None
+    return {"delivery_token": token, "digest_id": delivery.digest_id, "roundup_id": delivery.roundup_id}
 
 
 def _status_after(tx: Tx, report: Report, key: str) -> Status | None:
@@ -108,7 +114,9 @@ def _was_called_dead(tx: Tx, key: str) -> bool:
 
 
 def _keeps_bouncing(tx: Tx, key: str) -> bool:
+    """Returns whether enough different mails have lately bounced softly to suppress the address."""
     mails = select(func.count(Bounce.delivery_token.distinct())).where(
         Bounce.key == key, Bounce.kind == Feedback.SOFT, Bounce.counts, Bounce.at > tx.now - MEMORY
     )
-    return (tx.scalar(mails) or 0) >= tx.settings.bounces.soft_limit
+    bounced = tx.scalar(mails) or 0
+    return bounced >= tx.settings.bounces.soft_limit
