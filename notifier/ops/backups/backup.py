@@ -17,10 +17,10 @@ from notifier.subscribers import spool, spool_folder
 def backup(site: Site, target: Path, progress: Progress) -> None:
     """Writes the installation as of one moment, with the unsubscribes that wait in the spool.
 
-    It works while the service runs, and `target` appears whole or not at all.
+    It works while the service runs, and `target` appears whole or not at all. Raises NotifierError if
+    `target` has no folder, or is a file that must not be overwritten.
     """
-    own = sqlite_file(site.engine)
-    if own and target.exists() and target.samefile(own):
+    if _is_the_database(site, target):
         raise ConfigError(f"{target} is the database itself.", "Name another file.")
     if not target.parent.is_dir():
         raise ConfigError(f"There is no folder {target.parent}.", "Make it first.")
@@ -49,7 +49,7 @@ def write_copy(site: Site, target: Path, progress: Progress, *, leavers: set[str
 def copy_to(site: Site, url: str, progress: Progress) -> None:
     """Copies the installation into the empty database at `url`, and holds sending in this one.
 
-    Raises Conflict while a service runs.
+    Raises Conflict while a service runs, or if that database is not empty.
     """
     with site.read() as tx:
         if _is_running(tx):
@@ -73,9 +73,12 @@ def is_sound(path: Path) -> bool:
     try:
         with sqlite.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True) as database:
             ours = database.execute("SELECT 1 FROM state WHERE key = 'secret'").fetchone()
-            return bool(ours) and database.execute("PRAGMA quick_check").fetchone() == ("ok",)
+            if not ours:
+                return False
+            verdict: tuple[str] = database.execute("PRAGMA quick_check").fetchone()
+            return verdict == ("ok",)
     except sqlite.driver.Error as error:
-        if is_disk_error(error):  # which says nothing about the file
+        if is_disk_error(error):  # a failing disk says nothing about the file
             raise
         return False
 
@@ -84,6 +87,13 @@ def require_backup(path: Path, consequence: str) -> None:
     """Raises NotifierError, which ends with `consequence`, unless the file is a whole backup."""
     if not is_sound(path):
         raise NotifierError(f"{path} is not a whole backup from `notifier backup`.", consequence)
+
+
+def _is_the_database(site: Site, path: Path) -> bool:
+    own = sqlite_file(site.engine)
+    if own is None or not path.exists():
+        return False
+    return path.samefile(own)
 
 
 def _is_running(tx: Tx) -> bool:

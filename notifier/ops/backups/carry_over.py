@@ -18,7 +18,7 @@ from notifier.subscribers import consent, directory, leaving, suppression
 
 
 def carry_over(replaced: Site, tx: Tx) -> bool:
-    """Applies what has left the replaced database, or was taken down in it, to the restored one.
+    """Repeats in the restored database what was taken down, and who has left, in the replaced one.
 
     Returns whether all of that could be read.
     """
@@ -46,29 +46,62 @@ def carry_over(replaced: Site, tx: Tx) -> bool:
 
 
 def _leavers(old: Tx, tx: Tx) -> None:
+    """Keeps out everyone who has left in `old`, and keeps dead the manage links that died there."""
     keys = Keys(tx.state(SECRET))
     changed = select(Subscriber).where(
         Subscriber.status.not_in(SUBSCRIBED) | Subscriber.link_salt.is_not(None)
     )
-    for was in old.scalars(changed.execution_options(yield_per=1000)):
-        key = keys.address_key(was.email)
-        now = directory.find(tx, key)
-        if now and was.link_salt:
-            now.link_salt = was.link_salt
-        # The backup may be the newer of the two.
-        came_back = now and now.consented_at and was.left_at and now.consented_at > was.left_at
-        if was.status in SUBSCRIBED or came_back:
+    for replaced in old.scalars(changed.execution_options(yield_per=1000)):
+        key = keys.address_key(replaced.email)
+        restored = directory.find(tx, key)
+        if restored is None:
+            _add_if_left(tx, key, replaced)
             continue
-        if now:
-            leaving.stop(tx, key, was.status, was.left_at)
-        elif tx.get(Erased, key) is None:
-            consent.void_signups(tx, key)
-            kept = {"status": was.status, "left_at": was.left_at, "imported_as": was.imported_as}
-            tx.add(Subscriber(key=key, email=was.email, cursor=0, slot_after=tx.now, **kept))
+        if replaced.link_salt:
+            restored.link_salt = replaced.link_salt
+        _stop_if_left(tx, restored, replaced)
+
+
+def _add_if_left(tx: Tx, key: str, replaced: Subscriber) -> None:
+    """Stores a leaver whom the backup does not know, unless it has them as erased."""
+    if replaced.status in SUBSCRIBED:
+        return
+    if tx.get(Erased, key) is not None:
+        return
+    consent.void_signups(tx, key)
+    leaver = Subscriber(
+        key=key,
+        email=replaced.email,
+        status=replaced.status,
+        left_at=replaced.left_at,
+        imported_as=replaced.imported_as,
+        cursor=0,
+        slot_after=tx.now,
+    )
+    tx.add(leaver)
+
+
+def _stop_if_left(tx: Tx, restored: Subscriber, replaced: Subscriber) -> None:
+    if replaced.status in SUBSCRIBED:
+        return
+    # The backup may be the newer of the two.
+    if _confirmed_after(restored, replaced.left_at):
+        return
+    leaving.stop(tx, restored.key, replaced.status, at=replaced.left_at)
+
+
+def _confirmed_after(subscriber: Subscriber, moment: datetime | None) -> bool:
+    """Returns whether their consent is later than `moment`, and False if either time is unknown."""
+    if subscriber.consented_at is None or moment is None:
+        return False
+    return subscriber.consented_at > moment
 
 
 def _erased(old: Tx, tx: Tx) -> None:
-    """Erases those too who unsubscribed while `old` did not know them, since the rows look alike."""
+    """Erases everyone whom `old` has as erased.
+
+    That includes those who unsubscribed while `old` did not know them, since their rows look the same.
+    """
     # The rows have no time of their own, so each is taken to be as recent as the last of them.
     of_a_stranger = (Event.action == "unsubscribed") & Event.target_kind.is_(None)
     last = old.scalar(select(func.max(Event.at)).where((Event.action == "erased") | of_a_stranger))
@@ -79,39 +112,61 @@ def _erased(old: Tx, tx: Tx) -> None:
 
 def _came_back(subscriber: Subscriber | None, *, after: datetime | None) -> bool:
     """Returns whether an erased address has confirmed a new signup since, as it may in a newer backup."""
-    if subscriber is None or subscriber.link_salt is None or subscriber.consented_at is None:
+    if subscriber is None:
+        return False
+    if subscriber.link_salt is None or subscriber.consented_at is None:
         return False
     return after is None or subscriber.consented_at > after
 
 
 def _reports(old: Tx, tx: Tx) -> None:
-    """For someone who never confirmed, these are the only record."""
+    """Copies the reports that suppress an address.
+
+    For someone who never confirmed, they are the only record.
+    """
     final = select(Bounce).where(suppression.FINAL)
     for report in old.scalars(final.execution_options(yield_per=1000)):
-        kept = {
-            name: getattr(report, name)
-            for name in ("event", "key", "kind", "status", "detail", "source", "at")
-        }
-        tx.execute(tx.upsert(Bounce).values(counts=True, **kept).on_conflict_do_nothing())
+        row = tx.upsert(Bounce).values(
+            event=report.event,
+            key=report.key,
+            kind=report.kind,
+            status=report.status,
+            detail=report.detail,
+            source=report.source,
+            at=report.at,
+            counts=True,
+        )
+        tx.execute(row.on_conflict_do_nothing())
 
 
 def _access(old: Tx, tx: Tx) -> None:
-    def ended(action: str) -> set[str]:
-        return set(old.scalars(select(Event.detail).where(Event.action == action)))
+    """Keeps the backup from giving back access that has ended since."""
+    _changed_editors(old, tx)
+    _revoked_tokens(old, tx)
 
-    editors, removed = {one.email: one for one in old.scalars(select(Editor))}, ended("editor removed")
-    changed = ended("password changed") | ended("role changed") | ended("invitation accepted") | removed
+
+def _changed_editors(old: Tx, tx: Tx) -> None:
+    later_editors = {editor.email: editor for editor in old.scalars(select(Editor))}
+    changed = _details_of(old, ["editor removed", "password changed", "role changed", "invitation accepted"])
     for editor in tx.scalars(select(Editor).where(Editor.email.in_(changed))).all():
-        if later := editors.get(editor.email):
-            editor.password_hash = later.password_hash
-            editor.role = later.role
-            editor.invited_at = later.invited_at
-        else:
+        later = later_editors.get(editor.email)
+        if later is None:
             tx.delete(editor)
+            continue
+        editor.password_hash = later.password_hash
+        editor.role = later.role
+        editor.invited_at = later.invited_at
+
+
+def _revoked_tokens(old: Tx, tx: Tx) -> None:
     live = set(old.scalars(select(Credential.hash)))
-    revoked = select(Credential).where(
-        Credential.kind == CredentialKind.API, Credential.name.in_(ended("token revoked"))
-    )
+    names = _details_of(old, ["token revoked"])
+    revoked = select(Credential).where(Credential.kind == CredentialKind.API, Credential.name.in_(names))
     for token in tx.scalars(revoked).all():
         if token.hash not in live:
             tx.delete(token)
+
+
+def _details_of(old: Tx, actions: list[str]) -> set[str]:
+    """Returns the details of the events with these actions, such as an editor's address or a token's name."""
+    return set(old.scalars(select(Event.detail).where(Event.action.in_(actions))))

@@ -54,23 +54,37 @@ def later_corrections(old: Tx, tx: Tx) -> None:
 
 def later_edits(old: Tx, tx: Tx) -> None:
     """Puts each text on the web that was edited there since the backup. Call `later_corrections` first."""
-    known = _corrections(tx)
-    correction_ids = {
-        later.id: known[identity].id for identity, later in _corrections(old).items() if identity in known
-    }
+    correction_ids = _correction_ids(old, tx)
     for edit in old.scalars(select(EditorText).where(EditorText.on_the_web)).all():
         later_digest = old.get_one(Digest, edit.digest_id)
         digest = _same_digest(tx, later_digest)
-        key = _same_key(old, tx, edit, correction_ids)
+        key = _same_key(old, tx, edit, correction_ids=correction_ids)
         if digest is None or key is None:
             continue
         own = mentions.texts_of(tx, digest, on_the_web=True).get(key)
-        if own and (own.saved_at > edit.saved_at or own.body == edit.body):
+        if _is_up_to_date(own, edit):
             continue
         body = _shown(old, later_digest.id, Medium.WEB).text(edit.key, edit.body)
         _copy_images(old, tx, body)
         mentions.record_confirmed(tx, digest, {key: body}, on_the_web=True)
         mentions.texts_of(tx, digest, on_the_web=True)[key].saved_at = edit.saved_at
+
+
+def _is_up_to_date(own: EditorText | None, edit: EditorText) -> bool:
+    """Returns whether the backup's own text is newer than the edit, or says the same."""
+    if own is None:
+        return False
+    return own.saved_at > edit.saved_at or own.body == edit.body
+
+
+def _correction_ids(old: Tx, tx: Tx) -> dict[int, int]:
+    """Returns the backup's id of each correction that both databases have, by its id in `old`."""
+    known = _corrections(tx)
+    ids = {}
+    for identity, later in _corrections(old).items():
+        if identity in known:
+            ids[later.id] = known[identity].id
+    return ids
 
 
 def _copy_images(old: Tx, tx: Tx, text: str) -> None:
@@ -81,15 +95,18 @@ def _copy_images(old: Tx, tx: Tx, text: str) -> None:
 
 def _corrections(tx: Tx) -> dict[_Identity, Correction]:
     found = {}
-    earlier = Counter[tuple[str, datetime]]()
-    for correction, uid in tx.execute(select(Correction, Item.uid).join(Item).order_by(Correction.id)):
-        found[_Identity(uid, correction.at, earlier[uid, correction.at])] = correction
-        earlier[uid, correction.at] += 1
+    seen = Counter[tuple[str, datetime]]()
+    oldest_first = select(Correction, Item.uid).join(Item).order_by(Correction.id)
+    for correction, uid in tx.execute(oldest_first):
+        identity = _Identity(uid, correction.at, number=seen[uid, correction.at])
+        found[identity] = correction
+        seen[uid, correction.at] += 1
     return found
 
 
 def _shown(old: Tx, digest_id: int, medium: Medium) -> approved_texts.Shown:
-    return approved_texts.shown(old, [old.get_one(Digest, digest_id)], medium)[digest_id]
+    digest = old.get_one(Digest, digest_id)
+    return approved_texts.shown(old, [digest], medium)[digest_id]
 
 
 def _same_item(tx: Tx, later: Item) -> Item | None:
@@ -102,7 +119,10 @@ def _same_digest(tx: Tx, later: Digest) -> Digest | None:
 
 
 def _same_key(old: Tx, tx: Tx, edit: EditorText, correction_ids: dict[int, int]) -> TextKey | None:
-    """Returns the edited text's key in the backup, where its card or its correction may have another id."""
+    """Returns the edited text's key in the backup, where its card or its correction may have another id.
+
+    Returns None if the backup lacks its item.
+    """
     if not edit.card_id:
         return edit.key
     its_item = select(Item).where(Item.digest_id == edit.digest_id, Item.card_id == edit.card_id)

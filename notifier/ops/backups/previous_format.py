@@ -9,7 +9,7 @@ from notifier.store.transaction import Tx
 
 
 def fit(tx: Tx) -> None:
-    """Joins the texts of all drafts in the collecting one. It removes writers, who could approve there."""
+    """Joins the texts of all drafts in the collecting one. Removes the writers, who could approve there."""
     collecting, *others = tx.scalars(drafts.open_drafts()).all()
     for other in others:
         texts = [collecting.intro, other.subject, other.intro]

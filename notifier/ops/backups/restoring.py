@@ -36,9 +36,11 @@ from notifier.subscribers import reconfirmation, spool, spool_folder
 
 
 class Restored(NamedTuple):
+    """What became of the data that a restore replaced."""
+
     # The file in which the replaced data is kept, if there was any.
     kept: Path | None
-    # Whether all that has left or was taken down since the backup could be read from it.
+    # Whether that file could tell us of everyone who left, and all that was taken down, since the backup.
     carried_over: bool
 
 
@@ -48,7 +50,7 @@ def restore(site: Site, source: Path, actor: str, progress: Progress) -> Restore
     Whoever has left since the backup stays out, and whatever was taken down stays down.
     """
     backup.require_backup(source, "Nothing was changed.")
-    with _prepared(site, source, actor, progress) as (copy, restored):
+    with _prepared(site, source, actor=actor, progress=progress) as (copy, restored):
         schema.upgrade(site.engine, site.settings.ledger)
         with writing(site) as tx:
             transfer(copy, tx, progress)
@@ -62,13 +64,14 @@ def downgrade(site: Site, source: Path, actor: str, progress: Progress) -> Resto
     """
     backup.require_backup(source, "Nothing was changed.")
     original = open_as_it_is(source)
-    if (found := schema.revision(original)) != schema.PREVIOUS:
+    found = schema.revision(original)
+    if found != schema.PREVIOUS:
         raise Conflict(
             f"{source} has schema {found}, and the previous release has {schema.PREVIOUS}.",
             "Name the copy that `notifier init` kept of its database, or a backup that it made.",
         )
     _require_no_editors_hiding(site)
-    with _prepared(site, source, actor, progress) as (copy, restored), writing(site) as tx:
+    with _prepared(site, source, actor=actor, progress=progress) as (copy, restored), writing(site) as tx:
         # That release may not find the spool, or may forget those in it whom it does not know.
         spool.store(copy, spool_folder.keys(site))
         with writing(copy) as prepared:
@@ -81,7 +84,7 @@ def downgrade(site: Site, source: Path, actor: str, progress: Progress) -> Resto
 
 
 @contextmanager
-def _prepared(site: Site, source: Path, actor: str, progress: Progress) -> Iterator[tuple[Site, Restored]]:
+def _prepared(site: Site, source: Path, *, actor: str, progress: Progress) -> Iterator[tuple[Site, Restored]]:
     """Yields a copy of the backup that is held already, so that no crash leaves it live and sending."""
     with writing_to(site.folder):
         site.folder.mkdir(parents=True, exist_ok=True)
@@ -90,30 +93,18 @@ def _prepared(site: Site, source: Path, actor: str, progress: Progress) -> Itera
             with beside(site, folder / "restored.db") as copy:
                 with writing(copy, actor) as tx:
                     _hold(tx)
-                restored = Restored(kept=None, carried_over=False)
-                if holds_anything(site):
-                    kept = _set_aside(site, progress)
-                    restored = Restored(kept, carried_over=_carry_over(kept, copy, folder, actor))
-                yield copy, restored
+                if not holds_anything(site):
+                    yield copy, Restored(kept=None, carried_over=False)
+                    return
+                kept = _set_aside(site, progress)
+                carried_over = _carry_over(kept, copy, folder=folder, actor=actor)
+                yield copy, Restored(kept, carried_over)
 
 
 def _hold(tx: Tx) -> None:
-    """Anything that the backup still owed may have been sent since."""
-    reason = "Restored from a backup"
-    may_return = Delivery.cancel_reason.in_([CancelReason.READER_PAUSED, CancelReason.NOTHING_LEFT])
-    owed = Delivery.state.in_(OPEN) | may_return
-    unsent = update(Delivery).where(owed).values(lease_owner=None, due_at=tx.now)
-    tx.affected(unsent.values(state=DeliveryState.CANCELLED, cancel_reason=CancelReason.RESTORED))
-    tx.affected(update(models.Subscriber).values(cursor=tx.latest_release()))
-    tx.affected(update(models.Correction).values(cursor=None))
-    for digest_id in tx.scalars(
-        select(Digest.id).where(Digest.state.in_([DigestState.SENDING, DigestState.PAUSED]))
-    ).all():
-        digest_actions.cancel(tx, digest_id, f"{reason}.")
-    for digest in tx.scalars(select(Digest).where(Digest.state == DigestState.APPROVED)).all():
-        returning.to_draft(
-            tx, digest, Action.SEND_BACK, f"{reason}: it may have gone out since.", needs_editor=True
-        )
+    """Drops all that the backup still owed, since it may have been sent since, and puts sending on hold."""
+    _cancel_owed_mail(tx)
+    _stop_digests(tx)
     tx.affected(delete(models.Credential).where(models.Credential.editor_id.is_not(None)))
     reconfirmation.after_restore(tx)
     tx.set_state(RUNNING, {})
@@ -124,15 +115,36 @@ def _hold(tx: Tx) -> None:
     audit.record(tx, "restored from a backup")
 
 
+def _cancel_owed_mail(tx: Tx) -> None:
+    """Cancels the mail that is queued or could return to the queue, and skips what was not yet queued."""
+    may_return = Delivery.cancel_reason.in_([CancelReason.READER_PAUSED, CancelReason.NOTHING_LEFT])
+    owed = Delivery.state.in_(OPEN) | may_return
+    unsent = update(Delivery).where(owed).values(lease_owner=None, due_at=tx.now)
+    tx.affected(unsent.values(state=DeliveryState.CANCELLED, cancel_reason=CancelReason.RESTORED))
+    tx.affected(update(models.Subscriber).values(cursor=tx.latest_release()))
+    tx.affected(update(models.Correction).values(cursor=None))
+
+
+def _stop_digests(tx: Tx) -> None:
+    """Cancels the digests that were being sent, and sends the approved ones back to the editors."""
+    reason = "Restored from a backup"
+    under_way = select(Digest.id).where(Digest.state.in_([DigestState.SENDING, DigestState.PAUSED]))
+    for digest_id in tx.scalars(under_way).all():
+        digest_actions.cancel(tx, digest_id, f"{reason}.")
+    approved = select(Digest).where(Digest.state == DigestState.APPROVED)
+    for digest in tx.scalars(approved).all():
+        returning.to_draft(
+            tx, digest, Action.SEND_BACK, f"{reason}: it may have gone out since.", needs_editor=True
+        )
+
+
 def _set_aside(site: Site, progress: Progress) -> Path:
     """Keeps what the database holds in a file of its own, and returns that."""
     kept = site.folder / f"before-restore-{site.clock():%Y%m%d-%H%M%S-%f}.db"
     own = sqlite_file(site.engine)
     if own and not backup.is_sound(own):
         site.close()
-        for suffix in ("", "-wal", "-shm"):
-            if Path(f"{own}{suffix}").exists():
-                Path(f"{own}{suffix}").replace(f"{kept}{suffix}")
+        _move_database(own, to=kept)
         return kept
     _require_stopped(site)
     if own is None:
@@ -141,7 +153,16 @@ def _set_aside(site: Site, progress: Progress) -> Path:
     return kept
 
 
+def _move_database(path: Path, *, to: Path) -> None:
+    """Moves a SQLite file, with those that SQLite keeps beside it."""
+    for suffix in ("", "-wal", "-shm"):
+        part = Path(f"{path}{suffix}")
+        if part.exists():
+            part.replace(f"{to}{suffix}")
+
+
 def _require_no_editors_hiding(site: Site) -> None:
+    """Raises Conflict if editors have hidden a card that the ledger shows."""
     if not holds_anything(site) or schema.revision(site.engine) != schema.HEAD:
         return
     with site.read() as tx:
@@ -163,9 +184,12 @@ def _require_stopped(site: Site) -> None:
             )
 
 
-def _carry_over(kept: Path, restored: Site, folder: Path, actor: str) -> bool:
-    """Returns whether `kept` could be read. A full disk raises, since that can be mended and tried again."""
-    # From a copy, since reading it means bringing its schema up to date.
+def _carry_over(kept: Path, restored: Site, *, folder: Path, actor: str) -> bool:
+    """Carries over from `kept` into the restored copy, and returns whether all of it could be read.
+
+    A full disk raises, since that can be mended and tried again.
+    """
+    # We read a copy, since reading it means bringing its schema up to date.
     for suffix in ("", "-wal"):
         if Path(f"{kept}{suffix}").exists():
             shutil.copyfile(f"{kept}{suffix}", folder / f"replaced.db{suffix}")

@@ -26,9 +26,12 @@ from notifier.store import models, schema
 from notifier.store.engine import sqlite_file
 from notifier.store.transaction import Tx
 
+# Given the name of a step, and how many more rows it has done.
 Progress = Callable[[str, int], None]
 
+# Keys of `state` in the previous release.
 _NOW_IN_TABLES = ("ledger_files", "renamed")
+_WORTH_KEEPING = (models.Subscriber, models.Signup, models.Erased, models.Card)
 
 
 @contextmanager
@@ -36,21 +39,19 @@ def beside(site: Site, database: Path | str) -> Iterator[Site]:
     """Yields the same installation on a SQLite file or at another URL, with its schema brought up to date."""
     url = f"sqlite:///{database.absolute()}" if isinstance(database, Path) else database
     section = site.settings.database.model_copy(update={"url": url})
-    with closing(Site(site.settings.model_copy(update={"database": section}), site.clock)) as other:
+    settings = site.settings.model_copy(update={"database": section})
+    with closing(Site(settings, site.clock)) as other:
         schema.upgrade(other.engine, other.settings.ledger)
         yield other
 
 
 def holds_anything(site: Site) -> bool:
-    """Whether the database has readers or cards that replacing it would lose."""
+    """Returns whether the database has readers or cards that replacing it would lose."""
     try:
         if schema.revision(site.engine) is None:
             return False
         with site.read() as tx:
-            return any(
-                tx.scalar(select(exists().select_from(model)))
-                for model in (models.Subscriber, models.Signup, models.Erased, models.Card)
-            )
+            return any(tx.scalar(select(exists().select_from(model))) for model in _WORTH_KEEPING)
     except DBAPIError:
         if sqlite_file(site.engine):
             return True  # damaged, which is what a backup is for
@@ -68,7 +69,7 @@ def transfer(source: Site, tx: Tx, progress: Progress) -> None:
         tx.execute(delete(one))
     with source.read() as origin:
         for one in tables:
-            _copy_rows(origin, tx, one, progress)
+            _copy_rows(origin, tx, one, progress=progress)
             _continue_ids(tx, one)
 
 
@@ -78,12 +79,14 @@ def refill_dropped_columns(original: Engine, tx: Tx) -> None:
     earlier.reflect(original, only=lambda name, _: name in models.Base.metadata.tables)
     with original.connect() as origin:
         for one in earlier.tables.values():
-            dropped = set(one.columns.keys()) - set(models.Base.metadata.tables[one.name].columns.keys())
+            ours = models.Base.metadata.tables[one.name]
+            dropped = set(one.columns.keys()) - set(ours.columns.keys())
             if not dropped:
                 continue
             for row in origin.execute(select(one)).mappings():
                 same_row = [key == row[key.name] for key in one.primary_key]
-                tx.execute(update(one).where(*same_row).values({name: row[name] for name in dropped}))
+                values = {name: row[name] for name in dropped}
+                tx.execute(update(one).where(*same_row).values(values))
 
 
 def refill_dropped_state(original: Engine, tx: Tx) -> None:
@@ -96,13 +99,16 @@ def refill_dropped_state(original: Engine, tx: Tx) -> None:
 
 def _copy_rows(origin: Tx, tx: Tx, ours: Table, progress: Progress) -> None:
     present = {found["name"] for found in inspect(tx.connection()).get_columns(ours.name)}
-    shared = table(ours.name, *(column(one.name, one.type) for one in ours.columns if one.name in present))
-    for rows in origin.execute(select(shared).execution_options(yield_per=2000)).mappings().partitions():
+    shared_columns = [column(one.name, one.type) for one in ours.columns if one.name in present]
+    shared = table(ours.name, *shared_columns)
+    every_row = select(shared).execution_options(yield_per=2000)
+    for rows in origin.execute(every_row).mappings().partitions():
         tx.connection().execute(insert(shared), [dict(row) for row in rows])
         progress("Copying", len(rows))
 
 
 def _continue_ids(tx: Tx, ours: Table) -> None:
+    """Makes PostgreSQL number new rows after the copied ones."""
     if not tx.on_postgresql or ours.autoincrement_column is None:
         return
     highest = tx.scalar(select(func.max(ours.autoincrement_column))) or 0
