@@ -40,7 +40,7 @@ def test_the_example_has_every_key_and_no_other():
     "other_source",
     [
         ("url", "query", "evidence_query"),
-        ("git", "branch", "files", "include", "exclude", "records", "fields"),
+        ("git", "branch", "files", "include", "exclude", "records", "repeats", "fields"),
     ],
 )
 def test_the_example_shows_the_real_defaults(other_source):

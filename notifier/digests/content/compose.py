@@ -13,7 +13,7 @@ from notifier.core.follows import EVERYTHING, Follows
 from notifier.core.sections import NO_SECTION, Section, sections_for
 from notifier.digests import stored_images
 from notifier.digests.content.editions import Edition
-from notifier.digests.content.merging import merge as merge  # the page of a roundup merges alike
+from notifier.digests.content.merging import merge  # the page of a roundup merges alike
 from notifier.mail import briefs, digest_layout, markdown
 from notifier.mail.briefs import Brief
 from notifier.mail.digest_layout import Block

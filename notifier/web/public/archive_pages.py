@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from notifier.digests import stored_images
-from notifier.digests.content import compose, editions, published
+from notifier.digests.content import editions, merging, published
 from notifier.digests.content.approved_texts import Medium
 from notifier.mail import briefs, images
 from notifier.site import Site
@@ -75,7 +75,7 @@ def roundup(
         kept = editions.of_digests(tx, digests, Medium.WEB)
         item_ids = [whole_number(part) for part in rest.split(".")[:_MOST_LEFT_OUT]]
         left_out = set(tx.scalars(select(Item.card_id).where(Item.id.in_(item_ids))))
-    merged = compose.merge(brief for edition in kept for brief in edition.briefs)
+    merged = merging.merge(brief for edition in kept for brief in edition.briefs)
     merged.sort(key=lambda brief: brief.card_id not in left_out)
     number = page_number(page)
     end = number * ITEMS_PER_PAGE
