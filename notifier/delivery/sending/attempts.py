@@ -42,6 +42,8 @@ class Attempt(NamedTuple):
 
 @dataclass
 class Recorded:
+    """What one call of `Recorder.record` has stored."""
+
     results: list[Result] = field(default_factory=list)
     # Some mail is now slowed or held, so what was leased at full speed should be given back.
     slowed: bool = False
@@ -58,9 +60,11 @@ class Recorder:
     """Stores one sender's attempts, in the transaction that it is given."""
 
     def __init__(self, site: Site, owner: str) -> None:
-        self._owner, self._smtp = owner, site.settings.smtp
+        self._owner = owner
+        self._smtp = site.settings.smtp
         self._provider = PROVIDERS[self._smtp.provider]
-        self._throttle, self._watcher = Throttle(self._smtp), Watcher()
+        self._throttle = Throttle(self._smtp)
+        self._watcher = Watcher()
         # When the latest mail began that the relay took. Storing that with every commit would be dear.
         self._last_accepted: datetime | None = None
         # Whether any mailing or domain has a pace, as last seen. Without one, an acceptance changes none.
@@ -72,21 +76,22 @@ class Recorder:
         self.last_refusal: str | None = None
 
     def expect_paces(self, *, any_pace: bool) -> None:
+        """Notes whether any pace is stored. While none is, recording accepted mail looks for none."""
         self._any_pace = any_pace
 
     def record(self, tx: Tx, attempts: Sequence[Attempt], untried: Sequence[Result]) -> Recorded:
         """Stores the results of these attempts, in the order in which they came, and of untried mail."""
         unsent = [one.outcome.verdict for one in attempts if one.outcome.verdict is not Verdict.SENT]
-        recorded, bounces = Recorded(), list[_Bounce]()
+        recorded = Recorded()
+        bounces: list[_Bounce] = []
         self._any_pace |= any(verdict.is_refusal for verdict in unsent)
         claimed = self._claim_paces(tx, attempts)
         by_scope = claimed.by_scope if claimed else {}
         self._watch(attempts, claimed, tx.now)
         for attempt in attempts:
             recorded.results.append(self._result(tx, attempt, by_scope, bounces))
-        # Addresses are locked in one order and before deliveries, or we could deadlock with an erasure.
-        for due, kind, reason, overruled in sorted(bounces, key=lambda one: one.due.address_key):
-            relay_bounces.record(tx, due.id, due.address_key, kind, reason, overruled=overruled)
+        # Addresses are locked before deliveries, or we could deadlock with an erasure.
+        _record_bounces(tx, bounces)
         _start_lifetimes(tx, attempts, recorded.results)
         recorded.results += untried
         leases.record(tx, self._owner, recorded.results)
@@ -104,17 +109,25 @@ class Recorder:
             tx.set_state(LAST_ACCEPTED, latest)
 
     def _latest_accepted(self, tx: Tx) -> datetime | None:
+        """Returns when the relay last took a mail from any sender, or None if that is not known."""
         known = (self._last_accepted, tx.state(LAST_ACCEPTED))
         # A time that is still to come was stored by a clock which has since gone back.
         return max((at for at in known if at and at <= tx.now), default=None)
 
     def _claim_paces(self, tx: Tx, attempts: Sequence[Attempt]) -> paces.Claimed | None:
+        """Locks and returns the paces that these attempts may change, or returns None if they change none."""
         if not self._any_pace:
             return None
-        scopes = {scope for due, *_ in attempts if due.bulk for scope in (due.mailing, due.domain)}
-        return paces.Claimed(tx, scopes) if scopes else None
+        scopes: set[str] = set()
+        for attempt in attempts:
+            if attempt.due.bulk:
+                scopes.update((attempt.due.mailing, attempt.due.domain))
+        if not scopes:
+            return None
+        return paces.Claimed(tx, scopes)
 
     def _watch(self, attempts: Sequence[Attempt], claimed: paces.Claimed | None, now: datetime) -> None:
+        """Shows the attempts to the watcher, or keeps them for later while no pace can change."""
         if claimed is None:
             self._unwatched.extend((attempt, now) for attempt in attempts)
             return
@@ -140,10 +153,12 @@ class Recorder:
         self._watcher.observe(by_scope, tried, now)
 
     def _result(self, tx: Tx, attempt: Attempt, by_scope: dict[str, Pace], bounces: list[_Bounce]) -> Result:
+        """Returns the delivery's next state. Adds to `bounces` if the address is to blame."""
         due, verdict = attempt.due, attempt.outcome.verdict
         if verdict is Verdict.SENT:
             return self._sent(tx, attempt)
-        reason = self.last_refusal = clean_reason(attempt.outcome.reason)
+        reason = clean_reason(attempt.outcome.reason)
+        self.last_refusal = reason
         log.debug("Delivery %d was not accepted: %s", due.id, reason)
         if verdict is Verdict.UNAVAILABLE:
             return Result.untried(due, DeliveryState.WAITING, tx.now)._replace(refusal=reason)
@@ -153,8 +168,9 @@ class Recorder:
             return put_off(due, reason, tx.now, self._smtp.retry)
         if verdict is Verdict.UNCERTAIN:
             return self._uncertain(attempt, reason, tx.now)
-        its_paces = [by_scope[scope] for scope in (due.mailing, due.domain) if due.bulk and scope in by_scope]
-        result = self._refused(tx, attempt, reason, its_paces, bounces)
+        result = self._refused(
+            tx, attempt, reason=reason, its_paces=due.paces_among(by_scope), bounces=bounces
+        )
         return result._replace(refused_at=due.refused_at or tx.now)
 
     def _sent(self, tx: Tx, attempt: Attempt) -> Result:
@@ -182,7 +198,7 @@ class Recorder:
         return result._replace(uncertain=due.uncertain + 1, carried=attempt.carried)
 
     def _refused(
-        self, tx: Tx, attempt: Attempt, reason: str, its_paces: Sequence[Pace], bounces: list[_Bounce]
+        self, tx: Tx, attempt: Attempt, *, reason: str, its_paces: Sequence[Pace], bounces: list[_Bounce]
     ) -> Result:
         due, says = attempt.due, attempt.outcome.verdict.bounce
         if any(pace.held for pace in its_paces):
@@ -190,14 +206,13 @@ class Recorder:
         if says and any(pace.overruled for pace in its_paces):
             bounces.append(_Bounce(due, says, reason, overruled=True))
             return _tried(due, DeliveryState.FAILED, tx.now, reason)
+        relay = refusals.RelayHistory(last_accepted=self._latest_accepted(tx), misled_at=tx.state(MISLED_AT))
         decision = refusals.after_refusal(
             attempts=due.attempts + 1,
             earlier=due.claim,
             says=says,
             now=tx.now,
-            relay=refusals.RelayHistory(
-                last_accepted=self._latest_accepted(tx), misled_at=tx.state(MISLED_AT)
-            ),
+            relay=relay,
             schedule=self._smtp.retry,
         )
         if isinstance(decision, refusals.Waits):
@@ -218,20 +233,32 @@ def put_off(due: Due, reason: str, now: datetime, schedule: Sequence[timedelta])
 
 
 def _tried(due: Due, state: DeliveryState, at: datetime, reason: str) -> Result:
+    """Returns the result of a try that failed and uses up an attempt."""
     return Result.untried(due, state, at)._replace(attempts=due.attempts + 1, refusal=reason, claim=None)
 
 
 def _spread(wait: timedelta) -> timedelta:
     """Returns a long wait shortened by up to a fifth, so that mails which failed together return apart."""
-    return wait if wait <= refusals.QUICK_WAIT else wait * random.uniform(0.8, 1)
+    if wait <= refusals.QUICK_WAIT:
+        return wait
+    return wait * random.uniform(0.8, 1)
+
+
+def _record_bounces(tx: Tx, bounces: Sequence[_Bounce]) -> None:
+    # Addresses are locked in one order, or two transactions could wait for each other.
+    for due, kind, reason, overruled in sorted(bounces, key=lambda bounce: bounce.due.address_key):
+        relay_bounces.record(tx, due.id, due.address_key, kind, reason, overruled=overruled)
 
 
 def _start_lifetimes(tx: Tx, attempts: Sequence[Attempt], results: Sequence[Result]) -> None:
-    """An imported request to confirm lasts a week from when its mail has ended."""
-    signups = [
-        due.about["signup"]
-        for (due, *_), result in zip(attempts, results, strict=True)
-        if due.kind is Kind.CONFIRM and due.bulk and due.about and result.state in FINISHED
-    ]
+    """Starts the week for which an imported request to confirm lasts, once its mail has ended."""
+    signups = []
+    for attempt, result in zip(attempts, results, strict=True):
+        due = attempt.due
+        is_imported_request = due.kind is Kind.CONFIRM and due.bulk
+        if not is_imported_request:
+            continue
+        if due.about and result.state in FINISHED:
+            signups.append(due.about["signup"])
     if signups:
         reconfirmation.start_lifetime(tx, signups)

@@ -38,8 +38,12 @@ class Committer:
         eligibility: Eligibility,
         wake: Callable[[], None],
     ) -> None:
-        self._writer, self._site, self._owner = writer, writer.site, owner
-        self._recorder, self._eligibility, self._wake = recorder, eligibility, wake
+        self._writer = writer
+        self._site = writer.site
+        self._owner = owner
+        self._recorder = recorder
+        self._eligibility = eligibility
+        self._wake = wake
         self._attempts: list[Attempt] = []
         self._untried: list[Result] = []
         self._waiting: list[_Waiting] = []
@@ -69,17 +73,18 @@ class Committer:
             self._wake()
 
     def give_back(self, jobs: Iterable[Job]) -> None:
-        """Has untried mail returned to its place in the queue."""
+        """Takes untried mail, which the next commit puts back at its place in the queue."""
         self.stop(Result.untried(job.due, DeliveryState.WAITING, job.due.due_at) for job in jobs)
 
     def clear(self, job: Job) -> asyncio.Future[bool]:
-        """Returns whether the mail's body may go, once all results up to now are committed."""
-        self._waiting.append(_Waiting(job, asyncio.get_running_loop().create_future()))
+        """Returns a future that says whether the body may go, once all results up to now are committed."""
+        may_go: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+        self._waiting.append(_Waiting(job, may_go))
         self._wake()
-        return self._waiting[-1].may_go
+        return may_go
 
     def commit(self) -> Recorded:
-        """Records all results, and lets the bodies go whose reader and content are plainly as they were.
+        """Records all results, and lets the bodies go whose reader and content version have not changed.
 
         If it raises, the results are kept for the next try.
         """
@@ -112,6 +117,7 @@ class Committer:
         self._attempts, self._untried = [], []
 
     def _unchanged(self, tx: Tx) -> set[int]:
+        """Returns the ids of the waiting mails that may go without a new decision."""
         if not self._waiting:
             return set()
         version = tx.state(CONTENT_VERSION)
@@ -131,6 +137,7 @@ class Committer:
         return isinstance(decision, Cleared) and decision.content.key == job.cleared.content.key
 
     def _answer(self, which: Sequence[_Waiting], cleared: Collection[int]) -> None:
+        """Tells each of these workers whether its mail is among the `cleared`."""
         for job, may_go in which:
             if not may_go.done():  # else its worker was cancelled
                 may_go.set_result(job.due.id in cleared)

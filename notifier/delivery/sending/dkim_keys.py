@@ -12,7 +12,7 @@ from notifier.mail.dkim import Signer
 
 
 def load_signer(settings: Dkim) -> Signer:
-    """Reads the private key. Raises ConfigError if it is missing, or is no RSA key."""
+    """Returns a signer with the key. Raises ConfigError if that is unreadable, not RSA, or too short."""
     try:
         key = serialization.load_pem_private_key(settings.key_file.read_bytes(), password=None)
     except OSError as error:
@@ -38,6 +38,7 @@ def create_key(settings: Dkim) -> bool:
     pem = key.private_bytes(
         serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
     )
-    with os.fdopen(os.open(settings.key_file, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600), "wb") as file:
+    descriptor = os.open(settings.key_file, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600)
+    with os.fdopen(descriptor, "wb") as file:
         file.write(pem)
     return True

@@ -39,8 +39,11 @@ class Leaser:
     def __init__(
         self, writer: Writer, owner: str, *, eligibility: Eligibility, health: RelayHealth, bulk: bool
     ) -> None:
-        self._writer, self._site = writer, writer.site
-        self._eligibility, self._health, self._bulk = eligibility, health, bulk
+        self._writer = writer
+        self._site = writer.site
+        self._eligibility = eligibility
+        self._health = health
+        self._bulk = bulk
         self._selection = MailSelection(owner, self._site.settings.smtp)
         self._builder = MessageBuilder(self._site)
         self._bulk_resumes = 0.0
@@ -50,7 +53,7 @@ class Leaser:
 
         A `thorough` look reads the queue from its head, however long that takes.
         """
-        bulk = self._bulk and not only_single and time.monotonic() >= self._bulk_resumes
+        bulk = self._may_send_bulk() and not only_single
         spool.apply(self._site)
         with self._writer.write() as tx:
             leased = Leased(self._selection.take(tx, most, bulk=bulk, thorough=thorough))
@@ -67,7 +70,11 @@ class Leaser:
         """Drops what was rendered, so that an edited template takes effect."""
         self._builder.forget()
 
+    def _may_send_bulk(self) -> bool:
+        return self._bulk and time.monotonic() >= self._bulk_resumes
+
     def _make_ready(self, tx: Tx, due: Due, leased: Leased) -> None:
+        """Adds the mail to `leased`: as a job if it may go and can be made, or else as stopped."""
         decision = self._eligibility.decide(tx, due)
         if isinstance(decision, Stopped):
             result = Result.untried(due, decision.state, tx.now)
@@ -85,7 +92,9 @@ class Leaser:
             leased.stopped.append(attempts.put_off(due, reason, tx.now, tx.settings.smtp.retry))
         else:
             self._health.note(ProblemKind.TEMPLATE, None, kind)
-            leased.jobs.append(Job(due, decision, self._eligibility.version, envelope))
+            leased.jobs.append(
+                Job(due=due, cleared=decision, version=self._eligibility.version, envelope=envelope)
+            )
 
     def _wait_for_the_template(self, due: Due, now: datetime) -> Result:
         if not due.bulk:

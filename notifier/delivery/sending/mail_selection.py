@@ -19,8 +19,9 @@ from notifier.store.transaction import Tx
 
 # Seconds after which the queue is read from its head again, where mail that had to wait may have become free.
 _FROM_THE_HEAD_EVERY = 2
-# A look that finds little after so many seconds is dear, and may take only a twentieth of our time.
-_DEAR_LOOK, _REST_AFTER_A_DEAR_LOOK = 0.005, 20
+# A look that finds nothing after so many seconds is dear, and may take only a twentieth of our time.
+_DEAR_LOOK = 0.005
+_REST_AFTER_A_DEAR_LOOK = 20
 _WHILE_THROTTLED = timedelta(seconds=0.05)
 
 
@@ -35,6 +36,11 @@ class Batch:
     probe_at: datetime | None = None
     # Whether any mailing or domain has met refusals lately.
     any_pace: bool = False
+
+    @property
+    def next_at(self) -> datetime | None:
+        """The earlier of `more_at` and `probe_at`, or None if there is neither."""
+        return _earliest([self.more_at, self.probe_at])
 
 
 @dataclass
@@ -62,13 +68,16 @@ class MailSelection:
         if thorough:
             self._bookmarks.clear()
         batch = Batch(any_pace=paces.any_stored(tx))
-        claimed = paces.Claimed(tx) if batch.any_pace and bulk else None
-        in_force = claimed.by_scope if claimed else {}
+        claimed = None
+        in_force: dict[str, Pace] = {}
+        if batch.any_pace and bulk:
+            claimed = paces.Claimed(tx)
+            in_force = claimed.by_scope
         allowed = self._throttle.allowance(tx, most)
         self._lease(tx, batch, leases.due_singly(tx, allowed.total))
         if bulk:
-            self._take_bulk(tx, batch, allowed.bulk, in_force, self._retries)
-            self._take_bulk(tx, batch, allowed.bulk, in_force, self._queue)
+            self._take_bulk(tx, batch, most=allowed.bulk, in_force=in_force, look=self._retries)
+            self._take_bulk(tx, batch, most=allowed.bulk, in_force=in_force, look=self._queue)
         self._throttle.spend(tx, len(batch.mails))
         if claimed:
             claimed.store()
@@ -81,6 +90,7 @@ class MailSelection:
         self,
         tx: Tx,
         batch: Batch,
+        *,
         most: int,
         in_force: dict[str, Pace],
         look: Callable[[Tx, int, dict[str, Pace]], list[Due]],
@@ -90,8 +100,7 @@ class MailSelection:
             admitted = []
             found = look(tx, most - len(batch.mails), in_force)
             for due in found:
-                its = [in_force[scope] for scope in (due.mailing, due.domain) if scope in in_force]
-                if not pacing.admit(its, tx.now, first=due.refused_at is None):
+                if not pacing.admit(due.paces_among(in_force), tx.now, first=due.refused_at is None):
                     break
                 admitted.append(due)
             self._lease(tx, batch, admitted)
@@ -101,13 +110,16 @@ class MailSelection:
             self._bookmarks = {scopes: one for scopes, one in self._bookmarks.items() if one.rest_until}
 
     def _retries(self, tx: Tx, most: int, in_force: dict[str, Pace]) -> list[Due]:
+        """Returns refused mail that is due again, in the scopes that have room and are not held."""
         # A hold tries mail that the relay has not seen yet, since a run of dead addresses may have caused it.
         closed = [scope for scope, pace in in_force.items() if pace.held or not pace.has_room(tx.now)]
         return leases.due_again(tx, most, leave_out=[paces.mail_in(scope) for scope in closed])
 
     def _queue(self, tx: Tx, most: int, in_force: dict[str, Pace]) -> list[Due]:
+        """Returns the next bulk mail in the scopes that have room, and moves the bookmark past it."""
         closed = frozenset(scope for scope, pace in in_force.items() if not pace.has_room(tx.now))
-        bookmark, began = self._bookmarks.get(closed, _Bookmark()), time.monotonic()
+        bookmark = self._bookmarks.get(closed, _Bookmark())
+        began = time.monotonic()
         if began < bookmark.rest_until:
             return []
         if began >= bookmark.valid_until:
@@ -131,10 +143,15 @@ class MailSelection:
     def _note_waits(
         self, tx: Tx, batch: Batch, in_force: Iterable[Pace], *, bulk: bool, throttled: bool
     ) -> None:
+        """Sets the batch's `more_at` and `probe_at`."""
         closed = [pace for pace in in_force if not pace.has_room(tx.now)]
         soon = [pace.next_at for pace in closed if not pace.held]
         soon.append(leases.next_quick_retry(tx, bulk=bulk))
         if throttled:
             soon.append(tx.now + _WHILE_THROTTLED)
-        batch.more_at = min(filter(None, soon), default=None)
-        batch.probe_at = min((pace.next_at for pace in closed if pace.held and pace.next_at), default=None)
+        batch.more_at = _earliest(soon)
+        batch.probe_at = _earliest(pace.next_at for pace in closed if pace.held)
+
+
+def _earliest(times: Iterable[datetime | None]) -> datetime | None:
+    return min(filter(None, times), default=None)

@@ -6,6 +6,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache, partial
+from typing import NamedTuple
 
 from notifier.core.links import SAMPLE_TOKEN, SAMPLE_TOKENS
 from notifier.delivery.providers import PROVIDERS, WITH_HOOKS
@@ -26,23 +27,34 @@ from notifier.store.transaction import Tx
 _REMEMBERED = 4000
 
 
+class _Prepared(NamedTuple):
+    unsigned: bytes
+    # The signature that is being made for it, or None without DKIM.
+    signature: Future[Header] | None
+
+
 class Envelope:
     """A mail as SMTP takes it. Its bytes are made by `prepare`, or else when they are needed."""
 
-    def __init__(self, addresses: Addresses, make: Callable[[], tuple[bytes, Future[Header] | None]]) -> None:
-        self.addresses, self._make = addresses, make
-        self._made: tuple[bytes, Future[Header] | None] | None = None
+    def __init__(self, addresses: Addresses, make: Callable[[], _Prepared]) -> None:
+        self.addresses = addresses
+        self._make = make
+        self._prepared: _Prepared | None = None
 
-    def prepare(self) -> tuple[bytes, Future[Header] | None]:
-        """The unsigned mail, and the signature that is being made for it."""
-        self._made = self._made or self._make()
-        return self._made
+    def prepare(self) -> _Prepared:
+        """Returns the unsigned mail and its coming signature. Only the first call makes them."""
+        if self._prepared is None:
+            self._prepared = self._make()
+        return self._prepared
 
     async def data(self) -> bytes:
+        """Returns the bytes that follow DATA, once they are signed."""
         unsigned, signature = self.prepare()
         if signature is None:
             return unsigned
-        name, value = signature.result() if signature.done() else await asyncio.wrap_future(signature)
+        if not signature.done():
+            await asyncio.wrap_future(signature)
+        name, value = signature.result()
         return f"{name}: {value}\r\n".encode() + unsigned
 
 
@@ -50,8 +62,9 @@ class MessageBuilder:
     """Renders and encodes each distinct content once, then adds one reader's headers, links and signature."""
 
     def __init__(self, site: Site) -> None:
+        self._site = site
         # Loaded now, so that a bad logo or translation stops the start and no mail.
-        self._site, self._templates = site, site.templates
+        self._templates = site.templates
         self._provider = PROVIDERS[site.settings.smtp.provider]
         self._is_marking = site.settings.smtp.provider in WITH_HOOKS
         self._signer = None
@@ -68,29 +81,42 @@ class MessageBuilder:
         self._images.clear()
 
     def envelope(self, tx: Tx, due: Due, cleared: Cleared) -> Envelope:
-        """The bytes of one delivery. Raises TemplateError if the mail cannot be made."""
-        site, message = self._site, self._message(tx, cleared.content)
-        sender = site.settings.newsletter.sender.address
-        if return_path := site.settings.bounces.return_path:
-            sender = return_path.address.replace("@", f"+{site.keys.return_tag(due.token)}@")
-        return Envelope(Addresses(sender, due.recipient), partial(self._bytes, message, due, cleared))
+        """Returns one delivery as SMTP takes it. Raises TemplateError if the mail cannot be made."""
+        message = self._message(tx, cleared.content)
+        addresses = Addresses(self._return_path(due), due.recipient)
+        return Envelope(addresses, partial(self._prepare, message, due, cleared))
 
-    def _bytes(self, message: Message, due: Due, cleared: Cleared) -> tuple[bytes, Future[Header] | None]:
-        tokens, now = cleared.tokens(), self._site.clock()
-        headers, body = message.headers(due.recipient, due.token, tokens, now), message.body(tokens)
+    def _return_path(self, due: Due) -> str:
+        """Returns where bounces go: `bounces.return_path` with this mail's tag, or else the sender."""
+        settings = self._site.settings
+        if not settings.bounces.return_path:
+            return settings.newsletter.sender.address
+        tag = self._site.keys.return_tag(due.token)
+        return settings.bounces.return_path.address.replace("@", f"+{tag}@")
+
+    def _prepare(self, message: Message, due: Due, cleared: Cleared) -> _Prepared:
+        tokens = cleared.tokens()
+        now = self._site.clock()
+        headers = message.headers(due.recipient, due.token, tokens, now)
+        body = message.body(tokens)
         if self._is_marking:
             headers += self._provider.marked(self._site.keys.return_tag(due.token))
-        signature = _signing_threads().submit(self._signer.sign, headers, body, now) if self._signer else None
-        return as_data(assemble(headers, body), has_leading_dots=message.has_leading_dots), signature
+        signature = None
+        if self._signer:
+            signature = _signing_threads().submit(self._signer.sign, headers, body, now)
+        unsigned = as_data(assemble(headers, body), has_leading_dots=message.has_leading_dots)
+        return _Prepared(unsigned, signature)
 
     def _message(self, tx: Tx, content: Content) -> Message:
+        """Returns the content as an encoded message, which all its readers share."""
         message = self._messages.get(content.key)
-        if message is None:
-            rendered = self._templates.render(content.kind, content.context, partial(self._image, tx))
-            is_test = bool(content.context.get("test"))
-            message = self._messages[content.key] = _encoded(self._site, rendered, is_test=is_test)
-            if len(self._messages) > _REMEMBERED:
-                self._messages.popitem(last=False)
+        if message is not None:
+            return message
+        rendered = self._templates.render(content.kind, content.context, partial(self._image, tx))
+        message = _encoded(self._site, rendered, is_test=bool(content.context.get("test")))
+        self._messages[content.key] = message
+        if len(self._messages) > _REMEMBERED:
+            self._messages.popitem(last=False)
         return message
 
     def _image(self, tx: Tx, name: str) -> Image | None:
@@ -102,7 +128,7 @@ class MessageBuilder:
 
 
 def preview_bytes(site: Site, rendered: Rendered) -> bytes:
-    """The whole mail as an .eml file: unsigned, and with links that belong to nobody."""
+    """Returns the whole mail as an .eml file: unsigned, and with links that belong to nobody."""
     message = _encoded(site, rendered, is_test=True)
     headers = message.headers("reader@example.org", "preview", SAMPLE_TOKENS, site.clock())
     headers += PROVIDERS[site.settings.smtp.provider].marked("preview")
@@ -111,7 +137,7 @@ def preview_bytes(site: Site, rendered: Rendered) -> bytes:
 
 @cache
 def _signing_threads() -> ThreadPoolExecutor:
-    """RSA takes longer than all the rest, but needs no interpreter lock, so it runs on every core."""
+    """Returns a thread for each core. RSA takes longer than all the rest, but needs no interpreter lock."""
     return ThreadPoolExecutor(os.cpu_count(), "signing")
 
 
@@ -125,5 +151,6 @@ def _encoded(site: Site, rendered: Rendered, *, is_test: bool) -> Message:
 
 def _summary(rendered: Rendered) -> Header:
     """Returns the header with which `doctor --received` compares a test mail that has arrived."""
-    text, html = SLOT.sub(SAMPLE_TOKEN, rendered.text), SLOT.sub(SAMPLE_TOKEN, rendered.html)
+    text = SLOT.sub(SAMPLE_TOKEN, rendered.text)
+    html = SLOT.sub(SAMPLE_TOKEN, rendered.html)
     return Summary.of(MailContents.of(text=text, html=html)).as_header()

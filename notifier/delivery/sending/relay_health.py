@@ -17,11 +17,8 @@ class RelayHealth:
 
     @property
     def messages(self) -> list[str]:
+        """What each problem says that has not ended."""
         return [message for message in self._latest.values() if message]
-
-    @property
-    def unstored(self) -> bool:
-        return self._latest != self._stored
 
     def note(self, kind: ProblemKind, message: str | None, about: str = "") -> None:
         """Notes a problem's message, or with None that it is over. It does not touch the database."""
@@ -29,7 +26,7 @@ class RelayHealth:
 
     def store(self) -> None:
         """Reports and clears the problems that changed since the last call."""
-        if not self.unstored:
+        if self._latest == self._stored:
             return
         with writing(self._site) as tx:
             for (kind, about), message in self._latest.items() - self._stored.items():

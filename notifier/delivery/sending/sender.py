@@ -38,7 +38,8 @@ from notifier.store.outbox import leases
 log = logging.getLogger(__name__)
 
 # These are in seconds.
-_POLL, _IDLE_POLL = 0.2, 0.5
+_POLL = 0.2
+_IDLE_POLL = 0.5
 # While the workers are busy, the outbox is looked at so often for confirmations and for mail that came due.
 _LOOK_EVERY = 0.1
 _GATHER_FOR = 0.002
@@ -57,8 +58,11 @@ class Sender:
 
     def __init__(self, site: Site, stop: threading.Event | None = None, *, bulk: bool = True) -> None:
         check_links_can_work(site.settings)
-        self._site, self._bulk, self._stop = site, bulk, stop or threading.Event()
-        owner, eligibility = secrets.token_hex(8), Eligibility()
+        self._site = site
+        self._bulk = bulk
+        self._stop = stop or threading.Event()
+        owner = secrets.token_hex(8)
+        eligibility = Eligibility()
         self.health = RelayHealth(site)
         self._recorder = Recorder(site, owner)
         self._writer = Writer(site)
@@ -74,7 +78,10 @@ class Sender:
         self._gathering: asyncio.TimerHandle | None = None
         # The ids of the deliveries that are in our hands.
         self._leased: set[int] = set()
-        self._last_batch, self._ran_short, self._next_look = Batch(), False, 0.0
+        self._last_batch = Batch()
+        # Whether that batch had fewer mails than we wanted.
+        self._ran_short = False
+        self._next_look = 0.0
 
     @property
     def tally(self) -> Counter[DeliveryState]:
@@ -83,12 +90,15 @@ class Sender:
 
     @property
     def finished(self) -> int:
+        """How many deliveries this sender has sent, failed or cancelled."""
         return sum(self.tally[state] for state in FINISHED)
 
     @property
     def refused_everything(self) -> str | None:
         """The relay's last words, if it was offered mail and has accepted none."""
-        return None if self._recorder.accepted else self._recorder.last_refusal
+        if self._recorder.accepted:
+            return None
+        return self._recorder.last_refusal
 
     def run(self, *, until_idle: bool, progress: Callable[[int], None] = lambda _: None) -> None:
         """Sends until stopped, or with `until_idle` until nothing more can go within the next seconds."""
@@ -105,26 +115,35 @@ class Sender:
     async def _run(self, until_idle: bool, progress: Callable[[int], None]) -> None:
         self._woken = asyncio.Event()
         orphans = _Orphans(self._site)
-        failing_since, reported = None, self.finished
         try:
             with closing(CommitWatch(self._site.engine, self._site.clock, _IDLE_LOOK_EVERY)) as changes:
-                while not self._stop.is_set():
-                    try:
-                        if until_idle or self._expects_work() or changes.any():
-                            await self._turn()
-                        progress(self.finished - reported)
-                        reported, failing_since = self.finished, None
-                        if until_idle and self._is_done(orphans):
-                            return
-                    except SQLAlchemyError as error:
-                        failing_since = failing_since or time.monotonic()
-                        if until_idle and time.monotonic() - failing_since > _DATABASE_PATIENCE:
-                            raise
-                        await self._wait_for_the_database(error)
-                    else:
-                        await self._wait()
+                await self._take_turns(changes, orphans, until_idle=until_idle, progress=progress)
         finally:
             await self._wind_down()
+
+    async def _take_turns(
+        self, changes: CommitWatch, orphans: "_Orphans", *, until_idle: bool, progress: Callable[[int], None]
+    ) -> None:
+        """Takes turns until stopped or done. Only with `until_idle` does it give up on a failing database."""
+        failing_since: float | None = None
+        reported = self.finished
+        while not self._stop.is_set():
+            try:
+                if until_idle or self._expects_work() or changes.any():
+                    await self._turn()
+                progress(self.finished - reported)
+                reported = self.finished
+                failing_since = None
+                if until_idle and self._is_done(orphans):
+                    return
+            except SQLAlchemyError as error:
+                if failing_since is None:
+                    failing_since = time.monotonic()
+                if until_idle and time.monotonic() - failing_since > _DATABASE_PATIENCE:
+                    raise
+                await self._wait_for_the_database(error)
+            else:
+                await self._wait()
 
     async def _turn(self) -> None:
         await self._commit()
@@ -139,7 +158,7 @@ class Sender:
         recorded = self._committer.commit()
         self._leased.difference_update(result.id for result in recorded.results)
         if recorded.slowed:
-            self._committer.give_back(self._ready.take_all(only_bulk=True))
+            self._committer.give_back(self._ready.take_all_bulk())
         self._committer.check_the_rest()
         # The bodies leave now, so that all else falls into the time that the relay takes to answer.
         await asyncio.sleep(0)
@@ -148,7 +167,8 @@ class Sender:
         self._upkeep.keep_up(self._leased)
         if self._bulk:
             self._upkeep.pause_bad_mailings(failed=self.tally[DeliveryState.FAILED], finished=self.finished)
-        if not (self._leased or self._upkeep.any_due or self._pool.resting):
+        any_mail_left = bool(self._leased) or self._upkeep.any_due
+        if not any_mail_left and not self._pool.resting:
             self._pool.forget_trouble()
         self.health.note(ProblemKind.RELAY, self._pool.trouble)
         self.health.store()
@@ -160,11 +180,15 @@ class Sender:
         wanted = self._wanted()
         if not self._is_time_to_look(wanted):
             return
-        singles = self._site.settings.smtp.connections
-        leased = self._leaser.lease(wanted or singles, only_single=not wanted, thorough=thorough)
-        self._next_look = time.monotonic() + _LOOK_EVERY
         if wanted:
-            self._last_batch, self._ran_short = leased.batch, len(leased.batch.mails) < wanted
+            leased = self._leaser.lease(wanted, thorough=thorough)
+            self._last_batch = leased.batch
+            self._ran_short = len(leased.batch.mails) < wanted
+        else:  # enough mail is ready, but single mail goes ahead of it
+            leased = self._leaser.lease(
+                self._site.settings.smtp.connections, only_single=True, thorough=thorough
+            )
+        self._next_look = time.monotonic() + _LOOK_EVERY
         self._leased.update(due.id for due in leased.batch.mails)
         self._recorder.expect_paces(any_pace=leased.batch.any_pace)
         self._committer.stop(leased.stopped)
@@ -185,7 +209,10 @@ class Sender:
         return self._ready.wanted()
 
     def _start_workers(self) -> None:
-        while self._pool.free() and (job := self._ready.take()):
+        while self._pool.free():
+            job = self._ready.take()
+            if job is None:
+                return
             worker = Worker(self._pool, self._ready, self._committer, self._site.clock)
             task = asyncio.create_task(worker.run(job))
             self._workers.add(task)
@@ -199,17 +226,20 @@ class Sender:
         return bool(self._workers or self._ready or self._committer.has_work)
 
     def _expects_work(self) -> bool:
-        """Whether there is mail in hand, or a wait or trouble that ends with time alone."""
+        """Returns whether there is mail in hand, or a wait or trouble that ends with time alone."""
         if self._has_mail() or self.health.messages or self._pool.resting:
             return True
         return self._seconds_to_next_mail() == 0
 
     def _seconds_to_next_mail(self) -> float | None:
-        """Returns how long it is until a quick retry, a pace or a hold lets more mail go, if one will."""
-        at = min(filter(None, (self._last_batch.more_at, self._last_batch.probe_at)), default=None)
-        return None if at is None else max(0.0, (at - self._site.clock()).total_seconds())
+        """Returns how long it is until a quick retry, a pace or a hold lets mail go, or None if none will."""
+        at = self._last_batch.next_at
+        if at is None:
+            return None
+        return max(0.0, (at - self._site.clock()).total_seconds())
 
     def _is_done(self, orphans: "_Orphans") -> bool:
+        """Returns whether no more mail can go soon. It looks once more, and starts on what it finds."""
         if self._has_mail():
             return False
         if self._pool.held:
@@ -225,20 +255,31 @@ class Sender:
 
     async def _wait(self) -> None:
         """Returns when a worker has something to say, when more mail may go, or after a short while."""
-        seconds = _POLL if self._expects_work() else _IDLE_POLL
-        soon = self._seconds_to_next_mail()
-        if soon is not None and not self._pool.resting:
-            seconds = min(seconds, soon + 0.001)
-        if not self._has_mail() and not self._last_batch.more_at:
-            self._leaser.forget()
-            self._writer.close()
-            await self._pool.close_if_unused()
-        elif not self._has_mail() and not self._pool.resting:
-            # No line has anything to say, so only the clock matters.
-            self._site.sleep(seconds)
-            await asyncio.sleep(0)
-            return
-        timer = asyncio.get_running_loop().call_later(seconds, self._woken.set)
+        seconds = self._seconds_to_wait()
+        if not self._has_mail():
+            if not self._last_batch.more_at:
+                await self._go_idle()
+            elif not self._pool.resting:
+                # No line has anything to say, so only the clock matters.
+                self._site.sleep(seconds)
+                await asyncio.sleep(0)
+                return
+        await self._sleep_until_woken(seconds)
+
+    def _seconds_to_wait(self) -> float:
+        poll = _POLL if self._expects_work() else _IDLE_POLL
+        to_next_mail = self._seconds_to_next_mail()
+        if to_next_mail is None or self._pool.resting:
+            return poll
+        return min(poll, to_next_mail + 0.001)
+
+    async def _go_idle(self) -> None:
+        self._leaser.forget()
+        self._writer.close()
+        await self._pool.close_if_unused()
+
+    async def _sleep_until_woken(self, at_most: float) -> None:
+        timer = asyncio.get_running_loop().call_later(at_most, self._woken.set)
         await self._woken.wait()
         timer.cancel()
         self._woken.clear()

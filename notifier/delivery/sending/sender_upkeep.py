@@ -20,7 +20,8 @@ from notifier.subscribers import reconfirmation
 log = logging.getLogger(__name__)
 
 # The `about` of the problem that the relay has taken nothing for so long.
-_REFUSING, _LONG_REFUSED = "refusing", timedelta(minutes=30)
+_REFUSING = "refusing"
+_LONG_REFUSED = timedelta(minutes=30)
 _PAUSE_CHECK_EVERY = 5
 
 
@@ -28,7 +29,9 @@ class Upkeep:
     """Each chore is done only when its time has come, so its method can be called at every turn."""
 
     def __init__(self, site: Site, owner: str, recorder: Recorder) -> None:
-        self._site, self._owner, self._recorder = site, owner, recorder
+        self._site = site
+        self._owner = owner
+        self._recorder = recorder
         self._every = min(1, site.settings.smtp.lease.total_seconds() / 3)
         self._next_round = self._next_pause_check = 0.0
         self._failed_at_last_check = 0
@@ -73,7 +76,8 @@ class Upkeep:
 
     def leave(self) -> None:
         """Says that this sender has stopped."""
-        self._last_heartbeat, self._next_round = None, 0
+        self._last_heartbeat = None
+        self._next_round = 0
         with writing(self._site) as tx:
             self._look_at_the_relay(tx)
             presence.leave(tx, self._owner)
@@ -100,7 +104,9 @@ def _long_refusal(tx: Tx) -> str | None:
     if last_accepted and tx.now - last_accepted < _LONG_REFUSED:
         return None
     oldest = leases.first_refusal_after(tx, last_accepted)
-    if oldest is None or tx.now - oldest.at < _LONG_REFUSED or paces.held(tx):
+    if oldest is None or tx.now - oldest.at < _LONG_REFUSED:
+        return None
+    if paces.held(tx):  # a hold is a problem of its own
         return None
     span = ENGLISH.duration(tx.now - oldest.at)
     return f"The relay has taken no mail for {span}, and says: {oldest.words.rstrip('.')}. Check it."

@@ -22,7 +22,9 @@ class Writer:
     @contextmanager
     def write(self) -> Iterator[Tx]:
         """Commits if the block ends well. After any error, the next transaction gets a new connection."""
-        tx = self._tx = self._tx or _OnOneConnection(self.site)
+        if self._tx is None:
+            self._tx = _OnOneConnection(self.site)
+        tx = self._tx
         try:
             with tx.connection().begin():
                 yield tx
@@ -32,6 +34,7 @@ class Writer:
             raise
 
     def close(self) -> None:
+        """Gives up the connection. The next `write` takes a new one."""
         if self._tx:
             self._tx.close()
             self._tx.connection().close()
@@ -39,7 +42,7 @@ class Writer:
 
 
 class _OnOneConnection(Tx):
-    """Its connection begins and commits, so the ORM does nothing unless a statement needs it."""
+    """A reusable transaction. Its connection begins and commits, so the ORM works only when it is needed."""
 
     def __init__(self, site: Site) -> None:
         self._kept = site.engine.connect().execution_options(writes=True)

@@ -19,6 +19,7 @@ from notifier.mail import oauth
 
 # A relay may check a whole message before it answers, and giving up early risks a repeat.
 _BODY_PATIENCE = 10
+# Each command of the envelope, with the first digit of the reply that accepts it.
 _ENVELOPE = ((Stage.MAIL, 2), (Stage.RCPT, 2), (Stage.DATA, 3))
 
 
@@ -49,8 +50,10 @@ def check_links_can_work(settings: Settings) -> None:
 
 
 def as_data(mail: bytes, *, has_leading_dots: bool) -> bytes:
-    """A mail whose lines end in CRLF, as it follows DATA: with leading dots doubled, and a last dot."""
-    return (mail.replace(b"\n.", b"\n..") if has_leading_dots else mail) + b".\r\n"
+    """Returns a mail whose lines end in CRLF as it follows DATA: leading dots doubled, and a last dot."""
+    if has_leading_dots:
+        mail = mail.replace(b"\n.", b"\n..")
+    return mail + b".\r\n"
 
 
 class Connection:
@@ -63,14 +66,20 @@ class Connection:
     def __init__(self, settings: Settings, tls: ssl.SSLContext | None) -> None:
         smtp = settings.smtp
         self._where = f"{smtp.host}:{smtp.port}"
-        self._timeout, self._may_pipeline = smtp.timeout.total_seconds(), smtp.pipelining
-        self._tokens = smtp.oauth and oauth.tokens(smtp.oauth, smtp.ca_file, "smtp")
+        self._timeout = smtp.timeout.total_seconds()
+        self._may_pipeline = smtp.pipelining
+        self._tokens = None
+        password = None
+        if smtp.oauth:
+            self._tokens = oauth.tokens(smtp.oauth, smtp.ca_file, "smtp")
+        elif smtp.username:
+            password = smtp.password.get_secret_value()
         self._new_client = partial(
             aiosmtplib.SMTP,
             hostname=smtp.host,
             port=smtp.port,
             username=smtp.username or None,
-            password=smtp.password.get_secret_value() if smtp.username and not smtp.oauth else None,
+            password=password,
             oauth_token_generator=self._token if smtp.oauth else None,
             use_tls=smtp.security == "tls",
             # Never left to the library, which would sign in without TLS if none were offered.
@@ -80,7 +89,8 @@ class Connection:
             timeout=self._timeout,
         )
         self._line: SmtpLine | None = None
-        self._for_utf8: bytes | None = None
+        # What MAIL FROM must add for an address that is not ASCII. None if the relay takes no such address.
+        self._utf8_options: bytes | None = None
         # The next mail's commands went with the last body, and their replies are still to be read.
         self._offered = False
         # If a transaction was left unfinished: how many of its replies are still to be read.
@@ -95,34 +105,28 @@ class Connection:
     async def open(self) -> SmtpLine:
         """Connects, starts TLS and signs in, as configured. Raises SMTPException or OSError."""
         self.abort()
-        self.stage, client = Stage.CONNECT, self._new_client()
+        self.stage = Stage.CONNECT
+        client = self._new_client()
         try:
-            await client.connect()
-            if client.is_ehlo_or_helo_needed:
-                try:
-                    await client.ehlo()
-                except aiosmtplib.SMTPHeloError:
-                    await client.helo()
-            if not client.is_connected:
-                raise aiosmtplib.SMTPServerDisconnected("Connection lost")
+            await _connect_and_greet(client)
         except BaseException as error:
             client.close()
             if self._tokens and isinstance(error, aiosmtplib.SMTPAuthenticationError):
                 self._tokens.forget()
             raise
         self.pipelines = self._may_pipeline and client.supports_extension("pipelining")
-        options = b" SMTPUTF8" + b" BODY=8BITMIME" * client.supports_extension("8bitmime")
-        self._for_utf8 = options if client.supports_extension("smtputf8") else None
+        self._utf8_options = _utf8_options(client)
         self._line = SmtpLine(cast(asyncio.Transport, client.transport))
         return self._line
 
     async def close(self) -> None:
         """Says QUIT if it can, and closes. It never raises."""
         await self._reset()
-        if self._line and self._line.is_quiet and not self._offered:
-            self._line.write(b"QUIT\r\n")
+        line = self._quiet_line()
+        if line and not self._offered:
+            line.write(b"QUIT\r\n")
             with suppress(OSError):
-                await self._line.reply(min(2, self._timeout))
+                await line.reply(min(2, self._timeout))
         self.abort()
 
     def abort(self) -> None:
@@ -132,91 +136,128 @@ class Connection:
         """
         if self._line:
             self._line.abort()
-        self._line, self._offered, self._unread = None, False, None
+        self._line = None
+        self._offered = False
+        self._unread = None
 
     async def offer(self, addresses: Addresses) -> Outcome | None:
         """Gives the envelope. Returns None once the relay waits for the body, or else why it will not."""
         await self._reset()
-        line = self._line if self._line and (self._offered or self._line.is_quiet) else None
+        kept_line = self._line if self._offered else self._quiet_line()
         try:
-            # A new connection goes a command at a time, so that a dropped line shows which one did it.
-            together = line is not None and self.pipelines
-            outcome = await self._offer(line or await self.open(), addresses, together=together)
+            if kept_line:
+                refusal = await self._offer(kept_line, addresses, together=self.pipelines)
+            else:
+                # A new connection goes a command at a time, so that a dropped line shows which one did it.
+                refusal = await self._offer(await self.open(), addresses, together=False)
         except (SMTPException, OSError) as error:
-            outcome = self.failure(error)
+            refusal = self.failure(error)
+        if refusal is None:
+            return None
         # Relays hang up on idle or much-used connections, which is no fault.
-        if outcome and line and not (self.is_open or outcome.timed_out) and self.stage is Stage.MAIL:
+        if kept_line and self._hung_up_at_once(refusal):
             return await self.offer(addresses)
-        return outcome
+        return refusal
 
     async def send_body(self, data: bytes, following: Addresses | None = None) -> Outcome:
         """Completes the mail that was offered, with `data` from `as_data`.
 
         If `following` is given, it must be offered next, or else aborted.
         """
-        line = self._line
+        line = self._quiet_line()
         # What the relay says before the body must not be taken for its answer to that.
-        if not (line and line.is_quiet):
+        if line is None:
             self.abort()
-            return Outcome(
-                Verdict.UNAVAILABLE, f"{self._where} at {self.stage}: it did not wait for the body"
-            )
-        commands = self._commands(following) if following and self.pipelines else None
-        line.write(b"".join([data, *(commands or ())]))
-        self.stage, self._offered = Stage.BODY, commands is not None
+            return Outcome(Verdict.UNAVAILABLE, self._at_this_stage("it did not wait for the body"))
+        next_commands: tuple[bytes, ...] = ()
+        if following and self.pipelines:
+            next_commands = self._commands(following)
+        line.write(b"".join([data, *next_commands]))
+        self.stage = Stage.BODY
+        self._offered = bool(next_commands)
         try:
             reply = await line.reply(self._timeout * _BODY_PATIENCE)
         except OSError as error:
             return self.failure(error)
-        return Outcome(Verdict.SENT, reply.message) if reply.code // 100 == 2 else self._refused(reply)
+        if reply.code // 100 != 2:
+            return self._refused(reply)
+        return Outcome(Verdict.SENT, reply.message)
 
     def failure(self, error: Exception) -> Outcome:
         """Drops the connection, and returns what the error means at the current stage."""
         self.abort()
-        cause = f"{error.code} {error.message}" if isinstance(error, SMTPResponseException) else str(error)
+        cause = str(error)
+        if isinstance(error, SMTPResponseException):
+            cause = f"{error.code} {error.message}"
         timed_out = isinstance(error, TimeoutError)
         if self.stage is Stage.BODY:
             reason = f"No reply after the body, so it may have arrived ({cause})"
             return Outcome(Verdict.UNCERTAIN, reason, timed_out)
-        verdict = Verdict.UNAVAILABLE if self.stage in (Stage.CONNECT, Stage.MAIL) else Verdict.NO_REPLY
-        return Outcome(verdict, f"{self._where} at {self.stage}: {cause or type(error).__name__}", timed_out)
+        reason = self._at_this_stage(cause or type(error).__name__)
+        if self.stage in (Stage.CONNECT, Stage.MAIL):
+            return Outcome(Verdict.UNAVAILABLE, reason, timed_out)
+        return Outcome(Verdict.NO_REPLY, reason, timed_out)
+
+    def _quiet_line(self) -> SmtpLine | None:
+        """Returns the line, or None if it is closed or the relay has said something that is unread."""
+        if self._line and self._line.is_quiet:
+            return self._line
+        return None
+
+    def _hung_up_at_once(self, refusal: Outcome) -> bool:
+        """Returns whether the line closed at a mail's first command, and not because we stopped waiting."""
+        if self.is_open or refusal.timed_out:
+            return False
+        return self.stage is Stage.MAIL
+
+    def _at_this_stage(self, cause: str) -> str:
+        return f"{self._where} at {self.stage}: {cause}"
 
     async def _token(self) -> str:
-        return await asyncio.to_thread(self._tokens.get) if self._tokens else ""
+        if not self._tokens:
+            return ""
+        return await asyncio.to_thread(self._tokens.get)
 
-    def _commands(self, addresses: Addresses) -> tuple[bytes, bytes, bytes] | None:
-        """None if the relay cannot take this recipient."""
-        options = b"" if addresses.recipient.isascii() else self._for_utf8
-        if options is None or not "".join(addresses).isprintable():
-            return None
-        mail, rcpt = (
-            f"MAIL FROM:<{addresses.sender}>".encode(),
-            f"RCPT TO:<{addresses.recipient}>\r\n".encode(),
-        )
-        return mail + options + b"\r\n", rcpt, b"DATA\r\n"
+    def _commands(self, addresses: Addresses) -> tuple[bytes, ...]:
+        """Returns the commands of the envelope, or none if the relay cannot take these addresses."""
+        if not "".join(addresses).isprintable():
+            return ()
+        mail = f"MAIL FROM:<{addresses.sender}>".encode()
+        if not addresses.recipient.isascii():
+            if self._utf8_options is None:
+                return ()
+            mail += self._utf8_options
+        return mail + b"\r\n", f"RCPT TO:<{addresses.recipient}>\r\n".encode(), b"DATA\r\n"
 
     async def _offer(self, line: SmtpLine, addresses: Addresses, *, together: bool) -> Outcome | None:
-        commands = None if self._offered else self._commands(addresses)
-        if not (self._offered or commands):
-            self.stage = Stage.RCPT
-            return Outcome(Verdict.IMPOSSIBLE, "The relay lacks SMTPUTF8, which this address needs")
+        """Writes the envelope, unless it went with the last body. Returns the first refusal, or None."""
+        unwritten: tuple[bytes, ...] = ()
+        if not self._offered:
+            unwritten = self._commands(addresses)
+            if not unwritten:
+                self.stage = Stage.RCPT
+                return Outcome(Verdict.IMPOSSIBLE, "The relay lacks SMTPUTF8, which this address needs")
         self._offered = False
-        if commands and together:
-            line.write(b"".join(commands))
-        for at, (self.stage, expected) in enumerate(_ENVELOPE):
-            if commands and not together:
-                line.write(commands[at])
+        if unwritten and together:
+            line.write(b"".join(unwritten))
+            unwritten = ()
+        for step, (stage, expected) in enumerate(_ENVELOPE):
+            self.stage = stage
+            if unwritten:
+                line.write(unwritten[step])
             reply = await line.reply(self._timeout)
             if reply.code // 100 != expected:
-                self._unread = (len(_ENVELOPE) - 1 - at) * together
+                later_steps = len(_ENVELOPE) - 1 - step
+                self._unread = later_steps if together else 0
                 return self._refused(reply)
         return None
 
     def _refused(self, reply: Reply) -> Outcome:
-        verdict, reason = classify(self.stage, reply.code, reply.message), f"{reply.code} {reply.message}"
+        verdict = classify(self.stage, reply.code, reply.message)
+        reason = f"{reply.code} {reply.message}"
         if verdict is Verdict.UNAVAILABLE:
             self.abort()
-            return Outcome(verdict, f"{self._where} at {self.stage}: {reason}")
+            return Outcome(verdict, self._at_this_stage(reason))
         if reply.code == CLOSING:
             self.abort()
         return Outcome(verdict, reason)
@@ -226,7 +267,8 @@ class Connection:
 
         It is put off until the line is needed, so that a refusal is recorded as soon as it has come.
         """
-        line, unread, self._unread = self._line, self._unread, None
+        line, unread = self._line, self._unread
+        self._unread = None
         if line is None or unread is None:
             return
         with suppress(OSError):
@@ -237,3 +279,22 @@ class Connection:
                 if (await line.reply(self._timeout)).code // 100 == 2:
                     return
         self.abort()
+
+
+async def _connect_and_greet(client: aiosmtplib.SMTP) -> None:
+    await client.connect()
+    if client.is_ehlo_or_helo_needed:
+        try:
+            await client.ehlo()
+        except aiosmtplib.SMTPHeloError:
+            await client.helo()
+    if not client.is_connected:
+        raise aiosmtplib.SMTPServerDisconnected("Connection lost")
+
+
+def _utf8_options(client: aiosmtplib.SMTP) -> bytes | None:
+    if not client.supports_extension("smtputf8"):
+        return None
+    if client.supports_extension("8bitmime"):
+        return b" SMTPUTF8 BODY=8BITMIME"
+    return b" SMTPUTF8"

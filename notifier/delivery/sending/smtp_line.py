@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 _LONGEST_REPLY = 64 * 1024
+_MOST_UNREAD_REPLIES = 100
 
 
 class Reply(NamedTuple):
@@ -18,19 +19,25 @@ class Reply(NamedTuple):
 
 @lru_cache(maxsize=64)  # a relay says most lines again for every mail
 def _parse(line: bytes) -> tuple[Reply, bool] | None:
-    """One line as a reply, and whether more lines belong to that. None if it is not SMTP."""
-    if not (line[:3].isdigit() and line[3:4] in b" -\r"):
+    """Returns one line as a reply, and whether more lines belong to that. Returns None if it is not SMTP."""
+    code, separator, words = line[:3], line[3:4], line[4:]
+    if not code.isdigit() or separator not in b" -\r":
         return None
-    return Reply(int(line[:3]), line[4:].strip().decode(errors="replace")), line[3:4] == b"-"
+    reply = Reply(int(code), words.strip().decode(errors="replace"))
+    return reply, separator == b"-"
 
 
 class SmtpLine(asyncio.Protocol):
     """Takes over a transport. Replies may arrive split or joined in any way."""
 
     def __init__(self, transport: asyncio.Transport) -> None:
-        self._transport, self._loop = transport, asyncio.get_running_loop()
-        self._buffer, self._size = b"", 0
+        self._transport = transport
+        self._loop = asyncio.get_running_loop()
+        # The line that is still arriving.
+        self._buffer = b""
+        # The earlier lines of a reply that goes on, and their size in bytes.
         self._lines: list[str] = []
+        self._size = 0
         self._replies: deque[Reply] = deque()
         self._waiter: asyncio.Future[None] | None = None
         self._error: OSError | None = None
@@ -48,15 +55,17 @@ class SmtpLine(asyncio.Protocol):
     @property
     def is_quiet(self) -> bool:
         """Whether it is open and the relay has said nothing that is still unread."""
-        return not (self._error or self._replies or self._lines or self._buffer)
+        if self._error:
+            return False
+        return not (self._replies or self._lines or self._buffer)
 
     def write(self, data: bytes) -> None:
-        """On a closed line it does nothing, and the next `reply` raises."""
+        """Sends the bytes. On a closed line it does nothing, and the next `reply` raises."""
         if not (self._error or self._transport.is_closing()):
             self._transport.write(data)
 
     async def reply(self, timeout: float) -> Reply:  # noqa: ASYNC109 (a timer is set only if we must wait)
-        """The next reply, also if the line has closed behind it. Raises OSError."""
+        """Returns the next reply, also if the line has closed behind it. Raises OSError."""
         while not self._replies:
             if self._error:
                 raise self._error
@@ -73,7 +82,8 @@ class SmtpLine(asyncio.Protocol):
     def data_received(self, data: bytes) -> None:
         *lines, self._buffer = (self._buffer + data).split(b"\n")
         for line in lines:
-            if (parsed := _parse(line)) is None:
+            parsed = _parse(line)
+            if parsed is None:
                 self._end(ConnectionError(f"Not an SMTP reply: {line[:60]!r}"))
                 return
             reply, goes_on = parsed
@@ -85,7 +95,7 @@ class SmtpLine(asyncio.Protocol):
                 reply = Reply(reply.code, "\n".join([*self._lines, reply.message]))
                 self._lines, self._size = [], 0
             self._replies.append(reply)
-        if self._size + len(self._buffer) > _LONGEST_REPLY or len(self._replies) > 100:
+        if self._size + len(self._buffer) > _LONGEST_REPLY or len(self._replies) > _MOST_UNREAD_REPLIES:
             self._end(ConnectionError("The reply is too long"))
         elif self._replies:
             self._wake()
@@ -96,7 +106,8 @@ class SmtpLine(asyncio.Protocol):
     def _set_timer(self) -> None:
         if self._timer:
             self._timer.cancel()
-        self._timer, self._timer_at = self._loop.call_at(self._deadline, self._on_timer), self._deadline
+        self._timer = self._loop.call_at(self._deadline, self._on_timer)
+        self._timer_at = self._deadline
 
     def _on_timer(self) -> None:
         self._timer = None

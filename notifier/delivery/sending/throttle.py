@@ -34,23 +34,35 @@ class Throttle:
 
     def allowance(self, tx: Tx, wanted: int) -> Allowance:
         """Returns how many of the `wanted` mails the limits have room for."""
-        rooms = [(limit, rate_limits.room(tx, limit)) for limit in self._limits]
-        total = min([wanted, *(room for _, room in rooms)])
-        lasting = min([wanted, *(room - _reserve(limit) for limit, room in rooms if limit.window > _SECOND)])
-        return Allowance(total=total, bulk=max(0, min(total, lasting)), frees_up_soon=total < lasting)
+        total = wanted
+        # The room for bulk mail in the limits for a minute or more.
+        lasting = wanted
+        for limit in self._limits:
+            room = rate_limits.room(tx, limit)
+            total = min(total, room)
+            if limit.window > _SECOND:
+                lasting = min(lasting, room - _reserve(limit))
+        bulk = max(0, min(total, lasting))
+        return Allowance(total=total, bulk=bulk, frees_up_soon=total < lasting)
 
     def spend(self, tx: Tx, amount: int) -> None:
         """Counts mails against every limit."""
-        for limit in self._limits if amount else ():
+        if not amount:
+            return
+        for limit in self._limits:
             rate_limits.spend(tx, limit, amount)
 
     def refund(self, tx: Tx, *, refused: int, untried: int) -> None:
         """Gives back what the relay never took. Only the limit per second counts a try that was refused."""
         for limit in self._limits:
-            if amount := untried + refused * (limit.window > _SECOND):
+            amount = untried
+            if limit.window > _SECOND:
+                amount += refused
+            if amount:
                 rate_limits.spend(tx, limit, -amount)
 
 
 def _reserve(limit: Limit) -> int:
-    """The part of a limit for a minute or more that is kept for confirmations: a tenth."""
-    return min(limit.most - 1, max(1, limit.most // 10))
+    """Returns how much of a limit is kept for single mail: a tenth and at least one, but never all."""
+    tenth = max(1, limit.most // 10)
+    return min(tenth, limit.most - 1)

@@ -1,7 +1,7 @@
 """A sender's side of the outbox: taking deliveries, keeping them, and recording what became of them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any, NamedTuple
@@ -24,6 +24,7 @@ from sqlalchemy.orm import aliased
 
 from notifier.core.carried_items import Carried
 from notifier.core.follows import Cadence, Follows
+from notifier.core.relay.pacing import Pace
 from notifier.core.relay.refusals import QUICK_RETRIES, QUICK_WAIT, Claim
 from notifier.core.states import CancelReason, DeliveryState, Status
 from notifier.mail.mail_kinds import KINDS, Kind, Mail
@@ -76,6 +77,12 @@ class Due(NamedTuple):
     def domain(self) -> str:
         """The scope that it shares with all bulk mail to its domain."""
         return paces.domain_scope(self.recipient)
+
+    def paces_among(self, by_scope: Mapping[str, Pace]) -> list[Pace]:
+        """Returns the paces of its mailing and its domain, where they have one. Single mail has none."""
+        if not self.bulk:
+            return []
+        return [by_scope[scope] for scope in (self.mailing, self.domain) if scope in by_scope]
 
 
 class Result(NamedTuple):
