@@ -11,7 +11,8 @@ from notifier.store.models import Digest, Event, Subscriber
 from notifier.store.transaction import Tx
 
 # The actors of what a scan found in the ledger, and of what readers did themselves.
-LEDGER, READER = "ledger", "reader"
+LEDGER = "ledger"
+READER = "reader"
 
 # The stored code of each thing that can happen.
 Action = Literal[
@@ -37,7 +38,7 @@ Action = Literal[
 Target = Digest | Subscriber | str
 
 _ONE_SITTING = timedelta(minutes=15)
-# Beside all that names a subscriber. The last three can be about an address that is not one.
+# Events about a subscriber are only for admins too. The last three can be about an address that is none.
 _ONLY_FOR_ADMINS: tuple[Action, ...] = (
     "token created",
     "token revoked",
@@ -49,14 +50,16 @@ _ONLY_FOR_ADMINS: tuple[Action, ...] = (
 
 def record(tx: Tx, action: Action, about: Target | None = None, detail: str = "", *, actor: str = "") -> None:
     """Adds an event in the name of `actor`, or else of the transaction's."""
-    kind, name = _identify(about) if about else (None, "")
-    tx.add(
-        Event(at=tx.now, actor=actor or tx.actor, action=action, target_kind=kind, target=name, detail=detail)
+    event = Event(
+        at=tx.now, actor=actor or tx.actor, action=action, target_kind=None, target="", detail=detail
     )
+    if about:
+        event.target_kind, event.target = _identify(about)
+    tx.add(event)
 
 
 def record_once(tx: Tx, action: Action, about: Target, detail: str) -> None:
-    """Does `record`, unless that would repeat what this actor has just done, as automatic saving does."""
+    """Adds an event, unless it repeats what this actor has just done, as automatic saving does."""
     for last in history(tx, about, limit=1):
         is_the_same = (last.actor, last.action, last.detail) == (tx.actor, action, detail)
         if is_the_same and tx.now - last.at < _ONE_SITTING:
@@ -73,27 +76,32 @@ def record_role(tx: Tx, email: str, role: Role) -> None:
 
 
 def history(tx: Tx, about: Target, limit: int = 100) -> Sequence[Event]:
-    """The events of one digest, subscriber or card, newest first."""
+    """Returns the events of one digest, subscriber or card, newest first."""
     kind, name = _identify(about)
     theirs = select(Event).where(Event.target_kind == kind, Event.target == name)
     return tx.scalars(theirs.order_by(Event.id.desc()).limit(limit)).all()
 
 
 def trail(*, admin: bool) -> Select[Event]:
-    """What editors and the scheduler did, newest first. Only admins see events of subscribers and tokens.
+    """Returns a query for what editors and the scheduler did, newest first.
+
+    Only admins see the events of subscribers and tokens.
 
     What scans saw and what readers did is left to the `history` of each card and subscriber. So is that a
     card was created: one import may do that to thousands, and has an event of its own.
     """
     by_editors = select(Event).where(Event.actor.not_in([LEDGER, READER]), Event.action != "created")
     events = by_editors.order_by(Event.id.desc())
-    private = Event.target_kind.is_not_distinct_from(TargetKind.SUBSCRIBER) | Event.action.in_(
-        _ONLY_FOR_ADMINS
-    )
-    return events if admin else events.where(~private)
+    if admin:
+        return events
+    about_a_subscriber = Event.target_kind.is_not_distinct_from(TargetKind.SUBSCRIBER)
+    private = about_a_subscriber | Event.action.in_(_ONLY_FOR_ADMINS)
+    return events.where(~private)
 
 
 def _identify(about: Target) -> tuple[TargetKind, str]:
     if isinstance(about, str):
         return TargetKind.CARD, about
-    return TargetKind.DIGEST if isinstance(about, Digest) else TargetKind.SUBSCRIBER, str(about.id)
+    if isinstance(about, Digest):
+        return TargetKind.DIGEST, str(about.id)
+    return TargetKind.SUBSCRIBER, str(about.id)

@@ -16,22 +16,25 @@ class CommitWatch:
     """Keeps a connection of its own until it is closed. Use it from one thread at a time."""
 
     def __init__(self, engine: Engine, clock: Clock, at_least_every: timedelta) -> None:
-        self._engine, self._clock, self._every = engine, clock, at_least_every
+        self._engine = engine
+        self._clock = clock
+        self._every = at_least_every
         self._connection: Connection | None = None
         self._mark: object = None
         self._said_at: datetime | None = None
 
     def any(self) -> bool:
-        """Whether anything was committed since this last said so, or that is `at_least_every` ago."""
-        mark, now = self._read_mark(), self._clock()
-        if (
-            mark is not None
-            and mark == self._mark
-            and self._said_at
-            and abs(now - self._said_at) < self._every
-        ):
+        """Returns whether anything was committed since it last returned True.
+
+        It also returns True once that is `at_least_every` ago, and whenever the database does not answer.
+        """
+        mark = self._read_mark()
+        now = self._clock()
+        is_unchanged = mark is not None and mark == self._mark
+        if is_unchanged and self._said_lately(now):
             return False
-        self._mark, self._said_at = mark, now
+        self._mark = mark
+        self._said_at = now
         return True
 
     def close(self) -> None:
@@ -40,9 +43,14 @@ class CommitWatch:
             self._connection.close()
         self._connection = self._mark = None
 
+    def _said_lately(self, now: datetime) -> bool:
+        return self._said_at is not None and abs(now - self._said_at) < self._every
+
     def _read_mark(self) -> object:
+        """Returns a value that changes with every commit, or None if the database does not answer."""
         try:
-            self._connection = self._connection or self._engine.connect()
+            if self._connection is None:
+                self._connection = self._engine.connect()
             # On the driver's own connection, which costs a tenth.
             driver: Any = self._connection.connection.driver_connection
             mark = driver.execute(_MARK[self._engine.dialect.name]).fetchall()

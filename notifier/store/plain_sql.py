@@ -22,35 +22,44 @@ class PlainSql:
     """Statements within a transaction that has begun on this connection. `now` gives its time."""
 
     def __init__(self, connection: Connection, now: Clock) -> None:
-        self._dialect, self._cursor, self.now = connection.dialect, connection.connection.cursor(), now
+        self._dialect = connection.dialect
+        self._cursor = connection.connection.cursor()
+        self.now = now
 
     def run(self, sql: str, values: Sequence[Any]) -> list[Any]:
-        """The rows of a statement with ? for each value. Nothing is converted: see `time`."""
+        """Runs a statement with ? for each value, and returns its rows. Nothing is converted: see `time`."""
         dialect, cursor = self._dialect, self._cursor
+        statement = sql if dialect.name == "sqlite" else sql.replace("?", "%s")
         try:
-            cursor.execute(sql if dialect.name == "sqlite" else sql.replace("?", "%s"), values)
-            return list(cursor.fetchall()) if cursor.description else []
+            cursor.execute(statement, values)
+            if not cursor.description:
+                return []
+            return list(cursor.fetchall())
         except dialect.loaded_dbapi.Error as error:
             raise DBAPIError.instance(sql, None, error, dialect.loaded_dbapi.Error) from None
 
     def time(self, value: datetime) -> object:
-        """A time as the driver takes it."""
+        """Returns a time as the driver takes it."""
         convert = converter(_TIME, self._dialect)
         return convert(value) if convert else value
 
     def state(self, key: StateKey[T]) -> T:
-        """The value stored under `key`, or its default."""
+        """Returns the value stored under `key`, or its default."""
         found = self.run("SELECT CAST(value AS TEXT) FROM state WHERE key = ?", (key.name,))
-        value = found[0][0] if found else None
-        return key.default if value in (None, "null") else key.adapter.validate_json(value)
+        if not found:
+            return key.default
+        stored = found[0][0]
+        if stored in (None, "null"):
+            return key.default
+        return key.adapter.validate_json(stored)
 
 
 def marks(count: int) -> str:
-    """The placeholders for so many values."""
+    """Returns the placeholders for so many values."""
     return ", ".join("?" * count)
 
 
 @lru_cache(maxsize=256)
 def converter(kind: TypeEngine[Any], dialect: Dialect) -> Callable[[Any], Any] | None:
-    """What turns a value of this column type into what the driver takes, unless it takes it as it is."""
+    """Returns the function that converts a value of this type for the driver, or None if none is needed."""
     return kind.dialect_impl(dialect).bind_processor(dialect)

@@ -16,9 +16,11 @@ def beat(tx: Tx, name: str) -> None:
 
 
 def leave(tx: Tx, name: str) -> None:
+    """Says that this process has stopped."""
     tx.lock("presence")
     tx.set_state(RUNNING, {other: at for other, at in alive(tx).items() if other != name})
 
 
 def alive(tx: Tx) -> dict[str, datetime]:
+    """Returns the names of the running processes, each with the time of its last beat."""
     return {name: at for name, at in tx.state(RUNNING).items() if abs(tx.now - at) < DEAD_AFTER}

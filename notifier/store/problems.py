@@ -39,7 +39,8 @@ ROUTINE = (ProblemKind.DRAFT, ProblemKind.REVIEW, ProblemKind.OUTSIDE)
 
 def report(tx: Tx, kind: ProblemKind, message: str, about: object = "") -> None:
     """Records and logs a problem, or rewords one that stands. `about` tells apart several of one kind."""
-    if tx.scalar(select(Problem.message).where(_is(kind, about))) == message:
+    stored = tx.scalar(select(Problem.message).where(_is(kind, about)))
+    if stored == message:
         return
     row = tx.upsert(Problem).values(kind=kind, about=str(about), message=message, since=tx.now)
     tx.execute(row.on_conflict_do_update(index_elements=["kind", "about"], set_={"message": message}))
@@ -72,17 +73,17 @@ def mark_told(tx: Tx, problem: Problem) -> None:
 
 
 def find(tx: Tx, kind: ProblemKind) -> Problem | None:
-    """One standing problem of this kind, if there is any."""
+    """Returns one standing problem of this kind, or None if there is none."""
     return tx.scalar(select(Problem).where(Problem.kind == kind).limit(1))
 
 
 def message(tx: Tx, kind: ProblemKind, about: object = "") -> str | None:
-    """What one problem says, if it stands."""
+    """Returns what one problem says, or None if it does not stand."""
     return tx.scalar(select(Problem.message).where(_is(kind, about)))
 
 
 def standing(tx: Tx) -> Sequence[Problem]:
-    """Every problem that has not ended, oldest first."""
+    """Returns every problem that has not ended, oldest first."""
     return tx.scalars(select(Problem).order_by(Problem.since, Problem.kind, Problem.about)).all()
 
 

@@ -27,7 +27,7 @@ class Limit:
 
 
 def room(tx: Tx, limit: Limit) -> int:
-    """How many uses are left. Locks the limit, so that a `spend` which follows cannot overshoot."""
+    """Returns how many uses are left. Locks the limit, so that a `spend` which follows cannot overshoot."""
     tx.lock(f"limit {limit.key}")
     used = select(func.sum(Counter.used)).where(Counter.key == limit.key, Counter.expires_at > tx.now)
     return max(0, limit.most - (tx.scalar(used) or 0))
@@ -36,16 +36,16 @@ def room(tx: Tx, limit: Limit) -> int:
 def spend(tx: Tx, limit: Limit, amount: int = 1, at: datetime | None = None) -> None:
     """Counts uses whether or not there is room. A negative amount gives them back."""
     part = limit.window.total_seconds() / _PARTS
-    expires_at = (
-        datetime.fromtimestamp(math.ceil((at or tx.now).timestamp() / part) * part, UTC) + limit.window
-    )
+    used_at = at or tx.now
+    end_of_part = math.ceil(used_at.timestamp() / part) * part
+    expires_at = datetime.fromtimestamp(end_of_part, UTC) + limit.window
     row = tx.upsert(Counter).values(key=limit.key, expires_at=expires_at, used=amount)
     keys = [Counter.key, Counter.expires_at]
     tx.execute(row.on_conflict_do_update(index_elements=keys, set_={"used": Counter.used + amount}))
 
 
 def take(tx: Tx, *limits: Limit) -> bool:
-    """Uses each limit once, or none of them if any is exhausted."""
+    """Uses each limit once and returns True. If any is exhausted, it uses none and returns False."""
     if not all(room(tx, limit) for limit in limits):
         return False
     for limit in limits:
@@ -57,15 +57,21 @@ def book(tx: Tx, *limits: Limit) -> datetime:
     """Uses each limit once, at the first time when all of them have room. Returns that time."""
     at = tx.now
     for limit in limits:
-        tx.lock(f"limit {limit.key}")
-        uses = select(Counter.expires_at, Counter.used).where(
-            Counter.key == limit.key, Counter.expires_at > tx.now
-        )
-        ends = sorted(end for end, used in tx.execute(uses) for _ in range(used))
-        at = max([at, *ends[: max(0, len(ends) + 1 - limit.most)]])
+        at = max(at, _first_room(tx, limit))
     for limit in limits:
         spend(tx, limit, at=at)
     return at
+
+
+def _first_room(tx: Tx, limit: Limit) -> datetime:
+    """Locks the limit, and returns when it first has room for one more use."""
+    tx.lock(f"limit {limit.key}")
+    uses = select(Counter.expires_at, Counter.used).where(
+        Counter.key == limit.key, Counter.expires_at > tx.now
+    )
+    ends = sorted(end for end, used in tx.execute(uses) for _ in range(used))
+    must_end_first = max(0, len(ends) + 1 - limit.most)
+    return max(ends[:must_end_first], default=tx.now)
 
 
 def reset(tx: Tx, limit: Limit) -> None:

@@ -77,7 +77,9 @@ class LastScan:
 
     def holds(self, now: datetime) -> bool:
         """Returns whether the same rows would still give the same cards."""
-        return bool(self.checksum) and (self.until is None or now < self.until)
+        if not self.checksum:
+            return False
+        return self.until is None or now < self.until
 
 
 @dataclass(frozen=True)
@@ -128,7 +130,7 @@ BUILTIN_COLUMNS = StateKey[list[str]]("builtin_columns", [])
 # Counts the deliveries that retention has removed.
 TALLY = StateKey[dict[DeliveryState, int]]("tally", {})
 RECONFIRMING = StateKey[Reconfirming | None]("reconfirming", None)
-# The two times of a `refusals.Record`.
+# The two times of a `refusals.RelayHistory`.
 LAST_ACCEPTED = StateKey[datetime | None]("last_accepted", None)
 MISLED_AT = StateKey[datetime | None]("misled_at", None)
 MAILBOX_POSITION = StateKey[MailboxPosition | None]("mailbox_position", None)

@@ -90,7 +90,7 @@ class Tx(Session):
         self.lock("editorial")
 
     def upsert(self, model: type[Base]) -> postgresql.Insert | sqlite.Insert:
-        """An INSERT that takes ON CONFLICT."""
+        """Returns an INSERT that takes ON CONFLICT."""
         return postgresql.insert(model) if self.on_postgresql else sqlite.insert(model)
 
     def insert_many(
@@ -108,31 +108,42 @@ class Tx(Session):
         stored = {name: self._as_stored(table.columns[name], values) for name, values in columns}
         for name, value in shared.items():
             stored[name] = list(self._as_stored(table.columns[name], [value])) * len(given)
+        self._insert_columns(table, stored, row_count=len(given))
+
+    def _insert_columns(self, table: Table, columns: Mapping[str, Sequence[Any]], *, row_count: int) -> None:
+        """Inserts rows that are given column by column, with values as the driver takes them."""
         # The driver is slow to bind None, so a column without any value says NULL in the statement.
-        bound = {name: values for name, values in stored.items() if values.count(None) < len(given)} or stored
+        bound = [name for name, values in columns.items() if values.count(None) < row_count]
+        if not bound:
+            bound = list(columns)
         mark = "%s" if self.on_postgresql else "?"
-        one_row = f"({', '.join(mark if name in bound else 'NULL' for name in stored)})"
-        quoted = ", ".join(map(self._dialect.identifier_preparer.quote, stored))
-        ready = list(zip(*bound.values(), strict=True))
+        places = [mark if name in bound else "NULL" for name in columns]
+        one_row = f"({', '.join(places)})"
+        quoted = ", ".join(map(self._dialect.identifier_preparer.quote, columns))
+        rows = list(zip(*(columns[name] for name in bound), strict=True))
         # Many rows to a statement halve the cost. There are only two sizes, since the driver keeps each.
-        even = len(ready) - len(ready) % _ROWS_AT_ONCE
-        for size, part in ((_ROWS_AT_ONCE, ready[:even]), (1, ready[even:])):
+        in_full_statements = row_count - row_count % _ROWS_AT_ONCE
+        for size, part in ((_ROWS_AT_ONCE, rows[:in_full_statements]), (1, rows[in_full_statements:])):
+            if not part:
+                continue
             statement = f"INSERT INTO {table.fullname} ({quoted}) VALUES {', '.join([one_row] * size)}"
-            if values := [tuple(chain.from_iterable(some)) for some in batches(part, size)]:
-                self.connection().exec_driver_sql(statement, values)
+            values = [tuple(chain.from_iterable(some)) for some in batches(part, size)]
+            self.connection().exec_driver_sql(statement, values)
 
     def _as_stored(self, column: ColumnElement[Any], values: Sequence[Any]) -> Sequence[Any]:
+        """Returns a column's values as the driver takes them."""
         convert = converter(column.type, self._dialect)
         if convert is None:
             return values
         # Rows mostly share a few values, and telling them apart is much cheaper than converting them.
-        keys = list(map(repr if isinstance(column.type, JSON) else id, values))
+        identify = repr if isinstance(column.type, JSON) else id
+        keys = list(map(identify, values))
         distinct = dict(zip(keys, values, strict=True))
         converted = {key: convert(value) for key, value in distinct.items()}
         return [converted[key] for key in keys]
 
     def stage(self, model: type[Base], names: Sequence[str]) -> Table:
-        """An empty temporary table with these of the model's columns, which only this connection sees.
+        """Returns an empty temporary table with these of the model's columns. Only this connection sees it.
 
         Filling it takes no lock on the database, and copying it in one statement takes little time.
         """
@@ -176,7 +187,7 @@ class Tx(Session):
         self.connection().execute(statement.values({column.key: bindparam("new")}), pairs)
 
     def state(self, key: StateKey[T]) -> T:
-        """The value stored under `key`, or its default."""
+        """Returns the value stored under `key`, or its default."""
         return self.plain.state(key)
 
     def set_state(self, key: StateKey[T], value: T) -> None:
@@ -191,9 +202,11 @@ class Tx(Session):
         self.set_state(CONTENT_VERSION, random_token())
 
     def latest_release(self, until: datetime | None = None) -> int:
-        """The number of the newest release, or of the newest up to `until`. It is 0 before the first."""
+        """Returns the number of the newest release, or of the newest up to `until`. Before any, it is 0."""
         newest = select(func.max(Digest.release))
-        return self.scalar(newest.where(Digest.released_at <= until) if until else newest) or 0
+        if until:
+            newest = newest.where(Digest.released_at <= until)
+        return self.scalar(newest) or 0
 
 
 @contextmanager
@@ -223,6 +236,7 @@ def _staged_table(model: type[Base], names: tuple[str, ...], *, on_disk: bool) -
 
 
 def _attach_scratch(connection: Connection) -> bool:
+    """Attaches a database on disk for staged tables, and returns whether it did."""
     file = sqlite_file(connection.engine)
     if file is None:  # PostgreSQL keeps temporary tables on its own disk
         return False

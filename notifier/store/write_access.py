@@ -33,7 +33,7 @@ def writing(site: "Site", actor: str = SYSTEM, *, patience: float | None = None)
 
 @contextmanager
 def large_job(site: "Site") -> Iterator["LargeJob"]:
-    """For work that is prepared without the write lock, and then applied whole in a short transaction."""
+    """Yields a job that is prepared without the write lock, then applied whole in one short transaction."""
     with site.engine.connect() as connection, staging(connection):
         yield LargeJob(site, connection)
 

@@ -28,7 +28,9 @@ _MOST_OLD_PER_POLL = 500
 def connect(settings: Imap) -> IMAPClient:
     """Opens a connection to the mailbox and signs in. Certificates are always verified."""
     tls = tls_context(settings.ca_file, "imap.ca_file")
-    tokens = settings.oauth and oauth.tokens(settings.oauth, settings.ca_file, "imap")
+    tokens = None
+    if settings.oauth:
+        tokens = oauth.tokens(settings.oauth, settings.ca_file, "imap")
     password = settings.password.get_secret_value()
     client = IMAPClient(
         settings.host, settings.port, ssl=settings.security == "tls", ssl_context=tls, timeout=30
@@ -52,7 +54,7 @@ def connect(settings: Imap) -> IMAPClient:
 
 @contextmanager
 def opened(settings: Imap) -> Iterator[IMAPClient]:
-    """`connect`, which turns whatever fails within the block into a NotifierError."""
+    """Yields a signed-in client. Raises NotifierError if the mailbox fails, also within the block."""
     try:
         with connect(settings) as client:
             yield client
@@ -84,7 +86,8 @@ def _read_folder(site: Site, settings: Imap, client: IMAPClient) -> None:
     with site.read() as tx:
         position, backlog = tx.state(MAILBOX_POSITION), tx.state(MAILBOX_BACKLOG)
     if position is None or position.folder != folder:
-        position = backlog = MailboxPosition(folder, max(client.search(["UID", "*"]), default=0))
+        newest = max(client.search(["UID", "*"]), default=0)
+        position = backlog = MailboxPosition(folder, newest)
         with writing(site) as tx:
             tx.set_state(MAILBOX_POSITION, position)
             tx.set_state(MAILBOX_BACKLOG, backlog)
@@ -122,7 +125,8 @@ def _read_mail(
     moved_to: MailboxPosition,
 ) -> None:
     """Acts on one mail, and moves the cursor past it in the same transaction."""
-    raw = client.fetch([uid], [f"BODY.PEEK[]<0.{MOST_BYTES}>"]).get(uid, {}).get(b"BODY[]<0>") or b""
+    fetched = client.fetch([uid], [f"BODY.PEEK[]<0.{MOST_BYTES}>"])
+    raw = fetched.get(uid, {}).get(b"BODY[]<0>") or b""
     with writing(site, "bounce report") as tx:
         acted = report_ingest.ingest(tx, raw).acted
         tx.set_state(cursor, moved_to)

@@ -23,7 +23,7 @@ def act_on(tx: Tx, provider: str, event: HookEvent) -> bool:
     if key is None:
         return False
     subscriber = directory.find(tx, key)
-    delivery = _named_mail(tx, event.mail, key, subscriber)
+    delivery = _named_mail(tx, event.mail, key=key, subscriber=subscriber)
     if delivery is None and not _counts_without_a_mail(tx, event, subscriber):
         return False
     dropped = delivery if event.dropped else None
@@ -37,8 +37,8 @@ def act_on(tx: Tx, provider: str, event: HookEvent) -> bool:
     return True
 
 
-def _named_mail(tx: Tx, names: MailNames, key: str, subscriber: Subscriber | None) -> Delivery | None:
-    """Returns the mail to this address that has one of these names."""
+def _named_mail(tx: Tx, names: MailNames, *, key: str, subscriber: Subscriber | None) -> Delivery | None:
+    """Returns the mail to this address that has one of these names, or None if there is none."""
     tokens = tokens_in_message_ids(names.message_id)
     if marked := signed_token(tx, names.mark):
         tokens.append(marked)

@@ -7,6 +7,7 @@ from sqlalchemy import select
 
 from notifier.core.errors import InvalidInput
 from notifier.core.links import same_secret
+from notifier.core.relay.failure_diagnosis import Report
 from notifier.core.states import Feedback
 from notifier.delivery.feedback import mailed_reports
 from notifier.store.models import Delivery
@@ -38,27 +39,43 @@ def ingest(tx: Tx, raw: bytes) -> Ingested:
     It touches only the reader of that mail.
     """
     parsed = mailed_reports.parse(raw)
-    report, text = parsed.reports[0], parsed.text.lower()
+    report = parsed.reports[0]
+    text = parsed.text.lower()
     if report.kind is Feedback.OTHER:
-        return Ingested(report.kind, False, "not a bounce or complaint")
+        return Ingested(report.kind, acted=False, why="not a bounce or complaint")
     by_tag = _by_return_tag(tx, text)
     delivery = by_tag or _by_token(tx, tokens_in_message_ids(text))
     if delivery is None:
-        return Ingested(report.kind, False, "not about a mail that we sent")
+        return Ingested(report.kind, acted=False, why="not about a mail that we sent")
     key = tx.site.keys.address_key(delivery.recipient)
     about_them = next((one for one in parsed.reports if address_key(tx, one.recipient) == key), None)
-    # A forwarded or redacted report names someone else. A bounce then needs the return path as well.
-    if not (about_them or by_tag or not report.recipient or report.kind is Feedback.COMPLAINT):
-        return Ingested(report.kind, False, "about another address than the one we mailed")
-    report = about_them or report
+    if about_them:
+        report = about_them
+    elif by_tag is None and _needs_the_return_path(report):
+        return Ingested(report.kind, acted=False, why="about another address than the one we mailed")
     if report.kind is Feedback.OTHER:
-        return Ingested(report.kind, False, "not a bounce or complaint")
+        return Ingested(report.kind, acted=False, why="not a bounce or complaint")
+    name = _event_name(delivery, report)
+    if not suppression.record(tx, report, key, delivery, source=suppression.MAILED, event=name):
+        return Ingested(report.kind, acted=False, why="recorded before")
+    return Ingested(report.kind, acted=True, why="recorded")
+
+
+def _needs_the_return_path(report: Report) -> bool:
+    """Returns whether a report that does not name our reader counts only with our signed return path.
+
+    A forwarded or redacted report names someone else. A complaint counts all the same, but a bounce does not.
+    """
+    return bool(report.recipient) and report.kind is not Feedback.COMPLAINT
+
+
+def _event_name(delivery: Delivery, report: Report) -> str:
+    """Returns the name under which a report counts only once."""
     name = f"mail {delivery.token} {report.kind} {report.counts}"
     # A report with a status code still counts after one on the same mail that had none.
     if not report.certain:
         name += " by wording"
-    new = suppression.record(tx, report, key, delivery, source=suppression.MAILED, event=name)
-    return Ingested(report.kind, new, "recorded" if new else "recorded before")
+    return name
 
 
 def tokens_in_message_ids(text: str) -> list[str]:
@@ -84,7 +101,8 @@ def address_key(tx: Tx, address: str) -> str | None:
 
 def _by_return_tag(tx: Tx, text: str) -> Delivery | None:
     tags = _RETURN_TAG.findall(text)[:_MOST_CANDIDATES]
-    return _by_token(tx, [token for tag in tags if (token := signed_token(tx, tag))])
+    tokens = [signed_token(tx, tag) for tag in tags]
+    return _by_token(tx, [token for token in tokens if token])
 
 
 def _by_token(tx: Tx, tokens: list[str]) -> Delivery | None:

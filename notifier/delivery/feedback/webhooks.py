@@ -30,7 +30,7 @@ def receive(site: Site, provider: str, headers: Headers, body: bytes) -> int:
             ) from None
         # In one order, so that two batches at once cannot wait for each other's addresses.
         events.sort(key=lambda event: event.report.recipient.lower())
-        # Reading them may use up a signature, so the first go with that.
+        # Reading the events may use up a signature, so the first chunk is committed together with that.
         new = sum(hook_events.act_on(tx, provider, event) for event in events[:_CHUNK])
     # If this is cut short the provider posts all of it again, and repeats count once.
     for chunk in batches(events[_CHUNK:], _CHUNK):

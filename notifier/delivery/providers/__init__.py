@@ -7,7 +7,7 @@ from notifier.delivery.providers.postmark import Postmark
 from notifier.delivery.providers.sendgrid import SendGrid
 from notifier.delivery.providers.ses import Ses
 
-# By the names in `domain.states.ProviderName`.
+# By the names in `core.states.ProviderName`.
 WITH_HOOKS = {
     "ses": Ses(),
     "postmark": Postmark(),

@@ -33,7 +33,8 @@ _REPLAY_WINDOW = timedelta(days=2)
 class Mailgun(Provider):
     """Its hook is signed with `hooks.mailgun_signing_key`, and posts one event at a time."""
 
-    company, default_region = "Mailgun", "us"
+    company = "Mailgun"
+    default_region = "us"
     has_own_return_path = True
 
     def host(self, region: str) -> str:
@@ -49,39 +50,18 @@ class Mailgun(Provider):
         key = hooks.mailgun_signing_key.get_secret_value()
         try:
             proof = json.loads(body)["signature"]
-            expected = hmac.digest(
-                key.encode(), f"{proof['timestamp']}{proof['token']}".encode(), "sha256"
-            ).hex()
+            signed = f"{proof['timestamp']}{proof['token']}"
+            expected = hmac.digest(key.encode(), signed.encode(), "sha256").hex()
             return bool(key) and same_secret(expected, str(proof["signature"]))
         except (ValueError, LookupError, TypeError, RecursionError):
             return False
 
     def events(self, tx: Tx, payload: Any) -> Iterator[HookEvent]:
         proof, data = payload["signature"], payload["event-data"]
-        # The event itself is not signed, so a signature that was overheard must not work again.
-        if not abs(tx.now.timestamp() - float(proof["timestamp"])) < _REPLAY_WINDOW.total_seconds() / 2:
-            raise NotAuthentic("That signature is too old.", "Check this machine's clock.")
-        if not rate_limits.take(
-            tx, Limit(f"mailgun {tx.site.keys.sign('hook', str(proof['signature']))}", 1, _REPLAY_WINDOW)
-        ):
+        if not _use_up_signature(tx, proof):
             return
-        address, reason = text_at(data, "recipient"), text_at(data, "reason")
-        if data["event"] == "complained" or reason == "suppress-complaint":
-            report = Report(Feedback.COMPLAINT, address)
-        elif data["event"] == "unsubscribed" or reason == "suppress-unsubscribe":
-            report = left(address)
-        elif data["event"] == "failed" and data.get("severity") == "permanent":
-            status = data.get("delivery-status") or {}
-            report = diagnose(
-                address,
-                text_at(status, "enhanced-code"),
-                text_at(status, "message") or text_at(status, "description"),
-            )
-            # With these reasons Mailgun itself does not hold the address to be dead, though its server may.
-            report = judged(
-                report, permanent=reason not in ("old", "espblock", "generic") or report.kind is Feedback.DEAD
-            )
-        else:
+        report = _report(data)
+        if report is None:
             return
         mail = MailNames(
             mark=text_at(data, "user-variables", MARK),
@@ -89,3 +69,36 @@ class Mailgun(Provider):
         )
         # An id is unique only within its day.
         yield HookEvent(f"{text_at(data, 'id')} {text_at(data, 'timestamp')}", report, mail)
+
+
+def _use_up_signature(tx: Tx, proof: Any) -> bool:
+    """Returns whether this is the signature's first use. Raises NotAuthentic if it is not recent.
+
+    The event itself is not signed, so a signature that was overheard must not work again.
+    """
+    age = abs(tx.now.timestamp() - float(proof["timestamp"]))
+    is_recent = age < _REPLAY_WINDOW.total_seconds() / 2
+    if not is_recent:
+        raise NotAuthentic("That signature is too old.", "Check this machine's clock.")
+    name = tx.site.keys.sign("hook", str(proof["signature"]))
+    return rate_limits.take(tx, Limit(f"mailgun {name}", 1, _REPLAY_WINDOW))
+
+
+def _report(data: Any) -> Report | None:
+    """Returns what an event says of its address, or None if it is of a kind that we ignore."""
+    kind = data["event"]
+    address = text_at(data, "recipient")
+    reason = text_at(data, "reason")
+    if kind == "complained" or reason == "suppress-complaint":
+        return Report(Feedback.COMPLAINT, address)
+    if kind == "unsubscribed" or reason == "suppress-unsubscribe":
+        return left(address)
+    if kind != "failed" or data.get("severity") != "permanent":
+        return None
+    status = data.get("delivery-status")
+    words = text_at(status, "message") or text_at(status, "description")
+    report = diagnose(address, text_at(status, "enhanced-code"), words)
+    # With these reasons Mailgun itself does not hold the address to be dead, though its server may.
+    if reason in ("old", "espblock", "generic"):
+        return judged(report, permanent=report.kind is Feedback.DEAD)
+    return judged(report, permanent=True)

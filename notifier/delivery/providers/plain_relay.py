@@ -1,6 +1,5 @@
 """What a provider can tell us, with the answers for a plain SMTP relay."""
 
-import re
 from base64 import b64encode
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -65,7 +64,7 @@ class Provider:
     copies_advice = ""
 
     def host(self, region: str) -> str:
-        """The relay's host name. `region` may be blank."""
+        """Returns the relay's host name. `region` may be blank."""
         return "127.0.0.1"
 
     def host_advice(self, host: str) -> str:
@@ -73,7 +72,7 @@ class Provider:
         return ""
 
     def headers(self, smtp: Smtp, *, list_mail: bool) -> list[Header]:
-        """The headers that keep it from adding tracking of its own."""
+        """Returns the headers that keep it from adding tracking of its own."""
         return []
 
     def marked(self, mark: str) -> list[Header]:
@@ -84,42 +83,53 @@ class Provider:
         return []
 
     def own_message_id(self, reply: str) -> str | None:
-        """The id in its 250 reply, if its reports name that rather than our Message-ID."""
+        """Returns the id in its 250 reply, or None if its reports name our Message-ID instead."""
         return None
 
     def is_authentic(self, hooks: Hooks, headers: Headers, body: bytes) -> bool:
-        """Whether a request to its hook comes from it. By default, that takes HTTP Basic credentials."""
+        """Returns whether a request to its hook comes from it. By default that takes HTTP Basic."""
         password = hooks.password.get_secret_value()
         expected = "Basic " + b64encode(f"{hooks.username}:{password}".encode()).decode()
         return bool(password) and same_secret(expected, headers.get("authorization", ""))
 
     def events(self, tx: Tx, payload: Any) -> Iterable[HookEvent]:
-        """The reports in an authentic request's JSON. Any built-in error means that it is malformed."""
+        """Yields the reports in an authentic request's JSON. A built-in error means that it is malformed."""
         return ()
 
 
 def left(address: str) -> Report:
-    """The report for a reader who used an unsubscribe link of the provider's own."""
+    """Returns the report for a reader who used an unsubscribe link of the provider's own."""
     return Report(Feedback.LEFT, address, detail="Unsubscribed at the provider")
 
 
 def dropped(event_id: str, address: str, why: str, mail: MailNames) -> HookEvent:
-    """The event for a mail that the provider never tried to deliver."""
-    return HookEvent(event_id, Report(Feedback.SOFT, address, detail=why, counts=False), mail, dropped=True)
+    """Returns the event for a mail that the provider never tried to deliver."""
+    report = Report(Feedback.SOFT, address, detail=why, counts=False)
+    return HookEvent(event_id, report, mail, dropped=True)
 
 
 def judged(report: Report, *, permanent: bool) -> Report:
-    """The provider's word stands, unless the server's own shows a policy block or a full mailbox."""
-    passing = (
-        not report.counts
-        or re.match(r"4|5\.2\.[12]", report.status)
-        or MAILBOX_TROUBLE.search(report.detail.lower())
-    )
-    return replace(report, kind=Feedback.DEAD if permanent and not passing else Feedback.SOFT)
+    """Returns the report as a dead address if the provider calls the failure permanent, or else as soft.
+
+    It is soft in any case if the server's own words show a policy block, a full mailbox or passing trouble.
+    """
+    if permanent and not _may_pass(report):
+        return replace(report, kind=Feedback.DEAD)
+    return replace(report, kind=Feedback.SOFT)
+
+
+def _may_pass(report: Report) -> bool:
+    if not report.counts:
+        return True
+    if report.status.startswith(("4", "5.2.1", "5.2.2")):  # temporary, or a disabled or full mailbox
+        return True
+    return bool(MAILBOX_TROUBLE.search(report.detail.lower()))
 
 
 def text_at(data: Any, *path: str) -> str:
-    """The value below these keys as text, or "" if any of them is missing."""
+    """Returns the value below these keys as text, or "" if any of them is missing."""
     for key in path:
-        data = data.get(key) if isinstance(data, dict) else None
+        if not isinstance(data, dict):
+            return ""
+        data = data.get(key)
     return "" if data is None else str(data)

@@ -43,8 +43,10 @@ class Postmark(Provider):
         return ""
 
     def headers(self, smtp: Smtp, *, list_mail: bool) -> list[Header]:
-        stream = [("X-PM-Message-Stream", smtp.postmark_stream)] if list_mail else []
-        return [("X-PM-TrackOpens", "false"), ("X-PM-TrackLinks", "None"), ("X-PM-KeepID", "true"), *stream]
+        headers = [("X-PM-TrackOpens", "false"), ("X-PM-TrackLinks", "None"), ("X-PM-KeepID", "true")]
+        if list_mail:
+            headers.append(("X-PM-Message-Stream", smtp.postmark_stream))
+        return headers
 
     def marked(self, mark: str) -> list[Header]:
         return [(f"X-PM-Metadata-{MARK}", mark)]
@@ -53,27 +55,36 @@ class Postmark(Provider):
         kind = payload.get("Type") or payload.get("SuppressionReason")
         address = text_at(payload, "Email") or text_at(payload, "Recipient")
         mail = MailNames(mark=_mark(payload), message_id=text_at(payload, "MessageID"))
-        report = diagnose(address, "", text_at(payload, "Details") or text_at(payload, "Description"))
-        if payload["RecordType"] == "SubscriptionChange" and not payload.get("SuppressSending"):
+        words = text_at(payload, "Details") or text_at(payload, "Description")
+        record_type = payload["RecordType"]
+        if record_type == "SubscriptionChange" and not payload.get("SuppressSending"):
             return
-        if "SpamComplaint" in (kind, payload["RecordType"]):
-            report = Report(Feedback.COMPLAINT, address)
+        record_id = text_at(payload, "ID") or text_at(payload, "ChangedAt")
+        event_id = f"{kind} {record_id}"
+        if "SpamComplaint" in (kind, record_type):
+            yield HookEvent(event_id, Report(Feedback.COMPLAINT, address), mail)
         elif kind in ("SMTPApiError", "TemplateRenderingFailed"):
-            why = text_at(payload, "Details") or text_at(payload, "Description") or kind
-            yield dropped(f"{kind} {text_at(payload, 'ID')}", address, why, mail)
-            return
-        elif kind in ("ManualSuppression", "Unsubscribe"):
-            report = left(address)
-        elif kind in ("HardBounce", "BadEmailAddress", "SoftBounce", "DnsError"):
-            report = judged(report, permanent=kind in ("HardBounce", "BadEmailAddress"))
-        elif kind in ("Blocked", "DMARCPolicy", "SpamNotification"):
-            report = replace(report, kind=Feedback.SOFT, counts=False)
-        else:
-            return
-        yield HookEvent(f"{kind} {text_at(payload, 'ID') or text_at(payload, 'ChangedAt')}", report, mail)
+            yield dropped(f"{kind} {text_at(payload, 'ID')}", address, why=words or kind, mail=mail)
+        elif report := _report(kind, address, words):
+            yield HookEvent(event_id, report, mail)
+
+
+def _report(kind: object, address: str, words: str) -> Report | None:
+    """Returns what a bounce or a suppression says of its address, or None for a kind that we ignore."""
+    if kind in ("ManualSuppression", "Unsubscribe"):
+        return left(address)
+    report = diagnose(address, "", words)
+    if kind in ("HardBounce", "BadEmailAddress"):
+        return judged(report, permanent=True)
+    if kind in ("SoftBounce", "DnsError"):
+        return judged(report, permanent=False)
+    if kind in ("Blocked", "DMARCPolicy", "SpamNotification"):
+        return replace(report, kind=Feedback.SOFT, counts=False)
+    return None
 
 
 def _mark(payload: Any) -> str:
-    """The key comes from a header's name, whose case a server on the way may change."""
+    """Returns our mark from the record's metadata, or "" if it has none."""
     metadata = payload.get("Metadata") or {}
+    # The key comes from a header's name, whose case a server on the way may change.
     return text_at({key.lower(): value for key, value in metadata.items()}, MARK)

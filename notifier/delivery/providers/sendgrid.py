@@ -27,19 +27,27 @@ from notifier.store.transaction import Tx
 _NO_DOMAIN = re.compile(r"unable to get mx|no such host", re.IGNORECASE)
 _FILTERS = ("clicktrack", "opentrack", "subscriptiontrack", "ganalytics")
 _FILTERS_OFF = json.dumps({name: {"settings": {"enable": 0}} for name in _FILTERS})
+# SendGrid drops mail to an address on one of its own lists. Each such reason stands for an earlier event.
+_DROPPED_AFTER = {
+    "Spam Reporting Address": "spamreport",
+    "Unsubscribed Address": "unsubscribe",
+    "Bounced Address": "bounce",
+    "Invalid": "bounce",
+}
 
 
 class SendGrid(Provider):
     """Its hook is signed with the key in `hooks.sendgrid_public_key`, and posts events in batches."""
 
-    company, username = "SendGrid", "apikey"
+    company = "SendGrid"
+    username = "apikey"
     has_own_return_path = True
 
     def host(self, region: str) -> str:
         return "smtp.sendgrid.net"
 
     def marked(self, mark: str) -> list[Header]:
-        """A mail has only one X-SMTPAPI header, so this one also switches off the tracking."""
+        """Returns the header with the mark. It also switches off tracking, since a mail may have only one."""
         return [("X-SMTPAPI", f'{{"filters": {_FILTERS_OFF}, "unique_args": {{"{MARK}": "{mark}"}}}}')]
 
     def is_authentic(self, hooks: Hooks, headers: Headers, body: bytes) -> bool:
@@ -52,41 +60,44 @@ class SendGrid(Provider):
             if not isinstance(key, ec.EllipticCurvePublicKey):
                 return False
             signed = headers["x-twilio-email-event-webhook-timestamp"].encode() + body
-            key.verify(
-                b64decode(headers["x-twilio-email-event-webhook-signature"]),
-                signed,
-                ec.ECDSA(hashes.SHA256()),
-            )
+            signature = b64decode(headers["x-twilio-email-event-webhook-signature"])
+            key.verify(signature, signed, ec.ECDSA(hashes.SHA256()))
         except (ValueError, KeyError, InvalidSignature, UnsupportedAlgorithm):
             return False
         return True
 
     def events(self, tx: Tx, payload: Any) -> Iterator[HookEvent]:
         for event in payload:
-            address, kind, reason = text_at(event, "email"), event["event"], text_at(event, "reason")
             event_id = text_at(event, "sg_event_id") or json.dumps(event)
             mail = MailNames(mark=text_at(event, MARK), message_id=text_at(event, "smtp-id"))
-            why_dropped = reason if kind == "dropped" else None
-            if kind == "spamreport" or why_dropped == "Spam Reporting Address":
-                yield HookEvent(event_id, Report(Feedback.COMPLAINT, address), mail)
-            elif kind in ("unsubscribe", "group_unsubscribe") or why_dropped == "Unsubscribed Address":
-                yield HookEvent(event_id, left(address), mail)
-            elif kind == "bounce" or why_dropped in ("Bounced Address", "Invalid"):
-                report = diagnose(address, text_at(event, "status"), reason)
-                yield HookEvent(
-                    event_id,
-                    _block(report) if event.get("type") == "blocked" else judged(report, permanent=True),
-                    mail,
-                )
-            elif kind == "dropped":
-                yield dropped(event_id, address, reason or kind, mail)
+            if report := _report(event):
+                yield HookEvent(event_id, report, mail)
+            elif event["event"] == "dropped":
+                why = text_at(event, "reason") or "dropped"
+                yield dropped(event_id, text_at(event, "email"), why=why, mail=mail)
 
 
-def _block(report: Report) -> Report:
-    """SendGrid files a full mailbox and a domain that does not exist among its blocks."""
-    counts = (
-        report.kind is Feedback.DEAD
-        or report.status.endswith(".2.2")
-        or bool(_NO_DOMAIN.search(report.detail))
-    )
-    return replace(report, kind=Feedback.SOFT, counts=counts)
+def _report(event: Any) -> Report | None:
+    """Returns what an event says of its address, or None if it says nothing of that."""
+    kind = event["event"]
+    address = text_at(event, "email")
+    reason = text_at(event, "reason")
+    if kind == "dropped":
+        kind = _DROPPED_AFTER.get(reason)
+    if kind == "spamreport":
+        return Report(Feedback.COMPLAINT, address)
+    if kind in ("unsubscribe", "group_unsubscribe"):
+        return left(address)
+    if kind != "bounce":
+        return None
+    report = diagnose(address, text_at(event, "status"), reason)
+    if event.get("type") == "blocked":
+        return replace(report, kind=Feedback.SOFT, counts=_blames_the_address(report))
+    return judged(report, permanent=True)
+
+
+def _blames_the_address(block: Report) -> bool:
+    """Returns whether a block is really a dead address, a full mailbox or a domain that does not exist."""
+    if block.kind is Feedback.DEAD or block.status.endswith(".2.2"):
+        return True
+    return bool(_NO_DOMAIN.search(block.detail))

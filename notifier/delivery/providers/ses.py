@@ -30,7 +30,8 @@ _SNS_LINK = re.compile(r"https://sns\.[a-z0-9-]+\.amazonaws\.com(?:\.cn)?/[!-~]*
 class Ses(Provider):
     """Its hook signs in with `hooks.username` and `hooks.password`, and names one of `hooks.ses_topics`."""
 
-    company, default_region = "Amazon", "us-east-1"
+    company = "Amazon"
+    default_region = "us-east-1"
     has_own_return_path = True
     rewrites = ("Message-ID", "Date")
     tracking_advice = (
@@ -42,7 +43,9 @@ class Ses(Provider):
         return f"email-smtp.{region or self.default_region}.amazonaws.com"
 
     def headers(self, smtp: Smtp, *, list_mail: bool) -> list[Header]:
-        return [("X-SES-CONFIGURATION-SET", smtp.ses_configuration_set)] if smtp.ses_configuration_set else []
+        if not smtp.ses_configuration_set:
+            return []
+        return [("X-SES-CONFIGURATION-SET", smtp.ses_configuration_set)]
 
     def marked(self, mark: str) -> list[Header]:
         return [("X-SES-MESSAGE-TAGS", f"{MARK}={mark}")]
@@ -51,49 +54,86 @@ class Ses(Provider):
         return clean_reason(reply).rpartition(" ")[2]
 
     def events(self, tx: Tx, payload: Any) -> Iterator[HookEvent]:
-        if "TopicArn" not in payload and ("notificationType" in payload or "eventType" in payload):
-            raise InvalidInput(
-                "This came by SNS's raw message delivery, which does not name its topic.",
-                "Turn raw message delivery off in the subscription.",
-            )
-        topic, waiting = payload["TopicArn"], tx.state(SES_CONFIRMATIONS)
-        if topic not in tx.settings.hooks.ses_topics:
-            raise NotAuthentic("That topic is not known here.", "Add it to hooks.ses_topics.")
-        if payload["Type"] == "SubscriptionConfirmation" and _SNS_LINK.fullmatch(payload["SubscribeURL"]):
-            tx.set_state(SES_CONFIRMATIONS, {**waiting, topic: payload["SubscribeURL"]})
+        topic = _known_topic(tx, payload)
+        if payload["Type"] == "SubscriptionConfirmation":
+            _keep_confirmation_link(tx, topic, payload["SubscribeURL"])
         if payload["Type"] != "Notification":
             return
-        if topic in waiting:
-            tx.set_state(SES_CONFIRMATIONS, {other: waiting[other] for other in waiting.keys() - {topic}})
+        _forget_confirmation_link(tx, topic)
         # SES announces a new destination in plain words.
-        message: Any = json.loads(payload["Message"]) if payload["Message"].lstrip().startswith("{") else {}
+        if not payload["Message"].lstrip().startswith("{"):
+            return
+        message = json.loads(payload["Message"])
         mail = _names(message.get("mail") or {})
-        bounce, complaint = message.get("bounce"), message.get("complaint")
-        for address in message["mail"]["destination"] if "reject" in message else ():
-            yield dropped(payload["MessageId"], address, text_at(message, "reject", "reason"), mail)
-        for person in bounce["bouncedRecipients"] if bounce else ():
-            report = diagnose(
-                text_at(person, "emailAddress"), text_at(person, "status"), text_at(person, "diagnosticCode")
-            )
-            # An auto-reply comes as a transient bounce that no server refused.
-            if (
-                bounce["bounceType"] == "Permanent"
-                or report.status
-                or bounce.get("bounceSubType") == "MailboxFull"
-            ):
-                event_id = text_at(bounce, "feedbackId") or payload["MessageId"]
-                yield HookEvent(event_id, judged(report, permanent=bounce["bounceType"] == "Permanent"), mail)
-        if complaint and complaint.get("complaintFeedbackType") not in ("not-spam", "auth-failure"):
-            for person in complaint["complainedRecipients"]:
-                report = Report(Feedback.COMPLAINT, text_at(person, "emailAddress"))
-                yield HookEvent(text_at(complaint, "feedbackId") or payload["MessageId"], report, mail)
+        if "reject" in message:
+            why = text_at(message, "reject", "reason")
+            for address in message["mail"]["destination"]:
+                yield dropped(payload["MessageId"], address, why=why, mail=mail)
+        if bounce := message.get("bounce"):
+            for report in _bounces(bounce):
+                yield HookEvent(_event_id(payload, bounce), report, mail)
+        if complaint := message.get("complaint"):
+            for report in _complaints(complaint):
+                yield HookEvent(_event_id(payload, complaint), report, mail)
+
+
+def _known_topic(tx: Tx, payload: Any) -> str:
+    """Returns the request's topic. Raises InvalidInput for raw delivery, NotAuthentic for a foreign topic."""
+    is_bare_event = "notificationType" in payload or "eventType" in payload
+    if is_bare_event and "TopicArn" not in payload:
+        raise InvalidInput(
+            "This came by SNS's raw message delivery, which does not name its topic.",
+            "Turn raw message delivery off in the subscription.",
+        )
+    topic: str = payload["TopicArn"]
+    if topic not in tx.settings.hooks.ses_topics:
+        raise NotAuthentic("That topic is not known here.", "Add it to hooks.ses_topics.")
+    return topic
+
+
+def _keep_confirmation_link(tx: Tx, topic: str, link: str) -> None:
+    """Stores the link by which an admin confirms the subscription, if it leads to SNS."""
+    if _SNS_LINK.fullmatch(link):
+        tx.set_state(SES_CONFIRMATIONS, {**tx.state(SES_CONFIRMATIONS), topic: link})
+
+
+def _forget_confirmation_link(tx: Tx, topic: str) -> None:
+    links = tx.state(SES_CONFIRMATIONS)
+    if topic in links:
+        tx.set_state(SES_CONFIRMATIONS, {other: link for other, link in links.items() if other != topic})
+
+
+def _bounces(bounce: Any) -> Iterator[Report]:
+    for person in bounce["bouncedRecipients"]:
+        address = text_at(person, "emailAddress")
+        report = diagnose(address, text_at(person, "status"), text_at(person, "diagnosticCode"))
+        if bounce["bounceType"] == "Permanent":
+            yield judged(report, permanent=True)
+        # An auto-reply comes as a transient bounce that no server refused.
+        elif report.status or bounce.get("bounceSubType") == "MailboxFull":
+            yield judged(report, permanent=False)
+
+
+def _complaints(complaint: Any) -> Iterator[Report]:
+    if complaint.get("complaintFeedbackType") in ("not-spam", "auth-failure"):
+        return
+    for person in complaint["complainedRecipients"]:
+        yield Report(Feedback.COMPLAINT, text_at(person, "emailAddress"))
+
+
+def _event_id(payload: Any, feedback: Any) -> str:
+    return text_at(feedback, "feedbackId") or payload["MessageId"]
 
 
 def _names(mail: Any) -> MailNames:
-    """Only a configuration set's events have tags, and an identity's have our headers only if asked to."""
+    """Returns what an event calls its mail.
+
+    Only a configuration set's events have tags, and an identity's have our headers only if asked to.
+    """
     tags = mail.get("tags") or {}
     marks = tags.get(MARK) or [""]
-    headers = {header["name"].lower(): header["value"] for header in mail.get("headers") or ()}
+    listed = mail.get("headers") or ()
+    headers = {header["name"].lower(): header["value"] for header in listed}
     return MailNames(
         mark=str(marks[0]), message_id=text_at(headers, "message-id"), relay_id=text_at(mail, "messageId")
     )

@@ -62,10 +62,13 @@ class Due(NamedTuple):
     @property
     def mail(self) -> Mail:
         """Its kind's declaration, with what is stored about this mail."""
-        return KINDS[self.kind].model_validate(self.about) if self.about else _without_fields(self.kind)
+        if not self.about:
+            return _without_fields(self.kind)
+        return KINDS[self.kind].model_validate(self.about)
 
     @property
     def address_key(self) -> str:
+        """The key of its recipient's address, or "" if that was erased."""
         return self.subscriber_key or self.key or ""
 
     @property
@@ -115,6 +118,8 @@ class Result(NamedTuple):
 
 
 class RefusedTry(NamedTuple):
+    """When the relay first refused a mail, and what it said the last time."""
+
     at: datetime
     words: str
 
@@ -130,14 +135,17 @@ def _without_fields(kind: Kind) -> Mail:
 
 
 # These statements run for every few mails, so they are built once.
-_WITH_SUBSCRIBER = select(
-    *(getattr(Delivery, name) for name in Due._fields[:-5]),
+_OF_THE_SUBSCRIBER = (
     Subscriber.key,
     Subscriber.status,
     Subscriber.follows,
     Subscriber.cadence,
     Subscriber.link_salt,
-).outerjoin(Subscriber, Subscriber.id == Delivery.subscriber_id)
+)
+_OF_THE_DELIVERY = [getattr(Delivery, name) for name in Due._fields[: -len(_OF_THE_SUBSCRIBER)]]
+_WITH_SUBSCRIBER = select(*_OF_THE_DELIVERY, *_OF_THE_SUBSCRIBER).outerjoin(
+    Subscriber, Subscriber.id == Delivery.subscriber_id
+)
 
 _earlier = aliased(Delivery)
 _BEHIND_ANOTHER = exists().where(
@@ -172,12 +180,18 @@ _NEXT_QUICK_RETRY = (
     .order_by(Delivery.due_at)
     .limit(1)
 )
-_ONE = update(Delivery).where(Delivery.id == bindparam("row"))
 _NEXT: dict[str, Any] = {
     name: bindparam(f"next_{name}", type_=getattr(Delivery, name).type) for name in Result._fields[1:]
 }
 # What an uncertain attempt may have delivered is not forgotten by a later failure.
 _NEXT["carried"] = func.coalesce(_NEXT["carried"], Delivery.carried)
+# The relay's last word stays until it says another.
+_NEXT["refusal"] = func.coalesce(_NEXT["refusal"], Delivery.refusal)
+_RECORD = (
+    update(Delivery)
+    .where(Delivery.id == bindparam("row"), Delivery.lease_owner == bindparam("sender"))
+    .values(lease_owner=None, **_NEXT)
+)
 # A 250 is recorded even if the lease was lost meanwhile, which spares the reader a repeat.
 _RECORD_SENT = (
     "UPDATE deliveries SET state = 'sent', lease_owner = NULL, refusal = NULL, cancel_reason = NULL, "
@@ -188,9 +202,6 @@ _CONSENT = (
     "SELECT d.id, s.status, s.cadence, s.link_salt, s.follows FROM deliveries d LEFT JOIN subscribers s "
     "ON s.id = d.subscriber_id WHERE d.lease_owner = ? AND d.due_at > ? AND d.id IN ({})"
 )
-# The relay's last word stays until it says another.
-_NEXT["refusal"] = func.coalesce(_NEXT["refusal"], Delivery.refusal)
-_RECORD = _ONE.where(Delivery.lease_owner == bindparam("sender")).values(lease_owner=None, **_NEXT)
 
 
 def due_singly(tx: Tx, most: int) -> list[Due]:
@@ -205,56 +216,62 @@ def due_again(tx: Tx, most: int, *, leave_out: Sequence[ColumnElement[bool]]) ->
 
 def due_in_bulk(tx: Tx, most: int, *, after: Place, leave_out: Sequence[ColumnElement[bool]]) -> list[Due]:
     """Returns the next bulk mail. Each waits for earlier bulk mail to the same subscriber."""
-    return _find(tx, _without(_DUE_IN_BULK, leave_out), most=most, at=after[0], id=after[1])
+    after_time, after_id = after
+    return _find(tx, _without(_DUE_IN_BULK, leave_out), most=most, at=after_time, id=after_id)
 
 
 def next_quick_retry(tx: Tx, *, bulk: bool) -> datetime | None:
-    """Returns when the next quick retry is due. Without `bulk`, only single mail counts."""
-    query = _NEXT_QUICK_RETRY if bulk else _NEXT_QUICK_RETRY.where(Delivery.bulk != true())
+    """Returns when the next quick retry is due, or None. Without `bulk`, only single mail counts."""
+    query = _NEXT_QUICK_RETRY
+    if not bulk:
+        query = query.where(Delivery.bulk != true())
     return tx.connection().scalar(query, {"now": tx.now, "soon": tx.now + QUICK_WAIT})
 
 
 def first_refusal_after(tx: Tx, moment: datetime | None) -> RefusedTry | None:
-    """Returns the oldest first refusal of a mail that still waits, among those after `moment`."""
+    """Returns the oldest first refusal of a mail that still waits, among those after `moment`, or None."""
     refused = select(Delivery.refused_at, Delivery.refusal).where(REFUSED_AND_WAITING)
     if moment:
         refused = refused.where(Delivery.refused_at > moment)
-    for at, words in tx.execute(refused.order_by(Delivery.refused_at).limit(1)):
-        return RefusedTry(at or tx.now, words or "")
-    return None
+    oldest = tx.execute(refused.order_by(Delivery.refused_at).limit(1)).first()
+    if oldest is None:
+        return None
+    return RefusedTry(oldest.refused_at, oldest.refusal or "")
 
 
 def any_due(tx: Tx) -> bool:
-    """Whether any mail is due or on its way."""
-    now = (
-        (Delivery.state == DeliveryState.WAITING)
-        & Delivery.bulk.in_([False, True])
-        & (Delivery.due_at <= tx.now)
+    """Returns whether any mail is due or on its way."""
+    due = exists().where(
+        Delivery.state == DeliveryState.WAITING,
+        Delivery.bulk.in_([False, True]),  # lets the queue's index reach due_at
+        Delivery.due_at <= tx.now,
     )
-    return bool(
-        tx.scalar(select(exists().where(now) | exists().where(Delivery.state == DeliveryState.LEASED)))
-    )
+    on_its_way = exists().where(Delivery.state == DeliveryState.LEASED)
+    return bool(tx.scalar(select(due | on_its_way)))
 
 
 def lease(tx: Tx, owner: str, ids: Sequence[int]) -> None:
     """Reserves deliveries for one sender, for `smtp.lease`."""
-    if ids:
-        tx.plain.run(
-            _LEASE.format(marks(len(ids))), (owner, tx.plain.time(tx.now + tx.settings.smtp.lease), *ids)
-        )
+    if not ids:
+        return
+    until = tx.plain.time(tx.now + tx.settings.smtp.lease)
+    tx.plain.run(_LEASE.format(marks(len(ids))), (owner, until, *ids))
 
 
 def unchanged(tx: Tx, owner: str, leased: Sequence[Due]) -> set[int]:
-    """The ids of those that `owner` still has, and whose subscriber's status and choices have not changed."""
+    """Returns the ids of those that `owner` still has, and whose subscriber's status and choices stand."""
     if not leased:
         return set()
-    was = {due.id: (due.status, due.cadence, due.link_salt, due.follows) for due in leased}
-    rows = tx.plain.run(_CONSENT.format(marks(len(was))), (owner, tx.plain.time(tx.now), *was))
-    return {
-        id_
-        for id_, status, cadence, salt, follows in rows
-        if was[id_] == (status, cadence, salt, None if follows is None else Follows.load(follows))
-    }
+    when_leased = {due.id: (due.status, due.cadence, due.link_salt, due.follows) for due in leased}
+    rows = tx.plain.run(
+        _CONSENT.format(marks(len(when_leased))), (owner, tx.plain.time(tx.now), *when_leased)
+    )
+    same = set()
+    for delivery_id, status, cadence, salt, stored_follows in rows:
+        follows = None if stored_follows is None else Follows.load(stored_follows)
+        if when_leased[delivery_id] == (status, cadence, salt, follows):
+            same.add(delivery_id)
+    return same
 
 
 def renew(tx: Tx, owner: str, ids: Collection[int]) -> None:
@@ -268,17 +285,23 @@ def renew(tx: Tx, owner: str, ids: Collection[int]) -> None:
 def record(tx: Tx, owner: str, results: Sequence[Result]) -> None:
     """Stores results, and ends their leases. Only a success is stored after `owner` has lost the lease."""
     _record_sent(tx.plain, [one for one in results if one.state is DeliveryState.SENT])
-    if others := [one for one in results if one.state is not DeliveryState.SENT]:
-        names = ("row", *(f"next_{name}" for name in _NEXT))
-        tx.connection().execute(_RECORD, [dict(zip(names, one, strict=True), sender=owner) for one in others])
+    others = [one for one in results if one.state is not DeliveryState.SENT]
+    if not others:
+        return
+    # The parameters of `_RECORD`, in the order of a result's fields.
+    names = ("row", *(f"next_{name}" for name in _NEXT))
+    rows = [dict(zip(names, result, strict=True), sender=owner) for result in others]
+    tx.connection().execute(_RECORD, rows)
 
 
 def _record_sent(sql: PlainSql, results: Sequence[Result]) -> None:
+    """Stores successes, with one statement for all that differ only in their id."""
     alike = defaultdict(list)
-    for one in results:
-        alike[one.attempts, one.relay_id, one.carried].append(one.id)
+    for result in results:
+        alike[result.attempts, result.relay_id, result.carried].append(result.id)
     for (attempts, relay_id, carried), ids in alike.items():
-        values = (sql.time(sql.now()), attempts, relay_id, carried and carried.dump(), *ids)
+        stored_carried = carried.dump() if carried else None
+        values = (sql.time(sql.now()), attempts, relay_id, stored_carried, *ids)
         sql.run(_RECORD_SENT.format(marks(len(ids))), values)
 
 
@@ -286,12 +309,14 @@ def take_over_expired(tx: Tx) -> int:
     """Puts the deliveries of a dead or frozen sender back into the queue. Returns how many."""
     expired = select(Delivery.id).where(Delivery.state == DeliveryState.LEASED, Delivery.due_at <= tx.now)
     ids = tx.scalars(expired.with_for_update(skip_locked=True)).all()
+    if not ids:
+        return 0
     freed = update(Delivery).where(Delivery.id.in_(ids))
-    return tx.affected(freed.values(state=DeliveryState.WAITING, lease_owner=None)) if ids else 0
+    return tx.affected(freed.values(state=DeliveryState.WAITING, lease_owner=None))
 
 
 def any_leased(tx: Tx, ending_by: datetime) -> bool:
-    """Whether any delivery has a lease that ends by then."""
+    """Returns whether any delivery has a lease that ends by then."""
     leased = exists().where(Delivery.state == DeliveryState.LEASED, Delivery.due_at <= ending_by)
     return bool(tx.scalar(select(leased)))
 
@@ -299,8 +324,11 @@ def any_leased(tx: Tx, ending_by: datetime) -> bool:
 def _without(
     query: Select[*tuple[Any, ...]], conditions: Sequence[ColumnElement[bool]]
 ) -> Select[*tuple[Any, ...]]:
-    return query.where(~or_(*conditions)) if conditions else query
+    if not conditions:
+        return query
+    return query.where(~or_(*conditions))
 
 
 def _find(tx: Tx, query: Select[*tuple[Any, ...]], **values: object) -> list[Due]:
-    return [Due._make(row) for row in tx.connection().execute(query, {"now": tx.now, **values}).all()]
+    rows = tx.connection().execute(query, {"now": tx.now, **values}).all()
+    return [Due._make(row) for row in rows]

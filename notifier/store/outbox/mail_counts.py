@@ -1,7 +1,7 @@
 """How the outbox stands, and shrinking old deliveries to counts."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -42,48 +42,58 @@ class Counts:
 
 
 def counts(tx: Tx, digest: Digest | None = None) -> Counts:
-    """For one digest with its roundups, or for all mail ever. It includes what retention has removed."""
-    tally = Counter[str](digest.tally if digest else tx.state(TALLY))
-    for which in roundups.mail_of(digest) if digest else [true()]:
-        tally.update(by_state(tx, which))
+    """Counts the mail of one digest with its roundups, or all mail. What retention has removed counts too."""
+    if digest:
+        tally = Counter[str](digest.tally)
+        for which in roundups.mail_of(digest):
+            tally.update(by_state(tx, which))
+    else:
+        tally = Counter[str](tx.state(TALLY))
+        tally.update(by_state(tx, true()))
     waiting = sum(tally[state] for state in OPEN)
     return Counts(waiting=waiting, **{state: tally[state] for state in FINISHED})
 
 
 def by_state(tx: Tx, which: ColumnElement[bool]) -> Counter[str]:
     """Counts the deliveries that meet `which`."""
-    return Counter(
-        dict(tx.execute(select(Delivery.state, func.count()).where(which).group_by(Delivery.state)).all())
-    )
+    counted = select(Delivery.state, func.count()).where(which).group_by(Delivery.state)
+    return Counter(dict(tx.execute(counted).all()))
 
 
 def has_mail(tx: Tx, digest: Digest, states: Sequence[DeliveryState]) -> bool:
-    """Whether any delivery of the digest, or of a roundup that holds it, is in one of `states`."""
-    return any(
-        tx.scalar(select(exists().where(which, Delivery.state.in_(states))))
-        for which in roundups.mail_of(digest)
-    )
+    """Returns whether any delivery of the digest, or of a roundup that holds it, is in one of `states`."""
+    return _any_mail(tx, digest, Delivery.state.in_(states))
 
 
 def has_retryable_mail(tx: Tx, digest: Digest) -> bool:
-    return any(tx.scalar(select(exists().where(which, RETRYABLE))) for which in roundups.mail_of(digest))
+    """Returns whether an editor could retry any delivery of the digest, or of a roundup that holds it."""
+    return _any_mail(tx, digest, RETRYABLE)
+
+
+def _any_mail(tx: Tx, digest: Digest, condition: ColumnElement[bool]) -> bool:
+    return any(tx.scalar(select(exists().where(which, condition))) for which in roundups.mail_of(digest))
 
 
 def reasons(tx: Tx, digest: Digest | None = None) -> list[Reason]:
-    """Why mail is unsent, commonest first: for one digest, or for all mail that is no digest's own."""
-    unsent = [DeliveryState.WAITING, DeliveryState.FAILED, *([DeliveryState.CANCELLED] if digest else [])]
+    """Returns why mail is unsent, commonest first: for one digest, or for all that is no digest's own."""
+    unsent = [DeliveryState.WAITING, DeliveryState.FAILED]
+    if digest:
+        unsent.append(DeliveryState.CANCELLED)
+        conditions = roundups.mail_of(digest)
+    else:
+        conditions = [Delivery.digest_id.is_(None)]
     why = (Delivery.state, Delivery.cancel_reason, Delivery.refusal)
     explained = Delivery.cancel_reason.is_not(None) | Delivery.refusal.is_not(None)
     commonest = select(*why, func.count()).where(Delivery.state.in_(unsent), explained).group_by(*why)
     found = Counter[tuple[DeliveryState, CancelReason | None, str | None]]()
-    for which in roundups.mail_of(digest) if digest else [Delivery.digest_id.is_(None)]:
+    for which in conditions:
         rows = tx.execute(commonest.where(which).order_by(func.count().desc()).limit(_MOST_REASONS))
         found.update({(state, reason, refusal): mails for state, reason, refusal, mails in rows})
     return [Reason(*key, mails) for key, mails in found.most_common(_MOST_REASONS)]
 
 
 def oldest_waiting(tx: Tx) -> datetime | None:
-    """When the oldest unfinished delivery was queued."""
+    """Returns when the oldest unfinished delivery was queued, or None if all are finished."""
     return tx.scalar(select(func.min(Delivery.queued_at)).where(Delivery.state.in_(OPEN)))
 
 
@@ -99,22 +109,28 @@ def shrink_batch(tx: Tx) -> int:
     ids = tx.scalars(old.limit(BATCH)).all()
     _remember_who_took_mail(tx, ids)
     removal = delete(Delivery).where(Delivery.id.in_(ids))
-    removed = (
-        tx.connection()
-        .execute(removal.returning(Delivery.digest_id, Delivery.roundup_id, Delivery.state))
-        .all()
-    )
+    returning = removal.returning(Delivery.digest_id, Delivery.roundup_id, Delivery.state)
+    removed = tx.connection().execute(returning).all()
     for (digest_id, roundup_id, state), number in Counter(removed).items():
-        in_roundup = roundups.parts_of(roundup_id) & (Digest.state != DigestState.CANCELLED)
-        for digest in tx.scalars(select(Digest).where(in_roundup if roundup_id else Digest.id == digest_id)):
+        for digest in _digests_that_count(tx, digest_id, roundup_id):
             digest.tally = Counter(digest.tally) + Counter({state: number})
     if removed:
         tx.set_state(TALLY, Counter(tx.state(TALLY)) + Counter(row.state for row in removed))
     return len(removed)
 
 
+def _digests_that_count(tx: Tx, digest_id: int | None, roundup_id: str | None) -> Iterable[Digest]:
+    """Returns the digests among whose mail a delivery counts: its own, or its roundup's uncancelled ones."""
+    if roundup_id:
+        return tx.scalars(
+            select(Digest).where(roundups.parts_of(roundup_id), Digest.state != DigestState.CANCELLED)
+        )
+    return tx.scalars(select(Digest).where(Digest.id == digest_id))
+
+
 def _remember_who_took_mail(tx: Tx, delivery_ids: Sequence[int]) -> None:
     """Keeps the proof that these readers' addresses have worked, since that guards them from suppression."""
+    # The concat makes the planner go by the ids, not through the index of all sent mail.
     sent = select(Delivery.subscriber_id, Delivery.key, Delivery.due_at).where(
         Delivery.id.in_(delivery_ids), Delivery.state.concat("") == DeliveryState.SENT
     )

@@ -67,11 +67,7 @@ def add_bulk(tx: Tx, mails: Sequence[BulkMail]) -> None:
     if not mails:
         return
     mails = sorted(mails, key=lambda mail: mail.subscriber_id * _MIXER % 2**32)
-    # A prefix shared by the batch keeps its tokens on a few pages of the index, however large that is.
-    prefix = secrets.token_hex(2)
-    rest = TOKEN_LENGTH - len(prefix)
-    noise = secrets.token_hex(rest * len(mails) // 2)
-    rows = [(*mail, prefix + noise[index * rest : (index + 1) * rest]) for index, mail in enumerate(mails)]
+    rows = [(*mail, token) for mail, token in zip(mails, _tokens(len(mails)), strict=True)]
     fresh = {
         "state": DeliveryState.WAITING,
         "attempts": 0,
@@ -80,6 +76,15 @@ def add_bulk(tx: Tx, mails: Sequence[BulkMail]) -> None:
         "due_at": tx.now,
     }
     tx.insert_many(Delivery, [*BulkMail._fields, "token"], rows, bulk=True, **fresh)
+
+
+def _tokens(count: int) -> list[str]:
+    """Returns random tokens for a batch of deliveries."""
+    # A prefix shared by the batch keeps its tokens on a few pages of the index, however large that is.
+    prefix = secrets.token_hex(2)
+    length = TOKEN_LENGTH - len(prefix)
+    noise = secrets.token_hex(length * count // 2)
+    return [prefix + noise[start : start + length] for start in range(0, len(noise), length)]
 
 
 def move_batch(tx: Tx, which: ColumnElement[bool], state: DeliveryState, **values: Any) -> int:
@@ -94,17 +99,18 @@ def move_batch(tx: Tx, which: ColumnElement[bool], state: DeliveryState, **value
 
 
 def note_reopened(tx: Tx, earlier: DeliveryState, mails: int = 1) -> None:
-    """Call it whenever deliveries may have left a finished state."""
+    """Records that so many deliveries have left the state `earlier`, if that is a finished one.
+
+    Call it whenever some may have, so that the counters of finished mail never fall.
+    """
     if mails and earlier in FINISHED:
         tx.add(Reopening(state=earlier, mails=mails))
 
 
 def revive(tx: Tx, subscriber_id: int, since: datetime) -> None:
     """Queues again what was cancelled because the subscriber had left, now that they have undone that."""
-    theirs = update(Delivery).where(Delivery.subscriber_id == subscriber_id, Delivery.due_at >= since)
-    cancelled = theirs.where(Delivery.cancel_reason == CancelReason.NO_CONSENT)
-    revived = tx.affected(cancelled.values(state=DeliveryState.WAITING, due_at=tx.now, cancel_reason=None))
-    note_reopened(tx, DeliveryState.CANCELLED, revived)
+    theirs = (Delivery.subscriber_id == subscriber_id) & (Delivery.due_at >= since)
+    _queue_again(tx, theirs & (Delivery.cancel_reason == CancelReason.NO_CONSENT))
 
 
 def revive_emptied(tx: Tx, card_ids: Collection[str], *, since: datetime) -> None:
@@ -113,27 +119,31 @@ def revive_emptied(tx: Tx, card_ids: Collection[str], *, since: datetime) -> Non
     for some in batches(list(card_ids)):
         digests = select(Item.digest_id).where(Item.card_id.in_(some))
         roundups = select(RoundupPart.roundup_id).where(RoundupPart.digest_id.in_(digests))
-        theirs = update(Delivery).where(
-            emptied, Delivery.digest_id.in_(digests) | Delivery.roundup_id.in_(roundups)
-        )
-        revived = tx.affected(theirs.values(state=DeliveryState.WAITING, due_at=tx.now, cancel_reason=None))
-        note_reopened(tx, DeliveryState.CANCELLED, revived)
+        theirs = Delivery.digest_id.in_(digests) | Delivery.roundup_id.in_(roundups)
+        _queue_again(tx, emptied & theirs)
 
 
 def end_pause(tx: Tx, subscriber_id: int, *, left: bool = False) -> None:
     """Queues again what was put aside for a subscriber's pause, or cancels it if they have `left`."""
-    aside = update(Delivery).where(
-        Delivery.subscriber_id == subscriber_id, Delivery.cancel_reason == CancelReason.READER_PAUSED
+    aside = (Delivery.subscriber_id == subscriber_id) & (Delivery.cancel_reason == CancelReason.READER_PAUSED)
+    if not left:
+        _queue_again(tx, aside)
+        return
+    theirs = update(Delivery).where(aside)
+    tx.affected(
+        theirs.values(state=DeliveryState.CANCELLED, cancel_reason=CancelReason.NO_CONSENT, due_at=tx.now)
     )
-    state, reason = (
-        (DeliveryState.CANCELLED, CancelReason.NO_CONSENT) if left else (DeliveryState.WAITING, None)
-    )
-    moved = tx.affected(aside.values(state=state, cancel_reason=reason, due_at=tx.now))
-    note_reopened(tx, DeliveryState.CANCELLED, 0 if left else moved)
+
+
+def _queue_again(tx: Tx, cancelled: ColumnElement[bool]) -> None:
+    """Makes the cancelled deliveries that meet this condition due now."""
+    found = update(Delivery).where(cancelled)
+    revived = tx.affected(found.values(state=DeliveryState.WAITING, due_at=tx.now, cancel_reason=None))
+    note_reopened(tx, DeliveryState.CANCELLED, revived)
 
 
 def addressed_to(key: str, subscriber_id: int | None) -> ColumnElement[bool]:
-    """The condition for all deliveries to one address, whether or not it is a subscriber's."""
+    """Returns the condition for all deliveries to one address, whether or not it is a subscriber's."""
     return or_(Delivery.key == key, Delivery.subscriber_id == (subscriber_id or 0))
 
 
@@ -151,4 +161,5 @@ def forget_address(tx: Tx, key: str, subscriber_id: int | None) -> None:
 
 
 def _is_an_editors(tx: Tx, key: str) -> bool:
-    return any(tx.site.keys.address_key(email) == key for email in tx.scalars(select(Editor.email)).all())
+    emails = tx.scalars(select(Editor.email)).all()
+    return any(tx.site.keys.address_key(email) == key for email in emails)

@@ -16,7 +16,8 @@ from notifier.store import audit, problems
 from notifier.store.models import REFUSED_AND_WAITING, Delivery, StoredPace
 from notifier.store.transaction import Tx
 
-_DIGEST, _DOMAIN = "digest ", "domain "
+_DIGEST = "digest "
+_DOMAIN = "domain "
 _QUIET_KEPT_FOR = timedelta(hours=6)
 _MAILINGS = {
     Kind.ROUNDUP: "roundups",
@@ -29,7 +30,9 @@ _UNFINISHED = Delivery.state.in_([DeliveryState.WAITING, DeliveryState.LEASED])
 
 def mailing_scope(kind: Kind, digest_id: int | None) -> str:
     """Returns the name of the scope that a bulk mail shares with the rest of its digest, or of its kind."""
-    return f"{_DIGEST}{digest_id}" if digest_id else str(kind)
+    if digest_id:
+        return f"{_DIGEST}{digest_id}"
+    return str(kind)
 
 
 def domain_scope(recipient: str) -> str:
@@ -56,6 +59,7 @@ def in_words(scope: str) -> str:
 
 
 def any_stored(tx: Tx) -> bool:
+    """Returns whether any mailing or domain has a pace."""
     return bool(tx.scalar(select(exists().select_from(StoredPace))))
 
 
@@ -90,16 +94,18 @@ class Claimed:
                 problems.set_to(self._tx, ProblemKind.RELAY, _hold_message(scope, pace), about=scope)
 
     def newly_limiting(self) -> bool:
-        """Whether some mail is now slowed or held that was not before."""
+        """Returns whether some mail is now slowed or held that was not before."""
         for scope, pace in self.by_scope.items():
             before = self._as_stored.get(scope, Pace())
-            if (pace.limits and not before.limits) or (pace.held and not before.held):
+            if pace.limits and not before.limits:
+                return True
+            if pace.held and not before.held:
                 return True
         return False
 
 
 def let_holds_try_now(tx: Tx) -> None:
-    """Has each hold try a mail at once. Whoever starts a sender may just have mended the relay."""
+    """Lets each hold try a mail at once. Whoever starts a sender may just have mended the relay."""
     claimed = Claimed(tx)
     for pace in claimed.by_scope.values():
         if pace.held:

@@ -18,7 +18,10 @@ _TRIED = (DeliveryState.SENT, DeliveryState.FAILED)
 def tally(
     tx: Tx, deliveries: ColumnElement[bool], bounces: ColumnElement[bool], *, whole: bool = False
 ) -> Counter[str]:
-    """Counts the mail that was tried, that which failed, and the people behind each kind of report."""
+    """Counts the mail that was tried, that which failed, and the people behind each kind of report.
+
+    Unless `whole`, the count is empty as long as nothing has failed or been reported.
+    """
     reports = select(Bounce.kind, func.count(Bounce.key.distinct())).where(bounces, Bounce.counts)
     results = Counter[str](dict(tx.execute(reports.group_by(Bounce.kind)).all()))
     results.update(mail_counts.by_state(tx, deliveries & (Delivery.state == DeliveryState.FAILED)))
@@ -29,14 +32,18 @@ def tally(
 
 
 def reason_to_pause(results: Counter[str], noun: str, settings: Bounces) -> str | None:
-    """A sentence that says which rate is too high, if one is. `noun` names the mail, in the plural."""
+    """Returns a sentence that says which rate is too high, or None. `noun` names the mail, in the plural."""
     tried = results["tried"]
+    if tried < settings.pause_after:
+        return None
     for name, verb, rate in (
         (Feedback.DEAD, "bounced", settings.pause_at_bounces),
         (Feedback.COMPLAINT, "drew a complaint", settings.pause_at_complaints),
         (DeliveryState.FAILED, "failed", _MOST_FAILURES),
     ):
+        if not rate:  # switched off
+            continue
         # One complaint among the first few hundred is chance, not a rate.
-        if rate and tried >= settings.pause_after and results[name] > max(1, rate * tried):
+        if results[name] > max(1, rate * tried):
             return f"{results[name]:,} of {tried:,} {noun} {verb}, over {rate:.1%}."
     return None

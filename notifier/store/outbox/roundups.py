@@ -18,29 +18,33 @@ def register(tx: Tx, digest_ids: Sequence[int]) -> str:
         return roundup_id
     # Two batches that made the same roundups in opposite orders would wait for each other.
     tx.lock("new roundups")
-    if tx.scalar(tx.upsert(Roundup).values(id=roundup_id).on_conflict_do_nothing().returning(Roundup.id)):
+    insert = tx.upsert(Roundup).values(id=roundup_id).on_conflict_do_nothing()
+    is_new = tx.scalar(insert.returning(Roundup.id))
+    if is_new:
         tx.insert_many(RoundupPart, ["digest_id"], [(one,) for one in digest_ids], roundup_id=roundup_id)
     return roundup_id
 
 
 def holding(which: ColumnElement[bool]) -> Select[str]:
-    """The ids of the roundups that hold a digest for which `which` is true."""
+    """Returns a query for the ids of the roundups that hold a digest for which `which` is true."""
     return select(RoundupPart.roundup_id).join(Digest).where(which).correlate(None)
 
 
 def parts_of(roundup_id: str | None) -> ColumnElement[bool]:
-    """The condition for the digests that a roundup holds, cancelled ones included."""
+    """Returns the condition for the digests that a roundup holds, cancelled ones included."""
     return Digest.id.in_(select(RoundupPart.digest_id).where(RoundupPart.roundup_id == roundup_id))
 
 
 def mail_of(digest: Digest) -> list[ColumnElement[bool]]:
-    """Conditions for a digest's own deliveries, and for those of the roundups that hold it.
+    """Returns conditions for a digest's own deliveries, and for those of the roundups that hold it.
 
     They are apart because each has its own index. A cancelled digest is no longer in any roundup.
     """
     own = Delivery.digest_id == digest.id
+    if digest.state is DigestState.CANCELLED:
+        return [own]
     in_roundups = Delivery.roundup_id.in_(holding(Digest.id == digest.id))
-    return [own] if digest.state is DigestState.CANCELLED else [own, in_roundups]
+    return [own, in_roundups]
 
 
 def forget_unused(tx: Tx) -> None:
