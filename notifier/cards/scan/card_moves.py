@@ -57,7 +57,8 @@ def apply(tx: Tx, new_ids: Mapping[str, str], *, by_a_scan: bool) -> int:
     for old_ids in batches(list(new_ids)):
         cards = card_lookup.by_id(tx, [*old_ids, *(new_ids[old] for old in old_ids)])
         for old in old_ids:
-            _move(tx, cards[old], new_ids[old], twin=cards.get(new_ids[old]), by_a_scan=by_a_scan)
+            new = new_ids[old]
+            _move(tx, cards[old], new, twin=cards.get(new), by_a_scan=by_a_scan)
         tx.flush()
     _drop_reviews_of_twins(tx, new_ids)
     followers = redirect(tx, new_ids)
@@ -83,10 +84,10 @@ def redirect(tx: Tx, new_ids: Mapping[str, str]) -> int:
 
 def forget_events(tx: Tx, action: audit.Action, card_ids: Collection[str]) -> int:
     """Deletes what this scan has said of cards that turn out to have moved. Returns how many events."""
-    now = (Event.target_kind == TargetKind.CARD, Event.action == action, Event.at == tx.now)
-    return sum(
-        tx.affected(delete(Event).where(*now, Event.target.in_(ids))) for ids in batches(list(card_ids))
+    of_this_scan = delete(Event).where(
+        Event.target_kind == TargetKind.CARD, Event.action == action, Event.at == tx.now
     )
+    return sum(tx.affected(of_this_scan.where(Event.target.in_(ids))) for ids in batches(list(card_ids)))
 
 
 def undoable() -> Select[CardMove]:
@@ -106,17 +107,30 @@ def _traits(tx: Tx, which: ColumnElement[bool]) -> Iterator[card_identity.Traits
 
 
 def _move(tx: Tx, card: Card, new: str, *, twin: Card | None, by_a_scan: bool) -> None:
-    before: dict[str, Any] = {name: getattr(card, name) for name in _KEPT_FOR_UNDO}
-    tx.add(CardMove(old_id=card.id, new_id=new, at=tx.now, before=before if by_a_scan else None))
-    actor = audit.LEDGER if by_a_scan else tx.actor
-    audit.record(tx, "card renamed", new, f"from {card.id}", actor=actor)
+    """Gives the card its new id. `twin` is the card that has that id already, if there is one."""
+    _record_move(tx, card, new, by_a_scan=by_a_scan)
     if twin is None:
         card.id = new
-        return
-    if card.listed or card.settled is not None:
-        mentions.record_former_names(
-            tx, [(new, name) for name in {card.title, card.url} - {twin.title, twin.url, ""}]
-        )
+    else:
+        _merge(tx, card, twin)
+
+
+def _record_move(tx: Tx, card: Card, new: str, *, by_a_scan: bool) -> None:
+    for_undo: dict[str, Any] | None = None
+    actor = tx.actor
+    if by_a_scan:
+        for_undo = {name: getattr(card, name) for name in _KEPT_FOR_UNDO}
+        actor = audit.LEDGER
+    tx.add(CardMove(old_id=card.id, new_id=new, at=tx.now, before=for_undo))
+    audit.record(tx, "card renamed", new, f"from {card.id}", actor=actor)
+
+
+def _merge(tx: Tx, card: Card, twin: Card) -> None:
+    """Lets `twin` take the place of `card`, which is deleted."""
+    readers_may_know_it = card.listed or card.settled is not None
+    if readers_may_know_it:
+        lost = {card.title, card.url} - {twin.title, twin.url, ""}
+        mentions.record_former_names(tx, [(twin.id, name) for name in lost])
     twin.hidden_by_editor |= card.hidden_by_editor
     if twin.listed:  # readers know it under its new id, so what was settled there stays
         twin.public = twin.public_in_ledger and not twin.hidden_by_editor
@@ -146,7 +160,7 @@ def _settled(card: Card, twin: Card) -> dict[str, str | None] | None:
 
 
 def _drop_reviews_of_twins(tx: Tx, new_ids: Mapping[str, str]) -> None:
-    """Where both ids have a review, the old one's stays. A new id's dismissal can no longer be undone."""
+    """Deletes the new id's review where the old id has one. A new id's dismissal can no longer be undone."""
     for old_ids in batches(list(new_ids)):
         of_twins = update(CardReview).where(CardReview.card_id.in_([new_ids[old] for old in old_ids]))
         tx.affected(of_twins.values(dismissed_at=None, settled_before_dismissal=None))
@@ -155,7 +169,7 @@ def _drop_reviews_of_twins(tx: Tx, new_ids: Mapping[str, str]) -> None:
 
 
 def _move_features(tx: Tx, new_ids: Mapping[str, str]) -> None:
-    """Where a digest features both ids, the old one's feature stays."""
+    """Points features at the new ids. Where a digest features both ids, the old one's feature stays."""
     for digest_id, old in tx.execute(select(Feature.digest_id, Feature.card_id)).all():
         if old in new_ids:
             tx.affected(
@@ -165,9 +179,11 @@ def _move_features(tx: Tx, new_ids: Mapping[str, str]) -> None:
 
 
 def _move_followers(tx: Tx, model: type[Subscriber | Signup], new_ids: Mapping[str, str]) -> int:
+    """Makes those who follow an old id follow the new one. Returns how many they are."""
     choosy = tx.execute(select(model.key, model.follows).where(model.follows != EVERYTHING))
+    affected = [row for row in choosy if not new_ids.keys().isdisjoint(row.follows.cards)]
     moved = 0
-    for key, follows in [row for row in choosy if any(card in new_ids for card in row.follows.cards)]:
+    for key, follows in affected:
         renamed = replace(follows, cards=frozenset(new_ids.get(card, card) for card in follows.cards))
         theirs = update(model).where(model.key == key, model.follows == follows)
         moved += tx.affected(theirs.values(follows=renamed))

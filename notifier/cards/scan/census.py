@@ -12,11 +12,12 @@ from notifier.core.card_facts import DEFAULT_STATUS
 from notifier.core.text import count, listing, shorten
 
 _MOST_NAMED = 20
+_MOST_FILES = 10
 
 
 @dataclass(frozen=True)
 class Census:
-    """What the cards of one reading add up to."""
+    """How many cards of one reading are public or hidden, and why."""
 
     # They have no status of their own, and count as DEFAULT_STATUS.
     without_status: int = 0
@@ -44,8 +45,8 @@ class Census:
             lines.append(f"Hidden: {listing(causes, 8)}.")
         if self.skipped_files:
             lines.append(f"Skipped {count(len(self.skipped_files), 'file')}:")
-            lines += [f"  {why}" for why in self.skipped_files[:10]]
-        if len(self.skipped_files) > 10:
+            lines += [f"  {why}" for why in self.skipped_files[:_MOST_FILES]]
+        if len(self.skipped_files) > _MOST_FILES:
             lines.append("  …")
         return lines
 
@@ -76,11 +77,14 @@ class Tally:
         if not card.public:
             self._causes[self._cause(record, card)] += 1
             return
-        self._statuses[card.watched[self._ledger.watch[0]] or ""] += 1
-        for key, answer in (card.switches or {}).items():
-            self._switches[f"{key}: {answer}"] += 1
+        status = card.watched[self._ledger.watch[0]] or ""
+        self._statuses[status] += 1
+        if card.switches:
+            for key, answer in card.switches.items():
+                self._switches[f"{key}: {answer}"] += 1
 
     def census(self, skipped_files: Sequence[str] = ()) -> Census:
+        """Returns the counts so far, with the commonest values first."""
         return Census(
             without_status=self._without_status,
             hidden_by_cause=dict(self._causes.most_common()),
@@ -90,6 +94,7 @@ class Tally:
         )
 
     def _cause(self, record: Record, card: Snapshot) -> str:
+        """Returns why the card is hidden, as a clause."""
         if card.public_in_ledger:
             return "an editor has hidden it"
         if hiding_rules.BY_UNREADABLE_DATE in card.hiding:
@@ -97,10 +102,12 @@ class Tally:
         if hiding_rules.BY_DATE in card.hiding:
             return "its publish date has not come, or it has expired"
         by_values = hiding_rules.read(card.watched, self._ledger.hidden, self._ledger.watch)
-        for column in hiding_rules.columns_that_hide(by_values | card.hiding):
-            value = as_text(record.get(column)) or card.watched.get(column) or ""
-            return f'{column} is "{shorten(value, 30)}"'
-        return f"it has no {self._ledger.watch[0]}"
+        columns = hiding_rules.columns_that_hide(by_values | card.hiding)
+        if not columns:
+            return f"it has no {self._ledger.watch[0]}"
+        column = columns[0]
+        value = as_text(record.get(column)) or card.watched.get(column) or ""
+        return f'{column} is "{shorten(value, 30)}"'
 
 
 def _rarest_first(cards_by_value: dict[str, int]) -> str:

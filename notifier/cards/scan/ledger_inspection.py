@@ -47,28 +47,31 @@ class Inspection:
 
 
 def inspect_ledger(site: Site, most: int) -> Inspection:
-    """Reads the configured ledger as a scan would. It lists the first `most` cards."""
+    """Returns what a first scan would make of the configured ledger. It lists the first `most` cards."""
     return inspect_reading(sources.of(site.settings).read(site), most)
 
 
 def inspect_reading(reading: Reading, most: int) -> Inspection:
     """Returns what a first scan would make of this reading. It lists the first `most` cards."""
-    ledger, difference, tally = reading.ledger, reading.compare({}), Tally(reading.ledger)
+    ledger = reading.ledger
+    difference = reading.compare({})
+    tally = Tally(ledger)
     cards = list(_cards(reading, difference, tally))
     public = [card for card in cards if card.public]
+    hidden = [card for card in cards if not card.public]
     return Inspection(
         rows=len(reading.rows),
         public=len(public),
-        hidden=len(cards) - len(public),
+        hidden=len(hidden),
         skipped=difference.skipped,
         values={name: _commonest(ledger, name, public) for name in ledger.watch},
         without_link=sum(not card.url for card in public),
         without_summary=sum(not card.summary for card in public),
         cards=cards[:most],
-        hidden_values=_commonest(ledger, ledger.watch[0], (card for card in cards if not card.public)),
+        hidden_values=_commonest(ledger, ledger.watch[0], hidden),
         census=tally.census(reading.skipped_files),
         warnings=list(reading.warnings),
-        sample=max(reversed(public), key=lambda card: bool(card.summary) + bool(card.url), default=None),
+        sample=max(reversed(public), key=_fullness, default=None),
     )
 
 
@@ -95,3 +98,7 @@ def _cards(reading: Reading, difference: RowChanges, tally: Tally) -> Iterator[I
 def _commonest(ledger: Ledger, name: str, cards: Iterable[InspectedCard]) -> dict[str, int]:
     labels = Counter(ledger.value_label(name, card.values[name] or "(blank)") for card in cards)
     return dict(labels.most_common(12))
+
+
+def _fullness(card: InspectedCard) -> int:
+    return bool(card.summary) + bool(card.url)

@@ -3,13 +3,14 @@
 import logging
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import timedelta
 
 from sqlalchemy import delete, func, select, update
 from sqlalchemy.exc import OperationalError
 
 from notifier.cards import card_lookup, familiar_values, mentions, sources, visibility
-from notifier.cards.scan import card_moves, doubts
+from notifier.cards.scan import card_moves, doubts, scan_reports
 from notifier.cards.scan.doubts import Accept
 from notifier.cards.scan.scan_results import Scan, Settled
 from notifier.cards.scan.snapshot_update import Update
@@ -18,7 +19,7 @@ from notifier.cards.sources.ledger_reading import STALE, LedgerError, NeedsAccep
 from notifier.core.batches import batches
 from notifier.core.errors import NotifierError
 from notifier.core.states import ProblemKind
-from notifier.core.text import count, listing, shorten
+from notifier.core.text import count, shorten
 from notifier.site import Site
 from notifier.store import audit, problems
 from notifier.store.engine import cause
@@ -35,27 +36,43 @@ _TRIES = 20
 _RETURN_WITHIN = timedelta(days=1)
 
 
-def scan(site: Site, actor: str = SYSTEM) -> Scan:
-    """Scans the ledger once.
+@dataclass(frozen=True, kw_only=True)
+class _Prepared:
+    """A scan that is worked out, but not stored yet."""
 
-    If it cannot be read, nothing changes: that is recorded as a problem, and raised.
+    reading: Reading
+    before: LastScan
+    accept: Accept
+    difference: RowChanges
+    changes: Update
+
+    @property
+    def is_first(self) -> bool:
+        return self.before.generation == 0
+
+
+def scan(site: Site, actor: str = SYSTEM) -> Scan:
+    """Scans the ledger once, and returns what it found.
+
+    If the ledger cannot be read, no card changes. The failure is recorded as a problem, and raised.
     """
     with scanned(site, actor) as (_, found):
         return found
 
 
 def scan_on_request(site: Site, actor: str, *, accept: bool = False) -> Scan:
-    """A scan that a person or a program asked for. Unlike the scheduler's, it goes into the audit trail.
+    """Scans for a person or a program. Unlike the scheduler's scans, this one goes into the audit trail.
 
     With `accept`, whatever is in doubt is taken as meant.
     """
-    with scanned(site, actor, Accept.ALL if accept else Accept.NOTHING) as (tx, found):
+    accepted = Accept.ALL if accept else Accept.NOTHING
+    with scanned(site, actor, accepted) as (tx, found):
         audit.record(tx, "doubts accepted" if accept else "scanned")
         return found
 
 
 def baseline(site: Site, actor: str) -> Settled:
-    """Accepts the ledger as it is, silently."""
+    """Scans, accepts the loss of absent cards, and settles all news unannounced. Returns what it settled."""
     with scanned(site, actor, Accept.LOSS) as (tx, _):
         settled = settle_quietly(tx)
         tx.set_state(NEEDS_AN_EDITOR, False)
@@ -77,13 +94,12 @@ def scanned(site: Site, actor: str = SYSTEM, accept: Accept = Accept.NOTHING) ->
             reading = sources.of(site.settings).read(site, before, accept=accept is not Accept.NOTHING)
         with large_job(site) as job:
             with _failures_recorded(site), job.prepare() as tx:
-                difference = _compare(tx, reading, before, accept)
-                changes = Update(tx, reading, difference, before, accept)
+                prepared = _prepare(tx, reading, before=before, accept=accept)
             with job.write(actor) as tx:
                 tx.lock_editorial()
                 if tx.state(LAST_SCAN).generation == before.generation:
                     with _failures_recorded(site, tx):
-                        found = _store(tx, reading, difference, changes, before, accept)
+                        found = _store(tx, prepared)
                     yield tx, found
                     return
     raise LedgerError(
@@ -92,25 +108,24 @@ def scanned(site: Site, actor: str = SYSTEM, accept: Accept = Accept.NOTHING) ->
 
 
 def scan_builtin(tx: Tx, *, edited: Collection[str] = (), accept: bool = False) -> Scan:
-    """Scans the built-in ledger as this transaction has left it. A card leaves that only on purpose.
+    """Scans the built-in ledger as this transaction has left it, and returns what it found.
 
-    What happened to the cards in `edited` is credited to the transaction's actor.
+    Cards leave this ledger only on purpose, so their absence raises no doubt. What happened to the cards in
+    `edited` is credited to the transaction's actor.
     """
     tx.lock_editorial()
-    before, reading, accepted = (
-        tx.state(LAST_SCAN),
-        builtin_source.read(tx),
-        Accept.ALL if accept else Accept.LOSS,
-    )
-    difference = _compare(tx, reading, before, accepted)
-    changes = Update(tx, reading, difference, before, accepted, edited=edited)
-    return _store(tx, reading, difference, changes, before, accepted)
+    before = tx.state(LAST_SCAN)
+    reading = builtin_source.read(tx)
+    accepted = Accept.ALL if accept else Accept.LOSS
+    return _store(tx, _prepare(tx, reading, before=before, accept=accepted, edited=edited))
 
 
 def settle_quietly(tx: Tx, only: Collection[str] | None = None) -> Settled:
     """Takes the news of all cards, or of `only` these, out of the draft unannounced, and lists new ones."""
     pending = select(Card.id, Card.listed).where(Card.news_since.is_not(None)).order_by(Card.id)
-    cards = [card for card in tx.execute(pending) if only is None or card.id in only]
+    cards = tx.execute(pending).all()
+    if only is not None:
+        cards = [card for card in cards if card.id in only]
     for ids in batches([card.id for card in cards]):
         these = update(Card).where(Card.id.in_(ids))
         tx.affected(
@@ -126,7 +141,10 @@ def settle_quietly(tx: Tx, only: Collection[str] | None = None) -> Settled:
 
 @contextmanager
 def _failures_recorded(site: Site, storing: Tx | None = None) -> Iterator[None]:
-    """Whatever stops a scan leaves hidden cards public, so the editors must hear of it."""
+    """Rolls `storing` back if the block fails, records the failure, and raises it as a NotifierError.
+
+    Whatever stops a scan leaves hidden cards public, so the editors must hear of it.
+    """
     try:
         yield
     except OperationalError:  # our own database is away, and could not store it
@@ -134,82 +152,105 @@ def _failures_recorded(site: Site, storing: Tx | None = None) -> Iterator[None]:
     except Exception as error:
         if storing:
             storing.rollback()
-        if isinstance(error, NotifierError):
-            failure = error
-        else:
-            log.exception("A scan failed unexpectedly")
-            failure = LedgerError(
-                f"The scan failed: {shorten(cause(error), 200)}.",
-                "Check the ledger and its settings.",
-                hint="`notifier ledger check` tries it.",
-            )
+        failure = _explained(error)
         about = doubts.READ if isinstance(error, NeedsAcceptance) else ""
         with writing(site) as tx:
             problems.report(tx, ProblemKind.LEDGER, failure.message, about)
         raise failure from None
 
 
-def _compare(tx: Tx, reading: Reading, before: LastScan, accept: Accept) -> RowChanges:
-    if reading.unchanged or _is_as_before(reading, before, accept):
+def _explained(error: Exception) -> NotifierError:
+    """Returns the error in a form for editors. One that we did not expect is logged too."""
+    if isinstance(error, NotifierError):
+        return error
+    log.error("A scan failed unexpectedly", exc_info=error)
+    return LedgerError(
+        f"The scan failed: {shorten(cause(error), 200)}.",
+        "Check the ledger and its settings.",
+        hint="`notifier ledger check` tries it.",
+    )
+
+
+def _prepare(
+    tx: Tx, reading: Reading, *, before: LastScan, accept: Accept, edited: Collection[str] = ()
+) -> _Prepared:
+    difference = _compare(tx, reading, before=before, accept=accept)
+    changes = Update(tx, reading, difference=difference, before=before, accept=accept, edited=edited)
+    return _Prepared(reading=reading, before=before, accept=accept, difference=difference, changes=changes)
+
+
+def _compare(tx: Tx, reading: Reading, *, before: LastScan, accept: Accept) -> RowChanges:
+    """Returns how the reading differs from the snapshot. Raises LedgerError if it cannot be trusted."""
+    if _is_as_before(reading, before, accept):
         return RowChanges(skipped=before.skipped, unreadable=before.unreadable)
     if before.rows and not reading.rows:
         raise LedgerError(
             f"The ledger gave no rows, where it had {before.rows:,}. Nothing was changed.",
             "Check the ledger and ledger.query; to take every card down, hide them instead.",
         )
-    known = dict(iter(tx.connection().execute(select(Card.id, Card.row_hash))))
-    known |= dict.fromkeys(tx.scalars(select(Card.id).where(Card.changes_at <= reading.calendar.now)), STALE)
-    if accept is Accept.ALL:
-        known |= dict.fromkeys(doubts.held_by_null(tx), STALE)
+    known = _row_hashes(tx, reading, accept)
     difference = reading.compare(known)
     if accept is not Accept.ALL:
-        doubts.check_hiding_columns(tx, reading, difference, before)
+        doubts.check_hiding_columns(tx, reading, difference=difference, before=before)
     if reading.ledger.tracked != before.watch:
         # Absent cards must forget a field that is no longer watched, or its return would not be silent.
-        difference.gone += [
-            key for key, row_hash in known.items() if not row_hash and key not in difference.changed
-        ]
+        absent = [card_id for card_id, row_hash in known.items() if not row_hash]
+        difference.gone += [card_id for card_id in absent if card_id not in difference.changed]
     return difference
 
 
+def _row_hashes(tx: Tx, reading: Reading, accept: Accept) -> dict[str, str | None]:
+    """Returns each card's row hash: None if it is absent, and STALE if its row must be parsed anyway."""
+    known = dict(iter(tx.connection().execute(select(Card.id, Card.row_hash))))
+    due = tx.scalars(select(Card.id).where(Card.changes_at <= reading.calendar.now))
+    known |= dict.fromkeys(due, STALE)
+    if accept is Accept.ALL:
+        known |= dict.fromkeys(doubts.held_by_null(tx), STALE)
+    return known
+
+
 def _is_as_before(reading: Reading, before: LastScan, accept: Accept) -> bool:
-    if accept is Accept.ALL or not before.holds(reading.calendar.now):
+    if reading.unchanged:
+        return True
+    if accept is Accept.ALL:
         return False
-    return reading.checksum == before.checksum
+    return before.holds(reading.calendar.now) and reading.checksum == before.checksum
 
 
-def _store(
-    tx: Tx, reading: Reading, difference: RowChanges, changes: Update, before: LastScan, accept: Accept
-) -> Scan:
-    first = before.generation == 0
+def _store(tx: Tx, prepared: _Prepared) -> Scan:
+    reading, changes = prepared.reading, prepared.changes
     changes.apply(tx)
-    moved = _follow_moves(tx, changes) if changes.touches_cards and not first else {}
-    doubts_have_changed = difference.unreadable != before.unreadable or (
-        accept is not Accept.NOTHING and doubts.absent_cards(tx)
-    )
-    if changes.touches_cards or doubts_have_changed:
-        _spread(tx, difference, changes, moved, accept)
-    record = _last_scan(tx, reading, difference, changes, before)
+    moved = {}
+    if changes.touches_cards and not prepared.is_first:
+        moved = _follow_moves(tx, changes)
+    if changes.touches_cards or _doubts_have_changed(tx, prepared):
+        _spread(tx, prepared, moved)
+    record = _last_scan(tx, prepared)
     reading.remember(tx)
     tx.set_state(LAST_SCAN, record)
-    _report(tx, difference.skipped)
-    if reading.outside:
-        problems.report(tx, ProblemKind.OUTSIDE, _about_files_outside(reading), about=record.generation)
+    scan_reports.update_problems(tx, reading, prepared.difference.skipped, generation=record.generation)
     return Scan(
         cards=record.rows,
-        baseline=first,
+        baseline=prepared.is_first,
         created=max(0, changes.actions["created"]),
         changed=changes.actions["changed"],
         hidden=max(0, changes.actions["hidden"]),
         skipped=record.skipped,
-        notes=_notes(reading, changes, moved, first=first),
+        notes=scan_reports.notes(reading, changes, moved, first=prepared.is_first),
         moved=moved,
         listed=changes.newly_listed,
     )
 
 
+def _doubts_have_changed(tx: Tx, prepared: _Prepared) -> bool:
+    if prepared.difference.unreadable != prepared.before.unreadable:
+        return True
+    accepts_loss = prepared.accept is not Accept.NOTHING
+    return accepts_loss and doubts.absent_cards(tx) > 0
+
+
 def _follow_moves(tx: Tx, changes: Update) -> dict[str, str]:
-    """Makes one card of each that has vanished and the one that it has become. Returns their ids."""
+    """Joins each vanished card with the one that it has become. Returns the new id for each old one."""
     moved = card_moves.find(tx)
     if not moved:
         return {}
@@ -221,15 +262,16 @@ def _follow_moves(tx: Tx, changes: Update) -> dict[str, str]:
     return moved
 
 
-def _spread(tx: Tx, difference: RowChanges, changes: Update, moved: dict[str, str], accept: Accept) -> None:
+def _spread(tx: Tx, prepared: _Prepared, moved: dict[str, str]) -> None:
     """Brings up to date all that follows from the cards that have changed."""
+    difference, changes = prepared.difference, prepared.changes
     vanished = [card_id for card_id in changes.vanished if card_id not in moved]
     taken_down = [moved.get(card_id, card_id) for card_id in changes.taken_down]
     if moved:
         still_public = card_lookup.public_ids(tx, taken_down)
         taken_down = [card_id for card_id in taken_down if card_id not in still_public]
     card_lookup.note_evidence_columns(tx, changes.evidence_columns)
-    doubts.mark(tx, vanished, difference.unreadable, accept)
+    doubts.mark(tx, vanished=vanished, unreadable=difference.unreadable, accept=prepared.accept)
     mentions.record_former_names(tx, changes.former_names)
     visibility.spread(tx, changed=difference.changed, taken_down=taken_down)
     back_soon = {
@@ -239,17 +281,22 @@ def _spread(tx: Tx, difference: RowChanges, changes: Update, moved: dict[str, st
         mail_queue.revive_emptied(tx, back_soon, since=min(back_soon.values()))
 
 
-def _last_scan(
-    tx: Tx, reading: Reading, difference: RowChanges, changes: Update, before: LastScan
-) -> LastScan:
-    if before.generation == 0:
+def _last_scan(tx: Tx, prepared: _Prepared) -> LastScan:
+    """Returns what this scan leaves for the next one."""
+    reading, before, difference = prepared.reading, prepared.before, prepared.difference
+    if prepared.is_first:
         unbaselined = difference.repeated + difference.unreadable
     else:
         unbaselined = sorted(set(before.unbaselined) - difference.changed.keys())
+    if reading.unchanged:
+        rows, checksum = before.rows, before.checksum
+    else:
+        rows, checksum = len(reading.rows), reading.checksum
+    changed_at = tx.now if prepared.changes.actions else before.changed_at
     return LastScan(
         generation=before.generation + 1,
-        rows=before.rows if reading.unchanged else len(reading.rows),
-        checksum=before.checksum if reading.unchanged else reading.checksum,
+        rows=rows,
+        checksum=checksum,
         until=tx.scalar(select(func.min(Card.changes_at)).where(Card.changes_at.is_not(None))),
         watch=reading.ledger.tracked,
         skipped=difference.skipped[:1000],
@@ -259,46 +306,7 @@ def _last_scan(
         unbaselined=unbaselined,
         at=tx.now,
         baseline_at=before.baseline_at or tx.now,
-        changed_at=tx.now if changes.actions else before.changed_at,
+        changed_at=changed_at,
         origin=reading.origin,
-        evidence_rules=changes.evidence_rules,
+        evidence_rules=prepared.changes.evidence_rules,
     )
-
-
-def _notes(reading: Reading, changes: Update, moved: dict[str, str], *, first: bool) -> list[str]:
-    census = changes.tally.census(reading.skipped_files)
-    notes = list(reading.warnings)
-    if reading.outside:
-        notes.append(_about_files_outside(reading))
-    if changes.lost_status:
-        notes.append(
-            f"These have lost their status, so their last one stands: {listing(changes.lost_status)}."
-        )
-    if first:
-        notes += census.baseline_lines()
-    notes += census.lines()
-    if moved:
-        pairs = [f'"{old}" is now "{new}"' for old, new in moved.items()]
-        notes.append(f"The same card under a new id: {listing(pairs, 10)}.")
-    if changes.newly_listed:
-        notes.append(f"Listed on our pages without mail: {listing(changes.newly_listed, 10)}.")
-    return notes
-
-
-def _about_files_outside(reading: Reading) -> str:
-    return (
-        f"These files look like your cards, but ledger.include leaves them out: {listing(reading.outside)}. "
-        "If they are cards, widen it. To hear no more of their like, add them to ledger.exclude."
-    )
-
-
-def _report(tx: Tx, skipped: list[str]) -> None:
-    standing = {problem.kind for problem in problems.standing(tx)}
-    if ProblemKind.LEDGER in standing:
-        for about in ("", doubts.READ):
-            problems.clear(tx, ProblemKind.LEDGER, about)
-    if skipped:
-        message = f"Skipped because {listing(skipped)}. Mend that, and give every card its own id."
-        problems.report(tx, ProblemKind.ROWS, message)
-    elif ProblemKind.ROWS in standing:
-        problems.clear(tx, ProblemKind.ROWS)

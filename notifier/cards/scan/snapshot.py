@@ -52,7 +52,7 @@ class Snapshot:
 
 
 class Quiet(Enum):
-    """Why what a record shows is no news, if it is none."""
+    """The reason why a record makes no news. NO means that it may make some."""
 
     NO = auto()
     # It is part of a baseline, which also lists the card.
@@ -63,7 +63,7 @@ class Quiet(Enum):
 
 @dataclass(frozen=True)
 class Occasion:
-    """What holds for every card of one scan."""
+    """The settings, time and choices that hold for every card of one scan."""
 
     ledger: Ledger
     now: datetime
@@ -83,23 +83,37 @@ def advance(
     hidden_by_earlier_rules: bool = False,
 ) -> Snapshot:
     """Returns the card's snapshot once a record has shown it as `seen`."""
-    values = _values(before, seen, occasion.ledger)
+    ledger = occasion.ledger
+    values = _values(before, seen, ledger)
     said = standing_hiding(before.hiding, seen.hiding, values, accept_nulls=occasion.accept_nulls)
-    public_in_ledger = is_public(values, said, occasion.ledger)
+    public_in_ledger = is_public(values, said, ledger)
     public = public_in_ledger and not before.hidden_by_editor
-    if not before.public and (hidden_by_earlier_rules or _setting_shows_it(before, occasion.ledger)):
+    # A card that only a change of the settings makes public is no news.
+    if not before.public and (hidden_by_earlier_rules or _hidden_by_a_dropped_setting(before, ledger)):
         quiet = Quiet.BASELINE
+
     reason = _or_last_known(seen.reason, before.reason)
+    listed = before.listed
     settled: Values | None
     if public and quiet is not Quiet.NO:
         settled, settled_reason = values, reason
+        if quiet is Quiet.BASELINE:
+            listed = True
     else:
         settled, settled_reason = _still_settled(before, values, occasion), before.settled_reason
+
     news = has_news(public, settled, values)
+    news_since = None
+    if news:
+        news_since = before.news_since or occasion.now
+    reason_values = _reason_values(before, values, reason=reason, settled_reason=settled_reason, news=news)
+    if reason != settled_reason:
+        settled_reason = ""  # a reason that was replaced and then written again is new
+
     title = seen.title or before.title or before.id
     topics = _or_last_known(seen.topics, before.topics)
     summary = _or_last_known(seen.summary, before.summary)
-    status = values.get(occasion.ledger.watch[0]) or ""
+    status = values.get(ledger.watch[0]) or ""
     return Snapshot(
         id=before.id,
         title=title,
@@ -116,16 +130,15 @@ def advance(
         public_in_ledger=public_in_ledger,
         hidden_by_editor=before.hidden_by_editor,
         public=public,
-        listed=before.listed or (public and quiet is Quiet.BASELINE),
+        listed=listed,
         row_hash=row_hash,
-        news_since=(before.news_since or occasion.now) if news else None,
+        news_since=news_since,
         changes_at=seen.changes_at,
         blank=[name for name, value in seen.values.items() if not value],
         hiding=said,
         switches=seen.switches or None,
-        # A reason that was replaced and then written again is new.
-        settled_reason=settled_reason if reason == settled_reason else "",
-        reason_values=_reason_values(before, values, reason=reason, settled_reason=settled_reason, news=news),
+        settled_reason=settled_reason,
+        reason_values=reason_values,
     )
 
 
@@ -137,14 +150,17 @@ def withdraw(before: Snapshot, occasion: Occasion, said: Mapping[str, str]) -> S
     settled = before.settled
     if settled:
         settled = {name: settled[name] for name in occasion.ledger.tracked if name in settled}
-    just_left = before.row_hash is not None and not said
+    absent_since = before.absent_since
+    was_present = before.row_hash is not None
+    if was_present and not said:
+        absent_since = occasion.now
     return replace(
         before,
         public_in_ledger=False,
         public=False,
         row_hash=None,
         news_since=None,
-        absent_since=occasion.now if just_left else before.absent_since,
+        absent_since=absent_since,
         changes_at=None,
         settled=settled,
         hiding={**before.hiding, **said},
@@ -152,31 +168,38 @@ def withdraw(before: Snapshot, occasion: Occasion, said: Mapping[str, str]) -> S
 
 
 def describe(before: Snapshot, after: Snapshot, ledger: Ledger) -> tuple[Action, str] | None:
-    """Returns the action and detail for the card's history, if anything worth noting happened."""
+    """Returns the action and detail for the card's history, or None if nothing worth noting happened."""
     moved = moved_fields(before.watched, after.watched)
     moves = "; ".join(_in_words(name, before, after, ledger) for name in moved)
-    if after.public and not before.public:
-        return "created" if before.settled is None else "returned", moves
-    if before.public and not after.public:
+    if after.public == before.public:
+        return ("changed", moves) if moves else None
+    if before.public:
         return "hidden", moves
-    return ("changed", moves) if moves else None
+    if before.settled is None:
+        return "created", moves
+    return "returned", moves
 
 
 def standing_hiding(
     earlier: Mapping[str, str], current: Mapping[str, str], values: Values, *, accept_nulls: bool = False
 ) -> dict[str, str]:
-    """Returns what hides a card apart from its watched values, with earlier words for unknown ones."""
+    """Returns what each hiding column says now, given what it said `earlier`.
+
+    An unknown value keeps the earlier word. A column that hid the card and has turned NULL hides it still,
+    unless `accept_nulls`. A watched column is left out unless it hides the card.
+    """
     hid = hiding_rules.columns_that_hide(earlier)
     said = {}
     for column, word in current.items():
         if column in values:
             # There, the last known value stands like any other, and `is_public` judges it.
-            if word == Hiding.YES or (word == Hiding.UNKNOWN and not values[column]):
+            was_never_known = word == Hiding.UNKNOWN and not values[column]
+            if word == Hiding.YES or was_never_known:
                 said[column] = word
         elif word == Hiding.UNKNOWN:
             said[column] = earlier.get(column, word)
-        elif word == Hiding.NULL and column in hid and not accept_nulls:
-            said[column] = Hiding.STANDS
+        elif word == Hiding.NULL and column in hid:
+            said[column] = word if accept_nulls else Hiding.STANDS
         else:
             said[column] = word
     return said
@@ -184,7 +207,9 @@ def standing_hiding(
 
 def is_public(values: Values, said: Mapping[str, str], ledger: Ledger) -> bool:
     """Returns whether the ledger shows a card that it holds with these values and these hiding columns."""
-    if not values.get(ledger.watch[0]) or hiding_rules.hides(said):
+    if not values.get(ledger.watch[0]):
+        return False
+    if hiding_rules.hides(said):
         return False
     return not hiding_rules.is_hidden(values, ledger.hidden, ledger.watch)
 
@@ -200,6 +225,7 @@ def _or_last_known(value: T | None, last_known: T) -> T:
 
 
 def _values(before: Snapshot, seen: SeenCard, ledger: Ledger) -> Values:
+    """Returns the watched values. A blank one keeps its last known value, or else gets its default."""
     values = {
         name: seen.values[name] or before.watched.get(name) or seen.defaults.get(name)
         for name in ledger.watch
@@ -209,9 +235,10 @@ def _values(before: Snapshot, seen: SeenCard, ledger: Ledger) -> Values:
     return values
 
 
-def _setting_shows_it(before: Snapshot, ledger: Ledger) -> bool:
+def _hidden_by_a_dropped_setting(before: Snapshot, ledger: Ledger) -> bool:
     """Returns whether the card was hidden for a NULL or a blank in a column that no longer matters."""
-    if before.row_hash is not None and ledger.watch[0] not in before.watched:
+    was_present = before.row_hash is not None
+    if was_present and ledger.watch[0] not in before.watched:
         return True
     return any(
         word == Hiding.STANDS and column not in ledger.hidden for column, word in before.hiding.items()
@@ -219,6 +246,7 @@ def _setting_shows_it(before: Snapshot, ledger: Ledger) -> bool:
 
 
 def _still_settled(before: Snapshot, values: Values, occasion: Occasion) -> Values | None:
+    """Returns the settled values of the fields that are watched now, or None if the card is still new."""
     if before.settled is None:
         return None
     # A field that is newly watched starts out settled.
@@ -233,9 +261,13 @@ def _still_settled(before: Snapshot, values: Values, occasion: Occasion) -> Valu
 def _reason_values(
     before: Snapshot, values: Values, *, reason: str, settled_reason: str, news: bool
 ) -> Values | None:
-    """Returns the values that the card's reason was written for."""
-    # A reason that readers were given is spent by the next change, even if a dismissal is undone.
-    spent = reason == settled_reason and moved_fields(fields_only(before.watched), values)
-    if reason == before.reason and before.reason_values and not spent:
-        return before.reason_values
-    return values if news and reason not in ("", settled_reason) else None
+    """Returns the values that the card's reason was written for, or None if it explains no news."""
+    if reason == before.reason and before.reason_values:
+        # A reason that readers were given is spent by the next change, even if a dismissal is undone.
+        is_spent = reason == settled_reason and bool(moved_fields(fields_only(before.watched), values))
+        if not is_spent:
+            return before.reason_values
+    is_fresh = reason not in ("", settled_reason)
+    if news and is_fresh:
+        return values
+    return None

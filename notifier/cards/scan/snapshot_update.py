@@ -29,23 +29,30 @@ _EVENT_COLUMNS = ["actor", "action", "target", "detail"]
 
 
 class Update:
-    """Making one is the slow part, and writes only to temporary tables. `apply` needs the same connection."""
+    """The new snapshots of one scan, and what they mean for readers.
+
+    Making one is the slow part, and writes only to temporary tables. `apply` needs the same connection.
+    """
 
     def __init__(
         self,
         tx: Tx,
         reading: Reading,
+        *,
         difference: RowChanges,
         before: LastScan,
         accept: Accept,
-        *,
         edited: Collection[str] = (),
     ) -> None:
         """The transaction's actor is credited with the cards in `edited`, and the ledger with all others."""
         ledger = reading.ledger
         self._actors = dict.fromkeys(edited, tx.actor)
-        self._reading, self._difference, self._before = reading, difference, before
-        self._baseline, self._old = {*before.unbaselined, *reading.baseline}, set(reading.old)
+        self._reading = reading
+        self._difference = difference
+        self._before = before
+        self._is_first = before.generation == 0
+        self._baseline = {*before.unbaselined, *reading.baseline}
+        self._old = set(reading.old)
         self.evidence_rules = [ledger.evidence_query, *ledger.checked]
         self._occasion = Occasion(
             ledger,
@@ -71,7 +78,8 @@ class Update:
         self.touches_cards = False
         touched = [*difference.changed, *difference.gone, *difference.skipped_hidden]
         if touched:
-            self._cards, self._events = tx.stage(Card, _CARD_COLUMNS), tx.stage(Event, _EVENT_COLUMNS)
+            self._cards = tx.stage(Card, _CARD_COLUMNS)
+            self._events = tx.stage(Event, _EVENT_COLUMNS)
             for batch in batches(touched):
                 self._stage(tx, batch)
 
@@ -93,21 +101,26 @@ class Update:
         familiar_values.learn(tx, self._baselined_statuses)
 
     def _stage(self, tx: Tx, ids: Collection[str]) -> None:
+        """Works out these cards' snapshots and events, and puts them into the temporary tables."""
         found = tx.connection().execute(_SNAPSHOTS.where(_CARDS.c.id.in_(ids)))
         stored = {row.id: Snapshot(*row) for row in found}
         rows: list[tuple[Any, ...]] = []
         events: list[tuple[str, str, str, str]] = []
         for card_id in ids:
-            old, quiet = stored.get(card_id) or Snapshot(card_id), self._quiet(card_id)
+            old = stored.get(card_id) or Snapshot(card_id)
+            quiet = self._quiet(card_id)
             new = self._next(old, quiet, known=card_id in stored)
             if new is None:
                 continue
             rows.append(tuple(vars(new).values()))
             self._note_what_readers_lose(old, new)
             self._note_what_readers_gain(old, new)
-            if quiet is Quiet.NO and (news := describe(old, new, self._reading.ledger)):
-                action, detail = news
-                events.append((self._actors.get(card_id, audit.LEDGER), action, card_id, detail))
+            if quiet is not Quiet.NO:
+                continue
+            if event := describe(old, new, self._reading.ledger):
+                action, detail = event
+                actor = self._actors.get(card_id, audit.LEDGER)
+                events.append((actor, action, card_id, detail))
                 self.actions[action] += 1
         if rows:
             tx.insert_many(self._cards, _CARD_COLUMNS, rows)
@@ -116,9 +129,11 @@ class Update:
             tx.insert_many(self._events, _EVENT_COLUMNS, events)
 
     def _quiet(self, card_id: str) -> Quiet:
-        if self._before.generation == 0 or card_id in self._baseline:
+        if self._is_first or card_id in self._baseline:
             return Quiet.BASELINE
-        return Quiet.OLD if card_id in self._old else Quiet.NO
+        if card_id in self._old:
+            return Quiet.OLD
+        return Quiet.NO
 
     def _next(self, old: Snapshot, quiet: Quiet, *, known: bool) -> Snapshot | None:
         """Returns the card's new snapshot, or None if it stays as it is."""
@@ -133,6 +148,7 @@ class Update:
         return withdraw(old, self._occasion, difference.skipped_hidden.get(old.id, {}))
 
     def _advance(self, old: Snapshot, quiet: Quiet) -> Snapshot | None:
+        """Returns the snapshot that the card's changed row gives, or None if the row cannot be read."""
         parsed = self._reading.parse(self._difference, old.id)
         if parsed is None:
             return None
@@ -153,6 +169,7 @@ class Update:
         return new
 
     def _earlier_rules_hide(self, record: Record) -> bool:
+        """Returns whether `ledger.hidden` has changed since the last scan, and hid this record then."""
         earlier, ledger = self._before.hidden, self._reading.ledger
         if not earlier or earlier == ledger.hidden:
             return False
@@ -161,9 +178,10 @@ class Update:
     def _note_what_readers_lose(self, old: Snapshot, new: Snapshot) -> None:
         if old.public and not new.public:
             self.taken_down.append(old.id)
-        if old.public and new.absent_since:
-            self.vanished.append(old.id)
-        if old.public or old.settled is not None:
+            if new.absent_since:
+                self.vanished.append(old.id)
+        readers_may_know_it = old.public or old.settled is not None
+        if readers_may_know_it:
             lost = {old.title, old.url} - {new.title, new.url, ""}
             self.former_names += [(old.id, name) for name in lost]
 
@@ -172,10 +190,16 @@ class Update:
             return
         if old.absent_since:
             self.returned[new.id] = old.absent_since
-        if new.listed and not old.listed and self._before.generation:
+        if not new.listed:
+            return
+        if not old.listed and not self._is_first:
             self.newly_listed.append(new.id)
         # Only a baseline, or a field that is newly watched, settles a value here.
-        first = self._reading.ledger.watch[0]
-        status = (new.settled or {}).get(first)
-        if new.listed and status and status != (old.settled or {}).get(first):
+        status = self._settled_status(new)
+        if status and status != self._settled_status(old):
             self._baselined_statuses.add(status)
+
+    def _settled_status(self, card: Snapshot) -> str | None:
+        if card.settled is None:
+            return None
+        return card.settled.get(self._reading.ledger.watch[0])
