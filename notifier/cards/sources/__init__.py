@@ -29,9 +29,11 @@ class Source(Protocol):
 
 
 def of(settings: Settings) -> Source:
-    """The source that the [ledger] section describes."""
+    """Returns the source that the [ledger] section describes."""
     if settings.ledger.files or settings.ledger.git:
         from notifier.cards.sources.file_source import FileSource  # its parsers take time to load
 
         return FileSource()
-    return SqlSource() if settings.ledger.url else BuiltinSource()
+    if settings.ledger.url:
+        return SqlSource()
+    return BuiltinSource()

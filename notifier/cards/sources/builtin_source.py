@@ -29,7 +29,7 @@ class BuiltinSource:
 
 
 def read(tx: Tx) -> Reading:
-    """The cards as this transaction sees them, with its own changes."""
+    """Returns the cards as this transaction sees them, with its own changes."""
     rows = [tuple(row) for row in tx.connection().execute(select(BuiltinCard.id, BuiltinCard.data))]
     ledger = tx.settings.ledger
     reading = Reading(
@@ -52,13 +52,15 @@ def ever_held_a_card(tx: Tx) -> bool:
 
 
 def get(tx: Tx, card_id: str) -> dict[str, Any] | None:
-    """One card's record, or None."""
+    """Returns one card's record, or None if there is no such card."""
     data = tx.scalar(select(BuiltinCard.data).where(BuiltinCard.id == card_id))
-    return None if data is None else dict(json.loads(data))
+    if data is None:
+        return None
+    return dict(json.loads(data))
 
 
 def records(tx: Tx) -> dict[str, dict[str, Any]]:
-    """Every card's record, by id."""
+    """Returns every card's record by id, in the order of the ids."""
     rows = tx.execute(select(BuiltinCard.id, BuiltinCard.data).order_by(BuiltinCard.id))
     return {card_id: json.loads(data) for card_id, data in rows}
 
@@ -76,8 +78,7 @@ def write(tx: Tx, cards: Mapping[str, Mapping[str, Any]], remove: Collection[str
             upsert.on_conflict_do_update(index_elements=["id"], set_={"data": upsert.excluded.data}),
             [{"id": card_id, "data": json.dumps(compact(card))} for card_id, card in cards.items()],
         )
-        tx.set_state(
-            BUILTIN_COLUMNS, sorted({"id", "title", *tx.state(BUILTIN_COLUMNS)}.union(*cards.values()))
-        )
+        columns = {"id", "title", *tx.state(BUILTIN_COLUMNS)}.union(*cards.values())
+        tx.set_state(BUILTIN_COLUMNS, sorted(columns))
     for batch in batches(list(remove)):
         tx.affected(delete(BuiltinCard).where(BuiltinCard.id.in_(batch)))

@@ -32,20 +32,34 @@ class ComparedEntry:
 
     @property
     def date(self) -> datetime | None:
-        return datetime.fromisoformat(self.keys["published"]) if self.keys["published"] else None
+        published = self.keys["published"]
+        return datetime.fromisoformat(published) if published else None
 
     @property
     def traits(self) -> card_identity.Traits:
         keys = self.keys
         return card_identity.Traits(
-            self.id, keys.get("link", ""), keys["title"], keys["summary"], keys["published"]
+            id=self.id,
+            link=keys.get("link", ""),
+            title=keys["title"],
+            summary=keys["summary"],
+            date=keys["published"],
         )
 
-    def is_older_than(self, other: "ComparedEntry") -> bool:
-        return bool(self.date and other.date and self.date < other.date)
+    def is_older_than(self, other: "ComparedEntry | None") -> bool:
+        """Returns whether both have a date, and this one's is the earlier."""
+        if other is None or other.date is None:
+            return False
+        return self.is_dated_before(other.date)
+
+    def is_dated_before(self, moment: datetime) -> bool:
+        date = self.date
+        return date is not None and date < moment
 
 
 class History(NamedTuple):
+    """All entries that count as cards after one reading of a feed."""
+
     # The feed's entries, and below them those that have scrolled off.
     entries: list[ComparedEntry]
     # The ids of those that are no news, although we see them for the first time.
@@ -53,7 +67,7 @@ class History(NamedTuple):
 
 
 def advance(earlier: Sequence[ComparedEntry], feed: Sequence[Mapping[str, Any]], now: datetime) -> History:
-    """Returns what counts once we have read `feed`, whose entries are in the order of its file."""
+    """Returns the history after reading `feed`, whose entries are in the order of its file."""
     present = _newest_first([ComparedEntry(keys) for keys in feed])
     earlier = _under_present_ids(earlier, present)
     known = {entry.id: entry for entry in earlier}
@@ -64,7 +78,7 @@ def advance(earlier: Sequence[ComparedEntry], feed: Sequence[Mapping[str, Any]],
 
 
 def _newest_first(entries: list[ComparedEntry]) -> list[ComparedEntry]:
-    """Turns a feed round whose dates mostly rise."""
+    """Returns the entries, in reverse if their dates mostly rise."""
     rising = sum(upper.is_older_than(lower) for upper, lower in pairwise(entries))
     falling = sum(lower.is_older_than(upper) for upper, lower in pairwise(entries))
     # One pinned entry makes one rise, and so does one wrong date.
@@ -93,48 +107,69 @@ def _with_pins(present: Sequence[ComparedEntry], known: Mapping[str, ComparedEnt
     newest_unknown_below: ComparedEntry | None = None
     for entry in reversed(present):
         before = known.get(entry.id)
-        rival = newest_below if before and before.pinned else newest_unknown_below
-        marked.append(replace(entry, pinned=bool(before and rival and entry.is_older_than(rival))))
-        newest_below = _newer(newest_below, entry)
         if before is None:
+            pinned = False
             newest_unknown_below = _newer(newest_unknown_below, entry)
+        elif before.pinned:
+            pinned = entry.is_older_than(newest_below)
+        else:
+            pinned = entry.is_older_than(newest_unknown_below)
+        marked.append(replace(entry, pinned=pinned))
+        newest_below = _newer(newest_below, entry)
     return marked[::-1]
 
 
 def _newer(one: ComparedEntry | None, other: ComparedEntry) -> ComparedEntry | None:
     if other.date is None:
         return one
-    return other if one is None or one.is_older_than(other) else one
+    if one is None or one.is_older_than(other):
+        return other
+    return one
 
 
 def _old(
     present: Sequence[ComparedEntry], known: Mapping[str, ComparedEntry], *, since: datetime
 ) -> set[str]:
+    """Returns the ids of the unknown entries that stand below the known ones, and predate `since`."""
+    unknown = [entry for entry in _below_the_known(present, known) if entry.id not in known]
+    return {entry.id for entry in unknown if entry.is_dated_before(since)}
+
+
+def _below_the_known(
+    present: Sequence[ComparedEntry], known: Mapping[str, ComparedEntry]
+) -> Sequence[ComparedEntry]:
     anchors = [at for at, entry in enumerate(present) if entry.id in known and not entry.pinned]
     if anchors:
-        below = present[anchors[-1] + 1 :]
-    else:
-        # Position says nothing. The feed has turned over since we last read it, or this is an old copy.
-        latest = max((entry.date for entry in known.values() if entry.date), default=None)
-        below = [entry for entry in present if latest and entry.date and entry.date <= latest]
-    return {entry.id for entry in below if entry.id not in known and entry.date and entry.date < since}
+        return present[anchors[-1] + 1 :]
+    # Position says nothing. The feed has turned over since we last read it, or this is an old copy.
+    latest = max((entry.date for entry in known.values() if entry.date), default=None)
+    if latest is None:
+        return []
+    return [entry for entry in present if entry.date and entry.date <= latest]
 
 
 def _scrolled_off(earlier: Sequence[ComparedEntry], present: Sequence[ComparedEntry]) -> list[ComparedEntry]:
     """Returns the missing entries that were not taken down."""
     present_ids = {entry.id for entry in present}
+    missing = [entry for entry in earlier if entry.id not in present_ids]
+    within_reach = _within_reach(earlier, present)
+    scrolled_off = [entry for entry in missing if entry.id not in within_reach]
+    return [replace(entry, pinned=False, scrolled_off=True) for entry in scrolled_off]
+
+
+def _within_reach(earlier: Sequence[ComparedEntry], present: Sequence[ComparedEntry]) -> set[str]:
+    """Returns the ids of the earlier entries that the feed would still show, unless they were taken down."""
     in_feed = [entry for entry in earlier if not entry.scrolled_off]
     pinned = {entry.id for entry in (*in_feed, *present) if entry.pinned}
     in_line = [entry.id for entry in in_feed if entry.id not in pinned]
-    taken_down = set(in_line[: _end_of_what_remains(in_line, [entry.id for entry in present])])
+    end = _end_of_what_remains(in_line, [entry.id for entry in present])
+    ids = set(in_line[:end])
     # An entry that is no longer pinned returns to its place, which its date tells.
-    taken_down.update(
-        entry.id
-        for entry in in_feed
-        if entry.pinned and any(one.is_older_than(entry) and not one.pinned for one in present)
-    )
-    missing = [entry for entry in earlier if entry.id not in present_ids and entry.id not in taken_down]
-    return [replace(entry, pinned=False, scrolled_off=True) for entry in missing]
+    unpinned = [entry for entry in present if not entry.pinned]
+    for entry in in_feed:
+        if entry.pinned and any(one.is_older_than(entry) for one in unpinned):
+            ids.add(entry.id)
+    return ids
 
 
 def _end_of_what_remains(before: Sequence[str], now: Sequence[str]) -> int:

@@ -10,6 +10,8 @@ from notifier.cards.formats.format_types import File
 
 @dataclass(frozen=True)
 class Fetched:
+    """The files of one fetch, and what was left out of it."""
+
     # Equal for equal contents: a commit, or a hash.
     version: str
     # None if the version is the one that the caller knew.
@@ -35,6 +37,6 @@ def version_of(files: Iterable[File], passed_over: Iterable[str] = ()) -> str:
 
 
 def shown(text: str) -> str:
-    """The text, with any URL in it less its user, password and query, which may each be a credential."""
+    """Returns the text without the user, password and query of any URL in it. Each may be a credential."""
     text = re.sub(r"(?<=://)[^\s/]*@", "", text)
     return re.sub(r"(://[^\s?#]*)[?#][^\s'\"]*", r"\1", text)

@@ -30,7 +30,7 @@ _SETTLED = "settled"
 
 
 class FileReading:
-    """What the files give after the reading that left `memory` and `last`, if there was one.
+    """The records in the fetched files. `memory` and `last` are what the previous reading left, if any.
 
     `rules` stands for all settings that shape a record. Raises a NotifierError if the files give no card.
     """
@@ -45,39 +45,50 @@ class FileReading:
         last: Origin | None = None,
         rules: str = "",
     ) -> None:
-        self._fetched, self._ledger, self._calendar, self._rules = fetched, ledger, calendar, rules
-        self._earlier, self._is_first = memory or Memory(), last is None
+        self._fetched = fetched
+        self._ledger = ledger
+        self._calendar = calendar
+        self._rules = rules
+        self._earlier = memory or Memory()
+        self._is_first = last is None
         self._mapping = Mapping(ledger, calendar, may_be_cut=True)
         self._entries: list[feed_order.ComparedEntry] = []
         self._old: list[str] = []
         # Path -> a file's version, and what it gives by itself in the form in which that is stored.
         self._parsed: dict[str, tuple[str, str]] = {}
-        self._files = folder_rules.together({file.path: self._read(file) for file in fetched.files or ()})
+        files = fetched.files or []
+        self._may_be_a_feed = len(files) == 1
+        self._files = folder_rules.together({file.path: self._read(file) for file in files})
         self._warnings = field_templates.check_templates(
             ledger, self._mapping.variables, self._files.values()
         )
         self._records = [record for contents in self._files.values() for record in contents.records]
         self._require_cards()
         present = {record["id"] for record in self._records}
+        # Path -> the ids of the cards that may be missing only because of that file's flaws.
         self._kept = {path: self._cards_behind_flaws(path, present) for path in self._files}
         self._outside = self._new_cards_outside()
         # Every key that a card has ever had. One that the last card drops is still a column, and blank.
-        self.columns = sorted({"status", "draft", *(last.columns if last else ())}.union(*self._records))
+        columns = {"status", "draft"}.union(*self._records)
+        if last:
+            columns.update(last.columns)
+        self.columns = sorted(columns)
 
     def reading(self) -> Reading:
         """Returns the rows, with their flaws. Raises ConfigError if the settings name a key that none has."""
         strays = [contents.stray.cause for contents in self._files.values() if contents.stray]
+        file_warnings = [warning for contents in self._files.values() for warning in contents.warnings]
         reading = Reading(
             ledger=self._ledger,
             calendar=self._calendar,
             rows=self._rows(),
             skipped=[flaw.clause for flaw in self._flaws()],
-            unreadable=[*self._likely_ids(), *(card_id for ids in self._kept.values() for card_id in ids)],
+            unreadable=[*self._likely_ids(), *self._kept_ids()],
             baseline=[card_id for path in self._unbaselined() for card_id in self._files[path].ids],
             old=self._old,
             outside=self._outside,
             skipped_files=[*self._fetched.passed_over, *strays],
-            warnings=[*(one for its in self._files.values() for one in its.warnings), *self._warnings],
+            warnings=[*file_warnings, *self._warnings],
         )
         reading.check_columns(self.columns, "Change the setting, or give it a template in [ledger.fields].")
         return reading
@@ -89,25 +100,39 @@ class FileReading:
 
     def require_the_same_shape(self, *, one_reply: bool) -> None:
         """Raises NeedsAcceptance if a table has lost a deciding column, or a reply has none of its cards."""
-        for path, contents in self._files.items():
-            known = self._earlier.files.get(path)
-            if contents.deciding is None or not (known and known.deciding):
-                continue
-            if gone := self._mapping.deciding_keys.intersection(known.deciding).difference(contents.deciding):
-                cause = f'{path} no longer has the column "{min(gone)}", which decides what is public.'
-                raise NeedsAcceptance(f"{cause} Nothing was changed.", ACCEPT_IF_MEANT, hint=HOW_TO_ACCEPT)
-        if not one_reply or self._entries:
-            return
+        for path in self._files:
+            if gone := self._lost_columns(path):
+                raise _reshaped(
+                    f'{path} no longer has the column "{min(gone)}", which decides what is public.'
+                )
+        is_a_feed = bool(self._entries)
+        if one_reply and not is_a_feed and self._has_lost_every_card():
+            raise _reshaped("The reply has none of the cards that it had, and may be an error message.")
+
+    def _lost_columns(self, path: str) -> Collection[str]:
+        """Returns the columns that decide what is public, and that this table had but no longer has."""
+        known = self._earlier.files.get(path)
+        if known is None or not known.deciding:
+            return ()
+        present = self._files[path].deciding
+        if present is None:
+            return ()
+        return self._mapping.deciding_keys.intersection(known.deciding).difference(present)
+
+    def _has_lost_every_card(self) -> bool:
         had = {card_id for known in self._earlier.files.values() for card_id in known.card_ids}
-        if had and had.isdisjoint(record["id"] for record in self._records):
-            cause = "The reply has none of the cards that it had, and may be an error message."
-            raise NeedsAcceptance(f"{cause} Nothing was changed.", ACCEPT_IF_MEANT, hint=HOW_TO_ACCEPT)
+        if not had:
+            return False
+        return had.isdisjoint(record["id"] for record in self._records)
+
+    def _kept_ids(self) -> list[str]:
+        return [card_id for ids in self._kept.values() for card_id in ids]
 
     def _rows(self) -> list[Row]:
         if not self._ledger.repeats:
             return [(record["id"], record) for record in self._records]
         # Without one of its editions a card would go back to an earlier one, or lose what hides it.
-        incomplete = {card_id for ids in self._kept.values() for card_id in ids}
+        incomplete = set(self._kept_ids())
         cards = repeated_ids.merged(self._files.items())
         return [(card_id, record) for card_id, record in cards.items() if card_id not in incomplete]
 
@@ -122,7 +147,8 @@ class FileReading:
         changed = [file for file in self._fetched.neighbours if self._needs_a_look(file)]
         if not changed:
             return []
-        usual, watched = neighbours.usual_keys(self._records), self._ledger.watch[0]
+        usual = neighbours.usual_keys(self._records)
+        watched = self._ledger.watch[0]
         outside = []
         for file in changed:
             records = self._mapping.read(file).records
@@ -131,18 +157,20 @@ class FileReading:
         return outside
 
     def _needs_a_look(self, neighbour: File) -> bool:
-        return (
-            not self._is_settled(neighbour.path) and self._version_seen(neighbour.path) != neighbour.version
-        )
+        if self._is_settled(neighbour.path):
+            return False
+        known = self._earlier.files.get(neighbour.path)
+        return known is None or known.version != neighbour.version
 
     def _is_settled(self, path: str) -> bool:
+        """Returns whether the editors need never hear of this neighbour."""
+        if self._is_first:
+            return True
         known = self._earlier.files.get(path)
-        was_taken_before = known is not None and known.contents != ""
-        return self._is_first or was_taken_before or self._version_seen(path) == _SETTLED
-
-    def _version_seen(self, path: str) -> str | None:
-        known = self._earlier.files.get(path)
-        return known.version if known else None
+        if known is None:
+            return False
+        was_taken_before = known.contents != ""
+        return was_taken_before or known.version == _SETTLED
 
     def _known_neighbour(self, file: File) -> KnownFile:
         is_settled = self._is_settled(file.path) or file.path in self._outside
@@ -152,10 +180,11 @@ class FileReading:
         )
 
     def _read(self, file: File) -> FileContents:
-        if len(self._fetched.files or ()) == 1 and feeds.is_feed(file):
+        if self._may_be_a_feed and feeds.is_feed(file):
             self._parsed[file.path] = "", ""
             return self._read_feed(file)
-        version, known = f"{self._rules} {file.version}", self._earlier.files.get(file.path)
+        version = f"{self._rules} {file.version}"
+        known = self._earlier.files.get(file.path)
         if known and known.version == version:
             self._parsed[file.path] = version, known.contents
             return FileContents.load(known.contents)
@@ -164,7 +193,10 @@ class FileReading:
         return contents
 
     def _read_feed(self, file: File) -> FileContents:
-        """Entries that have scrolled off are mapped anew too, so that a changed setting applies to them."""
+        """Returns the feed's entries, with those that have scrolled off.
+
+        Those are mapped anew too, so that a changed setting applies to them.
+        """
         stored = self._earlier.entries
         known = feed_entries.told_apart([entry.keys for entry in stored])
         earlier = [replace(entry, keys=keys) for entry, keys in zip(stored, known, strict=True)]
@@ -176,20 +208,23 @@ class FileReading:
         return self._mapping.map(file, feeds.as_records([entry.keys for entry in self._entries], file.name))
 
     def _require_cards(self) -> None:
+        """Raises a NotifierError if there are no records, or the status's template gives nothing for any."""
+        if not self._records:
+            raise self._why_no_cards()
         first = self._ledger.watch[0]
-        if self._records:
-            if first in self._ledger.fields and not any(record.get(first) for record in self._records):
-                raise LedgerError(f"The template for {first} gives nothing for any record.", "Correct it.")
-            return
+        if first in self._ledger.fields and not any(record.get(first) for record in self._records):
+            raise LedgerError(f"The template for {first} gives nothing for any record.", "Correct it.")
+
+    def _why_no_cards(self) -> FileError | LedgerError:
         flaws = [flaw for contents in self._files.values() for flaw in contents.flaws]
         flaws += [contents.stray for contents in self._files.values() if contents.stray]
         if flaws:
-            raise FileError(f"No card could be read, so nothing was changed. {flaws[0].cause}", flaws[0].fix)
+            return FileError(f"No card could be read, so nothing was changed. {flaws[0].cause}", flaws[0].fix)
         cause = "There are no cards"
         if self._ledger.include and not self._files:
             cause = f"No file matches {listing(self._ledger.include)}"
         said = [f"{cause}, so nothing was changed.", *self._fetched.passed_over[:1]]
-        raise LedgerError(" ".join(said), "Check ledger.files, include and exclude.")
+        return LedgerError(" ".join(said), "Check ledger.files, include and exclude.")
 
     def _flaws(self) -> Iterator[Flaw]:
         for path, contents in self._files.items():
@@ -211,14 +246,25 @@ class FileReading:
         ]
 
     def _known_file(self, path: str) -> KnownFile:
-        contents, known = self._files[path], self._earlier.files.get(path)
+        contents = self._files[path]
+        known = self._earlier.files.get(path)
         version, dumped = self._parsed[path]
-        broken_from_the_start = known.unbaselined if known else self._is_first and bool(contents.flaws)
+        deciding = contents.deciding
+        if known is None:
+            broken_from_the_start = self._is_first and bool(contents.flaws)
+        else:
+            broken_from_the_start = known.unbaselined
+            if deciding is None:
+                deciding = known.deciding
         return KnownFile(
             path=path,
             version=version,
             contents=dumped,
             card_ids=[*contents.ids, *self._kept[path]],
-            deciding=known.deciding if known and contents.deciding is None else contents.deciding,
+            deciding=deciding,
             unbaselined=broken_from_the_start and not contents.records,
         )
+
+
+def _reshaped(cause: str) -> NeedsAcceptance:
+    return NeedsAcceptance(f"{cause} Nothing was changed.", ACCEPT_IF_MEANT, hint=HOW_TO_ACCEPT)

@@ -1,7 +1,6 @@
 """A ledger that lives in files: in a folder, in a git repository or at a URL."""
 
 import hashlib
-from contextlib import nullcontext
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -39,27 +38,34 @@ class FileSource:
         calendar = Calendar(site.clock(), settings.newsletter.timezone, ledger.date_order)
         place = _hash(shown(ledger.git), ledger.branch, shown(ledger.files))
         rules = _hash(__version__, calendar.zone, ledger.model_dump(exclude={"scan_every", "timeout"}))
-        last_scan = before or LastScan()
-        last = _origin_at(place, last_scan)
-        # It is set if the files that gave the last reading would give the same again.
-        still = None
-        if last and last.rules == rules and last_scan.holds(calendar.now) and not accept:
-            still = last
+        last = _origin_at(place, before)
+        reusable = None if accept else _reusable_origin(before, place=place, rules=rules, now=calendar.now)
+        is_url = locations.is_url(ledger.files)
         # A check may run before our database exists, so only a scan knows of a server's wish to wait.
-        is_a_scan_of_a_url = before is not None and locations.is_url(ledger.files)
-        with retry_after.as_asked(site, place) if is_a_scan_of_a_url else nullcontext():
-            fetched = read_deadline.within(ledger.timeout, lambda: _fetch(settings, still, calendar.now))
-        if still and (origin := _origin_if_unchanged(still, fetched, calendar.now)):
+        if is_url and before is not None:
+            with retry_after.as_asked(site, place):
+                fetched = _fetch_in_time(settings, reusable, calendar.now)
+        else:
+            fetched = _fetch_in_time(settings, reusable, calendar.now)
+
+        origin = _origin_if_unchanged(reusable, fetched, calendar.now)
+        if origin:
             return Reading(ledger=ledger, calendar=calendar, rows=[], origin=origin, unchanged=True)
+
         memory = Memory()
         if last:
             with site.read() as tx:
                 memory = known_files.load(tx)
         files = FileReading(fetched, ledger, calendar, memory=memory, last=last, rules=rules)
         if not accept:
-            files.require_the_same_shape(one_reply=locations.is_url(ledger.files))
+            files.require_the_same_shape(one_reply=is_url)
         origin = Origin(
-            place, rules, fetched.version, fetched.validators, columns=files.columns, fetched_at=calendar.now
+            place=place,
+            rules=rules,
+            version=fetched.version,
+            validators=fetched.validators,
+            columns=files.columns,
+            fetched_at=calendar.now,
         )
         learned = files.memory()
         return replace(
@@ -69,15 +75,29 @@ class FileSource:
         )
 
 
-def _origin_at(place: str, last_scan: LastScan) -> Origin | None:
-    """Returns what the last scan read, unless that was another place."""
-    if last_scan.origin and last_scan.origin.place == place:
-        return last_scan.origin
-    return None
+def _origin_at(place: str, before: LastScan | None) -> Origin | None:
+    """Returns what the last scan read, or None if no scan has read this place last."""
+    if before is None or before.origin is None:
+        return None
+    if before.origin.place != place:
+        return None
+    return before.origin
 
 
-def _origin_if_unchanged(last: Origin, fetched: Fetched, now: datetime) -> Origin | None:
+def _reusable_origin(before: LastScan | None, *, place: str, rules: str, now: datetime) -> Origin | None:
+    """Returns what the last scan read if the same files would give the same cards again, or else None."""
+    if before is None or not before.holds(now):
+        return None
+    last = _origin_at(place, before)
+    if last is None or last.rules != rules:
+        return None
+    return last
+
+
+def _origin_if_unchanged(last: Origin | None, fetched: Fetched, now: datetime) -> Origin | None:
     """Returns the origin to store if the files are as they were, and otherwise None."""
+    if last is None:
+        return None
     if fetched.files is None:  # the source has only said so
         return last
     if fetched.version == last.version:
@@ -85,22 +105,32 @@ def _origin_if_unchanged(last: Origin, fetched: Fetched, now: datetime) -> Origi
     return None
 
 
-def _fetch(settings: Settings, still: Origin | None, now: datetime) -> Fetched:
+def _fetch_in_time(settings: Settings, reusable: Origin | None, now: datetime) -> Fetched:
+    return read_deadline.within(settings.ledger.timeout, lambda: _fetch(settings, reusable, now))
+
+
+def _fetch(settings: Settings, reusable: Origin | None, now: datetime) -> Fetched:
+    """Returns the ledger's files. A repository or a server may instead say that `reusable` still holds."""
     ledger = settings.ledger
     selection = FileSelection(ledger.include, ledger.exclude)
     if ledger.git:
-        location = (
-            ledger.git
-            if git_files.is_remote(ledger.git)
-            else str(settings.folder / Path(ledger.git).expanduser())
-        )
-        cache = git_files.Cache(ledger.caches(settings.folder), location, ledger.branch, ledger.timeout)
-        return cache.fetch(ledger.files, selection, known=still.version if still else "")
+        known_commit = reusable.version if reusable else ""
+        return _git_cache(settings).fetch(ledger.files, selection, known=known_commit)
     if locations.is_url(ledger.files):
-        return web_files.fetch(ledger.files, ledger, web_files.validators_for(still, now))
+        return web_files.fetch(ledger.files, ledger, web_files.validators_for(reusable, now))
     if git_files.is_remote(ledger.files):
         raise ConfigError("ledger.files is a path, or an http(s) URL.", "For a repository, set ledger.git.")
     return folder_files.fetch(settings.folder / Path(ledger.files).expanduser(), selection)
+
+
+def _git_cache(settings: Settings) -> git_files.Cache:
+    ledger = settings.ledger
+    location = ledger.git
+    if not git_files.is_remote(location):
+        location = str(settings.folder / Path(location).expanduser())
+    return git_files.Cache(
+        caches=ledger.caches(settings.folder), location=location, branch=ledger.branch, timeout=ledger.timeout
+    )
 
 
 def _hash(*parts: object) -> str:

@@ -17,15 +17,17 @@ from notifier.core.text import listing
 
 
 def fetch(root: Path, selection: FileSelection, *, full_names: bool = False) -> Fetched:
-    """Returns the files below `root`, or that one file.
+    """Returns the files below `root`, or that one file. Raises a NotifierError if it is neither.
 
-    With `full_names`, messages name files from where `root` starts, and not from `root`.
+    With `full_names`, messages name each file by a path that includes `root`.
     """
     if not root.exists():
         raise ConfigError(f"There is no file or folder {root}.", "Check the path.")
     if root.is_dir():
-        return _read_folder(root, selection, prefix=f"{root}/" if full_names else "")
-    if root.suffix.lower() not in (*formats.SUFFIXES, *feeds.SUFFIXES) or not root.is_file():
+        prefix = f"{root}/" if full_names else ""
+        return _read_folder(root, selection, prefix=prefix)
+    has_known_suffix = root.suffix.lower() in (*formats.SUFFIXES, *feeds.SUFFIXES)
+    if not has_known_suffix or not root.is_file():
         raise FileError(
             f"{root} is of no kind that we read.",
             f"Its name must end in one of {listing(formats.SUFFIXES, 20)}.",
@@ -38,7 +40,8 @@ def fetch(root: Path, selection: FileSelection, *, full_names: bool = False) -> 
 
 def _read_folder(root: Path, selection: FileSelection, *, prefix: str) -> Fetched:
     entries = dict(_walk(root, selection))
-    needed, inside = selection.needed(entries), root.resolve()
+    needed = selection.needed(entries)
+    inside = root.resolve()
     files, links = [], []
     for path, entry in entries.items():
         if entry.is_symlink() and os.path.isdir(entry.path):  # noqa: PTH112 (it never raises)
@@ -91,20 +94,20 @@ def _walk(root: Path, selection: FileSelection) -> Iterator[tuple[str, os.DirEnt
 
 
 def _is_the_only_way_in(link: Path, inside: Path, selection: FileSelection) -> bool:
+    """Returns whether the link leads to a file within the folder that is not read under its own name."""
     target = Path(os.path.realpath(link))
-    return (
-        target.is_relative_to(inside)
-        and target.is_file()
-        and not selection.takes(target.relative_to(inside).as_posix())
-    )
+    if not target.is_relative_to(inside) or not target.is_file():
+        return False
+    return not selection.takes(target.relative_to(inside).as_posix())
 
 
 def _read(location: str, selection: FileSelection, *, path: str, name: str, chosen: bool) -> File:
+    """Returns the file. One that is too large or cannot be read has a flaw, and no data."""
     try:
         with open(location, "rb", buffering=0) as stream:  # noqa: PTH123 (a Path for each would double the cost)
             flaw = selection.weigh(path, name, os.fstat(stream.fileno()).st_size)
-            return File(path, name, b"" if flaw else stream.readall(), chosen, flaw)
+            data = b"" if flaw else stream.readall()
     except OSError as error:
-        return File(
-            path, name, b"", chosen, FileError(f"Cannot read {name}: {error.strerror}.", "Check its rights.")
-        )
+        data = b""
+        flaw = FileError(f"Cannot read {name}: {error.strerror}.", "Check its rights.")
+    return File(path=path, name=name, data=data, chosen=chosen, flaw=flaw)

@@ -56,6 +56,10 @@ class _Entry(NamedTuple):
     blob: str
     size: int
 
+    @property
+    def is_file(self) -> bool:
+        return self.mode not in (_LINK, _SUBMODULE)
+
 
 class Commit(NamedTuple):
     """A commit of the branch itself, with the paths that it has added and those that it has edited."""
@@ -76,7 +80,8 @@ class Cache:
 
     def __init__(self, caches: Path, location: str, branch: str, timeout: timedelta) -> None:
         self.folder = caches / hashlib.sha256(f"{shown(location)} {branch}".encode()).hexdigest()[:16]
-        self._location, self._branch = location, branch
+        self._location = location
+        self._branch = branch
         self._deadline = time.monotonic() + timeout.total_seconds()
 
     def fetch(self, within: str, selection: FileSelection, *, known: str = "") -> Fetched:
@@ -103,11 +108,16 @@ class Cache:
             return self._files(commit, within, selection)
 
     def rewind(self, to: datetime) -> str:
-        """Fetches all history, and moves our copy back to what it was then. Returns the newest commit."""
+        """Fetches all history, and moves our copy back to what it was then. Returns the newest commit.
+
+        If the branch began later than that, our copy moves to its first commit.
+        """
         with self._locked():
             newest = self._fetch_history()
             line = ("rev-list", "--first-parent", _REF)
-            then = self._git(*line, "-1", f"--before={to.isoformat()}") or self._git(*line, "--max-parents=0")
+            then = self._git(*line, "-1", f"--before={to.isoformat()}")
+            if not then:
+                then = self._git(*line, "--max-parents=0")
             self.move_to(then.decode().strip())
         return newest
 
@@ -117,13 +127,13 @@ class Cache:
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
+        """Keeps other processes out of our copy during the block. Makes the copy if there is none."""
         from filelock import FileLock, Timeout
 
         try:
             self.folder.mkdir(0o700, parents=True, exist_ok=True)
-            lock = FileLock(self.folder.with_suffix(".lock")).acquire(
-                max(0, self._deadline - time.monotonic())
-            )
+            seconds_left = max(0, self._deadline - time.monotonic())
+            lock = FileLock(self.folder.with_suffix(".lock")).acquire(seconds_left)
         except Timeout:
             raise too_slow() from None
         except OSError as error:
@@ -156,6 +166,7 @@ class Cache:
         return self._fetch()
 
     def _fetch(self, *options: str) -> str:
+        """Fetches the branch with these options of `git fetch`, and returns its newest commit."""
         if not is_remote(self._location) or self._location.startswith("file://"):
             options += (f"--upload-pack={_LOCAL_UPLOAD_PACK}",)
         theirs = f"refs/heads/{self._branch}" if self._branch else "HEAD"
@@ -177,7 +188,7 @@ class Cache:
         within = "/".join(part for part in within.split("/") if part not in ("", "."))
         entries = self._entries(commit)
         for entry in entries:
-            if f"{within}/".startswith(f"{entry.path}/") and entry.mode in (_LINK, _SUBMODULE):
+            if f"{within}/".startswith(f"{entry.path}/") and not entry.is_file:
                 raise LedgerError(_why_not_entered(entry), "Name the place where the files really are.")
             if entry.path == within:
                 alone = entry._replace(path=within.rpartition("/")[2])
@@ -196,10 +207,13 @@ class Cache:
 
     def _entries(self, commit: str) -> list[_Entry]:
         entries = []
-        for line in self._git("ls-tree", "-r", "-z", "-l", commit).decode(errors="replace").split("\0")[:-1]:
+        tree = self._git("ls-tree", "-r", "-z", "-l", commit).decode(errors="replace")
+        for line in tree.split("\0")[:-1]:
             about, _, path = line.partition("\t")
             mode, _, blob, size = about.split()
-            entries.append(_Entry(path, mode, blob, size=0 if mode == _SUBMODULE else int(size)))
+            if mode == _SUBMODULE:
+                size = "0"  # git writes a dash
+            entries.append(_Entry(path=path, mode=mode, blob=blob, size=int(size)))
         return entries
 
     def _read(self, entries: list[_Entry], selection: FileSelection, *, chosen: bool) -> list[File]:
@@ -214,6 +228,7 @@ class Cache:
         return files
 
     def _git(self, *arguments: str, given: bytes = b"") -> bytes:
+        """Returns what the command prints. Raises Failed if it ends with an error."""
         done = git_program.run(self.folder, arguments, deadline=self._deadline, given=given)
         if not done.returncode:
             return done.stdout
@@ -237,7 +252,7 @@ def _choose(entries: list[_Entry], selection: FileSelection) -> tuple[list[_Entr
     needed = selection.needed([entry.path for entry in entries])
     wanted, not_entered = [], []
     for entry in entries:
-        if entry.mode not in (_LINK, _SUBMODULE):
+        if entry.is_file:
             if entry.path in needed:
                 wanted.append(entry)
         elif entry.path in needed or selection.may_take_below(entry.path):
@@ -247,9 +262,7 @@ def _choose(entries: list[_Entry], selection: FileSelection) -> tuple[list[_Entr
 
 def _neighbours(entries: list[_Entry], taken: list[_Entry], selection: FileSelection) -> list[_Entry]:
     small_files = {
-        entry.path: entry
-        for entry in entries
-        if entry.mode not in (_LINK, _SUBMODULE) and entry.size <= neighbours.MOST_BYTES
+        entry.path: entry for entry in entries if entry.is_file and entry.size <= neighbours.MOST_BYTES
     }
     paths = neighbours.among(small_files, {entry.path for entry in taken}, selection)
     return [small_files[path] for path in sorted(paths)]

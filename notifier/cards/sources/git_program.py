@@ -58,12 +58,19 @@ def run(
 def reason(errors: bytes, location: str) -> str:
     """Returns what git said, with its advice and without the credentials in this location."""
     text = shown(errors.decode(errors="replace"))
-    credentials = re.search(r"://([^/]*)@", location)
-    secrets = credentials[1].split(":") if credentials else []
-    for secret in filter(None, secrets):
-        text = re.sub(rf"(?<!\w)(?:{re.escape(secret)}|{re.escape(unquote(secret))})(?!\w)", "***", text)
+    for secret in _credentials(location):
+        spellings = f"{re.escape(secret)}|{re.escape(unquote(secret))}"
+        text = re.sub(rf"(?<!\w)(?:{spellings})(?!\w)", "***", text)
     text = re.sub(r"(?m)^(?:fatal|error|hint): ", "", text)
     return shorten(one_line(text), 2000).rstrip(".")
+
+
+def _credentials(location: str) -> list[str]:
+    """Returns the user and password in a URL, as far as it has any."""
+    found = re.search(r"://([^/]*)@", location)
+    if found is None:
+        return []
+    return [part for part in found[1].split(":") if part]
 
 
 def _environment() -> dict[str, str]:

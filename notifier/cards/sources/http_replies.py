@@ -38,6 +38,11 @@ _BY_TYPE = {
 _CHECK = "Check the address, and that it needs no sign-in."
 # No declared charset applies to text with a byte order mark, nor to a spreadsheet, which is a zip file.
 _SPEAKS_FOR_ITSELF = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b"PK\3\4")
+_FEED = re.compile(rb"<(?:\w+:)?(?:rss|feed|rdf)[\s>]")
+_WEB_PAGE = re.compile(
+    rb"(?:<\?.*?\?>|<!--.*?-->|\s)*+<(?:!doctype|html|head|body|title|h1|error)", re.DOTALL
+)
+_YAML = re.compile(rb"[-#%]|[\w-]+:\s")
 
 # httpx2 logs each address, and a ledger's may hold a key. A site that embeds us keeps its own lines.
 _is_reading = ContextVar("is_reading", default=False)
@@ -61,6 +66,8 @@ class Busy(LedgerError):
 
 @dataclass(frozen=True)
 class HttpReply:
+    """A server's answer to one request."""
+
     # None if the server says that nothing has changed.
     file: File | None
     # Where it came from, after any redirects.
@@ -75,10 +82,12 @@ class Session:
     """The requests of one read of `url`, which share one deadline and one size limit."""
 
     def __init__(self, client: "httpx2.Client", url: str, ledger: Ledger) -> None:
-        self._client, self._url, self._encoding = client, url, ledger.encoding
+        self._client = client
+        self._url = url
+        self._encoding = ledger.encoding
         self._deadline = time.monotonic() + ledger.timeout.total_seconds()
         self._bytes_left = formats.most_bytes("")
-        # The first page's, once we are past it.
+        # The first page's scheme, host and port, once we are past it.
         self._origin: tuple[str, str, int | None] | None = None
         client.event_hooks = {"request": [self._check]}
 
@@ -105,7 +114,8 @@ class Session:
             self._client.stream("GET", url, headers=validators, timeout=self._seconds_left()) as answer,
         ):
             file = None
-            if not (validators and answer.status_code == 304):
+            is_unchanged = bool(validators) and answer.status_code == 304
+            if not is_unchanged:
                 _require_success(answer, name)
                 file = self._file(answer, name)
             return HttpReply(
@@ -113,7 +123,10 @@ class Session:
             )
 
     def _check(self, request: "httpx2.Request") -> None:
-        """Is called before each request, so that a redirect cannot lead where a link may not."""
+        """Raises LedgerError before a request that leaves the server or https, or that comes too late.
+
+        It runs for every request, so that a redirect cannot lead where a link may not.
+        """
         name = shown(self._url)
         if self._origin and _origin_of(request.url) != self._origin:
             raise LedgerError(
@@ -125,7 +138,7 @@ class Session:
         self._seconds_left()
 
     def _seconds_left(self) -> float:
-        """Raises LedgerError if there are none."""
+        """Returns the time until the deadline. Raises LedgerError if that has passed."""
         seconds = self._deadline - time.monotonic()
         if seconds <= 0:
             raise too_slow()
@@ -134,7 +147,7 @@ class Session:
     def _file(self, answer: "httpx2.Response", name: str) -> File:
         data = self._body(answer, name)
         path = PurePosixPath(unquote(urlsplit(self._url).path))
-        suffix = _suffix(data, answer.headers.get("content-type", ""), path, name)
+        suffix = _suffix(data, content_type=answer.headers.get("content-type", ""), path=path, name=name)
         # `ledger.encoding` is the way round a server that declares the wrong charset.
         charset = "" if self._encoding else _declared_charset(answer, data)
         if charset and suffix not in feeds.SUFFIXES:
@@ -200,8 +213,10 @@ def _failures_explained(name: str) -> Iterator[None]:
 
 
 def _require_success(answer: "httpx2.Response", name: str) -> None:
-    status, retry_after = answer.status_code, answer.headers.get("retry-after", "")
-    if status == 429 or (status == 503 and retry_after):
+    status = answer.status_code
+    retry_after = answer.headers.get("retry-after", "")
+    is_down_for_a_while = status == 503 and retry_after != ""
+    if status == 429 or is_down_for_a_while:
         raise Busy(name, status, retry_after)
     if status >= 500:
         raise LedgerError(f"{name} answered {status}.", "If that lasts, tell whoever runs its server.")
@@ -214,46 +229,59 @@ def _origin_of(url: "httpx2.URL") -> tuple[str, str, int | None]:
 
 
 def _links(answer: "httpx2.Response") -> dict[str, str]:
-    """One link may have several relations, in any case. Its address may hold commas and semicolons."""
+    """Returns the address for each relation in the Link header.
+
+    One link may have several relations, in any case. Its address may hold commas and semicolons.
+    """
     links: dict[str, str] = {}
     for address, parameters in re.findall(r"<([^<>]*)>([^<]*)", answer.headers.get("link", "")):
         relations = re.search(r';\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]+))', parameters.lower())
         if relations:
-            links |= dict.fromkeys((relations[1] or relations[2] or "").split(), address.strip())
+            quoted, bare = relations.groups("")
+            for relation in (quoted or bare).split():
+                links[relation] = address.strip()
     return links
 
 
 def _declared_charset(answer: "httpx2.Response", data: bytes) -> str:
-    """Returns a charset that Python knows, or nothing."""
+    """Returns the charset that the server declares, or "" if Python does not know it or none applies."""
     if data.startswith(_SPEAKS_FOR_ITSELF):
         return ""
     try:
         charset = codecs.lookup(answer.charset_encoding or "").name
     except LookupError:
         return ""
-    # On the web this label stands for Windows-1252, which has quotation marks and the euro sign too.
-    return "cp1252" if charset == "iso8859-1" else charset
+    if charset == "iso8859-1":
+        # On the web this label stands for Windows-1252, which has quotation marks and the euro sign too.
+        return "cp1252"
+    return charset
 
 
-def _suffix(data: bytes, content_type: str, path: PurePosixPath, name: str) -> str:
-    """Servers often call everything text/plain, and an export's address has no suffix."""
+def _suffix(data: bytes, *, content_type: str, path: PurePosixPath, name: str) -> str:
+    """Returns the suffix of the reply's format. Raises WebPage if it is a page for people.
+
+    The contents count too, since servers often call everything text/plain, and an export has no suffix.
+    """
     start = data[:2000].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").lower()
-    if start.startswith(b"<") and re.search(rb"<(?:\w+:)?(?:rss|feed|rdf)[\s>]", start):
+    if start.startswith(b"<") and _FEED.search(start):
         return ".xml"
-    if re.match(
-        rb"(?:<\?.*?\?>|<!--.*?-->|\s)*+<(?:!doctype|html|head|body|title|h1|error)", start, re.DOTALL
-    ):
+    if _WEB_PAGE.match(start):
         raise WebPage(f"{name} gave a web page, and no cards.", _CHECK)
-    if path.suffix.lower() in formats.SUFFIXES and path.suffix.lower() != ".txt":
-        return path.suffix.lower()
-    if declared := next((suffix for word, suffix in _BY_TYPE.items() if word in content_type), None):
-        return declared
-    return (
-        ".json" if start[:1] in (b"[", b"{") else ".yaml" if re.match(rb"[-#%]|[\w-]+:\s", start) else ".csv"
-    )
+    in_address = path.suffix.lower()
+    if in_address in formats.SUFFIXES and in_address != ".txt":
+        return in_address
+    for word, suffix in _BY_TYPE.items():
+        if word in content_type:
+            return suffix
+    if start.startswith((b"[", b"{")):
+        return ".json"
+    if _YAML.match(start):
+        return ".yaml"
+    return ".csv"
 
 
 def _validators(headers: Mapping[str, str]) -> dict[str, str]:
+    """Returns the headers with which to ask later whether this reply has changed."""
     if "etag" in headers:
         return {"if-none-match": headers["etag"]}
     # Within the second of its last change, a file can change again and keep its date.

@@ -33,7 +33,9 @@ class Memory:
 
 
 def load(tx: Tx) -> Memory:
-    files = tx.connection().execute(select(*(LedgerFile.__table__.c[name] for name in KnownFile._fields)))
+    """Returns what the last scan stored."""
+    columns = [LedgerFile.__table__.c[name] for name in KnownFile._fields]
+    files = tx.connection().execute(select(*columns))
     entries = select(FeedEntry.keys, FeedEntry.pinned, FeedEntry.scrolled_off).order_by(FeedEntry.position)
     return Memory(
         files={row.path: KnownFile(*row) for row in files},
@@ -42,7 +44,10 @@ def load(tx: Tx) -> Memory:
 
 
 def store(tx: Tx, memory: Memory, *, instead_of: Memory) -> None:
-    """Writes only what differs from `instead_of`, which is what the tables hold."""
+    """Writes only what differs from `instead_of`, which is what the tables hold.
+
+    If that is empty, the tables may still hold another ledger's files or entries, so they are cleared.
+    """
     changed = [one for path, one in memory.files.items() if instead_of.files.get(path) != one]
     outdated = [path for path, one in instead_of.files.items() if memory.files.get(path) != one]
     if not instead_of.files:

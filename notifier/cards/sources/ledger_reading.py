@@ -32,6 +32,7 @@ HOW_TO_ACCEPT = "`notifier scan --accept` does that."
 # No row has this hash, so a card that is known by it is always parsed again.
 STALE = "stale"
 _ODD_VALUE = (RecursionError, ValueError, TypeError, ArithmeticError)
+# The settings by which the same row can give another card.
 _SHAPE_CARDS = {
     "watch",
     "watch_evidence",
@@ -98,7 +99,7 @@ class Reading:
 
     @cached_property
     def checksum(self) -> str:
-        """Equal for equal readings, so that an unchanged ledger needs no look at single rows."""
+        """A hash that is equal for equal readings, so that an unchanged ledger needs no look at its rows."""
         digest = hashlib.sha256(pickle.dumps((self._rules, self.evidence, self.skipped, self.unreadable)))
         for start in range(0, len(self.rows), 1000):
             digest.update(pickle.dumps(self.rows[start : start + 1000]))
@@ -111,9 +112,12 @@ class Reading:
 
     def check_columns(self, columns: Collection[str], fix: str) -> None:
         """Raises ConfigError with `fix` if `ledger.watch` or `ledger.hidden` names an unknown column."""
-        hidden = [] if self.ledger.hidden == DEFAULT_HIDDEN else list(self.ledger.hidden)
-        for key, names in (("watch", self.ledger.watch), ("hidden", hidden)):
-            if missing := next((name for name in names if name not in columns), None):
+        names_by_key = {"watch": self.ledger.watch}
+        if self.ledger.hidden != DEFAULT_HIDDEN:
+            names_by_key["hidden"] = list(self.ledger.hidden)
+        for key, names in names_by_key.items():
+            missing = next((name for name in names if name not in columns), None)
+            if missing:
                 known = sorted(columns)
                 raise ConfigError(
                     f'ledger.{key} names the column "{missing}", but the ledger has only '
@@ -122,32 +126,40 @@ class Reading:
                 )
 
     def compare(self, known: Mapping[str, str | None]) -> RowChanges:
-        """Finds the rows that differ from the snapshot. `known` gives the row hash of each card in it."""
+        """Returns how the rows differ from the snapshot. `known` gives the row hash of each card in it.
+
+        Raises LedgerError if no row has an id.
+        """
         difference = RowChanges(skipped=list(self.skipped), unreadable=list(self.unreadable))
         single, repeated = by_id(self._rows_with_ids(difference))
-        if self.rows and not (single or repeated):
+        has_ids = bool(single or repeated)
+        if self.rows and not has_ids:
             raise LedgerError("No row of the ledger has an id.", "Check the id column of ledger.query.")
         for card_id, its_rows in repeated.items():
             difference.skipped.append(f'the id "{card_id}" is on {count(len(its_rows), "row")}')
             difference.repeated.append(card_id)
             self._note_hiding(difference, card_id, its_rows)
         kept = {*repeated, *self.unreadable}
-        difference.gone = [
-            card_id
-            for card_id, row_hash in known.items()
-            if row_hash and card_id not in single and card_id not in kept
-        ]
-        # A second table of all rows would raise the peak of a large scan.
-        for card_id in [card_id for card_id, row in single.items() if self._is_known(card_id, row, known)]:
+        missing = [card_id for card_id, row_hash in known.items() if row_hash and card_id not in single]
+        difference.gone = [card_id for card_id in missing if card_id not in kept]
+        # They are deleted in place, since a second table of all rows would raise the peak of a large scan.
+        unchanged = [card_id for card_id, row in single.items() if self._is_known(card_id, row, known)]
+        for card_id in unchanged:
             del single[card_id]
         difference.changed = single
         return difference
 
     def parse(self, difference: RowChanges, card_id: str) -> tuple[Record, SeenCard] | None:
-        """Returns the record and the card of a changed row, or notes in `difference` that it cannot."""
-        row, evidence = difference.changed[card_id], self.evidence.get(card_id)
+        """Returns the record and the card of a changed row.
+
+        If the row cannot be read, it returns None and moves the row to the skipped ones in `difference`.
+        """
+        row = difference.changed[card_id]
+        evidence = self.evidence.get(card_id)
         try:
-            record = {**self.record(row), "evidence": evidence} if evidence else self.record(row)
+            record = self.record(row)
+            if evidence:
+                record = {**record, "evidence": evidence}
             return record, finish(card_id, record, self.ledger, self.calendar)
         except RecursionError:
             why = "a value is nested too deeply"
@@ -167,9 +179,13 @@ class Reading:
             return STALE
 
     def _is_known(self, card_id: str, row: Row, known: Mapping[str, str | None]) -> bool:
-        return known.get(card_id) not in (None, STALE) and self.row_hash(card_id, row) == known[card_id]
+        stored = known.get(card_id)
+        if stored in (None, STALE):
+            return False
+        return self.row_hash(card_id, row) == stored
 
     def _rows_with_ids(self, difference: RowChanges) -> Iterable[tuple[str, Row]]:
+        """Yields each row with its id. One without a usable id is noted in `difference` as skipped."""
         for number, row in enumerate(self.rows, 1):
             card_id = as_text(row[self.id_at])
             if is_card_id(card_id):
@@ -180,6 +196,7 @@ class Reading:
             difference.skipped.append(f'row {number} ("{title}") has {what}')
 
     def _note_hiding(self, difference: RowChanges, card_id: str, rows: Sequence[Row]) -> None:
+        """Notes in `difference` if any of a card's skipped rows plainly hides it."""
         with suppress(*_ODD_VALUE):
             for row in rows:
                 said = hiding_rules.read(self.record(row), self.ledger.hidden, self.ledger.watch)
@@ -188,7 +205,7 @@ class Reading:
 
 
 def by_id(pairs: Iterable[tuple[str, T]]) -> tuple[dict[str, T], dict[str, list[T]]]:
-    """Returns what has an id to itself, and apart from that all that shares an id."""
+    """Returns two tables by id: the values whose id comes once, and the lists of those that share one."""
     single: dict[str, T] = {}
     repeated: defaultdict[str, list[T]] = defaultdict(list)
     for card_id, one in pairs:

@@ -26,7 +26,7 @@ def is_url(place: str) -> bool:
 
 
 def is_database(place: str) -> bool:
-    """Whether it is a database's URL or a SQLite file."""
+    """Returns whether the place is a database's URL or a SQLite file."""
     if "://" in place:
         return not re.match(r"(?:https?|git|ssh|file)://", place, re.IGNORECASE)
     path = Path(place)
@@ -37,15 +37,15 @@ def is_database(place: str) -> bool:
 
 
 def database_url(place: str) -> str:
-    """A database's URL as it is, or the URL for the path of a SQLite file."""
+    """Returns a database's URL as it is, or the URL for the path of a SQLite file."""
     return place if "://" in place else f"sqlite:///{place}"
 
 
 def fetch_once(place: str, ledger: Ledger, selection: FileSelection) -> tuple[dict[str, str], Fetched]:
-    """The settings that name this place in [ledger], and its files. Raises a NotifierError."""
+    """Returns the settings that name this place in [ledger], and its files. Raises a NotifierError."""
     if not git_files.is_remote(place):
         path = Path(place).expanduser().absolute()
-        if (path / ".git").exists() or ((path / "HEAD").is_file() and (path / "objects").is_dir()):
+        if _is_a_repository(path):
             return _repository({"git": str(path)}, ledger, selection)
         return {"files": str(path)}, folder_files.fetch(path, selection)
     if not is_url(place) or place.rstrip("/").endswith(".git"):
@@ -55,15 +55,10 @@ def fetch_once(place: str, ledger: Ledger, selection: FileSelection) -> tuple[di
     except (http_replies.Busy, next_pages.Incomplete):  # the address is right, and is no repository's
         raise
     except LedgerError as error:
-        if (
-            PurePosixPath(urlsplit(place).path).suffix in (*formats.SUFFIXES, *feeds.SUFFIXES)
-            or urlsplit(place).query
-        ):
+        if _names_a_file(place):
             raise
-        page = _PAGE_OF_A_FOLDER.fullmatch(place)
-        keys = dict(zip(("git", "branch", "files"), page.groups(), strict=True)) if page else {"git": place}
         try:
-            return _repository({key: value for key, value in keys.items() if value}, ledger, selection)
+            return _repository(_repository_keys(place), ledger, selection)
         except git_files.Failed as as_git:
             raise LedgerError(f"{error.cause} {as_git.cause}", error.fix) from None
 
@@ -80,7 +75,7 @@ def gather(places: Sequence[Path | str], ledger: Ledger) -> tuple[list[list[File
     for place in map(str, places):
         files: dict[object, File]
         if git_files.is_remote(place):
-            fetched = fetch_once(place, ledger, selection)[1]
+            _, fetched = fetch_once(place, ledger, selection)
             files = {(place, file.path): file for file in fetched.files or ()}
         else:
             fetched = folder_files.fetch(Path(place), selection, full_names=True)
@@ -91,12 +86,42 @@ def gather(places: Sequence[Path | str], ledger: Ledger) -> tuple[list[list[File
     return by_place, passed_over
 
 
+def _is_a_repository(folder: Path) -> bool:
+    if (folder / ".git").exists():
+        return True
+    return (folder / "HEAD").is_file() and (folder / "objects").is_dir()  # a bare one
+
+
+def _names_a_file(url: str) -> bool:
+    """Returns whether the URL has a query or a suffix that we read, which a repository's would not."""
+    parts = urlsplit(url)
+    if parts.query:
+        return True
+    return PurePosixPath(parts.path).suffix in (*formats.SUFFIXES, *feeds.SUFFIXES)
+
+
+def _repository_keys(url: str) -> dict[str, str]:
+    """Returns the settings for a repository's URL, or for the page of one of its folders."""
+    page = _PAGE_OF_A_FOLDER.fullmatch(url)
+    if page is None:
+        return {"git": url}
+    repository, branch, folder = page.groups()
+    keys = {"git": repository, "branch": branch}
+    if folder:
+        keys["files"] = folder
+    return keys
+
+
 def _repository(
     keys: dict[str, str], ledger: Ledger, selection: FileSelection
 ) -> tuple[dict[str, str], Fetched]:
-    keys = keys | ({"branch": ledger.branch} if ledger.branch else {})
+    if ledger.branch:
+        keys = keys | {"branch": ledger.branch}
     with tempfile.TemporaryDirectory(prefix="notifier-") as caches:
         cache = git_files.Cache(
-            ledger.cache or Path(caches), keys["git"], keys.get("branch", ""), ledger.timeout
+            caches=ledger.cache or Path(caches),
+            location=keys["git"],
+            branch=keys.get("branch", ""),
+            timeout=ledger.timeout,
         )
         return keys, cache.fetch(keys.get("files", ""), selection)

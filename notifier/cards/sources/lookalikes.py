@@ -42,7 +42,7 @@ def sift(files: list[File], selection: FileSelection) -> tuple[list[File], list[
 
 
 def sift_named(files: list[File]) -> tuple[list[File], list[str]]:
-    """As `sift`, for files that someone has asked for by name, and that are therefore no stray copies."""
+    """Returns what `sift` does, but leaves out only LFS pointers: a file that was named is no stray copy."""
     kept, passed_over = [], []
     for file in files:
         if _POINTER.fullmatch(file.data):
@@ -53,6 +53,7 @@ def sift_named(files: list[File]) -> tuple[list[File], list[str]]:
 
 
 def _why_a_copy(file: File, by_path: Mapping[str, File]) -> str | None:
+    """Returns why the file is taken for a copy, as the rest of a sentence, or None if it is not."""
     if _CONFLICT.search(file.path) and any(map(_says_it_is_a_copy, file.path.split("/"))):
         return "is a sync tool's conflict copy"
     for path in _possible_originals(file):
@@ -66,8 +67,9 @@ def _says_it_is_a_copy(name: str) -> bool:
     if stamp is None:
         return False
     # In "Conflict (as of 2026-01-31)" the word belongs to the name, and not to what was added.
-    added = stamp[0] if stamp[0].startswith("(") else name
-    return _CONFLICT.search(added) is not None
+    if stamp[0].startswith("("):
+        return _CONFLICT.search(stamp[0]) is not None
+    return _CONFLICT.search(name) is not None
 
 
 def _possible_originals(file: File) -> Iterator[str]:
@@ -76,7 +78,8 @@ def _possible_originals(file: File) -> Iterator[str]:
     names, suffix = file.path[:stem_ends].split("/"), file.path[stem_ends:]
     for at, name in enumerate(names):
         for addition in _ADDITION.finditer(name, 1):
-            yield "/".join([*names[:at], name[: addition.start()], *names[at + 1 :]]) + suffix
+            original = name[: addition.start()]
+            yield "/".join([*names[:at], original, *names[at + 1 :]]) + suffix
 
 
 def _reads_like(copy: File, original: File) -> bool:
@@ -91,14 +94,19 @@ def _reads_like(copy: File, original: File) -> bool:
     if names:
         return _share(set(re.findall(r"\w+", one)), set(re.findall(r"\w+", other))) >= _TELLING_SHARE
     lines, other_lines = set(one.splitlines()), set(other.splitlines())
-    return _length(lines & other_lines) >= _TELLING_LENGTH and _share(lines, other_lines) >= _TELLING_SHARE
+    if _length(lines & other_lines) < _TELLING_LENGTH:
+        return False
+    return _share(lines, other_lines) >= _TELLING_SHARE
 
 
 def _own_names(text: str) -> dict[str, str]:
     """Returns the first id, title, heading and the like that a text gives itself."""
     names: dict[str, str] = {}
     for key, value, mark, heading in _NAMING_LINE.findall(text):
-        names.setdefault(key.lower() or mark, (value or heading).strip())
+        if mark:
+            names.setdefault(mark, heading.strip())
+        else:
+            names.setdefault(key.lower(), value.strip())
     return names
 
 

@@ -14,11 +14,8 @@ _MODES = ("DISABLED", "PREFERRED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY")
 
 
 def with_tls(url: URL, folder: Path) -> tuple[URL, dict[str, Any]]:
-    """The URL without that option, and the driver's arguments in its place. Raises ConfigError."""
-    options = {
-        name.lower().replace("-", "_").replace("sslmode", "ssl_mode"): value
-        for name, value in url.query.items()
-    }
+    """Returns the URL without its `ssl-mode`, and the driver's arguments in its place. Raises ConfigError."""
+    options = {_in_the_drivers_spelling(name): value for name, value in url.query.items()}
     if "ssl_mode" not in options:
         return url, {}
     mode = str(options.pop("ssl_mode")).upper()
@@ -28,12 +25,31 @@ def with_tls(url: URL, folder: Path) -> tuple[URL, dict[str, Any]]:
         )
     if mode in ("DISABLED", "PREFERRED"):
         return url.set(query=options), {"ssl_disabled": mode == "DISABLED"}
-    ca, cert, key = (options.pop(f"ssl_{name}", None) for name in ("ca", "cert", "key"))
-    context = tls_context(folder / str(ca) if ca else None, "The ssl-ca in ledger.url")
-    # MySQL's own certificates fail the strict checks, and each mode checks what its client would.
+    ca_file = _file(folder, options.pop("ssl_ca", None))
+    cert_file = _file(folder, options.pop("ssl_cert", None))
+    key_file = _file(folder, options.pop("ssl_key", None))
+    context = _context(mode, ca_file)
+    if cert_file:
+        context.load_cert_chain(cert_file, key_file)
+    return url.set(query=options), {"ssl": context}
+
+
+def _in_the_drivers_spelling(option: str) -> str:
+    return option.lower().replace("-", "_").replace("sslmode", "ssl_mode")
+
+
+def _file(folder: Path, name: object) -> Path | None:
+    return folder / str(name) if name else None
+
+
+def _context(mode: str, ca_file: Path | None) -> ssl.SSLContext:
+    """Returns a context that checks what MySQL's own client would check in this mode."""
+    context = tls_context(ca_file, "The ssl-ca in ledger.url")
+    # MySQL's own certificates fail the strict checks.
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     context.check_hostname = mode == "VERIFY_IDENTITY"
-    context.verify_mode = ssl.CERT_NONE if mode == "REQUIRED" and not ca else ssl.CERT_REQUIRED
-    if cert:
-        context.load_cert_chain(folder / str(cert), folder / str(key) if key else None)
-    return url.set(query=options), {"ssl": context}
+    if mode == "REQUIRED" and ca_file is None:
+        context.verify_mode = ssl.CERT_NONE
+    else:
+        context.verify_mode = ssl.CERT_REQUIRED
+    return context

@@ -23,10 +23,13 @@ def among(paths: Iterable[str], taken: Collection[str], selection: FileSelection
         return set()
     folders = set(map(dirname, taken))
     around = folders | set(map(dirname, folders))
-    beside = [path for path in left_out if dirname(path) in folders]
-    next_door = [
-        path for path in left_out if dirname(path) not in folders and dirname(dirname(path)) in around
-    ]
+    beside, next_door = [], []
+    for path in left_out:
+        folder = dirname(path)
+        if folder in folders:
+            beside.append(path)
+        elif dirname(folder) in around:
+            next_door.append(path)
     return set([*beside, *next_door][:_MOST])
 
 
@@ -40,4 +43,5 @@ def looks_like_a_card(record: Record, usual: Collection[str], *, watched: str) -
     """Returns whether a record has most of the cards' usual keys, and the watched one if they have it."""
     if watched in usual and not record.get(watched):
         return False
-    return sum(bool(record.get(key)) for key in usual) >= _USUAL * len(usual)
+    filled = [key for key in usual if record.get(key)]
+    return len(filled) >= _USUAL * len(usual)

@@ -51,8 +51,7 @@ def address_in(page: File, ledger: Ledger) -> str:
     if not ledger.next_page:
         return ""
     values = {path.casefold(): value for path, value in _values(_parsed(page, ledger))}
-    path = ledger.next_page.casefold()
-    value = values.get(path) or values.get(f"{path}.href") or values.get(f"{path}.url", "")
+    value = _link_at(values, ledger.next_page.casefold())
     if value in _NOTHING:
         return ""
     if not re.search(r"[/?.]", value):
@@ -73,6 +72,14 @@ def require_no_more(page: File, ledger: Ledger) -> None:
     raise Incomplete(f'{page.name} is one page of several, as its "{min(signs)}" shows.', _NO_ADDRESS)
 
 
+def _link_at(values: dict[str, str], path: str) -> str:
+    """Returns the value at this path, or else the address of a link object there. It may be blank."""
+    for place in (path, f"{path}.href", f"{path}.url"):
+        if values.get(place):
+            return values[place]
+    return ""
+
+
 def _tells_of_more(path: str, value: str) -> bool:
     if value in _NOTHING:
         return False
@@ -86,11 +93,12 @@ def _tells_of_more(path: str, value: str) -> bool:
         return value.isdecimal() and value != "1"
     if keys == ["offset"]:  # a number says where this page starts, and a token where the next one does
         return not value.isdecimal()
-    return bool(_NAMES_THE_NEXT.fullmatch(last) or _NAMES_THE_NEXT.fullmatch(".".join(keys[-2:])))
+    last_two = ".".join(keys[-2:])
+    return bool(_NAMES_THE_NEXT.fullmatch(last) or _NAMES_THE_NEXT.fullmatch(last_two))
 
 
 def _parsed(page: File, ledger: Ledger) -> Tree:
-    """Returns the page if it is a JSON object. Any flaw is reported when its records are read."""
+    """Returns the page's JSON object, or else an empty one. Flaws are reported when its records are read."""
     if page.suffix not in nested_records.JSON:
         return {}
     try:
@@ -111,5 +119,9 @@ def _values(tree: Tree, path: str = "") -> Iterator[tuple[str, str]]:
             yield from _values(value, f"{path}.{key}")
     else:
         for link in tree:
-            if isinstance(link, dict) and (relation := link.get("rel") or link.get("relation")):
-                yield from _values(link.get("href") or link.get("url", ""), f"{path}.{relation}")
+            if not isinstance(link, dict):
+                continue
+            relation = link.get("rel") or link.get("relation")
+            if relation:
+                address = link.get("href") or link.get("url", "")
+                yield from _values(address, f"{path}.{relation}")

@@ -12,7 +12,10 @@ from notifier.core.files import MOST_DEPTH
 
 
 def cut_off_after(driver: Any, seconds: float, cleanup: ExitStack) -> None:
-    """Ends the connection on our side. The server's own timeout is no help if a proxy stalls."""
+    """Ends the connection on our side after so many seconds, unless `cleanup` has run by then.
+
+    The server's own timeout is no help if a proxy stalls.
+    """
     line = cleanup.enter_context(socket.socket(fileno=os.dup(driver.pgconn.socket)))
 
     def cut() -> None:
@@ -38,10 +41,16 @@ def learn_types(driver: Any) -> None:
 
 
 def _load_json(data: str | bytes) -> Any:
-    """What is nested very deeply stays text, so that it can spoil only its own row."""
+    """Returns the parsed value. A very deeply nested one stays text, so that it spoils only its own row."""
     text = data if isinstance(data, str) else data.decode()
-    if text.count("[") + text.count("{") > 4 * MOST_DEPTH:
-        steps = ((char in "[{") - (char in "]}") for char in text)
-        if max(accumulate(steps)) > 4 * MOST_DEPTH:
-            return text
+    if _is_too_deep(text):
+        return text
     return json.loads(text)
+
+
+def _is_too_deep(text: str) -> bool:
+    limit = 4 * MOST_DEPTH
+    if text.count("[") + text.count("{") <= limit:
+        return False
+    steps = ((char in "[{") - (char in "]}") for char in text)
+    return max(accumulate(steps)) > limit

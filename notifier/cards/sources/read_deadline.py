@@ -15,7 +15,7 @@ _GRACE = 2
 
 
 def within(timeout: timedelta, work: Callable[[], T]) -> T:
-    """The result of `work`, or what it raises. Raises LedgerError if it takes longer."""
+    """Returns the result of `work`, or raises what it raises. Raises LedgerError if it takes too long."""
     answer = Future[T]()
 
     def run() -> None:
@@ -32,4 +32,5 @@ def within(timeout: timedelta, work: Callable[[], T]) -> T:
 
 
 def too_slow() -> LedgerError:
+    """Returns the error for a ledger that has not answered in time."""
     return LedgerError("The ledger took too long to answer.", "Check the way to it, or raise ledger.timeout.")

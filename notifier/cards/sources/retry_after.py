@@ -20,8 +20,7 @@ def as_asked(site: Site, place: str) -> Iterator[None]:
     """Surrounds a fetch from `place`. Raises LedgerError in its stead while the server wants us to wait."""
     with site.read() as tx:
         wait = tx.state(LEDGER_WAIT)
-    # A wait that is longer than any we accept stems from a clock that has since been set back.
-    if wait and wait.place == place and timedelta() < wait.until - site.clock() <= LONGEST:
+    if wait and _is_in_force(wait, place, site.clock()):
         raise _still_waiting(site, wait)
     try:
         yield
@@ -38,15 +37,26 @@ def as_asked(site: Site, place: str) -> Iterator[None]:
 def delay(retry_after: str, now: datetime) -> timedelta:
     """Returns how long to wait for a Retry-After of seconds or a date: not at all if we cannot read it."""
     try:
-        seconds = float(retry_after) if retry_after.isdecimal() else _seconds_until(retry_after, now)
+        seconds = _seconds_asked(retry_after, now)
     except (ValueError, OverflowError):
         return timedelta()
     return timedelta(seconds=min(max(seconds, 0), LONGEST.total_seconds()))
 
 
-def _seconds_until(date: str, now: datetime) -> float:
-    moment = parsedate_to_datetime(date)
-    return (moment.replace(tzinfo=moment.tzinfo or UTC) - now).total_seconds()
+def _is_in_force(wait: Wait, place: str, now: datetime) -> bool:
+    if wait.place != place:
+        return False
+    # A wait that is longer than any we accept stems from a clock that has since been set back.
+    return timedelta() < wait.until - now <= LONGEST
+
+
+def _seconds_asked(retry_after: str, now: datetime) -> float:
+    if retry_after.isdecimal():
+        return float(retry_after)
+    moment = parsedate_to_datetime(retry_after)
+    if moment.tzinfo is None:
+        moment = moment.replace(tzinfo=UTC)
+    return (moment - now).total_seconds()
 
 
 def _still_waiting(site: Site, wait: Wait) -> LedgerError:

@@ -5,7 +5,7 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,8 @@ from notifier.store.engine import cause, new_engine, parse_url
 from notifier.store.state_keys import LastScan
 
 _TRIES = 5
+# PostgreSQL's states for damaged data and a damaged index.
+_DAMAGED_STATES = ("XX001", "XX002")
 _SELECT = re.compile(
     r"(?:\s|--[^\n]*|/\*.*?\*/|\()*+(?:select|with|table|values)\b", re.IGNORECASE | re.DOTALL
 )
@@ -42,6 +44,7 @@ class SqlSource:
         return within(site.settings.ledger.timeout, lambda: self._read_whole(site))
 
     def _read_whole(self, site: Site) -> Reading:
+        """Returns the reading, after a few tries if the site writes to its SQLite file meanwhile."""
         for _ in range(_TRIES - 1):
             with suppress(sqlite_file.ChangedWhileRead):
                 return self._read(site)
@@ -49,14 +52,12 @@ class SqlSource:
 
     def _read(self, site: Site) -> Reading:
         ledger = site.settings.ledger
-        evidence: defaultdict[str, list[Record]] = defaultdict(list)
         deadline = time.monotonic() + ledger.timeout.total_seconds()
         with connect(ledger, site.settings.folder) as connection:
-            columns, rows = _select(connection, ledger.query, "ledger.query", ("id", "title"), deadline)
-            if query := ledger.evidence_query:
-                names, found = _select(connection, query, "ledger.evidence_query", ("card_id",), deadline)
-                for row in found:
-                    evidence[as_text(row[names.index("card_id")])].append(dict(zip(names, row, strict=True)))
+            columns, rows = _select(
+                connection, ledger.query, key="ledger.query", needed=("id", "title"), deadline=deadline
+            )
+            evidence = _evidence(connection, ledger.evidence_query, deadline)
         reading = Reading(
             ledger=ledger,
             calendar=Calendar(site.clock(), site.settings.newsletter.timezone, ledger.date_order),
@@ -72,11 +73,14 @@ class SqlSource:
 
 @contextmanager
 def connect(ledger: Ledger, folder: Path) -> Iterator[Connection]:
-    """A read-only connection with `ledger.timeout` as its limit. Raises LedgerError if there is none."""
+    """Yields a read-only connection with `ledger.timeout` as its limit.
+
+    Raises LedgerError if the ledger cannot be opened, and ConfigError if its URL is unusable.
+    """
     url = parse_url(ledger.url, folder, "ledger.url")
     seconds = ledger.timeout.total_seconds()
     with ExitStack() as cleanup:
-        target, arguments = _read_only(url, math.ceil(seconds), folder, cleanup)
+        target, arguments = _read_only(url, seconds=math.ceil(seconds), folder=folder, cleanup=cleanup)
         engine = new_engine(target, "ledger.url", poolclass=NullPool, connect_args=arguments)
 
         def limit(driver: Any, _record: object) -> None:
@@ -104,14 +108,12 @@ def _open(engine: Engine) -> Connection:
         ) from None
 
 
-def _read_only(url: URL, seconds: int, folder: Path, cleanup: ExitStack) -> tuple[URL, dict[str, Any]]:
+def _read_only(url: URL, *, seconds: int, folder: Path, cleanup: ExitStack) -> tuple[URL, dict[str, Any]]:
+    """Returns the URL to connect to, and the driver's arguments with their time limits."""
     match url.get_backend_name():
         case "sqlite":
-            options = {
-                "mode": "ro",
-                "uri": "true",
-                **cleanup.enter_context(sqlite_file.guest_of(Path(str(url.database)))),
-            }
+            as_a_guest = cleanup.enter_context(sqlite_file.guest_of(Path(str(url.database))))
+            options = {"mode": "ro", "uri": "true", **as_a_guest}
             uri = url.set(database=f"file:{quote(str(url.database))}", query=options)
             return uri, {"timeout": seconds}
         case "postgresql":
@@ -123,6 +125,7 @@ def _read_only(url: URL, seconds: int, folder: Path, cleanup: ExitStack) -> tupl
 
 
 def _restrict(connection: Connection, seconds: float) -> None:
+    """Makes the database end a query after so many seconds, and a server refuse any write."""
     dialect = connection.dialect
     if dialect.name == "sqlite":
         deadline = time.monotonic() + seconds
@@ -134,15 +137,32 @@ def _restrict(connection: Connection, seconds: float) -> None:
         if dialect.driver == "psycopg":
             postgresql.learn_types(connection.connection.driver_connection)
     elif dialect.name in ("mysql", "mariadb"):
-        mariadb = getattr(dialect, "is_mariadb", False)
-        limit = f"max_statement_time = {seconds}" if mariadb else f"max_execution_time = {seconds * 1000:.0f}"
+        if getattr(dialect, "is_mariadb", False):
+            limit = f"max_statement_time = {seconds}"
+        else:
+            limit = f"max_execution_time = {seconds * 1000:.0f}"
         connection.exec_driver_sql("SET SESSION TRANSACTION READ ONLY")
         connection.exec_driver_sql(f"SET SESSION {limit}")
 
 
+def _evidence(connection: Connection, query: str, deadline: float) -> dict[str, list[Record]]:
+    """Returns the rows of `ledger.evidence_query` by card id, or none if there is no such query."""
+    evidence: defaultdict[str, list[Record]] = defaultdict(list)
+    if not query:
+        return evidence
+    columns, rows = _select(
+        connection, query, key="ledger.evidence_query", needed=("card_id",), deadline=deadline
+    )
+    id_at = columns.index("card_id")
+    for row in rows:
+        evidence[as_text(row[id_at])].append(dict(zip(columns, row, strict=True)))
+    return evidence
+
+
 def _select(
-    connection: Connection, query: str, key: str, needed: tuple[str, ...], deadline: float
+    connection: Connection, query: str, *, key: str, needed: tuple[str, ...], deadline: float
 ) -> tuple[list[str], list[Row]]:
+    """Returns the columns and rows of the query that the setting `key` holds. Raises a NotifierError."""
     if not _SELECT.match(query):
         raise ConfigError("The ledger is only ever read.", f"{key} must be one SELECT.")
     try:
@@ -151,30 +171,28 @@ def _select(
         if time.monotonic() >= deadline:
             raise LedgerError(f"{key} took too long.", "Make it quicker, or raise ledger.timeout.") from None
         raise _failure(connection, key, error) from None
-    if missing := next((name for name in needed if name not in columns), None):
-        raise ConfigError(
-            f'{key} has no column "{missing}", only {listing(columns, 12)}.',
-            f"Name one with `… as {missing}`.",
-        )
-    if twice := next((name for name in columns if columns.count(name) > 1), None):
-        raise ConfigError(f'{key} gives the column "{twice}" twice.', "Rename one of them with `as`.")
+    for name in needed:
+        if name not in columns:
+            raise ConfigError(
+                f'{key} has no column "{name}", only {listing(columns, 12)}.', f"Name one with `… as {name}`."
+            )
+    repeated = next((name for name in columns if columns.count(name) > 1), None)
+    if repeated:
+        raise ConfigError(f'{key} gives the column "{repeated}" twice.', "Rename one of them with `as`.")
     return columns, rows
 
 
 def _failure(connection: Connection, key: str, error: Any) -> LedgerError:
-    """Blames the query only for what a query can be at fault for."""
+    """Returns the driver's error in words. It blames the query only for what a query can be at fault for."""
     code = getattr(error, "sqlite_errorname", "")
     if code.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY_")):
         return LedgerError(f"Cannot open the ledger: {cause(error)}.", sqlite_file.RIGHTS)
-    if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")) or getattr(error, "sqlstate", "") in (
-        "XX001",
-        "XX002",
-    ):
+    state = getattr(error, "sqlstate", "")
+    if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")) or state in _DAMAGED_STATES:
         fix = "Check that ledger.url names the right one, or restore it from the site's backup."
         return LedgerError(f"The ledger is damaged, or is no database: {cause(error)}.", fix)
-    if code not in ("", "SQLITE_ERROR", "SQLITE_READONLY") or connection.dialect.is_disconnect(
-        error, connection.connection, None
-    ):
+    is_sqlite_trouble = code not in ("", "SQLITE_ERROR", "SQLITE_READONLY")
+    if is_sqlite_trouble or connection.dialect.is_disconnect(error, connection.connection, None):
         return LedgerError(
             f"The ledger cannot be read just now: {cause(error)}.",
             "Check its server and disk. The next scan tries again.",
@@ -185,13 +203,16 @@ def _failure(connection: Connection, key: str, error: Any) -> LedgerError:
 
 
 def _fetch(driver: Any, query: str) -> tuple[list[str], list[Row]]:
-    """On the driver's own cursor, so that "%" and ":" in the query mean nothing special."""
+    """Returns the columns and rows from the driver's own cursor, where "%" and ":" mean nothing special."""
     if hasattr(driver, "text_factory"):
         # Rows then share one copy of what they repeat, such as a status.
         driver.text_factory = lru_cache(maxsize=256)(lambda data: data.decode(errors="replace"))
     with closing(driver.cursor()) as cursor:
         # Only in a pipeline does psycopg refuse a second statement, which could lift READ ONLY.
-        with driver.pipeline() if hasattr(driver, "pipeline") else nullcontext():
+        if hasattr(driver, "pipeline"):
+            with driver.pipeline():
+                cursor.execute(query)
+        else:
             cursor.execute(query)
         rows = list(cursor.fetchall())
         return [fold(column[0]) for column in cursor.description or ()], rows

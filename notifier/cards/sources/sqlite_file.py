@@ -20,37 +20,58 @@ class ChangedWhileRead(LedgerError):
 
 @contextmanager
 def guest_of(path: Path) -> Iterator[dict[str, str]]:
-    """Yields the URI parameters with which to open the file. Raises ChangedWhileRead after the block."""
-    try:
-        path, before = path.resolve(), path.stat()
-    except PermissionError:
-        raise LedgerError(f"We may not read {path}.", RIGHTS) from None
-    except OSError:
-        raise LedgerError(f"There is no ledger at {path}.", "Correct ledger.url.") from None
-    if not os.access(path, os.R_OK):
-        raise LedgerError(f"We may not read {path}.", RIGHTS)
+    """Yields the URI parameters with which to open the file.
+
+    Raises LedgerError if it cannot be read. After the block, it raises ChangedWhileRead if the file was
+    read without a lock and has changed.
+    """
+    path, before = _readable(path)
     us = os.geteuid() if hasattr(os, "geteuid") else before.st_uid
-    wal, shared, journal = (Path(f"{path}-{suffix}") for suffix in ("wal", "shm", "journal"))
-    if us == before.st_uid and os.access(path.parent, os.W_OK):
+    is_ours = us == before.st_uid
+    if is_ours and os.access(path.parent, os.W_OK):
         yield {}
-    elif wal.exists() or journal.exists():
+    elif _beside(path, "wal").exists() or _beside(path, "journal").exists():
         try:
             yield {"readonly_shm": "1"}
         finally:
-            # The site may have closed its last connection just before we opened ours.
-            with suppress(OSError):
-                if (
-                    us != before.st_uid
-                    and (wal.stat().st_uid, wal.stat().st_size) == (us, 0)
-                    and not shared.exists()
-                ):
-                    wal.unlink()
+            if not is_ours:
+                _remove_our_wal(path, us)
     else:
         try:
             yield {"immutable": "1"}
         finally:
-            after = path.stat()
-            if (after.st_mtime_ns, after.st_size) != (before.st_mtime_ns, before.st_size) or journal.exists():
-                raise ChangedWhileRead(
-                    "The ledger kept changing while we read it.", "The next scan tries again."
-                )
+            _require_unchanged(path, before)
+
+
+def _readable(path: Path) -> tuple[Path, os.stat_result]:
+    """Returns the file's real path and its status. Raises LedgerError if we cannot read it."""
+    try:
+        real, status = path.resolve(), path.stat()
+    except PermissionError:
+        raise LedgerError(f"We may not read {path}.", RIGHTS) from None
+    except OSError:
+        raise LedgerError(f"There is no ledger at {path}.", "Correct ledger.url.") from None
+    if not os.access(real, os.R_OK):
+        raise LedgerError(f"We may not read {real}.", RIGHTS)
+    return real, status
+
+
+def _beside(path: Path, suffix: str) -> Path:
+    return Path(f"{path}-{suffix}")
+
+
+def _remove_our_wal(path: Path, us: int) -> None:
+    """Deletes the empty -wal file that we make if the site closes its last connection just before ours."""
+    wal = _beside(path, "wal")
+    with suppress(OSError):
+        status = wal.stat()
+        is_our_leftover = status.st_uid == us and status.st_size == 0
+        if is_our_leftover and not _beside(path, "shm").exists():
+            wal.unlink()
+
+
+def _require_unchanged(path: Path, before: os.stat_result) -> None:
+    after = path.stat()
+    was_written = (after.st_mtime_ns, after.st_size) != (before.st_mtime_ns, before.st_size)
+    if was_written or _beside(path, "journal").exists():
+        raise ChangedWhileRead("The ledger kept changing while we read it.", "The next scan tries again.")

@@ -36,13 +36,11 @@ def fetch(url: str, ledger: Ledger, validators: Mapping[str, str] | None = None)
         later = list(_later_pages(session, first, ledger, name=shown(url)))
     if not later:
         next_pages.require_no_more(first.file, ledger)
-    # The first page's validators say nothing of the others.
-    is_paged = bool(later or ledger.next_page or _PAGING_RELATIONS.intersection(first.links))
-    return Fetched(
-        version=version_of([first.file, *later]),
-        files=[replace(first.file, later_pages=later)],
-        validators={} if is_paged else first.validators,
-    )
+    whole = Fetched(version_of([first.file, *later]), [replace(first.file, later_pages=later)])
+    has_paging_links = not _PAGING_RELATIONS.isdisjoint(first.links)
+    if later or ledger.next_page or has_paging_links:
+        return whole  # the first page's validators say nothing of the others
+    return replace(whole, validators=first.validators)
 
 
 def validators_for(last: Origin | None, now: datetime) -> Mapping[str, str]:
@@ -57,6 +55,7 @@ def validators_for(last: Origin | None, now: datetime) -> Mapping[str, str]:
 def _later_pages(
     session: http_replies.Session, reply: http_replies.HttpReply, ledger: Ledger, *, name: str
 ) -> Iterator[File]:
+    """Yields the pages after `reply`. Raises Incomplete if they are too many, or go round in a circle."""
     seen = {reply.url}
     for number in count(2):
         link = _link_to_next(reply, ledger)
@@ -78,6 +77,9 @@ def _later_pages(
 
 
 def _link_to_next(reply: http_replies.HttpReply, ledger: Ledger) -> str:
+    """Returns the address of the next page, or "" on the last one."""
     if "next" in reply.links:
         return reply.links["next"]
-    return next_pages.address_in(reply.file, ledger) if reply.file else ""
+    if reply.file is None:
+        return ""
+    return next_pages.address_in(reply.file, ledger)
