@@ -18,7 +18,7 @@ ON_PAGES = Card.public & Card.listed
 
 
 def by_id(tx: Tx, ids: Collection[str]) -> dict[str, Card]:
-    """The cards with these ids, hidden ones included. Unknown ids are left out."""
+    """Returns the cards with these ids, hidden ones included. Unknown ids are left out."""
     return {card.id: card for batch in batches(list(ids)) for card in tx.scalars(_among(batch))}
 
 
@@ -29,17 +29,16 @@ def public_ids(tx: Tx, ids: Collection[str]) -> set[str]:
 
 
 def listed_titles(tx: Tx, ids: Collection[str]) -> dict[str, str]:
-    """Id -> title, for those of `ids` that are on our pages."""
+    """Returns the title by id, for those of `ids` that are on our pages."""
     shown = select(Card.id, Card.title).where(ON_PAGES)
-    return {
-        key: title
-        for batch in batches(list(ids))
-        for key, title in tx.execute(shown.where(Card.id.in_(batch)))
-    }
+    titles: dict[str, str] = {}
+    for batch in batches(list(ids)):
+        titles |= dict(tx.execute(shown.where(Card.id.in_(batch))).all())
+    return titles
 
 
 def listed_card(tx: Tx, card_id: str) -> Card | None:
-    """The card, or None if it is unknown or not on our pages."""
+    """Returns the card, or None if it is unknown or not on our pages."""
     return tx.scalar(select(Card).where(Card.id == card_id, ON_PAGES))
 
 
@@ -49,19 +48,22 @@ def matching(words: str, ledger: Ledger, *, listed_only: bool) -> Select[Card]:
     found = select(Card).order_by(Card.sort_key, Card.id)
     for word in fold(one_line(words)).split()[:8]:
         # Readers may know a status by its label.
-        spellings = [word, *(status for status, label in labels.items() if word in fold(label))]
-        found = found.where(or_(*(Card.search.contains(one, autoescape=True) for one in spellings)))
-    return found.where(ON_PAGES) if listed_only else found
+        statuses = [status for status, label in labels.items() if word in fold(label)]
+        matches = [Card.search.contains(spelling, autoescape=True) for spelling in (word, *statuses)]
+        found = found.where(or_(*matches))
+    if listed_only:
+        found = found.where(ON_PAGES)
+    return found
 
 
 def showcase(tx: Tx, most: int) -> Sequence[Card]:
-    """Listed cards for a sample, those with a summary first."""
+    """Returns listed cards for a sample, those with a summary first."""
     fullest = select(Card).where(ON_PAGES).order_by(Card.summary == "", Card.sort_key)
     return tx.scalars(fullest.limit(most)).all()
 
 
 def topics(tx: Tx) -> dict[str, str]:
-    """The topics of listed cards: folded -> as written, in alphabetical order."""
+    """Returns the topics of listed cards in alphabetical order, each as written under its folded form."""
     return {fold(topic): topic for topic in tx.state(TOPICS)}
 
 
@@ -73,32 +75,40 @@ def index_topics(tx: Tx) -> None:
 
 
 def evidence_columns(tx: Tx) -> list[str]:
-    """Those that this ledger's evidence has ever filled. One that it never uses is not missing anywhere."""
+    """Returns the columns that this ledger's evidence has ever filled.
+
+    One that it never uses does not count as missing anywhere.
+    """
     return tx.state(EVIDENCE_COLUMNS)
 
 
 def note_evidence_columns(tx: Tx, used: set[str]) -> None:
-    if used and not used <= set(known := evidence_columns(tx)):
+    """Adds these columns to the ones that `evidence_columns` returns."""
+    if not used:
+        return
+    known = evidence_columns(tx)
+    if not used.issubset(known):
         tx.set_state(EVIDENCE_COLUMNS, sorted(used.union(known)))
 
 
 def page_of_listed(tx: Tx, words: str, topic: str, skip: int, most: int) -> list[Card]:
-    """The listed cards that match the words and have the folded topic, if one is given, by title."""
+    """Returns the listed cards that match the words and have the folded topic, if one is given, by title."""
     found = matching(words, tx.settings.ledger, listed_only=True)
     if not topic:
         return list(tx.scalars(found.offset(skip).limit(most)))
-    candidates = found.where(Card.search.contains(topic, autoescape=True)).with_only_columns(
-        Card.id, Card.topics
-    )
-    ids = list(
-        islice((one for one, its in tx.execute(candidates) if topic in map(fold, its)), skip, skip + most)
-    )
+    candidates = found.where(Card.search.contains(topic, autoescape=True))
+    rows = tx.execute(candidates.with_only_columns(Card.id, Card.topics))
+    with_topic = (card_id for card_id, its_topics in rows if topic in map(fold, its_topics))
+    ids = list(islice(with_topic, skip, skip + most))
     cards = by_id(tx, ids)
     return [cards[one] for one in ids]
 
 
 def current_id(tx: Tx, card_id: str) -> str:
-    """The id that a card has now. Links in sent mail keep the one that it had then."""
+    """Returns the id that a card has now, or `card_id` if we know no other.
+
+    Links in sent mail keep the id that the card had then.
+    """
     if tx.get(Card, card_id):
         return card_id
     moved = select(CardMove.new_id).where(CardMove.old_id == card_id).order_by(CardMove.id.desc())

@@ -20,14 +20,15 @@ def rename(tx: Tx, old: str, new: str) -> int:
     It works before or after a scan has seen the new id, as long as that was not announced.
     """
     tx.lock_editorial()
-    if new == old or new != one_line(new) or not is_card_id(new):
+    is_usable = new == one_line(new) and is_card_id(new)
+    if new == old or not is_usable:
         raise InvalidInput(
             "That is no new id.", f"Give another, on one line of at most {MAX_NAME} characters."
         )
     card, twin = tx.get(Card, old), tx.get(Card, new)
-    if card is None and twin and card_lookup.current_id(tx, old) == new:
-        return _followers(tx, new)  # a scan has seen the move already
     if card is None:
+        if twin and card_lookup.current_id(tx, old) == new:
+            return _followers(tx, new)  # a scan has seen the move already
         raise NotFound(f'No scan has seen a card "{old}".', "Check its id on the desk.")
     if twin:
         _require_one_card(tx, card, twin)
@@ -49,7 +50,8 @@ def undo_move(tx: Tx, new: str) -> str:
         raise NotFound(f'No scan has taken "{new}" for an earlier card.', "Check its id on the desk.")
     _require_nothing_since(tx, move)
     card, old = tx.get_one(Card, new), move.old_id
-    tx.add(Card(id=old, public=False, hidden_by_editor=card.hidden_by_editor, **(move.before or {})))
+    as_it_was = move.before or {}
+    tx.add(Card(id=old, public=False, hidden_by_editor=card.hidden_by_editor, **as_it_was))
     tx.delete(move)
     card.listed = False
     card.settle(None, tx.now)
@@ -72,6 +74,7 @@ def _followers(tx: Tx, card_id: str) -> int:
 
 
 def _require_one_card(tx: Tx, card: Card, twin: Card) -> None:
+    """Raises Conflict if the ledger has both cards, or an approved digest announces the twin."""
     if card.row_hash and twin.row_hash:
         raise Conflict(
             f'The last scan saw both "{card.id}" and "{twin.id}".', "Remove one from the ledger, and scan."
@@ -85,12 +88,12 @@ def _require_one_card(tx: Tx, card: Card, twin: Card) -> None:
 
 
 def _require_nothing_since(tx: Tx, move: CardMove) -> None:
+    """Raises Conflict if the old id is in use again, or a digest relies on the move."""
     if tx.get(Card, move.old_id):
         raise Conflict(f'The ledger has had a card "{move.old_id}" again since.', "Leave both as they are.")
     went_or_goes = (Digest.state == DigestState.APPROVED) | (Digest.released_at >= move.at)
-    if tx.scalar(
-        select(exists().where(Item.card_id == move.new_id, Item.digest_id == Digest.id, went_or_goes))
-    ):
+    is_told = exists().where(Item.card_id == move.new_id, Item.digest_id == Digest.id, went_or_goes)
+    if tx.scalar(select(is_told)):
         raise Conflict(
             f'A digest tells of "{move.new_id}" as the card that "{move.old_id}" was.',
             "Undo its approval first, or correct the item if it has gone out.",

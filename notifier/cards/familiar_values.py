@@ -4,7 +4,7 @@ A ledger may mark its drafts in a way that we have never heard of, and this is h
 """
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
@@ -25,10 +25,11 @@ def learn(tx: Tx, statuses: Iterable[str]) -> None:
 
 
 def learn_from(tx: Tx, cards: ColumnElement[bool]) -> None:
-    """Does `learn` for what is settled of the listed cards that meet this condition."""
+    """Notes the settled statuses of the listed cards that meet this condition as familiar."""
     first = tx.settings.ledger.watch[0]
     settled = select(Card.settled.cast(Text)).where(cards, Card.listed, Card.settled.is_not(None)).distinct()
-    learn(tx, (json.loads(values).get(first) or "" for values in tx.scalars(settled).all()))
+    statuses = [json.loads(values).get(first) for values in tx.scalars(settled)]
+    learn(tx, [status for status in statuses if status])
 
 
 def unfamiliar(tx: Tx, cards: ColumnElement[bool]) -> dict[str, str]:
@@ -38,12 +39,15 @@ def unfamiliar(tx: Tx, cards: ColumnElement[bool]) -> dict[str, str]:
     if not found:
         return {}
     known = _Known(tx, any_new=not all(card.listed for card in found))
-    oddities = ((card.id, next(known.oddities(card), None)) for card in found)
-    return {card_id: oddity for card_id, oddity in oddities if oddity}
+    oddities = {}
+    for card in found:
+        if oddity := known.oddity(card):
+            oddities[card.id] = oddity
+    return oddities
 
 
 class _Known:
-    """What listed cards have shown."""
+    """The statuses and yes/no keys that listed cards have shown, and when we began to read a feed."""
 
     def __init__(self, tx: Tx, *, any_new: bool) -> None:
         self._ledger = tx.settings.ledger
@@ -60,19 +64,27 @@ class _Known:
         if tx.scalar(select(exists().select_from(FeedEntry))):
             self._feed_began = tx.state(LAST_SCAN).baseline_at
 
-    def oddities(self, card: Row[*tuple[Any, ...]]) -> Iterator[str]:
+    def oddity(self, card: Row[*tuple[Any, ...]]) -> str | None:
+        """Returns the first thing that is strange in the card, as a clause, or None if nothing is."""
         status = card._mapping["values"].get(self._field) or ""
         if _is_a_word(status) and comparable(status) not in self._statuses:
-            yield f'no listed card has had the {self._ledger.label(self._field)} "{status}"'
+            return f'no listed card has had the {self._ledger.label(self._field)} "{status}"'
         if card.listed:
-            return
-        for key, answer in sorted((card.switches or {}).items()):
+            return None
+        switches = card.switches or {}
+        for key, answer in sorted(switches.items()):
             if (key, answer) not in self._switches:
-                yield f'no listed card has "{key}: {answer}"'
-        if self._feed_began and card.date and card.date[:10] < self._feed_began.date().isoformat():
-            yield f"it is dated {card.date[:10]}, before we began to read the feed"
+                return f'no listed card has "{key}: {answer}"'
+        if self._predates_the_feed(card.date):
+            return f"it is dated {card.date[:10]}, before we began to read the feed"
+        return None
+
+    def _predates_the_feed(self, date: str) -> bool:
+        if self._feed_began is None or not date:
+            return False
+        return date[:10] < self._feed_began.date().isoformat()
 
 
 def _is_a_word(status: str) -> bool:
-    """A value with a digit, such as a version, is new every time."""
+    """Returns whether the status is text without digits. Any other, such as a version, is new every time."""
     return bool(status) and not any(map(str.isdigit, status))

@@ -109,13 +109,16 @@ def record(
     named = named_in(tx, bodies)
     saved = {}
     for key, body in bodies.items():
-        text = stored.get(key) or EditorText(digest_id=_id_of(digest), on_the_web=on_the_web, **key._asdict())
+        text = stored.get(key)
+        if text is None:
+            text = EditorText(digest_id=_id_of(digest), on_the_web=on_the_web, **key._asdict())
         text.body = body
         text.saved_at = tx.now
         tx.add(text)
         tx.flush()
-        _forget_names(tx, text, still_named=named.get(key, set()))
-        _add(tx, [(text.id, card_id) for card_id in named.get(key, ())], named=True)
+        card_ids = named.get(key, set())
+        _forget_names(tx, text, still_named=card_ids)
+        _add(tx, [(text.id, card_id) for card_id in card_ids], named=True)
         saved[key] = text
     return saved
 
@@ -147,8 +150,10 @@ def record_beside_all(tx: Tx, text: EditorText, cards: Select[str]) -> None:
 def record_former_names(tx: Tx, names: Sequence[tuple[str, str]]) -> None:
     """Stores (card id, name) for titles, links and ids that readers may know, and that cards have lost."""
     for batch in batches(names):
-        known = select(FormerName.card_id, FormerName.name).where(FormerName.card_id.in_(dict(batch)))
-        if new := set(batch).difference(map(tuple, tx.execute(known))):
+        card_ids = {card_id for card_id, _ in batch}
+        known = select(FormerName.card_id, FormerName.name).where(FormerName.card_id.in_(card_ids))
+        new = set(batch).difference(map(tuple, tx.execute(known)))
+        if new:
             tx.insert_many(FormerName, ["card_id", "name"], sorted(new))
 
 
@@ -282,17 +287,17 @@ def rename(tx: Tx, new_ids: Mapping[str, str]) -> None:
 
 def titles(found: Iterable[Card | Concern]) -> str:
     """Returns the first few titles in quotes, each once."""
-    return listing(list(dict.fromkeys(f'"{one.title}"' for one in found)))
+    distinct = dict.fromkeys(one.title for one in found)
+    return listing([f'"{title}"' for title in distinct])
 
 
 def texts_in_words(tx: Tx, keys: Iterable[TextKey]) -> str:
     """Returns words such as 'the intro and the note on "HELM"'."""
     distinct = list(dict.fromkeys(keys))
     cards = card_lookup.by_id(tx, {key.card_id for key in distinct})
-    sections = select(DigestSection.id, DigestSection.heading)
-    headings = dict(
-        tx.execute(sections.where(DigestSection.id.in_({key.section_id for key in distinct}))).all()
-    )
+    section_ids = {key.section_id for key in distinct}
+    sections = select(DigestSection.id, DigestSection.heading).where(DigestSection.id.in_(section_ids))
+    headings = dict(tx.execute(sections).all())
     words = []
     for key in distinct:
         if key.card_id in cards:
@@ -315,7 +320,10 @@ def _names_a_hidden_card() -> ColumnElement[bool]:
 
 
 def _names_an_unlisted_card() -> ColumnElement[bool]:
-    """An approved text is not asked about these, since one that arrives later was not hidden since."""
+    """Returns the condition that an unapproved text names an unlisted card whose news does not go with it.
+
+    An approved text is not asked about these, since a card that arrives later was not hidden since.
+    """
     goes_with_the_text = (
         news_places.in_some_draft()
         & ~news_places.is_held()
@@ -343,7 +351,9 @@ def _names(tx: Tx, among: Collection[str] | None) -> Iterator[tuple[str, str]]:
         ]
     for query in chain.from_iterable(queries):
         for row in tx.connection().execute(query):
-            yield from ((row[0], name) for name in row)
+            card_id = row[0]
+            for name in row:  # its id is a name too
+                yield card_id, name
 
 
 def _look_for(tx: Tx, card_ids: Collection[str], which: ColumnElement[bool]) -> None:
@@ -356,6 +366,11 @@ def _look_for(tx: Tx, card_ids: Collection[str], which: ColumnElement[bool]) -> 
 
 
 def _forget_names(tx: Tx, text: EditorText, still_named: Collection[str]) -> None:
+    """Updates the mentions of the cards that the text no longer names.
+
+    An unconfirmed mention of a hidden card stays, as one that only stood beside the text, unless the text is
+    now blank.
+    """
     its = Mention.text_id == text.id
     if not text.body:
         tx.affected(delete(Mention).where(its))

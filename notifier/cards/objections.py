@@ -24,9 +24,9 @@ def against(tx: Tx, digest: Digest) -> list[str]:
     reasons = _against_items(tx, digest)
     if len(reasons) > _MOST_READ:
         return [*reasons[:4], "many more have changed"]
-    named = [one for one in mentions.concerns_of(tx, digest) if one.named and not one.in_doubt]
-    its_own = _among_its_items(tx, digest, {one.card_id for one in named})
-    others = dict.fromkeys(one.title for one in named if one.card_id not in its_own)
+    named = [concern for concern in _certain_concerns(tx, digest) if concern.named]
+    its_own = _among_its_items(tx, digest, {concern.card_id for concern in named})
+    others = dict.fromkeys(concern.title for concern in named if concern.card_id not in its_own)
     return reasons + [f'its text names "{title}", which is hidden now' for title in others]
 
 
@@ -41,11 +41,15 @@ def same_values() -> ColumnElement[bool]:
     return cast(Item.values, Text) == cast(Card.values, Text)
 
 
+def _certain_concerns(tx: Tx, digest: Digest) -> list[mentions.Concern]:
+    return [concern for concern in mentions.concerns_of(tx, digest) if not concern.in_doubt]
+
+
 def _warning(tx: Tx, digest: Digest) -> str | None:
     if reasons := against(tx, digest):
         advice = "Undo its approval to mend it now."
         return f"Digest {digest.id} will be sent back, because {listing(reasons)}. {advice}"
-    if hidden := [one for one in mentions.concerns_of(tx, digest) if not one.in_doubt]:
+    if hidden := _certain_concerns(tx, digest):
         return (
             f"Digest {digest.id} will go as approved. Its text was written while the draft held "
             f"{mentions.titles(hidden)}, hidden since. If it speaks of that in other words, "
@@ -55,6 +59,7 @@ def _warning(tx: Tx, digest: Digest) -> str | None:
 
 
 def _against_items(tx: Tx, digest: Digest) -> list[str]:
+    """Returns a clause for each item that is no longer true. It stops once there are over `_MOST_READ`."""
     news = type_coerce(Item.news, JSON)
     # Most items of a large digest are plainly as they were, which the database sees quickly.
     may_differ = (
@@ -77,12 +82,14 @@ def _against_items(tx: Tx, digest: Digest) -> list[str]:
 
 
 def _against_item(item: Item, card: Card, ledger: Ledger) -> str | None:
+    """Returns how the card has moved away from its item, as a clause, or None if it has not."""
     title = f'"{item.news.title}"'
     if not card.public:
         return f"{title} is no longer public"
     if moved := moved_fields(fields_only(item.values), card.values):
-        value = ledger.value_label(moved[0], card.values[moved[0]] or "")
-        return f"the {ledger.label(moved[0])} of {title} is now {value}"
+        field = moved[0]
+        value = ledger.value_label(field, card.values[field] or "")
+        return f"the {ledger.label(field)} of {title} is now {value}"
     if not card.detail.has_results([one.result for one in item.news.results]):
         return f"the results of {title} changed"
     if (card.title, card.url) != (item.news.title, item.news.url):
@@ -93,6 +100,7 @@ def _against_item(item: Item, card: Card, ledger: Ledger) -> str | None:
 def _among_its_items(tx: Tx, digest: Digest, card_ids: Collection[str]) -> set[str]:
     # With + 0, the database goes by the cards and not through the whole digest.
     own = select(Item.card_id).where(Item.digest_id + 0 == digest.id)
-    return {
-        one for batch in batches(list(card_ids)) for one in tx.scalars(own.where(Item.card_id.in_(batch)))
-    }
+    found: set[str] = set()
+    for batch in batches(list(card_ids)):
+        found.update(tx.scalars(own.where(Item.card_id.in_(batch))))
+    return found

@@ -1,4 +1,4 @@
-"""A scan is worked out without a lock. These make one start again whose snapshot was changed meanwhile."""
+"""Makes a scan start again if the snapshot changes under it. That can happen, since it prepares unlocked."""
 
 from dataclasses import replace
 

@@ -13,22 +13,30 @@ from notifier.store.transaction import Tx
 
 
 def set_hidden(tx: Tx, card_id: str, *, hidden: bool) -> Card:
-    """Keeps a card from readers whatever the ledger says, or leaves that to the ledger again."""
+    """Keeps a card from readers whatever the ledger says, or leaves that to the ledger again.
+
+    Returns the card. Raises NotFound if no scan has seen it.
+    """
     card = _require(tx, card_id)
     if card.hidden_by_editor == hidden:
         return card
-    was_public = card.public
+    taken_down = [card.id] if card.public else []
     card.hidden_by_editor = hidden
     card.public = card.public_in_ledger and not hidden
-    card.news_since = tx.now if has_news(card.public, card.settled, card.values) else None
+    card.news_since = None
+    if has_news(card.public, card.settled, card.values):
+        card.news_since = tx.now
     audit.record(tx, "card hidden" if hidden else "card unhidden", card.id)
-    spread(tx, taken_down=[card.id] if was_public else [])
+    spread(tx, taken_down=taken_down)
     scan_generation.overtake(tx)
     return card
 
 
 def list_without_mail(tx: Tx, card_id: str) -> None:
-    """Puts a dismissed card or a feed's old entry on our pages. Raises Conflict for any other."""
+    """Puts a dismissed card or a feed's old entry on our pages.
+
+    Raises Conflict if the card is hidden or has news, and NotFound if no scan has seen it.
+    """
     card = _require(tx, card_id)
     if not card.public or card.news_since:
         raise Conflict(f'"{card.title}" is hidden, or has news.', "Unhide it, or list it from the draft.")

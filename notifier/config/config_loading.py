@@ -19,36 +19,45 @@ _SAVE_AS_UTF_8 = "Save it as UTF-8."
 
 
 def config_path(given: Path | None = None) -> Path:
-    """The configuration's file: the one given, else $NOTIFIER_CONFIG, else ./config.toml."""
-    return given or Path(os.environ.get("NOTIFIER_CONFIG") or "config.toml")
+    """Returns the configuration's file: the one given, else $NOTIFIER_CONFIG, else ./config.toml."""
+    if given:
+        return given
+    return Path(os.environ.get("NOTIFIER_CONFIG") or "config.toml")
 
 
 def load(given: Path | None = None, warn: Warn = lambda _: None) -> Settings:
     """Reads the file, and lays the NOTIFIER_SECTION__KEY variables over it. Raises ConfigError."""
     path = config_path(given)
-    return from_mapping(_overlay(_read(path, warn), _environment()), path.absolute().parent, str(path))
+    data = _overlay(_read(path, warn), _environment())
+    return from_mapping(data, path.absolute().parent, str(path))
 
 
 def load_ledger(given: Path | None = None, warn: Warn = lambda _: None) -> Ledger:
-    """The [ledger] section alone, for work away from the installation. Without a file it is the default."""
+    """Returns the [ledger] section alone, for work away from the installation. Raises ConfigError.
+
+    The file may be missing, unless it was `given`.
+    """
     path = config_path(given)
-    data = _overlay(_read(path, warn) if given or path.exists() else {}, _environment())
+    from_file = {}
+    if given or path.exists():
+        from_file = _read(path, warn)
+    data = _overlay(from_file, _environment())
     return ledger_from_mapping(data.get("ledger", {}), path.absolute().parent, str(path))
 
 
 def with_options(ledger: Ledger, options: Mapping[str, Any]) -> Ledger:
-    """The section with a command's options laid over it.
+    """Returns the section with a command's options laid over it.
 
     The options' `fields` add to the section's own. Raises ConfigError.
     """
     given = ledger_from_mapping(options, Path.cwd(), "The options")
-    return ledger.model_copy(
-        update={key: getattr(given, key) for key in options} | {"fields": ledger.fields | given.fields}
-    )
+    changes = {key: getattr(given, key) for key in options}
+    changes["fields"] = ledger.fields | given.fields
+    return ledger.model_copy(update=changes)
 
 
 def ledger_from_mapping(data: Mapping[str, Any], folder: Path, source: str) -> Ledger:
-    """As `from_mapping`, for that section alone."""
+    """Returns the [ledger] section from plain values. The arguments and errors are as in `from_mapping`."""
     try:
         return Ledger.model_validate(data, context={"folder": folder})
     except ValidationError as invalid:
@@ -78,7 +87,7 @@ def _read(path: Path, warn: Warn) -> dict[str, Any]:
 
 
 def _require_ascii_settings(path: Path, data: dict[str, Any]) -> None:
-    """Raises ConfigError for other letters, since a wrong guess would garble them in every mail."""
+    """Raises ConfigError unless all is ASCII, since a wrong guess would garble letters in every mail."""
     if not repr(data).isascii():
         raise ConfigError(
             f"{path} is not Unicode, so we cannot tell which letters its settings hold.", _SAVE_AS_UTF_8
@@ -86,7 +95,7 @@ def _require_ascii_settings(path: Path, data: dict[str, Any]) -> None:
 
 
 def from_mapping(data: Mapping[str, Any], folder: Path, source: str = "The configuration") -> Settings:
-    """Settings from plain values, with no file or variable read.
+    """Returns the settings from plain values, with no file or variable read.
 
     Relative paths start at `folder`. Raises ConfigError, whose message starts with `source`.
     """
@@ -100,33 +109,42 @@ def from_mapping(data: Mapping[str, Any], folder: Path, source: str = "The confi
 
 
 def known_keys() -> dict[str, list[str]]:
-    """Section -> its keys, as they are written in the file."""
+    """Returns each section's keys, as they are written in the file."""
     return dict(_sections(Settings))
 
 
 def _sections(model: type[BaseModel], prefix: str = "") -> Iterator[tuple[str, list[str]]]:
     for name, section in _tables(model).items():
-        own = section.model_fields.items()
-        yield prefix + name, [info.alias or key for key, info in own if key not in _tables(section)]
+        inner = _tables(section)
+        keys = [info.alias or key for key, info in section.model_fields.items() if key not in inner]
+        yield prefix + name, keys
         yield from _sections(section, f"{prefix}{name}.")
 
 
 def _tables(model: type[BaseModel]) -> dict[str, type[Section]]:
-    types = {
-        name: (get_args(field.annotation) or [field.annotation])[0]
-        for name, field in model.model_fields.items()
-    }
-    return {name: one for name, one in types.items() if isinstance(one, type) and issubclass(one, Section)}
+    """Returns the model's fields that are sections themselves, optional ones included."""
+    tables = {}
+    for name, field in model.model_fields.items():
+        kind = field.annotation
+        if arguments := get_args(kind):
+            kind = arguments[0]
+        if isinstance(kind, type) and issubclass(kind, Section):
+            tables[name] = kind
+    return tables
 
 
 def _overlay(below: Any, above: Any) -> Any:
+    """Returns `below` with the values of `above` laid over it, section by section."""
     if not (isinstance(below, dict) and isinstance(above, dict)):
         return above
-    names = {name.rpartition(".")[2] for name in known_keys()}
-    # A table that a variable gives whole, such as ledger.hidden, replaces the file's.
-    return below | {
-        key: _overlay(below.get(key), value) if key in names else value for key, value in above.items()
-    }
+    sections = {name.rpartition(".")[2] for name in known_keys()}
+    merged = dict(below)
+    for key, value in above.items():
+        if key in sections:
+            merged[key] = _overlay(below.get(key), value)
+        else:  # a table that a variable gives whole, such as ledger.hidden, replaces the file's
+            merged[key] = value
+    return merged
 
 
 def _environment() -> dict[str, Any]:
@@ -150,17 +168,23 @@ def _explain(error: ErrorDetails, within: tuple[str, ...]) -> str:
     if variable in os.environ:
         key += f" (from ${variable})"
     if error["type"] == "missing":
-        return f"{key} is missing. Add `{parts[-1]} = …` under [{'.'.join(parts[:-1]) or parts[0]}]."
+        section = ".".join(parts[:-1]) or parts[0]
+        return f"{key} is missing. Add `{parts[-1]} = …` under [{section}]."
     if error["type"] in ("too_short", "string_too_short"):
         return f"{key} is empty. Give it a value."
     if error["type"] == "extra_forbidden":
-        return f"{key} is not a known key.{_nearest(parts) or ' Remove it.'}"
+        advice = _nearest(parts) or " Remove it."
+        return f"{key} is not a known key.{advice}"
     reason = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-    return f"{key} is not usable: {reason[0].lower()}{reason[1:]}{'' if reason[-1] in '.?' else '.'}"
+    if not reason.endswith((".", "?")):
+        reason += "."
+    return f"{key} is not usable: {reason[0].lower()}{reason[1:]}"
 
 
 def _nearest(parts: list[str]) -> str:
-    sections, typed = known_keys(), parts[-1].lower()
+    """Returns a sentence on the section or key that was probably meant, or "" if none is near."""
+    sections = known_keys()
+    typed = parts[-1].lower()
     siblings = sections.get(".".join(parts[:-1]), list(sections))
     homes = [f"[{name}]" for name, keys in sections.items() if typed in keys]
     if homes and typed not in siblings:

@@ -28,7 +28,7 @@ _OF_THE_SOURCE = (
 
 
 def as_toml(section: Mapping[str, Any]) -> str:
-    """The text of a [ledger] section."""
+    """Returns the text of a [ledger] section with these keys."""
     return _with_ledger("", section).strip()
 
 
@@ -36,7 +36,8 @@ def set_ledger(path: Path, section: Mapping[str, Any]) -> None:
     """Points the file at another ledger. Raises ConfigError, and writes nothing, if it would be invalid."""
     load_ledger(path)
     text = _with_ledger(decode(path.read_bytes(), str(path)), section)
-    ledger_from_mapping(tomlkit.parse(text).unwrap()["ledger"], path.parent, "Nothing was written")
+    written = tomlkit.parse(text).unwrap()["ledger"]
+    ledger_from_mapping(written, path.parent, "Nothing was written")
     path = path.resolve()
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as file:
         file.write(text)

@@ -7,7 +7,7 @@ from datetime import time, timedelta
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import SplitResult, quote, urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, PlainValidator, ValidationInfo
@@ -36,15 +36,17 @@ class Mailbox:
 
 
 def is_private_channel(url: str) -> bool:
-    """Whether a secret may be sent there: it is https, or stays on this machine."""
+    """Returns whether a secret may be sent there: it is https, or stays on this machine."""
     parts = urlsplit(url)
-    return bool(parts.hostname) and (
-        parts.scheme == "https" or (parts.scheme == "http" and is_loopback(parts.hostname or ""))
-    )
+    if not parts.hostname:
+        return False
+    if parts.scheme == "http":
+        return is_loopback(parts.hostname)
+    return parts.scheme == "https"
 
 
 def is_loopback(host: str) -> bool:
-    """Whether the name or IP address means this machine. No name is looked up."""
+    """Returns whether the name or IP address means this machine. No name is looked up."""
     try:
         return ip_address(host).is_loopback
     except ValueError:
@@ -53,7 +55,9 @@ def is_loopback(host: str) -> bool:
 
 def _mailbox(value: object) -> Mailbox:
     text = one_line(str(value))
-    name, address = named.groups() if (named := _NAMED.fullmatch(text)) else ("", text)
+    name, address = "", text
+    if named := _NAMED.fullmatch(text):
+        name, address = named.groups()
     try:
         address = addresses.parse(address)
     except InvalidInput:
@@ -65,17 +69,34 @@ def _mailbox(value: object) -> Mailbox:
     return Mailbox(name, address)
 
 
+def _web_host(parts: SplitResult) -> str | None:
+    """Returns the host of an http or https URL, or None if it is another kind or has no host."""
+    if parts.scheme not in ("http", "https"):
+        return None
+    return parts.hostname
+
+
+def _netloc(host: str, parts: SplitResult) -> str:
+    """Returns the host in ASCII, with the URL's port if it has one."""
+    if not host.isascii():
+        host = addresses.parse(f"a@{host}").rpartition("@")[2]
+    if ":" in host:  # an IPv6 address
+        host = f"[{host}]"
+    if parts.port:
+        return f"{host}:{parts.port}"
+    return host
+
+
 def _base_url(value: str) -> str:
-    parts = urlsplit(value.strip())
-    host = parts.hostname
-    if parts.scheme not in ("http", "https") or not host or re.search(r"[\s<>\"?#@]", value.strip()):
+    text = value.strip()
+    parts = urlsplit(text)
+    host = _web_host(parts)
+    if host is None or re.search(r"[\s<>\"?#@]", text):
         raise ValueError('write the public address, such as "https://example.org/pack", with no query')
     if parts.scheme == "http" and not is_loopback(host):
         raise ValueError("use https: plain http is only allowed on loopback")
-    if not host.isascii():
-        host = addresses.parse(f"a@{host}").rpartition("@")[2]
-    netloc = (f"[{host}]" if ":" in host else host) + (f":{parts.port}" if parts.port else "")
-    url = f"{parts.scheme}://{netloc}{quote(parts.path, safe='/%').rstrip('/')}"
+    path = quote(parts.path, safe="/%").rstrip("/")
+    url = f"{parts.scheme}://{_netloc(host, parts)}{path}"
     # List-Unsubscribe may not be folded, and a header line holds 998 characters.
     if len(url) > 900:
         raise ValueError("use at most 900 characters, so that links fit on one header line")
@@ -84,7 +105,8 @@ def _base_url(value: str) -> str:
 
 def _origin(value: str) -> str:
     parts = urlsplit(value.strip().lower())
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.path.strip("/") or "*" in value:
+    has_more = parts.path.strip("/") != "" or "*" in value
+    if _web_host(parts) is None or has_more:
         raise ValueError('write a scheme and a host, such as "https://example.org"')
     return f"{parts.scheme}://{parts.netloc}"
 
@@ -99,9 +121,11 @@ def _zone(value: object) -> ZoneInfo:
 
 def _time_of_day(value: object) -> time:
     match = re.fullmatch(r"(\d{1,2})(?::(\d\d)(?::00)?)?", str(value).strip())
-    if not match or int(match[1]) > 23 or int(match[2] or 0) > 59:
-        raise ValueError('write a time of day such as "08:00"')
-    return time(int(match[1]), int(match[2] or 0))
+    if match:
+        hour, minute = map(int, match.groups("0"))
+        if hour <= 23 and minute <= 59:
+            return time(hour, minute)
+    raise ValueError('write a time of day such as "08:00"')
 
 
 def _positive(span: timedelta) -> timedelta:
@@ -111,7 +135,8 @@ def _positive(span: timedelta) -> timedelta:
 
 
 def _beside_file(path: Path, info: ValidationInfo) -> Path:
-    folder: Path = (info.context or {}).get("folder", Path.cwd())
+    context = info.context or {}
+    folder: Path = context.get("folder", Path.cwd())
     return folder / path.expanduser()
 
 
@@ -119,20 +144,27 @@ def _language(value: str) -> str:
     match = re.fullmatch(r"([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_]([a-z]{2}|\d{3}))?", fold(value))
     if not match:
         raise ValueError('write the code of a language, such as "de" or "pt-BR"')
-    return "-".join(filter(None, [match[1], (match[2] or "").title(), (match[3] or "").upper()]))
+    language, script, region = match.groups("")
+    return "-".join(part for part in (language, script.title(), region.upper()) if part)
 
 
 def _colour(value: str) -> str:
     match = re.fullmatch(r"#?((?:[0-9a-f]{3}){1,2})", fold(value))
     if not match:
         raise ValueError('write a colour in hex, such as "#7a1f5c"')
-    return "#" + "".join(digit * (6 // len(match[1])) for digit in match[1])
+    digits = match[1]
+    if len(digits) == 3:
+        digits = "".join(digit + digit for digit in digits)
+    return f"#{digits}"
 
 
 def _link(value: str) -> str:
     if without_campaigns(value) != value:
         raise ValueError("take its campaign parameters out, since they would track readers")
-    if not (url := value if re.fullmatch(r"mailto:[^\s<>\"@]+@[^\s<>\"]+", value) else web_url(value)):
+    if re.fullmatch(r"mailto:[^\s<>\"@]+@[^\s<>\"]+", value):
+        return value
+    url = web_url(value)
+    if not url:
         raise ValueError('write a whole address, such as "https://example.org/about"')
     return url
 
@@ -150,16 +182,27 @@ def _template(source: str) -> str:
     try:
         Environment().compile(source)
     except TemplateSyntaxError as error:
-        raise ValueError(f'{str(error.message).rstrip(".")}. Write it like "PEP {{{{ pep }}}}"') from None
+        cause = str(error.message).rstrip(".")
+        raise ValueError(cause + '. Write it like "PEP {{ pep }}"') from None
     return source
 
 
 def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
+    if isinstance(value, list | tuple):
+        return value
+    return [value]
 
 
 def _as_text(value: Any) -> Any:
-    return str(value).lower() if isinstance(value, bool | int) else value
+    if isinstance(value, bool | int):
+        return str(value).lower()
+    return value
+
+
+def _folded_if_text(value: Any) -> Any:
+    if isinstance(value, str):
+        return fold(value)
+    return value
 
 
 Line = Annotated[str, AfterValidator(one_line)]
@@ -180,4 +223,4 @@ Key = Annotated[str, AfterValidator(column_name)]
 FieldTemplate = Annotated[str, AfterValidator(_template)]
 Encoding = Annotated[str, AfterValidator(_encoding)]
 OneOrMany = BeforeValidator(_as_list)
-AnyCase = BeforeValidator(lambda value: fold(value) if isinstance(value, str) else value)
+AnyCase = BeforeValidator(_folded_if_text)

@@ -50,8 +50,15 @@ Share = Annotated[float, Field(ge=0, le=1)]
 # The word for a draft in each of our other languages.
 TRANSLATED_DRAFT = ("entwurf", "borrador", "brouillon", "bozza", "下書き", "concept", "szkic", "rascunho")
 DEFAULT_HIDDEN = {"status": ["draft", *TRANSLATED_DRAFT], "draft": ["true"]}
+# SQLite and MySQL give 1 and 0 where PostgreSQL gives true and false.
+_OTHER_SPELLING = {"1": "true", "0": "false", "true": "1", "false": "0"}
 _NO_SECRET = SecretStr("")
 _LOOPBACK = [ip_network("127.0.0.1"), ip_network("::1")]
+
+
+def _is_in_clear_text(host: str, security: Security) -> bool:
+    """Returns whether what we send to this host leaves the machine unencrypted."""
+    return security == "none" and not is_loopback(host)
 
 
 class Section(BaseModel):
@@ -78,13 +85,13 @@ class NewsletterSettings(Section):
 
     @property
     def usual_cadence(self) -> Cadence:
-        """That of a reader who chooses none: the most frequent one that is offered."""
+        """The cadence of a reader who chooses none: the most frequent one that is offered."""
         return next(cadence for cadence in Cadence if cadence in self.cadences)
 
     def chosen_cadence(self, typed: str, *, present: Cadence | None = None) -> Cadence:
-        """Returns the cadence that a reader asks for, which may be their `present` one.
+        """Returns the cadence that a reader asks for. A blank means their `present` one, or else the usual.
 
-        Raises InvalidInput.
+        Raises InvalidInput unless it is offered, or is their present one.
         """
         if not typed.strip():
             return present or self.usual_cadence
@@ -166,22 +173,26 @@ class Ledger(Section):
     @property
     def tracked(self) -> list[str]:
         """The keys of a card's stored values: its watched fields, and its results if those are news."""
-        return [*self.watch, RESULTS] if self.watch_evidence else self.watch
+        if self.watch_evidence:
+            return [*self.watch, RESULTS]
+        return self.watch
 
     def caches(self, folder: Path) -> Path:
-        """Where copies of repositories are kept, given the configuration's folder."""
+        """Returns where copies of repositories are kept, given the configuration's folder."""
         return self.cache or folder / ".ledger-cache"
 
     def label(self, field: str) -> str:
-        """What readers see a watched field called."""
+        """Returns the name that readers see for a watched field."""
         return self.labels.get(field) or field.replace("_", " ")
 
     def value_label(self, field: str, value: str) -> str:
-        """What readers see a watched field's value called."""
+        """Returns the label that readers see for a watched field's value, or the value if it has none."""
         labels: Mapping[str, str] = self.values.get(field, {})
-        # SQLite and MySQL give 1 and 0 where PostgreSQL gives true and false.
-        alike = {"1": "true", "0": "false", "true": "1", "false": "0"}.get(fold(value), "")
-        return labels.get(fold(value)) or labels.get(alike) or value
+        folded = fold(value)
+        if label := labels.get(folded):
+            return label
+        other_spelling = _OTHER_SPELLING.get(folded, "")
+        return labels.get(other_spelling) or value
 
 
 class DigestSettings(Section):
@@ -269,7 +280,7 @@ class Smtp(Section):
     def _credentials_stay_secret(self) -> Self:
         if self.oauth and not self.username:
             raise ValueError("with oauth, set username to the mailbox that sends")
-        if self.username and self.security == "none" and not is_loopback(self.host):
+        if self.username and _is_in_clear_text(self.host, self.security):
             raise ValueError('the password would travel in clear text; set security to "starttls" or "tls"')
         return self
 
@@ -307,7 +318,7 @@ class Imap(Section):
 
     @model_validator(mode="after")
     def _credentials_stay_secret(self) -> Self:
-        if self.security == "none" and not is_loopback(self.host):
+        if _is_in_clear_text(self.host, self.security):
             raise ValueError('the password would travel in clear text; set security to "tls" or "starttls"')
         return self
 
@@ -354,7 +365,8 @@ class Settings(Section):
 
     @property
     def allows_passwords(self) -> bool:
-        return not (self.oidc and self.oidc.required)
+        """Whether editors may sign in with a password, and not only through OpenID Connect."""
+        return self.oidc is None or not self.oidc.required
 
     @property
     def folder(self) -> Path:

@@ -48,22 +48,24 @@ def import_cards(site: Site, actor: str, cards: Cards, options: ImportOptions | 
     options = options or ImportOptions()
     with writing(site, actor) as tx:
         _prepare(tx)
-        quiet = options.quiet or not (options.announce or builtin_source.ever_held_a_card(tx))
+        quiet = _is_quiet(tx, options)
         stored = builtin_source.records(tx)
         if options.no_default_status:
             cards = {key: {"status": "", **card} for key, card in cards.items()}
         _require_watchable(tx, cards)
         added = [key for key in cards if key not in stored]
         changed = _changed(tx, stored, cards)
-        removed = [key for key in stored if key not in cards] if options.prune else []
-        found = _write(tx, {key: cards[key] for key in added + changed}, removed, accept=options.accept)
-        listed = scanning.settle_quietly(tx, only=cards).listed if quiet else []
-        if added or changed or removed:
-            audit.record(
-                tx,
-                "cards imported",
-                detail=f"{len(added)} added, {len(changed)} changed, {len(removed)} removed",
-            )
+        removed = []
+        if options.prune:
+            removed = [key for key in stored if key not in cards]
+        to_write = {key: cards[key] for key in added + changed}
+        found = _write(tx, to_write, remove=removed, accept=options.accept)
+        listed = []
+        if quiet:
+            listed = scanning.settle_quietly(tx, only=cards).listed
+        if to_write or removed:
+            detail = f"{len(added)} added, {len(changed)} changed, {len(removed)} removed"
+            audit.record(tx, "cards imported", detail=detail)
         if options.dry_run:
             tx.rollback()
     return Imported(
@@ -90,13 +92,13 @@ def put_card(tx: Tx, card_id: str, card: Mapping[str, Any]) -> None:
         audit.record(tx, "card edited", card_id, ", ".join(_keys_that_differ(stored, card)))
     else:
         audit.record(tx, "card added", card_id)
-    _write(tx, {card_id: card}, [])
+    _write(tx, {card_id: card})
 
 
 def import_records(
     site: Site, actor: str, given: Sequence[Mapping[str, Any]], options: ImportOptions
 ) -> Imported:
-    """`import_cards` for cards as a program sends them. Raises InvalidInput for the first that is flawed."""
+    """Imports cards as a program sends them. Raises InvalidInput for a flawed one, or a repeated id."""
     normal = (card_keys.from_json(one, f"Card {number}") for number, one in enumerate(given, 1))
     cards, repeated = by_id((card["id"], card) for card in normal)
     if repeated:
@@ -109,7 +111,7 @@ def import_records(
 def add_card(tx: Tx, card_id: str, edits: Mapping[str, Edit], reason: str = "") -> str:
     """Adds a card that a person typed, and returns its id. Without `card_id`, the title gives one."""
     _prepare(tx)
-    record = _edited(tx, {}, edits, reason)
+    record = _edited(tx, {}, edits, reason=reason)
     card_id = check_id(one_line(card_id) or slug(record["title"]))
     if builtin_source.get(tx, card_id):
         raise InvalidInput(f'There is a card with the id "{card_id}" already.', "Choose another.", "id")
@@ -120,7 +122,8 @@ def add_card(tx: Tx, card_id: str, edits: Mapping[str, Edit], reason: str = "") 
 def edit_card(tx: Tx, card_id: str, edits: Mapping[str, Edit], reason: str = "") -> None:
     """Saves only the fields that a person changed. Raises EditConflict if someone else did too."""
     _prepare(tx)
-    put_card(tx, card_id, _edited(tx, _require(tx, card_id), edits, reason))
+    stored = _require(tx, card_id)
+    put_card(tx, card_id, _edited(tx, stored, edits, reason=reason))
     if reason.strip():  # it was typed for this change, even if in the same words as for the last
         tx.affected(
             update(Card).where(Card.id == card_id).values(settled_reason="", reason_values=Card.values)
@@ -134,9 +137,13 @@ def rename_card(tx: Tx, old: str, new: str) -> None:
 
 
 def editable_record(tx: Tx, card_id: str) -> dict[str, Any] | None:
-    """The card as the built-in ledger stores it, or None if it cannot be edited here."""
-    record = builtin_source.get(tx, card_id) if sources.of(tx.settings).editable else None
-    return record and _with_standing_status(record, tx.get(Card, card_id))
+    """Returns the card's record with the status that stands, or None if it cannot be edited here."""
+    if not sources.of(tx.settings).editable:
+        return None
+    record = builtin_source.get(tx, card_id)
+    if not record:
+        return record
+    return _with_standing_status(record, tx.get(Card, card_id))
 
 
 def all_records(tx: Tx) -> list[dict[str, Any]]:
@@ -160,7 +167,15 @@ def remove_card(tx: Tx, card_id: str) -> None:
     _prepare(tx)
     _require(tx, card_id)
     audit.record(tx, "card removed", card_id)
-    _write(tx, {}, [card_id])
+    _write(tx, {}, remove=[card_id])
+
+
+def _is_quiet(tx: Tx, options: ImportOptions) -> bool:
+    if options.quiet:
+        return True
+    if options.announce:
+        return False
+    return not builtin_source.ever_held_a_card(tx)
 
 
 def _require(tx: Tx, card_id: str) -> dict[str, Any]:
@@ -170,9 +185,10 @@ def _require(tx: Tx, card_id: str) -> dict[str, Any]:
     return record
 
 
-def _edited(tx: Tx, stored: Mapping[str, Any], edits: Mapping[str, Edit], reason: str) -> dict[str, Any]:
+def _edited(tx: Tx, stored: Mapping[str, Any], edits: Mapping[str, Edit], *, reason: str) -> dict[str, Any]:
+    """Returns the record with the edits in it. Raises InvalidInput or EditConflict."""
     watch = tx.settings.ledger.watch
-    typed = {name: Edit(one_line(edit.text), edit.was and one_line(edit.was)) for name, edit in edits.items()}
+    typed = {name: edit.tidied(one_line) for name, edit in edits.items()}
     changed = to_save({name: as_text(stored.get(name)) for name in typed}, typed)
     record = {**dict.fromkeys(watch, ""), **stored, **changed}
     if "topics" in changed:
@@ -183,23 +199,20 @@ def _edited(tx: Tx, stored: Mapping[str, Any], edits: Mapping[str, Edit], reason
     if changed.get("url") and not web_url(changed["url"]):
         raise InvalidInput("That is not a link.", "Write all of it, starting with https://.", "url")
     # A reason belongs to one change, so the next does not inherit it.
-    if reason.strip() or changed.keys() & watch:
+    changes_a_watched_field = not changed.keys().isdisjoint(watch)
+    if reason.strip() or changes_a_watched_field:
         record["reason"] = one_line(reason)
     return record
 
 
 def _changed(tx: Tx, stored: Mapping[str, dict[str, Any]], cards: Cards) -> list[str]:
     """Returns the ids of the stored cards that differ. To name the status that stands is no change."""
-    differing = {
-        key: stored[key]
-        for key in cards
-        if key in stored and stored[key] != builtin_source.compact(cards[key])
-    }
-    return [
-        key
-        for key, record in _as_exported(tx, differing).items()
-        if record != builtin_source.compact(cards[key])
-    ]
+    differing = {}
+    for key, card in cards.items():
+        if key in stored and stored[key] != builtin_source.compact(card):
+            differing[key] = stored[key]
+    exported = _as_exported(tx, differing)
+    return [key for key, record in exported.items() if record != builtin_source.compact(cards[key])]
 
 
 def _as_exported(tx: Tx, stored: Mapping[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
@@ -208,9 +221,13 @@ def _as_exported(tx: Tx, stored: Mapping[str, dict[str, Any]]) -> dict[str, dict
 
 
 def _with_standing_status(record: dict[str, Any], card: Card | None) -> dict[str, Any]:
-    """A record without a status of its own goes by the last one that it had, or by the default."""
-    standing = card and card.values.get("status")
-    return record | {"status": standing} if standing and not record.get("status") else record
+    """Returns the record. One without a status gets the card's: its last one, or the default."""
+    if card is None or record.get("status"):
+        return record
+    standing = card.values.get("status")
+    if not standing:
+        return record
+    return record | {"status": standing}
 
 
 def _require_watchable(tx: Tx, cards: Cards) -> None:
@@ -227,6 +244,7 @@ def _keys_that_differ(stored: Mapping[str, Any], card: Mapping[str, Any]) -> lis
 
 
 def _prepare(tx: Tx) -> None:
+    """Takes the lock for a change. Raises ConfigError unless the ledger is the built-in one."""
     require_editable(tx)
     tx.lock_editorial()
     if not tx.state(LAST_SCAN).generation:
@@ -234,7 +252,8 @@ def _prepare(tx: Tx) -> None:
         scanning.scan_builtin(tx)
 
 
-def _write(tx: Tx, cards: Cards, remove: list[str], *, accept: bool = False) -> Scan:
+def _write(tx: Tx, cards: Cards, *, remove: Sequence[str] = (), accept: bool = False) -> Scan:
+    """Stores the change and returns its scan. Raises Conflict if it would remove the last card."""
     builtin_source.write(tx, cards, remove)
     if remove and builtin_source.is_empty(tx):
         raise Conflict(

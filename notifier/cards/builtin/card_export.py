@@ -16,7 +16,7 @@ _BLANK = {"published": "true"}
 
 
 def export(cards: Sequence[Mapping[str, Any]], form: Format) -> str:
-    """The text of a file with these cards."""
+    """Returns the text of a file with these cards."""
     match form:
         case "json":
             return json.dumps(cards, indent=2, ensure_ascii=False) + "\n"
@@ -25,12 +25,22 @@ def export(cards: Sequence[Mapping[str, Any]], form: Format) -> str:
         case "yaml":
             return yaml.safe_dump(cards, allow_unicode=True, sort_keys=False)
         case "csv":
-            columns = list(dict.fromkeys(["id", "title", "status", *(key for card in cards for key in card)]))
-            text = io.StringIO()
-            rows = [columns, *([card.get(key, _BLANK.get(key, "")) for key in columns] for card in cards)]
-            csv.writer(text, lineterminator="\n").writerows([_cell(value) for value in row] for row in rows)
-            return text.getvalue()
+            return _as_csv(cards)
+
+
+def _as_csv(cards: Sequence[Mapping[str, Any]]) -> str:
+    keys = [key for card in cards for key in card]
+    columns = list(dict.fromkeys(["id", "title", "status", *keys]))
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(_cell, columns))
+    for card in cards:
+        values = [card.get(key, _BLANK.get(key, "")) for key in columns]
+        writer.writerow(map(_cell, values))
+    return text.getvalue()
 
 
 def _cell(value: object) -> str:
-    return defuse(value) if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    if isinstance(value, str):
+        return defuse(value)
+    return json.dumps(value, ensure_ascii=False)

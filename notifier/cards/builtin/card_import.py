@@ -68,19 +68,22 @@ def read_cards(
 
     `id_from` is "path" or a key. `renames` is {our key: their key}.
     """
-    ledger, renames = ledger or Ledger(), renames or {}
-    ledger = ledger.model_copy(
-        update={"fields": ledger.fields | field_templates.from_options(renames, id_from)}
-    )
+    ledger = ledger or Ledger()
+    renames = renames or {}
+    fields = ledger.fields | field_templates.from_options(renames, id_from)
+    ledger = ledger.model_copy(update={"fields": fields})
     calendar = Calendar(datetime.now(UTC), UTC, ledger.date_order)
     reader = file_records.Mapping(ledger, calendar)
     by_place, skipped = locations.gather(places, ledger)
     total = sum(map(len, by_place))
-    read = [pair for files in by_place for pair in _read(reader, files, lambda: progress(1, total))]
+    read: list[tuple[File, FileContents]] = []
+    for files in by_place:
+        read += _read(reader, files, lambda: progress(1, total))
     found = [contents for _, contents in read]
     _require_keys({*renames.values(), id_from} - {"id", "path"}, found)
-    for warning in [one for contents in found for one in contents.warnings]:
-        warn(warning)
+    for contents in found:
+        for warning in contents.warnings:
+            warn(warning)
     for warning in field_templates.check_templates(ledger, reader.variables, found):
         warn(warning)
     _require_no_flaw(read, places, ledger)
@@ -117,22 +120,28 @@ def _require_keys(wanted: Collection[str], found: Sequence[FileContents]) -> Non
 def _require_no_flaw(
     read: Sequence[tuple[File, FileContents]], places: Sequence[Path | str], ledger: Ledger
 ) -> None:
-    """A file that is not about cards is a flaw only if it was named, or if no other has any."""
+    """Raises a NotifierError for the first flaw, or if there are no cards.
+
+    A file that is not about cards is a flaw only if it was named, or if no other has any.
+    """
     for _, contents in read:
         if contents.flaws:
             raise contents.flaws[0].error
-    any_cards, named = any(contents.records for _, contents in read), set(map(str, places))
+    any_cards = any(contents.records for _, contents in read)
+    named = set(map(str, places))
     for file, contents in read:
-        if contents.stray and (file.name in named or not any_cards):
+        should_hold_cards = file.name in named or not any_cards
+        if contents.stray and should_hold_cards:
             raise contents.stray.error
-    if not any_cards:
-        raise FileError(
-            f"There are no cards in {listing([locations.shown(str(place)) for place in places])}.",
-            "Correct `include`." if ledger.include else f"We read {listing(formats.SUFFIXES, 20)}.",
-        )
+    if any_cards:
+        return
+    names = [locations.shown(str(place)) for place in places]
+    fix = "Correct `include`." if ledger.include else f"We read {listing(formats.SUFFIXES, 20)}."
+    raise FileError(f"There are no cards in {listing(names)}.", fix)
 
 
 def _by_id(read: Sequence[tuple[File, FileContents]], id_from: str) -> dict[str, dict[str, Any]]:
+    """Returns the records by id. Raises FileError if an id repeats."""
     cards = [
         _Placed(file.path, where, record)
         for file, contents in read
@@ -141,22 +150,31 @@ def _by_id(read: Sequence[tuple[File, FileContents]], id_from: str) -> dict[str,
     single, repeated = by_id((card.record["id"], card) for card in cards)
     if not repeated:
         return {card_id: card.record for card_id, card in single.items()}
-    named = [
-        f'"{card_id}" is in {listing([card.where for card in its])}' for card_id, its in repeated.items()
-    ]
-    in_one_file = any(len({card.path for card in its}) < len(its) for its in repeated.values())
+    named = []
+    for card_id, twins in repeated.items():
+        places = listing([card.where for card in twins])
+        named.append(f'"{card_id}" is in {places}')
+    in_one_file = any(map(_share_a_file, repeated.values()))
     raise FileError(
         f"Nothing was imported, because ids repeat: {'; '.join(named[:10])}.",
         f"Change one{_way_out(cards, id_from, in_one_file=in_one_file)}.",
     )
 
 
+def _share_a_file(cards: Sequence[_Placed]) -> bool:
+    return len({card.path for card in cards}) < len(cards)
+
+
 def _way_out(cards: Sequence[_Placed], id_from: str, *, in_one_file: bool) -> str:
-    if id_from == "path" and not any(card.where.endswith(tuple("0123456789")) for card in cards):
+    """Returns a clause with another way to tell the cards apart, or "" if we see none."""
+    # A record's place ends in a number if its file holds several.
+    any_numbered = any(card.where.endswith(tuple("0123456789")) for card in cards)
+    if id_from == "path" and not any_numbered:
         return ", or import their common folder"
     if not in_one_file:
         return ", or use --id-from path to name cards by their files"
     for key in ("slug", "name", "title", "url"):
-        if len({as_text(card.record.get(key)) for card in cards} - {""}) == len(cards):
+        distinct = {as_text(card.record.get(key)) for card in cards} - {""}
+        if len(distinct) == len(cards):
             return f", or use --id-from {key} to name cards by their {key} as it is written"
     return ""
