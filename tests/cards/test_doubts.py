@@ -7,7 +7,6 @@ from contextlib import closing
 import pytest
 
 from notifier.cards.builtin import card_editing
-from notifier.cards.sources import sql_source
 from notifier.core.errors import NotifierError
 from tests.support.pack import ANN
 
@@ -133,11 +132,13 @@ def test_a_row_that_cannot_be_read_is_skipped_and_what_holds_its_card_waits(pack
     assert (pack.send(), pack.digest(digest_id).state) == ([], "approved")
 
 
-def test_any_failure_of_a_scan_is_recorded(pack, monkeypatch):
-    monkeypatch.setattr(sql_source, "_fetch", lambda *_: 1 / 0)
+def test_any_failure_of_a_scan_is_recorded(pack):
+    # No path may hold this character, and the ValueError for it is none of our own errors.
+    pack.configure(ledger={"url": "sqlite:///led\0ger.db"})
     with pytest.raises(NotifierError):
         pack.scan()
-    assert "division by zero" in pack.problems()["ledger"]
+    assert "The scan failed" in pack.problems()["ledger"]
+    assert "embedded null" in pack.problems()["ledger"]
 
 
 def test_reading_another_users_sqlite_file_leaves_nothing_beside_it(pack, monkeypatch):

@@ -1,12 +1,13 @@
 """Large digests and long histories give the same results as small ones. Their speed is in the benchmarks."""
 
 import re
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 from sqlalchemy import insert, select
 
-from notifier.cards.scan import snapshot_update
+from notifier.cards.sources.sql_source import SqlSource
 from notifier.digests.content import published
 from notifier.store.commit_watch import CommitWatch
 from notifier.store.models import Digest, Item
@@ -40,19 +41,20 @@ def test_a_large_digest_is_shown_a_page_at_a_time_without_its_hidden_cards(large
 
 def test_a_reader_can_leave_while_a_scan_is_prepared_and_a_failed_one_leaves_nothing(large, monkeypatch):
     large.sql("update cards set status = 'Retired'")
-    news, apply = large.news(), snapshot_update.Update.apply
+    news, reading = large.news(), SqlSource().read(large.site)
 
-    def leave_meanwhile(self, *arguments):
-        large.web.post(large.link("unsubscribe", ANN)).raise_for_status()
-        return stage(self, *arguments)
+    # A scan asks a reading for its records while it prepares, and lets it remember once the cards are stored.
+    def leave_meanwhile(row):
+        record = reading.record(row)
+        if record["id"] == "n060":
+            large.web.post(large.link("unsubscribe", ANN)).raise_for_status()
+        return record
 
-    def fail_at_the_end(self, tx):
-        apply(self, tx)
+    def fail_at_the_end(_tx):
         raise KeyboardInterrupt
 
-    stage = snapshot_update.Update._stage
-    monkeypatch.setattr(snapshot_update.Update, "_stage", leave_meanwhile)
-    monkeypatch.setattr(snapshot_update.Update, "apply", fail_at_the_end)
+    eventful = replace(reading, record=leave_meanwhile, remember=fail_at_the_end)
+    monkeypatch.setattr(SqlSource, "read", lambda *_, **__: eventful)
     with pytest.raises(KeyboardInterrupt):
         large.scan()
     assert (large.readers(), large.news()) == ([], news)
