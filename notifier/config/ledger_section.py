@@ -23,6 +23,7 @@ _OF_THE_SOURCE = (
     "exclude",
     "records",
     "repeats",
+    "next_page",
     "fields",
 )
 
