@@ -10,6 +10,9 @@ from notifier.core.text import translatable
 
 # How an international domain's label begins once it is in ASCII.
 PUNYCODE = "xn--"
+# The limits that SMTP sets.
+_LONGEST_ADDRESS = 254
+_LONGEST_LOCAL_PART = 64
 _PLAIN_LOCAL = re.compile(r"[\w%+'-]+(?:\.[\w%+'-]+)*", re.ASCII)
 _ANY_ADDRESS = re.compile(r"[^\s<>()\",;:@]{1,128}@[^\s<>()\"',;:@]+")
 _COMMON_DOMAINS = (
@@ -32,12 +35,12 @@ def parse(text: str) -> str:
             translatable("Enter an address such as name@example.org."),
             "email",
         )
-    if len(text) > 254:
+    if len(text) > _LONGEST_ADDRESS:
         raise InvalidInput("That address is too long.", translatable("Check it for pasted text."), "email")
     # The full check takes 0.1 ms, and a large list has few distinct domains.
-    if len(local) <= 64 and _PLAIN_LOCAL.fullmatch(local):
-        return f"{local}@{_domain(domain)}"
-    if "=?" in text:
+    if len(local) <= _LONGEST_LOCAL_PART and _PLAIN_LOCAL.fullmatch(local):
+        return f"{local}@{_validated_domain(domain)}"
+    if "=?" in text:  # in the To header it would be read as the start of an encoded word
         raise InvalidInput('An address cannot hold "=?".', translatable("Check it for pasted text."), "email")
     return _validated(text)
 
@@ -96,11 +99,12 @@ def _one_slip(typed: str, known: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _domain(domain: str) -> str:
+def _validated_domain(domain: str) -> str:
     return _validated(f"a@{domain}").rpartition("@")[2]
 
 
 def _validated(text: str) -> str:
+    """Returns the address with its domain in ASCII, after the full check. Raises InvalidInput."""
     from email_validator import EmailNotValidError, validate_email
 
     if "@" not in text:

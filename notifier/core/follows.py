@@ -44,7 +44,10 @@ class Follows:
 
     @classmethod
     def of(cls, topics: Iterable[str] = (), cards: Iterable[str] = ()) -> "Follows":
-        """Returns the follows for typed names. Raises InvalidInput for too many, or one too long."""
+        """Returns the follows for typed names. Blank ones are dropped, and none at all means everything.
+
+        Raises InvalidInput for too many, or one too long.
+        """
         topic_names = frozenset(fold(one_line(topic)) for topic in topics)
         card_ids = frozenset(one_line(card) for card in cards)
         follows = cls(topics=topic_names - {""}, cards=card_ids - {""})

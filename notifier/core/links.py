@@ -49,7 +49,8 @@ class Keys:
     def reader_token(self, purpose: LinkPurpose, key: str, salt: str | None = None) -> str:
         """Returns the token in a reader's unsubscribe or manage link. It is the same in every mail.
 
-        `salt` is the subscriber's `link_salt`. An unsubscribe link does without, since it must never die.
+        `key` is the `address_key`. `salt` is the subscriber's `link_salt`, and a new one kills their earlier
+        manage links. An unsubscribe link does without, since it must never die.
         """
         if purpose == "manage" and salt:
             return key + self.sign(purpose, key + salt)

@@ -115,7 +115,10 @@ def capitalised(text: str) -> str:
 
 
 def translatable(message: str) -> str:
-    """Marks English that readers may get to see, for the translations. It is translated only when shown."""
+    """Marks English that readers may get to see, for the translations. It is translated only when shown.
+
+    An error's text that lacks this mark is left out or put in general words for readers of other languages.
+    """
     return message
 
 

@@ -35,15 +35,20 @@ class EditConflict(Conflict):
 def to_save(current: Mapping[str, str], edits: Mapping[str, Edit]) -> dict[str, str]:
     """Returns the new text of the fields that the author really changed.
 
-    Raises EditConflict if someone else has changed one of those since the author saw it.
+    Raises EditConflict if someone else has changed one of those since the author saw it. A field that
+    `current` lacks has no text to overwrite, so it never conflicts.
     """
     changed = {}
     theirs = {}
     for name, edit in edits.items():
-        if edit.text in (edit.was, current.get(name)):
+        if edit.text == edit.was:  # the author left it alone
+            continue
+        if edit.text == current.get(name):  # it is saved already
             continue
         changed[name] = edit.text
-        if name in current and edit.was not in (None, current[name]):
+        if edit.was is None or name not in current:
+            continue
+        if edit.was != current[name]:
             theirs[name] = current[name]
     if theirs:
         raise EditConflict(theirs)

@@ -41,7 +41,11 @@ class Brief(NamedTuple):
 
 
 def of(news: News | Entry, make: Callable[[Any], Entry], source: object, *, corrected: bool = False) -> Brief:
-    """Returns the brief of this news, whose whole entry `make(source)` will give."""
+    """Returns the brief of this news, whose whole entry `make(source)` will give.
+
+    `source` is whatever the caller needs for that, such as the stored JSON. `corrected` says that an editor
+    has added a notice to the item, which corrects or withdraws it.
+    """
     move = ("", "")
     if news.kind == "changed" and news.changes:
         move = _move(news.changes[0].field, news.changes[0].new)
@@ -67,6 +71,7 @@ def _has_editors_words(news: News | Entry) -> bool:
 
 @lru_cache(maxsize=1024)
 def _move(field: str, new: str) -> tuple[str, str]:
+    """Returns a brief's `move`. The cache lets all items with like news share one tuple."""
     return field, comparable(new)
 
 

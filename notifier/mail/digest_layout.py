@@ -84,6 +84,7 @@ def flattened(blocks: Sequence[Block], *, most: int, words: Words) -> tuple[list
     """Returns the same items without sections or tables: `most` of them in full, and the rest in lines."""
     in_full = [entry for block in blocks for entry in block.items]
     groups = [group for block in blocks for group in block.groups]
+    # A card may have several rows, and comes only once.
     tabled = list({row.item.card_id: row.item for row in rows_of(blocks)}.values())
     room = most - len(in_full)
     if lines := tuple(Line(entry, moves(entry, words)) for entry in tabled[room:]):
@@ -116,7 +117,10 @@ def _each_result(briefs: Sequence[Brief], sections: Sequence[Section]) -> Iterat
 def whole(
     entries: Sequence[Entry], sections: Sequence[Section], words: Words, *, with_text_alone: bool = True
 ) -> list[Block]:
-    """Returns the blocks for a page or a feed, on which every entry is in full or has all its rows."""
+    """Returns the blocks for a page or a feed, on which every entry is in full or has all its rows.
+
+    `with_text_alone` says whether to keep the sections that have a text and have never held an item.
+    """
     filled = {entry.section_id for entry in entries if not entry.withdrawn}
     shown = sections_for(sections, filled, gets_intro=with_text_alone)
     by_section = _by_section(entries, shown)
@@ -177,9 +181,10 @@ def _in_turns(queues: Iterable[Iterable[V]]) -> Iterator[V]:
 
 
 def split(briefs: Sequence[Brief], most: int) -> tuple[Sequence[Brief], Sequence[Brief]]:
-    """Returns those to show in full, and the rest, each in their order.
+    """Returns up to `most` items to show in full, and the rest. Both keep the digest's order.
 
-    The lead and those with an editor's words go first. Then new and changed cards share the room.
+    The lead, which is the first item, is chosen first, and then those with an editor's words. New cards and
+    the others take turns at the room that is left.
     """
     if len(briefs) <= most:
         return briefs, ()

@@ -25,6 +25,8 @@ Header = tuple[str, str]
 # "=_" cannot occur in quoted-printable text, so no body can hold this.
 _BOUNDARY = "=_pack"
 _RELATED = "=_related"
+# Encoded, so many fit into a line of 76 characters after the header's name.
+_MOST_BYTES_IN_A_WORD = 39
 _date = lru_cache(maxsize=1)(format_datetime)
 _TRAILING_SPACE = re.compile(r"[ \t]+\n")
 
@@ -130,6 +132,7 @@ def _text_part(boundary: str, subtype: str, content: str) -> list[bytes | str]:
 
 
 def _quoted_printable(content: str) -> list[bytes | str]:
+    """Returns the encoded text in pieces, with the name of a reader's token in place of each slot."""
     *parts, last = SLOT.split(_TRAILING_SPACE.sub("\n", content))
     pieces: list[bytes | str] = []
     for text, slot in zip(parts[::2], parts[1::2], strict=True):
@@ -150,22 +153,25 @@ def _is_plain(text: str) -> bool:
 
 
 def _unstructured(text: str) -> str:
+    """Returns free text, such as a subject, as a header's value: folded, and encoded if it must be."""
     if not _is_plain(text):
         return _encoded_words(text)
     return "\r\n ".join(textwrap.wrap(text, 68, break_long_words=False, break_on_hyphens=False))
 
 
 def _encoded_words(text: str) -> str:
+    """Returns the text as RFC 2047's encoded words, one to a line. No character is split between two."""
     words = [b""]
     for character in text:
         encoded = character.encode(errors="replace")
-        if len(words[-1]) + len(encoded) > 39:
+        if len(words[-1]) + len(encoded) > _MOST_BYTES_IN_A_WORD:
             words.append(b"")
         words[-1] += encoded
     return "\r\n ".join(f"=?utf-8?b?{b64encode(word).decode()}?=" for word in words)
 
 
 def _phrase(name: str) -> str:
+    """Returns a name as it may stand before an address: bare, quoted or encoded."""
     if not _is_plain(name):
         return _encoded_words(name)
     if re.fullmatch(r"[\w '-]+", name):

@@ -55,10 +55,12 @@ class AccessTokens:
                 token_endpoint_auth_method="client_secret_post",
                 scope=settings.scope or None,
                 verify=tls_context(self._ca_file, f"{self._section}.ca_file"),
+                # Plain http is allowed only to this machine, and a proxy would see the secret in it.
                 trust_env=settings.token_url.startswith("https:"),
                 timeout=30,
             ) as client:
                 token = client.fetch_token(settings.token_url, grant_type="client_credentials")
+            # A token without a stated lifetime is used only once.
             return str(token["access_token"]), float(token.get("expires_in") or 0)
         except (AuthlibBaseError, httpx2.HTTPError) as error:
             raise self._no_token(shorten(one_line(str(error)), 160)) from None
@@ -71,5 +73,8 @@ class AccessTokens:
 
 @lru_cache(maxsize=8)
 def tokens(settings: OAuth, ca_file: Path | None, section: str) -> AccessTokens:
-    """Returns the one source of tokens for these settings, which all connections share."""
+    """Returns the one source of tokens for these settings, which all connections share.
+
+    `section` is "smtp" or "imap": the part of the configuration that errors name.
+    """
     return AccessTokens(settings, ca_file, section)

@@ -146,6 +146,7 @@ class Templates:
         """Raises TemplateError if the guard has found anything, or the body lacks its reader's link."""
         if distinct := sorted(set(findings)):
             raise self._refusal(f"{kind}/{file}", f"the tracking guard refuses {listing(distinct)}", distinct)
+        # Only a kind's first link is required: the one to unsubscribe or to confirm.
         for needed in KINDS[kind].links[:1]:
             if _MARKER + needed not in body:
                 raise self._refusal(f"{kind}/{file}", f"it lacks {{{{ {needed}_url }}}}")
@@ -157,6 +158,7 @@ class Templates:
             raise self._refusal(f"{kind}/body.html", f"its CSS is broken ({error})") from None
 
     def _notice_edits(self) -> None:
+        """Forgets the loaded templates if a file of theirs has changed. It looks at most once a second."""
         loaded = self._jinja.cache
         if loaded and time.monotonic() - self._looked_at > 1:
             self._looked_at = time.monotonic()

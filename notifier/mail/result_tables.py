@@ -47,7 +47,8 @@ def tables(results: Sequence[Result], words: Words) -> list[Table]:
 
 
 def table_of(subject: str, results: Sequence[Result], words: Words) -> Table:
-    """Returns one subject's table. What every row would say is said once, above them."""
+    """Returns the table for a subject's one or more results. What all rows would say stands above them."""
+    # Every result has the same parts in the same order, so they can be compared as columns.
     described = [wording.result_parts(news, words) for _, news in results]
     is_shared = [len(set(column)) == 1 for column in zip(*described, strict=True)]
 

@@ -109,6 +109,7 @@ def _findings_in(file: Path) -> set[str]:
     text = _as_rendered(file)
     if file.suffix == ".css":
         text = f"<style>{text}</style>"
+    # A template's own text holds no reader's token, so the guard gets a marker that occurs nowhere.
     return set(tracking_guard.check_html(text, marker="\0", allowed=()))
 
 
@@ -117,6 +118,7 @@ def _own_pages(folder: Path) -> list[Path]:
 
 
 def _with_those_it_uses(folder: Path | None, name: str) -> list[Path]:
+    """Returns the file of a mail's template, and those of all that it uses, directly or through others."""
     files: dict[str, Path] = {}
     names = [name]
     while names:

@@ -34,8 +34,10 @@ _MARKUP = re.compile(
     r"""(<!--.*?(?:-->|$)|<style\b.*?(?:</style[^>]*>|$)|</?[a-z](?:=\s*"[^"]*"|=\s*'[^']*'|[^>])*+>)""",
     re.IGNORECASE | re.DOTALL,
 )
+# It also matches strings and url(), in which "/*" starts no comment.
 _CSS_COMMENT = re.compile(r"""/\*.*?\*/|"(?:\\.|[^"\n])*"|'(?:\\.|[^'\n])*'|url\([^)]*\)""", re.DOTALL)
 _CSS_ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6})\s?|(.))", re.DOTALL)
+# An address with a host of its own, also as one of a srcset's. Browsers read a backslash as a slash.
 _ELSEWHERE = re.compile(r"(?:^|[\s,])(?:https?:|[/\\]{2})", re.IGNORECASE)
 _LINK = re.compile(r"(?:https?://|mailto:|tel:|#)", re.IGNORECASE)
 
@@ -43,7 +45,8 @@ _LINK = re.compile(r"(?:https?://|mailto:|tel:|#)", re.IGNORECASE)
 def check_html(html: str, marker: str, allowed: Collection[str]) -> list[str]:
     """Returns what is wrong with a mail's HTML, in phrases such as "a script".
 
-    `marker` is in every per-reader token. `allowed` are the reader's own links, and the attached images.
+    A mail is checked before any reader's tokens are filled in, and `marker` is the text that stands in their
+    place. `allowed` are the only links that may hold it, and the addresses of the attached images.
     """
     allowed = frozenset(allowed)
     pieces = _MARKUP.split(html)
@@ -57,7 +60,7 @@ def check_html(html: str, marker: str, allowed: Collection[str]) -> list[str]:
 # The mails of one digest are made of the same tags, and parsing them took half the time of rendering.
 @lru_cache(maxsize=8192)
 def _check_markup(piece: str, marker: str, allowed: frozenset[str]) -> list[str]:
-    inspector = _Inspector(marker, allowed)
+    inspector = _MailInspector(marker, allowed)
     inspector.feed(piece)
     inspector.close()
     return inspector.findings
@@ -97,7 +100,7 @@ def _unescaped(escape: re.Match[str]) -> str:
 
 
 def _has_a_stray_token(text: str, marker: str, allowed: Collection[str]) -> bool:
-    """Returns whether a reader's token stands anywhere but in one of their own links."""
+    """Returns whether the marker for a reader's token stands anywhere but in one of their own links."""
     if marker not in text:
         return False
     with_a_token = (word.strip("<>()[].,;:") for word in text.split() if marker in word)
@@ -111,7 +114,9 @@ def _text_findings(text: str, marker: str, allowed: Collection[str]) -> Iterator
         yield "a link with a campaign parameter"
 
 
-class _Inspector(HTMLParser):
+class _MailInspector(HTMLParser):
+    """Collects in `findings` what is wrong with the markup of a mail that it is fed."""
+
     def __init__(self, marker: str, allowed: Collection[str]) -> None:
         super().__init__()
         self.marker = marker
@@ -125,6 +130,7 @@ class _Inspector(HTMLParser):
             self.findings.append(_REFUSED_TAGS[tag])
             return
         for name, value in _with_values(attrs):
+            # A class loads nothing, so it can do harm only by holding a token.
             if name != "class" or self.marker in value:
                 self.findings += self._attribute_findings(tag, name, value.strip())
 
@@ -141,6 +147,7 @@ class _Inspector(HTMLParser):
         self.findings += check_html(data, self.marker, self.allowed)
 
     def _attribute_findings(self, tag: str, name: str, value: str) -> Iterator[str]:
+        """Yields the first thing that is wrong with an attribute, if anything is."""
         if (tag, name) == ("a", "href"):
             yield from self._link_findings(value)
         elif name in _LOADING_ATTRIBUTES and not _INLINE_IMAGE.fullmatch(value):
@@ -173,6 +180,8 @@ class _Inspector(HTMLParser):
 
 
 class _PageInspector(HTMLParser):
+    """Collects in `findings` what is wrong with the page that it is fed."""
+
     def __init__(self) -> None:
         super().__init__()
         self.findings: list[str] = []

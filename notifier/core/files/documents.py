@@ -185,7 +185,7 @@ class _YamlParser:
         if self._values > 2 * MOST_VALUES:
             raise _too_large(self._name, f"{MOST_VALUES:,} values")
         start = self._size
-        self._size += 8
+        self._size += 8  # so that aliases of empty values count towards the limit too
         tree: Tree
         if isinstance(event, yaml.ScalarEvent):
             tree = event.value
@@ -212,7 +212,7 @@ class _YamlParser:
             value = self._node(next(self._events), depth + 1)
             if not isinstance(key, str):
                 raise self._refusal(event, "a key must be plain text", "Quote a value that starts with {.")
-            if key == "<<":
+            if key == "<<":  # YAML's merge key, under which the earlier mapping wins
                 for other in _as_list(value):
                     if isinstance(other, dict):
                         merged = other | merged

@@ -76,12 +76,12 @@ class _ExcelSheet:
         tag = _without_prefix(name)
         if tag == "c":
             self._on_cell(attributes.get("r"))
-        elif tag in ("v", "is"):
+        elif tag in ("v", "is"):  # the cell's value, or its inline string
             self.outline.add_cell(self._row, self._column)
         elif tag == "row":
             self._row = int(attributes.get("r", self._row + 1))
             self._column = 0
-            if attributes.get("hidden") in ("1", "true") or float(attributes.get("ht", 1)) == 0:
+            if _is_a_hidden_row(attributes):
                 self.outline.hidden_rows.add(self._row)
 
     def _on_cell(self, reference: str | None) -> None:
@@ -91,6 +91,13 @@ class _ExcelSheet:
         letters = reference.rstrip(digits)
         self._column = _column_number(letters)
         self._row = int(reference[len(letters) :])
+
+
+def _is_a_hidden_row(attributes: Attributes) -> bool:
+    if attributes.get("hidden") in ("1", "true"):
+        return True
+    height = float(attributes.get("ht", 1))
+    return height == 0
 
 
 class _OpenDocument:

@@ -63,10 +63,10 @@ def parse_time(text: str, order: DateOrder | None = None, zone: tzinfo = UTC) ->
 def as_written(text: str, order: DateOrder | None = None) -> datetime:
     """Returns the day and time that the text gives, with its offset if it has one. Raises ValueError."""
     text = " ".join(text.split())
-    if re.fullmatch(r"\d{5}(?:[.,]\d+)?", text):
+    if re.fullmatch(r"\d{5}(?:[.,]\d+)?", text):  # a spreadsheet's count of days
         days = float(text.replace(",", "."))
         return _SPREADSHEET_EPOCH + timedelta(seconds=round(days * 86400))
-    if re.fullmatch(r"\d{10}(?:\d{3})?", text):
+    if re.fullmatch(r"\d{10}(?:\d{3})?", text):  # Unix time, in seconds or milliseconds
         return datetime.fromtimestamp(int(text[:10]), UTC)
     text = _ZONE_NAME.sub("", text)
     text = _JAPANESE.sub(lambda day: f"{day[1]}-{day[2]:0>2}-{day[3]:0>2}", text)
@@ -88,11 +88,13 @@ def _in_iso_form(text: str) -> datetime:
 
 
 def _in_any_form(text: str, order: DateOrder | None) -> datetime:
+    """Returns the time as dateutil reads it. Raises ValueError if it lacks a year, a month or a day."""
     # A zone's name without an offset, such as CST, means several zones and is left out.
     parse = partial(parser.parse, text, dayfirst=_is_day_first(text, order), tzinfos=lambda _, offset: offset)
     try:
         moment = parse(default=_FILLERS[0])
         moment.utcoffset()  # raises if it is a day or more
+        # Only a part that equals the first filler's calls for a second reading.
         may_be_filled_in = moment.year == 4 or 1 in (moment.month, moment.day)
         if may_be_filled_in and moment != parse(default=_FILLERS[1]):
             raise ValueError(text)
@@ -110,6 +112,7 @@ def _is_day_first(text: str, order: DateOrder | None) -> bool:
     if order:
         return order == "dmy"
     first, separator, second = match.groups()
+    # Those who write dates with full stops put the day first.
     if separator == "." or int(first) == int(second):
         return True
     raise AmbiguousDate(text)

@@ -37,10 +37,12 @@ _NOT_THE_ADDRESS = re.compile(
     r"|relay(?:ing)? (?:access )?denied|reverse dns|\bptr\b|helo command|my name was rejected"
     r"|sender (?:address |domain )?(?:rejected|verify|unknown|denied)|domain of sender|unknown sender"
 )
+# The codes for a mail's content, security or policy, a bad sender, and a mail that is too large.
 _POLICY_STATUS = re.compile(r"[45]\.(?:[67]\.\d+|1\.[78]|2\.3|3\.4)")
 # A server that took the recipient and refused later has a filter or a fault, whatever it says. The signs:
 # the stage is named, the place for the address in "550 <address>: …" is empty, or a local program failed.
 _AFTER_ACCEPTING = re.compile(r"end of data|after data|command data|data command|\b550:? : |^x-unix;")
+# The codes for "other or undefined", and for "unable to route".
 _VAGUE = re.compile(r"[45]\.(?:\d\.0|4\.4)")
 
 
@@ -120,6 +122,7 @@ def _is_by_policy(codes: Sequence[str], words: str) -> bool:
 
 def _may_pass(status: str, words: str, words_and_context: str) -> bool:
     """Returns whether the trouble may end by itself, as that of a full mailbox does."""
+    # 5.2.x is about the state of a mailbox. 5.2.1 says that it is closed, which may be for good.
     if status.startswith(("4", "5.2.")) and status != "5.2.1":
         return True
     if MAILBOX_TROUBLE.search(words):

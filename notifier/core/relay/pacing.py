@@ -12,6 +12,7 @@ from functools import partial
 from typing import NamedTuple
 
 SECOND = timedelta(seconds=1)
+# So many first tries must be refused in a row before a scope is held.
 HOLD_AFTER = 16
 
 # The rate settles where about one first try in sixteen is refused.
@@ -168,6 +169,7 @@ class Pace:
         self.next_at = now + SECOND / self.rate
 
     def _recover(self, attempt: Try) -> None:
+        """Ends the hold and starts afresh at a low rate, if this accepted mail began after the hold did."""
         # A mail that was already on its way shows nothing about the relay now.
         if self.slowed_at is not None and attempt.began < self.slowed_at <= attempt.began + _PROBE_EVERY:
             return

@@ -94,7 +94,8 @@ def delay(schedule: Sequence[timedelta], attempts: int) -> timedelta | None:
 def is_dead(*, took_mail_at: datetime | None, failed_before: Sequence[datetime], now: datetime) -> bool:
     """Returns whether to suppress an address for which a mail has just failed with "no such address".
 
-    `failed_before` are the times at which other mails failed so. Taking mail clears those before it.
+    One that has never taken mail is suppressed at once. Any other must also have failed since it last took
+    mail, at least an hour ago. `failed_before` are the times at which other mails failed so.
     """
     if took_mail_at is None:
         return True
@@ -112,6 +113,7 @@ def _is_between(moment: datetime | None, start: datetime, end: datetime) -> bool
 
 
 def _continued(earlier: Claim | None, says: Feedback | None, now: datetime) -> Claim | None:
+    """Returns the claim with this reply counted, a new one if it differs, or None if it claims nothing."""
     if says is None:
         return None
     if earlier is None or earlier.kind is not says:
