@@ -1,7 +1,8 @@
 """Queues each subscriber's share of the releases, a batch at a time.
 
-A subscriber's cursor moves in the transaction that queues their mail. So a batch can be cut short at
-any point, or run on several hosts at once, and still each item reaches each of them once.
+A subscriber's cursor is the last release that was queued for them, and it moves in the transaction that
+queues their mail. So a batch can be cut short at any point, or run on several hosts at once, and still each
+item reaches each of them once.
 """
 
 import json
@@ -30,6 +31,7 @@ from notifier.store.transaction import Tx
 
 # Neighbours are queued together in runs of this many ids, which share a page of the table.
 _RUN = 16
+# A batch is drawn from so many batches' worth of the subscribers who are due next.
 _MOST_STRIDES = 20
 _ACTIVE = Subscriber.status == Status.ACTIVE
 _BEHIND = select(func.min(Subscriber.cursor)).where(
@@ -76,13 +78,16 @@ def queue_batch(tx: Tx, cadence: Cadence) -> int:
         return 0
     ids, _, all_follows, cursors, _, _ = zip(*rows, strict=True)
     audiences = _audiences(tx, first=cursors[0] + 1, last=target, among=set(all_follows))
+    # Most subscribers have the same follows and cursor, and are owed the same.
     owed = cache(partial(_owed, tx, audiences, target))
     mails = []
     for subscriber_id, email, follows, cursor, backlog, skipped in rows:
-        # Those who get each digest have a roundup only of their backlog.
+        # Those who get each digest have a roundup only of their backlog: the releases from before they
+        # changed their cadence or came back.
         gathered_until = target if slot else min(backlog, target)
         for mail in owed(follows, cursor, gathered_until, skipped):
-            mails.append(BulkMail(mail.kind, email, subscriber_id, *mail[3:]))
+            digest_and_releases = mail[3:]  # every field after the recipient's
+            mails.append(BulkMail(mail.kind, email, subscriber_id, *digest_and_releases))
     mail_queue.add_bulk(tx, mails)
     slot_after = tx.plain.time(slot) if slot else None
     tx.plain.run(_MOVE.format(marks(len(ids))), (target, slot_after, *ids))
@@ -107,7 +112,7 @@ def _claim_due(
         Subscriber.backlog,
         Subscriber.skipped,
     ).where(_ACTIVE, Subscriber.cadence == cadence, Subscriber.cursor < target)
-    if slot:
+    if slot:  # each has one roundup for a slot, and none for a slot from before they chose this cadence
         due = due.where(Subscriber.slot_after < slot)
     batch = _from_all_over(tx, due.order_by(Subscriber.cursor, Subscriber.id)).limit(mail_queue.BATCH)
     return tx.connection().execute(batch.with_for_update(skip_locked=True)).all()
@@ -224,6 +229,7 @@ def _owed(
 def _unaddressed(
     kind: Kind, releases: Sequence[int], *, digest_id: int | None = None, roundup_id: str | None = None
 ) -> BulkMail:
+    """Returns the mail of these releases with a blank recipient, so that subscribers can share it."""
     return BulkMail(
         kind=kind,
         recipient="",

@@ -101,4 +101,5 @@ def bring_back(tx: Tx, *, beyond: datetime) -> None:
 
 
 def _name(tx: Tx, schedule: Schedule) -> str:
+    """Returns the text by which a change of schedule or time zone is noticed."""
     return f"{schedule} {tx.settings.newsletter.timezone}"

@@ -67,10 +67,12 @@ def save(tx: Tx, key: TextKey, edit: Edit) -> None:
     if edit.text == stored:
         _confirm(tx, key)
         return
-    if not to_save({key.field: stored}, {key.field: edit}):
+    changed = to_save({key.field: stored}, {key.field: edit})
+    if not changed:  # they left the text as they saw it, so another editor's newer one stays
         return
     stored_images.check_text(tx, key, edit.text)
-    # The new text is judged by itself, since it was written for no particular cards.
+    # Saving a blank first drops what the old text left to be confirmed. The new one is judged by itself,
+    # since it was written for no particular cards.
     mentions.record(tx, None, {key: ""})
     mentions.record(tx, None, {key: edit.text})
     tx.content_moved()

@@ -77,4 +77,5 @@ def _route(mail: AlertMail) -> str:
 
 def _could_not_arrive(problem: Problem) -> bool:
     """Returns whether the relay is away, so that an alert could only come once the trouble was over."""
+    # With an `about`, the relay still answers, and only refuses or holds up mail.
     return problem.kind is ProblemKind.RELAY and not problem.about

@@ -31,6 +31,7 @@ def open_invitations(tx: Tx) -> dict[str, Invitation]:
 
 
 def _invitation(tx: Tx, editor: Editor) -> Invitation:
+    """Returns how an editor's invitation stands, going by the latest mail about their account."""
     mail = _latest_mail(tx, editor)
     if mail is None:
         return Invitation("expired", f"Its mail is no longer on record. {_AGAIN}")
@@ -65,6 +66,7 @@ def _sent(tx: Tx, mail: Delivery) -> Invitation:
 
 
 def _unsent(tx: Tx, mail: Delivery) -> Invitation:
+    """Returns the state of a mail that is still in the outbox, with what holds it up."""
     if tx.state(RESTORE_HOLD):
         return Invitation("held", f"{problems.TITLES[ProblemKind.RESTORED]}.")
     if relay_fault := problems.message(tx, ProblemKind.RELAY):

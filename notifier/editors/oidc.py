@@ -89,6 +89,7 @@ class IdentityProvider:
         return email
 
     def _discover(self) -> dict[str, Any]:
+        """Fetches the discovery document, and returns it once its issuer and endpoints are checked."""
         issuer = self._settings.issuer.rstrip("/")
         with self._client() as client:
             found = dict(_get(client, f"{issuer}/.well-known/openid-configuration"))
@@ -107,7 +108,11 @@ class IdentityProvider:
         return found
 
     def _claims(self, attempt: SignInAttempt, code: str) -> dict[str, Any]:
-        """Returns the claims of the ID token, or those of the userinfo endpoint if the token lacks ours."""
+        """Exchanges the code for an ID token, validates that, and returns its claims.
+
+        If the token lacks the address or a flag that could vouch for it, this returns the claims of the
+        provider's userinfo endpoint, where it has one. They are empty if they are about someone else.
+        """
         metadata = self.metadata()
         with self._client(_auth_method(metadata)) as client:
             token = client.fetch_token(
@@ -130,7 +135,7 @@ class IdentityProvider:
             if "userinfo_endpoint" not in metadata:
                 return signed.claims
             userinfo = dict(client.get(metadata["userinfo_endpoint"]).raise_for_status().json())
-            if userinfo.get("sub") != signed.claims["sub"]:  # it is about someone else
+            if userinfo.get("sub") != signed.claims["sub"]:
                 return {}
             return userinfo
 

@@ -15,6 +15,8 @@ from notifier.store.transaction import Tx
 
 INVITATION_LIFETIME = timedelta(days=2)
 RESET_LIFETIME = timedelta(hours=1)
+# A link that expires sooner than this is no reason to withhold another.
+_TIME_TO_USE_A_LINK = timedelta(minutes=10)
 _DAY = timedelta(days=1)
 _INVITED: dict[Role, audit.Action] = {
     Role.WRITER: "writer invited",
@@ -64,7 +66,7 @@ def request_reset(tx: Tx, email: str) -> None:
     name = f"reset {tx.site.keys.address_key(editor.email)}"
     limits = Limit(name, 1, timedelta(minutes=5)), Limit(name, 3, _DAY)
     within_limits = rate_limits.take(tx, *limits)
-    if within_limits or not credentials.has_password_link(tx, editor, until=tx.now + RESET_LIFETIME / 6):
+    if within_limits or not credentials.has_password_link(tx, editor, until=tx.now + _TIME_TO_USE_A_LINK):
         _mail(tx, editor, RESET_LIFETIME)
 
 
@@ -96,7 +98,7 @@ def context(tx: Tx, mail: AccountMail) -> dict[str, object] | None:
     with_password = tx.settings.allows_passwords
     if with_password:
         route = f"/desk/password/{secret}"
-    elif invited:
+    elif invited:  # with single sign-on required, they only need to be told where to sign in
         route = "/desk/sign-in"
     else:
         return None
@@ -111,5 +113,6 @@ def context(tx: Tx, mail: AccountMail) -> dict[str, object] | None:
 
 
 def _mail(tx: Tx, editor: Editor, lifetime: timedelta) -> int:
+    """Queues a mail with a new link, and returns its delivery's id."""
     secret = credentials.issue_password_link(tx, editor, lifetime)
     return mail_queue.add(tx, AccountMail(link=tx.site.keys.seal(secret, "password link")), editor.email)

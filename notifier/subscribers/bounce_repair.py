@@ -129,6 +129,7 @@ def _may_come_back(tx: Tx, subscriber: Subscriber) -> bool:
 
 
 def _by_cause(tx: Tx) -> dict[_Cause, list[_Counted]]:
+    """Returns the relay's bounces that still count, grouped by their day and reason."""
     from_replies = (
         select(Bounce.id, Bounce.key, Bounce.at, Bounce.detail, Subscriber.status)
         .outerjoin(Subscriber, Subscriber.key == Bounce.key)

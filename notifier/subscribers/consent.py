@@ -240,6 +240,7 @@ def _welcome(tx: Tx, newcomer: Subscriber) -> None:
 
 
 def _activate(tx: Tx, subscriber: Subscriber, signup: Signup) -> Subscriber:
+    """Subscribes a new or former reader from the next release on, and records their consent."""
     subscriber.email = signup.email
     subscriber.status = Status.ACTIVE
     subscriber.follows = signup.follows

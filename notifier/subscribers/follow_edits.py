@@ -53,7 +53,8 @@ class FollowsEdit:
             follows = self._replacing(tx, stored)
         else:
             follows = self._merged_with(tx, stored)
-        if self.scope == "some" and follows.everything:
+        nothing_is_left = follows.everything  # which is what no topics and no cards would mean
+        if self.scope == "some" and nothing_is_left:
             raise InvalidInput(
                 translatable("Nothing is ticked."),
                 translatable("Tick what you want to follow, or choose everything."),
@@ -70,12 +71,14 @@ class FollowsEdit:
         return self.topics.changed or self.cards.changed
 
     def _replacing(self, tx: Tx, stored: Follows) -> Follows:
+        """Returns just what is ticked. The box for unlisted follows keeps those that are stored."""
         if not self.unlisted.now:
             return Follows.of(self.topics.now, self.cards.now)
         kept = unlisted(tx, stored)
         return Follows.of(self.topics.now | kept.topics, self.cards.now | kept.cards)
 
     def _merged_with(self, tx: Tx, stored: Follows) -> Follows:
+        """Returns the stored follows, changed only by the boxes that the reader has changed."""
         topics = stored.topics - set(map(fold, self.topics.removed))
         cards = stored.cards - self.cards.removed
         if self.unlisted.removed:

@@ -35,6 +35,7 @@ def unsubscribe(tx: Tx, key: str, *, by_reader: bool) -> Subscriber | None:
         if _keep_out(tx, key):
             audit.record(tx, "unsubscribed", detail="an address that was not on the list")
         return None
+    # `stop` ends any chance to undo. A reader's repeated click must neither end nor extend theirs.
     undo_until = subscriber.undo_until
     if subscriber.status in SUBSCRIBED:
         undo_until = tx.now + UNDO_WINDOW

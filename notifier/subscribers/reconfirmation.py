@@ -1,4 +1,7 @@
-"""The requests to confirm that an import mails to a whole list. They pause like a digest's mail."""
+"""The requests to confirm that an import mails to a whole list. They pause like a digest's mail.
+
+A run is all such requests from the first until none is unsent, even if several imports have added to it.
+"""
 
 import time
 from collections import Counter
@@ -195,6 +198,7 @@ def _change_run(tx: Tx, run: Reconfirming | None, event: audit.Action, *, detail
 
 
 def _mail(run: Reconfirming) -> ColumnElement[bool]:
+    """Returns the condition that a delivery is one of the run's requests."""
     return (Delivery.id >= run.first_delivery) & (Delivery.kind == Kind.CONFIRM) & Delivery.bulk
 
 
@@ -203,6 +207,9 @@ def _any_unsent(tx: Tx, run: Reconfirming) -> bool:
 
 
 def _results(tx: Tx, run: Reconfirming, *, whole: bool = False) -> Counter[str]:
-    """Returns the counts by which the automatic pause judges the run."""
+    """Returns the counts by which the automatic pause judges the run.
+
+    Unless `whole`, they are empty as long as nothing has failed or been reported.
+    """
     its_bounces = exists().where(_mail(run), Delivery.key == Bounce.key, Delivery.queued_at <= Bounce.at)
     return pause_rule.tally(tx, _mail(run), its_bounces, whole=whole)

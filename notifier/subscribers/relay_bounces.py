@@ -27,6 +27,7 @@ def record(tx: Tx, delivery_id: int, key: str, kind: Feedback, reason: str, *, o
         took_mail_at=_took_mail_at(tx, key), failed_before=_failed_before(tx, key, delivery), now=tx.now
     )
     report = Report(kind, delivery.recipient, enhanced_status(reason), reason, certain=certain)
+    # A mail that an editor retries may fail again, and that must not pass for a repeat of this report.
     event = f"relay {delivery.token} {random_token()[:8]}"
     suppression.record(tx, report, key=key, delivery=delivery, source=bounce_repair.RELAY, event=event)
 

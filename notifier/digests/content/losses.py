@@ -66,6 +66,7 @@ def _untold(tx: Tx, which: ColumnElement[bool]) -> list[Concern]:
 
 
 def _would_change_mail(digest: Digest, concerns: Sequence[Concern]) -> bool:
+    """Returns whether the digest can still be paused, and a text in its mail names a card that is gone."""
     if digest.state not in lifecycle.TRANSITIONS[lifecycle.Action.PAUSE]:
         return False
     return any(one.named and not one.on_the_web for one in concerns)

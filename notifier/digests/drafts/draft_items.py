@@ -243,6 +243,7 @@ def _dismiss_one(tx: Tx, card: Card, review: CardReview, *, listed: bool) -> Non
 
 
 def _undo_one(tx: Tx, card: Card, review: CardReview) -> None:
+    """Puts a card back as it was before its dismissal, which makes its change news again."""
     before = review.settled_before_dismissal
     if before is not None:
         # A field that has been watched only since then keeps its baseline.
@@ -256,6 +257,7 @@ def _undo_one(tx: Tx, card: Card, review: CardReview) -> None:
 
 
 def _move_news(tx: Tx, card_ids: Collection[str], *, source: Digest, target: Digest) -> None:
+    """Moves news to the target, unheld and unplaced. Auto mode leaves what is moved to an editor."""
     if not card_ids:
         return
     _require_room_for_news(target)
@@ -270,6 +272,7 @@ def _move_news(tx: Tx, card_ids: Collection[str], *, source: Digest, target: Dig
 
 
 def _move_features(tx: Tx, card_ids: Collection[str], *, source: Digest, target: Digest) -> None:
+    """Moves features with their notes. Raises Conflict if the target has one of the cards already."""
     if not card_ids:
         return
     with_news = tx.scalars(select(Card.id).where(news_places.in_draft(target)))

@@ -134,6 +134,7 @@ def _editors_note(card: Card, placement: Placement, settled: Values | None, *, o
 def _item(
     card: Card, kind: ItemKind, *, settled: Values | None, note: _Note, held: bool, ledger: Ledger
 ) -> DraftItem:
+    """Returns the item that tells how a card differs from the `settled` values."""
     changes, results = _differences(card, settled, ledger)
     caveat = None
     if card.detail.caveats:

@@ -45,7 +45,7 @@ def correct(
         raise NotFound(
             f'Digest {digest_id} has no released item for the card "{card_id}".', "Check both ids."
         )
-    key = TextKey.of_correction(card_id, 0, withdrawn=withdraw)
+    key = TextKey.of_correction(card_id, 0, withdrawn=withdraw)  # it has no id until it is stored
     note = _checked_note(tx, key, note)
     for earlier in tx.scalars(select(Correction).where(Correction.item_id == item.id)):
         repeated = _repeats(earlier, note, withdraw=withdraw)

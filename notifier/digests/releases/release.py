@@ -91,6 +91,7 @@ def _has_an_editors_note(tx: Tx, digest: Digest) -> bool:
 
 
 def _release(tx: Tx, digest: Digest) -> None:
+    """Gives the digest the next number, settles its cards, and frees the news that was held from it."""
     # The editorial lock is held until commit, so numbers follow commit order.
     digest.release = tx.latest_release() + 1
     digest.released_at = tx.now
@@ -116,6 +117,7 @@ def _settle_cards(tx: Tx, digest: Digest) -> None:
     as_frozen = update(Card).where(its_item, objections.same_values())
     settled = tx.affected(as_frozen.values(settled=Card.values, settled_reason=Card.reason, news_since=None))
     if settled < frozen_items.size_of(tx, digest):
+        # A card that has changed since approval keeps that later change as news.
         moved_on = select(Item, Card).where(its_item, ~objections.same_values())
         for item, card in tx.execute(moved_on.execution_options(populate_existing=True)):
             told = {**card.values, **(card.settled or {}), **item.values}

@@ -185,6 +185,7 @@ def _keeps_out_every_row(place: ColumnPlan) -> bool:
 
 
 def _check_options(tables: Sequence[Surveyed], options: ListOptions) -> None:
+    """Raises InvalidInput if an option names an absent column or value, or there are no addresses."""
     every = [column for table in tables for column in table.columns]
     for heading in options.columns():
         if not _headed(heading, every):

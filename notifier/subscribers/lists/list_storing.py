@@ -108,6 +108,7 @@ class Storing:
         return self._unknown(tx, row, already_asked=row.key in on_record.asked)
 
     def _known(self, tx: Tx, row: Staged, stored: _Stored) -> str | None:
+        """Takes a row whose address is a subscriber's, now or formerly. It never subscribes them."""
         person = row.person
         subscribed = stored.status in SUBSCRIBED
         if person.status in (PENDING, UNKNOWN):
@@ -125,6 +126,7 @@ class Storing:
         return self._known_who_left(tx, row, stored)
 
     def _known_who_left(self, tx: Tx, row: Staged, stored: _Stored) -> str | None:
+        """Takes a row that says a known address is out, which counts only if that is a firmer status."""
         status = Status(row.person.status)
         if not self._report.dry_run:
             _store_leaving(tx, row, stored)
@@ -138,6 +140,7 @@ class Storing:
         return f"{row.person.because}; now {status} here too"
 
     def _unknown(self, tx: Tx, row: Staged, *, already_asked: bool) -> str | None:
+        """Takes a row whose address is new to us. One who left is stored too, so as to stay out."""
         person = row.person
         if person.status == Status.ACTIVE:
             return self._new_reader(tx, row, already_asked=already_asked)
@@ -159,6 +162,7 @@ class Storing:
         )
 
     def _new_reader(self, tx: Tx, row: Staged, *, already_asked: bool) -> str | None:
+        """Subscribes a new address or asks it to confirm, according to the import's mode."""
         person = row.person
         follows = Follows.load(person.follows)
         if self._mode == "consented":
@@ -185,6 +189,7 @@ class Storing:
             self._strange_topics.update(follows.topics)
 
     def _add(self, row: Staged) -> None:
+        """Keeps the row's values for `_insert`, which writes the whole batch at once."""
         person = row.person
         values = {
             "key": row.key,

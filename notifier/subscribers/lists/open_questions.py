@@ -190,6 +190,7 @@ def _all_follows(one: ColumnPlan) -> Follows:
 
 
 def _several_lists(plans: Sequence[Plan]) -> Iterator[_Doubt]:
+    """Yields a doubt for each file or sheet that would subscribe people, if more than one would."""
     lists = [plan for plan in plans if plan.subscribes]
     if len(lists) < 2:
         return

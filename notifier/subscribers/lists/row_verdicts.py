@@ -88,6 +88,7 @@ def _outside_the_list(verdicts: Sequence[RowVerdict]) -> RowVerdict:
 
 
 def _verdict_of_cell(one: ColumnPlan, cell: str) -> RowVerdict | None:
+    """Returns why this cell keeps its row out, or None if it has nothing against the row."""
     status = one.status_of(cell)
     if one.answer.leaves_out(cell):
         because = f"{_what_it_holds(one, cell)}, which you left out"
