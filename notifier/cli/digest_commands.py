@@ -38,7 +38,7 @@ def list_(as_json: AsJson = False, limit: Annotated[int, typer.Option(min=1, max
     most_items = None if as_json else 0
     with opened() as news:
         found = news.digests.page(limit=limit, most_items=most_items)
-        collecting = news.status().drafts[0].id
+        collecting = news.status().drafts[0].id  # the collecting draft comes first
     if as_json:
         print_json(found)
         return

@@ -34,7 +34,10 @@ def mails_in_words(digest: "DigestSummary") -> str:
 
 
 def print_digest(digest: "DigestSummary") -> None:
-    """Prints a digest in the order of its mail, with the items that it lists."""
+    """Prints a digest in the order of its mail, and then its held items.
+
+    Items that the summary counts but does not list are given as a number.
+    """
     _print_head(digest)
     if digest.intro:
         print(f"\n{digest.intro}")
@@ -55,7 +58,7 @@ def print_digest(digest: "DigestSummary") -> None:
 
 
 def _print_head(digest: "DigestSummary") -> None:
-    if digest.idle:
+    if digest.idle:  # the collecting draft, while it has nothing to send
         print("The draft is empty.")
     else:
         print(f"Digest {digest.id} ({digest.state}): {digest.subject}".rstrip(": "))

@@ -81,6 +81,7 @@ def command(
     mode: Mode = "consented" if consented else "reconfirm"
     can_ask = has_a_person() and not yes
     with opened() as news, input_file(file) as stream:
+        # Each try reads the file from its start, with the answers so far. An answer may raise new questions.
         while True:
             try:
                 with progress() as advance:

@@ -172,6 +172,7 @@ def _show_tables(source: str, given: dict[str, Any], *, as_json: bool) -> dict[s
 
 
 def _print_tables(tables: "list[Candidate]", section: dict[str, Any], *, has_password: bool) -> None:
+    """Prints the likeliest tables, and the section for the first of them with its password masked."""
     from sqlalchemy import make_url
 
     from notifier.config import ledger_section

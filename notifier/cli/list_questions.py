@@ -93,9 +93,13 @@ def _is_a_choice_of_values(question: Question) -> bool:
 
 
 def _ask_about_column(question: Question, options: ListOptions) -> ListOptions:
+    """Returns the options with this column ignored, or with the values to take or to leave out.
+
+    It asks until the answer is usable. With only one value, it asks whether to go on, and a no exits with 1.
+    """
     heading = question.column
     values = question.values.listed
-    # What an option said of this column did not answer the question, so the answer replaces it.
+    # An --except for this column did not settle the question, so the answer replaces it.
     of_other_columns = [one for one in options.excepted if not same_column(one[0], heading)]
     options = replace(options, excepted=of_other_columns)
     ignoring = replace(options, ignored=[*options.ignored, heading])

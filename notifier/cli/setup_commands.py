@@ -116,6 +116,7 @@ def _print_finding(finding: "Finding") -> None:
 
 
 def _initialise(settings: "Settings") -> None:
+    """Creates or upgrades the database, and prints which. After creating it, prints the next steps."""
     from notifier.newsletter import Newsletter
     from notifier.ops import first_setup
 

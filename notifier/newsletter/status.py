@@ -59,6 +59,7 @@ class Overview:
     cards: int
     # Those of the collecting draft.
     draft_items: int
+    # The collecting draft comes first.
     drafts: list[DraftOutline]
     # The first slot of `digest.schedule` for which nothing is approved.
     next_slot: datetime | None
@@ -93,7 +94,10 @@ def status(tx: Tx) -> Overview:
 
 
 def problem_summaries(tx: Tx) -> list[ProblemSummary]:
-    """Returns what needs attention. A hold after a restore comes first, and a waiting draft is left out."""
+    """Returns what is wrong, with a hold after a restore or a move first.
+
+    Routine calls for an editor, such as a draft that waits, are left out.
+    """
     found = []
     if since := tx.state(RESTORE_HOLD):
         found.append(_hold(tx, since))

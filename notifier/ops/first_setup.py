@@ -39,6 +39,7 @@ def _without_blanks(values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _complete_smtp(given: dict[str, Any], provider: str, region: str) -> dict[str, Any]:
+    """Returns the [smtp] section: the given keys, over what is usual for that provider, host and port."""
     if provider == "none":
         provider = provider_at(given.get("host", ""))
     known = PROVIDERS[provider]

@@ -73,6 +73,7 @@ class Service:
         self._background.__exit__()
 
     def _start_web(self) -> None:
+        """Starts the web server in its own thread. Raises NotifierError if the port cannot be had."""
         web = self._site.settings.web
         listener = self._listener or listen(web.host, web.port)
         config = uvicorn.Config(
@@ -80,6 +81,7 @@ class Service:
             log_config=None,
             # It would log client addresses, and the tokens in paths.
             access_log=False,
+            # We read X-Forwarded-For ourselves, as far as web.trusted_proxies vouches for it.
             proxy_headers=False,
             server_header=False,
             lifespan="off",

@@ -20,7 +20,7 @@ ROUTERS = (
 
 
 def create_api(site: Site) -> FastAPI:
-    """The routes, without the middleware that `create_app` puts before them."""
+    """Returns the routes, without the middleware that `create_app` puts before them."""
     app = FastAPI(
         openapi_url=None,
         # A redirect would break one-click unsubscribe, and lose the base URL's path.
@@ -38,6 +38,6 @@ def create_api(site: Site) -> FastAPI:
 
 
 def create_app(site: Site) -> ASGIApp:
-    """The ASGI application for an installation: its public pages, desk, API and hooks."""
+    """Returns the ASGI application for an installation: its public pages, desk, API and hooks."""
     Newsletter(site).visitors.prepare()
     return Middleware(create_api(site), site.links.prefix)

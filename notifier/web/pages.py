@@ -99,6 +99,10 @@ class Pages:
         overrides: Sequence[Path] = (),
         images: str = "/images",
     ) -> Environment:
+        """Returns templates that speak in `words`. Files in `overrides` come before ours.
+
+        `images` is the route that serves the editors' images to these pages.
+        """
         settings = site.settings
         jinja = Environment(
             loader=FileSystemLoader([*overrides, FOLDER], encoding="utf-8-sig"),

@@ -26,6 +26,7 @@ def send_single_mail(site: Site, actor: str, name: str, queue: Callable[[Tx], in
     """
     from notifier.delivery.sending.sender import Sender  # slow to import
 
+    # It is made first, so that wrong settings raise before anything is queued.
     sender = Sender(site, bulk=False)
     with writing(site, actor) as tx:
         delivery_id = queue(tx)

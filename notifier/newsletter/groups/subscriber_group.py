@@ -293,6 +293,7 @@ def _record(subscriber: Subscriber, leavers: Collection[str] = ()) -> Subscriber
 
 
 def _pending(signup: Signup) -> SubscriberRecord:
+    """Returns the record of someone who has signed up and not yet confirmed."""
     return SubscriberRecord(
         id=None,
         email=signup.email,

@@ -118,6 +118,10 @@ class Background:
         thread.start()
 
     def _keep_running(self, role: str, work: Callable[[], object]) -> None:
+        """Runs `work` until `stop` is set.
+
+        If it ends by itself, a supervised process stops all its roles. Any other restarts it after a pause.
+        """
         while True:
             try:
                 work()

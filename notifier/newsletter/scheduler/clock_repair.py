@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 # Hosts' clocks may differ by this much.
 _SKEW = timedelta(minutes=5)
-# A smaller step must not bring today's roundup a second time.
+# The times that roundups go by stay unless they are this far ahead, or today's would be sent a second time.
 _DAY = timedelta(days=1)
 
 
@@ -54,6 +54,7 @@ def _bring_back_releases(tx: Tx) -> None:
 
 
 def _bring_back_columns(tx: Tx) -> None:
+    """Sets to now each stored time that lies beyond the latest that can be right for it."""
     now = tx.now
     smtp = tx.settings.smtp
     waiting = Delivery.state == DeliveryState.WAITING

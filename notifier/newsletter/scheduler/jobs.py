@@ -75,8 +75,8 @@ class Jobs:
             self._in_batches(reader_choices.end_due_pauses)
             self._release(done)
             with self._site.read() as tx:
-                behind = fanout.lowest_cursors(tx)
-            for cadence in behind:
+                cadences_owed_mail = list(fanout.lowest_cursors(tx))
+            for cadence in cadences_owed_mail:
                 self._in_batches(partial(self._queue, cadence=cadence))
             self._in_batches(corrections.queue_batch)
         self._in_batches(digest_progress.sweep_batch)
@@ -134,6 +134,7 @@ class Jobs:
         return queued
 
     def _keep_house(self) -> None:
+        """Deletes what has expired or is no longer used, and notes the number of subscribers."""
         self._in_batches(consent.forget_expired)
         self._in_batches(mail_counts.shrink_batch)
         with writing(self._site) as tx:

@@ -56,11 +56,13 @@ def send_due(
 
 def _refusals(tx: Tx, sender: Sender) -> list[str]:
     """Returns what to say of mail that is held for the relay's refusals, or of which none was accepted."""
+    # A hold's `about` says what is held. A relay that cannot be reached leaves it blank.
     holds = [one.message for one in problems.standing(tx) if one.kind is ProblemKind.RELAY and one.about]
     if holds:
         return holds
     if sender.health.messages:  # the report has those, and they say why
         return []
-    if not sender.refused_everything:
+    last_refusal = sender.refused_everything
+    if not last_refusal:
         return []
-    return [f"The relay has accepted none of the mail, and says: {sender.refused_everything.rstrip('.')}."]
+    return [f"The relay has accepted none of the mail, and says: {last_refusal.rstrip('.')}."]

@@ -20,7 +20,8 @@ from notifier.subscribers import consent, directory, leaving, suppression
 def carry_over(replaced: Site, tx: Tx) -> bool:
     """Repeats in the restored database what was taken down, and who has left, in the replaced one.
 
-    Returns whether all of that could be read.
+    Returns False if a part of it could not be read. The other parts are still carried over, and a disk error
+    is raised. From another installation's database, only the leavers are taken.
     """
     steps: tuple[Callable[[Tx, Tx], None], ...] = (
         _leavers,
@@ -114,6 +115,7 @@ def _came_back(subscriber: Subscriber | None, *, after: datetime | None) -> bool
     """Returns whether an erased address has confirmed a new signup since, as it may in a newer backup."""
     if subscriber is None:
         return False
+    # Only an address that was erased and signed up again has a salt.
     if subscriber.link_salt is None or subscriber.consented_at is None:
         return False
     return after is None or subscriber.consented_at > after
@@ -146,6 +148,7 @@ def _access(old: Tx, tx: Tx) -> None:
 
 
 def _changed_editors(old: Tx, tx: Tx) -> None:
+    """Removes the editors who were removed in `old`, and gives changed ones their later password and role."""
     later_editors = {editor.email: editor for editor in old.scalars(select(Editor))}
     changed = _details_of(old, ["editor removed", "password changed", "role changed", "invitation accepted"])
     for editor in tx.scalars(select(Editor).where(Editor.email.in_(changed))).all():

@@ -94,6 +94,7 @@ class OwnCards:
             ) from None
 
     def _proposed(self, folder: Path) -> dict[str, Any]:
+        """Returns the [ledger] section for a database, for files read as told, or for a catalogue."""
         given: dict[str, Any] = {}
         if self.watch:
             given["watch"] = self.watch
@@ -121,6 +122,7 @@ class OwnCards:
         return {"git": str(copy.folder), "branch": git_files.BRANCH}
 
     def _database(self) -> dict[str, Any]:
+        """Returns the keys for the visitor's query, or else for the likeliest table. Raises ConfigError."""
         # A relative path starts at the current folder, not at the demo's own.
         given = locations.database_url(self.source)
         url = parse_url(given, Path.cwd(), "--ledger").render_as_string(hide_password=False)
@@ -134,6 +136,7 @@ class OwnCards:
         return {"url": url, "query": tables[0].query, "hidden": tables[0].hidden}
 
     def _catalogue(self, given: dict[str, Any], folder: Path) -> dict[str, Any]:
+        """Returns the section that is proposed for files or a repository, and notes how they were read."""
         templates = field_templates.from_options(self.renames, self.id_from)
         cache_name = "history" if self.since else ".ledger-cache"
         proposal = catalogue_proposal.propose(

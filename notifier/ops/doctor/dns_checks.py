@@ -114,7 +114,7 @@ class DnsChecks:
         return fail("DKIM", f"{signer.record_name} {found}.", "Publish what `notifier dkim keygen` prints.")
 
     def _alignment(self, tags: dict[str, str], *, spf_ok: bool, dkim_ok: bool) -> Finding:
-        """Returns whether DKIM or SPF vouches for the author's domain, under these DMARC tags."""
+        """Returns the finding on whether DKIM or SPF vouches for the author's domain, under DMARC's tags."""
         dkim = self._settings.dkim
         if dkim and dkim_ok and self._aligned(dkim.domain, tags.get("adkim")):
             return ok("Alignment", f"The signature's domain matches {self._author}.")
@@ -141,6 +141,7 @@ class DnsChecks:
         return [text for text in self._lookup(f"_dmarc.{domain}", "TXT") if _DMARC_VERSION.match(text)]
 
     def _policy(self, records: list[str], tags: dict[str, str]) -> Finding:
+        """Returns the finding about DMARC. `tags` is empty unless there is exactly one record."""
         fix = f'Publish one TXT record at _dmarc.{self._author}, such as "v=DMARC1; p=none".'
         if len(records) != 1:
             return fail("DMARC", f"{self._author} has no single, valid record.", fix)
@@ -168,6 +169,7 @@ class DnsChecks:
         return str(_suffixes().privatesuffix(domain) or domain)
 
     def _resolver(self) -> dns.resolver.Resolver:
+        """Returns the system's resolver, or one for the given name server. Raises ConfigError."""
         if not self._nameserver:
             return dns.resolver.Resolver()
         resolver = dns.resolver.Resolver(configure=False)

@@ -29,6 +29,7 @@ def check(settings: Settings) -> Iterator[Finding]:
 
 
 def _tracking(smtp: Smtp) -> Finding | None:
+    """Returns why this relay may track readers, or None if we know of no such risk."""
     if company := tracker_at(smtp.host):
         return fail(
             "Tracking",

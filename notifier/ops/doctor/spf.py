@@ -116,6 +116,7 @@ class Spf:
         )
 
     def _has_hosts(self, name: str, mechanism: str) -> bool:
+        """Returns whether the name has hosts. Raises Broken for too many void look-ups or MX records."""
         hosts = self._hosts(name, mechanism)
         if not hosts:
             self._void += 1

@@ -59,8 +59,9 @@ class Door:
         check_csrf(self.site, form, self.cookies.values())
 
     def let_in(self, session: str, wanted: str = "") -> Response:
-        """Hands over a session's secret, and redirects to the page that was `wanted` if it is the desk's."""
+        """Returns a redirect that sets the session's cookie, to the page `wanted` if that is the desk's."""
         if self.session:
+            # The same editor keeps their secret, since the forms in their other tabs rest on it.
             session = self.news.sessions.carry_on(held=self.session, new=session)
         route = "/desk/"
         if _DESK_ROUTE.fullmatch(wanted):

@@ -94,6 +94,7 @@ def perform(desk: Desk, draft: DeskDraft, form: Form) -> Outcome:
 
 
 def _on_the_view(press: _Press) -> Outcome | None:
+    """Answers the buttons that change what the page shows, and nothing in the draft."""
     match press.action:
         case "save" if press.argument:
             return Outcome(done="save", fragment=item_anchor(press.argument))
@@ -117,6 +118,7 @@ def _on_the_view(press: _Press) -> Outcome | None:
 
 
 def _taking_out(press: _Press) -> Outcome | None:
+    """Does the buttons that hold, dismiss or stop featuring items."""
     draft, cards = press.draft, press.cards
     match press.action:
         case "hold":
@@ -133,6 +135,7 @@ def _taking_out(press: _Press) -> Outcome | None:
 
 
 def _bringing_in(press: _Press) -> Outcome | None:
+    """Does the buttons that feature a card or put items back, and leads to the first of those items."""
     draft = press.draft
     cards = press.cards_to_bring_in
     match press.action:
@@ -159,6 +162,7 @@ def _bringing_in(press: _Press) -> Outcome | None:
 
 
 def _on_the_order(press: _Press) -> Outcome | None:
+    """Does the buttons that move items. Returns None for up or down without an item."""
     draft, cards = press.draft, press.cards
     match press.action:
         case "up" | "down" if cards:
@@ -176,6 +180,7 @@ def _on_the_order(press: _Press) -> Outcome | None:
 
 
 def _move(press: _Press) -> Outcome:
+    """Moves the items to where the field `to` says: "draft:ID" or "section:ID", with "new" for a new one."""
     kind, _, number = press.form["to"].partition(":")
     cards = press.cards
     if kind == "draft":
@@ -212,6 +217,7 @@ def _on_a_section(press: _Press) -> Outcome | None:
 
 
 def _on_the_draft(press: _Press) -> Outcome | None:
+    """Does the buttons that concern the draft's texts, its readers or the draft as a whole."""
     draft, form, drafts = press.draft, press.form, press.desk.news.drafts
     match press.action:
         case "confirm-note":

@@ -121,9 +121,11 @@ def _asked_field(question: Question, form: Form) -> ColumnField:
 
 
 def _other_field(columns: list[ColumnReport], form: Form) -> ColumnField:
+    """Returns the field for a heading that we do not ask about, from its column in each table."""
     heading = columns[0].heading
     values = values_of([column.profile for column in columns])
     ticked = form.all(f"values:{heading}")
+    # The last two stay on offer, since the commonest value and "anything but a blank" stand there.
     not_offered = set(values.listed[_MOST_OFFERED:-2])
     shortened = Values([value for value in values.listed if value not in not_offered])
     return ColumnField(

@@ -39,6 +39,7 @@ def upload_in(form: Form) -> Upload:
 
 
 def _name_and_stream(form: Form) -> tuple[str, IO[bytes]]:
+    """Returns the chosen file, or else the one that the form has carried on. Raises InvalidInput."""
     chosen = form.files.get("file")
     if chosen and chosen.filename:
         return chosen.filename, chosen.file

@@ -30,7 +30,11 @@ class _Repeat(Exception):
 
 
 def check(request: Request, session: str, form: Form) -> None:
-    """Diverts the request if it repeats its session's last one. The field `once` differs for each page."""
+    """Notes a form as its session's latest. Raises _Repeat, for OnceRoute, if it repeats the one before.
+
+    The hidden field `once` is random for each form shown, so the same form from a new page is no repeat.
+    A form without it, such as the script's save, is always done, and the one before it is forgotten.
+    """
     latest: dict[str, _Submission] = request.app.state.submissions
     now = time.monotonic()
     _forget_old(latest, now)

@@ -50,6 +50,10 @@ def tables(evidence: Sequence[Evidence], decimal_mark: str = ".") -> list[Metric
 
 
 def _lines(rows: Sequence[Evidence]) -> list[ResultRow]:
+    """Returns a row for each result, and an empty one for each subject that lacks a scenario.
+
+    A table that would get too large that way has only the results.
+    """
     subjects = list(dict.fromkeys(row.subject for row in rows))
     scenarios = list(dict.fromkeys(row.scenario for row in rows))
     if len(subjects) * len(scenarios) > _MOST_CELLS:

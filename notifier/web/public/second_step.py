@@ -11,7 +11,8 @@ from notifier.subscribers.floods import Asker
 from notifier.web.pages import Pages
 from notifier.web.request_parts import Form
 
-# Not "redirect": our pages' policy lets no form lead to another site.
+# The fields that go on to the second step, besides the address.
+# The field "redirect" does not: our pages' policy lets no form lead to another site.
 _CARRIED = ("cadence", "topic", "card")
 _HALF_HOUR = 1800
 
@@ -28,6 +29,7 @@ def page(site: Site, pages: Pages, route: str, form: Form) -> Response:
     """Returns the page whose button posts the form to `route` again, with a ticket.
 
     Its status is 429, so that a program which posts the form does not take it for a success.
+    Raises InvalidInput if the form's address is not valid.
     """
     email = addresses.parse(form["email"])
     fields = [(name, value) for name in _CARRIED for value in form.all(name)]

@@ -39,6 +39,7 @@ class _Standing(Enum):
     # We have no record of them, or cannot read it now.
     UNKNOWN = auto()
     SUBSCRIBED = auto()
+    # They have left, and can still undo that.
     JUST_LEFT = auto()
     LEFT = auto()
     # They have left, and we cannot say that we hold their address.
@@ -82,7 +83,10 @@ class _Visit:
         return self._page(_stored_standing(self._site, key), after_undo=True)
 
     def _standing(self, key: str, *, has_left: bool = False) -> _Standing:
-        """Returns what the database says in time, corrected by an unsubscribe that has not reached it."""
+        """Returns what the database says in time, corrected by an unsubscribe that has not reached it.
+
+        A database that is slow or away counts as UNKNOWN. `has_left` says that this request unsubscribed.
+        """
         if self._visitors.is_leaving(key):
             has_left = True
         stored = _Standing.UNKNOWN
