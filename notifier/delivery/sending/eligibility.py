@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple, TypeVar, assert_never
 
 from notifier.core.follows import EVERYTHING
-from notifier.core.links import SAMPLE_TOKENS
+from notifier.core.links import SAMPLE_TOKENS, Keys
 from notifier.core.states import CancelReason, DeliveryState, DigestState, Status
 from notifier.digests import welcome
 from notifier.digests.content import compose, editions
@@ -16,7 +16,6 @@ from notifier.digests.releases import corrections
 from notifier.digests.review import test_sends
 from notifier.editors import accounts, alerts, password_links
 from notifier.mail import mail_kinds
-from notifier.site import Site
 from notifier.store.models import Digest
 from notifier.store.outbox import roundups
 from notifier.store.outbox.leases import Due
@@ -101,7 +100,9 @@ class Eligibility:
             return Stopped(CancelReason.NOTHING_LEFT)
         if isinstance(content, Stopped):
             return content
-        return Cleared(content, partial(_tokens, tx.site, mail, due.address_key, standing.link_salt))
+        # Loading the keys reads the database, which must not be left to a connection's worker.
+        keys = tx.site.keys
+        return Cleared(content, partial(_tokens, keys, mail, due.address_key, standing.link_salt))
 
     def _content(self, tx: Tx, due: Due, mail: mail_kinds.Mail) -> Content | Stopped | None:
         """Returns what the mail says, or what stops it, or None if nothing in it is left for this reader."""
@@ -177,13 +178,13 @@ def _standing(tx: Tx, due: Due, mail: mail_kinds.Mail) -> _Standing:
     return _Standing(due.status, due.link_salt)
 
 
-def _tokens(site: Site, mail: mail_kinds.Mail, address_key: str, salt: str | None) -> Mapping[str, str]:
+def _tokens(keys: Keys, mail: mail_kinds.Mail, address_key: str, salt: str | None) -> Mapping[str, str]:
     """Returns the reader's token for each link in the mail, or samples if it holds no link of theirs."""
     if isinstance(mail, mail_kinds.ConfirmMail):
         return {"confirm": mail.signup}
     if not mail.links:
         return SAMPLE_TOKENS
-    return {link: site.keys.reader_token(link, address_key, salt) for link in mail.links}
+    return {link: keys.reader_token(link, address_key, salt) for link in mail.links}
 
 
 def _digests_key(due: Due) -> Hashable:
