@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from sqlalchemy import Engine
+
 from notifier.config import Settings
 from notifier.core.links import Keys, Links
 from notifier.core.times import Clock, Sleep, utc_now
@@ -39,18 +41,19 @@ class Site:
         self.folder = settings.database.folder or settings.folder
         if file := sqlite_file(self.engine):
             self.folder = file.parent
-        # The two places in which `subscribers/spool.py` keeps unsubscribes.
-        self.spool = self.folder / f"{Path(self.engine.url.database or 'notifier').name}-leaving"
+        # Where `subscribers/spool.py` keeps the unsubscribes that the database cannot take yet: in a folder,
+        # or else as their addresses' keys in memory.
+        self.spool = self.folder / f"{_database_name(self.engine)}-leaving"
         self.spool_in_memory: set[str] = set()
-        # For unsubscribes, which wait only so long for the database. No other newsletter can use them up.
+        # Threads for unsubscribes, which wait only so long for the database. Each site has its own, so that
+        # no other newsletter can use them up.
         self.timed_reads = TimedWaits("leaving page")
         self.timed_writes = TimedWaits("unsubscribe")
-        # What is dear to work out, by name, each with the proof that it still holds.
+        # A cache of what is dear to work out. Each name has the version that its value holds for, and then
+        # that value.
         self.remembered: dict[str, tuple[object, Any]] = {}
         self.engine_for_writers = self.engine.execution_options(writes=True)
-        # Like SQLite, PostgreSQL then shows a reader one moment, however many statements it runs.
-        one_moment = {"isolation_level": "REPEATABLE READ"} if self.engine.dialect.name != "sqlite" else {}
-        self._reader = self.engine.execution_options(**one_moment)
+        self._engine_for_readers = _seeing_one_moment(self.engine)
 
     @classmethod
     def open(cls, settings: Settings, clock: Clock = utc_now, sleep: Sleep = time.sleep) -> "Site":
@@ -69,26 +72,29 @@ class Site:
 
     @cached_property
     def keys(self) -> Keys:
+        """The keyed hashes under this installation's secret. The first use reads that from the database."""
         with self.read() as tx:
             return Keys(tx.state(SECRET))
 
     @cached_property
     def words(self) -> "Words":
-        """The readers' language."""
+        """The words and formats of the readers' language."""
         from notifier.core.language.words import Words
 
         newsletter = self.settings.newsletter
-        noun = {str(form): word for form, word in newsletter.noun.items()}
-        return Words(newsletter.language, newsletter.locales, noun)
+        noun_by_form = {str(form): word for form, word in newsletter.noun.items()}
+        return Words(newsletter.language, newsletter.locales, noun_by_form)
 
     @cached_property
     def brand(self) -> "Branding":
+        """The newsletter's look, as `[brand]` sets it."""
         from notifier.mail import brand
 
         return brand.load(self.settings.brand)
 
     @cached_property
     def templates(self) -> "Templates":
+        """The templates, in the readers' language and with the brand."""
         from notifier.mail.render import Templates
 
         return Templates(self.settings, self.links, self.words, self.brand)
@@ -96,5 +102,17 @@ class Site:
     @contextmanager
     def read(self) -> Iterator[Tx]:
         """Opens a transaction that sees one moment, and is never committed."""
-        with Tx(self, SYSTEM, self._reader) as tx:
+        with Tx(self, SYSTEM, self._engine_for_readers) as tx:
             yield tx
+
+
+def _database_name(engine: Engine) -> str:
+    """Returns the name of the SQLite file or of the PostgreSQL database, or "notifier" if it has none."""
+    return Path(engine.url.database or "notifier").name
+
+
+def _seeing_one_moment(engine: Engine) -> Engine:
+    """Returns an engine whose transactions see one moment, however many statements they run."""
+    if engine.dialect.name == "sqlite":  # its transactions always do
+        return engine.execution_options()
+    return engine.execution_options(isolation_level="REPEATABLE READ")

@@ -13,7 +13,7 @@ RowId = BigInteger().with_variant(Integer, "sqlite")
 
 
 class UtcDateTime(TypeDecorator[datetime]):
-    """Stored without a zone, in UTC: SQLite would drop an offset without converting."""
+    """A time that is stored in UTC without a zone, since SQLite would drop an offset without converting."""
 
     impl = DateTime
     cache_ok = True
@@ -33,7 +33,8 @@ class AsText(TypeDecorator[Any]):
 
     def __init__(self, load: Callable[[str], Any], dump: Callable[[Any], str] = str) -> None:
         super().__init__()
-        self.load, self.dump = load, dump
+        self.load = load
+        self.dump = dump
 
     def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
         return None if value is None else self.dump(value)

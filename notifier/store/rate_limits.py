@@ -9,7 +9,8 @@ from sqlalchemy import delete, func, select
 from notifier.store.models import Counter
 from notifier.store.transaction import Tx
 
-# A use counts for its window and up to one such part of it longer, never shorter.
+# A window is cut into so many parts, and the uses within one part share a row. So a use counts for its window
+# and up to one part longer, never shorter.
 _PARTS = 60
 
 
@@ -34,7 +35,7 @@ def room(tx: Tx, limit: Limit) -> int:
 
 
 def spend(tx: Tx, limit: Limit, amount: int = 1, at: datetime | None = None) -> None:
-    """Counts uses whether or not there is room. A negative amount gives them back."""
+    """Counts uses now, or else `at` a time, whether or not there is room. A negative amount gives back."""
     part = limit.window.total_seconds() / _PARTS
     used_at = at or tx.now
     end_of_part = math.ceil(used_at.timestamp() / part) * part
@@ -69,6 +70,7 @@ def _first_room(tx: Tx, limit: Limit) -> datetime:
     uses = select(Counter.expires_at, Counter.used).where(
         Counter.key == limit.key, Counter.expires_at > tx.now
     )
+    # When each single use stops counting, soonest first.
     ends = sorted(end for end, used in tx.execute(uses) for _ in range(used))
     must_end_first = max(0, len(ends) + 1 - limit.most)
     return max(ends[:must_end_first], default=tx.now)

@@ -1,6 +1,8 @@
 """Creates, upgrades and checks the database's schema."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,12 +27,16 @@ HEAD = "0012"
 PREVIOUS = "0006"
 # Not Alembic's default, which another application in the same schema may be using.
 VERSION_TABLE = "notifier_version"
-# The first format did use the default. These tables tell it from another application's.
-_FIRST, _TABLES_OF_FIRST = "0001", {"alembic_version", "builtin_cards", "card_reviews", "deliveries"}
+_FIRST = "0001"
+# The first schema did use Alembic's default. These tables tell it from another application's.
+_TABLES_OF_FIRST = {"alembic_version", "builtin_cards", "card_reviews", "deliveries"}
 
 
 def revision(engine: Engine) -> str | None:
-    """The database's format, or None if it holds no installation. Raises ConfigError for a newer format."""
+    """Returns the number of the database's schema, or None if it holds no installation.
+
+    Raises ConfigError if the schema is newer than this program.
+    """
     path = sqlite_file(engine)
     if path and not path.exists():
         return None
@@ -45,7 +51,7 @@ def revision(engine: Engine) -> str | None:
 
 
 def require_current(engine: Engine) -> None:
-    """Raises ConfigError unless the database exists and has the newest format."""
+    """Raises ConfigError unless the database exists and has the newest schema."""
     found = revision(engine)
     if found is None:
         raise ConfigError(f"There is no database at {engine.url} yet.", "Run `notifier init` to create it.")
@@ -54,34 +60,27 @@ def require_current(engine: Engine) -> None:
 
 
 def upgrade(engine: Engine, ledger: Ledger | None = None) -> Path | None:
-    """Creates the schema or brings it up to date, in one transaction.
+    """Creates the schema or brings it up to date, in one transaction. Some migrations go by `ledger`.
 
-    Some migrations go by `ledger`. Returns the copy that it first kept of an older SQLite database.
+    Returns the copy that it first kept of an older SQLite database. It keeps none, and returns None, for a
+    new or current database and on PostgreSQL.
     """
-    found, path, kept = revision(engine), sqlite_file(engine), None
+    found = revision(engine)
     if found == HEAD:
         return None
-    if path and found:
+    ledger = ledger or Ledger()
+    path = sqlite_file(engine)
+    if path is None:
+        _upgrade_postgresql(engine, ledger)
+        return None
+    kept = None
+    if found:
         kept = path.with_name(f"{path.name}.before-{HEAD}")
         _keep_held_copy(path, kept, found)
-    elif path:
+    else:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch(mode=0o600)
-    with engine.connect().execution_options(writes=True) as connection:
-        if path:
-            # Rebuilding a table with foreign keys on would delete its children.
-            connection.connection.cursor().execute("PRAGMA foreign_keys = OFF")
-        try:
-            with connection.begin():
-                if not path:
-                    connection.execute(text("SELECT pg_advisory_xact_lock(hashtext('notifier schema'))"))
-                _migrate(connection, ledger or Ledger())
-                if path and connection.execute(text("PRAGMA foreign_key_check")).first():
-                    raise NotifierError(
-                        "The upgrade would leave broken references, so it was undone.", "Report this."
-                    )
-        finally:
-            connection.invalidate()
+    _upgrade_sqlite(engine, ledger)
     return kept
 
 
@@ -97,51 +96,98 @@ def rebuild_as_previous(connection: Connection) -> None:
 
 
 def alembic_config(connection: Connection | None = None) -> "Config":
-    """Alembic's settings for our migrations, which run on `connection`."""
+    """Returns Alembic's settings for our migrations, which run on `connection`."""
     from alembic.config import Config
 
     config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(package_data.folder("migrations")).replace("%", "%%"))
+    folder = str(package_data.folder("migrations"))
+    # Alembic would take a single % in an option for a placeholder.
+    config.set_main_option("script_location", folder.replace("%", "%%"))
     return config
 
 
 def copy_sqlite(source: Path, target: Path) -> None:
-    """A consistent copy, even while others write. It holds the secret, so only its owner may read it."""
+    """Makes a consistent copy, even while others write. Only its owner may read it, as it has the secret."""
     target.touch(mode=0o600)
     with sqlite.connect(source) as origin, sqlite.connect(target) as copy:
         origin.backup(copy)
 
 
+def _upgrade_postgresql(engine: Engine, ledger: Ledger) -> None:
+    with _connection_to_discard(engine) as connection, connection.begin():
+        # Two processes that start at once take turns.
+        connection.execute(text("SELECT pg_advisory_xact_lock(hashtext('notifier schema'))"))
+        _migrate(connection, ledger)
+
+
+def _upgrade_sqlite(engine: Engine, ledger: Ledger) -> None:
+    with _connection_to_discard(engine) as connection:
+        # Rebuilding a table with foreign keys on would delete its children. The pragma has no effect within
+        # a transaction, so it goes straight to the driver.
+        connection.connection.cursor().execute("PRAGMA foreign_keys = OFF")
+        with connection.begin():
+            _migrate(connection, ledger)
+            broken_reference = connection.execute(text("PRAGMA foreign_key_check")).first()
+            if broken_reference:
+                raise NotifierError(
+                    "The upgrade would leave broken references, so it was undone.", "Report this."
+                )
+
+
+@contextmanager
+def _connection_to_discard(engine: Engine) -> Iterator[Connection]:
+    """Yields a writer's connection that never returns to the pool, so that nobody inherits its settings."""
+    with engine.connect().execution_options(writes=True) as connection:
+        try:
+            yield connection
+        finally:
+            connection.invalidate()
+
+
 def _keep_held_copy(source: Path, kept: Path, found: str) -> None:
     """Copies the database with sending on hold, since it will not know what is sent or who leaves later."""
     with writing_to(kept.parent), scratch_folders.folder(kept.parent) as folder:
-        copy_sqlite(source, folder / "copy.db")
-        with sqlite.connect(folder / "copy.db") as copy:
-            if found == _FIRST:
+        unfinished = folder / "copy.db"
+        copy_sqlite(source, unfinished)
+        with sqlite.connect(unfinished) as copy:
+            if found == _FIRST:  # it stored the hold as a problem
                 copy.execute("REPLACE INTO problems VALUES ('restored', 'A copy.', datetime('now'), NULL)")
             else:
                 since = json.dumps(utc_now().isoformat())
                 copy.execute("REPLACE INTO state (key, value) VALUES (?, ?)", (RESTORE_HOLD.name, since))
             copy.execute("PRAGMA journal_mode = DELETE")  # so that it is one file
-        (folder / "copy.db").replace(kept)
+        unfinished.replace(kept)
 
 
 def _revision(connection: Connection) -> str | None:
     tables = set(inspect(connection).get_table_names())
     if VERSION_TABLE in tables:
         return str(connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}")))
-    return _FIRST if tables >= _TABLES_OF_FIRST else None
+    if tables >= _TABLES_OF_FIRST:
+        return _FIRST
+    return None
 
 
 def _migrate(connection: Connection, ledger: Ledger) -> None:
+    """Runs the migrations that the database lacks, within the connection's transaction."""
     from alembic import command
 
-    config, found = alembic_config(connection), _revision(connection)
+    config = alembic_config(connection)
+    # Read again, since another process may have upgraded while we waited for the lock.
+    found = _revision(connection)
+    # Migrations read these two.
     config.attributes["found"] = found
     config.attributes["ledger"] = ledger.model_dump(include={"watch", "hidden"})
-    if found == _FIRST:
-        command.stamp(config, _FIRST)
-    elif not found and (taken := sorted(Base.metadata.tables.keys() & inspect(connection).get_table_names())):
+    if not found:
+        _require_free_table_names(connection)
+    elif found == _FIRST:
+        command.stamp(config, _FIRST)  # into VERSION_TABLE, which it lacks
+    command.upgrade(config, "head")
+
+
+def _require_free_table_names(connection: Connection) -> None:
+    """Raises ConfigError if a database without an installation has tables with the names of ours."""
+    taken = sorted(Base.metadata.tables.keys() & inspect(connection).get_table_names())
+    if taken:
         cause = f"Another application has the tables {listing(taken)} in that database."
         raise ConfigError(cause, "Give database.url a database or schema of its own.")
-    command.upgrade(config, "head")

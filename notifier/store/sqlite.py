@@ -18,15 +18,19 @@ from types import ModuleType
 LOG_BYTES = 4 * 1024 * 1024
 # Seconds that a checkpoint waits for a writer before it leaves the work to the next one.
 _PATIENCE = 0.5
+# The first version without the race, and the first in each older series that got the repair too.
+_REPAIRED_IN = (3, 51, 3)
+_REPAIRED_IN_SERIES = {(3, 44): (3, 44, 6), (3, 50): (3, 50, 7)}
 
 
 def has_wal_race(version: tuple[int, ...]) -> bool:
-    """Returns whether this version of SQLite lacks the repair, which also went into two older series."""
-    first_repaired = {(3, 44): (3, 44, 6), (3, 50): (3, 50, 7)}
-    return version < first_repaired.get((version[0], version[1]), (3, 51, 3))
+    """Returns whether a checkpoint that overlaps a commit can damage a database in this version of SQLite."""
+    series = (version[0], version[1])
+    return version < _REPAIRED_IN_SERIES.get(series, _REPAIRED_IN)
 
 
 def _choose_driver() -> ModuleType:
+    """Returns Python's own sqlite3, unless that has the race and pysqlite3 is installed."""
     if not has_wal_race(sqlite3.sqlite_version_info):
         return sqlite3
     if importlib.util.find_spec("pysqlite3") is None:
@@ -59,7 +63,7 @@ def set_up(connection: sqlite3.Connection) -> None:
 
 
 def attach_scratch(connection: sqlite3.Connection, folder: Path, *, schema: str) -> None:
-    """Gives the connection an empty database on the disk of `folder`.
+    """Gives the connection an empty database named `schema`, on the disk of `folder`.
 
     Temporary tables would do, but pysqlite3 keeps those in memory. The file loses its name before anything
     is written to it, so nothing is left behind even if we are killed.
@@ -72,7 +76,7 @@ def attach_scratch(connection: sqlite3.Connection, folder: Path, *, schema: str)
 
 
 def checkpoint_is_due(path: Path) -> bool:
-    """Returns whether the -wal file has grown, and SQLite will not see to that itself."""
+    """Returns whether checkpoints are left to us, and the -wal file has outgrown LOG_BYTES."""
     if not WE_CHECKPOINT:
         return False
     log = Path(f"{path.resolve()}-wal")
@@ -80,7 +84,7 @@ def checkpoint_is_due(path: Path) -> bool:
 
 
 def checkpoint(path: Path, writer: sqlite3.Connection) -> None:
-    """Copies the -wal file into the database while `writer` holds the write lock, so that nobody commits.
+    """Copies the -wal file into the database. Meanwhile it locks with `writer`, so that nobody commits.
 
     It does nothing if another writer has the lock or the disk is full, since the next one tries again.
     """
@@ -95,15 +99,19 @@ def checkpoint(path: Path, writer: sqlite3.Connection) -> None:
 
 
 def empty_log(path: Path) -> None:
-    """Empties the -wal file, which keeps what was deleted. It gives way to busy readers and writers."""
+    """Empties the -wal file, which keeps what was deleted. It gives up if readers or writers are busy."""
     with connect(path, timeout=_PATIENCE) as connection, suppress(driver.OperationalError):
-        if not WE_CHECKPOINT:
+        if WE_CHECKPOINT:
+            _empty_log_by_a_commit(path, connection)
+        else:
             connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-            return
-        # TRUNCATE would go on without the write lock if it could not get it. The first commit after a
-        # checkpoint cuts the file too, so we make one that changes nothing.
-        set_up(connection)
-        checkpoint(path, connection)
-        (version,) = connection.execute("PRAGMA user_version").fetchone()
-        connection.execute("PRAGMA journal_size_limit = 0")
-        connection.execute(f"PRAGMA user_version = {version}")
+
+
+def _empty_log_by_a_commit(path: Path, connection: sqlite3.Connection) -> None:
+    """Does the work of a TRUNCATE checkpoint, which would go on without the write lock if that were taken."""
+    set_up(connection)
+    checkpoint(path, connection)
+    # The first commit after a checkpoint cuts the file to this limit, so we make one that changes nothing.
+    (version,) = connection.execute("PRAGMA user_version").fetchone()
+    connection.execute("PRAGMA journal_size_limit = 0")
+    connection.execute(f"PRAGMA user_version = {version}")

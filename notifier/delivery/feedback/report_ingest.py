@@ -39,6 +39,7 @@ def ingest(tx: Tx, raw: bytes) -> Ingested:
     It touches only the reader of that mail.
     """
     parsed = mailed_reports.parse(raw)
+    # There is always one, and failures come first.
     report = parsed.reports[0]
     text = parsed.text.lower()
     if report.kind is Feedback.OTHER:
@@ -53,6 +54,7 @@ def ingest(tx: Tx, raw: bytes) -> Ingested:
         report = about_them
     elif by_tag is None and _needs_the_return_path(report):
         return Ingested(report.kind, acted=False, why="about another address than the one we mailed")
+    # The failure may be another recipient's, while our reader's mail was only delayed.
     if report.kind is Feedback.OTHER:
         return Ingested(report.kind, acted=False, why="not a bounce or complaint")
     name = _event_name(delivery, report)
@@ -100,10 +102,12 @@ def address_key(tx: Tx, address: str) -> str | None:
 
 
 def _by_return_tag(tx: Tx, text: str) -> Delivery | None:
+    """Returns the delivery whose signed return path is in the text, or None if there is none."""
     tags = _RETURN_TAG.findall(text)[:_MOST_CANDIDATES]
     tokens = [signed_token(tx, tag) for tag in tags]
     return _by_token(tx, [token for token in tokens if token])
 
 
 def _by_token(tx: Tx, tokens: list[str]) -> Delivery | None:
+    """Returns a delivery with one of these tokens whose address was not erased, or None."""
     return tx.scalar(select(Delivery).where(Delivery.token.in_(tokens), Delivery.recipient != ""))

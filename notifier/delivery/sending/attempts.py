@@ -50,6 +50,8 @@ class Recorded:
 
 
 class _Bounce(NamedTuple):
+    """A refusal that counts against its address. It is `overruled` if only an admin's word makes it count."""
+
     due: Due
     kind: Feedback
     reason: str
@@ -138,6 +140,7 @@ class Recorder:
             self._pace(attempt, claimed.by_scope, now)
 
     def _pace(self, attempt: Attempt, by_scope: dict[str, Pace], now: datetime) -> None:
+        """Shows the watcher a bulk mail that was accepted or refused. Other outcomes say nothing of pace."""
         due, verdict = attempt.due, attempt.outcome.verdict
         if not due.bulk:
             return
@@ -174,10 +177,11 @@ class Recorder:
         return result._replace(refused_at=due.refused_at or tx.now)
 
     def _sent(self, tx: Tx, attempt: Attempt) -> Result:
+        """Returns the result for an accepted mail, and notes that the relay works."""
         due = attempt.due
         self.accepted += 1
         self._last_accepted = attempt.began
-        if due.claim:
+        if due.claim:  # the relay had blamed this address, wrongly
             tx.set_state(MISLED_AT, tx.now)
         return Result(
             id=due.id,
@@ -190,6 +194,7 @@ class Recorder:
         )
 
     def _uncertain(self, attempt: Attempt, reason: str, now: datetime) -> Result:
+        """Returns the result for a body that got no reply. Each retry may be a repeat, so there are few."""
         due = attempt.due
         if due.uncertain < _MOST_UNCERTAIN_RETRIES:
             result = put_off(due, reason, now, self._smtp.retry)
@@ -200,9 +205,14 @@ class Recorder:
     def _refused(
         self, tx: Tx, attempt: Attempt, *, reason: str, its_paces: Sequence[Pace], bounces: list[_Bounce]
     ) -> Result:
-        due, says = attempt.due, attempt.outcome.verdict.bounce
+        """Returns the delivery's next state after a refusal. Adds to `bounces` if the address is to blame."""
+        due = attempt.due
+        # What the reply clearly says of the address, if anything: that it is dead, or its mailbox full.
+        says = attempt.outcome.verdict.bounce
+        # During a hold the relay refuses everything, so this counts against neither the mail nor its address.
         if any(pace.held for pace in its_paces):
             return Result.untried(due, DeliveryState.WAITING, tx.now)._replace(refusal=reason, claim=None)
+        # An admin has overruled the hold, so the relay is believed the first time.
         if says and any(pace.overruled for pace in its_paces):
             bounces.append(_Bounce(due, says, reason, overruled=True))
             return _tried(due, DeliveryState.FAILED, tx.now, reason)

@@ -53,6 +53,7 @@ class Worker:
             self._pool.give_back(self._connection)
 
     async def _send(self, job: Job, began: datetime) -> None:
+        """Tries one mail, and gives the committer its outcome, or the mail back if it may no longer go."""
         try:
             outcome = await self._hand_over(job)
         except asyncio.CancelledError:

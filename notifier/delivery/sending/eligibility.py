@@ -130,6 +130,11 @@ class Eligibility:
         assert_never(mail)
 
     def _news(self, tx: Tx, due: Due) -> Content | Stopped | None:
+        """Returns a digest or a roundup as this reader gets it, or None if none of it is for them.
+
+        It is cancelled if all its digests are. It is paused if one of them is, or while it is in doubt
+        whether something that the reader would get is meant to be public.
+        """
         found = self._once(_digests_key(due), lambda: self._editions(tx, due))
         if not found:
             return Stopped(CancelReason.DIGEST_CANCELLED)

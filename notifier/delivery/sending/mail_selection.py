@@ -30,7 +30,8 @@ class Batch:
     """Mail that was just leased."""
 
     mails: list[Due] = field(default_factory=list)
-    # When more can go that `send` stays for: after a quick retry's second, or at the pace that is allowed.
+    # When more can go so soon that `notifier send` stays for it: after a quick retry's second, or at the
+    # pace that is allowed.
     more_at: datetime | None = None
     # When a hold tries its next mail.
     probe_at: datetime | None = None
@@ -48,6 +49,7 @@ class _Bookmark:
     """How far the queue was read. The mail before it waits behind other mail, and is not looked at again."""
 
     place: leases.Place = leases.START
+    # By `time.monotonic`: when to start from the head again, and until when not to look at all.
     valid_until: float = 0
     rest_until: float = 0
 
@@ -62,7 +64,10 @@ class MailSelection:
         self._bookmarks: dict[frozenset[str], _Bookmark] = {}
 
     def take(self, tx: Tx, most: int, *, bulk: bool, thorough: bool = False) -> Batch:
-        """Leases up to `most` mails that may go now. Nothing may after a restore."""
+        """Leases up to `most` mails that may go now, or none while sending is on hold after a restore.
+
+        Without `bulk`, it takes only single mail. If `thorough`, it reads the queue from its head.
+        """
         if tx.state(RESTORE_HOLD):
             return Batch()
         if thorough:
@@ -106,7 +111,7 @@ class MailSelection:
             self._lease(tx, batch, admitted)
             if len(admitted) == len(found):
                 return
-            # What was found and not taken lies before the bookmarks now.
+            # What was found and not taken lies before the bookmarks now, so only the rests are kept.
             self._bookmarks = {scopes: one for scopes, one in self._bookmarks.items() if one.rest_until}
 
     def _retries(self, tx: Tx, most: int, in_force: dict[str, Pace]) -> list[Due]:

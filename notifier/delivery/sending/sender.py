@@ -174,6 +174,7 @@ class Sender:
         self.health.store()
 
     def _lease(self, *, thorough: bool = False) -> None:
+        """Tops up the ready mail if it is time to. While the pool rests, it gives all of that back."""
         if self._pool.resting:
             self._committer.give_back(self._ready.take_all())
             return

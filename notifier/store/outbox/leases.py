@@ -35,7 +35,10 @@ from notifier.store.transaction import Tx
 
 
 class Due(NamedTuple):
-    """A delivery, with what its subscriber wants at this moment."""
+    """A delivery, with what its subscriber wants at this moment.
+
+    The model `Delivery` explains the fields up to `due_at`. The rest are None if it names no subscriber.
+    """
 
     id: int
     token: str
@@ -198,6 +201,7 @@ _RECORD_SENT = (
     "due_at = ?, attempts = ?, relay_id = ?, carried = coalesce(?, carried) WHERE id IN ({})"
 )
 _LEASE = "UPDATE deliveries SET state = 'leased', lease_owner = ?, due_at = ? WHERE id IN ({})"
+# While a delivery is leased, its due_at is the end of the lease.
 _CONSENT = (
     "SELECT d.id, s.status, s.cadence, s.link_salt, s.follows FROM deliveries d LEFT JOIN subscribers s "
     "ON s.id = d.subscriber_id WHERE d.lease_owner = ? AND d.due_at > ? AND d.id IN ({})"
@@ -259,7 +263,10 @@ def lease(tx: Tx, owner: str, ids: Sequence[int]) -> None:
 
 
 def unchanged(tx: Tx, owner: str, leased: Sequence[Due]) -> set[int]:
-    """Returns the ids of those that `owner` still has, and whose subscriber's status and choices stand."""
+    """Returns the ids of the `leased` mails for which nothing has changed since.
+
+    That takes a lease of `owner`'s that has not run out, and the same status, choices and link salt.
+    """
     if not leased:
         return set()
     when_leased = {due.id: (due.status, due.cadence, due.link_salt, due.follows) for due in leased}

@@ -45,7 +45,7 @@ class BulkMail(NamedTuple):
 def add(tx: Tx, mail: Mail, recipient: str, *, bulk: bool = False, at: datetime | None = None) -> int:
     """Queues one mail to any address, and returns its delivery's id.
 
-    Unless `bulk`, it goes ahead of digests.
+    It is due now, or else `at` a time. Unless `bulk`, it goes ahead of digests.
     """
     delivery = Delivery(
         token=secrets.token_hex(TOKEN_LENGTH // 2),
@@ -88,13 +88,16 @@ def _tokens(count: int) -> list[str]:
 
 
 def move_batch(tx: Tx, which: ColumnElement[bool], state: DeliveryState, **values: Any) -> int:
-    """Puts up to a batch of deliveries into `state`. Returns how many there were."""
+    """Puts up to BATCH of the deliveries that meet `which` into `state`, and sets the columns in `values`.
+
+    Returns how many it moved. To move them all, call it until that is 0.
+    """
     found = select(Delivery.id, Delivery.state).where(which).limit(BATCH).with_for_update(of=Delivery)
-    batch = dict(tx.execute(found).all())
-    for earlier, mails in Counter(batch.values()).items():
+    state_by_id = dict(tx.execute(found).all())
+    for earlier, mails in Counter(state_by_id.values()).items():
         if earlier is not state:
             note_reopened(tx, earlier, mails)
-    moved = update(Delivery).where(Delivery.id.in_(batch))
+    moved = update(Delivery).where(Delivery.id.in_(state_by_id))
     return tx.affected(moved.values(state=state, due_at=tx.now, **values))
 
 

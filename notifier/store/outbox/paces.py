@@ -70,7 +70,10 @@ def held(tx: Tx) -> dict[str, Pace]:
 
 
 class Claimed:
-    """Paces that one transaction may change: those that slow or hold mail, and those of the given scopes."""
+    """Paces that one transaction may change: those that slow or hold mail, and those of the given scopes.
+
+    Making one locks all paces. Change `by_scope`, and then call `store`.
+    """
 
     def __init__(self, tx: Tx, scopes: Collection[str] = ()) -> None:
         tx.lock("paces")
