@@ -198,8 +198,10 @@ def named_in_mail(digest: Digest) -> Select[str]:
 
 def concerns(tx: Tx, which: ColumnElement[bool]) -> list[Concern]:
     """Returns what is unconfirmed in the texts that meet `which`, a condition on EditorText or Mention."""
+    # A card that is on our pages can be a concern only because its item was withdrawn.
+    is_only_withdrawn = card_lookup.ON_PAGES.label("only_withdrawn")
     found = (
-        select(EditorText, Mention, Card.title, card_lookup.ON_PAGES.label("only_withdrawn"), Card.doubt)
+        select(EditorText, Mention, Card.title, is_only_withdrawn, Card.doubt)
         .join(Mention, Mention.text_id == EditorText.id)
         .join(Card, Card.id == Mention.card_id)
         .where(which, ~Mention.confirmed)
@@ -250,17 +252,18 @@ def follow(tx: Tx, changed: Collection[str], taken_down: Collection[str]) -> Non
 
 
 def record_loss(tx: Tx, card_ids: Collection[str], which: ColumnElement[bool]) -> None:
-    """Notes that these cards have just left the digests whose texts meet `which`.
+    """Notes that these cards have just been hidden or withdrawn, in the texts that meet `which`.
 
     No earlier confirmation covers that. A digest's own text may speak of any item that its digest had.
     """
     texts = select(EditorText.id).where(which)
     with_standing_closing = select(Digest.id).where(Digest.own_closing.is_(None))
     was_written_for_all = (EditorText.part == Part.CLOSING) & EditorText.digest_id.in_(with_standing_closing)
+    is_on_no_item = EditorText.card_id == ""
     beside_its_items = (
         select(EditorText.id, Item.card_id)
         .join(Item, Item.digest_id + 0 == EditorText.digest_id)
-        .where(which, EditorText.card_id == "", EditorText.body != "", ~was_written_for_all)
+        .where(which, is_on_no_item, EditorText.body != "", ~was_written_for_all)
     )
     for batch in batches(list(card_ids)):
         earlier = update(Mention).where(Mention.card_id.in_(batch), Mention.text_id.in_(texts))

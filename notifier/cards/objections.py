@@ -25,6 +25,7 @@ def against(tx: Tx, digest: Digest) -> list[str]:
     if len(reasons) > _MOST_READ:
         return [*reasons[:4], "many more have changed"]
     named = [concern for concern in _certain_concerns(tx, digest) if concern.named]
+    # What has become of its own items is among the reasons already.
     its_own = _among_its_items(tx, digest, {concern.card_id for concern in named})
     others = dict.fromkeys(concern.title for concern in named if concern.card_id not in its_own)
     return reasons + [f'its text names "{title}", which is hidden now' for title in others]
@@ -46,6 +47,7 @@ def _certain_concerns(tx: Tx, digest: Digest) -> list[mentions.Concern]:
 
 
 def _warning(tx: Tx, digest: Digest) -> str | None:
+    """Returns what the editors must hear of an approved digest, or None if all is well."""
     if reasons := against(tx, digest):
         advice = "Undo its approval to mend it now."
         return f"Digest {digest.id} will be sent back, because {listing(reasons)}. {advice}"
@@ -98,6 +100,7 @@ def _against_item(item: Item, card: Card, ledger: Ledger) -> str | None:
 
 
 def _among_its_items(tx: Tx, digest: Digest, card_ids: Collection[str]) -> set[str]:
+    """Returns those of `card_ids` that the digest has an item about."""
     # With + 0, the database goes by the cards and not through the whole digest.
     own = select(Item.card_id).where(Item.digest_id + 0 == digest.id)
     found: set[str] = set()

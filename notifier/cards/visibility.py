@@ -28,7 +28,7 @@ def set_hidden(tx: Tx, card_id: str, *, hidden: bool) -> Card:
         card.news_since = tx.now
     audit.record(tx, "card hidden" if hidden else "card unhidden", card.id)
     spread(tx, taken_down=taken_down)
-    scan_generation.overtake(tx)
+    scan_generation.overtake(tx)  # a scan under way would write the card back as it was
     return card
 
 
@@ -67,6 +67,7 @@ def spread(tx: Tx, *, changed: Collection[str] = (), taken_down: Collection[str]
 
 
 def _require(tx: Tx, card_id: str) -> Card:
+    """Takes the editorial lock and returns the card, under its present id. Raises NotFound."""
     tx.lock_editorial()
     card = tx.get(Card, card_lookup.current_id(tx, card_id), populate_existing=True)
     if card is None:

@@ -65,6 +65,7 @@ def ledger_from_mapping(data: Mapping[str, Any], folder: Path, source: str) -> L
 
 
 def _read(path: Path, warn: Warn) -> dict[str, Any]:
+    """Returns the file's plain values. Raises ConfigError if it is missing or unreadable."""
     guesses: list[str] = []
     try:
         data = tomllib.loads(decode(path.read_bytes(), str(path), warn=guesses.append))
@@ -156,12 +157,15 @@ def _environment() -> dict[str, Any]:
 
 
 def _refusal(invalid: ValidationError, source: str, *within: str) -> ConfigError:
+    """Returns an error with the first few causes. `within` is the section, if only one was checked."""
+    # Unknown keys come first, since a typo is often why another key is missing.
     errors = sorted(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
     causes = "\n".join(f"{source}: {_explain(error, within)}" for error in errors[:5])
     return ConfigError(causes, "config.example.toml explains every key.")
 
 
 def _explain(error: ErrorDetails, within: tuple[str, ...]) -> str:
+    """Returns what is wrong with one key, in words for the person who wrote it."""
     parts = [part for part in (*within, *error["loc"]) if isinstance(part, str)]
     key = ".".join(parts)
     variable = "NOTIFIER_" + "__".join(parts).upper()

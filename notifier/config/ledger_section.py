@@ -35,11 +35,11 @@ def as_toml(section: Mapping[str, Any]) -> str:
 
 def set_ledger(path: Path, section: Mapping[str, Any]) -> None:
     """Points the file at another ledger. Raises ConfigError, and writes nothing, if it would be invalid."""
-    load_ledger(path)
+    load_ledger(path)  # raises if the file is missing or broken already
     text = _with_ledger(decode(path.read_bytes(), str(path)), section)
     written = tomlkit.parse(text).unwrap()["ledger"]
     ledger_from_mapping(written, path.parent, "Nothing was written")
-    path = path.resolve()
+    path = path.resolve()  # a symbolic link stays one
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as file:
         file.write(text)
     shutil.copymode(path, file.name)
@@ -47,6 +47,7 @@ def set_ledger(path: Path, section: Mapping[str, Any]) -> None:
 
 
 def _with_ledger(text: str, section: Mapping[str, Any]) -> str:
+    """Returns the TOML with these keys in its [ledger], and without the keys of the earlier source."""
     document = tomlkit.parse(text)
     ledger: Any = document.setdefault("ledger", tomlkit.table())
     for key in {*_OF_THE_SOURCE, *section} & set(ledger):

@@ -78,7 +78,7 @@ def _web_host(parts: SplitResult) -> str | None:
 
 def _netloc(host: str, parts: SplitResult) -> str:
     """Returns the host in ASCII, with the URL's port if it has one."""
-    if not host.isascii():
+    if not host.isascii():  # the parser of mail addresses knows how to encode a domain
         host = addresses.parse(f"a@{host}").rpartition("@")[2]
     if ":" in host:  # an IPv6 address
         host = f"[{host}]"
@@ -88,6 +88,7 @@ def _netloc(host: str, parts: SplitResult) -> str:
 
 
 def _base_url(value: str) -> str:
+    """Returns the address in ASCII, without a last slash. Raises ValueError if links cannot start with it."""
     text = value.strip()
     parts = urlsplit(text)
     host = _web_host(parts)

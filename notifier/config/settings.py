@@ -152,7 +152,7 @@ class Ledger(Section):
     values: dict[Folded, dict[Folded, Line]] = {}
 
     @model_validator(mode="after")
-    def _complete(self) -> Self:
+    def _keys_fit_together(self) -> Self:
         if bool(self.url) != bool(self.query):
             raise ValueError("set both url and query for your own ledger, or neither for the built-in one")
         of_files = (self.git, self.files, self.fields, self.records, self.repeats, self.include, self.exclude)

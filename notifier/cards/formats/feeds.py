@@ -69,6 +69,7 @@ def _read_xml(file: File) -> tuple[str, list[ParsedFeed]]:
 
 
 def _entry(entry: Any, written: Any) -> ParsedFeed:
+    """Returns an entry under our keys. `written` is the same entry before its links were resolved."""
     # What an extension adds, such as <acme:status>, comes as acme_status.
     further = {key: shorten(value, MOST_TEXT) for key, value in entry.items() if isinstance(value, str)}
     if _has_only_a_label_for_a_link(written):

@@ -41,6 +41,7 @@ def read(file: File) -> tuple[str, list[ParsedFeed]]:
 
 
 def _entry(item: Object, base: str) -> ParsedFeed:
+    """Returns an item under our keys. Relative links start at `base`."""
     title = one_line(_text(item, "title"))
     text = _text(item, "summary", "content_text") or markup.from_html(_text(item, "content_html"))
     written_link = _text(item, "url", "external_url")

@@ -81,6 +81,7 @@ def blocks(prose: str) -> Iterator[Block]:
 
 
 def _block(source: str, references: dict[str, object], *, level: int, nested: bool) -> Iterator[Block]:
+    """Yields the block of a heading or a paragraph, or nothing if it is no prose."""
     if _NOT_PROSE.match(source):
         return
     # What follows a tag is often that tag's own business, such as code to highlight.

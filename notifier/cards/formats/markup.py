@@ -176,6 +176,7 @@ def _is_emphasis(tokens: Sequence[Token], at: int) -> bool:
 
 
 def _text_of_tag(tokens: Sequence[Token], written: str, *, prose: bool) -> str:
+    """Returns what stays of an HTML tag: nothing, a space, or all of it if it only looks like one."""
     tag = html_text.first_tag(written)
     if tag is None:
         return ""

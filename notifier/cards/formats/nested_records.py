@@ -223,6 +223,7 @@ def _lists_cards(value: Tree) -> bool:
 
 
 def _found(where: str, tree: Tree, context: dict[str, Tree]) -> Found:
+    """Returns one record, with a flaw if it is no table. The key above it stands in for its id or title."""
     if not isinstance(tree, dict):
         return Found(
             where,

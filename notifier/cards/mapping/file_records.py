@@ -80,7 +80,7 @@ class Mapping:
             said = site_generators.handed_down(self._governing_keys(file), kind)
         except FileError as error:
             return [Inherited(doubt=error.cause)]
-        if publish_dates.OURS in self._ledger.fields:
+        if publish_dates.PUBLISH_DATE in self._ledger.fields:
             said = [one._replace(starts=()) for one in said]
         if publish_dates.EXPIRY in self._ledger.fields:
             said = [one._replace(ends=()) for one in said]
@@ -114,6 +114,7 @@ class Mapping:
         return {}
 
     def _cards_in(self, file: File) -> FileContents:
+        """Returns the file's records. If it cannot be read, the contents say why, and nothing is raised."""
         warnings: list[str] = []
         try:
             found = formats.read(file, replace(self._options, warn=warnings.append))
@@ -191,7 +192,7 @@ class Mapping:
             card |= self._values_that_hide(parent)
         if said.ends and publish_dates.EXPIRY not in templated:
             card[publish_dates.EXPIRY] = said.ends[0]
-        if publish_dates.OURS in templated:
+        if publish_dates.PUBLISH_DATE in templated:
             return {key: value for key, value in card.items() if key not in publish_dates.KEYS[1:]}
         dates = [publish_dates.publish_date(parent) for parent in parents]
         if front:
@@ -223,7 +224,7 @@ class Mapping:
         last = publish_dates.last_to_come([own, *dates], self._calendar)
         if last in ("", own):
             return {}
-        return {publish_dates.OURS: last}
+        return {publish_dates.PUBLISH_DATE: last}
 
 
 def _fill_from_fallback(card: dict[str, Any], found: Found, templated: Record) -> None:

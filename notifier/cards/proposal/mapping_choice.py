@@ -94,6 +94,7 @@ class MappingChoice:
         }
 
     def _choose_records(self, sets: Sequence[RecordSet], *, is_one_file: bool) -> _Choice:
+        """Returns which records are the cards. It asks if several sets could be, or the best one is poor."""
         files_are_given = is_one_file or "include" in self._given
         ranking = set_ranking.rank(sets, self._history.commits)
         choices = [self._choice_of(one, files_are_given=files_are_given) for one in ranking.candidates]
@@ -145,6 +146,7 @@ class MappingChoice:
         return [record for file in files for record in self._reader.records(file, choice.way)]
 
     def _choose_identity(self, found: RecordSet) -> Identity:
+        """Returns what names a card. It asks if that is neither given nor sure."""
         verdict = identity_proposal.judge(found, link_key=link_proposal.own_key(found.records))
         if "id" in self._given_fields:
             return replace(verdict.candidates[0], repeats=False)

@@ -19,7 +19,10 @@ _CLOSE = 0.4
 # So could one with a status, if it has this share of the heaviest's records.
 _CLOSE_WITH_A_STATUS = 0.1
 _MOST_CANDIDATES, _MOST_RUNNERS_UP = 4, 2
+# From this many files on, a set looks like a folder of cards.
 _FILES_OF_CARDS = 5
+# From this many on, only a new file counts as a new card, even where a file holds several records.
+_GROWS_BY_FILES = 20
 _WORDS_OF_A_SENTENCE = 4
 
 
@@ -40,7 +43,7 @@ class _Weighed(NamedTuple):
 def rank(sets: Sequence[RecordSet], commits: Sequence[Commit]) -> Ranking:
     """Returns the candidates among at least one set.
 
-    `commits` is what we know of the history, if anything.
+    `commits` is what we know of the history, if anything, with the newest first.
     """
     weighed = [_Weighed(_weight(one) * _growth(one, commits), one) for one in sets]
     weighed.sort(key=lambda one: -one.weight)
@@ -91,7 +94,7 @@ def _weight(found: RecordSet) -> float:
 
 def _are_parts_of_files(found: RecordSet) -> bool:
     """Returns whether the records are spread over many files, each of which is likelier to be a card."""
-    if found.way in ("", nested_records.WHOLE):
+    if found.way in ("", nested_records.WHOLE):  # no path leads into the files
         return False
     [(_, most_in_one_file)] = Counter(record.path for record in found.records).most_common(1)
     return most_in_one_file <= len(found.records) / _FILES_OF_CARDS
@@ -108,9 +111,9 @@ def _growth(found: RecordSet, commits: Sequence[Commit]) -> float:
     paths = set(found.paths)
     # The oldest commit that we have looks as if it had added every file.
     later = commits[:-1]
-    if found.has_a_file_each or len(paths) >= _FILES_OF_CARDS * 4:
+    if found.has_a_file_each or len(paths) >= _GROWS_BY_FILES:
         times = sum(not paths.isdisjoint(commit.added) for commit in later)
-    else:
+    else:  # any edit may have added a row
         times = sum(not paths.isdisjoint((*commit.added, *commit.edited)) for commit in later)
     return float((1 + times) ** 0.5)
 

@@ -27,7 +27,7 @@ class Hiding(StrEnum):
     YES = "yes"
     NO = "no"
     NULL = "null"
-    # It turned NULL after it had hidden the card, and so hides it still.
+    # It turned NULL after it had hidden the card, and so hides it still. Only the snapshot can tell.
     STANDS = "stands"
     # A spreadsheet's error. It hides, unless an earlier value takes its place.
     UNKNOWN = "unknown"
@@ -72,12 +72,14 @@ def _says(value: Any, listed: Sequence[str], *, watched: bool) -> str:
 
 @lru_cache(maxsize=256)  # a ledger has many cards, and few statuses
 def _texts_say(texts: tuple[str, ...], listed: tuple[str, ...], *, watched: bool) -> str:
+    """Returns YES, NO or a `quoted` word for a column's values. `listed` are the ones that hide a card."""
     words = set(map(comparable, listed))
     given = list(map(comparable, texts))
     if any(_is_among(one, words) for one in given):
         return Hiding.YES
-    # Only in a column of yes and no is every other word a reason for care.
-    if watched or "true" not in words:
+    # A watched column may hold any word. In a column of yes and no, all but a plain no may mean yes.
+    is_yes_or_no = not watched and "true" in words
+    if not is_yes_or_no:
         return Hiding.NO
     strange = [one for one in given if one and one not in NO]
     if not strange:

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from notifier.cards.records.card_parts import as_text, several
 from notifier.core.files.written_dates import DateOrder, parse_time
 
-OURS = "publish_date"
-KEYS = (OURS, "publishdate", "pubdate", "pub_date", "publish_at", "published_at", "publishedat")
+PUBLISH_DATE = "publish_date"
+# Our own key for that date, and then what others call it.
+KEYS = (PUBLISH_DATE, "publishdate", "pubdate", "pub_date", "publish_at", "published_at", "publishedat")
 EXPIRY = "expiry_date"
 # Lists of the dates that a page has from the sections around it. They count beside its own.
 SECTION_STARTS, SECTION_ENDS = "section_publish_dates", "section_expiry_dates"
@@ -29,7 +30,7 @@ class Timing(NamedTuple):
 
     # Its publish date has not come, or it has expired.
     hides: bool = False
-    # The date that hides it although it may have passed, since we cannot read it.
+    # The date that hides it although it may have passed, since it names no day that we can read.
     unreadable: str = ""
     # When these dates will next say something else.
     changes_at: datetime | None = None

@@ -142,6 +142,7 @@ def _merge(tx: Tx, card: Card, twin: Card) -> None:
 
 def _continue_from(tx: Tx, card: Card, twin: Card) -> None:
     """Makes `twin` what it would be if its record had come under the id of `card`."""
+    # A field that the record leaves blank keeps its last known value.
     standing = {name: card.values[name] for name in twin.blank if card.values.get(name)}
     twin.values = twin.values | standing
     twin.hiding = snapshot.standing_hiding(card.hiding, twin.hiding, twin.values)
@@ -154,6 +155,7 @@ def _continue_from(tx: Tx, card: Card, twin: Card) -> None:
 
 
 def _settled(card: Card, twin: Card) -> dict[str, str | None] | None:
+    """Returns what readers know of the merged card. A field that `card` never settled makes no news."""
     if card.settled is None:
         return twin.settled
     return {name: card.settled.get(name, value) for name, value in twin.values.items()}

@@ -77,12 +77,14 @@ def absent_cards(tx: Tx) -> int:
 
 
 def _mark_unreadable(tx: Tx, unreadable: Collection[str]) -> None:
+    """Puts the public cards whose rows cannot be read in doubt, in place of those of the last scan."""
     tx.affected(update(Card).where(Card.doubt == Doubt.UNREADABLE).values(doubt=None))
     for batch in batches(list(unreadable)):
         tx.affected(update(Card).where(Card.id.in_(batch), Card.public).values(doubt=Doubt.UNREADABLE))
 
 
 def _mark_absent(tx: Tx, vanished: Collection[str], accept: Accept) -> None:
+    """Puts the vanished cards in doubt if that calls for a warning. Otherwise it ends all such doubt."""
     message = None
     if accept is Accept.NOTHING:
         message = _about_absence(tx, len(vanished))

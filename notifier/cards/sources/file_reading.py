@@ -180,6 +180,7 @@ class FileReading:
         )
 
     def _read(self, file: File) -> FileContents:
+        """Returns what one file gives, from memory if neither it nor the rules have changed."""
         if self._may_be_a_feed and feeds.is_feed(file):
             self._parsed[file.path] = "", ""
             return self._read_feed(file)
@@ -246,6 +247,7 @@ class FileReading:
         ]
 
     def _known_file(self, path: str) -> KnownFile:
+        """Returns what the next reading must remember of this file."""
         contents = self._files[path]
         known = self._earlier.files.get(path)
         version, dumped = self._parsed[path]

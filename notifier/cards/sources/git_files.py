@@ -185,6 +185,7 @@ class Cache:
             self._git("prune", "--expire=now")
 
     def _files(self, commit: str, within: str, selection: FileSelection) -> Fetched:
+        """Returns a commit's files below `within`, or that one file. Raises LedgerError if it is neither."""
         within = "/".join(part for part in within.split("/") if part not in ("", "."))
         entries = self._entries(commit)
         for entry in entries:

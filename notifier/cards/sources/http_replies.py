@@ -164,6 +164,7 @@ class Session:
         )
 
     def _body(self, answer: "httpx2.Response", name: str) -> bytes:
+        """Returns the reply's bytes. Raises LedgerError if it is empty, too large or too slow."""
         data = bytearray()
         for chunk in answer.iter_bytes():
             data += chunk
@@ -171,7 +172,7 @@ class Session:
             if self._bytes_left < 0:
                 cause = f"{shown(self._url)} is larger than {formats.most_bytes('') // 1024**2} MB."
                 raise LedgerError(cause, "Publish only the cards there.")
-            self._seconds_left()
+            self._seconds_left()  # raises once the time is up
         if not data.strip():
             raise LedgerError(f"{name} gave an empty reply.", _CHECK)
         return bytes(data)

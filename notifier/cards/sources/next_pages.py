@@ -81,6 +81,7 @@ def _link_at(values: dict[str, str], path: str) -> str:
 
 
 def _tells_of_more(path: str, value: str) -> bool:
+    """Returns whether this value, at this dotted path of a reply, says that there are further pages."""
     if value in _NOTHING:
         return False
     keys = re.sub(r"[^a-z.]", "", path.lower()).split(".")
