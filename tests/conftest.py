@@ -71,6 +71,7 @@ def mariadb():
 def databases(tmp_path_factory):
     with pytest.MonkeyPatch.context() as monkeypatch:
         shortcuts.keep_compiled(monkeypatch, tmp_path_factory.mktemp("templates"))
+        shortcuts.without_syncing(monkeypatch)
         # All that is imported by now stays, so the collector need not look at it again and again.
         gc.freeze()
         gc.set_threshold(20_000)

@@ -7,6 +7,7 @@ confirmed it: approval waits for that, and a released text leaves pages and unse
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain
 from typing import Any, TypeVar
 
@@ -15,7 +16,7 @@ from sqlalchemy import ColumnElement, Select, delete, exists, literal, select, t
 from notifier.cards import card_lookup, news_places
 from notifier.core.batches import batches
 from notifier.core.editor_texts import Part, TextKey, WordIndex
-from notifier.core.states import DigestState
+from notifier.core.states import DigestState, Doubt
 from notifier.core.text import listing
 from notifier.mail import markdown
 from notifier.store.models import (
@@ -198,17 +199,7 @@ def named_in_mail(digest: Digest) -> Select[str]:
 
 def concerns(tx: Tx, which: ColumnElement[bool]) -> list[Concern]:
     """Returns what is unconfirmed in the texts that meet `which`, a condition on EditorText or Mention."""
-    # A card that is on our pages can be a concern only because its item was withdrawn.
-    is_only_withdrawn = card_lookup.ON_PAGES.label("only_withdrawn")
-    found = (
-        select(EditorText, Mention, Card.title, is_only_withdrawn, Card.doubt)
-        .join(Mention, Mention.text_id == EditorText.id)
-        .join(Card, Card.id == Mention.card_id)
-        .where(which, ~Mention.confirmed)
-        .where(_names_a_hidden_card() | _names_an_unlisted_card() | _names_a_withdrawn_item())
-        .order_by(EditorText.id, Mention.card_id)
-        .execution_options(populate_existing=True)
-    )
+    found = _all_concerns().where(which)
     return [
         Concern(
             text_id=text.id,
@@ -315,6 +306,21 @@ def texts_in_words(tx: Tx, keys: Iterable[TextKey]) -> str:
 
 def _id_of(digest: Digest | None) -> int | None:
     return digest.id if digest else None
+
+
+@cache  # building it takes longer than running it, and every look at a draft needs it
+def _all_concerns() -> Select[EditorText, Mention, str, bool, Doubt | None]:
+    # A card that is on our pages can be a concern only because its item was withdrawn.
+    is_only_withdrawn = card_lookup.ON_PAGES.label("only_withdrawn")
+    return (
+        select(EditorText, Mention, Card.title, is_only_withdrawn, Card.doubt)
+        .join(Mention, Mention.text_id == EditorText.id)
+        .join(Card, Card.id == Mention.card_id)
+        .where(~Mention.confirmed)
+        .where(_names_a_hidden_card() | _names_an_unlisted_card() | _names_a_withdrawn_item())
+        .order_by(EditorText.id, Mention.card_id)
+        .execution_options(populate_existing=True)
+    )
 
 
 def _names_a_hidden_card() -> ColumnElement[bool]:

@@ -41,9 +41,12 @@ def test_the_readmes_commands_take_a_new_user_to_a_sent_digest(empty, tmp_path):
         return done.stdout
 
     def pep(number, status):
-        return {f"peps/pep-{number:04}.rst": f"PEP: {number}\nTitle: Style\nStatus: {status}\n"}
+        return {
+            f"peps/pep-{number:04}.rst": f"PEP: {number}\nTitle: Style\nStatus: {status}\nType: Process\n"
+        }
 
     repository = Repository(tmp_path / "peps.git")
+    repository.git("remote", "add", "origin", PEPS)
     repository.commit(pep(7, "Active") | pep(8, "Draft"))
     (tmp_path / "readers.csv").write_text(f"email\n{ANN}")
     begin, send = (block for block in blocks("sh") if re.match("notifier (init|scan)", block))

@@ -8,7 +8,7 @@ import jinja2
 import sqlalchemy
 
 from notifier.mail import render
-from notifier.store import engine, schema
+from notifier.store import engine, schema, sqlite
 from notifier.store.state_keys import SECRET
 from notifier.store.write_access import writing
 from notifier.web import create_api, pages
@@ -67,6 +67,17 @@ def keep_compiled(monkeypatch, folder):
         monkeypatch.setattr(module, "Environment", environment)
     options = {"compiled_cache": CompiledSql()}
     monkeypatch.setattr(engine, "create_engine", partial(sqlalchemy.create_engine, execution_options=options))
+
+
+def without_syncing(monkeypatch):
+    """Has commits in this process not wait for the disk. Only a power cut could tell the difference."""
+    set_up = sqlite.set_up
+
+    def set_up_without_syncing(connection):
+        set_up(connection)
+        connection.execute("PRAGMA synchronous = OFF")
+
+    monkeypatch.setattr(sqlite, "set_up", set_up_without_syncing)
 
 
 def web_app(site):
