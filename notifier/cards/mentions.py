@@ -5,20 +5,17 @@ confirmed it: approval waits for that, and a released text leaves pages and unse
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain
-from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, Select, delete, exists, literal, select, true, update
 
-from notifier.cards import card_lookup, news_places
+from notifier.cards import card_lookup, card_names, news_places
 from notifier.core.batches import batches
-from notifier.core.editor_texts import Part, TextKey, WordIndex
+from notifier.core.editor_texts import Part, TextKey
 from notifier.core.states import DigestState, Doubt
 from notifier.core.text import listing
-from notifier.mail import markdown
 from notifier.store.models import (
     Card,
     Correction,
@@ -30,8 +27,6 @@ from notifier.store.models import (
     Mention,
 )
 from notifier.store.transaction import Tx
-
-K = TypeVar("K", bound=Hashable)
 
 STANDING = EditorText.digest_id.is_(None)
 _IN_A_DRAFT = EditorText.digest_id.in_(select(Digest.id).where(Digest.state == DigestState.DRAFT))
@@ -69,24 +64,6 @@ class Concern:
     told: bool
 
 
-def named_in(tx: Tx, texts: Mapping[K, str], among: Collection[str] | None = None) -> dict[K, set[str]]:
-    """Returns the ids of the cards whose title, id or link each text holds, hidden cards included.
-
-    Those that a card had earlier count too. With `among`, only the cards with those ids are looked for.
-    A text that names none is left out.
-    """
-    # Marks of emphasis may stand within a name, and a link's address shows only in the source.
-    both_ways = {key: f"{text} {markdown.to_text(text)}" for key, text in texts.items() if text}
-    if not both_ways:
-        return {}
-    index = WordIndex(both_ways)
-    found = defaultdict(set)
-    for card_id, name in _names(tx, among):
-        for key in index.holding(name):
-            found[key].add(card_id)
-    return dict(found)
-
-
 def texts_of(tx: Tx, digest: Digest | None, *, on_the_web: bool = False) -> dict[TextKey, EditorText]:
     """Returns a digest's texts as they are mailed, or else the versions that replace some on the web.
 
@@ -107,7 +84,7 @@ def record(
     What an earlier version left to be confirmed stays so, since the new one may say it in other words.
     """
     stored = texts_of(tx, digest, on_the_web=on_the_web)
-    named = named_in(tx, bodies)
+    named = card_names.named_in(tx, bodies)
     saved = {}
     for key, body in bodies.items():
         text = stored.get(key)
@@ -146,16 +123,6 @@ def record_beside_all(tx: Tx, text: EditorText, cards: Select[str]) -> None:
     rows = cards.add_columns(literal(text.id), literal(False), literal(False), literal(False))
     insert = tx.upsert(Mention).from_select(["card_id", "text_id", "named", "confirmed", "told"], rows)
     tx.connection().execute(insert.on_conflict_do_nothing())
-
-
-def record_former_names(tx: Tx, names: Sequence[tuple[str, str]]) -> None:
-    """Stores (card id, name) for titles, links and ids that readers may know, and that cards have lost."""
-    for batch in batches(names):
-        card_ids = {card_id for card_id, _ in batch}
-        known = select(FormerName.card_id, FormerName.name).where(FormerName.card_id.in_(card_ids))
-        new = set(batch).difference(map(tuple, tx.execute(known)))
-        if new:
-            tx.insert_many(FormerName, ["card_id", "name"], sorted(new))
 
 
 def copy_to(tx: Tx, digest: Digest, text: EditorText) -> None:
@@ -348,29 +315,12 @@ def _names_a_withdrawn_item() -> ColumnElement[bool]:
     return _WITHDRAWN & (EditorText.part != Part.WITHDRAWAL) & ~own_note
 
 
-def _names(tx: Tx, among: Collection[str] | None) -> Iterator[tuple[str, str]]:
-    """Yields (card id, name) for every name of these cards, or with None of all cards."""
-    present = select(Card.id, Card.title, Card.url)
-    former = select(FormerName.card_id, FormerName.name)
-    queries: list[Sequence[Select[*tuple[Any, ...]]]] = [(present, former)]
-    if among is not None:
-        queries = [
-            (present.where(Card.id.in_(batch)), former.where(FormerName.card_id.in_(batch)))
-            for batch in batches(list(among))
-        ]
-    for query in chain.from_iterable(queries):
-        for row in tx.connection().execute(query):
-            card_id = row[0]
-            for name in row:  # its id is a name too
-                yield card_id, name
-
-
 def _look_for(tx: Tx, card_ids: Collection[str], which: ColumnElement[bool]) -> None:
     """Adds the mentions of these cards to the texts that meet `which`."""
     if not card_ids:
         return
     bodies = dict(tx.execute(select(EditorText.id, EditorText.body).where(which)).all())
-    named = named_in(tx, bodies, among=card_ids)
+    named = card_names.named_in(tx, bodies, among=card_ids)
     _add(tx, [(text_id, card_id) for text_id, ids in named.items() for card_id in ids], named=True)
 
 

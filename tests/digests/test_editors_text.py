@@ -2,7 +2,7 @@
 
 import pytest
 
-from notifier.cards import mentions
+from notifier.cards import card_names
 from notifier.core.errors import InvalidInput
 from tests.support.desk import Desk
 from tests.support.pack import ANN, BOB, CAT, EDITOR
@@ -82,7 +82,7 @@ def test_on_the_desk_a_save_confirms_only_what_its_page_warned_of(pack, desk):
 )
 def test_to_name_a_card_is_to_hold_its_title_id_or_link_as_whole_words(pack, text, named):
     pack.change("c", url="https://example.org/x")
-    assert pack.get(mentions.named_in, {"text": text}) == ({"text": {"c"}} if named else {})
+    assert pack.get(card_names.named_in, {"text": text}) == ({"text": {"c"}} if named else {})
 
 
 def test_a_letter_goes_as_approved_when_a_card_that_it_does_not_name_is_hidden(pack):

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Select, delete, select, update
 
-from notifier.cards import card_lookup, mentions, news_places
+from notifier.cards import card_lookup, card_names, mentions, news_places
 from notifier.cards.records import card_identity
 from notifier.cards.scan import snapshot
 from notifier.core.batches import batches
@@ -62,7 +62,7 @@ def apply(tx: Tx, new_ids: Mapping[str, str], *, by_a_scan: bool) -> int:
         tx.flush()
     _drop_reviews_of_twins(tx, new_ids)
     followers = redirect(tx, new_ids)
-    mentions.record_former_names(tx, [(new, old) for old, new in new_ids.items()])
+    card_names.record_former_names(tx, [(new, old) for old, new in new_ids.items()])
     return followers
 
 
@@ -130,7 +130,7 @@ def _merge(tx: Tx, card: Card, twin: Card) -> None:
     readers_may_know_it = card.listed or card.settled is not None
     if readers_may_know_it:
         lost = {card.title, card.url} - {twin.title, twin.url, ""}
-        mentions.record_former_names(tx, [(twin.id, name) for name in lost])
+        card_names.record_former_names(tx, [(twin.id, name) for name in lost])
     twin.hidden_by_editor |= card.hidden_by_editor
     if twin.listed:  # readers know it under its new id, so what was settled there stays
         twin.public = twin.public_in_ledger and not twin.hidden_by_editor

@@ -9,7 +9,7 @@ from datetime import timedelta
 from sqlalchemy import delete, func, select, update
 from sqlalchemy.exc import OperationalError
 
-from notifier.cards import card_lookup, familiar_values, mentions, sources, visibility
+from notifier.cards import card_lookup, card_names, familiar_values, sources, visibility
 from notifier.cards.scan import card_moves, doubts, scan_reports
 from notifier.cards.scan.doubts import Accept
 from notifier.cards.scan.scan_results import Scan, Settled
@@ -272,7 +272,7 @@ def _spread(tx: Tx, prepared: _Prepared, moved: dict[str, str]) -> None:
         taken_down = [card_id for card_id in taken_down if card_id not in still_public]
     card_lookup.note_evidence_columns(tx, changes.evidence_columns)
     doubts.mark(tx, vanished=vanished, unreadable=difference.unreadable, accept=prepared.accept)
-    mentions.record_former_names(tx, changes.former_names)
+    card_names.record_former_names(tx, changes.former_names)
     visibility.spread(tx, changed=difference.changed, taken_down=taken_down)
     back_soon = {
         card_id: since for card_id, since in changes.returned.items() if tx.now - since <= _RETURN_WITHIN

@@ -9,7 +9,7 @@ from enum import Enum, auto
 
 from sqlalchemy import select
 
-from notifier.cards import card_lookup, mentions
+from notifier.cards import card_lookup, card_names, mentions
 from notifier.cards.mentions import Concern
 from notifier.core.editor_texts import CLOSING, INTRO, SUBJECT, Part, TextKey
 from notifier.core.errors import Conflict, NotFound
@@ -183,7 +183,7 @@ def _unseen_cards(tx: Tx, digest: Digest, bodies: Mapping[TextKey, str]) -> list
     withdrawals = select(Item.card_id).join(Correction).where(Correction.withdrawn)
     withdrawn = set(tx.scalars(withdrawals.where(Item.digest_id + 0 == digest.id)))
     unseen = {}
-    for key, card_ids in mentions.named_in(tx, bodies).items():
+    for key, card_ids in card_names.named_in(tx, bodies).items():
         for card in card_lookup.by_id(tx, card_ids - {key.card_id}).values():
             is_on_the_pages = card.public and card.listed
             if not is_on_the_pages:
