@@ -30,6 +30,13 @@ def test_a_bullet_that_starts_with_a_link_is_a_record(bullet, summary):
     assert (found.raw, found.context["heading"]) == ({"title": "A", "url": URL, "summary": summary}, "Tools")
 
 
+def test_a_dot_makes_one_record_of_a_file_that_looks_like_a_wrapper():
+    file = File("a.yaml", "a.yaml", b"name: A\nparts: [{id: x}, {id: y}]")
+    assert len(formats.read(file, FormatOptions())) == 2
+    [found] = formats.read(file, FormatOptions(records="."))
+    assert found.raw["name"] == "A"
+
+
 @pytest.fixture
 def radar(empty):
     editions = {"v9/a.md": page("Trial", title="Alpha", topics="Web"), "v10/a.md": page("Adopt")}

@@ -149,13 +149,14 @@ def _try_out(ledger: Ledger, fetched: Fetched, history: History) -> tuple[Inspec
         fetched = newest or fetched
     now = FileReading(fetched, ledger, calendar)
     found = inspect_reading(now.reading(), most=sys.maxsize)
+    parsed = now.memory()
 
     def cards_at(commit: Commit) -> Earlier:
         earlier = history.files_at(commit, FileSelection(ledger.include, ledger.exclude))
         if earlier is None:
             return Earlier()
         try:
-            reading = FileReading(earlier, ledger, calendar, memory=now.memory()).reading()
+            reading = FileReading(earlier, ledger, calendar, memory=parsed).reading()
         except NotifierError:  # the cards were not there yet, or not in this form
             return Earlier()
         return Earlier(inspect_reading(reading, most=sys.maxsize).cards, set(reading.unreadable))

@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from notifier.cards import formats
+from notifier.cards.formats import nested_records
 from notifier.cards.formats.format_types import File
 from notifier.cards.mapping.file_selection import FileSelection
 from notifier.cards.proposal import (
@@ -209,8 +210,10 @@ class MappingChoice:
         states: list[State] = [_by_id(found.records, identity)]
         most_bytes = self._reader.bytes_parsed + _MOST_BYTES_OF_HISTORY
         for commit in self._history.moments(choice.selection()):
+            if self._reader.bytes_parsed > most_bytes:
+                break
             fetched = self._history.files_at(commit, choice.selection())
-            if fetched is None or self._reader.bytes_parsed > most_bytes:
+            if fetched is None:
                 break
             records = self._records_in(fetched.files or [], choice)
             states.append(_by_id(records, identity))
@@ -272,7 +275,7 @@ def _hiding(cards: Sequence[Surveyed]) -> dict[str, Any]:
 
 def _describe(found: RecordSet) -> str:
     text = count(len(found.records), "record")
-    if found.way not in ("", "."):
+    if found.way not in ("", nested_records.WHOLE):
         text += f' under "{found.way}"'
     text += f" in {listing(found.paths, 1)}"
     examples = [repr(shorten(record.name, 30)) for record in found.records[:2] if record.name]

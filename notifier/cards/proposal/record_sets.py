@@ -19,6 +19,8 @@ _FOLDERS_WITH_ONE_NAME = 5
 _OF_THE_USUAL, _OF_ITS_OWN = 0.6, 0.3
 # So many folders of one shape are a catalogue's categories. Fewer may be a site's blog and its manual.
 _FOLDERS_OF_ONE_CATALOGUE = 5
+# So many files of rows are a series, in which one name may well come again.
+_FILES_OF_A_SERIES = 5
 _FEWEST_IN_A_FOLDER = 3
 
 
@@ -199,7 +201,7 @@ def _apart_from_copies(rows: Sequence[Surveyed]) -> Iterator[list[Surveyed]]:
     by_file: defaultdict[str, list[Surveyed]] = defaultdict(list)
     for row in rows:
         by_file[row.path].append(row)
-    if len(by_file) >= _FOLDERS_OF_ONE_CATALOGUE or RecordSet("", rows).is_numbered:
+    if len(by_file) >= _FILES_OF_A_SERIES or RecordSet("", rows).is_numbered:
         yield list(rows)
         return
     names: set[str] = set()
