@@ -192,11 +192,11 @@ def test_a_body_leaves_only_when_its_connections_last_result_is_stored(pack, rel
 @pytest.mark.slow
 def test_postfix_takes_pipelined_mail_over_starttls(pack, tmp_path):
     everyone, certificate = len(pack.crowd(59)) + 1, make_certificate(tmp_path)
-    with Postfix(pack.smtp.port) as postfix:
-        postfix.reconfigure(
-            f"smtpd_tls_security_level = encrypt\nsmtpd_tls_cert_file = {certificate}\n"
-            "smtpd_data_restrictions = reject_unauth_pipelining"
-        )
+    strict = (
+        f"smtpd_tls_security_level = encrypt\nsmtpd_tls_cert_file = {certificate}\n"
+        "smtpd_data_restrictions = reject_unauth_pipelining"
+    )
+    with Postfix(pack.smtp.port, strict) as postfix:
         pack.configure(smtp={"port": postfix.port, "security": "starttls", "ca_file": certificate})
         pack.queue()
         pack.cli("send")

@@ -14,13 +14,14 @@ MISTAKES = {
 
 def test_a_postfix_that_is_misconfigured_in_three_ways_and_then_mended_loses_nothing(pack):
     everyone = len(pack.crowd(39)) + 1
-    with Postfix(pack.smtp.port) as postfix:
-        pack.configure(smtp={"port": postfix.port})
-        for card, (words, mistake) in zip("abc", MISTAKES.items(), strict=True):
-            postfix.reconfigure(mistake)
+    # Each is a new server. A hold tries only one mail, which a restart on the same port could swallow.
+    for card, (words, mistake) in zip("abc", MISTAKES.items(), strict=True):
+        with Postfix(pack.smtp.port, mistake) as postfix:
+            pack.configure(smtp={"port": postfix.port})
             pack.queue(card)
             assert words in cli(pack, "send", code=1).err
-        postfix.reconfigure("")
+    with Postfix(pack.smtp.port) as postfix:
+        pack.configure(smtp={"port": postfix.port})
         cli(pack, "send")
         wait_until(lambda: len(pack.relay.mails) >= 3 * everyone)
     assert len({(mail.recipient, mail.subject) for mail in pack.relay.mails}) == len(pack.relay.mails)

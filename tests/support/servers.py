@@ -248,19 +248,22 @@ class Dovecot(Server):
 
 
 class Postfix(Server):
-    """Passes all mail on to one port on loopback. It looks nothing up, and only root can run it."""
+    """Passes all mail on to one port on loopback. It looks nothing up, and only root can run it.
+
+    `settings` are more lines for its main.cf.
+    """
 
     user = None
 
-    def __init__(self, next_port):
-        self.postfix, self.next_port, self.faults = program("postfix", "postfix"), next_port, ""
+    def __init__(self, next_port, settings=""):
+        self.postfix, self.next_port, self.settings = program("postfix", "postfix"), next_port, settings
         if not IS_ROOT:
             raise NotInstalled("Postfix runs only as root")
         super().__init__()
 
     def prepare(self):
         for name in ("etc", "queue"):
-            (self.folder / name).mkdir(exist_ok=True)
+            (self.folder / name).mkdir()
         (self.folder / "etc/main.cf").write_text(
             dedent(f"""
             compatibility_level = 3.6
@@ -279,7 +282,7 @@ class Postfix(Server):
             smtpd_error_sleep_time = 0
             in_flow_delay = 0
             """)
-            + self.faults
+            + self.settings
         )
         services = [f"127.0.0.1:{self.port} inet n - n - - smtpd", "cleanup unix n - n - 0 cleanup"]
         services += ["qmgr unix n - n 300 1 qmgr", "rewrite unix - - n - - trivial-rewrite"]
@@ -299,9 +302,3 @@ class Postfix(Server):
                 [self.postfix, "-c", self.folder / "etc", "stop"], capture_output=True, check=False
             )
         super().stop()
-
-    def reconfigure(self, faults):
-        self.stop()
-        self.faults = faults
-        self.prepare()
-        self.start()
