@@ -24,6 +24,8 @@ _OF_THE_SOURCE = (
     "records",
     "repeats",
     "next_page",
+    "encoding",
+    "date_order",
     "fields",
 )
 

@@ -9,11 +9,13 @@ PAGED_API = """
 files = "https://example.org/api/tools"
 records = "results"
 next_page = "links.next"
+encoding = "cp1250"
+date_order = "mdy"
 scan_every = "5m"
 """
 
 
-def test_another_ledger_does_not_inherit_the_way_to_the_next_page(tmp_path):
+def test_another_ledger_does_not_inherit_how_the_earlier_one_was_read(tmp_path):
     path = tmp_path / "config.toml"
     path.write_text(PAGED_API)
     ledger_section.set_ledger(path, {"files": "https://example.org/cards.json"})
