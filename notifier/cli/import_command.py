@@ -1,6 +1,7 @@
 """`notifier subscribers import`."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
@@ -12,6 +13,7 @@ from notifier.core.errors import ConfigError
 
 if TYPE_CHECKING:
     from notifier.subscribers.lists.import_report import ImportReport, TableReport
+    from notifier.subscribers.lists.list_options import ListOptions
     from notifier.subscribers.lists.open_questions import Question
 
 # The report's fields that go into the JSON as they are.
@@ -59,8 +61,6 @@ def command(
     A COLUMN is a heading, or one of @file, @sheet, @title and @hidden.
     As a VALUE, * is any value and nothing is a blank.
     """
-    from notifier.cli import list_questions
-    from notifier.subscribers.lists.import_report import Unsettled
     from notifier.subscribers.lists.list_options import ListOptions, Mode, parse_matches
 
     if consented == reconfirm:
@@ -79,20 +79,15 @@ def command(
         date_order=date_order,
     )
     mode: Mode = "consented" if consented else "reconfirm"
-    can_ask = has_a_person() and not yes
     with opened() as news, input_file(file) as stream:
-        # Each try reads the file from its start, with the answers so far. An answer may raise new questions.
-        while True:
-            try:
-                with progress() as advance:
-                    report = news.subscribers.import_stream(
-                        stream, file.name, mode, options, dry_run=dry_run, progress=advance
-                    )
-                break
-            except Unsettled as refusal:
-                if not can_ask:
-                    _refuse(refusal.report, as_json=as_json)
-                options = list_questions.interview(refusal.report.unsettled, options)
+
+        def try_with(answers: ListOptions) -> "ImportReport":
+            with progress() as advance:
+                return news.subscribers.import_stream(
+                    stream, file.name, mode, answers, dry_run=dry_run, progress=advance
+                )
+
+        report = _until_settled(try_with, options, can_ask=has_a_person() and not yes, as_json=as_json)
     if as_json:
         _print_json(report)
     else:
@@ -102,7 +97,31 @@ def command(
         warn(warning)
 
 
+def _until_settled(
+    try_with: Callable[["ListOptions"], "ImportReport"],
+    options: "ListOptions",
+    *,
+    can_ask: bool,
+    as_json: bool,
+) -> "ImportReport":
+    """Returns the report of the first try that leaves no question. Exits with 1 if nobody can be asked.
+
+    Each try reads the file from its start with the answers so far, since an answer may raise new questions.
+    """
+    from notifier.cli import list_questions
+    from notifier.subscribers.lists.import_report import Unsettled
+
+    while True:
+        try:
+            return try_with(options)
+        except Unsettled as refusal:
+            if not can_ask:
+                _refuse(refusal.report, as_json=as_json)
+            options = list_questions.interview(refusal.report.unsettled, options)
+
+
 def _refuse(report: "ImportReport", *, as_json: bool) -> NoReturn:
+    """Shows the open questions with the options that answer them, and exits with 1."""
     from notifier.cli import list_questions
 
     if as_json:

@@ -26,7 +26,7 @@ def read(source: str, file: File, options: FormatOptions) -> Found:
     front, written = front_matter.split(source, file.name, options)
     body = _prose_without_comments(written, file.suffix)
     header, rest = header_lines.split(body, options.used, only_at_the_top=bool(front))
-    if front is None or rest.lstrip().startswith(("---", "+++")):
+    if _may_have_unread_metadata(front, rest):
         header_lines.refuse_unread(rest, file.name)
         header_lines.refuse_unread(markup.comments_at_the_top(written), file.name)
     raw = _metadata(front or {}, header)
@@ -34,9 +34,8 @@ def read(source: str, file: File, options: FormatOptions) -> Found:
         "id": without_suffix(file.path),
         **_gleaned(rest, file, has_a_title=bool(raw.get("title"))),
     }
-    is_meant_as_a_card = file.chosen or file.suffix in MARKDOWN
-    has_metadata = front or fallback["status"] or not {"title", "status"}.isdisjoint(header)
-    if not is_meant_as_a_card and not has_metadata:
+    has_metadata = any((front, fallback["status"], "title" in header, "status" in header))
+    if not has_metadata and not _is_meant_as_a_card(file):
         raise NoCards(f"{file.name} has no title or status above its text.", "Add one.")
     return Found(
         file.name, raw, fallback=fallback, plain=_markup_reducer(file.suffix), is_front_matter=bool(front)
@@ -73,6 +72,18 @@ def without_suffix(path: str) -> str:
     return path.rpartition(".")[0]
 
 
+def _may_have_unread_metadata(front: dict[str, Tree] | None, rest: str) -> bool:
+    """Returns whether the page has no front matter, or what looks like a second block of it."""
+    if front is None:
+        return True
+    return rest.lstrip().startswith(("---", "+++"))
+
+
+def _is_meant_as_a_card(file: File) -> bool:
+    """Returns whether the file is a card even without metadata: any Markdown, or a file that was named."""
+    return file.chosen or file.suffix in MARKDOWN
+
+
 def _prose_without_comments(written: str, suffix: str) -> str:
     if suffix in MARKDOWN:
         return markup.without_comments(written)
@@ -82,7 +93,8 @@ def _prose_without_comments(written: str, suffix: str) -> str:
 def _metadata(front: dict[str, Tree], header: dict[str, Tree]) -> dict[str, Tree]:
     """Returns the page's keys. Beside front matter, header lines count only if they may hide the card."""
     raw = {key: _without_comments(value) for key, value in front.items()}
-    if front and {"status", "draft"}.isdisjoint(header):
+    header_may_hide = "status" in header or "draft" in header
+    if front and not header_may_hide:
         return raw
     known = {column_name(key) for key in raw}
     return raw | {key: value for key, value in header.items() if key not in known}
@@ -97,6 +109,7 @@ def _gleaned(text: str, file: File, *, has_a_title: bool) -> dict[str, Tree]:
 
 
 def _markup_reducer(suffix: str) -> Callable[[str], str]:
+    """Returns the function that reduces a value in this kind of page to its words."""
     if suffix in MARKDOWN:
         return markup.from_page_value
     if suffix in (".rst", ".txt"):

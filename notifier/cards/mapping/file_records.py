@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from enum import Enum, auto
 from typing import Any
 
 from notifier.cards import formats
@@ -33,6 +34,15 @@ from notifier.core.files.written_dates import AmbiguousDate, DateOrder, as_writt
 from notifier.core.text import NO, fold, slug
 
 _DAY_AND_MONTH = re.compile(r"\b\d\d?[/-]\d\d?[/-]\d{2,4}\b")
+
+
+class _Outcome(Enum):
+    """What became of one of a file's records."""
+
+    ADDED = auto()
+    FLAWED = auto()
+    # It has no key for an id and no title. A file of only such records is no file of cards.
+    NAMELESS = auto()
 
 
 class Mapping:
@@ -76,6 +86,7 @@ class Mapping:
         return self._selection.takes(path)
 
     def _handed_down(self, file: File, kind: Governs) -> list[Inherited]:
+        """Returns what a governing file says of the pages below it. A broken one puts them in doubt."""
         try:
             said = site_generators.handed_down(self._governing_keys(file), kind)
         except FileError as error:
@@ -133,34 +144,46 @@ class Mapping:
         """Returns what these records of one file give."""
         order = self._ledger.date_order or _order_in(found)
         contents = FileContents(keys=_keys_of(found))
-        if file.suffix in table_records.SUFFIXES and any(one.raw for one in found):
+        if _is_a_table_with_rows(file, found):
             contents.deciding = sorted(self.deciding_keys.intersection(contents.keys))
-        is_a_page = page_records.is_markdown(file.path)
         alone = len(found) == 1
-        has_id_column, nameless = False, 0
-        for one in found:
-            try:
-                if one.flaw:
-                    raise one.flaw
-                record = self._record(one, file.path, order, alone=alone)
-                has_id_column |= "id" in record and "id" not in self._ledger.fields
-                card_keys.check_watchable(record, self._ledger.watch)
-                card_id = _id_of(record)
-                contents.add(record | {"id": card_id}, where=one.where)
-                if is_a_page and hiding_rules.is_hidden(record, self._ledger.hidden, self._ledger.watch):
-                    contents.hidden_ids.append(card_id)
-            except NoId as error:
-                nameless += 1
-                contents.flaws.append(Flaw.of(error, where=one.where, ids=[]))
-            except InvalidInput as error:
-                ids = self._likely_ids(one, file.path, alone=alone)
-                contents.flaws.append(Flaw.of(error, where=one.where, ids=ids))
-            except FileError as error:
-                contents.flaws.append(Flaw.of(error, ids=self._likely_ids(one, file.path, alone=False)))
-        all_are_nameless = 0 < nameless == len(found)
-        if all_are_nameless and not has_id_column:
+        outcomes = [self._add(contents, one, file.path, order=order, alone=alone) for one in found]
+        if set(outcomes) == {_Outcome.NAMELESS}:
             return FileContents(keys=contents.keys, stray=_nothing_named(file))
         return contents
+
+    def _add(
+        self, contents: FileContents, found: Found, path: str, *, order: DateOrder | None, alone: bool
+    ) -> _Outcome:
+        """Adds one record to `contents`, or else its flaw, and returns which it was."""
+        record: Record = {}
+        try:
+            if found.flaw:
+                raise found.flaw
+            record = self._record(found, path, order, alone=alone)
+            self._add_record(contents, record, path, where=found.where)
+        except NoId as error:
+            contents.flaws.append(Flaw.of(error, where=found.where, ids=[]))
+            has_an_id_column = "id" in record and "id" not in self._ledger.fields
+            return _Outcome.FLAWED if has_an_id_column else _Outcome.NAMELESS
+        except InvalidInput as error:
+            ids = self._likely_ids(found, path, alone=alone)
+            contents.flaws.append(Flaw.of(error, where=found.where, ids=ids))
+            return _Outcome.FLAWED
+        except FileError as error:
+            contents.flaws.append(Flaw.of(error, ids=self._likely_ids(found, path, alone=False)))
+            return _Outcome.FLAWED
+        return _Outcome.ADDED
+
+    def _add_record(self, contents: FileContents, record: Record, path: str, *, where: str) -> None:
+        """Adds a record under its id, and notes a page that hides itself. Raises NoId or InvalidInput."""
+        card_keys.check_watchable(record, self._ledger.watch)
+        card_id = _id_of(record)
+        contents.add({**record, "id": card_id}, where=where)
+        if not page_records.is_markdown(path):
+            return
+        if hiding_rules.is_hidden(record, self._ledger.hidden, self._ledger.watch):
+            contents.hidden_ids.append(card_id)
 
     def _likely_ids(self, found: Found, path: str, *, alone: bool) -> list[str] | None:
         """Returns the ids that a flawed record may have been meant to have, or None if we cannot tell."""
@@ -193,7 +216,7 @@ class Mapping:
         if said.ends and publish_dates.EXPIRY not in templated:
             card[publish_dates.EXPIRY] = said.ends[0]
         if publish_dates.PUBLISH_DATE in templated:
-            return {key: value for key, value in card.items() if key not in publish_dates.KEYS[1:]}
+            return _without_other_publish_dates(card)
         dates = [publish_dates.publish_date(parent) for parent in parents]
         if front:
             page = card if found.is_front_matter else front
@@ -208,6 +231,7 @@ class Mapping:
                 card[key] = found.plain(value)
 
     def _values_that_hide(self, record: Record) -> dict[str, Any]:
+        """Returns those of a record's keys that hide it, with their values."""
         said = hiding_rules.read(record, self._ledger.hidden, self._ledger.watch)
         return {key: record[key] for key in hiding_rules.columns_that_hide(said)}
 
@@ -227,6 +251,10 @@ class Mapping:
         return {publish_dates.PUBLISH_DATE: last}
 
 
+def _is_a_table_with_rows(file: File, found: Sequence[Found]) -> bool:
+    return file.suffix in table_records.SUFFIXES and any(one.raw for one in found)
+
+
 def _fill_from_fallback(card: dict[str, Any], found: Found, templated: Record) -> None:
     """Fills the card's blanks from its prose or its place. A template's blank stays blank."""
     for key, value in found.fallback.items():
@@ -234,6 +262,12 @@ def _fill_from_fallback(card: dict[str, Any], found: Found, templated: Record) -
             continue
         if value:
             card[key] = value
+
+
+def _without_other_publish_dates(card: dict[str, Any]) -> dict[str, Any]:
+    """Returns the card without other names for `publish_date`, so that its template alone counts."""
+    others = set(publish_dates.KEYS) - {publish_dates.PUBLISH_DATE}
+    return {key: value for key, value in card.items() if key not in others}
 
 
 def _front_matter(found: Found, keyed: Record, path: str) -> Record:
@@ -259,6 +293,7 @@ def _id_of(record: Record) -> str:
 
 
 def _known_name(value: Any) -> str:
+    """Returns an id or a title as text. Raises InvalidInput for a spreadsheet's error value."""
     name = as_text(value)
     if is_unknown(name):
         raise InvalidInput(f'it has "{name}" where its name should be.', "Mend the formula.")
@@ -273,6 +308,7 @@ def _is_untitled(found: Sequence[Found], path: str) -> bool:
 
 
 def _keys_of(found: Iterable[Found]) -> list[str]:
+    """Returns every key that the records have, as a template would name it."""
     spelled = {key for one in found for key in (*one.raw, *one.fallback, *one.context)}
     return sorted(set(map(card_keys.key_name, spelled)) - {""})
 
@@ -306,6 +342,7 @@ def _order_in(found: Iterable[Found]) -> DateOrder | None:
 
 
 def _date(text: str, order: DateOrder | None) -> str:
+    """Returns a date as 2026-05-28, and other text as it is. Raises InvalidInput if it could be two days."""
     try:
         return str(as_written(text, order).date())
     except AmbiguousDate:

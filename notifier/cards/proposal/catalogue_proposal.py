@@ -49,6 +49,27 @@ class Proposal:
     recent: RecentNews | None
 
 
+@dataclass(frozen=True)
+class _Survey:
+    """All that a place holds, before any mapping is chosen."""
+
+    # The settings that lead to the place.
+    where: dict[str, str]
+    fetched: Fetched
+    files: Sequence[File]
+    # Those of the files that may hold cards.
+    candidates: Sequence[File]
+    is_one_file: bool
+
+    def as_a_scan_reads(self, ledger: Ledger) -> list[File]:
+        """Returns the files that a scan with these settings would take."""
+        if self.is_one_file:
+            return list(self.files)
+        selection = FileSelection(ledger.include, ledger.exclude)
+        needed = selection.needed([one.path for one in self.files])
+        return [replace(one, chosen=selection.by_pattern) for one in self.files if one.path in needed]
+
+
 class _SurveySelection(FileSelection):
     """Also takes READMEs, which may be the catalogue, and the settings that say where a site is."""
 
@@ -76,29 +97,44 @@ def propose(
 
 
 def _propose(place: str, given: dict[str, Any], *, caches: Path, ask: questions.Ask) -> Proposal:
+    """Fetches the place's files, chooses a mapping for them, and tries it out."""
+    hints = _hints(place, given, caches)
+    given = given | {"fields": hints.fields}
+    survey = _survey(place, hints)
+    history = History(survey.where, caches)
+    choice = MappingChoice(survey.candidates, history=history, given=given, ask=ask)
+    section = _section(survey.where, _chosen_settings(survey, choice), given)
+    ledger = ledger_from_mapping(section, Path.cwd(), "The proposal")
+    taken = survey.as_a_scan_reads(ledger)
+    found, recent = _try_out(ledger, replace(survey.fetched, files=taken), history)
+    left_out = [*_files_left_out(survey.candidates, taken), *choice.runners_up]
+    return Proposal(ledger=section, unsure=choice.notes, left_out=left_out, found=found, recent=recent)
+
+
+def _hints(place: str, given: Mapping[str, Any], caches: Path) -> Ledger:
+    """Returns a person's choices as checked settings, by which the place is fetched."""
     settings = {**given, "timeout": _PATIENCE, "git": place, "cache": caches}
-    hints = ledger_from_mapping(settings, Path.cwd(), "The options")
+    return ledger_from_mapping(settings, Path.cwd(), "The options")
+
+
+def _survey(place: str, hints: Ledger) -> _Survey:
+    """Returns what the place holds. Raises NotFound if we read none of its files."""
     where, fetched = _fetch(place, hints)
-    files = fetched.files or []
+    files = fetched.files
     if not files:
         raise NotFound(
             f"{locations.shown(place)} has no file that we read.", f"We read {listing(formats.SUFFIXES, 20)}."
         )
-    given = given | {"fields": hints.fields}
-    is_one_file = _is_one_named_file(files, hints)
-    candidates = files if is_one_file else _candidates(files, hints)
-    history = History(where, caches)
-    choice = MappingChoice(candidates, history=history, given=given, ask=ask)
-    is_a_feed = is_one_file and feeds.is_feed(files[0])
-    chosen = {}
-    if not is_a_feed:  # a feed's entries come under our own keys
-        chosen = choice.section(where, files, is_one_file=is_one_file)
-    section = _section(where, chosen, given)
-    ledger = ledger_from_mapping(section, Path.cwd(), "The proposal")
-    taken = files if is_one_file else _as_a_scan_reads(files, ledger)
-    found, recent = _try_out(ledger, replace(fetched, files=taken), history)
-    left_out = [*_files_left_out(candidates, taken), *choice.runners_up]
-    return Proposal(ledger=section, unsure=choice.notes, left_out=left_out, found=found, recent=recent)
+    if _is_one_named_file(files, hints):
+        return _Survey(where, fetched, files=files, candidates=files, is_one_file=True)
+    return _Survey(where, fetched, files=files, candidates=_candidates(files, hints), is_one_file=False)
+
+
+def _chosen_settings(survey: _Survey, choice: MappingChoice) -> dict[str, Any]:
+    """Returns the settings that we propose. A feed needs none, since its entries come under our own keys."""
+    if survey.is_one_file and feeds.is_feed(survey.files[0]):
+        return {}
+    return choice.section(survey.where, survey.files, is_one_file=survey.is_one_file)
 
 
 def _fetch(place: str, hints: Ledger) -> tuple[dict[str, str], Fetched]:
@@ -135,12 +171,6 @@ def _section(where: Mapping[str, str], chosen: Mapping[str, Any], given: Mapping
     return {key: value for key, value in section.items() if value or key == "hidden"}
 
 
-def _as_a_scan_reads(files: Sequence[File], ledger: Ledger) -> list[File]:
-    selection = FileSelection(ledger.include, ledger.exclude)
-    needed = selection.needed([one.path for one in files])
-    return [replace(one, chosen=selection.by_pattern) for one in files if one.path in needed]
-
-
 def _try_out(ledger: Ledger, fetched: Fetched, history: History) -> tuple[Inspection, RecentNews | None]:
     """Returns what a first scan would see, and what scans would have found lately."""
     calendar = Calendar(datetime.now(UTC), UTC, ledger.date_order)
@@ -166,6 +196,7 @@ def _try_out(ledger: Ledger, fetched: Fetched, history: History) -> tuple[Inspec
 
 
 def _files_left_out(files: Sequence[File], taken: Sequence[File]) -> list[str]:
+    """Returns a line that counts and names the files which are not taken, or no line if all are."""
     paths = {one.path for one in taken}
     others = [one.path for one in files if one.path not in paths]
     if not others:

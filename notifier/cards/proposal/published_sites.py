@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from posixpath import basename, commonpath, dirname, join
-from typing import Any
+from typing import Any, NamedTuple
 
 from notifier.cards.formats import page_records
 from notifier.cards.formats.format_types import File
@@ -18,6 +18,8 @@ SETTINGS_FILES = ("CNAME", "_config.yml", "mkdocs.yml", *_HUGO_OR_ZOLA)
 
 # With any of these settings, Hugo or Zola may put a page elsewhere than its path says.
 _ROUTING_SETTINGS = frozenset({"permalinks", "uglyurls", "languages", "contentdir", "slugify"})
+
+_NEARLY_ALL = 0.9
 
 _PUBLIC_ADDRESS = re.compile(
     r"https?://(?!localhost|127\.|example\.(?:org|com)/?$)[\w.-]+\.\w+(?:/[\w./~-]*)?"
@@ -38,6 +40,21 @@ _OF_A_POST = {
     ":title": "{{ slug or file.stem[11:] }}",
     ":output_ext": ".html",
 }
+
+
+class _ContentGenerator(NamedTuple):
+    """A generator whose pages lie in a folder called content."""
+
+    # The setting that holds the site's address.
+    address_key: str
+    # The key by which a page chooses its own route.
+    route_key: str
+    # Whether a date at the start of a file's name is left out of its address.
+    drops_dates: bool
+
+
+_HUGO = _ContentGenerator(address_key="baseurl", route_key="url", drops_dates=False)
+_ZOLA = _ContentGenerator(address_key="base_url", route_key="path", drops_dates=True)
 
 
 @dataclass(frozen=True)
@@ -76,6 +93,7 @@ def page_template(cards: Sequence[Surveyed], files: Sequence[File]) -> str:
 
 
 def _by_the_settings_in(folder: str, files: Mapping[str, File], cards: Sequence[Surveyed]) -> str:
+    """Returns the link template that a site's settings in this folder give, or ""."""
     cname = files.get(join(folder, "CNAME"))
     domain = f"https://{cname.data.decode(errors='replace').strip()}" if cname else ""
     generators = {"mkdocs.yml": _mkdocs, "_config.yml": _jekyll} | dict.fromkeys(_HUGO_OR_ZOLA, _hugo_or_zola)
@@ -90,6 +108,7 @@ def _by_the_settings_in(folder: str, files: Mapping[str, File], cards: Sequence[
 
 
 def _settings(file: File) -> dict[str, Any]:
+    """Returns a file's settings with their keys in lower case. A broken file has none."""
     try:
         text = decode(file.data, file.name)
         if file.suffix == ".toml":
@@ -104,6 +123,7 @@ def _settings(file: File) -> dict[str, Any]:
 
 
 def _mkdocs(site: _Site, cards: Sequence[Surveyed]) -> str:
+    """Returns the link template for an MkDocs site, or "" if it may put the pages elsewhere."""
     start = _start(site.text("site_url"))
     pages = join(site.folder, site.text("docs_dir").strip("./") or "docs")
     if not start or not _all_within(pages, cards):
@@ -116,26 +136,33 @@ def _mkdocs(site: _Site, cards: Sequence[Surveyed]) -> str:
 
 
 def _hugo_or_zola(site: _Site, cards: Sequence[Surveyed]) -> str:
-    is_zola = "base_url" in site.settings
-    address_key, own_route = ("base_url", "path") if is_zola else ("baseurl", "url")
-    start = _start(site.text(address_key))
+    """Returns the link template for a Hugo or Zola site, whose settings files have the same names, or ""."""
+    generator = _ZOLA if _ZOLA.address_key in site.settings else _HUGO
+    start = _start(site.text(generator.address_key))
     pages = join(site.folder, "content")
     if not start or not _all_within(pages, cards):
         return ""
-    if share_with(cards, own_route) > 0.9:
-        return f"{start}/{{{{ ({own_route} or {_route(pages, cards)}) | trim('/') }}}}/"
+    route = _route(pages, cards)
+    if share_with(cards, generator.route_key) > _NEARLY_ALL:
+        return f"{start}/{{{{ ({generator.route_key} or {route}) | trim('/') }}}}/"
     if not _ROUTING_SETTINGS.isdisjoint(site.settings):
         return ""
-    for card in cards:
-        has_its_own_route = card.own.get("slug") or card.own.get(own_route)
-        is_respelled = not _PLAIN_PATH.fullmatch(card.text(PATH).removeprefix(pages))
-        loses_its_date = is_zola and _DATED.search(card.path)
-        if has_its_own_route or is_respelled or loses_its_date:
-            return ""
-    return f"{start}/{{{{ {_route(pages, cards)} | lower | urlencode }}}}/"
+    if not all(_is_routed_by_its_path(card, generator, pages) for card in cards):
+        return ""
+    return f"{start}/{{{{ {route} | lower | urlencode }}}}/"
+
+
+def _is_routed_by_its_path(card: Surveyed, generator: _ContentGenerator, pages: str) -> bool:
+    """Returns whether a page's address is its path below the folder `pages`, letter for letter."""
+    if card.own.get("slug") or card.own.get(generator.route_key):
+        return False
+    if generator.drops_dates and _DATED.search(card.path):
+        return False
+    return bool(_PLAIN_PATH.fullmatch(card.text(PATH).removeprefix(pages)))
 
 
 def _jekyll(site: _Site, cards: Sequence[Surveyed]) -> str:
+    """Returns the link template for a Jekyll site, or "" if we cannot be sure of every page's route."""
     host = site.text("url") or site.domain
     start = _start(host.rstrip("/") + "/" + site.text("baseurl").strip("/"))
     # A forge puts each repository's pages into a folder, which the settings need not name.
@@ -157,6 +184,7 @@ def _jekyll(site: _Site, cards: Sequence[Surveyed]) -> str:
 
 
 def _jekyll_route(site: _Site, cards: Sequence[Surveyed]) -> str:
+    """Returns the template for the route of plain pages, posts or a collection, or ""."""
     style = site.text("permalink") or "date"
     pattern = _JEKYLL_STYLES.get(style, style)
     ending = _jekyll_ending(pattern)
@@ -188,6 +216,7 @@ def _jekyll_ending(pattern: str) -> str:
 
 
 def _post_route(pattern: str, cards: Sequence[Surveyed]) -> str:
+    """Returns the template for the route of posts, or "" if their file names alone do not give it."""
     has_categories = any(card.has("categories") or card.has("category") for card in cards)
     if ":categories" in pattern and has_categories:
         return ""

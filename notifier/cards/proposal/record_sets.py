@@ -41,12 +41,12 @@ class RecordSet:
 
     @cached_property
     def names(self) -> set[str]:
-        return {record.name for record in self.records} - {""}
+        return _names_of(self.records)
 
     @cached_property
     def is_numbered(self) -> bool:
         """Whether most of its files have a number in their path."""
-        return share(self.records, lambda record: re.search(r"\d", record.path)) > 1 / 2
+        return _are_numbered(self.records)
 
 
 @dataclass
@@ -97,6 +97,15 @@ def top_folder(path: str) -> str:
     """Returns the first folder of a path, or "" if it has none."""
     folder, slash, _ = path.partition("/")
     return folder if slash else ""
+
+
+def _names_of(records: Sequence[Surveyed]) -> set[str]:
+    return {record.name for record in records} - {""}
+
+
+def _are_numbered(records: Sequence[Surveyed]) -> bool:
+    """Returns whether most of the records have a number in their file's path."""
+    return share(records, lambda record: re.search(r"\d", record.path)) > 1 / 2
 
 
 def _place(records: Sequence[Surveyed], way: str, *, namesakes: int) -> str:
@@ -183,7 +192,7 @@ def _is_a_stray(records: Sequence[Surveyed], *, beside: Sequence[Surveyed]) -> b
     """Returns whether a folder's few files are far fewer than the others, or lack their numbers."""
     if len(records) >= _FEWEST_IN_A_FOLDER:
         return False
-    lacks_numbers = RecordSet("", beside).is_numbered and not RecordSet("", records).is_numbered
+    lacks_numbers = _are_numbered(beside) and not _are_numbered(records)
     return lacks_numbers or len(records) < len(beside) / 10
 
 
@@ -201,7 +210,7 @@ def _apart_from_copies(rows: Sequence[Surveyed]) -> Iterator[list[Surveyed]]:
     by_file: defaultdict[str, list[Surveyed]] = defaultdict(list)
     for row in rows:
         by_file[row.path].append(row)
-    if len(by_file) >= _FILES_OF_A_SERIES or RecordSet("", rows).is_numbered:
+    if len(by_file) >= _FILES_OF_A_SERIES or _are_numbered(rows):
         yield list(rows)
         return
     names: set[str] = set()
@@ -211,6 +220,6 @@ def _apart_from_copies(rows: Sequence[Surveyed]) -> Iterator[list[Surveyed]]:
         its = by_file[path]
         if sum(row.name in names for row in its) > len(its) / 2:
             copies.add(path)
-        names |= RecordSet("", its).names
+        names |= _names_of(its)
     yield [row for row in rows if row.path not in copies]
     yield from (by_file[path] for path in sorted(copies))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import Enum, auto
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from notifier.cards.records import hiding_rules
 from notifier.cards.records.hiding_rules import Hiding
@@ -73,6 +73,14 @@ class Occasion:
     quiet_results: bool = False
 
 
+class _Settled(NamedTuple):
+    """What is no longer news about a card. Its `values` are None while the card itself is new."""
+
+    values: Values | None
+    reason: str
+    listed: bool
+
+
 def advance(
     before: Snapshot,
     seen: SeenCard,
@@ -93,22 +101,11 @@ def advance(
         quiet = Quiet.BASELINE
 
     reason = _or_last_known(seen.reason, before.reason)
-    listed = before.listed
-    settled: Values | None
     if public and quiet is not Quiet.NO:
-        settled, settled_reason = values, reason
-        if quiet is Quiet.BASELINE:
-            listed = True
+        settled = _settled_quietly(before, values, reason=reason, quiet=quiet)
     else:
-        settled, settled_reason = _still_settled(before, values, occasion), before.settled_reason
-
-    news = has_news(public, settled, values)
-    news_since = None
-    if news:
-        news_since = before.news_since or occasion.now
-    reason_values = _reason_values(before, values, reason=reason, settled_reason=settled_reason, news=news)
-    if reason != settled_reason:
-        settled_reason = ""  # a reason that was replaced and then written again is new
+        settled = _settled_as_before(before, values, occasion)
+    news = has_news(public, settled.values, values)
 
     title = seen.title or before.title or before.id
     topics = _or_last_known(seen.topics, before.topics)
@@ -126,19 +123,19 @@ def advance(
         search=fold(" ".join([title, before.id, *topics, status, summary])),
         sort_key=natural_key(title),
         watched=values,
-        settled=settled,
+        settled=settled.values,
         public_in_ledger=public_in_ledger,
         hidden_by_editor=before.hidden_by_editor,
         public=public,
-        listed=listed,
+        listed=settled.listed,
         row_hash=row_hash,
-        news_since=news_since,
+        news_since=_news_since(before, occasion.now, news=news),
         changes_at=seen.changes_at,
         blank=[name for name, value in seen.values.items() if not value],
         hiding=said,
         switches=seen.switches or None,
-        settled_reason=settled_reason,
-        reason_values=reason_values,
+        settled_reason=_reason_still_settled(settled, reason),
+        reason_values=_reason_values(before, values, reason=reason, settled_reason=settled.reason, news=news),
     )
 
 
@@ -215,6 +212,7 @@ def is_public(values: Values, said: Mapping[str, str], ledger: Ledger) -> bool:
 
 
 def _in_words(name: str, before: Snapshot, after: Snapshot, ledger: Ledger) -> str:
+    """Returns how one field has moved, as in "Status: Promising → Solid"."""
     if name == RESULTS:
         return "new or newly checked results"
     return f"{ledger.label(name)}: {before.watched[name] or 'unknown'} → {after.watched[name]}"
@@ -243,6 +241,32 @@ def _hidden_by_a_dropped_setting(before: Snapshot, ledger: Ledger) -> bool:
     return any(
         word == Hiding.STANDS and column not in ledger.hidden for column, word in before.hiding.items()
     )
+
+
+def _settled_quietly(before: Snapshot, values: Values, *, reason: str, quiet: Quiet) -> _Settled:
+    """Returns the card's present values as settled. Only a baseline also lists the card."""
+    if quiet is Quiet.BASELINE:
+        return _Settled(values, reason, listed=True)
+    return _Settled(values, reason, listed=before.listed)
+
+
+def _settled_as_before(before: Snapshot, values: Values, occasion: Occasion) -> _Settled:
+    """Returns what was settled before this scan, so that any difference from it is news."""
+    return _Settled(_still_settled(before, values, occasion), before.settled_reason, listed=before.listed)
+
+
+def _news_since(before: Snapshot, now: datetime, *, news: bool) -> datetime | None:
+    """Returns since when the card has had news without a break, or None if it has none."""
+    if not news:
+        return None
+    return before.news_since or now
+
+
+def _reason_still_settled(settled: _Settled, reason: str) -> str:
+    """Returns the settled reason while the ledger still gives it. One that comes back later is new."""
+    if reason != settled.reason:
+        return ""
+    return settled.reason
 
 
 def _still_settled(before: Snapshot, values: Values, occasion: Occasion) -> Values | None:

@@ -52,15 +52,16 @@ class Postmark(Provider):
         return [(f"X-PM-Metadata-{MARK}", mark)]
 
     def events(self, tx: Tx, payload: Any) -> Iterator[HookEvent]:
-        kind = payload.get("Type") or payload.get("SuppressionReason")
-        address = text_at(payload, "Email") or text_at(payload, "Recipient")
-        mail = MailNames(mark=_mark(payload), message_id=text_at(payload, "MessageID"))
-        words = text_at(payload, "Details") or text_at(payload, "Description")
         record_type = payload["RecordType"]
-        if record_type == "SubscriptionChange" and not payload.get("SuppressSending"):
+        is_a_reactivation = record_type == "SubscriptionChange" and not payload.get("SuppressSending")
+        if is_a_reactivation:
             return
-        record_id = text_at(payload, "ID") or text_at(payload, "ChangedAt")
-        event_id = f"{kind} {record_id}"
+        # Each type of record has its own names for these.
+        kind = _first_text(payload, "Type", "SuppressionReason")
+        address = _first_text(payload, "Email", "Recipient")
+        event_id = f"{kind} {_first_text(payload, 'ID', 'ChangedAt')}"
+        words = _first_text(payload, "Details", "Description")
+        mail = MailNames(mark=_mark(payload), message_id=text_at(payload, "MessageID"))
         if "SpamComplaint" in (kind, record_type):
             yield HookEvent(event_id, Report(Feedback.COMPLAINT, address), mail)
         elif kind in ("SMTPApiError", "TemplateRenderingFailed"):
@@ -69,7 +70,15 @@ class Postmark(Provider):
             yield HookEvent(event_id, report, mail)
 
 
-def _report(kind: object, address: str, words: str) -> Report | None:
+def _first_text(payload: Any, *keys: str) -> str:
+    """Returns the value of the first of these keys that has one, or ""."""
+    for key in keys:
+        if text := text_at(payload, key):
+            return text
+    return ""
+
+
+def _report(kind: str, address: str, words: str) -> Report | None:
     """Returns what a bounce or a suppression says of its address, or None for a kind that we ignore."""
     if kind in ("ManualSuppression", "Unsubscribe"):
         return left(address)
