@@ -35,6 +35,7 @@ _UNRELEASED = STANDING | EditorText.digest_id.in_(
         Digest.state.in_([DigestState.DRAFT, DigestState.DISCARDED, DigestState.APPROVED])
     )
 )
+_ANY_UNCONFIRMED = select(exists().where(~Mention.confirmed))
 _WITHDRAWN = exists().where(
     Item.card_id == Mention.card_id,
     # With + 0, the database goes by the card and not through the whole digest.
@@ -166,6 +167,8 @@ def named_in_mail(digest: Digest) -> Select[str]:
 
 def concerns(tx: Tx, which: ColumnElement[bool]) -> list[Concern]:
     """Returns what is unconfirmed in the texts that meet `which`, a condition on EditorText or Mention."""
+    if not tx.scalar(_ANY_UNCONFIRMED):  # the usual case, and much the cheaper question
+        return []
     found = _all_concerns().where(which)
     return [
         Concern(
@@ -275,7 +278,7 @@ def _id_of(digest: Digest | None) -> int | None:
     return digest.id if digest else None
 
 
-@cache  # building it takes longer than running it, and every look at a draft needs it
+@cache  # building it takes longer than running it
 def _all_concerns() -> Select[EditorText, Mention, str, bool, Doubt | None]:
     # A card that is on our pages can be a concern only because its item was withdrawn.
     is_only_withdrawn = card_lookup.ON_PAGES.label("only_withdrawn")

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 
-from sqlalchemy import ColumnElement, delete, select, update
+from sqlalchemy import bindparam, delete, select, update
 
 from notifier.core.states import ProblemKind
 from notifier.store.models import Problem
@@ -36,10 +36,16 @@ TITLES = {
 # These need a person too, but nothing is wrong.
 ROUTINE = (ProblemKind.DRAFT, ProblemKind.REVIEW, ProblemKind.OUTSIDE)
 
+# Every scan and every job runs these several times, so they are built once.
+_IS_NAMED = (Problem.kind == bindparam("its_kind")) & (Problem.about == bindparam("its_about"))
+_MESSAGE = select(Problem.message).where(_IS_NAMED)
+_CLEAR = delete(Problem).where(_IS_NAMED)
+_STANDING = select(Problem).order_by(Problem.since, Problem.kind, Problem.about)
+
 
 def report(tx: Tx, kind: ProblemKind, message: str, about: object = "") -> None:
     """Records and logs a problem, or rewords one that stands. `about` tells apart several of one kind."""
-    stored = tx.scalar(select(Problem.message).where(_is(kind, about)))
+    stored = tx.scalar(_MESSAGE, _naming(kind, about))
     if stored == message:
         return
     row = tx.upsert(Problem).values(kind=kind, about=str(about), message=message, since=tx.now)
@@ -52,7 +58,7 @@ def report(tx: Tx, kind: ProblemKind, message: str, about: object = "") -> None:
 
 def clear(tx: Tx, kind: ProblemKind, about: object = "") -> None:
     """Ends a problem. It is safe to call when there is none."""
-    tx.affected(delete(Problem).where(_is(kind, about)))
+    tx.affected(_CLEAR, _naming(kind, about))
 
 
 def set_to(tx: Tx, kind: ProblemKind, message: str | None, about: object = "") -> None:
@@ -69,7 +75,8 @@ def mark_told(tx: Tx, problem: Problem) -> None:
         clear(tx, problem.kind, problem.about)
         return
     # Not through the object: another host may have cleared the problem meanwhile.
-    tx.affected(update(Problem).where(_is(problem.kind, problem.about)).values(told_at=tx.now))
+    telling = update(Problem).where(_IS_NAMED).values(told_at=tx.now)
+    tx.affected(telling, _naming(problem.kind, problem.about))
 
 
 def find(tx: Tx, kind: ProblemKind) -> Problem | None:
@@ -79,13 +86,14 @@ def find(tx: Tx, kind: ProblemKind) -> Problem | None:
 
 def message(tx: Tx, kind: ProblemKind, about: object = "") -> str | None:
     """Returns what one problem says, or None if it does not stand."""
-    return tx.scalar(select(Problem.message).where(_is(kind, about)))
+    return tx.scalar(_MESSAGE, _naming(kind, about))
 
 
 def standing(tx: Tx) -> Sequence[Problem]:
     """Returns every problem that has not ended, oldest first."""
-    return tx.scalars(select(Problem).order_by(Problem.since, Problem.kind, Problem.about)).all()
+    return tx.scalars(_STANDING).all()
 
 
-def _is(kind: ProblemKind, about: object) -> ColumnElement[bool]:
-    return (Problem.kind == kind) & (Problem.about == str(about))
+def _naming(kind: ProblemKind, about: object) -> dict[str, object]:
+    """Returns the parameters by which `_IS_NAMED` finds one problem."""
+    return {"its_kind": kind, "its_about": str(about)}

@@ -169,12 +169,12 @@ class Tx(Session):
         """This transaction, without SQLAlchemy's cost for each statement."""
         return PlainSql(self.connection(), lambda: self.now)
 
-    def affected(self, statement: Executable) -> int:
+    def affected(self, statement: Executable, parameters: Mapping[str, object] | None = None) -> int:
         """Runs an UPDATE or DELETE, and returns how many rows it touched.
 
         Loaded objects are not refreshed.
         """
-        result = self.execute(statement, execution_options={"synchronize_session": False})
+        result = self.execute(statement, parameters, execution_options={"synchronize_session": False})
         return cast("CursorResult[Any]", result).rowcount
 
     def replace_values(
@@ -192,10 +192,8 @@ class Tx(Session):
 
     def set_state(self, key: StateKey[T], value: T) -> None:
         """Stores a value under `key`."""
-        row = self.upsert(State).values(key=key.name, value=key.adapter.dump_python(value, mode="json"))
-        self.execute(
-            row.on_conflict_do_update(index_elements=[State.key], set_={"value": row.excluded.value})
-        )
+        stored = {"key": key.name, "value": key.adapter.dump_python(value, mode="json")}
+        self.execute(_setting_state(on_postgresql=self.on_postgresql), stored)
 
     def content_moved(self) -> None:
         """Tells every sender that what it has rendered may no longer be right."""
@@ -223,6 +221,13 @@ def staging(connection: Connection) -> Iterator[None]:
                 connection.invalidate()  # which drops its temporary tables, and closes the scratch file
             elif is_attached:
                 driver.execute(f"DETACH DATABASE {_SCRATCH}")
+
+
+@cache  # nearly every job stores some state, and building this takes longer than running it
+def _setting_state(*, on_postgresql: bool) -> Executable:
+    table = Base.metadata.tables[State.__tablename__]
+    row = postgresql.insert(table) if on_postgresql else sqlite.insert(table)
+    return row.on_conflict_do_update(index_elements=["key"], set_={"value": row.excluded.value})
 
 
 @cache

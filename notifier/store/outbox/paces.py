@@ -26,6 +26,8 @@ _MAILINGS = {
     Kind.CONFIRM: "requests to confirm",
 }
 _UNFINISHED = Delivery.state.in_([DeliveryState.WAITING, DeliveryState.LEASED])
+# A sender asks this for every batch.
+_ANY_STORED = select(exists().select_from(StoredPace))
 
 
 def mailing_scope(kind: Kind, digest_id: int | None) -> str:
@@ -60,7 +62,7 @@ def in_words(scope: str) -> str:
 
 def any_stored(tx: Tx) -> bool:
     """Returns whether any mailing or domain has a pace."""
-    return bool(tx.scalar(select(exists().select_from(StoredPace))))
+    return bool(tx.scalar(_ANY_STORED))
 
 
 def held(tx: Tx) -> dict[str, Pace]:
