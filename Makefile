@@ -1,6 +1,8 @@
 PYTHON ?= python3
 # The database that the test suite runs on: sqlite or postgresql.
 DATABASE ?= sqlite
+# With THOROUGH=1, the tests that take a sample of their cases take a large one.
+export NOTIFIER_THOROUGH = $(THOROUGH)
 
 BIN := .venv/bin
 
@@ -13,7 +15,7 @@ test: .venv/installed-dev
 	@$(BIN)/python -m compileall -q notifier
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal --database $(DATABASE) $(ARGS)
 
-# For the inner loop. ARGS can narrow it further, as in ARGS=tests/drafts.
+# For the inner loop. ARGS can narrow it further, as in ARGS=tests/digests.
 quick:
 	$(MAKE) test ARGS="-m 'not slow' -x -q $(ARGS)"
 

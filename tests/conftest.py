@@ -70,7 +70,9 @@ def mariadb():
 @pytest.fixture(scope="session", autouse=True)
 def databases(tmp_path_factory):
     with pytest.MonkeyPatch.context() as monkeypatch:
-        shortcuts.keep_compiled(monkeypatch, tmp_path_factory.mktemp("templates"))
+        shortcuts.keep_compiled(monkeypatch)
+        shortcuts.keep_private_keys(monkeypatch)
+        shortcuts.without_public_authorities(monkeypatch)
         shortcuts.without_syncing(monkeypatch)
         # All that is imported by now stays, so the collector need not look at it again and again.
         gc.freeze()
@@ -106,9 +108,9 @@ def empty(new_pack):
 
 
 @pytest.fixture
-def pack(empty):
+def pack(empty, databases):
     """Cards a (Safety), b (Tools) and c (both), all Promising and baselined. Ann follows everything."""
-    return empty.fill()
+    return databases.fill(empty)
 
 
 @pytest.fixture

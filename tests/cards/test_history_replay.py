@@ -3,15 +3,20 @@
 import json
 import re
 from datetime import UTC, datetime
-from itertools import groupby
+from itertools import groupby, islice
 
 import pytest
 
 from tests.support.pack import ANN, BOB
+from tests.support.samples import sample
 
 pytestmark = pytest.mark.slow
 
+# None is all of them.
+DAYS = sample(usual=40, thorough=None)
 
+
+@pytest.mark.sampled
 def test_each_days_creations_and_net_changes_are_announced_once(empty, corpus):
     pack = empty
     pack.configure(
@@ -22,7 +27,8 @@ def test_each_days_creations_and_net_changes_are_announced_once(empty, corpus):
     commits = [json.loads(line) for line in (corpus / "eips-history.jsonl").read_text("utf-8").splitlines()]
     known, present, told, kinds = {}, set(), {}, set()
 
-    for day, its_commits in groupby(commits, key=lambda commit: commit["at"][:10]):
+    by_day = groupby(commits, key=lambda commit: commit["at"][:10])
+    for day, its_commits in islice(by_day, DAYS):
         pack.clock.now = datetime.fromisoformat(day).replace(tzinfo=UTC)
         today = {}
         for commit in its_commits:
@@ -54,4 +60,5 @@ def test_each_days_creations_and_net_changes_are_announced_once(empty, corpus):
         kinds |= {item.kind for item in items}
 
     assert kinds == {"created", "changed"}
-    assert len({mail.message["Message-ID"] for mail in pack.relay.mails}) == len(pack.relay.mails) > 300
+    assert len({mail.message["Message-ID"] for mail in pack.relay.mails}) == len(pack.relay.mails)
+    assert len(pack.relay.mails) > sample(usual=30, thorough=300)

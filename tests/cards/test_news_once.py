@@ -9,6 +9,7 @@ import pytest
 from notifier.core.errors import NotifierError
 from tests.support.catalogues import write
 from tests.support.ledgers import as_page, as_rss, card
+from tests.support.samples import sample
 
 STEPS = 30
 
@@ -129,8 +130,9 @@ class Feed(Site):
         return {"files": "feed.xml", "fields": {"status": "{{ x_status }}"}}
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(sample(usual=1, thorough=3)))
 @pytest.mark.parametrize("kind", [Folder, Feed])
+@pytest.mark.sampled
 def test_each_real_change_is_announced_once_and_nothing_else(empty, kind, seed):
     site = kind(empty, seed)
     empty.use_builtin_ledger(**site.publish())

@@ -20,6 +20,7 @@ from notifier.site import Site
 from notifier.store.outbox import mail_queue
 from tests.support.pack import ANN
 from tests.support.relay import Barrier
+from tests.support.samples import sample
 from tests.support.servers import PostgreSQL, wait_until
 
 pytestmark = pytest.mark.slow
@@ -166,9 +167,11 @@ def test_a_full_disk_stops_sending_rather_than_sending_unrecorded(new_pack):
     assert len(copies(pack)) == 100
 
 
+@pytest.mark.sampled
 def test_a_small_soak_loses_nothing(empty):
     url = empty.settings["database"]["url"]
-    found = soak.run(url, readers=400, kills=8, senders=1 if url.startswith("sqlite") else 4, seed=1)
+    kills = sample(usual=4, thorough=8)
+    found = soak.run(url, readers=400, kills=kills, senders=1 if url.startswith("sqlite") else 4, seed=1)
     assert (found.lost, found.unexpected, found.changed_ids) == (0, 0, 0)
     assert found.repeated <= found.allowed
-    assert (found.owed, sum(found.kills.values())) == (224, 8)
+    assert (found.owed, sum(found.kills.values())) == (224, kills)

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.desk import Desk, Fields
+from tests.support.samples import some_of
 
 MARKED = "Changed since you last looked"
 NOTE = "Card a is now safe to rely on"
@@ -51,7 +52,8 @@ def test_rewording_a_note_whose_card_has_moved_is_no_conflict_and_confirms_nothi
     assert pack.draft().items[0].unconfirmed_note == "Second"
 
 
-@pytest.mark.parametrize("button", BUTTONS)
+@pytest.mark.parametrize("button", some_of(BUTTONS, usual=6))
+@pytest.mark.sampled
 def test_whichever_button_is_pressed_anothers_note_stays_marked(pack, desk, button):
     stale = desk.form()
     Desk(pack, "other@example.org").press("save", **{"note:a": "Theirs"})

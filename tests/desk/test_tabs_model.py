@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
 from tests.support.desk import Desk, Fields
+from tests.support.samples import sample
 
 pytestmark = pytest.mark.slow
 
@@ -146,9 +147,12 @@ class TwoTabs(RuleBasedStateMachine):
             self.totals["marked"] += 1
 
 
+@pytest.mark.sampled
 def test_no_note_outlives_the_values_that_its_author_saw_and_no_change_goes_unmarked(new_pack):
     totals = Counter()
+    examples = sample(usual=4, thorough=12)
     run_state_machine_as_test(
-        lambda: TwoTabs(new_pack(), totals), settings=settings(max_examples=12, stateful_step_count=25)
+        lambda: TwoTabs(new_pack(), totals),
+        settings=settings(max_examples=examples, stateful_step_count=25),
     )
     assert min(totals["marked"], totals["set aside"]) > 0, totals

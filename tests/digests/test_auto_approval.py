@@ -5,6 +5,7 @@ from notifier.digests.review import auto_approval
 from tests.support.catalogues import write
 from tests.support.ledgers import as_rss
 from tests.support.pack import ANN
+from tests.support.samples import sample
 
 
 @pytest.fixture
@@ -43,13 +44,15 @@ def test_a_rekeyed_ledger_waits_for_an_editor(pack):
 
 
 @pytest.mark.slow
+@pytest.mark.sampled
 def test_a_slow_drip_stops_at_the_limit_until_an_editor_approves(pack):
-    for number in range(200):
+    cards = sample(usual=30, thorough=200)
+    for number in range(cards):
         pack.change(f"drip-{number}", "Solid")
         pack.clock.advance(minutes=11)
         pack.run_jobs()
     assert len(pack.send()) == 25
-    assert len(pack.news()) == 175
+    assert len(pack.news()) == cards - 25
     pack.approve()
     pack.change("a", "Solid")
     pack.clock.advance(minutes=11)

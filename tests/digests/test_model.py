@@ -27,6 +27,7 @@ from notifier.delivery.sending.sender import Sender
 from notifier.digests.drafts import draft_texts
 from notifier.subscribers import reader_choices
 from tests.support.desk import Fields
+from tests.support.samples import sample
 
 pytestmark = pytest.mark.slow
 
@@ -399,12 +400,15 @@ class NewsletterMachine(RuleBasedStateMachine):
         self.totals.update(got=len(self.got), excused=len(self.excused))
 
 
+@pytest.mark.sampled
 def test_only_approved_text_goes_no_hidden_card_is_named_and_each_item_arrives_once(new_pack):
     totals = Counter()
+    examples = sample(usual=6, thorough=20)
     run_state_machine_as_test(
         lambda: NewsletterMachine(new_pack(), totals),
-        settings=settings(max_examples=20, stateful_step_count=40, phases=[Phase.generate]),
+        settings=settings(max_examples=examples, stateful_step_count=40, phases=[Phase.generate]),
     )
-    assert (totals["got"] > 20, totals["texts"] > 5, totals["moved"] > 2, totals["featured"] > 2) == (
-        True,
-    ) * 4, totals
+    # The run must have reached what it is meant to check.
+    assert totals["got"] > sample(usual=5, thorough=20), totals
+    assert totals["texts"] > sample(usual=0, thorough=5), totals
+    assert min(totals["moved"], totals["featured"]) > sample(usual=0, thorough=2), totals

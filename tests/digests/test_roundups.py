@@ -7,6 +7,7 @@ from notifier.core.states import DigestState, Feedback
 from notifier.subscribers import suppression
 from tests.support.desk import add_editor
 from tests.support.pack import ANN, BOB, CAT, EDITOR
+from tests.support.samples import sample
 
 
 def daily_readers(pack, number):
@@ -95,16 +96,19 @@ def test_the_counts_of_roundups_outlive_their_deliveries(pack):
 
 
 @pytest.mark.slow
+@pytest.mark.sampled
 def test_roundups_to_a_stale_list_pause_once_and_tell_the_editors(pack):
     add_editor(pack)
-    dead = set(daily_readers(pack, 1000)[::2])
+    readers = sample(usual=200, thorough=1000)
+    pack.configure(bounces={"pause_after": readers // 5})
+    dead = set(daily_readers(pack, readers)[::2])
     pack.announce("a")
     pack.announce("b")
     pack.relay.on_rcpt = lambda address: "550 5.1.1 Unknown" if address in dead else None
     queue_roundups(pack)
     pack.send()
     assert [shown(pack, number)["state"] for number in (1, 2)] == ["sent", "paused"]
-    assert len(set(pack.relay.tried)) < 300
+    assert len(set(pack.relay.tried)) < readers * sample(usual=0.6, thorough=0.3)
     [alert] = pack.relay.to(EDITOR)
     assert "roundups bounced" in alert.text
     dead.clear()

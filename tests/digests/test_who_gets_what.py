@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.support.pack import ANN, BOB, CAT
+from tests.support.samples import sample
 
 
 def subjects(pack, email):
@@ -152,9 +153,10 @@ def test_one_roundup_a_day_when_new_yorks_clocks_change(pack, hour, start, expec
     ],
 )
 @pytest.mark.slow
+@pytest.mark.sampled
 def test_weekly_at_noon_in_berlin(pack, start, expected):
     pack.configure(newsletter={"timezone": "Europe/Berlin"}, roundup={"hour": 12, "weekday": "Wednesday"})
-    assert roundup_times(pack, "weekly", start, hours=30, minutes=60) == [expected]
+    assert roundup_times(pack, "weekly", start, hours=sample(usual=6, thorough=30), minutes=60) == [expected]
 
 
 def test_a_sent_digest_can_still_be_kept_from_roundups(pack):

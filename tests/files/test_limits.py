@@ -13,6 +13,7 @@ from notifier.core.errors import FileError
 from notifier.core.files import documents
 from tests.support.lists import open_document, open_document_row
 from tests.support.pack import ANN
+from tests.support.samples import some_of
 
 GIGABYTE = 1024**3
 
@@ -60,13 +61,17 @@ def test_a_stray_cell_near_the_table_is_read(empty):
     assert empty.import_list(with_a_stray_cell("B5000")).added == 1
 
 
+RECORDS = [{}, {"id": "a", "title": "A title that fills sixty bytes or so."}]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "cause"),
     [(IMPORTS["list"], "is JSON"), (IMPORTS["cards"], "would take too much memory")],
     ids=IMPORTS,
 )
-@pytest.mark.parametrize("record", [{}, {"id": "a", "title": "A title that fills sixty bytes or so."}])
+@pytest.mark.parametrize("record", some_of(RECORDS, usual=1))
+@pytest.mark.sampled
 def test_60_mb_of_json_under_a_cap_of_a_gigabyte_is_refused_with_the_cause(empty, command, cause, record):
     empty.use_builtin_ledger()
     one = json.dumps(record)

@@ -6,18 +6,22 @@ from pathlib import Path
 
 from axe_playwright_python.sync_playwright import Axe
 
+from tests.support.samples import sample
+
 WCAG_22_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 # The frames hold mail, which is checked by itself, and may run no script.
 _OPTIONS = {"runOnly": WCAG_22_AA, "iframes": False, "preload": False, "resultTypes": ["violations"]}
 _axe = cache(Axe)
+_DESKTOP, _PHONE = ("light", 1280), ("dark", 320)
+# The phone comes last, so that the next button is pressed on it.
+_VIEWS = sample(usual=[_PHONE], thorough=[_DESKTOP, _PHONE])
 
 
 def faults_of(page, name):
-    """What breaks WCAG or overflows, in light on a desktop and in dark at 320 px."""
+    """What breaks WCAG or overflows, in dark at 320 px and, if thorough, in light on a desktop."""
     faults = []
     page.evaluate(_axe().axe_script)
-    # The phone comes last, so that the next button is pressed on it.
-    for scheme, width in (("light", 1280), ("dark", 320)):
+    for scheme, width in _VIEWS:
         page.emulate_media(color_scheme=scheme)
         page.set_viewport_size({"width": width, "height": 800})
         if folder := os.environ.get("NOTIFIER_SCREENSHOTS"):

@@ -2,10 +2,13 @@
 
 import secrets
 import shutil
+import ssl
 from functools import cache, partial
 
 import jinja2
 import sqlalchemy
+import typer.main
+from cryptography.hazmat.primitives import serialization
 
 from notifier.mail import render
 from notifier.store import engine, schema, sqlite
@@ -22,6 +25,20 @@ class Databases:
 
     def __init__(self, folder):
         self.folder = folder
+
+    def fill(self, pack):
+        """Does what `pack.fill` does. On SQLite, later packs get a copy of the first one's files."""
+        if pack.site.engine.name != "sqlite":
+            return pack.fill()
+        filled = self.folder / "filled"
+        if not filled.exists():
+            pack.fill().close()
+            filled.mkdir()
+            _copy_databases(pack.folder, filled)
+        pack.close()
+        _copy_databases(filled, pack.folder)
+        pack.configure()
+        return pack
 
     def on_sqlite(self, folder):
         shutil.copy(
@@ -44,6 +61,11 @@ class Databases:
         return url
 
 
+def _copy_databases(source, target):
+    for name in ("notifier.db", "ledger.db"):
+        shutil.copy(source / name, target)
+
+
 def renew_secret(site):
     """So that two copies are two installations."""
     with writing(site) as tx:
@@ -60,13 +82,46 @@ class CompiledSql(dict):
         super().__setitem__((key[0].name, *key[1:]), compiled)
 
 
-def keep_compiled(monkeypatch, folder):
-    """Keeps compiled SQL and templates. Jinja compares a template's source, so an edit still takes effect."""
-    environment = partial(jinja2.Environment, bytecode_cache=jinja2.FileSystemBytecodeCache(str(folder)))
+class CompiledTemplates(jinja2.BytecodeCache):
+    """A cache of templates for all environments, by their names and sources."""
+
+    def __init__(self):
+        self.code = {}
+
+    def load_bytecode(self, bucket):
+        bucket.code = self.code.get((bucket.key, bucket.checksum))
+
+    def dump_bytecode(self, bucket):
+        self.code[bucket.key, bucket.checksum] = bucket.code
+
+
+def keep_compiled(monkeypatch):
+    """Keeps compiled SQL, templates and commands from one test to the next."""
+    monkeypatch.setattr(typer.main, "get_command", cache(typer.main.get_command))
+    environment = partial(jinja2.Environment, bytecode_cache=CompiledTemplates())
     for module in (render, pages):
         monkeypatch.setattr(module, "Environment", environment)
     options = {"compiled_cache": CompiledSql()}
     monkeypatch.setattr(engine, "create_engine", partial(sqlalchemy.create_engine, execution_options=options))
+
+
+def keep_private_keys(monkeypatch):
+    """Checks each private key only once, since that takes a tenth of a second."""
+    monkeypatch.setattr(serialization, "load_pem_private_key", cache(serialization.load_pem_private_key))
+
+
+def without_public_authorities(monkeypatch):
+    """Skips reading the system's certificates, which is slow. No server of a test is signed by them."""
+    paths = ssl.get_default_verify_paths()
+    of_the_system = {paths.cafile, paths.openssl_cafile} - {None}
+    load = ssl.SSLContext.load_verify_locations
+
+    def load_only_our_own(context, cafile=None, capath=None, cadata=None):
+        if cafile not in of_the_system:
+            load(context, cafile, capath, cadata)
+
+    monkeypatch.setattr(ssl.SSLContext, "load_verify_locations", load_only_our_own)
+    monkeypatch.setattr(ssl.SSLContext, "load_default_certs", lambda *_: None)
 
 
 def without_syncing(monkeypatch):

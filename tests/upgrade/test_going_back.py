@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -25,28 +26,32 @@ DAN, EVE = "dan@example.org", "eve@example.org"
 
 
 @pytest.fixture(scope="module")
-def previous_code(tmp_path_factory):
+def command_server(tmp_path_factory):
     program("git", "git")
     folder = tmp_path_factory.mktemp("release")
     if not previous_release.unpack(folder):
         pytest.skip(f"this checkout lacks commit {previous_release.COMMIT}, the previous release")
-    return folder
+    with subprocess.Popen(
+        [sys.executable, "-P", Path(previous_release.__file__).with_name("command_server.py")],
+        cwd=folder,
+        env={**os.environ, "PYTHONPATH": str(folder)},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as server:
+        yield server
 
 
 @pytest.fixture
-def earlier(previous_code, empty):
+def earlier(command_server, empty):
     """Runs a command of the previous release on the installation, and returns what it printed."""
 
     def run(*arguments, code=0):
-        done = subprocess.run(
-            empty.command(*arguments),
-            cwd=previous_code,
-            env={**os.environ, "PYTHONPATH": str(previous_code)},
-            capture_output=True,
-            text=True,
-        )
-        assert done.returncode == code, done.stdout + done.stderr
-        return done.stdout + done.stderr
+        words = [str(word) for word in ("--config", empty.config_file, *arguments)]
+        print(json.dumps(words), file=command_server.stdin, flush=True)
+        exit_code, output = json.loads(command_server.stdout.readline())
+        assert exit_code == code, output
+        return output
 
     return run
 
@@ -74,8 +79,8 @@ def live_on_the_previous_release(pack, earlier, url):
     earlier("digest", "approve", "--yes")
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
-def test_going_back_repeats_nothing_and_keeps_leavers_out_and_cards_down(request, empty, earlier, database):
+def test_going_back_repeats_nothing_and_keeps_leavers_out_and_cards_down(request, empty, earlier):
+    database = request.config.getoption("database")
     pack, url, copy = empty, "sqlite:///own.db", empty.folder / f"own.db.before-{HEAD}"
     if database == "postgresql":
         url = request.getfixturevalue("postgresql").new_database()

@@ -7,6 +7,7 @@ from starlette.testclient import TestClient
 from notifier.web import create_app
 from tests.support.pack import ANN, BOB
 from tests.support.routes import routes
+from tests.support.samples import some_of
 
 ATOM = {"": "http://www.w3.org/2005/Atom"}
 
@@ -120,8 +121,9 @@ def test_an_oversized_request_is_refused_with_or_without_a_length(pack):
     assert pack.web.post("/subscribe", content=iter([b"x" * 40_000] * 2)).status_code == 413
 
 
-@pytest.mark.parametrize("value", ["1", "9" * 30, "%00", "%ff%ed%a0%80", "²", "-1"])
+@pytest.mark.parametrize("value", some_of(["%ff%ed%a0%80", "1", "%00", "9" * 30, "²", "-1"], usual=2))
 @pytest.mark.slow
+@pytest.mark.sampled
 def test_nothing_returns_500(pack, desk, value):
     pack.queue()
     names = [

@@ -1,0 +1,17 @@
+"""How large a sample a test takes. `make test THOROUGH=1` takes the large ones."""
+
+import os
+
+_IS_THOROUGH = bool(os.environ.get("NOTIFIER_THOROUGH"))
+
+
+def sample(*, usual, thorough):
+    """Returns one of the two sizes. Mark a test that uses it `sampled`, so that CI runs both."""
+    return thorough if _IS_THOROUGH else usual
+
+
+def some_of(cases, *, usual):
+    """Returns all of a test's cases in a thorough run, and otherwise `usual` of them, evenly spread."""
+    cases = list(cases)
+    spread = [cases[number * len(cases) // usual] for number in range(usual)]
+    return sample(usual=spread, thorough=cases)
