@@ -13,7 +13,7 @@ from tests.support.samples import sample
 pytestmark = pytest.mark.slow
 
 # None is all of them.
-DAYS = sample(usual=40, thorough=None)
+DAYS = sample(usual=20, thorough=None)
 
 
 @pytest.mark.sampled
@@ -61,4 +61,4 @@ def test_each_days_creations_and_net_changes_are_announced_once(empty, corpus):
 
     assert kinds == {"created", "changed"}
     assert len({mail.message["Message-ID"] for mail in pack.relay.mails}) == len(pack.relay.mails)
-    assert len(pack.relay.mails) > sample(usual=30, thorough=300)
+    assert len(pack.relay.mails) > sample(usual=15, thorough=300)

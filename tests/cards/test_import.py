@@ -10,6 +10,7 @@ from notifier.cards.sources import builtin_source
 from notifier.config.settings import Ledger
 from notifier.core.errors import NotifierError
 from notifier.ops.demo import sample_cards
+from tests.support.samples import some_of
 
 CARD = {"id": "010", "title": "Café, 1.10", "status": "no", "topics": ["A", "B"]}
 FORMATS = {
@@ -198,15 +199,19 @@ def test_one_plain_date_settles_the_order_of_the_rest(tmp_path):
     assert [card["last_verified"] for card in cards] == ["2026-04-03", "2026-04-25"]
 
 
+OWN_LEDGERS = [("sqlite:///ledger.db", "From the database"), ("mine.md", "From a file")]
+
+
 @pytest.mark.slow
-def test_the_demo_shows_your_own_files_or_database(empty):
+@pytest.mark.sampled
+@pytest.mark.parametrize(("source", "title"), some_of(OWN_LEDGERS, usual=1))
+def test_the_demo_shows_your_own_files_or_database(empty, source, title):
     empty.put("x", "Solid", title="From the database")
     (empty.folder / "mine.md").write_text("# From a file")
-    for source, title in (("mine.md", "From a file"), ("sqlite:///ledger.db", "From the database")):
-        command = [sys.executable, "-m", "notifier", "demo", "--once", "--ledger", source]
-        assert f"Subject: New: {title}" in subprocess.check_output(
-            command, cwd=empty.folder, text=True, timeout=120
-        )
+    command = [sys.executable, "-m", "notifier", "demo", "--once", "--ledger", source]
+    assert f"Subject: New: {title}" in subprocess.check_output(
+        command, cwd=empty.folder, text=True, timeout=120
+    )
 
 
 def test_every_public_sample_card_imports_and_renders(pack, corpus):

@@ -13,7 +13,7 @@ from notifier.subscribers import suppression
 from tests.support.desk import add_editor
 from tests.support.pack import ANN, BOB, EDITOR
 from tests.support.relay import STALL, Limit
-from tests.support.samples import some_of
+from tests.support.samples import sample, some_of
 from tests.upgrade.observing import cli
 
 NO_SUCH_USER = "550 5.1.1 No such user"
@@ -212,10 +212,11 @@ def test_a_digest_goes_in_mixed_order_so_that_a_run_of_dead_addresses_holds_noth
     assert max(places) - min(places) > 150
 
 
+@pytest.mark.sampled
 def test_a_stale_list_loses_its_dead_addresses_and_pauses_its_digest(pack):
     pack.configure(bounces={"pause_after": 20})
     add_editor(pack)
-    dead = set(pack.crowd(299)[::3])
+    dead = set(pack.crowd(sample(usual=119, thorough=299))[::3])
     pack.relay.on_rcpt = lambda address: NO_SUCH_USER if address in dead else None
     pack.announce()
     assert pack.digest(1).state == "paused"

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from tests.support.pack import ANN, BOB, EDITOR
+from tests.support.samples import sample
 
 
 def ask(pack, size):
@@ -20,34 +21,40 @@ def test_the_seven_days_start_when_the_mail_leaves(pack):
     assert pack.statuses()[early.recipient] == "active"
 
 
+STALE_LIST = sample(usual=100, thorough=200)
+
+
 @pytest.fixture
 def paused(pack, desk):
-    """Half of a list of 200 is dead."""
-    pack.configure(bounces={"pause_after": 20})
-    ask(pack, 200)
+    """Half of the list is dead."""
+    pack.configure(bounces={"pause_after": STALE_LIST // 10})
+    ask(pack, STALE_LIST)
     pack.relay.on_rcpt = lambda address: "550 5.1.1 Unknown" if address[5] in "02468" else None
     pack.send()
     return pack
 
 
+@pytest.mark.sampled
 def test_requests_to_a_stale_list_pause_themselves_while_other_mail_goes(paused):
-    assert len(set(paused.relay.tried)) < 100
+    assert len(set(paused.relay.tried)) < STALE_LIST * sample(usual=1, thorough=0.5)
     assert "bounced" in paused.problems()["requests-paused"]
     assert "paused" in paused.relay.to(EDITOR)[0].subject
     paused.web.post(paused.sign_up(BOB))
     assert sorted(mail.recipient for mail in paused.announce() if mail.recipient != EDITOR) == [ANN, BOB]
 
 
+@pytest.mark.sampled
 def test_resumed_requests_are_judged_afresh(paused):
     paused.relay.on_rcpt = lambda address: None
     assert "paused" in paused.cli("subscribers", "requests").out
     paused.cli("subscribers", "requests", "resume")
     paused.send()
     asked = [address for address in paused.relay.tried if address.startswith("old")]
-    assert (len(set(asked)), paused.problems()) == (200, {})
+    assert (len(set(asked)), paused.problems()) == (STALE_LIST, {})
     assert "No request" in paused.cli("subscribers", "requests").out
 
 
+@pytest.mark.sampled
 def test_cancelled_requests_are_never_sent_and_their_addresses_are_forgotten(paused, desk):
     assert "Cancel the rest" in desk.get("/subscribers").text
     for _ in range(2):
