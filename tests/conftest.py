@@ -18,6 +18,8 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+# Nearly all that tests make is freed at once, so looking for cycles is mostly wasted.
+gc.set_threshold(20_000, 50, 100)
 
 
 def pytest_addoption(parser):
@@ -76,7 +78,6 @@ def databases(tmp_path_factory):
         shortcuts.without_syncing(monkeypatch)
         # All that is imported by now stays, so the collector need not look at it again and again.
         gc.freeze()
-        gc.set_threshold(20_000)
         yield shortcuts.Databases(tmp_path_factory.mktemp("databases"))
 
 
