@@ -19,7 +19,7 @@ from notifier.store import audit
 from notifier.store.models import Bounce, Subscriber
 from notifier.store.transaction import Tx
 from notifier.store.write_access import WRITERS_GAP, writing
-from notifier.subscribers import directory, leaving, personal_data, suppression
+from notifier.subscribers import directory, leaving, suppression
 
 # The `source` of such a bounce.
 RELAY = "relay"
@@ -121,7 +121,7 @@ def _may_come_back(tx: Tx, subscriber: Subscriber) -> bool:
     """Returns whether nothing but the undone bounces kept this reader out."""
     if subscriber.status is not Status.BOUNCED:
         return False
-    if not personal_data.has_consented(subscriber):
+    if not directory.has_consented(subscriber):
         return False
     if subscriber.imported_as is Status.BOUNCED:
         return False

@@ -25,6 +25,11 @@ def find(tx: Tx, key: str) -> Subscriber | None:
     return tx.scalar(select(Subscriber).where(Subscriber.key == key))
 
 
+def has_consented(subscriber: Subscriber) -> bool:
+    """Returns whether any consent is on record. Someone who was imported as having left may have none."""
+    return subscriber.consented_at is not None or subscriber.consent_wording != ""
+
+
 def claim(tx: Tx, key: str) -> Subscriber | None:
     """Locks the address until the transaction ends, and returns its subscriber, or None if it has none."""
     tx.lock("imports", shared=True)

@@ -96,7 +96,7 @@ def undo_bounce(tx: Tx, key: str) -> None:
     subscriber = directory.claim(tx, key)
     if subscriber is None or subscriber.status != Status.BOUNCED:
         raise Conflict("Only a bounce can be undone.", "Someone who left or complained must sign up again.")
-    if subscriber.consented_at is None and not subscriber.consent_wording:
+    if not directory.has_consented(subscriber):
         raise Conflict(
             "This address was imported as bounced, with no consent on record.", "It must sign up again."
         )

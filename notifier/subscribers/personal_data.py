@@ -66,11 +66,6 @@ _MAILS = {
 }
 
 
-def has_consented(subscriber: Subscriber) -> bool:
-    """Returns whether any consent is on record. Someone who was imported as having left may have none."""
-    return subscriber.consented_at is not None or subscriber.consent_wording != ""
-
-
 def deliveries(tx: Tx, key: str, subscriber: Subscriber | None) -> list[Delivery]:
     """Returns the mail to this address that is still on record, newest first."""
     theirs = select(Delivery).where(addressed_to(key, subscriber.id if subscriber else None))
@@ -117,7 +112,7 @@ class _Describer:
         yield cadence_label, self._code(subscriber.cadence)
         yield _("Paused until"), self._time(subscriber.paused_until)
         yield _("Consented"), self._time(subscriber.consented_at)
-        if has_consented(subscriber):
+        if directory.has_consented(subscriber):
             yield _("Consent came by"), self._code(subscriber.consent_source)
         yield _("Consent wording"), subscriber.consent_wording
         yield _("Left"), self._time(subscriber.left_at)

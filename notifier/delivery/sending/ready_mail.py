@@ -2,7 +2,6 @@
 
 import time
 from collections import deque
-from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
@@ -39,9 +38,6 @@ class ReadyMail:
 
     def __len__(self) -> int:
         return len(self._queue)
-
-    def __iter__(self) -> Iterator[Job]:
-        return iter(self._queue)
 
     def wanted(self) -> int:
         """Returns how many mails to lease now.

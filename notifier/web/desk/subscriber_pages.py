@@ -117,7 +117,7 @@ def _page(desk: Desk, subscriber_id: int, error: NotifierError | None = None) ->
             "subscriber",
             error,
             subscriber=subscriber,
-            consented=personal_data.has_consented(subscriber),
+            consented=directory.has_consented(subscriber),
             follows=following.in_words(tx, subscriber.follows),
             reports=suppression.reports(tx, subscriber.key),
             deliveries=personal_data.deliveries(tx, subscriber.key, subscriber)[:50],
