@@ -1,12 +1,15 @@
 """Readers' pages and mail with a brand and in other languages. NOTIFIER_SCREENSHOTS keeps pictures."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from notifier.core.language.words import Words
 from tests.support import looks
 from tests.support.accessibility import faults_of
+from tests.support.catalogues import web_server
 from tests.support.pack import ANN, BOB, serving
 
 pytestmark = pytest.mark.slow
@@ -102,3 +105,16 @@ def test_a_long_topic_stays_on_a_phones_screen_and_enter_follows_what_was_ticked
         page.keyboard.press("Enter")
         page.wait_for_url("**/subscribe")
     assert (faults, pack.newsletter.subscribers.get(BOB).cards) == ([], ["a"])
+
+
+def test_the_manuals_snippet_shows_the_latest_digests_on_another_site(pack, browser):
+    manual = (Path(__file__).parents[2] / "docs/subscribers.md").read_text("utf-8")
+    [snippet] = re.findall(r'```html\n(<ul id="digests">.*?)```', manual, re.DOTALL)
+    aside(pack.announce, "a")
+    aside(pack.announce, "b")
+    with serving(pack) as base, web_server() as own_site, browser.new_context() as context:
+        own_site.serve(snippet.replace("https://example.org/pack", base), **{"Content-Type": "text/html"})
+        page = context.new_page()
+        page.goto(own_site.url)
+        page.get_by_role("link").first.wait_for()
+        assert page.get_by_role("link").all_inner_texts() == ["Card b is now Solid", "Card a is now Solid"]

@@ -1,5 +1,8 @@
 """What changes after a mail is queued, or even made, still decides whether and how it goes."""
 
+from notifier.core.states import Feedback
+from notifier.delivery.sending.sender import Sender
+from notifier.subscribers import relay_bounces
 from tests.support.desk import add_editor
 from tests.support.pack import ANN, BOB, EDITOR
 
@@ -39,3 +42,20 @@ def test_a_queued_alert_is_not_sent_to_an_editor_who_was_removed(pack):
     assert {BOB, EDITOR} <= pack.states().keys()
     pack.cli("editors", "remove", BOB)
     assert [mail.recipient for mail in pack.send()] == [EDITOR]
+
+
+def test_a_queued_mail_of_a_cancelled_digest_is_not_sent_even_before_the_sweep(pack):
+    digest_id = pack.queue()
+    pack.newsletter.digests.act("cancel", digest_id)
+    Sender(pack.site).run(until_idle=True)
+    assert (pack.relay.mails, pack.states()) == ([], {ANN: "cancelled"})
+
+
+def test_a_reader_who_is_erased_during_their_last_refusal_leaves_no_bounce(pack):
+    pack.subscribe(BOB)
+    pack.relay.on_rcpt = lambda address: "550 5.1.1 No such user" if address == BOB else None
+    pack.announce()
+    [refused] = [one for one in pack.deliveries() if one.recipient == BOB]
+    pack.newsletter.subscribers.erase(BOB)
+    pack.do(relay_bounces.record, refused.id, pack.key(BOB), Feedback.DEAD, "550 5.1.1", overruled=True)
+    assert pack.dump()["bounces"] == []

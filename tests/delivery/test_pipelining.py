@@ -115,6 +115,27 @@ def test_a_refusal_or_a_dropped_line_at_any_position_loses_and_repeats_nothing(
     assert (relay.copies(), set(pack.states().values())) == (once_each(pack), {"sent"})
 
 
+@pytest.mark.parametrize(
+    "nonsense",
+    ["HTTP/1.1 400 Bad Request", "250x", "\r\n".join(["250-And so on"] * 50_000)],
+    ids=["not SMTP", "no separator", "endless"],
+)
+def test_an_answer_that_is_no_reply_loses_and_repeats_nothing(pack, relay, nonsense):
+    relay.script = lambda *at: nonsense if at == ("RCPT", 3) else None
+    pack.announce()
+    pack.clock.advance(minutes=6)
+    pack.send()
+    assert (relay.copies(), set(pack.states().values())) == (once_each(pack), {"sent"})
+
+
+def test_what_a_relay_says_before_the_body_is_not_taken_for_its_acceptance(pack, relay):
+    relay.script = lambda *at: "354 Go on\r\n250 Taken" if at == ("DATA", 3) else None
+    pack.announce()
+    pack.clock.advance(minutes=6)
+    pack.send()
+    assert (relay.copies(), set(pack.states().values())) == (once_each(pack), {"sent"})
+
+
 @pytest.mark.parametrize("data_reply", [None, "554 5.5.1 No valid recipients"], ids=["354", "554"])
 def test_a_refused_recipient_is_the_only_one_to_be_tried_again(pack, relay, data_reply):
     replies = {("RCPT", 5): "550 5.1.1 No such user", ("DATA", 5): data_reply}

@@ -69,6 +69,14 @@ def test_the_limit_per_second_is_shared_by_all_senders(pack):
     assert len(pack.do(second.take, 8, bulk=True).mails) == 5
 
 
+def test_a_sender_keeps_to_its_limit_per_second(pack):
+    pack.configure(smtp={"per_second": 5})
+    pack.crowd(19)
+    began = pack.clock.now
+    assert len(pack.announce()) == 20
+    assert (pack.clock.now - began).total_seconds() >= 3
+
+
 def test_an_outage_does_not_use_up_the_days_limit(pack):
     pack.configure(smtp={"per_day": 3})
     pack.relay.on_mail = lambda address: "421 4.3.2 Closing"

@@ -5,6 +5,7 @@ import pytest
 
 from notifier import ConfigError
 from notifier.core.schedules import Schedule
+from notifier.digests.review import auto_approval
 from tests.support.desk import Desk, add_editor
 from tests.support.pack import ANN, EDITOR
 
@@ -136,3 +137,35 @@ def test_a_page_whose_slot_has_passed_approves_nothing(pack):
     page = desk.get("/draft")
     pack.clock.now = FRIDAY + timedelta(hours=1)
     assert "is in the past" in desk.press_on(page, "approve").text
+
+
+def test_a_slot_whose_digest_was_sent_back_is_filled_again(auto):
+    auto.change("a", "Solid")
+    auto.change("b", "Solid")
+    auto.clock.now = FRIDAY
+    assert auto.do(lambda tx: auto_approval.review(tx, scanned=True))
+    auto.put("b", draft="true")
+    mails = auto.send() + sent_at(auto, FRIDAY + timedelta(minutes=1))
+    assert [mail.subject for mail in mails] == ["Card a is now Solid"]
+
+
+def test_auto_mode_fills_no_slot_without_a_fresh_scan(auto):
+    auto.change("a", "Solid")
+    auto.clock.now = FRIDAY
+    assert auto.do(auto_approval.review) is None
+    assert len(auto.send()) == 1
+
+
+def test_auto_mode_leaves_a_draft_for_which_a_review_was_asked(auto):
+    auto.change("a", "Solid")
+    auto.newsletter.drafts.request_review("Is it fair?")
+    assert sent_at(auto, FRIDAY) == []
+    assert "asked for a review" in auto.problems()["auto"]
+
+
+def test_a_schedule_that_was_taken_out_and_put_back_owes_no_slot(auto):
+    auto.configure(digest={"schedule": None})
+    sent_at(auto, FRIDAY + timedelta(days=1))
+    auto.configure(digest={"schedule": "friday 09:00"})
+    auto.change("a", "Solid")
+    assert auto.send() + auto.send() == []

@@ -120,3 +120,14 @@ def test_without_a_wheel_an_erased_address_leaves_the_log_too(without_a_wheel):
     empty_log(pack.site.engine)
     for name in ("notifier.db", "notifier.db-wal"):
         assert ANN.encode() not in (pack.folder / name).read_bytes()
+
+
+def test_every_commit_waits_for_the_disk_outside_the_tests(tmp_path):
+    """In a process of its own, since this one has been told not to wait."""
+    code = (
+        "import pathlib; from notifier.store import engine;"
+        "database = engine.open_engine(engine.parse_url('sqlite:///own.db', pathlib.Path(), 'url'));"
+        "print(database.connect().exec_driver_sql('PRAGMA synchronous').scalar())"
+    )
+    full = "2"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).strip() == full
