@@ -13,7 +13,7 @@ from notifier.core.errors import ConfigError
 
 if TYPE_CHECKING:
     from notifier.subscribers.lists.import_report import ImportReport, TableReport
-    from notifier.subscribers.lists.list_options import ListOptions
+    from notifier.subscribers.lists.list_options import ListOptions, Mode
     from notifier.subscribers.lists.open_questions import Question
 
 # The report's fields that go into the JSON as they are.
@@ -61,14 +61,9 @@ def command(
     A COLUMN is a heading, or one of @file, @sheet, @title and @hidden.
     As a VALUE, * is any value and nothing is a blank.
     """
-    from notifier.subscribers.lists.list_options import ListOptions, Mode, parse_matches
+    from notifier.subscribers.lists.list_options import ListOptions, parse_matches
 
-    if consented == reconfirm:
-        raise ConfigError(
-            "Nobody was imported, since we mail only people who agreed to it.",
-            "Give either --consented, to attest that they opted in, or --reconfirm, to send each one "
-            "request to confirm.",
-        )
+    mode = _mode(consented=consented, reconfirm=reconfirm)
     options = ListOptions(
         email_column=email_column,
         only=parse_matches(only or (), "--only"),
@@ -78,7 +73,6 @@ def command(
         encoding=encoding,
         date_order=date_order,
     )
-    mode: Mode = "consented" if consented else "reconfirm"
     with opened() as news, input_file(file) as stream:
 
         def try_with(answers: ListOptions) -> "ImportReport":
@@ -95,6 +89,17 @@ def command(
     # Last, so that a long report does not push them off the screen.
     for warning in report.warnings:
         warn(warning)
+
+
+def _mode(*, consented: bool, reconfirm: bool) -> "Mode":
+    """Returns how the list's people come to be subscribed. Raises ConfigError unless one flag says so."""
+    if consented == reconfirm:
+        raise ConfigError(
+            "Nobody was imported, since we mail only people who agreed to it.",
+            "Give either --consented, to attest that they opted in, or --reconfirm, to send each one "
+            "request to confirm.",
+        )
+    return "consented" if consented else "reconfirm"
 
 
 def _until_settled(

@@ -97,7 +97,7 @@ def advance(
     public_in_ledger = is_public(values, said, ledger)
     public = public_in_ledger and not before.hidden_by_editor
     # A card that only a change of the settings makes public is no news.
-    if not before.public and (hidden_by_earlier_rules or _hidden_by_a_dropped_setting(before, ledger)):
+    if _only_settings_hid_it(before, ledger, by_earlier_rules=hidden_by_earlier_rules):
         quiet = Quiet.BASELINE
 
     reason = _or_last_known(seen.reason, before.reason)
@@ -231,6 +231,13 @@ def _values(before: Snapshot, seen: SeenCard, ledger: Ledger) -> Values:
     if ledger.watch_evidence:
         values[RESULTS] = seen.detail.marks_of_results(before.watched.get(RESULTS))
     return values
+
+
+def _only_settings_hid_it(before: Snapshot, ledger: Ledger, *, by_earlier_rules: bool) -> bool:
+    """Returns whether the card was hidden by settings that have changed since."""
+    if before.public:
+        return False
+    return by_earlier_rules or _hidden_by_a_dropped_setting(before, ledger)
 
 
 def _hidden_by_a_dropped_setting(before: Snapshot, ledger: Ledger) -> bool:
