@@ -166,6 +166,8 @@ def _show_tables(source: str, given: dict[str, Any], *, as_json: bool) -> dict[s
         section["hidden"] = given["hidden"]
     elif len(likeliest.hidden) > 1:
         section["hidden"] = likeliest.hidden
+    if "date_order" in given:
+        section["date_order"] = given["date_order"]
     if not as_json:
         _print_tables(tables, section, has_password=bool(url.password))
     return section

@@ -140,16 +140,22 @@ def test_an_unreachable_server_is_named_without_its_password(pack):
 def test_a_proposal_hides_what_the_tables_flags_hide(empty):
     empty.sql(
         "create table posts (slug, title, status, summary, url, topic, reason, published, "
-        "is_private, deleted_at)"
+        "is_private, Deleted_At)"
     )
     for slug, *flags in (("a", 1, 0, None), ("b", 0, 0, None), ("c", 1, 1, None), ("d", 1, 0, "2020-01-01")):
         empty.sql("insert into posts values (?, 'T', 'Solid', '', '', '', '', ?, ?, ?)", slug, *flags)
+    empty.sql("insert into posts values ('e', 'T', 'Entwurf', '', '', '', '', 1, 0, null)")
     empty.sql("drop table cards")
     proposal = empty.cli("ledger", "inspect", empty.folder / "ledger.db").out.partition("[ledger]")[2]
     empty.configure(ledger=tomllib.loads(proposal))
     assert [
         card["id"] for card in empty.cli("ledger", "check", "--json").json()["cards"] if card["public"]
     ] == ["a"]
+
+
+def test_a_proposal_for_a_database_keeps_the_date_order_that_was_given(empty):
+    proposal = empty.cli("ledger", "inspect", empty.folder / "ledger.db", "--date-order", "dmy").out
+    assert tomllib.loads(proposal.partition("[ledger]")[2])["date_order"] == "dmy"
 
 
 def test_arrays_of_enums_are_lists_and_deep_json_spoils_only_its_row(empty, postgresql):

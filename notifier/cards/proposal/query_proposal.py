@@ -8,7 +8,7 @@ from sqlalchemy import Connection, inspect
 
 from notifier.cards.proposal.usual_names import LIKELY, hiding_flags
 from notifier.cards.sources import sql_source
-from notifier.config.settings import Ledger
+from notifier.config.settings import DEFAULT_HIDDEN, Ledger
 
 _PEOPLE = {"password", "password_hash", "email"}
 
@@ -78,7 +78,10 @@ def _candidate(
         picks.append("'published' as status")
     picks += [quote(name) for name in flags]
     query = f"select {', '.join(picks)} from {quote(table)}"
-    if "deleted_at" in columns:
-        query += " where deleted_at is null"
-    hidden = {"status": ["draft"], **{name.lower(): [value] for name, value in flags.items()}}
+    for name in columns:
+        if name.lower() == "deleted_at":
+            query += f" where {quote(name)} is null"
+    # A `hidden` setting replaces the default, so it must repeat the default's words for a draft.
+    hidden = {"status": DEFAULT_HIDDEN["status"]}
+    hidden |= {name.lower(): [value] for name, value in flags.items()}
     return Candidate(table=table, columns=columns, query=query, hidden=hidden, has_status="status" in chosen)
