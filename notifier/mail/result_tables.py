@@ -37,10 +37,9 @@ def tables(results: Sequence[Result], words: Words) -> list[Table]:
     """Returns a table for each subject, in alphabetical order."""
     by_subject: dict[str, list[Result]] = {}
     for entry, news in results:
-        key = natural_key(comparable(news.result.subject))
-        by_subject.setdefault(key, []).append((entry, news))
+        by_subject.setdefault(comparable(news.result.subject), []).append((entry, news))
     found = []
-    for key in sorted(by_subject):
+    for key in sorted(by_subject, key=natural_key):
         _, first = by_subject[key][0]
         found.append(table_of(first.result.subject, by_subject[key], words))
     return found

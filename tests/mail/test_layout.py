@@ -5,12 +5,12 @@ from html import unescape
 
 import pytest
 
-from notifier.core.card_facts import Evidence
+from notifier.core.card_facts import Evidence, ResultNews
 from notifier.core.language.words import ENGLISH
 from notifier.core.text import whole_sentences
 from notifier.digests.content import compose
 from notifier.digests.review import test_sends
-from notifier.mail import wording
+from notifier.mail import result_tables, wording
 from tests.support.looks import flood_of_scores
 from tests.support.pack import ANN, BOB
 
@@ -162,3 +162,10 @@ def test_a_drafts_test_mail_says_the_same_a_moment_later(pack):
         pack.clock.advance(seconds=1)
         keys.add(pack.get(lambda tx: compose.digest(tx.site, test_sends.choose(tx)).key))
     assert len(keys) == 1
+
+
+def test_subjects_that_differ_only_in_a_zero_have_a_table_each():
+    subjects = ["Model 10", "Model 1.5", "Model 1.05", "model 10"]
+    results = [(None, ResultNews(Evidence(subject=one, score="1"), newly_checked=False)) for one in subjects]
+    rows = {table.subject: len(table.rows) for table in result_tables.tables(results, ENGLISH)}
+    assert list(rows.items()) == [("Model 1.5", 1), ("Model 1.05", 1), ("Model 10", 2)]
