@@ -115,6 +115,25 @@ def test_cards_that_move_between_folders_have_their_folder_as_a_status(empty, re
     assert empty.news() == {"c": "open>done"}
 
 
+def test_rows_that_move_between_folders_keep_ids_of_their_own(repository):
+    def tables(adopted, held):
+        def table(names):
+            return "name,summary\n" + "".join(f"Tool {name},All about {name}.\n" for name in names)
+
+        return {"data/adopt/tools.csv": table(adopted), "data/hold/tools.csv": table(held)}
+
+    for adopted, held in (("abc", "defgh"), ("abcd", "efgh"), ("abcde", "fgh")):
+        repository.commit(tables(adopted, held))
+    found = propose(str(repository.folder), {"include": ["data/"]}).found
+    assert sorted(card.values["status"] for card in found.cards) == ["adopt"] * 5 + ["hold"] * 3
+
+
+def test_answering_none_for_the_status_is_the_same_as_its_option(repository):
+    repository.commit(tools(light=RINGS, wing=("East", "West")))
+    proposal = propose(str(repository.folder), ask=lambda question: len(question.answers) - 1)
+    assert proposal.ledger["fields"]["status"] == "published"
+
+
 def test_the_data_is_found_among_build_files_and_fixtures(empty, repository):
     def data(count):
         rows = [{"name": f"Site {n}", "link": f"https://example.org/{n}"} for n in range(count)]

@@ -56,6 +56,7 @@ class MappingChoice:
         self._files, self._history, self._given, self._ask = files, history, given, ask
         self._given_fields: Mapping[str, str] = given.get("fields", {})
         self._reader = Reader(given.get("encoding"))
+        self._status_was_declined = False
         self.notes: list[str] = []
         self.runners_up: list[str] = []
 
@@ -78,7 +79,7 @@ class MappingChoice:
         status = self._choose_status(found, identity, choice)
         status_keys = status.keys if status else ()
         if FOLDER_NAME in status_keys:  # a card keeps its id when it moves to another folder
-            identity = Identity((STEM,))
+            identity = _across_folders(identity, found)
         fields = {
             "id": _id_template(identity, found),
             "title": identity_proposal.title_template(found),
@@ -147,7 +148,10 @@ class MappingChoice:
         return [record for file in files for record in self._reader.records(file, choice.way)]
 
     def _choose_identity(self, found: RecordSet) -> Identity:
-        """Returns what names a card. It asks if that is neither given nor sure."""
+        """Returns what names a card, and asks if that is not sure.
+
+        If the id is given, it returns only our own guess, by which the cards are followed through history.
+        """
         verdict = identity_proposal.judge(found, link_key=link_proposal.own_key(found.records))
         if "id" in self._given_fields:
             return replace(verdict.candidates[0], repeats=False)
@@ -190,11 +194,16 @@ class MappingChoice:
             answers.append(Answer.of(_evidence_for(one), {"fields": {"status": template}}))
         answers.append(Answer.of("None: only new cards are news", {"fields": {"status": DEFAULT_STATUS}}))
         chosen = self._ask(Question("Which key is the status?", answers))
-        return [*candidates, None][chosen]
+        if chosen < len(candidates):
+            return candidates[chosen]
+        self._status_was_declined = True
+        return None
 
     def _status_template(self, status: Candidate | None, found: RecordSet) -> str:
         if status:
             return status_proposal.field_template(status, has_a_file_each=found.has_a_file_each)
+        if self._status_was_declined:  # or a key that is called `status` would still be read
+            return DEFAULT_STATUS
         # Left to itself, the field would refuse each record whose `status` is a table.
         if any("status" in card.lists for card in found.records):
             return DEFAULT_STATUS
@@ -204,9 +213,7 @@ class MappingChoice:
         """Returns the cards at some moments, the oldest first: after each edition, or at earlier commits."""
         if identity.has_editions:
             return _after_each_edition(found, identity)
-        by_stem = Identity((STEM,))
-        if identity.keys == (PATH,) and identity_proposal.distinct_share(by_stem, found.records) == 1:
-            identity = by_stem  # so that a card is followed from folder to folder
+        identity = _across_folders(identity, found)
         states: list[State] = [_by_id(found.records, identity)]
         most_bytes = self._reader.bytes_parsed + _MOST_BYTES_OF_HISTORY
         for commit in self._history.moments(choice.selection()):
@@ -218,6 +225,14 @@ class MappingChoice:
             records = self._records_in(fetched.files or [], choice)
             states.append(_by_id(records, identity))
         return states[::-1]
+
+
+def _across_folders(identity: Identity, found: RecordSet) -> Identity:
+    """Returns the file's name in place of its path, if that tells all cards apart. It outlasts a move."""
+    by_stem = Identity((STEM,))
+    if identity.keys == (PATH,) and identity_proposal.distinct_share(by_stem, found.records) == 1:
+        return by_stem
+    return identity
 
 
 def _by_id(records: Sequence[Surveyed], identity: Identity) -> dict[str, Surveyed]:
