@@ -27,6 +27,9 @@ def pages(*paths, **keys):
         ("https://github.com/o/r.git/", FORGE),
         ("git@github.com:o/r.git", FORGE),
         ("ssh://git@github.com/o/r", FORGE),
+        ("ssh://git@github.com:22/o/r", FORGE),
+        ("git@github.com:18F/r.git", "https://github.com/18F/r/blob/HEAD/"),
+        ("git@git.sr.ht:~o/r", "https://git.sr.ht/~o/r/tree/HEAD/item/"),
         ("https://gitlab.com/o/group/r.git", "https://gitlab.com/o/group/r/-/blob/HEAD/"),
         ("git@bitbucket.org:o/r.git", "https://bitbucket.org/o/r/src/HEAD/"),
         ("https://codeberg.org/o/r.git", "https://codeberg.org/o/r/src/HEAD/"),
@@ -87,6 +90,7 @@ SITES = {
         ["/m/t/a/", "/m/t/b/"],
     ),
     "jekyll's pages": (JEKYLL | pages("t/a.md", "t/b.md"), ["/t/a.html", "/t/b.html"]),
+    "jekyll's folders": (JEKYLL | pages("t/a.md", "t/b/index.md"), ["/t/a.html", "/t/b/index.html"]),
     "jekyll's posts": (JEKYLL | POSTS, ["/2020/01/02/a.html", "/2020/03/04/b.html"]),
     "jekyll's permalinks": (
         JEKYLL | {"_config.yml": "permalink: /:year/:title/"} | POSTS,
@@ -105,6 +109,7 @@ IN_DOUBT = {
     "a site on this machine": {"hugo.toml": 'baseURL = "http://localhost:1313/"'}
     | pages("content/a.md", "content/b.md"),
     "an unknown placeholder": JEKYLL | {"_config.yml": "permalink: /:y_day/:title"} | POSTS,
+    "posts in a category's folder": JEKYLL | {f"blog/{path}": text for path, text in POSTS.items()},
     "a forge's pages": {"_config.yml": "url: https://o.github.io"} | pages("t/a.md", "t/b.md"),
 }
 

@@ -11,7 +11,9 @@ from notifier.core.errors import NotifierError
 
 # An address with a user, a password or a query is a private repository's, whose pages readers cannot see.
 _WEB = re.compile(r"(?P<scheme>https?)://(?P<host>[\w.-]+(?::\d+)?)/(?P<name>[\w.~/-]+?)(?:\.git)?/?")
-_SSH = re.compile(r"(?:ssh://)?git@(?P<host>[\w.-]+)[:/](?P<name>[^\W\d][\w.~/-]+?)(?:\.git)?/?")
+_HOST, _NAME = r"(?P<host>[\w.-]+)", r"(?P<name>[\w.~/-]+?)(?:\.git)?/?"
+_SSH_URL = re.compile(rf"ssh://git@{_HOST}(?::\d+)?/{_NAME}")
+_SSH_SHORT = re.compile(rf"git@{_HOST}:{_NAME}")
 # The route to a file of a branch. Most forges that people run themselves answer to GitHub's.
 _USUAL_ROUTE = "blob/{branch}"
 _ROUTES = {
@@ -47,7 +49,8 @@ def address_of_files(where: Mapping[str, str]) -> str:
 
 
 def _address_of_branch(repository: str, branch: str) -> str:
-    web, ssh = _WEB.fullmatch(repository), _SSH.fullmatch(repository)
+    web = _WEB.fullmatch(repository)
+    ssh = _SSH_URL.fullmatch(repository) or _SSH_SHORT.fullmatch(repository)
     if web:
         scheme, host, name = web["scheme"], web["host"], web["name"]
     elif ssh and ssh["host"] in _ROUTES:

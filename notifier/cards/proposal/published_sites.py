@@ -191,7 +191,7 @@ def _jekyll_route(site: _Site, cards: Sequence[Surveyed]) -> str:
     top = cards[0].path.removeprefix(site.folder).lstrip("/").partition("/")[0]
     folder = join(site.folder, top)
     if not top.startswith("_"):
-        return "/{{ " + _route(site.folder, cards) + " | urlencode }}" + ending
+        return _page_route(site, cards, ending=ending)
     if not _all_within(folder, cards):
         return ""
     own = site.collection(top[1:])
@@ -204,6 +204,17 @@ def _jekyll_route(site: _Site, cards: Sequence[Surveyed]) -> str:
     if all(dirname(card.path) == folder and _PLAIN_PATH.fullmatch(card.text(STEM)) for card in cards):
         parts |= {":name": "{{ file.stem }}", ":title": "{{ slug or file.stem }}"}
     return _filled(own.get("permalink", f"/:collection/:path{ending}"), parts)
+
+
+def _page_route(site: _Site, cards: Sequence[Surveyed], *, ending: str) -> str:
+    """Returns the template for the route of Jekyll's plain pages, or "" if some are posts or the like."""
+    if any("/_" in card.path.removeprefix(site.folder) for card in cards):
+        return ""
+    if ending == ".html":  # a folder's own page is then its index.html
+        route = _without_suffix(site.folder)
+    else:
+        route = _route(site.folder, cards)
+    return "/{{ " + route + " | urlencode }}" + ending
 
 
 def _jekyll_ending(pattern: str) -> str:
