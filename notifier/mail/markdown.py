@@ -17,6 +17,7 @@ _SPECIAL = re.compile(r"[\\`*\[\]<~|]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)|^[#>+=-]|^(\d
 _STORED_IMAGE = re.compile(
     rf"!\[(?P<alt>(?:\\.|[^\]\\])*)\]\({images.SCHEME}(?P<name>{images.NAME.pattern})\)"
 )
+_STORED_ADDRESS = re.compile(rf"{images.SCHEME}(?P<name>{images.NAME.pattern})")
 # A table with longer rows is given as a list in plain text.
 _WIDEST_TEXT_TABLE = 72
 
@@ -121,7 +122,9 @@ def images_in(source: str) -> list[ImageUse]:
 
 def with_images_as_links(source: str, url_of: Callable[[str], str]) -> str:
     """Returns the text with a link in place of each stored image. `url_of` gives its address by its name."""
-    return _STORED_IMAGE.sub(lambda image: f"[{image['alt']}]({url_of(image['name'])})", source)
+    linked = _STORED_IMAGE.sub(lambda image: f"[{image['alt']}]({url_of(image['name'])})", source)
+    # An image that is written in any other way then shows as its description and its address.
+    return _STORED_ADDRESS.sub(lambda image: url_of(image["name"]), linked)
 
 
 def _is_a_link(url: str) -> bool:

@@ -156,3 +156,12 @@ def test_a_table_is_a_table_in_html_and_lines_up_in_text():
     assert '<td class="right">9.5</td>' in markdown.to_html(table, image_src=str)
     assert markdown.to_text(table) == "Model  Score\n-----  -----\nA      9.5"
     assert markdown.to_text(table.replace("*A*", "long " * 20)).endswith("long; Score: 9.5")
+
+
+@pytest.mark.parametrize("written", ["![Chart]({})", '![Chart]({} "A title")', "![Chart][1]\n\n[1]: {}"])
+def test_an_image_beyond_the_limit_gives_way_to_its_address_however_it_is_written(written):
+    name = "0123456789abcdef-10x10.png"
+    source = written.format(f"image:{name}")
+    linked = markdown.with_images_as_links(source, lambda name: f"https://example.org/images/{name}")
+    html = markdown.to_html(linked, images.src_in_mail)
+    assert ("<img" in html, "Chart" in html, f"/images/{name}" in html) == (False, True, True)
