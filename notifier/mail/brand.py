@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -89,7 +90,7 @@ def _logo(path: Path) -> Image:
     data = _read(path, "logo")
     if len(data) > MOST_LOGO_BYTES:
         raise ConfigError(
-            f"brand.logo, {path}, has {len(data) // 1024:,} KB, and every mail carries it.",
+            f"brand.logo, {path}, has {math.ceil(len(data) / 1024):,} KB, and every mail carries it.",
             f"Keep it to {MOST_LOGO_BYTES // 1024} KB. {2 * _MOST_HEIGHT} pixels of height are enough.",
         )
     try:

@@ -73,7 +73,7 @@ def blocks(
             heading=section.heading,
             text=section.text,
             items=tuple(one.entry() for one in full_by_section.get(section.id, ())),
-            groups=in_lines(rest_by_section.get(section.id, ()), main_field, words, room=room[section.id]),
+            groups=_in_lines(rest_by_section.get(section.id, ()), main_field, words, room=room[section.id]),
             tables=result_tables.tables(results.get(section.id, ()), words),
         )
         for section in _with_a_last(sections, words, is_needed=has_others)
@@ -203,7 +203,7 @@ def split(briefs: Sequence[Brief], most: int) -> tuple[Sequence[Brief], Sequence
     return in_full, rest
 
 
-def in_lines(rest: Sequence[Brief], main_field: str, words: Words, room: int = MOST_LINES) -> list[Group]:
+def _in_lines(rest: Sequence[Brief], main_field: str, words: Words, *, room: int) -> list[Group]:
     """Returns the items in groups, which share the room for lines. A group that gets none is left out."""
     by_heading = _grouped(_alike(rest), main_field, words, merge_lone=True)
     in_turns = _in_turns(its[:MOST_LINES] for its in by_heading.values())

@@ -151,12 +151,13 @@ def _lead(news: News | Entry, title: str, *, main_field: str, words: Words) -> s
 
 def _results(news: News | Entry, words: Words) -> str:
     number = len(news.results) + news.more_results
-    kinds = {one.newly_checked for one in news.results}
-    if len(kinds) > 1 or news.more_results:
+    newly_checked = sum(one.newly_checked for one in news.results)
+    are_of_both_kinds = 0 < newly_checked < len(news.results)
+    if are_of_both_kinds or news.more_results:
         return words.ngettext(
             "%(num)s new or newly checked result", "%(num)s new or newly checked results", number
         )
-    if True in kinds:
+    if newly_checked:
         return words.ngettext("%(num)s result is now checked", "%(num)s results are now checked", number)
     return words.ngettext("%(num)s new result", "%(num)s new results", number)
 

@@ -15,7 +15,7 @@ COLUMN_WIDTH = 560
 # Markdown refers to a stored image as "image:" and its name.
 SCHEME = "image:"
 # A name is a keyed hash of the content, the size and the format. So a text can be rendered without the image.
-NAME = re.compile(r"[0-9a-f]{16}-(?P<width>[1-9]\d{0,3})x(?P<height>[1-9]\d{0,3})\.(?P<suffix>png|jpg)")
+NAME = re.compile(r"[0-9a-f]{16}-[1-9]\d{0,3}x[1-9]\d{0,3}\.(?:png|jpg)")
 _DOMAIN = "@notifier.invalid"
 _IN_HTML = re.compile(rf'src="cid:(?P<name>{NAME.pattern}){re.escape(_DOMAIN)}"')
 _MEDIA_TYPES = {"png": "image/png", "jpg": "image/jpeg"}

@@ -146,10 +146,13 @@ class Templates:
         """Raises TemplateError if the guard has found anything, or the body lacks its reader's link."""
         if distinct := sorted(set(findings)):
             raise self._refusal(f"{kind}/{file}", f"the tracking guard refuses {listing(distinct)}", distinct)
+        links = KINDS[kind].links
+        if not links:
+            return
         # Only a kind's first link is required: the one to unsubscribe or to confirm.
-        for needed in KINDS[kind].links[:1]:
-            if _MARKER + needed not in body:
-                raise self._refusal(f"{kind}/{file}", f"it lacks {{{{ {needed}_url }}}}")
+        needed = links[0]
+        if _MARKER + needed not in body:
+            raise self._refusal(f"{kind}/{file}", f"it lacks {{{{ {needed}_url }}}}")
 
     def _inlined(self, kind: Kind, html: str) -> str:
         try:

@@ -25,7 +25,9 @@ from notifier.cards.proposal.usual_names import LIKELY
 from notifier.core.follows import is_card_id
 from notifier.core.text import web_url
 
+# Unlike in a database, where it mostly only counts the rows, `id` comes before `slug` here.
 _ID_KEYS = ("id", "slug", "uuid", "key", "code")
+_NAMING_KEYS = ("title", "name", "label")
 # With this share of its names in more than one dated file or folder, a catalogue has editions.
 _IN_EDITIONS = 0.1
 _MOST_RENAMINGS = 4
@@ -93,7 +95,7 @@ def naming_key(found: RecordSet) -> str:
     cards = found.records
     if share(cards, lambda card: card.own.get("name") and not card.own.get("title")) > 1 / 2:
         return "name"
-    for key in (*LIKELY["title"][:3], KEY):
+    for key in (*_NAMING_KEYS, KEY):
         if share_with(cards, key) >= 1 / 2:
             return key
     if found.has_a_file_each:

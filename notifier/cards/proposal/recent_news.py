@@ -90,10 +90,14 @@ def _oldest_with_cards(commits: Sequence[Commit], cards_at: Callable[[Commit], E
     """Returns the oldest of these commits in which the mapping finds cards, given the newest first."""
     if cards_at(commits[-1]).cards:
         return commits[-1]
-    with_cards = bisect_left(commits, x=True, key=lambda commit: not cards_at(commit).cards)
-    if not with_cards:
+
+    def lacks_cards(commit: Commit) -> bool:
+        return not cards_at(commit).cards
+
+    first_without_cards = bisect_left(commits, x=True, key=lacks_cards)
+    if first_without_cards == 0:
         return None
-    return commits[with_cards - 1]
+    return commits[first_without_cards - 1]
 
 
 def _moves(before: Mapping[str, InspectedCard], after: Mapping[str, InspectedCard]) -> dict[str, str]:

@@ -16,7 +16,10 @@ from notifier.core.files.table_files import column_name
 from notifier.core.text import fold
 
 # What a record's place says. Each is written as a template would ask for it.
-PATH, STEM, FOLDER, FOLDER_NAME = "file.id", "file.stem", "file.folder", "file.folder.split('/')[-1]"
+PATH = "file.id"  # which is the path without its suffix
+STEM = "file.stem"
+FOLDER = "file.folder"
+FOLDER_NAME = "file.folder.split('/')[-1]"
 HEADING, KEY = "heading", "key"
 PARENT_NAMES = ("parent.title", "parent.name", "parent.key")
 
@@ -105,12 +108,12 @@ class Reader:
 
 
 def share(records: Sequence[Surveyed], test: Callable[[Surveyed], object]) -> float:
-    """Returns how many of the records pass the test, from 0 to 1."""
+    """Returns the share of the records that pass the test."""
     return sum(bool(test(record)) for record in records) / max(len(records), 1)
 
 
 def share_with(records: Sequence[Surveyed], key: str) -> float:
-    """Returns how many of the records have a value for the key, from 0 to 1."""
+    """Returns the share of the records that have a value for the key."""
     return share(records, lambda record: record.has(key))
 
 

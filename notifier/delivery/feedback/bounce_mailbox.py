@@ -12,9 +12,9 @@ from notifier.core.errors import NotifierError
 from notifier.core.relay.smtp_replies import clean_reason
 from notifier.core.states import ProblemKind
 from notifier.core.tls import certificate_fix, tls_context
+from notifier.delivery import oauth
 from notifier.delivery.feedback import report_ingest
 from notifier.delivery.feedback.mailed_reports import MOST_BYTES
-from notifier.mail import oauth
 from notifier.site import Site
 from notifier.store import problems
 from notifier.store.state_keys import MAILBOX_BACKLOG, MAILBOX_POSITION, MailboxPosition, StateKey

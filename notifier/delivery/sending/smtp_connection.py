@@ -14,8 +14,8 @@ from notifier.config import Settings
 from notifier.config.setting_types import is_loopback
 from notifier.core.errors import ConfigError
 from notifier.core.relay.smtp_replies import CLOSING, Stage, Verdict, classify
+from notifier.delivery import oauth
 from notifier.delivery.sending.smtp_line import Reply, SmtpLine
-from notifier.mail import oauth
 
 # A relay may check a whole message before it answers, and giving up early risks a repeat.
 _BODY_PATIENCE = 10
