@@ -128,7 +128,6 @@ def test_one_bad_card_stores_none(builtin):
 
 
 @pytest.mark.slow
-@pytest.mark.sampled
 def test_schemathesis_finds_no_server_error(builtin):
     builtin.subscribe(ANN)
     with serving(builtin) as url:

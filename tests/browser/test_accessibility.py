@@ -105,7 +105,6 @@ def visit_everything(page, demo):
         yield f"mail-{kind}"
 
 
-@pytest.mark.sampled
 def test_no_page_or_mail_breaks_wcag_or_overflows(demo, open_page):
     page = open_page()
     assert [fault for name in visit_everything(page, demo) for fault in faults_of(page, name)] == []

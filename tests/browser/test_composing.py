@@ -58,7 +58,6 @@ def order(pack):
 
 
 @pytest.mark.parametrize("width", some_of([360, 1280], usual=1))
-@pytest.mark.sampled
 def test_a_writer_composes_an_editor_reviews_and_the_digest_is_scheduled(pack, sign_in, width):
     page, faults = sign_in(WRITER, width), []
     mail, intro = page.frame_locator("iframe"), page.get_by_label("Intro", exact=True)

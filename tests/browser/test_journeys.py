@@ -10,7 +10,6 @@ expect.set_options(timeout=30_000)
 
 
 @pytest.mark.parametrize("width", some_of([360, 1280], usual=1))
-@pytest.mark.sampled
 def test_an_editor_gets_from_the_link_to_the_inbox(demo, open_page, width):
     page = open_page(viewport={"width": width, "height": 800})
 

@@ -16,7 +16,6 @@ pytestmark = pytest.mark.slow
 DAYS = sample(usual=20, thorough=None)
 
 
-@pytest.mark.sampled
 def test_each_days_creations_and_net_changes_are_announced_once(empty, corpus):
     pack = empty
     pack.configure(

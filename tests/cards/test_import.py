@@ -203,7 +203,6 @@ OWN_LEDGERS = [("sqlite:///ledger.db", "From the database"), ("mine.md", "From a
 
 
 @pytest.mark.slow
-@pytest.mark.sampled
 @pytest.mark.parametrize(("source", "title"), some_of(OWN_LEDGERS, usual=1))
 def test_the_demo_shows_your_own_files_or_database(empty, source, title):
     empty.put("x", "Solid", title="From the database")

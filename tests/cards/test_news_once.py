@@ -132,7 +132,6 @@ class Feed(Site):
 
 @pytest.mark.parametrize("seed", range(sample(usual=1, thorough=3)))
 @pytest.mark.parametrize("kind", [Folder, Feed])
-@pytest.mark.sampled
 def test_each_real_change_is_announced_once_and_nothing_else(empty, kind, seed):
     site = kind(empty, seed)
     empty.use_builtin_ledger(**site.publish())

@@ -167,7 +167,6 @@ def test_a_full_disk_stops_sending_rather_than_sending_unrecorded(new_pack):
     assert len(copies(pack)) == 100
 
 
-@pytest.mark.sampled
 def test_a_small_soak_loses_nothing(empty):
     url = empty.settings["database"]["url"]
     kills = sample(usual=4, thorough=8)

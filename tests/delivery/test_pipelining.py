@@ -104,7 +104,6 @@ def test_a_relay_that_does_not_offer_it_gets_one_command_at_a_time(pack):
 @pytest.mark.parametrize("number", sample(usual=[2], thorough=[1, 2, 6, READERS]))
 @pytest.mark.parametrize("fault", ["drop", "451 4.3.0 Later", "421 4.3.2 Closing"])
 @pytest.mark.parametrize("step", STEPS)
-@pytest.mark.sampled
 def test_a_refusal_or_a_dropped_line_at_any_position_loses_and_repeats_nothing(
     pack, relay, step, fault, number
 ):

@@ -59,7 +59,6 @@ def refuse_bob_for_good(pack, card, reply=NO_SUCH_USER):
         usual=1,
     ),
 )
-@pytest.mark.sampled
 def test_a_relay_that_limits_its_rate_gets_all_mail_at_about_that_rate_and_nobody_is_blamed(
     pack, hook, reply
 ):
@@ -88,7 +87,6 @@ def test_a_relay_that_limits_its_rate_gets_all_mail_at_about_that_rate_and_nobod
         usual=2,
     ),
 )
-@pytest.mark.sampled
 def test_a_refusal_of_all_mail_holds_the_digest_and_all_goes_once_it_is_mended(
     pack, hook, reply, readers, after
 ):
@@ -175,7 +173,6 @@ def test_a_refusal_in_unknown_words_fails_after_four_days_and_blames_nobody(pack
 
 
 @pytest.mark.parametrize("reply", some_of([NO_SUCH_USER, "421 4.7.0 Try later"], usual=1))
-@pytest.mark.sampled
 def test_only_a_domain_that_refuses_is_held_and_the_editors_are_told(pack, reply):
     add_editor(pack)
     pack.subscribe(*(f"r{number}@slow.example" for number in range(60)))
@@ -212,7 +209,6 @@ def test_a_digest_goes_in_mixed_order_so_that_a_run_of_dead_addresses_holds_noth
     assert max(places) - min(places) > 150
 
 
-@pytest.mark.sampled
 def test_a_stale_list_loses_its_dead_addresses_and_pauses_its_digest(pack):
     pack.configure(bounces={"pause_after": 20})
     add_editor(pack)

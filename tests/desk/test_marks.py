@@ -53,7 +53,6 @@ def test_rewording_a_note_whose_card_has_moved_is_no_conflict_and_confirms_nothi
 
 
 @pytest.mark.parametrize("button", some_of(BUTTONS, usual=6))
-@pytest.mark.sampled
 def test_whichever_button_is_pressed_anothers_note_stays_marked(pack, desk, button):
     stale = desk.form()
     Desk(pack, "other@example.org").press("save", **{"note:a": "Theirs"})

@@ -147,7 +147,6 @@ class TwoTabs(RuleBasedStateMachine):
             self.totals["marked"] += 1
 
 
-@pytest.mark.sampled
 def test_no_note_outlives_the_values_that_its_author_saw_and_no_change_goes_unmarked(new_pack):
     totals = Counter()
     examples = sample(usual=4, thorough=12)

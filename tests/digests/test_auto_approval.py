@@ -44,7 +44,6 @@ def test_a_rekeyed_ledger_waits_for_an_editor(pack):
 
 
 @pytest.mark.slow
-@pytest.mark.sampled
 def test_a_slow_drip_stops_at_the_limit_until_an_editor_approves(pack):
     cards = sample(usual=30, thorough=200)
     for number in range(cards):

@@ -400,7 +400,6 @@ class NewsletterMachine(RuleBasedStateMachine):
         self.totals.update(got=len(self.got), excused=len(self.excused))
 
 
-@pytest.mark.sampled
 def test_only_approved_text_goes_no_hidden_card_is_named_and_each_item_arrives_once(new_pack):
     totals = Counter()
     examples = sample(usual=6, thorough=20)

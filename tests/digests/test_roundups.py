@@ -96,7 +96,6 @@ def test_the_counts_of_roundups_outlive_their_deliveries(pack):
 
 
 @pytest.mark.slow
-@pytest.mark.sampled
 def test_roundups_to_a_stale_list_pause_once_and_tell_the_editors(pack):
     add_editor(pack)
     readers = sample(usual=200, thorough=1000)

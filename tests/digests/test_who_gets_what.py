@@ -143,7 +143,6 @@ def roundup_times(pack, cadence, start, hours, minutes=30):
     ),
 )
 @pytest.mark.slow
-@pytest.mark.sampled
 def test_one_roundup_a_day_when_new_yorks_clocks_change(pack, hour, start, expected):
     pack.configure(newsletter={"timezone": "America/New_York"}, roundup={"hour": hour})
     assert roundup_times(pack, "daily", start, hours=28) == expected
@@ -157,7 +156,6 @@ def test_one_roundup_a_day_when_new_yorks_clocks_change(pack, hour, start, expec
     ],
 )
 @pytest.mark.slow
-@pytest.mark.sampled
 def test_weekly_at_noon_in_berlin(pack, start, expected):
     pack.configure(newsletter={"timezone": "Europe/Berlin"}, roundup={"hour": 12, "weekday": "Wednesday"})
     assert roundup_times(pack, "weekly", start, hours=sample(usual=6, thorough=30), minutes=60) == [expected]

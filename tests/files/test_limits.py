@@ -71,7 +71,6 @@ RECORDS = [{}, {"id": "a", "title": "A title that fills sixty bytes or so."}]
     ids=IMPORTS,
 )
 @pytest.mark.parametrize("record", some_of(RECORDS, usual=1))
-@pytest.mark.sampled
 def test_60_mb_of_json_under_a_cap_of_a_gigabyte_is_refused_with_the_cause(empty, command, cause, record):
     empty.use_builtin_ledger()
     one = json.dumps(record)

@@ -34,7 +34,6 @@ def paused(pack, desk):
     return pack
 
 
-@pytest.mark.sampled
 def test_requests_to_a_stale_list_pause_themselves_while_other_mail_goes(paused):
     assert len(set(paused.relay.tried)) < STALE_LIST * sample(usual=1, thorough=0.5)
     assert "bounced" in paused.problems()["requests-paused"]
@@ -43,7 +42,6 @@ def test_requests_to_a_stale_list_pause_themselves_while_other_mail_goes(paused)
     assert sorted(mail.recipient for mail in paused.announce() if mail.recipient != EDITOR) == [ANN, BOB]
 
 
-@pytest.mark.sampled
 def test_resumed_requests_are_judged_afresh(paused):
     paused.relay.on_rcpt = lambda address: None
     assert "paused" in paused.cli("subscribers", "requests").out
@@ -54,7 +52,6 @@ def test_resumed_requests_are_judged_afresh(paused):
     assert "No request" in paused.cli("subscribers", "requests").out
 
 
-@pytest.mark.sampled
 def test_cancelled_requests_are_never_sent_and_their_addresses_are_forgotten(paused, desk):
     assert "Cancel the rest" in desk.get("/subscribers").text
     for _ in range(2):

@@ -2,11 +2,11 @@
 
 import os
 
-_IS_THOROUGH = bool(os.environ.get("NOTIFIER_THOROUGH"))
+_IS_THOROUGH = os.environ.get("NOTIFIER_THOROUGH") == "1"
 
 
 def sample(*, usual, thorough):
-    """Returns one of the two sizes. Mark a test that uses it `sampled`, so that CI runs both."""
+    """Returns the one of the two sizes that this run takes."""
     return thorough if _IS_THOROUGH else usual
 
 

@@ -27,7 +27,7 @@ class Databases:
         self.folder = folder
 
     def fill(self, pack):
-        """Does what `pack.fill` does. On SQLite, later packs get a copy of the first one's files."""
+        """Does what `pack.fill` does. On SQLite, later packs get the first one's files, secret and all."""
         if pack.site.engine.name != "sqlite":
             return pack.fill()
         filled = self.folder / "filled"

@@ -123,7 +123,6 @@ def test_an_oversized_request_is_refused_with_or_without_a_length(pack):
 
 @pytest.mark.parametrize("value", some_of(["%ff%ed%a0%80", "1", "%00", "9" * 30, "²", "-1"], usual=1))
 @pytest.mark.slow
-@pytest.mark.sampled
 def test_nothing_returns_500(pack, desk, value):
     pack.queue()
     names = [
