@@ -211,10 +211,8 @@ def _page_route(site: _Site, cards: Sequence[Surveyed], *, ending: str) -> str:
     if any("/_" in card.path.removeprefix(site.folder) for card in cards):
         return ""
     if ending == ".html":  # a folder's own page is then its index.html
-        route = _without_suffix(site.folder)
-    else:
-        route = _route(site.folder, cards)
-    return "/{{ " + route + " | urlencode }}" + ending
+        return "/{{ " + _without_suffix(site.folder) + " | urlencode }}.html"
+    return "/{{ " + _route(site.folder, cards) + " | urlencode }}" + ending
 
 
 def _jekyll_ending(pattern: str) -> str:
