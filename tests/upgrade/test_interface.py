@@ -6,10 +6,12 @@ from tests.upgrade import interface
 from tests.upgrade.observing import differences
 
 # The word for a draft hides in each of our languages.
-HIDES_MORE = (
-    "/configuration/ledger.hidden/status: was ['draft'], "
+_DRAFT_WORDS = (
+    "was ['draft'], "
     "is ['draft', 'entwurf', 'borrador', 'brouillon', 'bozza', '下書き', 'concept', 'szkic', 'rascunho']"
 )
+HIDES_MORE = f"/configuration/ledger.hidden/status: {_DRAFT_WORDS}"
+PROPOSES_TO_HIDE_MORE = f"/calls/08 ledger inspect ./ledger.db --json/json/0/hidden/status: {_DRAFT_WORDS}"
 # A proxy on loopback is trusted by default, where none was.
 TRUSTS_LOOPBACK = "/configuration/web.trusted_proxies: was [], is ['127.0.0.1/32', '::1/128']"
 # Mail to a dead address waits for a later try, where it failed at once.
@@ -25,7 +27,12 @@ def differences_from(stored_format, pack):
 
 
 def test_commands_json_keys_routes_metrics_and_template_variables_are_as_in_the_second_release(empty):
-    assert differences_from(2, empty) == [HIDES_MORE, TRUSTS_LOOPBACK, *REFUSED_MAIL_WAITS]
+    assert differences_from(2, empty) == [
+        HIDES_MORE,
+        TRUSTS_LOOPBACK,
+        PROPOSES_TO_HIDE_MORE,
+        *REFUSED_MAIL_WAITS,
+    ]
 
 
 def test_commands_json_keys_routes_metrics_and_template_variables_are_as_in_the_first_release(empty):
@@ -34,6 +41,7 @@ def test_commands_json_keys_routes_metrics_and_template_variables_are_as_in_the_
     assert [one for one in found if not re.search(r"summary: was ' ?One\.', is ' ?One\. Two\.'$", one)] == [
         HIDES_MORE,
         TRUSTS_LOOPBACK,
+        PROPOSES_TO_HIDE_MORE,
         *REFUSED_MAIL_WAITS,
         # A roundup has the intro of its latest digest, where it had none.
         "/template variables/roundup: intro | markdown: was '', is ' <p><em>Hello</em></p>'",
