@@ -189,9 +189,7 @@ def standing_hiding(
     said = {}
     for column, word in current.items():
         if column in values:
-            # There, the last known value stands like any other, and `is_public` judges it.
-            was_never_known = word == Hiding.UNKNOWN and not values[column]
-            if word == Hiding.YES or was_never_known:
+            if _watched_column_hides(word, last_known=values[column]):
                 said[column] = word
         elif word == Hiding.UNKNOWN:
             said[column] = earlier.get(column, word)
@@ -209,6 +207,16 @@ def is_public(values: Values, said: Mapping[str, str], ledger: Ledger) -> bool:
     if hiding_rules.hides(said):
         return False
     return not hiding_rules.is_hidden(values, ledger.hidden, ledger.watch)
+
+
+def _watched_column_hides(word: str, *, last_known: str | None) -> bool:
+    """Returns whether a watched column's word hides the card by itself.
+
+    An unknown one does only if no value was ever known. Otherwise `is_public` judges the last one.
+    """
+    if word == Hiding.UNKNOWN:
+        return not last_known
+    return word == Hiding.YES
 
 
 def _in_words(name: str, before: Snapshot, after: Snapshot, ledger: Ledger) -> str:
