@@ -1,7 +1,6 @@
 """Readers' pages and mail with a brand and in other languages. NOTIFIER_SCREENSHOTS keeps pictures."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -11,14 +10,9 @@ from tests.support import looks
 from tests.support.accessibility import faults_of
 from tests.support.catalogues import web_server
 from tests.support.pack import ANN, BOB, serving
+from tests.support.threads import aside
 
 pytestmark = pytest.mark.slow
-
-
-def aside(work, *arguments):
-    """Playwright keeps an event loop on this thread, and the sender needs one of its own."""
-    with ThreadPoolExecutor() as threads:
-        return threads.submit(work, *arguments).result()
 
 
 def test_a_german_reader_goes_from_signup_to_erasing(pack, browser):

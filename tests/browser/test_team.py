@@ -1,6 +1,5 @@
 """Joining the desk, a forgotten password, single sign-on and a flooded form, each from start to end."""
 
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
@@ -12,6 +11,7 @@ from tests.support.desk import add_editor
 from tests.support.identity import identity_provider
 from tests.support.pack import BOB, EDITOR, serving
 from tests.support.servers import wait_until
+from tests.support.threads import aside
 
 pytestmark = pytest.mark.slow
 
@@ -35,12 +35,6 @@ def window(browser, pack):
 def press(page, name):
     with page.expect_navigation():
         page.get_by_role("button", name=name).first.click()
-
-
-def aside(work, *arguments):
-    """In another thread, since Playwright keeps an event loop running in this one."""
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(work, *arguments).result()
 
 
 def test_an_admin_invites_someone_who_joins_forgets_their_password_and_is_removed(pack, window):

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from enum import Enum, auto
 from typing import Any
 
 from notifier.cards import formats
@@ -34,15 +33,6 @@ from notifier.core.files.written_dates import AmbiguousDate, DateOrder, as_writt
 from notifier.core.text import NO, fold, slug
 
 _DAY_AND_MONTH = re.compile(r"\b\d\d?[/-]\d\d?[/-]\d{2,4}\b")
-
-
-class _Outcome(Enum):
-    """What became of one of a file's records."""
-
-    ADDED = auto()
-    FLAWED = auto()
-    # It has no key for an id and no title. A file of only such records is no file of cards.
-    NAMELESS = auto()
 
 
 class Mapping:
@@ -147,15 +137,18 @@ class Mapping:
         if _is_a_table_with_rows(file, found):
             contents.deciding = sorted(self.deciding_keys.intersection(contents.keys))
         alone = len(found) == 1
-        outcomes = [self._add(contents, one, file.path, order=order, alone=alone) for one in found]
-        if set(outcomes) == {_Outcome.NAMELESS}:
+        are_named = [self._add(contents, one, file.path, order=order, alone=alone) for one in found]
+        if found and not any(are_named):
             return FileContents(keys=contents.keys, stray=_nothing_named(file))
         return contents
 
     def _add(
         self, contents: FileContents, found: Found, path: str, *, order: DateOrder | None, alone: bool
-    ) -> _Outcome:
-        """Adds one record to `contents`, or else its flaw, and returns which it was."""
+    ) -> bool:
+        """Adds one record to `contents`, or else its flaw.
+
+        Returns False if it has no key for an id and no title. A file of only such records holds no cards.
+        """
         record: Record = {}
         try:
             if found.flaw:
@@ -164,16 +157,16 @@ class Mapping:
             self._add_record(contents, record, path, where=found.where)
         except NoId as error:
             contents.flaws.append(Flaw.of(error, where=found.where, ids=[]))
-            has_an_id_column = "id" in record and "id" not in self._ledger.fields
-            return _Outcome.FLAWED if has_an_id_column else _Outcome.NAMELESS
+            return self._has_an_id_column(record)
         except InvalidInput as error:
             ids = self._likely_ids(found, path, alone=alone)
             contents.flaws.append(Flaw.of(error, where=found.where, ids=ids))
-            return _Outcome.FLAWED
         except FileError as error:
             contents.flaws.append(Flaw.of(error, ids=self._likely_ids(found, path, alone=False)))
-            return _Outcome.FLAWED
-        return _Outcome.ADDED
+        return True
+
+    def _has_an_id_column(self, record: Record) -> bool:
+        return "id" in record and "id" not in self._ledger.fields
 
     def _add_record(self, contents: FileContents, record: Record, path: str, *, where: str) -> None:
         """Adds a record under its id, and notes a page that hides itself. Raises NoId or InvalidInput."""

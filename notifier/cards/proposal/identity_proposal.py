@@ -132,19 +132,29 @@ def _identity_across_editions(found: RecordSet) -> Identity | None:
         return None
     key = STEM if found.has_a_file_each else naming_key(found)
     identity = Identity((key,), repeats=True, has_editions=True)
+    if len(set(map(identity.of, cards))) == 1 or not _have_one_name(identity, cards):
+        return None
+    if len(editions) == 1 and _is_a_first_edition(found):
+        return identity
+    if _share_in_several_editions(identity, cards) >= _IN_EDITIONS:
+        return identity
+    return None
+
+
+def _is_a_first_edition(found: RecordSet) -> bool:
+    """Returns whether the cards' one folder has a date for a name, which shows that more will come."""
+    if not found.has_a_file_each:
+        return False
+    folder = basename(edition_of(found.records[0]))
+    return bool(re.search(r"20\d\d\D?\d", folder))
+
+
+def _share_in_several_editions(identity: Identity, cards: Sequence[Surveyed]) -> float:
+    """Returns the share of the ids that appear in more than one edition."""
     appearances = {(identity.of(card), edition_of(card)) for card in cards}
-    editions_by_name = Counter(name for name, _ in appearances)
-    if len(editions_by_name) == 1 or not _have_one_name(identity, cards):
-        return None
-    if len(editions) == 1:  # only a dated folder shows that more will come
-        is_dated = re.search(r"20\d\d\D?\d", basename(min(editions)))
-        if found.has_a_file_each and is_dated:
-            return identity
-        return None
-    repeated = sum(times > 1 for times in editions_by_name.values())
-    if repeated < _IN_EDITIONS * len(editions_by_name):
-        return None
-    return identity
+    editions_by_id = Counter(card_id for card_id, _ in appearances)
+    in_several = sum(times > 1 for times in editions_by_id.values())
+    return in_several / len(editions_by_id)
 
 
 def _have_one_name(identity: Identity, cards: Sequence[Surveyed]) -> bool:

@@ -47,6 +47,17 @@ class _Choice(NamedTuple):
         return {"include": self.include, "exclude": self.exclude, "records": self.way}
 
 
+class _Status(NamedTuple):
+    """Where the status is: the keys that hold it, and the template for its field. Either may be empty."""
+
+    keys: Sequence[str]
+    template: str
+
+
+# A person has answered that there is none. Without the template, a key called `status` would still be read.
+_DECLINED = _Status(keys=(), template=DEFAULT_STATUS)
+
+
 class MappingChoice:
     """Settles what `given` leaves open. `notes` has a sentence for each choice that a person should check."""
 
@@ -56,7 +67,6 @@ class MappingChoice:
         self._files, self._history, self._given, self._ask = files, history, given, ask
         self._given_fields: Mapping[str, str] = given.get("fields", {})
         self._reader = Reader(given.get("encoding"))
-        self._status_was_declined = False
         self.notes: list[str] = []
         self.runners_up: list[str] = []
 
@@ -77,15 +87,14 @@ class MappingChoice:
         cards = found.records
         identity = self._choose_identity(found)
         status = self._choose_status(found, identity, choice)
-        status_keys = status.keys if status else ()
-        if FOLDER_NAME in status_keys:  # a card keeps its id when it moves to another folder
+        if FOLDER_NAME in status.keys:  # a card keeps its id when it moves to another folder
             identity = _across_folders(identity, found)
         fields = {
             "id": _id_template(identity, found),
             "title": identity_proposal.title_template(found),
-            "status": self._status_template(status, found),
+            "status": status.template,
             "summary": field_proposal.summary_template(cards),
-            "topics": field_proposal.topics_template(cards, not_these=status_keys),
+            "topics": field_proposal.topics_template(cards, not_these=status.keys),
             "url": link_proposal.field_template(cards, site_files, where),
         }
         return {
@@ -167,10 +176,10 @@ class MappingChoice:
         chosen = self._ask(Question("No key tells all records apart. Which names a card?", answers))
         return verdict.candidates[chosen]
 
-    def _choose_status(self, found: RecordSet, identity: Identity, choice: _Choice) -> Candidate | None:
-        """Returns where the status is, or None if there is none or a person has said where."""
+    def _choose_status(self, found: RecordSet, identity: Identity, choice: _Choice) -> _Status:
+        """Returns where the status is, and asks if that is not sure. It proposes none if one is given."""
         if "status" in self._given_fields or "watch" in self._given:
-            return None
+            return _no_status(found)
         verdict = status_proposal.judge(
             found.records,
             self._states(found, identity, choice),
@@ -181,33 +190,22 @@ class MappingChoice:
             return self._ask_for_the_status(verdict.candidates, found)
         if not verdict.candidates:
             self.notes.append("Nothing looks like a status, so only new cards are news.")
-            return None
+            return _no_status(found)
         status = verdict.candidates[0]
         if "status" not in status.keys:
             self.notes.append(f"The status is taken from {_evidence_for(status)}.")
-        return status
+        return _status_in(status, found)
 
-    def _ask_for_the_status(self, candidates: Sequence[Candidate], found: RecordSet) -> Candidate | None:
+    def _ask_for_the_status(self, candidates: Sequence[Candidate], found: RecordSet) -> _Status:
         answers = []
         for one in candidates:
-            template = self._status_template(one, found) or "{{ status }}"
+            template = _status_in(one, found).template or "{{ status }}"
             answers.append(Answer.of(_evidence_for(one), {"fields": {"status": template}}))
         answers.append(Answer.of("None: only new cards are news", {"fields": {"status": DEFAULT_STATUS}}))
         chosen = self._ask(Question("Which key is the status?", answers))
         if chosen < len(candidates):
-            return candidates[chosen]
-        self._status_was_declined = True
-        return None
-
-    def _status_template(self, status: Candidate | None, found: RecordSet) -> str:
-        if status:
-            return status_proposal.field_template(status, has_a_file_each=found.has_a_file_each)
-        if self._status_was_declined:  # or a key that is called `status` would still be read
-            return DEFAULT_STATUS
-        # Left to itself, the field would refuse each record whose `status` is a table.
-        if any("status" in card.lists for card in found.records):
-            return DEFAULT_STATUS
-        return ""
+            return _status_in(candidates[chosen], found)
+        return _DECLINED
 
     def _states(self, found: RecordSet, identity: Identity, choice: _Choice) -> list[State]:
         """Returns the cards at some moments, the oldest first: after each edition, or at earlier commits."""
@@ -225,6 +223,18 @@ class MappingChoice:
             records = self._records_in(fetched.files or [], choice)
             states.append(_by_id(records, identity))
         return states[::-1]
+
+
+def _status_in(candidate: Candidate, found: RecordSet) -> _Status:
+    template = status_proposal.field_template(candidate, has_a_file_each=found.has_a_file_each)
+    return _Status(keys=candidate.keys, template=template)
+
+
+def _no_status(found: RecordSet) -> _Status:
+    # Left to itself, the field would refuse each record whose `status` is a table.
+    if any("status" in card.lists for card in found.records):
+        return _Status(keys=(), template=DEFAULT_STATUS)
+    return _Status(keys=(), template="")
 
 
 def _across_folders(identity: Identity, found: RecordSet) -> Identity:

@@ -19,7 +19,8 @@ SETTINGS_FILES = ("CNAME", "_config.yml", "mkdocs.yml", *_HUGO_OR_ZOLA)
 # With any of these settings, Hugo or Zola may put a page elsewhere than its path says.
 _ROUTING_SETTINGS = frozenset({"permalinks", "uglyurls", "languages", "contentdir", "slugify"})
 
-_NEARLY_ALL = 0.9
+# If a larger share of the pages names its own route, the link is made from that key.
+_OWN_ROUTES_ABOVE = 0.9
 
 _PUBLIC_ADDRESS = re.compile(
     r"https?://(?!localhost|127\.|example\.(?:org|com)/?$)[\w.-]+\.\w+(?:/[\w./~-]*)?"
@@ -143,7 +144,7 @@ def _hugo_or_zola(site: _Site, cards: Sequence[Surveyed]) -> str:
     if not start or not _all_within(pages, cards):
         return ""
     route = _route(pages, cards)
-    if share_with(cards, generator.route_key) > _NEARLY_ALL:
+    if share_with(cards, generator.route_key) > _OWN_ROUTES_ABOVE:
         return f"{start}/{{{{ ({generator.route_key} or {route}) | trim('/') }}}}/"
     if not _ROUTING_SETTINGS.isdisjoint(site.settings):
         return ""

@@ -70,9 +70,13 @@ def between(earlier: Earlier, later: Sequence[InspectedCard]) -> list[PastItem]:
         before[new_id] = before[old_id]
     items = []
     for card in after.values():
-        was = _status(before[card.id]) if card.id in before else None
-        if was is None or comparable(was) != comparable(_status(card)):
-            items.append(PastItem(id=card.id, title=card.title, before=was, after=_status(card)))
+        status = _status(card)
+        if card.id not in before:
+            items.append(PastItem(id=card.id, title=card.title, before=None, after=status))
+            continue
+        was = _status(before[card.id])
+        if comparable(was) != comparable(status):
+            items.append(PastItem(id=card.id, title=card.title, before=was, after=status))
     return items
 
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from posixpath import basename, commonpath, dirname
+from typing import NamedTuple
 
 from notifier.cards import formats
 from notifier.cards.formats.format_types import File
@@ -72,20 +73,38 @@ class _Shape:
 
 def survey(files: Sequence[File], reader: Reader, way: str | None) -> list[RecordSet]:
     """Returns every set of like records in the files. Given a `way`, no other value of `records` is tried."""
+    sets = []
+    for group, its_files in _grouped(files, reader, way).items():
+        for records in _by_shape(its_files, group.way):
+            parts = _by_folder(records) if group.has_a_file_each else _apart_from_copies(records)
+            sets += [RecordSet(group.way, part) for part in parts]
+    return sets
+
+
+class _Group(NamedTuple):
+    """What the records of several files must have in common, besides their shape, to be one set."""
+
+    way: str
+    has_a_file_each: bool
+    place: str
+
+
+def _grouped(
+    files: Sequence[File], reader: Reader, way: str | None
+) -> dict[_Group, list[Sequence[Surveyed]]]:
+    """Returns each file's records under their group. A file that reads in several ways is in several."""
     names = Counter(basename(file.path) for file in files)
-    by_place: defaultdict[tuple[str, bool, str], list[Sequence[Surveyed]]] = defaultdict(list)
+    grouped: defaultdict[_Group, list[Sequence[Surveyed]]] = defaultdict(list)
     for file in files:
         ways = reader.ways_in(file) if way is None else [way]
         for its_way in ways:
-            if records := reader.records(file, its_way):
-                place = _place(records, its_way, namesakes=names[basename(file.path)])
-                by_place[its_way, records[0].is_alone_in_its_file, place].append(records)
-    sets = []
-    for (its_way, is_alone, _), its_files in by_place.items():
-        for records in _by_shape(its_files, its_way):
-            parts = _by_folder(records) if is_alone else _apart_from_copies(records)
-            sets += [RecordSet(its_way, part) for part in parts]
-    return sets
+            records = reader.records(file, its_way)
+            if not records:
+                continue
+            place = _place(records, its_way, namesakes=names[basename(file.path)])
+            group = _Group(way=its_way, has_a_file_each=records[0].is_alone_in_its_file, place=place)
+            grouped[group].append(records)
+    return grouped
 
 
 def like_its_siblings(name: str) -> str:

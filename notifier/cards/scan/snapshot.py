@@ -104,7 +104,8 @@ def advance(
     if public and quiet is not Quiet.NO:
         settled = _settled_quietly(before, values, reason=reason, quiet=quiet)
     else:
-        settled = _settled_as_before(before, values, occasion)
+        still_settled = _still_settled(before, values, occasion)
+        settled = _Settled(still_settled, before.settled_reason, listed=before.listed)
     news = has_news(public, settled.values, values)
 
     title = seen.title or before.title or before.id
@@ -263,11 +264,6 @@ def _settled_quietly(before: Snapshot, values: Values, *, reason: str, quiet: Qu
     if quiet is Quiet.BASELINE:
         return _Settled(values, reason, listed=True)
     return _Settled(values, reason, listed=before.listed)
-
-
-def _settled_as_before(before: Snapshot, values: Values, occasion: Occasion) -> _Settled:
-    """Returns what was settled before this scan, so that any difference from it is news."""
-    return _Settled(_still_settled(before, values, occasion), before.settled_reason, listed=before.listed)
 
 
 def _news_since(before: Snapshot, now: datetime, *, news: bool) -> datetime | None:
