@@ -1,5 +1,7 @@
 """Says in SQL where a card's news is: in one approved digest, or else in one draft."""
 
+from functools import cache
+
 from sqlalchemy import ColumnElement, Select, func, select
 from sqlalchemy.orm import InstrumentedAttribute, aliased
 
@@ -16,6 +18,7 @@ def approved_cards() -> Select[str]:
     return select(Item.card_id).join(Digest).where(Digest.state == DigestState.APPROVED, ~Item.featured)
 
 
+@cache
 def in_some_draft() -> ColumnElement[bool]:
     """Returns the condition that a card has news which is not approved yet. It may be held."""
     return Card.news_since.is_not(None) & Card.id.not_in(approved_cards())
@@ -40,12 +43,18 @@ def draft_of(card_id: InstrumentedAttribute[str]) -> ColumnElement[int]:
 
 def in_draft(draft: Digest) -> ColumnElement[bool]:
     """Returns the condition that a card has news in this draft. It may be held."""
-    if not draft.collects:
-        return in_some_draft() & Card.id.in_(select(_REVIEW.card_id).where(_REVIEW.draft_id == draft.id))
+    if draft.collects:
+        return _in_the_collecting_draft()
+    return in_some_draft() & Card.id.in_(select(_REVIEW.card_id).where(_REVIEW.draft_id == draft.id))
+
+
+@cache
+def _in_the_collecting_draft() -> ColumnElement[bool]:
     others = select(_DRAFT.id).where(_IS_OPEN, ~_DRAFT.collects)
     return in_some_draft() & Card.id.not_in(select(_REVIEW.card_id).where(_REVIEW.draft_id.in_(others)))
 
 
+@cache
 def is_held() -> ColumnElement[bool]:
     """Returns the condition that an editor holds a card's news."""
     return Card.id.in_(select(_REVIEW.card_id).where(_REVIEW.held))

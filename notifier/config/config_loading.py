@@ -149,6 +149,7 @@ def _overlay(below: Any, above: Any) -> Any:
 
 
 def _environment() -> dict[str, Any]:
+    """Returns the settings that NOTIFIER_ variables give. Raises ConfigError."""
     source = EnvSettingsSource(Settings, env_prefix="NOTIFIER_", env_nested_delimiter="__")  # type: ignore[arg-type]
     try:
         return source()

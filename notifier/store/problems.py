@@ -43,17 +43,16 @@ _CLEAR = delete(Problem).where(_IS_NAMED)
 _STANDING = select(Problem).order_by(Problem.since, Problem.kind, Problem.about)
 
 
-def report(tx: Tx, kind: ProblemKind, message: str, about: object = "") -> None:
+def report(tx: Tx, kind: ProblemKind, text: str, about: object = "") -> None:
     """Records and logs a problem, or rewords one that stands. `about` tells apart several of one kind."""
-    stored = tx.scalar(_MESSAGE, _naming(kind, about))
-    if stored == message:
+    if message(tx, kind, about) == text:
         return
-    row = tx.upsert(Problem).values(kind=kind, about=str(about), message=message, since=tx.now)
-    tx.execute(row.on_conflict_do_update(index_elements=["kind", "about"], set_={"message": message}))
+    row = tx.upsert(Problem).values(kind=kind, about=str(about), message=text, since=tx.now)
+    tx.execute(row.on_conflict_do_update(index_elements=["kind", "about"], set_={"message": text}))
     if kind in ROUTINE:
         log.info("%s", TITLES[kind])  # its message may name a colleague
     else:
-        log.warning("%s: %s", TITLES[kind], message)
+        log.warning("%s: %s", TITLES[kind], text)
 
 
 def clear(tx: Tx, kind: ProblemKind, about: object = "") -> None:
@@ -61,10 +60,10 @@ def clear(tx: Tx, kind: ProblemKind, about: object = "") -> None:
     tx.affected(_CLEAR, _naming(kind, about))
 
 
-def set_to(tx: Tx, kind: ProblemKind, message: str | None, about: object = "") -> None:
-    """Reports the problem, or without a message ends it."""
-    if message:
-        report(tx, kind, message, about)
+def set_to(tx: Tx, kind: ProblemKind, text: str | None, about: object = "") -> None:
+    """Reports the problem, or without a text ends it."""
+    if text:
+        report(tx, kind, text, about)
     else:
         clear(tx, kind, about)
 

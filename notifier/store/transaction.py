@@ -12,7 +12,6 @@ from sqlalchemy import (
     Column,
     ColumnElement,
     Connection,
-    CursorResult,
     Engine,
     Executable,
     Integer,
@@ -50,6 +49,7 @@ _STAGED = "staged"
 _SCRATCH = "scratch"
 _ROWS_AT_ONCE = 50
 _ROWS_IN_A_SLICE = 2000
+_LATEST_RELEASE = select(func.max(Digest.release))
 
 
 class Tx(Session):
@@ -92,6 +92,10 @@ class Tx(Session):
     def upsert(self, model: type[Base]) -> postgresql.Insert | sqlite.Insert:
         """Returns an INSERT that takes ON CONFLICT."""
         return postgresql.insert(model) if self.on_postgresql else sqlite.insert(model)
+
+    def put(self, model: type[Base], /, **row: object) -> None:
+        """Stores a whole row, in place of any with the same primary key. Loaded objects are not refreshed."""
+        self.connection().execute(_putting(model, on_postgresql=self.on_postgresql), row)
 
     def insert_many(
         self, model: type[Base] | Table, names: Sequence[str], rows: Iterable[Sequence[Any]], **shared: Any
@@ -174,8 +178,8 @@ class Tx(Session):
 
         Loaded objects are not refreshed.
         """
-        result = self.execute(statement, parameters, execution_options={"synchronize_session": False})
-        return cast("CursorResult[Any]", result).rowcount
+        self.flush()
+        return self.connection().execute(statement, parameters).rowcount
 
     def replace_values(
         self, column: InstrumentedAttribute[str], new_values: Mapping[str, str], *where: ColumnElement[bool]
@@ -192,8 +196,7 @@ class Tx(Session):
 
     def set_state(self, key: StateKey[T], value: T) -> None:
         """Stores a value under `key`."""
-        stored = {"key": key.name, "value": key.adapter.dump_python(value, mode="json")}
-        self.execute(_setting_state(on_postgresql=self.on_postgresql), stored)
+        self.put(State, key=key.name, value=key.adapter.dump_python(value, mode="json"))
 
     def content_moved(self) -> None:
         """Tells every sender that what it has rendered may no longer be right."""
@@ -201,7 +204,7 @@ class Tx(Session):
 
     def latest_release(self, until: datetime | None = None) -> int:
         """Returns the number of the newest release, or of the newest up to `until`. Before any, it is 0."""
-        newest = select(func.max(Digest.release))
+        newest = _LATEST_RELEASE
         if until:
             newest = newest.where(Digest.released_at <= until)
         return self.scalar(newest) or 0
@@ -224,10 +227,11 @@ def staging(connection: Connection) -> Iterator[None]:
 
 
 @cache  # nearly every job stores some state, and building this takes longer than running it
-def _setting_state(*, on_postgresql: bool) -> Executable:
-    table = Base.metadata.tables[State.__tablename__]
+def _putting(model: type[Base], *, on_postgresql: bool) -> Executable:
+    table = cast(Table, model.__table__)
     row = postgresql.insert(table) if on_postgresql else sqlite.insert(table)
-    return row.on_conflict_do_update(index_elements=["key"], set_={"value": row.excluded.value})
+    others = {column.name: row.excluded[column.name] for column in table.columns if not column.primary_key}
+    return row.on_conflict_do_update(index_elements=table.primary_key, set_=others)
 
 
 @cache

@@ -118,7 +118,7 @@ class MailSelection:
         """Returns refused mail that is due again, in the scopes that have room and are not held."""
         # A hold tries mail that the relay has not seen yet, since a run of dead addresses may have caused it.
         closed = [scope for scope, pace in in_force.items() if pace.held or not pace.has_room(tx.now)]
-        return leases.due_again(tx, most, leave_out=[paces.mail_in(scope) for scope in closed])
+        return leases.due_again(tx, most, leave_out=frozenset(closed))
 
     def _queue(self, tx: Tx, most: int, in_force: dict[str, Pace]) -> list[Due]:
         """Returns the next bulk mail in the scopes that have room, and moves the bookmark past it."""
@@ -129,8 +129,7 @@ class MailSelection:
             return []
         if began >= bookmark.valid_until:
             bookmark = _Bookmark(valid_until=began + _FROM_THE_HEAD_EVERY)
-        leave_out = [paces.mail_in(scope) for scope in sorted(closed)]
-        found = leases.due_in_bulk(tx, most, after=bookmark.place, leave_out=leave_out)
+        found = leases.due_in_bulk(tx, most, after=bookmark.place, leave_out=closed)
         took = time.monotonic() - began
         if len(found) == most:
             bookmark.place = found[-1].due_at, found[-1].id

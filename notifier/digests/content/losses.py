@@ -22,7 +22,17 @@ from notifier.store.transaction import Tx
 _TOLD_FOR = timedelta(days=2)
 _MOST_EXPLAINED = 5
 _MOST_WATCHED = 100
+
 _OWN_CARD, _WITHDRAWAL = aliased(Card), aliased(EditorText)
+_ON_A_HIDDEN_CARD = exists().where(_OWN_CARD.id == EditorText.card_id, ~_OWN_CARD.public)
+_ON_A_WITHDRAWN_ITEM = exists().where(
+    _WITHDRAWAL.digest_id == EditorText.digest_id,
+    _WITHDRAWAL.card_id == EditorText.card_id,
+    _WITHDRAWAL.part == Part.WITHDRAWAL,
+    EditorText.part != Part.WITHDRAWAL,
+)
+# What stands on an item that is gone itself has left with it, and is no further loss.
+_IS_UNTOLD = ~Mention.told & ~_ON_A_HIDDEN_CARD & ~_ON_A_WITHDRAWN_ITEM
 
 
 def must_pause(tx: Tx, digest: Digest) -> bool:
@@ -53,15 +63,7 @@ def take_notice(tx: Tx) -> dict[int, str]:
 
 def _untold(tx: Tx, which: ColumnElement[bool]) -> list[Concern]:
     """Returns the concerns that no editor has heard of, but none about a card that is only in doubt."""
-    # What stands on an item that is gone itself has left with it, and is no further loss.
-    on_a_hidden_card = exists().where(_OWN_CARD.id == EditorText.card_id, ~_OWN_CARD.public)
-    on_a_withdrawn_item = exists().where(
-        _WITHDRAWAL.digest_id == EditorText.digest_id,
-        _WITHDRAWAL.card_id == EditorText.card_id,
-        _WITHDRAWAL.part == Part.WITHDRAWAL,
-        EditorText.part != Part.WITHDRAWAL,
-    )
-    found = mentions.concerns(tx, which & ~Mention.told & ~on_a_hidden_card & ~on_a_withdrawn_item)
+    found = mentions.concerns(tx, which & _IS_UNTOLD)
     return [one for one in found if not one.in_doubt]
 
 

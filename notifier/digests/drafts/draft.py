@@ -115,13 +115,17 @@ def open_drafts() -> Select[Digest]:
     return drafts.execution_options(populate_existing=True)
 
 
+# The scheduler reads this at every tick, so it is built once.
+_COLLECTING = open_drafts().where(Digest.collects)
+
+
 def row(tx: Tx, draft_id: int | None = None) -> Digest:
     """Returns a draft's row in `digests`, or without an id that of the collecting one, which always exists.
 
     Raises NotFound, or Conflict if that digest is no longer a draft.
     """
     if draft_id is None:
-        return tx.scalars(open_drafts().where(Digest.collects)).one()
+        return tx.scalars(_COLLECTING).one()
     digest = lifecycle.require(tx, draft_id)
     if digest.state is not DigestState.DRAFT:
         raise Conflict(

@@ -3,11 +3,10 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from sqlalchemy import (
-    ColumnElement,
     Integer,
     Select,
     bindparam,
@@ -213,13 +212,16 @@ def due_singly(tx: Tx, most: int) -> list[Due]:
     return _find(tx, _DUE_SINGLY, most=most)
 
 
-def due_again(tx: Tx, most: int, *, leave_out: Sequence[ColumnElement[bool]]) -> list[Due]:
-    """Returns the next bulk mail that was refused and is due again, unless it meets one of `leave_out`."""
+def due_again(tx: Tx, most: int, *, leave_out: frozenset[str]) -> list[Due]:
+    """Returns the next bulk mail that was refused and is due again, but none in the scopes of `leave_out`."""
     return _find(tx, _without(_DUE_AGAIN, leave_out), most=most)
 
 
-def due_in_bulk(tx: Tx, most: int, *, after: Place, leave_out: Sequence[ColumnElement[bool]]) -> list[Due]:
-    """Returns the next bulk mail. Each waits for earlier bulk mail to the same subscriber."""
+def due_in_bulk(tx: Tx, most: int, *, after: Place, leave_out: frozenset[str]) -> list[Due]:
+    """Returns the next bulk mail, but none in the scopes of `leave_out`.
+
+    Each waits for earlier bulk mail to the same subscriber.
+    """
     after_time, after_id = after
     return _find(tx, _without(_DUE_IN_BULK, leave_out), most=most, at=after_time, id=after_id)
 
@@ -328,12 +330,11 @@ def any_leased(tx: Tx, ending_by: datetime) -> bool:
     return bool(tx.scalar(select(leased)))
 
 
-def _without(
-    query: Select[*tuple[Any, ...]], conditions: Sequence[ColumnElement[bool]]
-) -> Select[*tuple[Any, ...]]:
-    if not conditions:
+@lru_cache(maxsize=32)  # a slowed sender asks for the same few at every turn
+def _without(query: Select[*tuple[Any, ...]], scopes: frozenset[str]) -> Select[*tuple[Any, ...]]:
+    if not scopes:
         return query
-    return query.where(~or_(*conditions))
+    return query.where(~or_(*map(paces.mail_in, sorted(scopes))))
 
 
 def _find(tx: Tx, query: Select[*tuple[Any, ...]], **values: object) -> list[Due]:

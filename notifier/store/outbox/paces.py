@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement, delete, exists, select, update
+from sqlalchemy import ColumnElement, bindparam, delete, exists, select, update
 
 from notifier.core.batches import batches
 from notifier.core.errors import Conflict
@@ -26,8 +26,11 @@ _MAILINGS = {
     Kind.CONFIRM: "requests to confirm",
 }
 _UNFINISHED = Delivery.state.in_([DeliveryState.WAITING, DeliveryState.LEASED])
-# A sender asks this for every batch.
+# A sender asks these for every batch.
 _ANY_STORED = select(exists().select_from(StoredPace))
+_CLAIMED = select(StoredPace.scope, StoredPace.pace).where(
+    StoredPace.limits | StoredPace.scope.in_(bindparam("scopes", expanding=True))
+)
 
 
 def mailing_scope(kind: Kind, digest_id: int | None) -> str:
@@ -62,7 +65,7 @@ def in_words(scope: str) -> str:
 
 def any_stored(tx: Tx) -> bool:
     """Returns whether any mailing or domain has a pace."""
-    return bool(tx.scalar(_ANY_STORED))
+    return bool(tx.connection().scalar(_ANY_STORED))
 
 
 def held(tx: Tx) -> dict[str, Pace]:
@@ -80,10 +83,8 @@ class Claimed:
     def __init__(self, tx: Tx, scopes: Collection[str] = ()) -> None:
         tx.lock("paces")
         self._tx = tx
-        wanted = select(StoredPace.scope, StoredPace.pace).where(
-            StoredPace.limits | StoredPace.scope.in_(scopes)
-        )
-        self.by_scope: dict[str, Pace] = dict(tx.execute(wanted).all())
+        found = tx.connection().execute(_CLAIMED, {"scopes": list(scopes)})
+        self.by_scope: dict[str, Pace] = dict(found.all())
         self._as_stored = {scope: replace(pace) for scope, pace in self.by_scope.items()}
 
     def store(self) -> None:
@@ -151,14 +152,14 @@ def _store(tx: Tx, scope: str, pace: Pace) -> None:
     if pace.is_forgotten:
         tx.affected(delete(StoredPace).where(StoredPace.scope == scope))
         return
-    values = {
-        "pace": pace,
-        "limits": pace.limits,
-        "in_force": pace.limits or pace.overruled,
-        "changed_at": tx.now,
-    }
-    row = tx.upsert(StoredPace).values(scope=scope, **values)
-    tx.execute(row.on_conflict_do_update(index_elements=["scope"], set_=values))
+    tx.put(
+        StoredPace,
+        scope=scope,
+        pace=pace,
+        limits=pace.limits,
+        in_force=pace.limits or pace.overruled,
+        changed_at=tx.now,
+    )
 
 
 def _stop_counting(tx: Tx, scope: str) -> None:
