@@ -12,7 +12,7 @@ demo: .venv/installed
 	$(BIN)/notifier demo $(ARGS)
 
 test: .venv/installed-dev
-	@$(BIN)/python -m compileall -q notifier
+	@$(BIN)/python -m compileall -q notifier migrations tests/support
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal --database $(DATABASE) $(ARGS)
 
 # For the inner loop. ARGS can narrow it further, as in ARGS=tests/digests.

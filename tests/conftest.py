@@ -9,13 +9,20 @@ from hypothesis import HealthCheck, settings
 from notifier.ops.demo.local_smtp import LocalSmtp
 from notifier.store import schema
 from tests.support import shortcuts
+from tests.support.databases import Databases, done_once
 from tests.support.desk import Desk
 from tests.support.pack import Pack
 from tests.support.relay import Relay
+from tests.support.samples import sample
 from tests.support.servers import MariaDB, NotInstalled, PostgreSQL
 
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+    max_examples=sample(usual=25, thorough=100),
 )
 settings.load_profile("seeded")
 # Nearly all that tests make is freed at once, so looking for cycles is mostly wasted.
@@ -70,32 +77,49 @@ def mariadb():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def databases(tmp_path_factory):
+def _shortcuts():
     with pytest.MonkeyPatch.context() as monkeypatch:
         shortcuts.keep_compiled(monkeypatch)
         shortcuts.keep_private_keys(monkeypatch)
+        shortcuts.keep_settings_of_the_environment(monkeypatch)
+        shortcuts.with_quick_hashes(monkeypatch)
         shortcuts.without_public_authorities(monkeypatch)
         shortcuts.without_syncing(monkeypatch)
         # All that is imported by now stays, so the collector need not look at it again and again.
         gc.freeze()
-        yield shortcuts.Databases(tmp_path_factory.mktemp("databases"))
+        yield
+
+
+@pytest.fixture(scope="session")
+def databases(tmp_path_factory):
+    return Databases(tmp_path_factory.mktemp("databases"))
 
 
 @pytest.fixture
 def new_pack(request, databases, tmp_path_factory):
-    """Makes empty installations, each with a relay of its own. With `url`, the migrations run there."""
+    """Makes empty installations, each with a relay of its own.
+
+    Their database is of this run's kind, unless `on_sqlite`. With `url`, the migrations run there.
+    """
     with ExitStack() as stack:
 
-        def make(url=None, **smtp_options):
-            folder, database = tmp_path_factory.mktemp("pack"), url
-            if not url and request.config.getoption("database") == "postgresql":
-                server = request.getfixturevalue("postgresql")
-                database = databases.on_postgresql(server)
-                stack.callback(server.drop, database)
+        def copied_database(folder, on_sqlite):
+            if on_sqlite or request.config.getoption("database") == "sqlite":
+                return databases.on_sqlite(folder)
+            server = request.getfixturevalue("postgresql")
+            url = databases.on_postgresql(server)
+            stack.callback(server.drop, url)
+            return url
+
+        def make(url=None, *, on_sqlite=False, **smtp_options):
+            folder = tmp_path_factory.mktemp("pack")
             relay = Relay()
             smtp = stack.enter_context(LocalSmtp(relay, **smtp_options))
-            pack = Pack(folder, database or databases.on_sqlite(folder), relay, smtp.port)
-            schema.upgrade(pack.site.engine) if url else shortcuts.renew_secret(pack.site)
+            pack = Pack(folder, url or copied_database(folder, on_sqlite), relay, smtp.port)
+            if url:
+                schema.upgrade(pack.site.engine)
+            else:
+                shortcuts.renew_secret(pack.site)
             pack.smtp = smtp
             stack.callback(pack.close)
             return pack
@@ -108,10 +132,13 @@ def empty(new_pack):
     return new_pack()
 
 
+_filled = done_once(Pack.fill)
+
+
 @pytest.fixture
-def pack(empty, databases):
+def pack(empty):
     """Cards a (Safety), b (Tools) and c (both), all Promising and baselined. Ann follows everything."""
-    return databases.fill(empty)
+    return _filled(empty)
 
 
 @pytest.fixture

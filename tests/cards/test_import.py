@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from html import unescape
 from pathlib import Path
 
@@ -10,6 +8,7 @@ from notifier.cards.sources import builtin_source
 from notifier.config.settings import Ledger
 from notifier.core.errors import NotifierError
 from notifier.ops.demo import sample_cards
+from tests.support.installation import run_cli
 from tests.support.samples import some_of
 
 CARD = {"id": "010", "title": "Café, 1.10", "status": "no", "topics": ["A", "B"]}
@@ -204,13 +203,11 @@ OWN_LEDGERS = [("sqlite:///ledger.db", "From the database"), ("mine.md", "From a
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("source", "title"), some_of(OWN_LEDGERS, usual=1))
-def test_the_demo_shows_your_own_files_or_database(empty, source, title):
+def test_the_demo_shows_your_own_files_or_database(empty, monkeypatch, source, title):
     empty.put("x", "Solid", title="From the database")
     (empty.folder / "mine.md").write_text("# From a file")
-    command = [sys.executable, "-m", "notifier", "demo", "--once", "--ledger", source]
-    assert f"Subject: New: {title}" in subprocess.check_output(
-        command, cwd=empty.folder, text=True, timeout=120
-    )
+    monkeypatch.chdir(empty.folder)
+    assert f"Subject: New: {title}" in run_cli("demo", "--once", "--ledger", source).out
 
 
 def test_every_public_sample_card_imports_and_renders(pack, corpus):

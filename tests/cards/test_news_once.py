@@ -11,7 +11,7 @@ from tests.support.catalogues import write
 from tests.support.ledgers import as_page, as_rss, card
 from tests.support.samples import sample
 
-STEPS = 30
+STEPS = sample(usual=15, thorough=30)
 
 
 class Site:

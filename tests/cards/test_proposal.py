@@ -1,7 +1,5 @@
 """`ledger inspect` on catalogues that it has never seen, and what builds on it."""
 
-import subprocess
-import sys
 import tomllib
 from datetime import UTC, datetime, timedelta
 
@@ -10,6 +8,7 @@ import pytest
 from notifier.cards.proposal.catalogue_proposal import propose
 from notifier.cards.sources import builtin_source
 from tests.support.catalogues import Repository, page, web_server, write
+from tests.support.installation import run_cli
 
 TABLE = "## {}\n\n| Proposal | Author |\n|---|---|\n"
 CATALOGUES = {
@@ -134,9 +133,6 @@ def test_the_demo_opens_on_a_repositorys_real_news(tmp_path):
             {f"{name}.md": page(f"Day{days}", title=name.upper()) for name in files},
             date=now - timedelta(days=days),
         )
-    command = [sys.executable, "-m", "notifier", "demo", "--once", "--ledger", repository.folder, "--since"]
-    assert "Subject: A is now Day5\n" in subprocess.check_output([*command, "30d"], text=True, timeout=120)
-    assert (
-        "longer --since"
-        in subprocess.run([*command, "1d"], capture_output=True, text=True, check=False).stderr
-    )
+    command = ["demo", "--once", "--ledger", repository.folder, "--since"]
+    assert "Subject: A is now Day5\n" in run_cli(*command, "30d").out
+    assert "longer --since" in run_cli(*command, "1d", code=1).err

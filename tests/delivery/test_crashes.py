@@ -147,7 +147,7 @@ def test_the_service_survives_a_database_restart(new_pack):
 
 
 def test_a_full_disk_stops_sending_rather_than_sending_unrecorded(new_pack):
-    pack = new_pack("sqlite:///notifier.db").fill()
+    pack = new_pack(on_sqlite=True).fill()
     pack.configure(smtp={"connections": 2, "lease": "1s"})
     pack.crowd(99)
     pack.queue()

@@ -8,6 +8,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from notifier.subscribers import suppression
+from tests.support.databases import done_once
 from tests.support.desk import Desk
 from tests.support.pack import ANN, BOB
 
@@ -100,6 +101,7 @@ every_provider = pytest.mark.parametrize("post", [ses, postmark, mailgun, sendgr
 
 
 @pytest.fixture
+@done_once
 def hooked(pack):
     public = KEY.public_key().public_bytes(
         serialization.Encoding.DER, serialization.PublicFormat.SubjectPublicKeyInfo
@@ -111,7 +113,6 @@ def hooked(pack):
     }
     pack.configure(hooks={**secrets, "ses_topics": [TOPIC]})
     pack.announce()
-    return pack
 
 
 @every_provider

@@ -7,6 +7,7 @@ import pytest
 
 from notifier.core.relay.pacing import Pace, Try, admit
 from notifier.core.relay.smtp_replies import Stage
+from tests.support.samples import sample
 from tests.support.simulation import DIGEST, NO_SUCH_USER, Mail, Relay, Simulation, moment
 
 ONE_DOMAIN, MANY_DOMAINS, ONE_LARGE_DOMAIN = [1], [1] * 50, [60, 15, 5, *[1] * 20]
@@ -114,7 +115,7 @@ def any_reply(chance):
 @pytest.mark.parametrize("senders", [1, 3])
 def test_whatever_the_relay_does_all_mail_to_live_readers_arrives_and_none_is_suppressed(senders):
     suppressed = holds = 0
-    for seed in range(150):
+    for seed in range(sample(usual=50, thorough=150)):
         chance = random.Random(seed)
         start = chance.choice([0, chance.uniform(0, 3), chance.uniform(0, 30)])
         relay = Relay(
@@ -135,4 +136,4 @@ def test_whatever_the_relay_does_all_mail_to_live_readers_arrives_and_none_is_su
         ] == [], seed
         suppressed += sum(mail.suppressed for mail in mails)
         holds += bool(run.holds)
-    assert min(suppressed, holds) > 10
+    assert min(suppressed, holds) > sample(usual=3, thorough=10)

@@ -10,6 +10,7 @@ from notifier.core.relay.failure_diagnosis import Report
 from notifier.core.states import Feedback
 from notifier.delivery.feedback import bounce_mailbox, mailed_reports
 from notifier.subscribers import suppression
+from tests.support.databases import done_once
 from tests.support.desk import Desk
 from tests.support.installation import run_cli
 from tests.support.pack import ANN, BOB, CAT
@@ -68,11 +69,16 @@ def letter(to, subject, text):
     return f"Return-Path: <>\nFrom: {ANN}\nTo: {to}\nSubject: {subject}\n\n{text}\n".encode()
 
 
-@pytest.fixture
-def sent(pack):
+@done_once
+def announce_with_a_return_path(pack):
     pack.configure(bounces={"return_path": "bounces@example.org"})
     pack.subscribe(BOB)
     pack.announce()
+
+
+@pytest.fixture
+def sent(pack):
+    announce_with_a_return_path(pack)
     return pack.relay.to(ANN)[0]
 
 

@@ -4,20 +4,13 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from argon2 import PasswordHasher
 
 from notifier.core.states import ProblemKind
-from notifier.editors import passwords
 from notifier.store import problems
 from tests.support.desk import Desk, Fields, submit, visitor
 from tests.support.pack import EDITOR
 
 NEW, PASSWORD, OTHER = "new@example.org", "correct horse", "battery staple"
-
-
-@pytest.fixture(autouse=True)
-def _quick_hashes(monkeypatch):
-    monkeypatch.setattr(passwords, "_HASHER", PasswordHasher(time_cost=1, memory_cost=8, parallelism=1))
 
 
 @pytest.fixture

@@ -6,14 +6,20 @@ from sqlalchemy import select
 from notifier import Conflict, InvalidInput, NotFound
 from notifier.store.models import Correction
 from notifier.store.outbox import leases, mail_queue
+from tests.support.databases import done_once
 from tests.support.pack import ANN, BOB, CAT
+
+
+@done_once
+def announce_two(pack):
+    pack.change("b", "Solid")
+    pack.announce("a")
 
 
 @pytest.fixture
 def digests(pack):
     """Digest 1 has gone out, with the cards a and b."""
-    pack.change("b", "Solid")
-    pack.announce("a")
+    announce_two(pack)
     return pack.newsletter.digests
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from notifier.cards import card_names
 from notifier.core.errors import InvalidInput
+from tests.support.databases import done_once
 from tests.support.desk import Desk
 from tests.support.pack import ANN, BOB, CAT, EDITOR
 
@@ -11,10 +12,10 @@ SECRET = "Secret Thing"
 
 
 @pytest.fixture
+@done_once
 def pack(pack):
     pack.change("c", title=SECRET)
     pack.change("b", "Solid")
-    return pack
 
 
 @pytest.mark.parametrize(

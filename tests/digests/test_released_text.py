@@ -3,6 +3,7 @@
 import pytest
 
 from notifier.core.errors import Conflict
+from tests.support.databases import done_once
 from tests.support.desk import Fields, add_editor
 from tests.support.pack import ANN, BOB, EDITOR
 from tests.upgrade.observing import cli
@@ -12,9 +13,9 @@ PAGES = ("/", "/archive", "/archive/1", "/feed.atom", "/cards/b")
 
 
 @pytest.fixture
+@done_once
 def pack(pack):
     pack.change("c", title=SECRET)
-    return pack
 
 
 def everything_public(pack):

@@ -73,6 +73,7 @@ def test_a_roundup_counts_for_and_waits_for_only_the_digests_in_it(pack):
 
 
 def test_a_failed_roundup_shows_its_reason_and_is_retried_with_its_digest(pack, desk):
+    pack.configure(smtp={"retry": ["3d"]})
     pack.subscribe(BOB, cadence="daily")
     pack.announce("a")
     pack.relay.on_rcpt = {BOB: "550 5.7.1 Not today"}.get

@@ -136,8 +136,8 @@ def roundup_times(pack, cadence, start, hours, minutes=30):
     ("hour", "start", "expected"),
     some_of(
         [
-            ("01:30", datetime(2026, 11, 1, 4, tzinfo=UTC), ["Sun 01 05:30", "Mon 02 06:30"]),
-            ("02:30", datetime(2026, 3, 8, 4, tzinfo=UTC), ["Sun 08 07:30", "Mon 09 06:30"]),
+            ("01:30", datetime(2026, 11, 1, 4, 30, tzinfo=UTC), ["Sun 01 05:30", "Mon 02 06:30"]),
+            ("02:30", datetime(2026, 3, 8, 4, 30, tzinfo=UTC), ["Sun 08 07:30", "Mon 09 06:30"]),
         ],
         usual=1,
     ),
@@ -145,7 +145,8 @@ def roundup_times(pack, cadence, start, hours, minutes=30):
 @pytest.mark.slow
 def test_one_roundup_a_day_when_new_yorks_clocks_change(pack, hour, start, expected):
     pack.configure(newsletter={"timezone": "America/New_York"}, roundup={"hour": hour})
-    assert roundup_times(pack, "daily", start, hours=28) == expected
+    minutes = sample(usual=60, thorough=30)
+    assert roundup_times(pack, "daily", start, hours=28, minutes=minutes) == expected
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from tests.support.relay import Barrier
 
 @pytest.fixture
 def on_sqlite(new_pack):
-    return new_pack("sqlite:///notifier.db").fill()
+    return new_pack(on_sqlite=True).fill()
 
 
 def test_a_restored_backup_resends_nothing_and_waits_for_an_operator(pack):

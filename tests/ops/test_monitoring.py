@@ -53,6 +53,7 @@ def test_metrics_need_a_token_and_give_ages_depth_and_results(pack):
 
 
 def test_no_counter_falls_when_finished_mail_is_tried_again(pack):
+    pack.configure(smtp={"retry": ["3d"]})
     secret = pack.newsletter.tokens.add("prometheus", ["metrics"])
 
     def results():

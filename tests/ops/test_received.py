@@ -11,6 +11,7 @@ from notifier.core.errors import InvalidInput
 from notifier.core.links import Links
 from notifier.ops.doctor import received_mail
 from tests.support import looks
+from tests.support.databases import done_once
 from tests.support.pack import EDITOR
 from tests.support.servers import Postfix, wait_until
 
@@ -27,10 +28,16 @@ def send_a_test(pack):
     return pack.relay.to(EDITOR)[0].raw
 
 
+@done_once
+def send_a_test_with_a_brand(pack):
+    looks.with_brand(pack)
+    send_a_test(pack)
+
+
 @pytest.fixture
 def mail(pack):
-    looks.with_brand(pack)
-    return send_a_test(pack)
+    send_a_test_with_a_brand(pack)
+    return pack.relay.to(EDITOR)[0].raw
 
 
 def examine(pack, raw, *, verdicts=PASSED, code=0):

@@ -20,7 +20,7 @@ A_FIFTH_OF_THE_LOG = "x" * (sqlite.LOG_BYTES // 5)
 @pytest.fixture
 def without_a_wheel(new_pack, monkeypatch):
     monkeypatch.setattr(sqlite, "WE_CHECKPOINT", True)
-    return new_pack("sqlite:///notifier.db").fill()
+    return new_pack(on_sqlite=True).fill()
 
 
 def log_size(pack):
@@ -42,7 +42,7 @@ def test_the_repaired_versions_are_known(version):
 
 
 def test_our_database_has_a_repaired_sqlite_or_no_automatic_checkpoints(new_pack):
-    with new_pack("sqlite:///notifier.db").site.engine.connect() as connection:
+    with new_pack(on_sqlite=True).site.engine.connect() as connection:
         version = connection.exec_driver_sql("select sqlite_version()").scalar()
         automatic = connection.exec_driver_sql("pragma wal_autocheckpoint").scalar()
     assert bool(automatic) != sqlite.has_wal_race(tuple(map(int, version.split("."))))
@@ -50,7 +50,7 @@ def test_our_database_has_a_repaired_sqlite_or_no_automatic_checkpoints(new_pack
 
 @pytest.mark.slow
 def test_an_installation_works_without_pysqlite3(new_pack):
-    pack = new_pack("sqlite:///notifier.db").fill()
+    pack = new_pack(on_sqlite=True).fill()
     pack.queue()
     program = "import sys; sys.modules['pysqlite3'] = None; from notifier.cli import main; main()"
     command = [sys.executable, "-c", program, "--config", pack.config_file, "send", "--json"]

@@ -12,6 +12,7 @@ from notifier.subscribers.lists.import_report import Unsettled
 from notifier.subscribers.lists.list_options import ListOptions
 from tests.support.lists import numbered, questions, workbook, zipped
 from tests.support.pack import ANN, BOB, CAT
+from tests.support.samples import sample
 
 ALPHABETS = (string.ascii_letters, "абвгдежзик", "配信停止解除退会", "éßøłčğ")
 
@@ -167,7 +168,7 @@ class MarkedList:
 def test_no_marked_row_is_subscribed_without_an_answer(empty):
     chance = random.Random(16)
     marked = set()
-    for number in range(400):
+    for number in range(sample(usual=100, thorough=400)):
         trial = MarkedList(chance, number)
         ways = [trial.in_a_column, trial.in_a_file, trial.in_a_sheet, trial.under_a_title]
         [write] = chance.choices(ways, weights=[20, 1, 1, 1])
@@ -180,7 +181,7 @@ def test_no_marked_row_is_subscribed_without_an_answer(empty):
 def test_leaving_out_the_marks_as_they_are_offered_subscribes_exactly_the_others(empty):
     chance = random.Random(17)
     others = set()
-    for number in range(40):
+    for number in range(sample(usual=10, thorough=40)):
         trial = MarkedList(chance, number)
         heading, stays, mark = trial.word(), trial.word(), trial.word()
         rows = [f"{email},{mark if email in trial.marked else stays}" for email in trial.emails]

@@ -2,6 +2,8 @@ import re
 
 import pytest
 
+from tests.support.databases import done_once
+from tests.support.desk import add_editor
 from tests.support.pack import ANN, BOB, EDITOR
 from tests.support.samples import sample
 
@@ -24,13 +26,24 @@ def test_the_seven_days_start_when_the_mail_leaves(pack):
 STALE_LIST = sample(usual=100, thorough=200)
 
 
-@pytest.fixture
-def paused(pack, desk):
-    """Half of the list is dead."""
+def refuse_half(address):
+    return "550 5.1.1 Unknown" if address[5] in "02468" else None
+
+
+@done_once
+def ask_a_stale_list(pack):
+    add_editor(pack)
     pack.configure(bounces={"pause_after": STALE_LIST // 10})
     ask(pack, STALE_LIST)
-    pack.relay.on_rcpt = lambda address: "550 5.1.1 Unknown" if address[5] in "02468" else None
+    pack.relay.on_rcpt = refuse_half
     pack.send()
+
+
+@pytest.fixture
+def paused(pack):
+    """Half of the list is dead."""
+    ask_a_stale_list(pack)
+    pack.relay.on_rcpt = refuse_half
     return pack
 
 

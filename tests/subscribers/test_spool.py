@@ -15,9 +15,9 @@ from tests.support.servers import wait_until
 
 
 @pytest.fixture
-def pack(new_pack, tmp_path, monkeypatch):
+def pack(new_pack, monkeypatch):
     monkeypatch.setattr(spool, "_WAIT_FOR_LOCK", 0)
-    pack = new_pack(f"sqlite:///{tmp_path}/own.db").fill()
+    pack = new_pack(on_sqlite=True).fill()
     pack.subscribe(BOB)
     return pack
 

@@ -184,7 +184,8 @@ class Pack(Installation):
         return digest_id
 
     def announce(self, card_id="a", status="Solid", **columns):
-        self.queue(card_id, status, **columns)
+        self.change(card_id, status, **columns)
+        self.approve()
         return self.send()
 
     def deliveries(self):

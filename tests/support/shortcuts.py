@@ -1,69 +1,27 @@
 """Work that would be the same in every test is done once for each test process."""
 
+import os
 import secrets
-import shutil
 import ssl
+from copy import deepcopy
 from functools import cache, partial
 
 import jinja2
 import sqlalchemy
 import typer.main
+from argon2 import PasswordHasher
 from cryptography.hazmat.primitives import serialization
 
+from notifier.config import config_loading
+from notifier.editors import passwords
 from notifier.mail import render
-from notifier.store import engine, schema, sqlite
+from notifier.store import engine, sqlite
 from notifier.store.state_keys import SECRET
 from notifier.store.write_access import writing
 from notifier.web import create_api, pages
 from notifier.web.middleware import Middleware
 
 _ROUTES = []
-
-
-class Databases:
-    """Hands out copies of one migrated database."""
-
-    def __init__(self, folder):
-        self.folder = folder
-
-    def fill(self, pack):
-        """Does what `pack.fill` does. On SQLite, later packs get the first one's files, secret and all."""
-        if pack.site.engine.name != "sqlite":
-            return pack.fill()
-        filled = self.folder / "filled"
-        if not filled.exists():
-            pack.fill().close()
-            filled.mkdir()
-            _copy_databases(pack.folder, filled)
-        pack.close()
-        _copy_databases(filled, pack.folder)
-        pack.configure()
-        return pack
-
-    def on_sqlite(self, folder):
-        shutil.copy(
-            self.folder / self._migrated("sqlite:///migrated.db").rpartition("/")[2], folder / "notifier.db"
-        )
-        return "sqlite:///notifier.db"
-
-    def on_postgresql(self, server):
-        return server.new_database(template=self._migrated_on(server))
-
-    @cache  # noqa: B019
-    def _migrated_on(self, server):
-        return self._migrated(server.new_database())
-
-    @cache  # noqa: B019
-    def _migrated(self, url):
-        database = engine.open_engine(engine.parse_url(url, self.folder, "database.url"))
-        schema.upgrade(database)
-        database.dispose()
-        return url
-
-
-def _copy_databases(source, target):
-    for name in ("notifier.db", "ledger.db"):
-        shutil.copy(source / name, target)
 
 
 def renew_secret(site):
@@ -108,6 +66,29 @@ def keep_compiled(monkeypatch):
 def keep_private_keys(monkeypatch):
     """Checks each private key only once, since that takes a tenth of a second."""
     monkeypatch.setattr(serialization, "load_pem_private_key", cache(serialization.load_pem_private_key))
+
+
+def keep_settings_of_the_environment(monkeypatch):
+    """Looks through the environment for settings only once while its NOTIFIER_ variables stay the same."""
+    source = config_loading.EnvSettingsSource
+    found = {}
+
+    def remembering_source(*arguments, **options):
+        variables = tuple(one for one in os.environ.items() if one[0].upper().startswith("NOTIFIER_"))
+
+        def read():
+            if variables not in found:
+                found[variables] = source(*arguments, **options)()
+            return deepcopy(found[variables])
+
+        return read
+
+    monkeypatch.setattr(config_loading, "EnvSettingsSource", remembering_source)
+
+
+def with_quick_hashes(monkeypatch):
+    """Hashes passwords with Argon2's least effort. The product's takes a tenth of a second, on purpose."""
+    monkeypatch.setattr(passwords, "_HASHER", PasswordHasher(time_cost=1, memory_cost=8, parallelism=1))
 
 
 def without_public_authorities(monkeypatch):

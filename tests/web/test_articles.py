@@ -8,12 +8,14 @@ import feedparser
 import pytest
 
 from notifier.web.public import archive_feeds
+from tests.support.databases import done_once
 from tests.support.pictures import picture
 
 SWITCHED_OFF = ("/archive/2", "/archive.atom", "/archive.json", "/sitemap.xml")
 
 
 @pytest.fixture
+@done_once
 def three(pack):
     """Three digests, of which the second has all that an editor can write."""
     pack.announce("a")
@@ -23,7 +25,6 @@ def three(pack):
     pack.write("Week <two>", intro, {"b": "Noted"}, sections={"Top": ["b"]}, closing="Bye")
     pack.publish()
     pack.announce("c")
-    return pack
 
 
 def tags(page):

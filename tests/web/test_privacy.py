@@ -45,6 +45,7 @@ def test_a_full_run_leaves_no_address_token_or_ip_in_the_logs_and_no_ip_in_the_d
 
 
 def test_finished_deliveries_shrink_to_counts_after_thirty_days(pack):
+    pack.configure(smtp={"retry": ["3d"]})
     pack.subscribe(BOB)
     pack.relay.on_rcpt = lambda address: "550 5.7.1 No" if address == BOB else None
     pack.announce("a")
