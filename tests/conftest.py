@@ -13,7 +13,7 @@ from tests.support.databases import Databases, done_once
 from tests.support.desk import Desk
 from tests.support.pack import Pack
 from tests.support.relay import Relay
-from tests.support.samples import sample
+from tests.support.samples import IS_THOROUGH, sample, usual_cases
 from tests.support.servers import MariaDB, NotInstalled, PostgreSQL
 
 settings.register_profile(
@@ -37,6 +37,20 @@ def pytest_addoption(parser):
 def pytest_xdist_auto_num_workers():
     """One more than there are cores, since many tests wait for a server."""
     return (os.cpu_count() or 1) + 1
+
+
+def pytest_collection_modifyitems(config, items):
+    """Takes a sample of the whole suite, unless the run is thorough. Files that are named run whole."""
+    if IS_THOROUGH or config.args_source is pytest.Config.ArgsSource.ARGS:
+        return
+    taken = usual_cases(items)
+    config.hook.pytest_deselected(items=list(set(items).difference(taken)))
+    items[:] = taken
+
+
+def pytest_sessionfinish():
+    """Spares the collector a last search through all that is about to end with the process."""
+    gc.freeze()
 
 
 @pytest.hookimpl(wrapper=True)
@@ -101,6 +115,7 @@ def new_pack(request, databases, tmp_path_factory):
 
     Their database is of this run's kind, unless `on_sqlite`. With `url`, the migrations run there.
     """
+    made = []
     with ExitStack() as stack:
 
         def copied_database(folder, on_sqlite):
@@ -118,8 +133,9 @@ def new_pack(request, databases, tmp_path_factory):
             pack = Pack(folder, url or copied_database(folder, on_sqlite), relay, smtp.port)
             if url:
                 schema.upgrade(pack.site.engine)
-            else:
+            elif made:  # the copies have one secret
                 shortcuts.renew_secret(pack.site)
+            made.append(pack)
             pack.smtp = smtp
             stack.callback(pack.close)
             return pack

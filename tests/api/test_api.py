@@ -11,7 +11,6 @@ from notifier.editors import credentials
 from tests.support.installation import run_cli
 from tests.support.pack import ANN, BOB, serving
 from tests.support.routes import routes
-from tests.support.samples import sample
 from tests.support.shortcuts import web_app
 
 
@@ -128,15 +127,16 @@ def test_one_bad_card_stores_none(builtin):
 
 
 @pytest.mark.slow
+@pytest.mark.rehearsal
 def test_schemathesis_finds_no_server_error(builtin):
     builtin.subscribe(ANN)
     with serving(builtin) as url:
         command = [
             *(Path(sys.executable).with_name("schemathesis"), "run", f"{url}/api/v1/openapi.json"),
             *("--header", f"Authorization: Bearer {token(builtin)}"),
-            *("--seed", "1", "--max-examples", sample(usual="4", thorough="15")),
+            *("--seed", "1", "--max-examples", "15"),
             *("--checks", "not_a_server_error,response_schema_conformance"),
-            *("--phases", sample(usual="examples,fuzzing", thorough="examples,coverage,fuzzing")),
+            *("--phases", "examples,coverage,fuzzing"),
         ]
         done = subprocess.run(command, cwd=builtin.folder, capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, done.stdout + done.stderr

@@ -8,7 +8,7 @@ from tests.support.accessibility import faults_of
 from tests.support.desk import add_editor
 from tests.support.pack import EDITOR, serving
 from tests.support.pictures import picture
-from tests.support.samples import some_of
+from tests.support.samples import first_of
 
 pytestmark = pytest.mark.slow
 
@@ -57,7 +57,7 @@ def order(pack):
     return "".join(item.card_id for item in pack.draft().items)
 
 
-@pytest.mark.parametrize("width", some_of([360, 1280], usual=1))
+@pytest.mark.parametrize("width", first_of([360, 1280]))
 def test_a_writer_composes_an_editor_reviews_and_the_digest_is_scheduled(pack, sign_in, width):
     page, faults = sign_in(WRITER, width), []
     mail, intro = page.frame_locator("iframe"), page.get_by_label("Intro", exact=True)

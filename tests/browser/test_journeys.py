@@ -2,14 +2,14 @@ import pytest
 from playwright.sync_api import expect
 
 from notifier.ops.demo.demo_environment import EDITOR
-from tests.support.samples import some_of
+from tests.support.samples import first_of
 
 pytestmark = pytest.mark.slow
 
 expect.set_options(timeout=30_000)
 
 
-@pytest.mark.parametrize("width", some_of([360, 1280], usual=1))
+@pytest.mark.parametrize("width", first_of([360, 1280]))
 def test_an_editor_gets_from_the_link_to_the_inbox(demo, open_page, width):
     page = open_page(viewport={"width": width, "height": 800})
 

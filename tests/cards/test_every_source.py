@@ -5,12 +5,11 @@ import pytest
 from tests.support import ledgers
 from tests.support.ledgers import card
 from tests.support.pack import ANN, BOB
-from tests.support.samples import some_of
 
 A, B, SECRET = card("a"), card("b"), card("secret", "Draft")
 
 
-@pytest.fixture(params=some_of(ledgers.KINDS, usual=3))
+@pytest.fixture(params=ledgers.KINDS)
 def show(request, empty):
     """Makes the ledger hold the given cards. At first it held A, B and SECRET, and Ann is a reader."""
     show_cards = request.param(empty)

@@ -4,6 +4,7 @@ import pytest
 
 from notifier.core.card_facts import Evidence
 from notifier.web.public import score_plots
+from tests.support.databases import done_once
 from tests.support.pack import BOB
 
 ROWS = [
@@ -15,6 +16,7 @@ ROWS = [
 
 
 @pytest.fixture
+@done_once
 def pack(pack):
     pack.sql("create table results (card_id, model, scenario, metric, score, unit, source, date, trust)")
     for row in ROWS:
@@ -22,7 +24,6 @@ def pack(pack):
     query = "select *, 'risk' || char(10) || 'Second' as does_not_measure, 'hush' as internal from cards"
     pack.configure(ledger={"query": query, "evidence_query": "select * from results"})
     pack.scan()
-    return pack
 
 
 def test_new_evidence_or_edited_text_alone_is_no_news(pack):

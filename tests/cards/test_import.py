@@ -9,7 +9,7 @@ from notifier.config.settings import Ledger
 from notifier.core.errors import NotifierError
 from notifier.ops.demo import sample_cards
 from tests.support.installation import run_cli
-from tests.support.samples import some_of
+from tests.support.samples import first_of
 
 CARD = {"id": "010", "title": "Café, 1.10", "status": "no", "topics": ["A", "B"]}
 FORMATS = {
@@ -202,7 +202,7 @@ OWN_LEDGERS = [("sqlite:///ledger.db", "From the database"), ("mine.md", "From a
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("source", "title"), some_of(OWN_LEDGERS, usual=1))
+@pytest.mark.parametrize(("source", "title"), first_of(OWN_LEDGERS))
 def test_the_demo_shows_your_own_files_or_database(empty, monkeypatch, source, title):
     empty.put("x", "Solid", title="From the database")
     (empty.folder / "mine.md").write_text("# From a file")

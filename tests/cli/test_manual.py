@@ -25,6 +25,7 @@ def blocks(language):
 
 
 @pytest.mark.slow
+@pytest.mark.rehearsal
 def test_the_readmes_commands_take_a_new_user_to_a_sent_digest(empty, tmp_path):
     environment = {
         **os.environ,

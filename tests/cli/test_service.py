@@ -48,6 +48,7 @@ def test_the_demo_walks_the_whole_way_whatever_the_environment_says(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.rehearsal
 def test_a_wheel_holds_all_that_the_demo_needs(tmp_path):
     root = Path(__file__).parents[2]
     subprocess.run(

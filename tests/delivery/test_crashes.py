@@ -82,15 +82,16 @@ def test_a_sender_that_wakes_after_losing_its_lease_sends_no_more_of_it(pack):
     assert (copies(pack), pack.states()) == ({ANN: 1}, {ANN: "sent"})
 
 
-def test_four_sends_at_once_through_a_slow_relay_give_one_copy_each(pack):
+def test_several_sends_at_once_through_a_slow_relay_give_one_copy_each(pack):
     pack.configure(smtp={"connections": 2})
     pack.crowd(119)
     pack.change("a", "Solid")
     pack.approve()
     pack.relay.on_data = lambda address: asyncio.sleep(0.05)
+    at_once = sample(usual=2, thorough=4)
     with ExitStack() as stack:
-        senders = [stack.enter_context(running(pack, "send")) for _ in range(4)]
-        assert [sender.wait(120) for sender in senders] == [0] * 4
+        senders = [stack.enter_context(running(pack, "send")) for _ in range(at_once)]
+        assert [sender.wait(120) for sender in senders] == [0] * at_once
     assert Counter(copies(pack).values()) == {1: 120}
 
 
@@ -167,9 +168,10 @@ def test_a_full_disk_stops_sending_rather_than_sending_unrecorded(new_pack):
     assert len(copies(pack)) == 100
 
 
+@pytest.mark.rehearsal
 def test_a_small_soak_loses_nothing(empty):
     url = empty.settings["database"]["url"]
-    kills = sample(usual=4, thorough=8)
+    kills = 8
     found = soak.run(url, readers=400, kills=kills, senders=1 if url.startswith("sqlite") else 4, seed=1)
     assert (found.lost, found.unexpected, found.changed_ids) == (0, 0, 0)
     assert found.repeated <= found.allowed

@@ -11,7 +11,6 @@ from benchmarks.relay import Relay
 from notifier.delivery.sending.eligibility import Eligibility
 from notifier.delivery.sending.smtp_line import SmtpLine
 from tests.support.certificates import make_certificate
-from tests.support.samples import sample
 from tests.support.servers import Postfix, wait_until
 
 READERS = 12
@@ -101,7 +100,7 @@ def test_a_relay_that_does_not_offer_it_gets_one_command_at_a_time(pack):
     assert (len(pack.announce()), waiting) == (READERS, [b""] * READERS)
 
 
-@pytest.mark.parametrize("number", sample(usual=[2], thorough=[1, 2, 6, READERS]))
+@pytest.mark.parametrize("number", [1, 2, 6, READERS])
 @pytest.mark.parametrize("fault", ["drop", "451 4.3.0 Later", "421 4.3.2 Closing"])
 @pytest.mark.parametrize("step", STEPS)
 def test_a_refusal_or_a_dropped_line_at_any_position_loses_and_repeats_nothing(

@@ -12,6 +12,7 @@ MISTAKES = {
 }
 
 
+@pytest.mark.rehearsal
 def test_a_postfix_that_is_misconfigured_in_three_ways_and_then_mended_loses_nothing(pack):
     everyone = len(pack.crowd(39)) + 1
     # Each is a new server. A hold tries only one mail, which a restart on the same port could swallow.

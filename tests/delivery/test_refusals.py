@@ -13,7 +13,7 @@ from notifier.subscribers import suppression
 from tests.support.desk import add_editor
 from tests.support.pack import ANN, BOB, EDITOR
 from tests.support.relay import STALL, Limit
-from tests.support.samples import sample, some_of
+from tests.support.samples import first_of, sample
 from tests.upgrade.observing import cli
 
 NO_SUCH_USER = "550 5.1.1 No such user"
@@ -49,14 +49,13 @@ def refuse_bob_for_good(pack, card, reply=NO_SUCH_USER):
 
 @pytest.mark.parametrize(
     ("hook", "reply"),
-    some_of(
+    first_of(
         [
             ("on_rcpt", NO_SUCH_USER),
             ("on_rcpt", "454 Throttling failure"),
             ("on_data", "554 5.2.2 Mailbox full"),
             ("on_mail", "450 4.7.1 Slow down"),
-        ],
-        usual=1,
+        ]
     ),
 )
 def test_a_relay_that_limits_its_rate_gets_all_mail_at_about_that_rate_and_nobody_is_blamed(
@@ -75,17 +74,14 @@ def test_a_relay_that_limits_its_rate_gets_all_mail_at_about_that_rate_and_nobod
 
 @pytest.mark.parametrize(
     ("hook", "reply", "readers", "after"),
-    some_of(
-        [
-            ("on_rcpt", "550 SMTP AUTH is required for message submission", 30, 0),
-            ("on_rcpt", NO_SUCH_USER, 60, 0),
-            ("on_mail", "553 5.7.1 Not your address", 30, 0),
-            ("on_data", "454 4.7.0 Quota", 30, 0),
-            ("on_data", "554 Your account is on probation", 200, 100),
-            ("on_rcpt", "421 4.3.2 Closing", 100, 40),
-        ],
-        usual=2,
-    ),
+    [
+        ("on_rcpt", "550 SMTP AUTH is required for message submission", 30, 0),
+        ("on_rcpt", NO_SUCH_USER, 60, 0),
+        ("on_mail", "553 5.7.1 Not your address", 30, 0),
+        ("on_data", "454 4.7.0 Quota", 30, 0),
+        ("on_data", "554 Your account is on probation", 200, 100),
+        ("on_rcpt", "421 4.3.2 Closing", 100, 40),
+    ],
 )
 def test_a_refusal_of_all_mail_holds_the_digest_and_all_goes_once_it_is_mended(
     pack, hook, reply, readers, after
@@ -172,7 +168,7 @@ def test_a_refusal_in_unknown_words_fails_after_four_days_and_blames_nobody(pack
     assert (pack.states()[BOB], pack.statuses()[BOB], pack.dump()["bounces"]) == ("failed", "active", [])
 
 
-@pytest.mark.parametrize("reply", some_of([NO_SUCH_USER, "421 4.7.0 Try later"], usual=1))
+@pytest.mark.parametrize("reply", first_of([NO_SUCH_USER, "421 4.7.0 Try later"]))
 def test_only_a_domain_that_refuses_is_held_and_the_editors_are_told(pack, reply):
     add_editor(pack)
     pack.subscribe(*(f"r{number}@slow.example" for number in range(60)))
@@ -195,7 +191,7 @@ def test_a_digest_whose_content_is_refused_is_held_alone_and_confirmations_go(pa
     assert (list(pack.problems()), nobody_is_blamed(pack)) == (["relay:digest 1"], True)
 
 
-@pytest.mark.parametrize("dead_come_first", [True, False])
+@pytest.mark.parametrize("dead_come_first", first_of([True, False]))
 def test_a_digest_goes_in_mixed_order_so_that_a_run_of_dead_addresses_holds_nothing(pack, dead_come_first):
     groups = [
         [f"live{number}@example.org" for number in range(580)],

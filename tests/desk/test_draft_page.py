@@ -3,11 +3,13 @@ from html import unescape
 
 import pytest
 
+from tests.support.databases import done_once
 from tests.support.desk import Desk, Fields
 from tests.support.pack import ANN, BOB, EDITOR
 
 
 @pytest.fixture(autouse=True)
+@done_once
 def news(pack):
     pack.change("a", "Solid", summary="About a.", url="https://example.org/a")
     pack.change("b", "Solid")

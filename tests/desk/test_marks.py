@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.support.databases import done_once
 from tests.support.desk import Desk, Fields
-from tests.support.samples import some_of
 
 MARKED = "Changed since you last looked"
 NOTE = "Card a is now safe to rely on"
@@ -16,6 +16,7 @@ BUTTONS = [
 
 
 @pytest.fixture(autouse=True)
+@done_once
 def news(pack):
     pack.change("a", "Solid")
     pack.change("b", "Solid")
@@ -52,7 +53,7 @@ def test_rewording_a_note_whose_card_has_moved_is_no_conflict_and_confirms_nothi
     assert pack.draft().items[0].unconfirmed_note == "Second"
 
 
-@pytest.mark.parametrize("button", some_of(BUTTONS, usual=6))
+@pytest.mark.parametrize("button", BUTTONS)
 def test_whichever_button_is_pressed_anothers_note_stays_marked(pack, desk, button):
     stale = desk.form()
     Desk(pack, "other@example.org").press("save", **{"note:a": "Theirs"})

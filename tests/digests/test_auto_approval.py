@@ -45,13 +45,14 @@ def test_a_rekeyed_ledger_waits_for_an_editor(pack):
 
 @pytest.mark.slow
 def test_a_slow_drip_stops_at_the_limit_until_an_editor_approves(pack):
-    cards = sample(usual=30, thorough=200)
+    limit, cards = sample(usual=(5, 8), thorough=(25, 200))
+    pack.configure(digest={"auto_limit": limit})
     for number in range(cards):
         pack.change(f"drip-{number}", "Solid")
         pack.clock.advance(minutes=11)
         pack.run_jobs()
-    assert len(pack.send()) == 25
-    assert len(pack.news()) == cards - 25
+    assert len(pack.send()) == limit
+    assert len(pack.news()) == cards - limit
     pack.approve()
     pack.change("a", "Solid")
     pack.clock.advance(minutes=11)

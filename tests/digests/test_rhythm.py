@@ -6,6 +6,7 @@ import pytest
 from notifier import ConfigError
 from notifier.core.schedules import Schedule
 from notifier.digests.review import auto_approval
+from tests.support.databases import done_once
 from tests.support.desk import Desk, add_editor
 from tests.support.pack import ANN, EDITOR
 
@@ -14,10 +15,10 @@ WEEK = timedelta(days=7)
 
 
 @pytest.fixture
+@done_once
 def auto(pack):
     pack.use_auto_mode(schedule="friday 09:00")
     pack.send()
-    return pack
 
 
 def sent_at(pack, moment, to=ANN):

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.support.pack import ANN, BOB, CAT
-from tests.support.samples import sample, some_of
+from tests.support.samples import first_of, sample
 
 
 def subjects(pack, email):
@@ -134,12 +134,11 @@ def roundup_times(pack, cadence, start, hours, minutes=30):
 
 @pytest.mark.parametrize(
     ("hour", "start", "expected"),
-    some_of(
+    first_of(
         [
             ("01:30", datetime(2026, 11, 1, 4, 30, tzinfo=UTC), ["Sun 01 05:30", "Mon 02 06:30"]),
             ("02:30", datetime(2026, 3, 8, 4, 30, tzinfo=UTC), ["Sun 08 07:30", "Mon 09 06:30"]),
-        ],
-        usual=1,
+        ]
     ),
 )
 @pytest.mark.slow

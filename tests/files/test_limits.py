@@ -13,7 +13,7 @@ from notifier.core.errors import FileError
 from notifier.core.files import documents
 from tests.support.lists import open_document, open_document_row
 from tests.support.pack import ANN
-from tests.support.samples import some_of
+from tests.support.samples import first_of
 
 GIGABYTE = 1024**3
 
@@ -42,11 +42,11 @@ IMPORTS = {"list": ("subscribers", "import", "--consented"), "cards": ("ledger",
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("command", IMPORTS.values(), ids=IMPORTS)
-def test_a_spreadsheet_with_a_stray_cell_in_its_far_corner_is_refused_with_that_cell(empty, command):
+@pytest.mark.parametrize("what", first_of(IMPORTS))
+def test_a_spreadsheet_with_a_stray_cell_in_its_far_corner_is_refused_with_that_cell(empty, what):
     empty.use_builtin_ledger()
     (empty.folder / "a.xlsx").write_bytes(with_a_stray_cell("CQ1048576"))
-    done = within_a_gigabyte(empty, *command, "a.xlsx")
+    done = within_a_gigabyte(empty, *IMPORTS[what], "a.xlsx")
     assert (done.returncode, "reaches to the cell CQ1048576" in done.stderr) == (1, True)
 
 
@@ -70,7 +70,7 @@ RECORDS = [{}, {"id": "a", "title": "A title that fills sixty bytes or so."}]
     [(IMPORTS["list"], "is JSON"), (IMPORTS["cards"], "would take too much memory")],
     ids=IMPORTS,
 )
-@pytest.mark.parametrize("record", some_of(RECORDS, usual=1))
+@pytest.mark.parametrize("record", first_of(RECORDS))
 def test_60_mb_of_json_under_a_cap_of_a_gigabyte_is_refused_with_the_cause(empty, command, cause, record):
     empty.use_builtin_ledger()
     one = json.dumps(record)

@@ -13,6 +13,7 @@ from notifier.digests.content import approved_texts
 from notifier.store import scratch_folders
 from notifier.store.models import Correction, Item
 from tests.support.pack import ANN, BOB, EDITOR, serving
+from tests.support.samples import first_of
 
 
 def back_up(pack, name="backup"):
@@ -245,7 +246,7 @@ def test_a_restore_is_refused_while_a_service_is_alive(pack):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("command", ["status", "init"])
+@pytest.mark.parametrize("command", first_of(["status", "init"]))
 def test_the_copies_of_a_killed_restore_are_cleared_at_the_next_start(pack, command):
     back_up(pack)
     die_before_the_last_step = (

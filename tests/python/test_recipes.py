@@ -164,6 +164,7 @@ def test_the_first_example_sends_a_digest_and_a_request_to_confirm(site):
     assert [mail.link("confirm") != "" for mail in site.relay.to(ANN)] == [True]
 
 
+@pytest.mark.rehearsal
 def test_a_program_runs_from_a_wheel_outside_the_checkout(site, tmp_path_factory):
     built = tmp_path_factory.mktemp("wheel")
     subprocess.run(
@@ -176,6 +177,7 @@ def test_a_program_runs_from_a_wheel_outside_the_checkout(site, tmp_path_factory
     assert sorted(mail.recipient for mail in site.relay.mails) == [ANN, BOB]
 
 
+@pytest.mark.rehearsal
 def test_mounted_in_fastapi_a_reader_joins_gets_a_digest_and_leaves(site):
     site.cli("scan")
     with site.served("fastapi_site:app") as browser:
@@ -188,6 +190,7 @@ def test_mounted_in_fastapi_a_reader_joins_gets_a_digest_and_leaves(site):
         assert (browser.get("/docs").status_code, dict(browser.cookies)) == (200, {})
 
 
+@pytest.mark.rehearsal
 def test_beside_django_its_own_table_is_the_ledger(site):
     site.write(DJANGO_PROJECT)
     site.run("-m", "django", "migrate", "--run-syncdb", "--settings", "mysite.settings")
@@ -222,6 +225,7 @@ print(news.digests.draft().subject)
     assert site.run("program.py").stdout == "HELM is now Solid\n"
 
 
+@pytest.mark.rehearsal
 def test_two_newsletters_in_one_process_share_no_reader_cookie_limit_or_job(site):
     site.configure(newsletter={"base_url": site.origin}, signup={"per_client_hour": 2})
 
@@ -259,6 +263,7 @@ def test_two_newsletters_in_one_process_share_no_reader_cookie_limit_or_job(site
         assert (len(site.relay.to(ANN)), english.digests.draft().item_count) == (1, 1)
 
 
+@pytest.mark.rehearsal
 def test_the_sites_own_scheduler_sends_even_while_the_ledger_is_away(site):
     turn = ("-c", "import tasks; tasks.run_newsletter()")
     site.with_news_for(BOB)

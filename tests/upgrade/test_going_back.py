@@ -79,6 +79,7 @@ def live_on_the_previous_release(pack, earlier, url):
     earlier("digest", "approve", "--yes")
 
 
+@pytest.mark.rehearsal
 def test_going_back_repeats_nothing_and_keeps_leavers_out_and_cards_down(request, empty, earlier):
     database = request.config.getoption("database")
     pack, url, copy = empty, "sqlite:///own.db", empty.folder / f"own.db.before-{HEAD}"
@@ -132,6 +133,7 @@ def test_going_back_repeats_nothing_and_keeps_leavers_out_and_cards_down(request
     assert "Upgraded" in pack.cli("init").out
 
 
+@pytest.mark.rehearsal
 def test_the_copy_that_an_upgrade_keeps_sends_nothing_if_it_is_put_back_by_hand(empty, earlier):
     pack = empty
     live_on_the_previous_release(pack, earlier, "sqlite:///own.db")

@@ -7,7 +7,7 @@ from starlette.testclient import TestClient
 from notifier.web import create_app
 from tests.support.pack import ANN, BOB
 from tests.support.routes import routes
-from tests.support.samples import some_of
+from tests.support.samples import first_of
 
 ATOM = {"": "http://www.w3.org/2005/Atom"}
 
@@ -81,7 +81,7 @@ def test_the_privacy_page_states_this_installations_settings(pack):
     assert all(text in pack.web.get("/privacy").text for text in ("for 10 days", "run by Postmark"))
 
 
-@pytest.mark.parametrize("arrives_as", ["", "/news"])
+@pytest.mark.parametrize("arrives_as", first_of(["", "/news"]))
 @pytest.mark.slow
 def test_every_link_form_and_redirect_keeps_the_base_path(pack, desk, arrives_as):
     pack.configure(newsletter={"base_url": "https://example.org/news/"})
@@ -121,7 +121,7 @@ def test_an_oversized_request_is_refused_with_or_without_a_length(pack):
     assert pack.web.post("/subscribe", content=iter([b"x" * 40_000] * 2)).status_code == 413
 
 
-@pytest.mark.parametrize("value", some_of(["%ff%ed%a0%80", "1", "%00", "9" * 30, "²", "-1"], usual=1))
+@pytest.mark.parametrize("value", first_of(["%ff%ed%a0%80", "1", "%00", "9" * 30, "²", "-1"]))
 @pytest.mark.slow
 def test_nothing_returns_500(pack, desk, value):
     pack.queue()
