@@ -153,6 +153,20 @@ def test_a_proposal_hides_what_the_tables_flags_hide(empty):
     ] == ["a"]
 
 
+@pytest.mark.parametrize(
+    ("column", "shows", "hides"),
+    [("Published_At", "2020-01-01 09:00", "2999-01-01 09:00"), ("expiry_date", "2999-01-01", "2020-01-01")],
+)
+def test_a_proposed_query_keeps_the_dates_that_hide_a_card(empty, column, shows, hides):
+    empty.sql(f"create table posts (slug primary key, title, status, {column})")
+    empty.sql("insert into posts values (?, 'T', 'Solid', ?)", rows=[("a", shows), ("b", hides), ("c", None)])
+    empty.sql("drop table cards")
+    proposal = empty.cli("ledger", "inspect", empty.folder / "ledger.db").out.partition("[ledger]")[2]
+    empty.configure(ledger=tomllib.loads(proposal))
+    cards = empty.cli("ledger", "check", "--json").json()["cards"]
+    assert [card["id"] for card in cards if card["public"]] == ["a", "c"]
+
+
 def test_a_proposal_for_a_database_keeps_the_date_order_that_was_given(empty):
     proposal = empty.cli("ledger", "inspect", empty.folder / "ledger.db", "--date-order", "dmy").out
     assert tomllib.loads(proposal.partition("[ledger]")[2])["date_order"] == "dmy"

@@ -7,10 +7,13 @@ from pathlib import Path
 from sqlalchemy import Connection, inspect
 
 from notifier.cards.proposal.usual_names import LIKELY, hiding_flags
+from notifier.cards.records import publish_dates
 from notifier.cards.sources import sql_source
 from notifier.config.settings import DEFAULT_HIDDEN, Ledger
 
 _PEOPLE = {"password", "password_hash", "email"}
+# A query that left these out would make a scheduled or expired card public.
+_DATES_THAT_HIDE = {*publish_dates.KEYS, publish_dates.EXPIRY}
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,7 @@ def _candidate(
     if "status" not in chosen:  # a card can still be announced when it appears
         picks.append("'published' as status")
     picks += [quote(name) for name in flags]
+    picks += [quote(name) for name in columns if name.lower() in _DATES_THAT_HIDE]
     query = f"select {', '.join(picks)} from {quote(table)}"
     for name in columns:
         if name.lower() == "deleted_at":
