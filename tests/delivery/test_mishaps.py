@@ -9,6 +9,7 @@ from notifier.delivery.sending.message_builder import MessageBuilder
 from notifier.delivery.sending.sender import Sender
 from notifier.delivery.sending.smtp_connection import Connection
 from tests.support.pack import ANN, BOB
+from tests.support.relay import DROP, STALL
 
 
 def test_a_sender_that_is_stopped_records_the_mail_in_flight_and_leaves_the_rest(pack):
@@ -23,6 +24,37 @@ def test_a_sender_that_is_stopped_records_the_mail_in_flight_and_leaves_the_rest
     assert set(states.values()) == {"sent", "waiting"}
     pack.send()
     assert pack.relay.recipients() == everyone
+
+
+@pytest.mark.parametrize(("hook", "copies"), [("on_rcpt", 1), ("after_data", 2)])
+def test_a_stop_does_not_wait_for_a_silent_relay_beyond_its_grace_and_the_mail_goes_later(pack, hook, copies):
+    pack.queue()
+    stop = threading.Event()
+
+    def stop_and_stall(address):
+        stop.set()
+        return STALL
+
+    setattr(pack.relay, hook, stop_and_stall)
+    Sender(pack.site, stop, grace=0).run(until_idle=False)
+    assert pack.states()[ANN] in ("leased", "waiting")
+    setattr(pack.relay, hook, lambda address: None)
+    pack.clock.advance(minutes=10)
+    pack.send()
+    assert (pack.states(), pack.relay.recipients()) == ({ANN: "sent"}, [ANN] * copies)
+    assert len({mail.message["Message-ID"] for mail in pack.relay.mails}) == 1
+
+
+def test_a_mail_over_which_the_line_always_drops_fails_in_the_end_and_blames_nobody(pack):
+    pack.configure(smtp={"retry": ["3d"]})
+    pack.subscribe(BOB)
+    pack.relay.on_rcpt = {BOB: DROP}.get
+    pack.announce()
+    assert pack.states() == {ANN: "sent", BOB: "waiting"}
+    pack.clock.advance(days=3)
+    pack.send()
+    assert pack.states() == {ANN: "sent", BOB: "failed"}
+    assert (pack.statuses()[BOB], pack.dump()["bounces"]) == ("active", [])
 
 
 @pytest.mark.parametrize(("part", "step"), [(MessageBuilder, "envelope"), (Connection, "offer")])

@@ -53,13 +53,22 @@ class Sender:
     """Sends what is due in the outbox over a pool of SMTP connections.
 
     Any number may run at once. Without `bulk` it sends only confirmations, tests and other single mail.
+    Once `stop` is set, mail in flight has `grace` seconds to finish.
     Raises ConfigError if links in the mail could not work.
     """
 
-    def __init__(self, site: Site, stop: threading.Event | None = None, *, bulk: bool = True) -> None:
+    def __init__(
+        self,
+        site: Site,
+        stop: threading.Event | None = None,
+        *,
+        bulk: bool = True,
+        grace: float = _GRACE_AT_STOP,
+    ) -> None:
         check_links_can_work(site.settings)
         self._site = site
         self._bulk = bulk
+        self._grace = grace
         self._stop = stop or threading.Event()
         owner = secrets.token_hex(8)
         eligibility = Eligibility()
@@ -303,7 +312,7 @@ class Sender:
 
     async def _wind_down(self) -> None:
         """Lets mail in flight finish, and records it. What it cannot record is freed when its lease ends."""
-        deadline = time.monotonic() + _GRACE_AT_STOP
+        deadline = time.monotonic() + self._grace
         self._committer.give_back(self._ready.take_all())
         while self._has_mail():
             try:
