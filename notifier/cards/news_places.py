@@ -1,4 +1,7 @@
-"""Says in SQL where a card's news is: in one approved digest, or else in one draft."""
+"""Says in SQL where a card's news is: in one approved digest, or else in one draft.
+
+The conditions that never vary are cached, since the scheduler needs them at every tick.
+"""
 
 from functools import cache
 

@@ -95,6 +95,7 @@ class Tx(Session):
 
     def put(self, model: type[Base], /, **row: object) -> None:
         """Stores a whole row, in place of any with the same primary key. Loaded objects are not refreshed."""
+        self.flush()
         self.connection().execute(_putting(model, on_postgresql=self.on_postgresql), row)
 
     def insert_many(
