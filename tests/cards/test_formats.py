@@ -1,6 +1,5 @@
 """What each format makes of a file."""
 
-from datetime import UTC, datetime
 
 import pytest
 
@@ -141,7 +140,7 @@ def test_what_only_looks_like_markup_stays(text):
         "---\ntitle: A\n---\n## Example\n\nStatus: 200 OK",
         "---\ntitle: A\n---\n## Status\n\nWe are working on it",
         "Goal: speed\nScope: all",
-        f"---\npublished_at: January {datetime.now(UTC).year}\ndate: 1. März 2020\n---",
+        "---\npublished_at: January 2020\ndate: 1. März 2020\n---",
     ],
 )
 def test_prose_and_past_dates_neither_give_a_status_nor_hide(tmp_path, text):

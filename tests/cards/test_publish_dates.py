@@ -21,6 +21,7 @@ FIRST_OF_JUNE = Calendar(day(2026, 6, 1), UTC, order=None)
         ("2026-03-04", day(2026, 3, 4)),
         ("03/04/2026", day(2026, 4, 3)),
         ("2026-11", day(2026, 12, 1)),
+        ("January 2026", day(2026, 2, 1)),
         ("December 2026", day(2027, 1, 1)),
         ("winter 2026/2027", day(2028, 1, 1)),
         ("soon", None),
