@@ -1,6 +1,5 @@
 """What each format makes of a file."""
 
-
 import pytest
 
 from notifier.cards.builtin.card_import import read_cards
